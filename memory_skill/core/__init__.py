@@ -1,0 +1,1 @@
+"""Rules about entries and words. No input or output happens here."""

@@ -1,0 +1,115 @@
+"""An entry: one thing remembered, and where it stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, RELATIONS, UNTRUSTED_ORIGINS
+
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+# The kinds of file, and the two scopes.
+RETIRED, LONG_TERM, TOPIC, LOG = "retired", "long_term", "topic", "log"
+PROJECT, GLOBAL = "project", "global"
+
+
+@dataclass(slots=True)
+class Entry:
+    id: str
+    content: str
+    type: str
+    importance: float
+    date: str | None
+    path: str
+    line: int
+    end_line: int
+    heading: tuple[str, ...]
+    kind: str
+    scope: str
+    meta: dict[str, str] = field(default_factory=dict)
+    """Metadata as written in the file."""
+    state: str = ""
+    """Empty while it holds; else superseded, expired, merged, finished, forgotten, struck or conflicted."""
+    shape: str = "item"
+    """item, paragraph, row, block, file or summary."""
+    private: bool = False
+    # These come from other entries' lines.
+    repeats: int = 0
+    last_seen: str | None = None
+    replaced_by: str | None = None
+    outdated_by: str | None = None
+
+    def labels(self, key: str) -> list[str]:
+        return [label for label in self.meta.get(key, "").split(",") if label]
+
+    @property
+    def tags(self) -> list[str]:
+        return self.labels("tags")
+
+    @property
+    def origin(self) -> str:
+        return self.meta.get("origin", "user")
+
+    @property
+    def trusted(self) -> bool:
+        return self.origin not in UNTRUSTED_ORIGINS
+
+    @property
+    def visibility(self) -> str:
+        return "private" if self.private else self.meta.get("visibility", "normal")
+
+    @property
+    def confidence(self) -> float:
+        return fraction(self.meta.get("confidence"), DEFAULT_CONFIDENCE)
+
+    @property
+    def pinned(self) -> bool:
+        return self.meta.get("pinned") == "yes" or "📌" in self.content[:8]
+
+    @property
+    def relations(self) -> list[tuple[str, str, float]]:
+        """(relation, target id, strength) for each edge written on this entry."""
+        return [
+            (key, target, fraction(strength, DEFAULT_STRENGTH))
+            for key in self.meta
+            if key in RELATIONS
+            for target, _, strength in (label.partition("@") for label in self.labels(key))
+        ]
+
+    @property
+    def written_by_product(self) -> bool:
+        """True until a person changes its words: the product's ids are derived from the text that it wrote."""
+        return "id" in self.meta and any(self.id == stored_id(self.content, self.scope, n) for n in range(4))
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    path: str
+    line: int
+    message: str
+
+
+def fraction(text: str | None, default: float) -> float:
+    try:
+        value = float(text or "")
+    except ValueError:
+        return default
+    return value if 0 <= value <= 1 else default
+
+
+def digest(*parts: object, length: int = 8) -> str:
+    from hashlib import blake2b
+
+    data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
+    return "".join([_ALPHABET[byte & 31] for byte in blake2b(data, digest_size=length).digest()])
+
+
+def stored_id(content: str, scope: str, attempt: int) -> str:
+    return digest("stored", scope, attempt, content)
+
+
+def with_label(meta: dict[str, str], key: str, label: str) -> dict[str, str]:
+    """Metadata with one more item in a list; an item for the same target is replaced."""
+    target = label.partition("@")[0]
+    kept = [item for item in meta.get(key, "").split(",") if item and item.partition("@")[0] != target]
+    return {**meta, key: ",".join([*kept, label])}

@@ -1,0 +1,1 @@
+"""Markdown on disk: spaces, settings, parsing, span edits and the journal."""

@@ -1,0 +1,76 @@
+"""Whole-file writes that a crash cannot leave half done."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def stage(temporary: Path, data: bytes, mode: int, sync: bool = True) -> None:
+    temporary.unlink(missing_ok=True)  # a link planted under this name must not be written through
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        with open(os.open(temporary, flags, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            if sync:
+                os.fsync(file.fileno())
+    except OSError:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def replace(source: Path, target: Path) -> None:
+    # Windows refuses while a reader or a virus scanner has the target open.
+    for _ in range(40 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.05)
+    return os.replace(source, target)
+
+
+def sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):  # some network file systems cannot
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def write_private(path: Path, data: bytes, sync: bool = True) -> None:
+    """Replace a file that only its owner may read."""
+    make_private_folder(path.parent)
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    stage(temporary, data, 0o600, sync)
+    replace(temporary, path)
+    if sync:
+        sync_folder(path.parent)
+
+
+def write_json(path: Path, value: object, sync: bool = True) -> None:
+    write_private(path, json.dumps(value).encode(), sync)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Our own bookkeeping; empty when it is missing or damaged."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,43 @@
+"""Folders outside any project."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+
+def home() -> Path:
+    """Holds the global MEMORY.md."""
+    chosen = os.environ.get("MEMORY_SKILL_HOME") or os.environ.get("WORKBUDDY_CONFIG_DIR") or "~/.workbuddy"
+    return Path(os.path.realpath(os.path.expanduser(chosen)))
+
+
+def state_folder() -> Path:
+    return home() / "memory-skill"
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("MEMORY_SKILL_CACHE"):
+        return Path(os.path.abspath(os.path.expanduser(chosen)))
+    if sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
+    elif sys.platform == "darwin":
+        base = "~/Library/Caches"
+    else:
+        base = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return Path(base).expanduser() / "memory-skill"
+
+
+def template(name: str) -> Path:
+    """A shipped template: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    if (package / "templates").is_dir():
+        return package / "templates" / name
+    return package.parent / (".workbuddy.example" if name == "example" else f"templates/{name}")
+
+
+def template_text(name: str) -> str:
+    """A template's text; a file of that name in the user's own `templates/` wins."""
+    override = state_folder() / "templates" / name
+    return (override if override.is_file() else template(name)).read_text("utf-8-sig")

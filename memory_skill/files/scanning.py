@@ -1,0 +1,104 @@
+"""Finding a space's markdown files, and a cheap sign of whether each has changed."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable
+
+from .spaces import PRIVATE_FOLDER, Space
+
+_OUR_OTHER_FOLDERS = frozenset({"artifacts", "checkpoints", "dreaming", "node_modules"})
+_NOT_ENTRIES = frozenset({"DREAMS.md", "dreams.md", "DIGEST.md", "SOUL.md", "IDENTITY.md"})
+_SUFFIXES = (".md", ".MD", ".Md", ".markdown")
+_DEEPEST = 5
+_BY_DESCRIPTOR = os.stat in os.supports_dir_fd and os.listdir in os.supports_fd
+
+Stamp = tuple[int, int, int]
+"""Size, mtime and ctime. An editor can restore the mtime but not the ctime."""
+LEAVES_FOLDER: Stamp = (-1, 0, 0)
+UNREADABLE: Stamp = (-2, 0, 0)
+Listing = dict[str, dict[str, Stamp]]
+"""Folder, then file name."""
+
+
+def stays_inside(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> bool:
+    return (os.path.realpath(path) + os.sep).startswith(os.path.join(folder, ""))
+
+
+def _stamp_of(path: str, boundary: str | None) -> Stamp | None:
+    if boundary and os.path.islink(path) and not stays_inside(path, boundary):
+        return LEAVES_FOLDER
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> None:
+    files = listing.setdefault(folder, {})
+    descriptor = None
+    try:
+        # This loop is most of a warm search, and names relative to a descriptor save a third of it.
+        descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)) if _BY_DESCRIPTOR else None
+        prefix = "" if _BY_DESCRIPTOR else folder + os.sep
+        lstat, is_file = os.lstat, stat.S_ISREG
+        for name in os.listdir(folder if descriptor is None else descriptor):
+            if name[0] == "." and name != PRIVATE_FOLDER:
+                continue
+            try:
+                status = lstat(prefix + name, dir_fd=descriptor)
+            except FileNotFoundError:
+                continue
+            if is_file(status.st_mode):
+                if name.endswith(_SUFFIXES) and name not in _NOT_ENTRIES:
+                    files[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                continue
+            path = os.path.join(folder, name)
+            if not os.path.isdir(path):
+                if name.endswith(_SUFFIXES) and (stamp := _stamp_of(path, boundary)):
+                    files[name] = stamp
+            elif boundary and not stays_inside(path, boundary):
+                files[name] = LEAVES_FOLDER
+            elif name not in _OUR_OTHER_FOLDERS and depth < _DEEPEST and not (boundary and os.path.islink(path)):
+                _walk(path, boundary, listing, depth + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError:
+        files["."] = UNREADABLE
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:
+    listing: Listing = {}
+    for space in spaces:
+        # The global space is the user's own, and dotfile managers link it.
+        guarded = not follow_symlinks and space.layout != "global"
+        for _, long_term, folder in space.layouts:
+            boundary = str(folder) if guarded else None
+            if boundary and not stays_inside(folder, folder):
+                listing.setdefault(str(folder.parent), {})[folder.name] = LEAVES_FOLDER
+            else:
+                _walk(str(folder), boundary, listing, 0)
+            if long_term.parent != folder and (stamp := _stamp_of(str(long_term), boundary)):
+                listing.setdefault(str(long_term.parent), {})[long_term.name] = stamp
+    return listing
+
+
+def portable_parts(relative: str) -> list[str] | None:
+    """The parts of a path from outside, if on every system it names a visible file below its folder."""
+    devices = {"CON", "PRN", "AUX", "NUL", *(f"{name}{n}" for name in ("COM", "LPT") for n in range(10))}
+    parts = relative.split("/")
+    for part in parts:
+        odd = not part or part[0] == "." or part[-1] in ". " or len(part.encode(errors="replace")) > 200
+        if (
+            odd
+            or not part.isprintable()
+            or set(part) & set('\\:*?"<>|')
+            or part.partition(".")[0].upper().strip() in devices
+        ):
+            return None
+    return parts
