@@ -1,0 +1,1 @@
+"""The seams to chat models and embedders."""

@@ -1,0 +1,87 @@
+"""The seam to chat models: a configured endpoint, or any function that a host supplies."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ..core.errors import ModelError
+from .endpoint import explain_failure, open_client
+
+ChatModel = Callable[[list[dict[str, str]]], str]
+"""Takes chat messages and returns the reply's text. It may raise anything."""
+
+_REPLY_TOKENS = 4000
+
+
+class EndpointModel:
+    def __init__(self, model: str, base_url: str, api_key: str, timeout: float) -> None:
+        self._model, self._timeout = model, timeout
+        self._connection = (base_url, api_key, timeout)
+        self._options: dict[str, Any] = {
+            "response_format": {"type": "json_object"},
+            "temperature": 0,
+            "max_tokens": _REPLY_TOKENS,
+        }
+
+    def __call__(self, messages: list[dict[str, str]]) -> str:
+        client = open_client(*self._connection)
+        # The SDK's timeout is per read, so a server that trickles bytes would never trip it.
+        answer: list[str | Exception] = []
+
+        def ask() -> None:
+            try:
+                answer.append(self._ask(client, messages))
+            except Exception as error:
+                answer.append(error)
+
+        thread = threading.Thread(target=ask, daemon=True)
+        thread.start()
+        thread.join(self._timeout + 1)
+        if not answer:
+            raise ModelError(
+                f"the model did not answer within {self._timeout:g} s. Raise llm_timeout if it is just slow"
+            )
+        if isinstance(answer[0], Exception):
+            raise answer[0]
+        return answer[0]
+
+    def _ask(self, client: Any, messages: list[dict[str, str]]) -> str:
+        import openai
+
+        while True:
+            try:
+                choice = client.chat.completions.create(model=self._model, messages=messages, **self._options).choices[
+                    0
+                ]
+                if choice.finish_reason == "length":
+                    raise ModelError("the model's reply was cut off. Try a model that reasons less")
+                return str(choice.message.content or "")
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                if not self._drop_refused_option(str(error)):
+                    raise ModelError(explain_failure("the model", error)) from None
+            except openai.OpenAIError as error:
+                raise ModelError(explain_failure("the model", error)) from None
+            except (AttributeError, IndexError, TypeError, ValueError):
+                raise ModelError("the server's answer is not a chat completion. Check llm_base_url") from None
+
+    def _drop_refused_option(self, complaint: str) -> bool:
+        """Servers differ in what they accept. Drop the option that this one names, or else all of them."""
+        if not self._options:
+            return False
+        named = [option for option in self._options if option in complaint]
+        if "max_tokens" in named and "max_completion_tokens" in complaint:
+            self._options["max_completion_tokens"] = _REPLY_TOKENS
+        for option in named or list(self._options):
+            del self._options[option]
+        return True
+
+
+def ask(model: ChatModel, instructions: str, data: str) -> str:
+    try:
+        return str(model([{"role": "system", "content": instructions}, {"role": "user", "content": data}]) or "")
+    except ModelError:
+        raise
+    except Exception as error:  # a host's model raises whatever it likes
+        raise ModelError(f"the model failed ({type(error).__name__}: {str(error)[:200]})") from error

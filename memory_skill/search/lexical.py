@@ -1,0 +1,112 @@
+"""BM25 for entries, and for the sections and days that hold them."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from math import log
+
+from . import tuning
+from .columns import COUNT_BITS, COUNT_MASK, LABEL_MARK
+from .index import Index
+from .query import Query
+
+_MEMO_SIZE = 1500
+
+
+class Term:
+    """One term's score in each entry and each group that has it, before any weight."""
+
+    __slots__ = ("entries", "group_rarity", "groups", "rarity")
+
+    def __init__(self, index: Index, term: str) -> None:
+        postings, columns, totals = index.postings(term), index.columns, index.totals
+        k, b = 2 * tuning.SATURATION, tuning.LENGTH_NORMALISATION
+        fixed, per_term, top, length = (
+            k * (1 - b),
+            k * b * totals["entries"] / (totals["terms"] or 1),
+            1 + k / 2,
+            columns.length,
+        )
+        self.entries = {
+            (number := posting >> COUNT_BITS): top
+            * (count := posting & COUNT_MASK)
+            / (count + fixed + per_term * length[number])
+            for posting in postings
+        }
+        self.groups = Counter(map(columns.group.__getitem__, self.entries))
+        self.rarity = rarity(len(postings), totals["entries"])
+        self.group_rarity = rarity(len(self.groups), totals["groups"])
+
+
+def rarity(having: int, total: int) -> float:
+    return float(log(1 + (total - having + 0.5) / (having + 0.5)) ** tuning.RARITY_POWER)
+
+
+def lookup(index: Index, term: str) -> Term:
+    found = index.memo.get(term)
+    if found is None:
+        if len(index.memo) > _MEMO_SIZE:
+            index.memo.clear()
+        found = index.memo[term] = Term(index, term)
+    return found  # type: ignore[no-any-return]
+
+
+class Matches:
+    """A query's words against the whole index."""
+
+    def __init__(self, index: Index, query: Query) -> None:
+        self._index = index
+        sql = "SELECT term, length(entries) / 4 FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+        wanted = [*query.weights, *(LABEL_MARK + term for term in query.own_terms)]
+        self.frequency: dict[str, int] = dict(index.db.execute(sql, (json.dumps(wanted),)))
+        total = index.totals["entries"]
+        worth = {
+            term: weight * rarity(self.frequency[term], total)
+            for term, weight in query.weights.items()
+            if term in self.frequency
+        }
+        # A long prompt is reduced to its rarest words.
+        chosen = sorted(worth, key=lambda term: (-worth[term], term))[: tuning.MOST_TERMS]
+        self.terms = {
+            term: (lookup(index, term), query.weights[term])
+            for term in sorted(chosen, key=lambda term: (-self.frequency[term], term))
+        }
+        self.scores: dict[int, float] = {}
+        get = self.scores.get
+        for found, weight in self.terms.values():
+            factor = weight * found.rarity
+            if not self.scores:
+                self.scores.update(zip(found.entries, map(factor.__mul__, found.entries.values()), strict=True))
+                continue
+            scores = self.scores
+            for number, value in found.entries.items():
+                scores[number] = get(number, 0.0) + factor * value
+        labels = [
+            LABEL_MARK + term for term in query.own_terms if LABEL_MARK + term in self.frequency and (len(term) > 1)
+        ]
+        self.labelled = [lookup(index, label).entries for label in labels[:8]]
+        """For each query word that is some entry's leading label, those entries."""
+
+    def group_scores(self, groups: set[int]) -> dict[int, float]:
+        totals, length = self._index.totals, self._index.columns.group_length
+        k, b = tuning.GROUP_SATURATION, tuning.GROUP_LENGTH_NORMALISATION
+        per_term = k * b * totals["groups"] / (totals["terms"] or 1)
+        damping = {group: k * (1 - b) + per_term * length[group] for group in groups}
+        scores = dict.fromkeys(groups, 0.0)
+        for found, weight in self.terms.values():
+            factor, counts = weight * found.group_rarity, found.groups
+            for group in counts.keys() & groups:
+                count = counts[group]
+                scores[group] += factor * count / (count + damping[group])
+        return scores
+
+    def terms_of(self, number: int) -> dict[str, float]:
+        return {
+            term: weight * found.rarity * found.entries[number]
+            for term, (found, weight) in self.terms.items()
+            if number in found.entries
+        }
+
+    def rarity_of(self, term: str) -> float:
+        return rarity(self.frequency.get(term, 0), self._index.totals["entries"])

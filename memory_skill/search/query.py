@@ -1,0 +1,109 @@
+"""A query as weighted terms and named periods."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import date
+from math import log
+
+from ..core.concepts import concepts_in
+from ..core.patterns import lazy
+from ..core.periods import find_periods
+from ..core.terms import STOP_WORDS, fold, is_ideographic, run_terms, runs, stem_all, terms
+from . import tuning
+from .index import Index
+
+_ASKS_WHEN = lazy(r"(?i)^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b|什么时候|哪天|何时|多久")
+# Words that frame a request and say nothing of its subject.
+FRAMING = frozenset(
+    stem_all(
+        """recommend suggest help tell know think want need like look try give show good great best nice sure okay ok yes
+        thanks thank hi hello hey well kind type sort way make go mention say many lot bit maybe now right sounds
+        actually still even let us one new use 你好 谢谢 好的 推荐 建议 知道 需要 觉得 应该 没有 还是 现在 这个 那个""".split()
+    )
+)
+
+
+def _one_edit_apart(a: str, b: str) -> bool:
+    start = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    a, b = a[start:], b[start:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
+class Query:
+    def __init__(self, text: str, index: Index, today: date) -> None:
+        self.text = text
+        self._index = index
+        first, last = (index.totals[key] or today.toordinal() for key in ("first_day", "last_day"))
+        last_year = min(date.fromordinal(last), today).year
+        years = range(max(min(date.fromordinal(first).year, last_year), last_year - 10), last_year + 1)
+        self.periods, undated = find_periods(fold(text), today, years)
+        self.asks_when = bool(_ASKS_WHEN.search(text))
+        counts = Counter(terms(undated))
+        self.weights = {term: self._weight(term, count) for term, count in counts.items()}
+        """Term, and how much it counts before its rarity is considered."""
+        self.own_terms = dict(self.weights)
+        """The terms that were typed, without those derived from them."""
+        if self.periods:
+            for term in terms(text):
+                self.weights.setdefault(term, tuning.DATE_WORD * self._weight(term, 1))
+        words = [run for run in runs(undated) if run_terms(run)]
+        self.is_sentence = sum(len(run) / 2 if is_ideographic(run) else 1 for run in words) >= 4
+        self.corrections: dict[str, str] = {}
+        self._add_near_spellings()
+        for concept, named in sorted(concepts_in(set(counts)).items()):
+            # Asking for "redis" is not asking for every cache.
+            if named or self.is_sentence:
+                self.weights[concept] = tuning.CONCEPT_NAMED if named else tuning.CONCEPT_TOUCHED
+
+    @staticmethod
+    def _weight(term: str, count: int) -> float:
+        weight = tuning.FRAMING_WORD if term in FRAMING else 1.0
+        if is_ideographic(term):
+            weight *= tuning.CHARACTER if len(term) == 1 else tuning.BIGRAM
+        return weight * (1 + tuning.QUERY_REPEAT * log(count))
+
+    def _add_near_spellings(self) -> None:
+        """A word that no entry holds may be mistyped or cut short."""
+        words = [
+            term
+            for term in self.own_terms
+            if len(term) >= 4 and term.isascii() and term.isalpha() and term not in FRAMING
+        ]
+        for word in words[:12]:
+            key = ("near", word)
+            if key not in self._index.memo:
+                self._index.memo[key] = self._near(word)
+            for term, weight in self._index.memo[key]:
+                if term not in self.weights:
+                    self.weights[term], self.corrections[term] = weight, word
+
+    def _near(self, word: str) -> list[tuple[str, float]]:
+        db = self._index.db
+        between = "SELECT term FROM postings WHERE term >= ? AND term < ? AND length(term) BETWEEN ? AND ?"
+        longer = [
+            term
+            for (term,) in db.execute(f"{between} LIMIT 4", (word, word + "{", len(word), len(word) + 6))
+            if term.isalpha()
+        ]
+        if word in longer:
+            return [(term, tuning.LONGER_FORM) for term in longer if len(word) >= 5]
+        found = [(term, tuning.COMPLETION) for term in longer]
+        if len(word) >= 5:
+            nearby = db.execute(between, (word[0], word[0] + "{", len(word) - 2, len(word) + 1))
+            close = [
+                term
+                for (term,) in nearby
+                if term.isalpha()
+                and len(term) >= 4
+                and (
+                    _one_edit_apart(word, term)
+                    or (
+                        len(term) >= 5
+                        and _one_edit_apart(word[: len(term)], term)
+                        and sorted(word[: len(term)]) == sorted(term)
+                    )
+                )
+            ]
+            found += [(term, tuning.TYPO) for term in close[:3] if term not in STOP_WORDS]
+        return found

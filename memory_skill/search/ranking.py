@@ -1,0 +1,169 @@
+"""Scoring entries for a query: words and vectors, then what surrounds each entry, then what kind of entry it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import date
+from itertools import compress
+from math import exp
+
+from ..core.dates import ordinal
+from . import tuning
+from .catalog import Catalog
+from .columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
+from .filters import Filters, Weights
+from .lexical import Matches
+from .query import Query
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def best(scores: dict[int, float], count: int) -> list[int]:
+    """The top `count`, with whatever ties the last, so that the cut does not depend on the order of indexing."""
+    if len(scores) <= count:
+        return list(scores)
+    bar = sorted(scores.values())[-count]
+    return list(compress(scores, map(bar.__le__, scores.values())))
+
+
+class Ranking:
+    """Scores by entry number. It reads several tables, so build it inside a snapshot of the index."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        text: str,
+        filters: Filters,
+        weights: Weights,
+        depth: int,
+        similarities: Mapping[int, float] | None = None,
+    ) -> None:
+        index = catalog.index
+        self.columns = index.columns
+        self.today = min(catalog.today, filters.end or catalog.today)
+        self.query = Query(text, index, date.fromisoformat(self.today))
+        self.matches = Matches(index, self.query)
+        self.passes = filters.test(catalog)
+        self.similarities = similarities or {}
+        self._newest = min(ordinal(self.today), index.totals["last_day"])
+        self._mean_length = index.totals["terms"] / (index.totals["entries"] or 1) or 1
+        self._period_fit: dict[int, float] = {}
+        self.words = self._visible(self.matches.scores)
+        self.direct = self._blend(weights) if self.similarities else self.words
+        self._scale = 1 / (max(self.direct.values(), default=0) or 1)
+        candidates = self._candidates(depth)
+        groups = self.matches.group_scores(set(map(self.columns.group.__getitem__, candidates)))
+        top_group = max(groups.values(), default=0) or 1
+        self._groups = {group: tuning.GROUP * score / top_group for group, score in groups.items()}
+        self.scores = {number: sum(self.evidence(number)) * self.factor(number) for number in candidates}
+        self.graph: dict[int, float] = {}
+
+    def _visible(self, scores: Mapping[int, float]) -> dict[int, float]:
+        passes: Callable[[int], bool] | None = self.passes
+        if passes is None and isinstance(scores, dict):
+            return scores
+        return {number: scores[number] for number in filter(passes, scores)} if passes else dict(scores)
+
+    def _blend(self, weights: Weights) -> dict[int, float]:
+        close = self._visible(self.similarities)
+        ordered = sorted(close.values())
+        top_words = max(self.words.values(), default=0) or 1
+        # When even the best entry shares little of the query, words are mostly coincidence.
+        asked = sum(weight * self.matches.rarity_of(term) for term, weight in self.query.own_terms.items())
+        trust = min(1.0, top_words / (asked or 1) / tuning.WEAK_WORDS)
+        blended = {
+            number: weights.words * trust * score / top_words for number, score in self.words.items() if weights.words
+        }
+        if ordered and ordered[-1] > tuning.VECTOR_FLOOR:
+            typical = ordered[len(ordered) // 2] if len(ordered) >= 20 else tuning.VECTOR_FLOOR
+            spread = max(ordered[-1] - typical, 0.1)
+            for number, cosine in close.items():
+                if cosine > typical and (cosine > tuning.VECTOR_FLOOR or number in blended):
+                    share = ((cosine - typical) / spread) ** tuning.VECTOR_SHARPNESS
+                    blended[number] = blended.get(number, 0.0) + weights.vector * tuning.VECTOR_SCALE * share
+        return blended
+
+    def _candidates(self, depth: int) -> set[int]:
+        seeds = best(self.direct, depth)
+        if self.query.periods:
+            day, get = self.columns.day, self.direct.get
+            days = {value for value in set(day) if value and self.period_fit(value) > 0.3}
+            inside = (
+                filter(self.passes, compress(range(len(day)), map(days.__contains__, day)))
+                if self.passes
+                else compress(range(len(day)), map(days.__contains__, day))
+            )
+            seeds += best({number: get(number, 0.0) + day[number] * 1e-12 for number in inside}, depth)
+        found, bond = set(seeds), self.columns.bond
+        for number in seeds:
+            if bond[number]:
+                found.add(number - 1)
+            for following in range(number + 1, min(number + 3, len(bond))):
+                if not bond[following]:
+                    break
+                found.add(following)
+        return set(filter(self.passes, found)) if self.passes else found
+
+    def period_fit(self, day: int) -> float:
+        """1 inside a named period, fading outside it: things are planned before and written up after."""
+        if day not in self._period_fit:
+            self._period_fit[day] = max(
+                exp((day - first) / tuning.PERIOD_DAYS_BEFORE)
+                if day < first
+                else exp(min(last - day, 0) / tuning.PERIOD_DAYS_AFTER)
+                for first, last in self.query.periods
+            )
+        return self._period_fit[day]
+
+    def evidence(self, number: int) -> tuple[float, float, float, float]:
+        """From the entry itself, its neighbours, its section or day, and its date."""
+        columns, get = self.columns, self.direct.get
+        bond, around = columns.bond, 0.0
+        if bond[number]:
+            weight = tuning.PREVIOUS_QUESTION if columns.flags[number - 1] & ASKS else tuning.PREVIOUS
+            around += bond[number] * weight * get(number - 1, 0.0) + bond[number - 1] * tuning.SECOND_NEIGHBOUR * get(
+                number - 2, 0.0
+            )
+        if number + 1 < len(bond) and bond[number + 1]:
+            around += bond[number + 1] * tuning.NEXT * get(number + 1, 0.0)
+            if number + 2 < len(bond):
+                around += bond[number + 2] * tuning.SECOND_NEIGHBOUR * get(number + 2, 0.0)
+        dated = tuning.PERIOD_FLOOR * self.period_fit(columns.day[number]) if self.query.periods else 0.0
+        return (
+            get(number, 0.0) * self._scale,
+            around * self._scale / 100,
+            self._groups.get(columns.group[number], 0.0),
+            dated,
+        )
+
+    def factor(self, number: int) -> float:
+        columns = self.columns
+        flags, day, length = columns.flags[number], columns.day[number], columns.length[number] / self._mean_length
+        factor = 1 + tuning.IMPORTANCE * (columns.importance[number] / 100 - 0.5)
+        factor *= 1 + tuning.FRESHNESS / (1 + max(self._newest - day, 0) / tuning.FRESHNESS_DAYS if day else 2)
+        # A very short turn says little, and a very long entry crowds out several others.
+        factor *= (length + 0.05) ** (-tuning.LONG_ENTRY if length > 1 else tuning.LENGTH_PRIOR * bool(flags & SPOKEN))
+        if self.query.periods:
+            factor *= 1 + tuning.PERIOD * self.period_fit(day)
+        if flags & SPOKEN:
+            if any(number in entries for entries in self.matches.labelled):
+                factor *= 1 + tuning.SPEAKER
+            if flags & ASKS:
+                factor *= 1 - tuning.ASKS
+        if self.query.asks_when and flags & TELLS_TIME:
+            factor *= 1 + tuning.TELLS_TIME
+        return float(factor * tuning.GLOBAL_SCOPE if flags & GLOBAL_SCOPE else factor)
+
+    def explain(self, number: int) -> dict[str, object]:
+        parts = dict(zip(("match", "neighbours", "section", "date"), self.evidence(number), strict=True))
+        parts |= {
+            "factor": self.factor(number),
+            "graph": self.graph.get(number, 0.0),
+            "cosine": self.similarities.get(number, 0.0),
+        }
+        words = sorted(self.matches.terms_of(number).items(), key=lambda item: -item[1])[:8]
+        return {"terms": {term: round(value, 2) for term, value in words}} | {
+            name: round(value, 3) for name, value in parts.items() if value
+        }

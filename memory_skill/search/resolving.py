@@ -1,0 +1,54 @@
+"""Working out what entries say about each other: copies, repeats, replacements and disagreements."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from ..core.vocabulary import GENERIC_TITLES
+
+_RESOLVE = """
+UPDATE entries SET shadow = 0, repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_by = NULL, derived = 0
+    WHERE derived;
+UPDATE entries SET shadow = 1, derived = 1 WHERE id IN (SELECT id FROM entries GROUP BY id HAVING count(*) > 1)
+    AND n != (SELECT n FROM entries AS copy WHERE copy.id = entries.id ORDER BY precedence, path, line LIMIT 1);
+UPDATE entries SET derived = 1, (repeats, last_seen) =
+    (SELECT count(DISTINCT day), max(day) FROM links WHERE relation = 'repeat' AND target IN
+        (SELECT entries.id UNION SELECT source FROM links WHERE relation = 'into' AND target = entries.id))
+    WHERE id IN (SELECT target FROM links WHERE relation IN ('repeat', 'into'));
+UPDATE entries SET derived = 1, replaced_by =
+    (SELECT min(source) FROM links WHERE relation = 'supersedes' AND target = entries.id AND source != target)
+    WHERE id IN (SELECT target FROM links WHERE relation = 'supersedes');
+UPDATE entries SET derived = 1, outdated_by =
+    (SELECT min(source) FROM links JOIN entries AS newer ON newer.id = source
+        WHERE relation = 'outdates' AND target = entries.id AND newer.state = '' AND NOT newer.shadow)
+    WHERE id IN (SELECT target FROM links WHERE relation = 'outdates')
+"""
+_RETIRED_SLOTS = "SELECT slot FROM entries WHERE derived AND slot IS NOT NULL AND (shadow OR replaced_by IS NOT NULL)"
+_RIVALS = """SELECT n, id, value, changed, heading, contested_by, private FROM entries
+    WHERE slot = ? AND state = '' AND trusted AND NOT shadow AND replaced_by IS NULL
+    ORDER BY scope = 'project' DESC, coalesce(day, CASE WHEN changed THEN '9' END) DESC, path DESC, line DESC"""
+_MOST_VALUES = 6
+"""A slot with more values than this is a series of readings, not a setting that changed."""
+
+
+def resolve(db: sqlite3.Connection, slots: set[str]) -> None:
+    before = set(db.execute(_RETIRED_SLOTS))
+    for statement in _RESOLVE.split(";"):
+        db.execute(statement)
+    for slot in slots | {slot for (slot,) in before | set(db.execute(_RETIRED_SLOTS))}:
+        _mark_older_values(db, slot)
+
+
+def _mark_older_values(db: sqlite3.Connection, slot: str) -> None:
+    """The same subject under two headings may be two things, unless the newer one is worded as a change."""
+    rows = db.execute(_RIVALS, (slot,)).fetchall()
+    is_series = len({row[2] for row in rows}) > _MOST_VALUES
+    newest: dict[str, tuple[str, str]] = {}
+    for number, entry_id, value, changed, heading, contested_by, private in rows:
+        context = "" if heading in GENERIC_TITLES else heading
+        rival_id, rival_value = newest.get("*") or newest.get(context) or ("", value)
+        verdict = rival_id if rival_value != value and not is_series else None
+        if verdict != contested_by:
+            db.execute("UPDATE entries SET contested_by = ? WHERE n = ?", (verdict, number))
+        if not private:
+            newest.setdefault("*" if changed else context, (entry_id, value))

@@ -1,0 +1,51 @@
+"""Every weight of the ranking. One set serves all data; docs/benchmarks.md says how it was chosen."""
+
+# BM25.
+SATURATION = 0.9
+LENGTH_NORMALISATION = 0.5
+RARITY_POWER = 1.0
+
+# A query's terms, against 1 for a plain word.
+CHARACTER = 0.4
+BIGRAM = 0.7
+FRAMING_WORD = 0.3
+DATE_WORD = 0.3
+QUERY_REPEAT = 0.5
+CONCEPT_NAMED = 0.5
+CONCEPT_TOUCHED = 0.25
+TYPO = 0.6
+COMPLETION = 0.5
+LONGER_FORM = 0.2
+MOST_TERMS = 64
+
+# Evidence from around an entry, against 1 for the best match on words.
+PREVIOUS = 0.2
+PREVIOUS_QUESTION = 0.5
+NEXT = 0.2
+SECOND_NEIGHBOUR = 0.15
+GROUP = 0.4
+GROUP_SATURATION = 1.2
+GROUP_LENGTH_NORMALISATION = 0.5
+
+# Factors.
+PERIOD = 2.0
+PERIOD_FLOOR = 0.1
+PERIOD_DAYS_AFTER = 3.0
+PERIOD_DAYS_BEFORE = 1.5
+SPEAKER = 0.6
+TELLS_TIME = 0.4
+ASKS = 0.1
+LENGTH_PRIOR = 0.1
+LONG_ENTRY = 0.1
+IMPORTANCE = 0.3
+FRESHNESS = 0.05
+FRESHNESS_DAYS = 30.0
+GLOBAL_SCOPE = 0.9
+HISTORY = 0.5
+UNTRUSTED = 0.7
+
+# Vectors.
+VECTOR_SCALE = 1.0
+VECTOR_FLOOR = 0.15
+VECTOR_SHARPNESS = 1.0
+WEAK_WORDS = 0.3
