@@ -1,0 +1,202 @@
+"""Argument parsers, built only for the command that runs."""
+
+from __future__ import annotations
+
+import argparse
+
+from .. import toolset
+from ..core.vocabulary import AUDIENCES, HOSTS
+from .commands import GROUPS, Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_ALIASES = {
+    "memory_type": ["--type"],
+    "memory_types": ["--type"],
+    "tags": ["--tag"],
+    "limit": ["-n"],
+    "projects": ["--project"],
+    "start_date": ["--since"],
+    "end_date": ["--until"],
+    "output": ["-o"],
+    "relationship_types": ["--type"],
+}
+_FROM_INPUT = ("messages",)
+_SWITCH: dict[str, Any] = {"action": "store_true"}
+_INSTALLING = [
+    ("host", {"choices": HOSTS}),
+    ("--global", {**_SWITCH, "dest": "for_user", "help": "for the user, not just this project"}),
+    ("--dry-run", {**_SWITCH, "help": "show what would change"}),
+]
+_EXTRA: dict[str, list[tuple[str, dict[str, Any]]]] = {
+    "init": [
+        ("directory", {"nargs": "?", "metavar": "DIR"}),
+        ("--example", {**_SWITCH, "help": "fill it with a small example"}),
+    ],
+    "explore": [("--mermaid", {**_SWITCH, "help": "print a Mermaid flowchart"})],
+    "artifact save": [("--file", {"help": "take the content from this file"})],
+    "artifact retrieve": [("--file", {"help": "write the content to this file"})],
+    "install": _INSTALLING,
+    "uninstall": _INSTALLING,
+    "hook": [("host", {"choices": HOSTS})],
+    "mcp": [
+        ("--tools", {"choices": ("all", "core"), "default": "all"}),
+        ("--http", {**_SWITCH, "help": "serve HTTP with bearer tokens instead of stdio"}),
+        ("--host", {"default": "127.0.0.1"}),
+        ("--port", {"type": int, "default": 8765}),
+        ("--allow-host", {"action": "append", "default": [], "help": "another name by which clients reach the server"}),
+    ],
+    "token": [
+        ("action", {"choices": ("create", "list", "revoke")}),
+        ("name", {"nargs": "?"}),
+        (
+            "--space",
+            {"action": "append", "default": [], "help": "a project folder, or `global`; this project by default"},
+        ),
+        ("--read-only", _SWITCH),
+    ],
+    "config": [("key", {"nargs": "?"}), ("value", {"nargs": "?"})],
+    "completion": [("shell", {"choices": ("bash", "zsh", "tcsh")})],
+}
+
+
+def summary(command: Command) -> str:
+    return command.summary or toolset.summary_of(command.method)
+
+
+def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter: toolset.Parameter) -> None:
+    name = parameter.name
+    choices = ", ".join(toolset.CHOICES.get(name, ()))
+    default = f"default: {parameter.default}" if parameter.default and parameter.kind != "boolean" else ""
+    options: dict[str, Any] = {
+        "help": "; ".join(filter(None, [toolset.HINTS.get(name), choices, default])) or None,
+        "default": None,
+    }
+    flags = [f"--{name.replace('_', '-')}", *_ALIASES.get(name, ())]
+    if parameter.kind == "boolean":
+        negatable = parameter.default is not False
+        parser.add_argument(*flags, action=argparse.BooleanOptionalAction if negatable else "store_true", **options)
+        return
+    options["type"] = {"integer": int, "number": float}.get(parameter.kind, str)
+    if name in command.positional:
+        hint = "`-` reads standard input" if name == "content" else options["help"]
+        parser.add_argument(
+            f"{name}_",
+            metavar=name.upper(),
+            nargs="*" if parameter.kind == "array" else "?",
+            **{**options, "help": hint},
+        )
+        options["help"] = argparse.SUPPRESS
+    if name == "branch" and command.name == "compact":
+        options |= {
+            "nargs": "?",
+            "const": "memory-compact",
+            "help": "commit the plan to a new branch, and leave the files as they are",
+        }
+    if name == "plan":
+        options["help"] = "a JSON file, or `-` for standard input"
+    if name == "scope":
+        parser.add_argument("--global", dest="scope", action="store_const", const="global", help="the global space")
+    metavar = {"integer": "N", "number": "X", "array": "A,B"}.get(parameter.kind, name.rpartition("_")[2].upper())
+    parser.add_argument(*flags, action="append" if parameter.kind == "array" else "store", metavar=metavar, **options)
+
+
+def add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
+    for parameter in toolset.parameters_of(command.method) if command.method else ():
+        if parameter.name not in _FROM_INPUT:
+            _add_parameter(parser, command, parameter)
+    for name, options in _EXTRA.get(command.name, ()):
+        parser.add_argument(name, **options)
+    parser.add_argument("--root", metavar="DIR", help="the project; found from the working directory by default")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    if command.method or command.name in ("mcp", "token"):
+        parser.add_argument(
+            "--audience", choices=AUDIENCES, default="owner", help="`shared` sees only shareable entries"
+        )
+        parser.add_argument("--agent", metavar="NAME", help="who is writing")
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # With a width given, argparse does not import shutil to find one.
+    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=36, width=100)
+
+
+def parse(command: Command, argv: list[str]) -> dict[str, Any]:
+    parser = argparse.ArgumentParser(
+        f"memory-skill {command.name}",
+        description=summary(command),
+        epilog=f"example:\n  {command.example}",
+        formatter_class=_formatter,
+        allow_abbrev=False,
+    )
+    add_arguments(parser, command)
+    parser.usage = (
+        " ".join(["%(prog)s", *(name.upper() for name in command.positional), "[options]"]) if command.method else None
+    )
+    found, unknown = parser.parse_known_args(argv)
+    if unknown and "--" not in argv:
+        found, unknown = parser.parse_known_intermixed_args(argv)
+    if unknown:
+        from ..core.validation import suggestion
+
+        hint = (
+            suggestion(unknown[0], list(parser._option_string_actions))
+            if unknown[0].startswith("-")
+            else " Put quotes around text that has spaces."
+        )
+        parser.error(f"unexpected {' '.join(unknown)[:100]!r}.{hint}")
+    values = vars(found)
+    for name in command.positional:
+        if (value := values.pop(f"{name}_")) not in (None, []):
+            values[name] = value
+    for parameter in toolset.parameters_of(command.method) if command.method else ():
+        if (
+            parameter.required
+            and parameter.name not in _FROM_INPUT
+            and values[parameter.name] is None
+            and not (parameter.name == "content" and values.get("file"))
+        ):
+            parser.error(f"{parameter.name.upper()} is missing. For example: {command.example}")
+    return values
+
+
+def overview() -> str:
+    lines = [
+        "usage: memory-skill COMMAND [--root DIR] [--json]",
+        "",
+        "Long-term memory for AI agents, kept in plain markdown.",
+    ]
+    for title, commands in GROUPS.items():
+        lines += [
+            "",
+            f"{title}:",
+            *(f"  {command.name:<18} {summary(command).partition('. ')[0].rstrip('.')}" for command in commands),
+        ]
+    examples = [command.example for command in GROUPS["Everyday"][:3]]
+    return "\n".join(
+        [
+            *lines,
+            "",
+            "Examples:",
+            *(f"  {example}" for example in examples),
+            "",
+            "`memory-skill COMMAND --help` gives a command's options.",
+        ]
+    )
+
+
+def completion_script(shell: str) -> str:
+    import shtab
+
+    root = argparse.ArgumentParser("memory-skill")
+    levels = {"": root.add_subparsers()}
+    for command in (command for group in GROUPS.values() for command in group):
+        parent, _, name = command.name.rpartition(" ")
+        if parent not in levels:
+            levels[parent] = levels[""].add_parser(parent, help=parent).add_subparsers()
+        add_arguments(
+            levels[parent].add_parser(name, help=summary(command).partition(".")[0].replace("`", "")), command
+        )
+    return str(shtab.complete(root, shell))

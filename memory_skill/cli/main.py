@@ -1,0 +1,98 @@
+"""The entry point: find the command, run it, and turn failure into a message and an exit code."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+
+from ..core.errors import MemorySkillError
+
+
+def _find_command(argv: list[str]) -> tuple[str, list[str]]:
+    """The command's name and its arguments. `--root` and `--json` may come before it."""
+    leading: list[str] = []
+    while argv and argv[0].partition("=")[0] in ("--json", "--root"):
+        taken = 2 if argv[0] == "--root" else 1
+        leading, argv = leading + argv[:taken], argv[taken:]
+    words = 2 if argv[:1] in (["context"], ["artifact"]) else 1
+    return " ".join(argv[:words]), leading + argv[words:]
+
+
+def _without_command(name: str) -> int:
+    from .. import __version__
+    from ..core.validation import suggestion
+    from .arguments import overview
+    from .commands import COMMANDS
+
+    if name == "--version":
+        print(f"memory-skill {__version__}")
+    elif name in ("", "help") or name.endswith(("-h", "--help")):
+        print(overview(), file=sys.stdout if name else sys.stderr)
+        return 0 if name else 2
+    else:
+        family = [known for known in COMMANDS if known.startswith(name.partition(" ")[0] + " ")]
+        hint = f" Try: {', '.join(family)}." if family else suggestion(name, list(COMMANDS))
+        print(
+            f"memory-skill: there is no command {name[:60]!r}.{hint} `memory-skill --help` lists them.", file=sys.stderr
+        )
+        return 2
+    return 0
+
+
+def _fail(name: str, error: Exception, as_json: bool) -> int:
+    from ..core.errors import InvalidInput, NotFound
+    from ..core.redaction import masked
+    from ..files.errorlog import log_error, log_path
+
+    if not isinstance(error, InvalidInput | NotFound):
+        log_error(name, error)
+    if isinstance(error, MemorySkillError):
+        message = str(error)
+    elif isinstance(error, OSError):
+        message = f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Mend that, then try again."
+    else:
+        message = f"Unexpected {type(error).__name__}: {error}. The details are in {log_path()}; `memory-skill doctor` checks the set-up."
+    print(f"error: {masked(message)}", file=sys.stderr)
+    if as_json:
+        print(json.dumps({"error": masked(message)}, ensure_ascii=False))
+    return 1
+
+
+def main(argv: list[str]) -> int:
+    name, rest = _find_command(argv)
+    if name == "hook" and not {"-h", "--help"} & set(rest):
+        # Not through argparse, whose exit code 2 would block the user's prompt.
+        from ..hosts.hook import run_hook
+
+        return run_hook(rest)
+    from .commands import COMMANDS
+
+    if name not in COMMANDS:
+        return _without_command(name)
+    from .arguments import parse
+    from .running import run_command
+
+    try:
+        return run_command(COMMANDS[name], parse(COMMANDS[name], rest))
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except Exception as error:
+        return _fail(name, error, "--json" in rest)
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    code = main(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        with suppress(OSError):  # or Python complains as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

@@ -1,0 +1,111 @@
+"""The terminal: colour, widths, progress and standard input."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from ..core.errors import InvalidInput
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+# Remembered text must not be able to move the cursor or recolour the screen.
+_CONTROLS = {code: f"\\x{code:02x}" for code in [*range(9), *range(11, 27), *range(28, 32), *range(127, 160)]}
+_OURS = "\ue000"
+
+
+def style(text: str, name: str) -> str:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"{_OURS}[{_CODES[name]}m{text}{_OURS}[0m" if coloured and text else text
+
+
+def show(text: str) -> None:
+    if sys.stdout.isatty():
+        text = text.translate({**_CONTROLS, 27: "\\x1b"}).replace(f"{_OURS}[", "\x1b[")
+    if text:
+        print(text)
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
+    """Aligned columns, wide characters included. On a terminal the last column is cut to fit."""
+    cells = [[" ".join(str(cell).split()) for cell in row] for row in [*([header] if header else []), *rows]]
+    if not cells:
+        return ""
+    width: Callable[[str], int] = len
+    if not all(cell.isascii() for row in cells for cell in row):
+        from wcwidth import wcwidth
+
+        def width(text: str) -> int:
+            return sum(max(wcwidth(character), 0) for character in text)
+
+    widths = [max(width(row[column]) for row in cells) for column in range(len(cells[0]) - 1)]
+    room = max(os.get_terminal_size().columns - sum(widths) - 2 * len(widths), 30) if sys.stdout.isatty() else 10**9
+    lines = []
+    for *leading, last in cells:
+        if width(last) > room:
+            last = last[:room]
+            while width(last) >= room:
+                last = last[:-1]
+            last += "…"
+        lines.append(
+            "  ".join(
+                [*(cell + " " * (wanted - width(cell)) for cell, wanted in zip(leading, widths, strict=True)), last]
+            ).rstrip()
+        )
+    return "\n".join([style(lines[0], "dim"), *lines[1:]] if header else lines)
+
+
+def coloured_diff(diff: str) -> str:
+    names = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"), ("move ", "yellow"))
+    return "\n".join(
+        next((style(line, name) for start, name in names if line.startswith(start)), line) for line in diff.split("\n")
+    )
+
+
+def progress_bar() -> Callable[[str, int, int], None] | None:
+    if not sys.stderr.isatty():
+        return None
+    bars = {}
+
+    def advance(label: str, done: int, total: int) -> None:
+        from tqdm import tqdm
+
+        if label not in bars:
+            bars[label] = tqdm(desc=label, total=total, leave=False, delay=0.5)
+        bars[label].update(done - bars[label].n)
+        if done == total:
+            bars.pop(label).close()
+
+    return advance
+
+
+def read_input(source: str, limit: int) -> bytes:
+    """A file, or standard input for `-`."""
+    if source != "-":
+        with open(source, "rb") as file:
+            data = file.read(limit + 1)
+    else:
+        if sys.stdin.isatty():
+            print("Reading standard input; end it with Ctrl-D.", file=sys.stderr)
+        data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise InvalidInput(f"The input is larger than {limit:,} bytes. Send less at a time.")
+    return data
+
+
+def read_text(source: str, limit: int) -> str:
+    from ..files.decoding import decode
+
+    return decode(read_input(source, limit))
+
+
+def read_json(source: str, limit: int, example: str) -> object:
+    try:
+        return json.loads(read_text(source, limit))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InvalidInput(f"The input is not JSON ({str(error)[:100]}). Give something like {example}") from None

@@ -1,0 +1,1 @@
+"""What an agent is given: brief, per-turn recall, checkpoints and reflection."""

@@ -1,0 +1,168 @@
+"""Ordinary files kept with the memory, under the space's `artifacts/`."""
+
+from __future__ import annotations
+
+import base64
+import mimetypes
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core import limits, validation
+from ..core.entry import with_label
+from ..core.errors import InvalidInput, NotFound
+from ..core.redaction import masked, redact
+from ..core.results import Result
+from ..files.draft import read_bytes
+from ..files.scanning import portable_parts
+from ..intake.editing import amend
+from ..search.catalog import Catalog
+
+_TEXT_TYPES = (
+    "text/",
+    "application/json",
+    "application/xml",
+    "application/yaml",
+    "application/x-yaml",
+    "application/javascript",
+    "application/sql",
+    "application/toml",
+    "image/svg",
+)
+
+
+def _folder(catalog: Catalog) -> Path:
+    return catalog.workspace.project.folder / "artifacts"
+
+
+def _locate(catalog: Catalog, path: str) -> tuple[str, Path]:
+    catalog.require_owner("Using artifacts")
+    name = validation.text("path", path, 400)
+    parts = portable_parts(name[1:]) if name.startswith("/") and "," not in name else None
+    if not parts:
+        raise InvalidInput(
+            f'{name!r} is no artifact path. Write it like /logs/build.txt: from `/`, without `..`, hidden or device names, or any of \\ : , * ? " < > |'
+        )
+    target = _folder(catalog).joinpath(*parts)
+    allowed = _folder(catalog).resolve().joinpath(*parts) if catalog.workspace.settings.follow_symlinks else target
+    if os.path.realpath(target) != str(allowed):
+        raise InvalidInput(f"{name} passes through a symbolic link. Choose another path, or remove the link.")
+    if target.is_dir() or any(parent.is_file() for parent in target.parents):
+        raise InvalidInput(f"{name} is a folder, or lies under a file. Choose another path.")
+    return name, target
+
+
+def _bytes_of(catalog: Catalog, content: str | bytes, content_type: str | None, encoding: str | None) -> bytes:
+    if not isinstance(content, str | bytes):
+        raise InvalidInput("content must be text, base64 text or bytes.")
+    too_large = InvalidInput("The artifact is larger than 25 MB. Compress or split it, or store its location instead.")
+    if len(content) > limits.ARTIFACT_BYTES * 1.4:
+        raise too_large
+    binary_type = bool(content_type) and not str(content_type).startswith(_TEXT_TYPES)
+    if (
+        isinstance(content, str)
+        and validation.choice("encoding", encoding or ("base64" if binary_type else "text"), ("text", "base64"))
+        == "base64"
+    ):
+        try:
+            content = base64.b64decode("".join(content.split()), validate=True)
+        except ValueError:
+            raise InvalidInput('content is not valid base64. For plain text pass encoding "text".') from None
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    if len(data) > limits.ARTIFACT_BYTES:
+        raise too_large
+    if (text := _as_text(data)) is None:
+        return data
+    text, secrets = redact(text)
+    if secrets:
+        catalog.notify(f"Redacted from the artifact: {', '.join(dict.fromkeys(secrets))}.")
+    return text.encode()
+
+
+def _as_text(data: bytes) -> str | None:
+    try:
+        return None if b"\0" in data or data.startswith(b"%PDF") else data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _describe(name: str, size: int) -> Result:
+    return Result(path=name, size=size, content_type=mimetypes.guess_type(name)[0])
+
+
+def save(
+    catalog: Catalog,
+    path: str,
+    content: str | bytes,
+    content_type: str | None,
+    encoding: str | None,
+    memory_ids: Sequence[str] | None,
+) -> Result:
+    name, target = _locate(catalog, path)
+    data = _bytes_of(catalog, content, content_type, encoding)
+    with catalog.change("save_artifact") as change:
+        for entry in map(catalog.get, validation.labels("memory_ids", memory_ids, 50)):
+            amend(catalog, change, entry, None, {"artifacts": with_label(entry.meta, "artifacts", name)["artifacts"]})
+            change.ids.append(entry.id)
+        change.draft(target, binary=True).set_data(data)
+        change.summary = f"Save artifact {name}"
+    return Result(_describe(name, len(data)), memory_ids=change.ids)
+
+
+def _linked(catalog: Catalog, name: str) -> list[str]:
+    candidates = catalog.select("instr(meta, :name) AND NOT shadow AND state != 'forgotten'", name=name)
+    return [entry.id for entry in candidates if name in entry.labels("artifacts")]
+
+
+def _missing(name: str) -> NotFound:
+    return NotFound(f"There is no artifact at {name}. `artifact list` shows those that exist.")
+
+
+def retrieve(catalog: Catalog, path: str) -> Result:
+    name, target = _locate(catalog, path)
+    data = read_bytes(target, limits.ARTIFACT_BYTES)
+    if data is None:
+        raise _missing(name)
+    text = _as_text(data)
+    content = base64.b64encode(data).decode() if text is None else masked(text)
+    result = Result(
+        _describe(name, len(data)),
+        content=content,
+        encoding="base64" if text is None else "text",
+        memory_ids=_linked(catalog, name),
+    )
+    result["content_type"] = result.content_type or ("application/octet-stream" if text is None else "text/plain")
+    return result
+
+
+def delete(catalog: Catalog, path: str) -> Result:
+    name, target = _locate(catalog, path)
+    with catalog.change("delete_artifact") as change:
+        if not target.is_file():
+            raise _missing(name)
+        for entry in catalog.many(_linked(catalog, name)):
+            amend(
+                catalog,
+                change,
+                entry,
+                None,
+                {"artifacts": ",".join(label for label in entry.labels("artifacts") if label != name)},
+            )
+        change.draft(target, binary=True).set_data(None)
+        change.summary = f"Delete artifact {name}"
+    return Result(path=name, deleted=True)
+
+
+def list_all(catalog: Catalog, prefix: str | None, limit: int) -> Result:
+    validation.whole("limit", limit, 1, 10_000)
+    folder, found = _folder(catalog), []
+    visible = not catalog.shared and (
+        catalog.workspace.settings.follow_symlinks or os.path.realpath(folder) == str(folder)
+    )
+    for directory, _, names in os.walk(folder) if visible else ():
+        for path in (Path(directory, name) for name in names if not name.startswith(".")):
+            name = "/" + path.relative_to(folder).as_posix()
+            if not path.is_symlink() and name.startswith("/" + (prefix or "").lstrip("/")):
+                found.append(_describe(name, path.stat().st_size))
+    found.sort(key=lambda item: item.path)
+    return Result(artifacts=found[:limit], total=len(found), has_more=len(found) > limit)

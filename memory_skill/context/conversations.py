@@ -1,0 +1,39 @@
+"""Which entries each conversation has been given."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from zlib import adler32, crc32
+
+from ..files.durable import read_json, write_json
+from ..search.catalog import Catalog
+
+_KEPT_SECONDS = 30 * 86_400
+
+
+def _record(catalog: Catalog, conversation: str) -> Path:
+    data = conversation.encode(errors="replace")
+    return catalog.workspace.state / "conversations" / f"{crc32(data):08x}{adler32(data):08x}.json"
+
+
+def given_to(catalog: Catalog, conversation: str) -> set[str]:
+    return set(read_json(_record(catalog, conversation)).get("given", ()))
+
+
+def set_given(catalog: Catalog, conversation: str, given: Iterable[str]) -> None:
+    with suppress(OSError):  # at worst an entry is given twice
+        write_json(_record(catalog, conversation), {"given": sorted(given)}, sync=False)
+
+
+def start_conversation(catalog: Catalog, conversation: str, given: Iterable[str]) -> None:
+    """Begin again from what the brief gave: after a compaction the host has dropped the rest."""
+    record = _record(catalog, conversation)
+    set_given(catalog, conversation, given)
+    with suppress(OSError):
+        for other in os.scandir(record.parent):
+            if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                os.unlink(other.path)

@@ -1,0 +1,1 @@
+"""The write path: gate, dedup, queue and explicit edits."""

@@ -1,0 +1,117 @@
+"""Putting entries into files and taking them out, within a transaction."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..core.entry import LOG, RETIRED, Entry
+from ..core.errors import Conflict
+from ..core.inference import infer_importance, infer_type
+from ..core.prose import language
+from ..core.redaction import masked
+from ..core.vocabulary import GENERIC_TITLES
+from ..files.appending import append, section_of, section_title
+from ..files.draft import Draft
+from ..files.transaction import Transaction
+from ..search.catalog import Catalog
+
+
+def _folder(change: Transaction, scope: str, private: bool) -> Path:
+    space = change.workspace.space(scope)
+    if private:
+        change.ignore_in_git(space.private)
+    return space.private if private else space.folder
+
+
+def log_draft(change: Transaction, scope: str, day: str, private: bool = False) -> Draft:
+    """The day's log, or a second one beside it while the first is conflicted, damaged or too large."""
+    folder = _folder(change, scope, private)
+    try:
+        draft = change.draft(folder / f"{day}.md")
+        draft.require_writable()
+    except Conflict:
+        return change.draft(folder / f"{day}-notes.md")
+    return draft
+
+
+def long_term_draft(change: Transaction, scope: str, private: bool = False) -> Draft:
+    return change.draft(
+        _folder(change, scope, True) / "MEMORY.md" if private else change.workspace.space(scope).long_term
+    )
+
+
+def add_to_log(
+    catalog: Catalog, change: Transaction, scope: str, content: str, meta: dict[str, str], private: bool
+) -> Entry:
+    draft = log_draft(change, scope, catalog.today, private)
+    (entry,) = append(draft, [(content, {**meta, "time": f"{catalog.clock():%H:%M}"})], LOG)
+    if entry.date != meta.get("date", catalog.today) and "id" in meta:  # it landed under another day's heading
+        draft.rewrite(entry, content, {**entry.meta, "date": catalog.today})
+    return entry
+
+
+def record_repeat(catalog: Catalog, change: Transaction, entry: Entry) -> None:
+    """At most once a day, and in today's log, so that old files do not churn."""
+    if catalog.today not in (entry.date, entry.last_seen):
+        text = f"再次提到 {entry.id}" if language(entry.content) == "zh" else f"Seen again: {entry.id}"
+        add_to_log(
+            catalog,
+            change,
+            entry.scope if catalog.global_writable else "project",
+            text,
+            {"repeat": entry.id},
+            entry.private,
+        )
+
+
+def as_written(change: Transaction, entry: Entry) -> tuple[Draft, Entry]:
+    """An indexed entry as it stands in its file now, secrets unmasked."""
+    draft = change.draft(entry.path)
+    found = [written for written in draft.find(entry.id) if masked(written.content) == entry.content]
+    if not found:
+        raise Conflict(f"{entry.id} was just changed in {entry.path}. Look at it again, then retry.")
+    return draft, min(found, key=lambda written: abs(written.line - entry.line))
+
+
+def portable(entry: Entry, heading: tuple[str, ...] = ()) -> dict[str, str]:
+    """Metadata under which an entry keeps its id, date, type and importance when it stands under `heading`."""
+    meta = {key: value for key, value in entry.meta.items() if key not in ("time", "description", "type")}
+    meta |= {"id": entry.id, "date": entry.date or ""}
+    if infer_type(entry.content, heading) != entry.type:
+        meta["type"] = entry.type
+    if infer_importance(entry.type, entry.content, heading) != entry.importance:
+        meta["importance"] = f"{entry.importance:g}"
+    return meta
+
+
+def title_of(entry: Entry) -> str:
+    """Its heading path as one heading; empty when that says nothing of its subject."""
+    return " / ".join(title for title in entry.heading if title not in GENERIC_TITLES)
+
+
+def add_lasting(draft: Draft, entry: Entry, title: str = "", **extra: str) -> Entry:
+    """Copy an entry under `title`, or into the section for its type."""
+    section = section_of(entry.type)
+    heading = (title or section_title(section, "en"),)
+    return append(draft, [(entry.content, portable(entry, heading) | extra)], "" if title else section, title)[0]
+
+
+def archive(catalog: Catalog, change: Transaction, entry: Entry, reason: str, **extra: str) -> None:
+    _folder(change, entry.scope, entry.private)
+    draft = change.draft(change.workspace.space(entry.scope).retired_file(entry.private))
+    # Forgetting a secret must not copy it to another file.
+    content = masked(entry.content) if reason == "forgotten" else entry.content
+    meta = {**portable(entry), "type": entry.type, "retired": reason, "from": title_of(entry)[:200], **extra}
+    append(draft, [(content, meta)], "", f"Retired in {catalog.today[:7]}")
+
+
+def retire(catalog: Catalog, change: Transaction, entry: Entry, reason: str, **extra: str) -> None:
+    """Move an entry to the archive. A log is history already, so there it is at most marked."""
+    if entry.kind == RETIRED or (entry.kind == LOG and reason == "superseded") or entry.shape == "summary":
+        return
+    draft, written = as_written(change, entry)
+    if entry.kind == LOG:
+        draft.rewrite(written, written.content, {**written.meta, "retired": reason, **extra})
+    else:
+        archive(catalog, change, written, reason, **extra)
+        draft.remove(written)

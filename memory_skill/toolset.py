@@ -1,0 +1,190 @@
+"""Each operation's parameters, read from its signature, for the command line, MCP, the plugin and the docs."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+
+from .core import validation
+from .core.errors import InvalidInput
+from .core.results import Json, plain
+from .core.vocabulary import ORIGINS, RELATIONS, REVIEW_ACTIONS, SORTS, TIME_WINDOWS, TYPES, VISIBILITIES
+from .memory import Memory
+
+CHOICES: dict[str, tuple[str, ...]] = {
+    "memory_type": TYPES, "memory_types": TYPES, "relationship_type": RELATIONS, "relationship_types": RELATIONS,
+    "sort": SORTS, "visibility": VISIBILITIES, "scope": ("project", "global"), "time_window": tuple(TIME_WINDOWS),
+    "action": REVIEW_ACTIONS, "encoding": ("text", "base64"),
+}  # fmt: skip
+# Only what a name does not say: every word here costs an agent tokens on every turn.
+HINTS = {
+    "budget": "Characters",
+    "importance": "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 background",
+    "confidence": "0 to 1; 0.8 by default",
+    "source_type": f"{', '.join(ORIGINS[:4])} or any label",
+    "keywords": "Other words that someone might search by",
+    "condition": "When it applies",
+    "supersedes": "Id of the memory that this replaces",
+    "expires": "Last day on which it holds",
+    "pinned": "Always in the brief and in MEMORY.md",
+    "long_term": "Into MEMORY.md rather than today's log",
+    "start_date": "YYYY-MM-DD",
+    "end_date": "Inclusive",
+    "date": "YYYY-MM-DD or YYYY-MM",
+    "topic": "Part of a heading, or a topic file's name",
+    "projects": "Other projects to search too: names, paths or all",
+    "strength": "0 to 1",
+    "path": "Such as /logs/build.txt",
+    "plan": "Operations, as the instructions that come with the candidates say",
+    "purge": "Also scrub the archive, journal and index",
+    "conversation": "Its id, so that no turn or entry counts twice",
+    "flush": "Use the rules now for whatever the model cannot take",
+    "messages": "Each with role and content",
+}
+_LIBRARY_ONLY = ("self", "injected", "similarities")
+_WEIGHTS = ("bm25_weight", "vector_weight", "graph_weight")
+_JSON_TYPES = (
+    ("Sequence[Mapping", "objects"),
+    ("Sequence", "array"),
+    ("Mapping", "object"),
+    ("bool", "boolean"),
+    ("int", "integer"),
+    ("float", "number"),
+)
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "objects": (list,), "array": (list, str), "object": (dict, list), "boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,),
+}  # fmt: skip
+_LIST_KEYS = {"recall": "hits", "search": "hits", "capture": "outcomes"}
+
+
+class Parameter:
+    def __init__(self, source: inspect.Parameter) -> None:
+        self.name = source.name
+        self.required = source.default is source.empty
+        self.default = None if self.required else source.default
+        self.kind = next((kind for prefix, kind in _JSON_TYPES if str(source.annotation).startswith(prefix)), "string")
+
+    def schema(self) -> Json:
+        schema: Json = (
+            {"type": "array", "items": {"type": "object" if self.kind == "objects" else "string"}}
+            if self.kind in ("array", "objects")
+            else {"type": self.kind}
+        )
+        if self.name in CHOICES and self.kind == "string":
+            schema["enum"] = list(CHOICES[self.name])
+        if self.name in HINTS:
+            schema["description"] = HINTS[self.name]
+        return schema | ({"default": self.default} if self.default else {})
+
+
+def parameters_of(method: str) -> list[Parameter]:
+    signature = inspect.signature(getattr(Memory, "recall" if method == "search" else method))
+    hidden = _LIBRARY_ONLY + (_WEIGHTS if method == "search" else ())
+    return [Parameter(source) for name, source in signature.parameters.items() if name not in hidden]
+
+
+def summary_of(method: str) -> str:
+    return str(getattr(Memory, method).__doc__).strip()
+
+
+def invoke(memory: Memory, method: str, arguments: Mapping[str, object]) -> Json:
+    """Call an operation, and return its result as one JSON object."""
+    result = plain(getattr(memory, method)(**arguments))
+    return {_LIST_KEYS[method]: result} if method in _LIST_KEYS else dict(result)
+
+
+class Tool:
+    """An operation as agents see it."""
+
+    def __init__(self, name: str, effect: str, core: str | None = None, hidden: str = "") -> None:
+        self.name = name
+        self.method = "update" if name == "update_memory" else name
+        self.read_only, self.destructive = effect == "reads", effect == "destroys"
+        self.core = None if core is None else core.split()
+        """The optional parameters that it keeps in the core set, if it is in that set."""
+        self._hidden = hidden.split()
+
+    def parameters(self, core: bool = False) -> list[Parameter]:
+        shown = [parameter for parameter in parameters_of(self.method) if parameter.name not in self._hidden]
+        return [
+            parameter for parameter in shown if not core or parameter.required or parameter.name in (self.core or ())
+        ]
+
+    def schema(self, core: bool = False) -> Json:
+        parameters = self.parameters(core)
+        required = [parameter.name for parameter in parameters if parameter.required]
+        return {"type": "object", "properties": {parameter.name: parameter.schema() for parameter in parameters}} | (
+            {"required": required} if required else {}
+        )
+
+    def call(self, memory: Memory, arguments: Mapping[str, object]) -> Json:
+        """Check JSON arguments, run the operation, and keep the answer short."""
+        known = {parameter.name: parameter for parameter in self.parameters()}
+        given = {name: value for name, value in arguments.items() if value is not None}
+        for name, value in given.items():
+            kind = known[validation.choice(f"parameter of {self.name}", name, tuple(known))].kind
+            if kind == "integer" and isinstance(value, float) and value.is_integer():
+                given[name] = int(value)
+            elif not isinstance(value, _PYTHON_TYPES[kind]):
+                raise InvalidInput(
+                    f"{name} must be of type {kind.replace('objects', 'array')}, not {type(value).__name__}."
+                )
+        if missing := [name for name, parameter in known.items() if parameter.required and name not in given]:
+            raise InvalidInput(f"{self.name} needs {', '.join(missing)}.")
+        with memory.lock:
+            result = invoke(memory, self.method, given) | {"notices": memory.notices()}
+        return {
+            key: _lean(value)
+            for key, value in result.items()
+            if key not in _OMITTED and value not in (None, "") and (value or key != "notices")
+        }
+
+
+_OMITTED = ("shown", "budget", "expected", "options")
+_DEFAULTS = {"status": "active", "scope": "project", "origin": "user", "repeats": 0, "tags": [], "heading": ""}
+
+
+def _lean(value: object) -> object:
+    """Without the fields that only repeat a default."""
+    if isinstance(value, list):
+        return [_lean(item) for item in value]
+    if isinstance(value, dict):
+        return {
+            key: _lean(item)
+            for key, item in value.items()
+            if item is not None and key not in _OMITTED and _DEFAULTS.get(key) != item
+        }
+    return value
+
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool("load", "reads", core="budget", hidden="conversation"),
+        Tool("store", "adds", core="memory_type importance keywords supersedes scope"),
+        Tool("capture", "adds", core="", hidden="flush"),
+        Tool("recall", "reads", core="limit start_date end_date", hidden="explain"),
+        Tool("search", "reads", hidden="explain"),
+        Tool("fetch", "reads", core=""),
+        Tool("list", "reads", core="limit offset date topic"),
+        Tool("update_memory", "destroys", core="content"),
+        Tool("forget", "destroys", core=""),
+        Tool("connect", "adds"),
+        Tool("disconnect", "destroys"),
+        Tool("explore", "reads"),
+        Tool("save_context", "adds"),
+        Tool("restore_context", "reads"),
+        Tool("list_contexts", "reads"),
+        Tool("reflect", "reads"),
+        Tool("save_artifact", "destroys"),
+        Tool("retrieve_artifact", "reads"),
+        Tool("delete_artifact", "destroys"),
+        Tool("list_artifacts", "reads"),
+        Tool("awaken", "reads"),
+        Tool("stats", "reads"),
+        Tool("compact", "destroys", hidden="branch"),
+        Tool("promote", "adds"),
+        Tool("review", "destroys"),
+        Tool("undo", "destroys"),
+    )
+}

@@ -1,0 +1,1 @@
+"""Compaction, promotion, review and git."""

@@ -1,0 +1,129 @@
+"""Old logs: moved whole into the archive with a digest for each month, or dropped when they hold only a title."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from datetime import date, timedelta
+from pathlib import Path
+
+from ..core.dates import parse_day
+from ..core.entry import LOG, digest
+from ..core.errors import Conflict
+from ..core.prose import shorten
+from ..core.redaction import masked
+from ..core.vocabulary import GENERIC_TITLES
+from ..files.draft import Draft
+from ..files.parser import classify
+from ..files.spaces import Space
+from ..files.starting import log_title
+from ..files.transaction import Transaction
+from ..search.catalog import Catalog
+from .proposals import Proposal
+
+_TITLE_WORDS = ("", "工作日志", "日志", "工作记录", "daily log", "log", "notes", "daily notes")
+_DIGEST_ITEMS = 3
+
+
+def _only_a_title(draft: Draft) -> bool:
+    lines = [line.strip() for line in draft.lines if line.strip()]
+    return not lines or (
+        len(lines) == 1
+        and lines[0].startswith("# ")
+        and bool(parse_day(lines[0]))
+        and lines[0].strip("#0123456789-_./年月日:— ").lower() in (*_TITLE_WORDS, "志")
+    )
+
+
+def _proposal(kind: str, space: Space, drafts: list[Draft], content: str, reason: str) -> Proposal:
+    sources = [
+        draft.path.relative_to(space.root).as_posix() if draft.path.is_relative_to(space.root) else str(draft.path)
+        for draft in drafts
+    ]
+    return Proposal(
+        f"p{digest(kind, space.scope, sources, length=6)}", kind, content, reason, sources, [], {"scope": space.scope}
+    )
+
+
+def plan_logs(catalog: Catalog, space: Space, only_own: bool) -> list[Proposal]:
+    age = catalog.workspace.settings.archive_after_days
+    cutoff = str(date.fromisoformat(catalog.today) - timedelta(age))
+    months: defaultdict[str, list[Draft]] = defaultdict(list)
+    empty = []
+    for layout, _, folder in space.layouts:
+        for name, stamp in sorted(catalog.index.listing.get(str(folder), {}).items()):
+            kind, day = classify(name)
+            if (
+                kind != LOG
+                or not day
+                or day >= catalog.today
+                or stamp[0] < 0
+                or (day >= cutoff and stamp[0] > 200)
+                or (folder / name).is_symlink()
+            ):
+                continue
+            try:
+                draft = Draft(folder / name, space.scope)
+                draft.require_writable()
+            except (Conflict, OSError):
+                continue  # `check` names it
+            if _only_a_title(draft):
+                empty += [draft] if not only_own or draft.text == log_title(day) else []
+            elif day < cutoff and (
+                not only_own
+                or layout == "workbuddy"
+                or all(entry.written_by_product for entry in draft.document.entries)
+            ):
+                months[day[:7]].append(draft)
+    proposals = (
+        [_proposal("drop", space, empty, f"{len(empty)} empty logs", "They hold only a title.")] if empty else []
+    )
+    reason = f"Older than {age} days. They stay searchable, with the same ids."
+    return proposals + [
+        _proposal("archive", space, drafts, f"{len(drafts)} logs of {month}", reason)
+        for month, drafts in sorted(months.items())
+    ]
+
+
+def _drafts(change: Transaction, proposal: Proposal) -> list[Draft]:
+    root = change.workspace.space(proposal.options["scope"]).root
+    drafts = [draft for source in proposal.sources if (draft := change.draft(root / source)).exists]
+    if not drafts:
+        raise Conflict("These logs are gone already.")
+    return drafts
+
+
+def drop_logs(catalog: Catalog, change: Transaction, proposal: Proposal) -> None:
+    for draft in _drafts(change, proposal):
+        if _only_a_title(draft):
+            draft.set_lines(None)
+        else:
+            catalog.notify(f"{draft.path} was written to since this was proposed, and is kept.")
+
+
+def _digest_lines(draft: Draft, link: str) -> list[str]:
+    entries = [entry for entry in draft.document.entries if not entry.private and entry.trusted and not entry.state]
+    topics = {
+        entry.heading[0]: entry
+        for entry in reversed(entries)
+        if entry.heading and entry.heading[0] not in GENERIC_TITLES
+    }
+    chosen = list(topics.items())[::-1] or [
+        (entry.content, entry) for entry in sorted(entries, key=lambda entry: -entry.importance)
+    ]
+    items = [f"  - {shorten(masked(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_ITEMS]]
+    return [f"- [{draft.path.stem}](<{link}>) ({len(draft.document.entries)})", *items]
+
+
+def archive_logs(catalog: Catalog, change: Transaction, proposal: Proposal) -> None:
+    space = change.workspace.space(proposal.options["scope"])
+    for draft in _drafts(change, proposal):
+        draft.require_writable()
+        month = str(draft.document.day)[:7]
+        # The name carries the ids, so a second log of one day gets a folder rather than another name.
+        places = (Path(str(n) if n > 1 else "", draft.path.name) for n in range(1, 1000))
+        relative = next(place for place in places if not change.draft(space.archive / month / place).exists)
+        summary = change.draft(space.archive / month / "DIGEST.md")
+        title = [] if summary.exists else [f"# {month}", ""]
+        summary.splice(len(summary.lines), len(summary.lines), title + _digest_lines(draft, relative.as_posix()))
+        change.draft(space.archive / month / relative).set_data(draft.data)
+        draft.set_lines(None)

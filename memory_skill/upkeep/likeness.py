@@ -1,0 +1,53 @@
+"""Pairs of entries that are alike in words or, with an embedder, in meaning. This only nominates."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from ..core.concepts import synonyms_merged
+from ..core.entry import Entry
+from ..core.statements import key_terms
+from ..search.catalog import Catalog
+from ..search.query import FRAMING
+
+_COMMON = 200
+_FILLER = FRAMING | key_terms(
+    "always never avoid prefer instead remember lesson first every 一定 必须 不要 以后 记得 教训"
+)
+
+
+def alike_pairs(catalog: Catalog, entries: list[Entry], words: float, cosine: float) -> list[tuple[Entry, Entry]]:
+    """The closest first."""
+    term_sets = [synonyms_merged(set(key_terms(entry.content) - _FILLER)) for entry in entries]
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    likeness: dict[tuple[int, int], float] = {}
+    for position, found in enumerate(term_sets):
+        shared = Counter(other for term in found for other in holders[term][-_COMMON:])
+        for other, count in shared.items():
+            # Bigrams break wherever Chinese is reworded, so fewer of them are shared.
+            value = (
+                2 * count / (len(found) + len(term_sets[other])) * (1 if entries[position].content.isascii() else 1.25)
+            )
+            if count > 1 and value >= words:
+                likeness[other, position] = value
+        for term in found:
+            holders[term].append(position)
+    if len(entries) > 1 and (catalog.embedder or catalog.workspace.settings.embedder != "none"):
+        likeness |= {
+            pair: max(value, likeness.get(pair, 0))
+            for pair, value in _close_in_meaning(catalog, entries, cosine).items()
+        }
+    return [(entries[a], entries[b]) for a, b in sorted(likeness, key=lambda pair: (-likeness[pair], pair))]
+
+
+def _close_in_meaning(catalog: Catalog, entries: list[Entry], least: float) -> dict[tuple[int, int], float]:
+    from ..search import vectors
+
+    close = {}
+    if embedder := vectors.working_embedder(catalog):
+        with vectors.degrading(catalog, embedder):
+            _, matrix = vectors.embed(catalog, embedder, [entry.content for entry in entries])
+            for position in range(1, len(entries)):
+                cosines = matrix[:position] @ matrix[position]
+                close |= {(int(other), position): float(cosines[other]) for other in (cosines >= least).nonzero()[0]}
+    return close
