@@ -19,7 +19,7 @@ class Contents:
         memo, key = catalog.index.memo, ("contents", catalog.today, catalog.shared)
         if key not in memo:
             topics = catalog.rows(
-                "path, scope, heading, count(*), id, min(line)",
+                "path, scope, heading, count(*), id, min(line), count(*) = sum(content LIKE '[%](%.md)%')",
                 f"kind != 'log' AND {LIVE}",
                 "GROUP BY path, heading ORDER BY scope DESC, kind, path, 6",
             )
@@ -27,7 +27,9 @@ class Contents:
         rows, self._days = memo[key]
         self.total = sum(row[3] for row in rows) + sum(count for _, count in self._days)
         self._topics: dict[tuple[str, str], tuple[int, str]] = {}
-        for path, scope, heading, count, entry_id, _ in rows:
+        for path, scope, heading, count, entry_id, _, only_links in rows:
+            if only_links and len(rows) > 8:
+                continue  # the files that they link to are listed
             name = os.path.splitext(os.path.basename(path))[0]
             place = "MEMORY.md" if name.upper() == "MEMORY" else "*.md"
             topic = (

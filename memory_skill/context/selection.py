@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ..core.entry import LOG, LONG_TERM, TOPIC, Entry
+from ..core.patterns import lazy
 from ..core.prose import quoted, shorten
 from ..core.scoring import score
 from ..core.vocabulary import IDENTITY_TYPES, STANDING_TYPES
@@ -17,6 +19,7 @@ from .layout import Line
 from .phrases import Phrases, bullet, topic_of
 
 IDENTITY_SHARE = 0.15
+_LINK = lazy(r"\[([^\]\n]{1,200})\]\(([^):\n]{1,200}\.md)\)[\s—–:：-]*(.*)")
 USABLE = f"{LIVE} AND trusted"
 
 
@@ -32,8 +35,8 @@ def _injected_lines(injected: Mapping[Path, int]) -> dict[str, int]:
     return reach
 
 
-def _is_link(entry: Entry) -> bool:
-    return entry.kind == LONG_TERM and entry.content.startswith("[") and ".md)" in entry.content[:160]
+def _link_in(entry: Entry) -> re.Match[str] | None:
+    return _LINK.match(entry.content) if entry.kind == LONG_TERM and entry.content.startswith("[") else None
 
 
 def _is_detail(entry: Entry) -> bool:
@@ -63,10 +66,15 @@ class Selection:
         found = _candidates(catalog, budget // 40 + 20)
         self.given = {entry.id for entry in found if entry.end_line <= reach.get(entry.path, 0)}
         """What the host injects itself."""
-        self._links = " ".join(entry.content for entry in found if _is_link(entry))
+        links = [match for entry in sorted(found, key=lambda entry: entry.line) if (match := _link_in(entry))]
+        self._captions = {os.path.basename(match[2]): match[3] and f"{match[1]}: {match[3]}" for match in links}
+        """What MEMORY.md says of each file that it links to, in its order."""
+        self._link_order = {name: place for place, name in enumerate(self._captions)}
+        # A MEMORY.md that is mostly links is a table of contents, and its prose is only about itself.
+        self._is_contents = 2 * len(links) > sum(entry.kind == LONG_TERM for entry in found) > 4
         topics: dict[tuple[str, tuple[str, ...]], list[Entry]] = {}
         for entry in sorted(found, key=lambda entry: (entry.path, entry.line)):
-            if entry.id not in self.given and not _is_link(entry):
+            if entry.id not in self.given and not _link_in(entry):
                 topics.setdefault((entry.path, entry.heading), []).append(entry)
         opening = {path: heading for path, heading in reversed(topics)}
         ranked = [
@@ -82,9 +90,9 @@ class Selection:
         if _is_detail(entry):
             value *= 0.25 if is_further_detail else 0.6
         elif entry.type not in STANDING_TYPES and entry.kind == LONG_TERM and "id" not in entry.meta:
-            value *= 0.96 ** min(place, 10)
+            value *= 0.3 if self._is_contents and entry.shape == "paragraph" else 0.96 ** min(place, 10)
         # Topic files keep the order in which MEMORY.md links to them, and a later rule is a newer one.
-        linked = self._links.find(os.path.basename(entry.path)) % 10**6 if entry.kind == TOPIC else 0
+        linked = self._link_order.get(os.path.basename(entry.path), len(self._link_order))
         return -round(value, 2), linked, entry.path, -entry.line if entry.type in STANDING_TYPES else entry.line
 
     def identity(self, say: Phrases) -> Iterator[Line]:
@@ -116,7 +124,10 @@ class Selection:
             order = (1, entry.scope == "global", entry.kind == LOG, entry.path, entry.line)
             dated = entry.date is not None and entry.date not in topic
             whole = Line(bullet(entry, say, dated=dated), group, order, (entry.id,), True)
-            if len(entry.content) <= longest:
+            if whole_file and (caption := self._captions.get(os.path.basename(entry.path))):
+                yield Line(quoted(f"- {shorten(caption, 170).rstrip('…')}… [{entry.id}]"), group, order, (entry.id,))
+                summarised += [whole._replace(replaces=entry.id)] if entry.shape == "file" else []
+            elif len(entry.content) <= longest:
                 yield whole
             else:
                 yield Line(bullet(entry, say, min(longest, 170), dated), group, order, (entry.id,))

@@ -23,12 +23,17 @@ _CONTRACTIONS = (
     ("'re ", " are "),
     ("I'm ", "I am "),
 )
-_FILLERS = frozenset("the an is are am do does please that 的 了 着 呢 吧 啊 哦".split())
+_FILLERS = frozenset("the an is are am do does please that 的 了 着 呢 吧 啊 哦 在 对 们 都".split())
 _OPENERS = lazy(
-    r"(?i)^(?:(?:also|and|ok|okay|so|again|note|reminder|remember|fyi|btw|please|we(?! are)|our)\b[,:]? +|记住[,:]?|注意[,:]|请(?!求)|我们的?"
+    r"(?i)^(?:(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)|our)\b[,:]? +|记住[,:]?|注意[,:]|请(?!求)|我们的?"
     r"|[一那这该此][个只名位头条辆群支]|[那该此](?=[人男女])){1,4}"
 )
-_SAME_WORDS = (("正在", "在"), ("使用", "用"), ("采用", "用"), ("不要", "别"))
+_SAME_WORDS = tuple(
+    pair.split("=")
+    for pair in "正在=在 使用=用 采用=用 不要=别 应当=应该 可以=能 能够=能 已经=已 男子=男人 女子=女人 人类=人".split()
+)
+# Chinese words that carry grammar only: the indefinite "one", a noun's ending, the progressive.
+_GRAMMAR = lazy(r"(?<![第唯十每任另同下上只仅后前])一[个只头辆棵包张把块台件位名]|(?<=[帽桌盒箱瓶椅刀鞋裤裙房院绳例])子|(?<![修纠更校改真反])正(?=[躺坐站走跑做用写看等])")
 _REASON = lazy(r"(?i),? (?:because|since) |[,，](?:因为|原因是)")
 _NEGATION = lazy(
     r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*|nobody|nothing"
@@ -42,7 +47,7 @@ _NUMBER_WORDS = frozenset(
 
 def tokens(text: str) -> list[str]:
     text = _EMPHASIS.sub(r"\1", fold(text))
-    for short, full in _CONTRACTIONS + _SAME_WORDS:
+    for short, full in (*_CONTRACTIONS, *(() if text.isascii() else _SAME_WORDS)):
         text = text.replace(short, full)
     return [token for token in _TOKEN.findall(text) if token not in _PUNCTUATION]
 
@@ -75,6 +80,8 @@ def essence(text: str) -> tuple[str, ...]:
     if "\n" in text and ("```" in text or "\n " in text):
         return tuple(text.split("\n"))  # in code, every character counts
     found = tokens(_OPENERS.sub("", fold(text), 1) or text)
+    if len(found) > 3 and all(token.istitle() for token in found):
+        found = [token.lower() if len(token) > 1 else token for token in found]  # a headline's capitals name nothing
     last = len(found) - 1
     kept = [
         _canonical(token, position)
@@ -87,10 +94,23 @@ def essence(text: str) -> tuple[str, ...]:
     return tuple(kept + code) or (text,)
 
 
+def _same_but_for_form(known: str, new: str) -> bool:
+    """Compounds joined or apart; Chinese with or without its grammar words."""
+    if "\n" in known or "`" in known + new or is_negated(known) != is_negated(new):
+        return False
+
+    def letters(text: str) -> str:
+        return "".join(word.removesuffix("e") if word.isalpha() and word.islower() and len(word) > 2 else f" {word} " for word in essence(text))
+
+    if not (known.isascii() or new.isascii()):
+        return essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
+    return letters(known) == letters(new)
+
+
 def restates(known: str, new: str) -> bool:
     """True when keeping only `known` loses nothing of `new`."""
     wanted = essence(new)
-    if essence(known) == wanted:
+    if essence(known) == wanted or _same_but_for_form(known, new):
         return True
     # The same words without their reason, or one whole sentence or bullet of a longer entry.
     if len(known) > 2000 or len(wanted) < 3:

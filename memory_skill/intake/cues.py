@@ -31,9 +31,13 @@ QUESTION = lazy(
     r"[?？]\W*$|^(?:(?:so|and|but|ok|hey|also|btw|sorry|hmm|wait)\W+)*(?:what|whats|which|who|why|how|hows|where|wheres"
     r"|(?:is|are|am|was|were|does|did|can|could|would|should|will|shall|have|has|do) (?:i|you|u|we|it|there|this|that|the|they|my|our|any\w*)"
     r"|when (?:is|are|do|does|did|will|should|can))\b|\bany (?:ideas?|clue|thoughts)\b"
-    r"|(?:[吗嘛呢么]|了没|没有?)\W*$|(?<![没论管])(?:什么|为啥|咋|怎么|怎样|如何|哪[个些里儿种]|多少|几[个点天]|啥)(?![都也]|.{0,4}都)|有没有|是不是|能不能|要不要|可不可以|是否|请问"
+    r"|(?:[吗嘛呢么]|了没|没有?)\W*$|(?<![没论管])(?:什么|为啥|咋|怎么(?![又还老总])|怎样|如何|哪[个些里儿种]|多少|几[个点天]|啥)(?![都也]|.{0,4}都)|有没有|是不是|能不能|要不要|可不可以|是否|请问"
 )
 POLITE_REQUEST = lazy(r"^(?:can|could|would|will) (?:you|u|we)\b|^(?:能不能|可不可以|可以|麻烦)")
+STANDING_REQUEST = lazy(
+    r"\b(?:always|never|from now on|going forward|in (?:the )?future|by default|(?:every|each) time|whenever|stop \w+ing"
+    r"|(?:anything|everything) you|all (?:your|my|future))\b|以后|今后|每次|一律|默认"
+)
 NOISE = lazy(
     r"^\s*(?:at \S+|File \"|Traceback|npm (?:ERR|WARN)|[$>] |\[[\w ]+\]:?\s|LINE \d|\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d[ T]\d\d:\d\d:|[{}\[\]]\s*[\"{]|[+-]{3} |@@"
     r"|(?i:warning|error|fatal|panic|caused by|failed)\b ?[\w\[\]() ]{0,14}[:：]|E {2,}|PASS |FAIL)"
@@ -59,9 +63,9 @@ LASTING = (
         r"|(?:can'?t|cannot|can not) (?:stand|tolerate|bear|eat|have|handle|digest|wear)|(?:don'?t|do not|won'?t|will not) (?:\w+ly )?(?:like|enjoy|eat|drink|wear|use|watch|read|buy|care for|believe|support|trust|play|listen|consume|own|drive|do\b)"
         r"|follow an?\b|learn (?:best|better|by)|work best|believe in)"
         r"|\bi (?:only|always|never|exclusively|strictly|usually|generally|normally|rarely|typically|mostly|solely|firmly) \w"
-        r"|\bi(?: have|'ve got) (?:an? |no )?(?:\w+,? ){0,4}(?:aversion|allerg|intoleran|preference|fear|phobia|dislike|interest in|sensitiv|distaste|passion|disease|condition|policy|diet|disdain)"
+        r"|\bi(?: have|'ve got) (?:an? |no )?(?:\w+,? ){0,4}(?:objection|stance|bias|aversion|allerg|intoleran|preference|fear|phobia|dislike|interest in|sensitiv|distaste|passion|disease|condition|policy|diet|disdain)"
         r"|\bi(?:'?m| am) (?:\w+ ){0,3}(?:allergic|intolerant|vegan|vegetarian|fan of|uncomfortable|opposed|against|afraid of|terrified|averse|sensitive|committed to|passionate|colou?r.?blind|believer|advocate|conscious)"
-        r"|\bi(?:'?m| am) (?:not|only) (?:\w+ )?(?:interested|comfortable|into|keen)|\bmy (?:\w+ )?(?:preference|favou?rite|taste|style|thing|pet peeve|go-to)\b|\bhow i like\b|\bdrives me\b"
+        r"|\bi(?:'?m| am) (?:not|only) (?:\w+ )?(?:interested|comfortable|into|keen)|\bmy (?:\w+ )?(?:preference|favou?rite|taste|style|thing|pet peeve|go-to)\b|\bhow i like\b|\bdrives me\b|\b(?:and|but|so) (?:prefer|avoid|refuse)\b|\bi find \w+(?: \w+){0,4} (?:\w+(?:ing|ive|ful|less|ible|able)|hard|easier)\b"
         r"|我(?:个人|一般|平时|通常|向来|比较|特别|非常|还是|真的|就|很|更|最|不太|不|都){0,3}(?:喜欢|偏好|偏向|偏爱|习惯|讨厌|倾向|愿意|反感|受不了|只用|不用|不吃|从不|吃.{0,12}那一?套|看重)"
         r"|个人(?:口味|习惯|偏好|喜好)|我的(?:习惯|偏好|风格)|我(?:一般|平时|通常|向来)|过敏")),
     (3.0, "decision", lazy(
@@ -70,8 +74,8 @@ LASTING = (
         r"|(?:being|is|are) (?:retired|deprecated|sunset|phased out)|(?:switched|migrated|moved|changed|upgraded) (?:\w+ ){0,3}(?:from|to)|no longer (?:use|support)|locked in|ruled out|off the table|won the|let'?s (?:go|stick) with)"
         r"|决定|敲定|拍板|定了|定下|就定|方案定|选定|选型|选的是?|还是[选用]|最[终后].{0,4}[选用定]|结论|过会|通过了.{0,12}[选用]|商量|讨论[过完后]|评审|改用|弃用|不再[用使支维]|废弃|放弃|砍掉|就这么[着定办]|迁移到|从.{1,20}[换迁切][到成]")),
     (3.0, "lesson", lazy(
-        r"\b(?:lesson|learn(?:ed|t)|takeaway|post-?mortem|gotcha|pitfall|footgun|turn(?:s|ed) out|the hard way|backfired|(?:burn(?:ed|t)|bit(?:ten)?|cost) (?:us|me|by)|culprit"
-        r"|root cause (?:was|is)|the (?:fix|trick|cause|catch|problem|issue) (?:was|is)|was a mistake|figured (?:it )?out|found out|til|never again|note to self|last time|we tried|wasted|lost (?:a|an|half|\d)|beware|watch out|silently)\b"
+        r"\b(?:lesson|learn(?:ed|t)|takeaway|post-?mortem|gotcha|pitfall|footgun|turn(?:s|ed) out|the hard way|(?:isn'?t|not) worth it|backfired|(?:burn(?:ed|t)|bit(?:ten)?|cost) (?:us|me|by)|culprit"
+        r"|root cause (?:was|is)|the (?:fix|trick|cause|catch|problem|issue) (?:was|is)|was a mistake|figured (?:it )?out|found out|^til|never again|note to self|last time|we tried|wasted|lost (?:a|an|half|\d)|beware|watch out|silently)\b"
         r"|教训|踩[过了]?.?坑|[个的大]坑|坑了|复盘|破案|根因|原来是|才发现|经验|事故|吃过亏|吃了.?亏|血泪|排查了|查了[半一好]|折腾了|试过|行不通|走不通|翻车|罪魁")),
     (2.5, "correction", lazy(
         r"^(?:no|nope|wrong|actually|correction|incorrect)\b[,:. ]+(?!thanks|need|worries|problem|rush|idea|opinion|wait|never ?mind).{12}|\bi (?:told|keep telling|already (?:told|said))|\bthat'?s (?:wrong|not how|incorrect)"
@@ -79,13 +83,13 @@ LASTING = (
         r"|^(?:不对|错了|打住|纠正|更正).{6}|你(?:又|老是|总是|怎么又|搞[反错混]|理解错|记错|弄[反错])|说[过了].{0,3}[次遍回]|跟你说过|[两三几][回次遍]了|不是.{1,24}[，,] ?(?:而?是|我们)|是.{1,20}不是")),
     (2.5, "convention", lazy(
         rf"{_CLAUSE}(?:we |you should |you must )?(?:always|never|only ever)\b(?! ?mind)|\bdon'?t ever\b|\b(?:every time|whenever|any ?time) (?:you|we|i|a)\b|\bever\b(?! (?:seen|heard|tried))"
-        r"|\b(?:not|n'?t|never) allowed|\b(?:forbidden|banned|mandatory|off.limits)\b|\buse [\w./@-]+,? (?:not|never|instead of|rather than|over) [\w./@-]+(?: for [\w ]+)?\W*$|^(?:prefer|avoid) "
-        r"|禁止|严禁|不允许|不许|不准|必须|务必|每次|每回|千万|从来不|都[得要走用别放是]|[全只]能|一直是|过不了")),
+        r"|\b(?:not|\w+n'?t|never) allowed|\b(?:forbidden|banned|mandatory|off.limits)\b|\buse [\w./@-]+,? (?:not|never|instead of|rather than|over) [\w./@-]+(?: for [\w ]+)?\W*$|^(?:prefer|avoid) "
+        r"|禁止|严禁|不允许|不许|不准|必须|务必|每次|每回|千万[别不](?=.{6})|从来不|都[得要走用别放是]|[全只]能|一直是|过不了")),
     (2.0, "fact", lazy(
         r"\b(?:we|our \w+(?: \w+)?)(?: all| only| also| still)? (?:(?!(?:need|should|can|could|might|just|were|had|got|did|have to|are|want|will|was|\w+ed)\b)[a-z]{3,}|are on|don'?t \w+)\b|\bwe'?re (?:on|a|an|using)\b"
         r"|\b(?:in|for|across) (?:this|our|the whole) (?:repo|codebase|project|team|company|product|org|shop|monorepo)|\baround here\b|\bmy (?:name|time ?zone|team|role|editor|os|setup|background|(?:dev )?machine) (?:is|runs)"
-        r"|\bi(?:'?m| am) (?:an?|the|new to|based|on (?:a |an )?(?:mac|windows|linux|arch|ubuntu))\b(?! (?:bit|little|idiot))|\bi (?:maintain|work (?:at|in|on|from|as|for)|live in|own|run)\b|\bcall me\b|\bfor context\b|\bfyi\b|\bheads.up\b|\bwhen i say\b"
-        r"|(?:我们|咱们|我司|公司|团队|本项目|这个项目|整个仓库|项目里|仓库里)(?!先|来|一起|再|看|继续|开始|试)|我(?:是个?|叫|负责|[写做干]了.{1,3}年|的?电脑是|用的是|住在)|指的是|口径")),
+        r"|\bi(?:'?m| am) (?:an?(?!.{0,40}looking)|the|new to|based|on (?:a |an )?(?:mac|windows|linux|arch|ubuntu))\b(?! (?:bit|little|idiot))|\bi (?:maintain|work (?:at|in|on|from|as|for)|live in|own|run)\b|\bcall me\b|\bfor context\b|\bfyi\b|\bheads.up\b|\bwhen i say\b"
+        r"|(?:我们|咱们|我司|(?<!有限)公司|团队|本项目|这个项目|整个仓库|项目里|仓库里)(?!先|来|一起|再|看|继续|开始|试)|我(?:是个?|叫|负责|[写做干]了.{1,3}年|的?电脑是|用的是|住在)|指的是|口径")),
     (1.0, "", lazy(
         r"\b(?:all|every|each|any|anything|everything|everywhere|everyone|only|always|never)\b|所有|任何|全部|整个|一直|每[个天周月条]|[都全只]")),
     (1.0, "", lazy(

@@ -55,7 +55,9 @@ def weigh(sentence: str) -> tuple[float, str]:
         return 0.0, ""
     found = [(weight, kind) for weight, kind, pattern in cues.LASTING if pattern.search(text)]
     total = sum(weight for weight, _ in found)
-    if cues.QUESTION.search(text) and not (cues.POLITE_REQUEST.search(text) and total >= 2.5):
+    if cues.POLITE_REQUEST.search(text) and cues.STANDING_REQUEST.search(text):
+        return total + cues.KEEP, "preference"
+    if cues.QUESTION.search(text):
         return -1.0, ""
     total -= sum(weight for weight, pattern in cues.PASSING if pattern.search(text))
     if cues.ORDER.search(text):
