@@ -53,6 +53,7 @@ class Memory:
 
     `root` is the project's folder or any folder below it. `audience="shared"` shows only shareable entries.
     `model` is a host's own chat model, used when none is configured. `settings` override config.yaml.
+    `host` chooses the layout of a project that has no memory yet, and `with_global=False` leaves the global space out.
     """
 
     def __init__(
@@ -64,12 +65,14 @@ class Memory:
         model: ChatModel | None = None,
         embedder: Embedder | None = None,
         settings: Mapping[str, object] | None = None,
+        host: str = "",
+        with_global: bool = True,
         clock: Callable[[], datetime] = datetime.now,
     ) -> None:
         self.root = find_root(root)
         self.lock = RLock()
         self.catalog = Catalog(
-            Workspace(self.root, settings), validation.choice("audience", audience, AUDIENCES), clock
+            Workspace(self.root, settings, host, with_global), validation.choice("audience", audience, AUDIENCES), clock
         )
         self.catalog.chat_model, self.catalog.embedder = model, embedder
         self.catalog.author = {"agent": validation.text("agent", agent, 200)} if agent else {}
@@ -190,6 +193,27 @@ class Memory:
         from .context.per_turn import recall_for_prompt
 
         return recall_for_prompt(self.catalog, prompt, conversation, top_k, budget, threshold, similarities)
+
+    @operation
+    def orient(
+        self,
+        conversation: str = "",
+        identity: bool = True,
+        recent: bool = True,
+        *,
+        injected: Mapping[Path, int] | None = None,
+    ) -> Result:
+        """For hosts that rebuild the system prompt on every turn: the brief, the newest memories and active topics."""
+        from .context.orientation import orient
+
+        return orient(self.catalog, conversation, identity, recent, injected or {})
+
+    @operation
+    def hand_over(self, messages: Sequence[Mapping[str, Any]], conversation: str = "") -> Outcomes:
+        """Before a context is lost: capture what is left, and note in the rolling checkpoint where the work stood."""
+        from .context.handover import hand_over
+
+        return hand_over(self.catalog, messages, conversation)
 
     @operation
     def fetch(self, memory_id: str) -> Result:

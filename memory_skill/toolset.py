@@ -54,7 +54,7 @@ _JSON_TYPES = (
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "objects": (list,), "array": (list, str), "object": (dict, list), "boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,),
 }  # fmt: skip
-_LIST_KEYS = {"recall": "hits", "search": "hits", "capture": "outcomes"}
+_LIST_KEYS = {"recall": "hits", "search": "hits", "capture": "outcomes", "hand_over": "outcomes"}
 
 
 class Parameter:
@@ -187,4 +187,8 @@ TOOLS = {
         Tool("review", "destroys"),
         Tool("undo", "destroys"),
     )
+}
+# For the OpenClaw plugin, in process or across HTTP. They are not listed, since no model should call them.
+HOST_TOOLS = {
+    tool.name: tool for tool in (Tool("orient", "reads"), Tool("recall_for_prompt", "reads"), Tool("hand_over", "adds"))
 }

@@ -53,7 +53,7 @@ _EXTRA: dict[str, list[tuple[str, dict[str, Any]]]] = {
         ("name", {"nargs": "?"}),
         (
             "--space",
-            {"action": "append", "default": [], "help": "a project folder, or `global`; this project by default"},
+            {"action": "append", "default": [], "help": "a project folder, or `global`; both by default"},
         ),
         ("--read-only", _SWITCH),
     ],

@@ -7,8 +7,6 @@ import os
 import sys
 from contextlib import suppress
 
-from ..core.errors import MemorySkillError
-
 
 def _find_command(argv: list[str]) -> tuple[str, list[str]]:
     """The command's name and its arguments. `--root` and `--json` may come before it."""
@@ -42,21 +40,12 @@ def _without_command(name: str) -> int:
 
 
 def _fail(name: str, error: Exception, as_json: bool) -> int:
-    from ..core.errors import InvalidInput, NotFound
-    from ..core.redaction import masked
-    from ..files.errorlog import log_error, log_path
+    from ..files.errorlog import explain
 
-    if not isinstance(error, InvalidInput | NotFound):
-        log_error(name, error)
-    if isinstance(error, MemorySkillError):
-        message = str(error)
-    elif isinstance(error, OSError):
-        message = f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Mend that, then try again."
-    else:
-        message = f"Unexpected {type(error).__name__}: {error}. The details are in {log_path()}; `memory-skill doctor` checks the set-up."
-    print(f"error: {masked(message)}", file=sys.stderr)
+    message = explain(name, error)
+    print(f"error: {message}", file=sys.stderr)
     if as_json:
-        print(json.dumps({"error": masked(message)}, ensure_ascii=False))
+        print(json.dumps({"error": message}, ensure_ascii=False))
     return 1
 
 

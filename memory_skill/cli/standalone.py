@@ -73,7 +73,7 @@ def token(values: Json) -> Json:
     from ..mcp import tokens
 
     if values["action"] == "create":
-        spaces = values["space"] if set(values["space"]) - {"global"} else [values["root"] or ".", *values["space"]]
+        spaces = values["space"] or [values["root"] or ".", "global"]
         secret = tokens.create(values["name"], spaces, values["read_only"], values["audience"])
         return {"name": values["name"], "token": secret, "text": secret}
     if values["action"] == "revoke":

@@ -29,6 +29,11 @@ def set_given(catalog: Catalog, conversation: str, given: Iterable[str]) -> None
         write_json(_record(catalog, conversation), {"given": sorted(given)}, sync=False)
 
 
+def prompt_file(catalog: Catalog, conversation: str) -> Path:
+    """Holds a turn's redacted prompt until the turn ends, for hosts whose transcript lags or is missing."""
+    return _record(catalog, conversation).with_suffix(".prompt.json")
+
+
 def start_conversation(catalog: Catalog, conversation: str, given: Iterable[str]) -> None:
     """Begin again from what the brief gave: after a compaction the host has dropped the rest."""
     record = _record(catalog, conversation)

@@ -22,6 +22,8 @@ _PHRASES = {
     "rules": ("Preferences, conventions and decisions", "偏好、约定与决策"),
     "facts": ("Long-term notes", "长期记录"),
     "recent": ("Today and lately", "今天与近期"),
+    "newest": ("Other recent memories", "其他近期记忆"),
+    "topics": ("Active topics: {}", "近期主题：{}"),
     "today": ("today", "今天"),
     "index": ("Index (entries, id)", "索引（条数, id）"),
     "days": ("Days", "日志"),

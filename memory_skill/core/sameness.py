@@ -33,7 +33,9 @@ _SAME_WORDS = tuple(
     for pair in "正在=在 使用=用 采用=用 不要=别 应当=应该 可以=能 能够=能 已经=已 男子=男人 女子=女人 人类=人".split()
 )
 # Chinese words that carry grammar only: the indefinite "one", a noun's ending, the progressive.
-_GRAMMAR = lazy(r"(?<![第唯十每任另同下上只仅后前])一[个只头辆棵包张把块台件位名]|(?<=[帽桌盒箱瓶椅刀鞋裤裙房院绳例])子|(?<![修纠更校改真反])正(?=[躺坐站走跑做用写看等])")
+_GRAMMAR = lazy(
+    r"(?<![第唯十每任另同下上只仅后前])一[个只头辆棵包张把块台件位名]|(?<=[帽桌盒箱瓶椅刀鞋裤裙房院绳例])子|(?<![修纠更校改真反])正(?=[躺坐站走跑做用写看等])"
+)
 _REASON = lazy(r"(?i),? (?:because|since) |[,，](?:因为|原因是)")
 _NEGATION = lazy(
     r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*|nobody|nothing"
@@ -100,7 +102,10 @@ def _same_but_for_form(known: str, new: str) -> bool:
         return False
 
     def letters(text: str) -> str:
-        return "".join(word.removesuffix("e") if word.isalpha() and word.islower() and len(word) > 2 else f" {word} " for word in essence(text))
+        return "".join(
+            word.removesuffix("e") if word.isalpha() and word.islower() and len(word) > 2 else f" {word} "
+            for word in essence(text)
+        )
 
     if not (known.isascii() or new.isascii()):
         return essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
+from ..core.errors import InvalidInput, MemorySkillError, NotFound
 from ..core.redaction import masked
 from .durable import make_private_folder
 from .locations import state_folder
@@ -28,3 +29,14 @@ def log_error(context: str, error: BaseException) -> None:
         handler.setFormatter(logging.Formatter("%(asctime)s ERROR %(message)s"))
         handler.emit(logging.makeLogRecord({"msg": text}))
         handler.close()
+
+
+def explain(context: str, error: Exception) -> str:
+    """A failure as one message with its next step. Unless it was the caller's mistake, it is logged too."""
+    if not isinstance(error, InvalidInput | NotFound):
+        log_error(context, error)
+    if isinstance(error, MemorySkillError):
+        return masked(str(error))
+    if isinstance(error, OSError):
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Mend that, then try again."
+    return masked(f"Unexpected {type(error).__name__}: {error}. See {log_path()}, or run `memory-skill doctor`.")

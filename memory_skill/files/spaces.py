@@ -66,9 +66,13 @@ def is_personal(folder: Path) -> bool:
 
 
 def _holds_logs(folder: Path) -> bool:
+    """Or what is left of them after archiving, or anything else that only this product puts there."""
     try:
         with os.scandir(folder) as found:
-            return any(item.name.endswith(".md") and parse_day(item.name[:-3]) for item in found)
+            if any(item.name.endswith(".md") and parse_day(item.name[:-3]) for item in found):
+                return True
+        ours = ("archive/retired.md", "archive/*/DIGEST.md", f"{PRIVATE_FOLDER}/.gitignore", "checkpoints/*-????.md")
+        return any(next(folder.glob(pattern), None) for pattern in ours)
     except OSError:
         return False
 
@@ -140,8 +144,11 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
     return nearest or (default_root() if is_personal(origin) else origin)
 
 
-def project_space(root: Path) -> Space:
+def project_space(root: Path, host: str = "") -> Space:
+    """Where there is no memory yet, the host decides the layout."""
     layouts = layouts_in(root)
+    if not layouts and host == "openclaw" and not _is_source_code(root / "memory"):
+        layouts = [(host, root / "MEMORY.md", root / "memory")]
     if root == default_root():
         # WorkBuddy also writes logs of its own into each throwaway folder.
         own = root / ".workbuddy" / "memory"

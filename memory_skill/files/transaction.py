@@ -40,7 +40,7 @@ class Transaction:
     def draft(self, path: str | Path, binary: bool = False) -> Draft:
         path = Path(path)
         if path not in self.drafts:
-            scope = self.workspace.scope_of(str(path))
+            scope = self.workspace.space(self.workspace.scope_of(str(path))).scope
             guarded = scope != GLOBAL and not self.workspace.settings.follow_symlinks
             if (
                 guarded

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..core.entry import GLOBAL, PROJECT
-from ..core.errors import StorageError
+from ..core.errors import InvalidInput, StorageError
 from . import registry
 from .config import load_settings, user_config_path
 from .locations import state_folder
@@ -25,7 +25,10 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 
 class Workspace:
-    def __init__(self, root: Path, overrides: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self, root: Path, overrides: Mapping[str, object] | None = None, host: str = "", with_global: bool = True
+    ) -> None:
+        self.host, self.with_global = host, with_global
         self.overrides = overrides or {}
         self.global_space = global_space()
         self.shared_state = state_folder()
@@ -34,7 +37,7 @@ class Workspace:
         self.reload(root)
 
     def reload(self, root: Path | None = None) -> None:
-        self.project = project = project_space(root or self.project.root)
+        self.project = project = project_space(root or self.project.root, self.host)
         config = project.folder / "config.yaml"
         hosts = [f"{project.root}/{name}" for name in ("", ".workbuddy", ".codebuddy", ".claude", "memory")]
         self._watched = [str(user_config_path()), str(config), *hosts]
@@ -53,10 +56,12 @@ class Workspace:
                 pass
 
     @property
-    def spaces(self) -> tuple[Space, Space]:
-        return self.project, self.global_space
+    def spaces(self) -> tuple[Space, ...]:
+        return (self.project, self.global_space) if self.with_global else (self.project,)
 
     def space(self, scope: str) -> Space:
+        if scope == GLOBAL and not self.with_global:
+            raise InvalidInput("This connection may not use the global space. Use a token that names `global`.")
         return self.global_space if scope == GLOBAL else self.project
 
     def scope_of(self, path: str) -> str:

@@ -50,14 +50,19 @@ def capture(catalog: Catalog, messages: object, conversation: str = "", flush: b
     return outcomes
 
 
-def _windows(catalog: Catalog, turns: list[Turn], keys: list[str], seen: Seen) -> tuple[list[Window], list[Outcome]]:
+def withheld_turns(turns: list[Turn]) -> set[int]:
+    """The turns that the user asked not to be remembered."""
     withheld: set[int] = set()
-    for n, turn in enumerate(turns):
-        if turn.role == "user" and rule_gate.refuses(turn.text):
+    asking = [n for n, turn in enumerate(turns) if turn.role == "user"]
+    for before, n, after in zip([None, *asking], asking, [*asking[1:], len(turns)], strict=False):
+        if rule_gate.refuses(turns[n].text):
             # The reply would repeat it, and a bare "don't remember that" is about the exchange before.
-            end = next((later for later in range(n + 1, len(turns)) if turns[later].role == "user"), len(turns))
-            start = next((earlier for earlier in reversed(range(n)) if turns[earlier].role == "user"), n)
-            withheld.update(range(start if rule_gate.size(turn.text) < 8 else n, end))
+            withheld.update(range(before if before is not None and rule_gate.size(turns[n].text) < 8 else n, after))
+    return withheld
+
+
+def _windows(catalog: Catalog, turns: list[Turn], keys: list[str], seen: Seen) -> tuple[list[Window], list[Outcome]]:
+    withheld = withheld_turns(turns)
     # Said alone and again after its entry was forgotten, a turn is meant anew.
     anew = (
         len(turns) == 1

@@ -13,11 +13,11 @@ search send set ship show skip sort split start stop suggest summarize summarise
 turn undo update upgrade use wait wrap write leave keep hold ignore bother touch worry"""
 
 REMEMBER = lazy(
-    rf"{_CLAUSE}(?:remember(?! (?:when|how|what|which|where|the time)\b)|memori[sz]e|keep in mind|bear in mind|note (?:that|this|down|for)"
+    rf"{_CLAUSE}(?:remember(?! (?:when|how|what|which|where|the time|to (?!always|never))\b)|memori[sz]e|keep in mind|bear in mind|note (?:that|this|down|for)"
     r"|make a (?:mental )?note|take note|for (?:future reference|the record)|(?:don'?t|do not|never) forget (?:that|this))\b"
     r"|\b(?:write|jot|note) (?:it|this|that) down|\b(?:save|store|keep|file|pin|hang on to|hold on to|put|add|log) (?:this|that|it)"
     r" (?:one )?(?:somewhere|away|for (?:later|future|next)|(?:to|in|into) (?:your |long.term )*(?:memory|notes))"
-    r"|\b(?:can|could|please|you to) (?:you )?remember (?:that|this)|\bworth (?:remembering|noting)|\bto memory\b|\byour notes:"
+    r"|\b(?:can|could|please|you to) (?:you )?remember (?:that|this)|\bworth (?:remembering|noting)|\b(?:to|in|into|for) (?:your |long.term )*(?:memory|notes)[:,]|\bto memory\b|\byour notes:"
     r"|(?<![还不没])记住(?!密码)|记[一]?下(?![来日])|记下来|记牢|牢记|记好|记着|记一笔|记个|存一下|备忘|(?:存|写|记|加)[到进入].{0,4}记忆|也别忘|帮我记"
 )
 DO_NOT_REMEMBER = lazy(
@@ -25,7 +25,7 @@ DO_NOT_REMEMBER = lazy(
     r" (?:any of )?(?:this|that|it|what)\b(?! (?:file|to disk|in (?!(?:your )?(?:memory|notes))|\w+ (?:in|to|as)\b)))(?<!i don't remember)(?<!i dont remember)"
     r"|\boff the record|\bnot for (?:your|the) (?:notes|memory|record)|\bforget (?:i said|what i|that i|this|that\b(?! \w))(?<!don't forget this)"
     r"|\bout of (?:your )?(?:memory|notes)|\bbetween (?:us|you and me)\b|\bno notes\b"
-    r"|(?:别|不要|不用|不必|无需|请勿)(?:把.{0,8})?(?:记(?![得错混日])|写[进入到]记忆|(?:保存|存)(?:$|[，。,啊哈了]|[到进]记忆|这|下来))|忘掉|当我没说"
+    r"|(?:别|不要|不用|不必|无需|请勿)(?:把.{0,8})?(?:记(?![得错混日])|写[进入到]记忆|往.{0,10}(?:记忆|memory)|(?:保存|存)(?:$|[，。,啊哈了]|[到进]记忆|这|下来))|忘掉|当我没说"
 )
 QUESTION = lazy(
     r"[?？]\W*$|^(?:(?:so|and|but|ok|hey|also|btw|sorry|hmm|wait)\W+)*(?:what|whats|which|who|why|how|hows|where|wheres"
@@ -41,6 +41,7 @@ STANDING_REQUEST = lazy(
 NOISE = lazy(
     r"^\s*(?:at \S+|File \"|Traceback|npm (?:ERR|WARN)|[$>] |\[[\w ]+\]:?\s|LINE \d|\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d[ T]\d\d:\d\d:|[{}\[\]]\s*[\"{]|[+-]{3} |@@"
     r"|(?i:warning|error|fatal|panic|caused by|failed)\b ?[\w\[\]() ]{0,14}[:：]|E {2,}|PASS |FAIL)"
+    r"|^\s*(?:hint|remote|note|help|info|debug): |^\s*! \[|不是内部或外部命令|command not found|No such file"
     r"|\w(?:Error|Exception)(?::|$)|\w\.\w{1,4}:\d+[:)]|\{\"\w+\":|\bERROR\b|\bFATAL\b|错误[:：]|[;{}]\s*$"
 )
 ORDER = lazy(
@@ -69,27 +70,27 @@ LASTING = (
         r"|我(?:个人|一般|平时|通常|向来|比较|特别|非常|还是|真的|就|很|更|最|不太|不|都){0,3}(?:喜欢|偏好|偏向|偏爱|习惯|讨厌|倾向|愿意|反感|受不了|只用|不用|不吃|从不|吃.{0,12}那一?套|看重)"
         r"|个人(?:口味|习惯|偏好|喜好)|我的(?:习惯|偏好|风格)|我(?:一般|平时|通常|向来)|过敏")),
     (3.0, "decision", lazy(
-        r"\b(?:decided|decision|settled on|agreed|going with|we(?:'ll| will)? (?:go|stick|stay) with|we (?:chose|picked|opted|adopted)|opted for|final call|signed off|approved"
+        r"\b(?:decided|decision|settled|(?:is|are) (?:out|dead|final)\b(?! of)|^(?:not|no more) \w+ing|for good|for the long|killed|vetoed|scrapped|greenlit|made the call|from (?:this|next) (?:sprint|release|version)|agreed|going with|we(?:'ll| will)? (?:go|stick|stay) with|we (?:chose|picked|opted|adopted)|opted for|final call|signed off|approved"
         r"|verdict|it'?s (?:official|settled)|standardi[sz](?:ed|ing) on|(?:we'?re|we are) (?:dropping|moving|switching|sticking|staying|keeping|ditching|adopting|retiring|not (?:doing|going|using))"
         r"|(?:being|is|are) (?:retired|deprecated|sunset|phased out)|(?:switched|migrated|moved|changed|upgraded) (?:\w+ ){0,3}(?:from|to)|no longer (?:use|support)|locked in|ruled out|off the table|won the|let'?s (?:go|stick) with)"
-        r"|决定|敲定|拍板|定了|定下|就定|方案定|选定|选型|选的是?|还是[选用]|最[终后].{0,4}[选用定]|结论|过会|通过了.{0,12}[选用]|商量|讨论[过完后]|评审|改用|弃用|不再[用使支维]|废弃|放弃|砍掉|就这么[着定办]|迁移到|从.{1,20}[换迁切][到成]")),
+        r"|决定|敲定|正式|点头|批了|不再讨论|就方案|就用|就选|达成|弃.{1,14}[转用换]|下线|拍板|定了|定下|就定|方案定|选定|选型|选的是?|还是[选用]|最[终后].{0,4}[选用定]|结论|过会|通过了.{0,12}[选用]|商量|讨论[过完后]|评审|改用|弃用|不再[用使支维]|废弃|放弃|砍掉|就这么[着定办]|迁移到|从.{1,20}[换迁切][到成]")),
     (3.0, "lesson", lazy(
         r"\b(?:lesson|learn(?:ed|t)|takeaway|post-?mortem|gotcha|pitfall|footgun|turn(?:s|ed) out|the hard way|(?:isn'?t|not) worth it|backfired|(?:burn(?:ed|t)|bit(?:ten)?|cost) (?:us|me|by)|culprit"
-        r"|root cause (?:was|is)|the (?:fix|trick|cause|catch|problem|issue) (?:was|is)|was a mistake|figured (?:it )?out|found out|^til|never again|note to self|last time|we tried|wasted|lost (?:a|an|half|\d)|beware|watch out|silently)\b"
-        r"|教训|踩[过了]?.?坑|[个的大]坑|坑了|复盘|破案|根因|原来是|才发现|经验|事故|吃过亏|吃了.?亏|血泪|排查了|查了[半一好]|折腾了|试过|行不通|走不通|翻车|罪魁")),
+        r"|root cause (?:was|is)|the (?:fix|trick|cause|catch|problem|issue) (?:was|is)|was a mistake|figured (?:it )?out|found out|^til|never again|note to self|last time|we tried|wasted|lost (?:a|an|half|\d)|beware|watch out|is what (?:cures|fixe[sd])|workaround|only works|breaks \w+|silently)\b"
+        r"|教训|发现规律|莫名其妙|元凶|白[改跑忙]|解法|踩[过了]?.?坑|[个的大]坑|坑了|复盘|破案|根因|原来是|才发现|经验|事故|吃过亏|吃了.?亏|血泪|排查了|查了[半一好]|折腾了|试过|行不通|走不通|翻车|罪魁")),
     (2.5, "correction", lazy(
         r"^(?:no|nope|wrong|actually|correction|incorrect)\b[,:. ]+(?!thanks|need|worries|problem|rush|idea|opinion|wait|never ?mind).{12}|\bi (?:told|keep telling|already (?:told|said))|\bthat'?s (?:wrong|not how|incorrect)"
-        r"|\byou (?:keep|always|assumed|have it|got (?:it|that))|\b(?:second|third|fourth|\dth) time|\bbackwards\b|^(?:quit|stop) \w+ing"
-        r"|^(?:不对|错了|打住|纠正|更正).{6}|你(?:又|老是|总是|怎么又|搞[反错混]|理解错|记错|弄[反错])|说[过了].{0,3}[次遍回]|跟你说过|[两三几][回次遍]了|不是.{1,24}[，,] ?(?:而?是|我们)|是.{1,20}不是")),
+        r"|\byou (?:keep|always|assumed|have it|got (?:it|that))|\b(?:second|third|fourth|\dth) time|\bbackwards\b|\b(?:not|never) (?:acceptable|ok|okay)\b|\bunacceptable|^(?:quit|stop) \w+ing"
+        r"|^(?:不对|错了|打住|纠正|更正).{6}|你(?:又|老是|总是|怎么又|搞[反错混]|理解错|记错|弄[反错])|说[过了].{0,3}[次遍回]|下不为例|谁让你|别再|不要再|跟你说过|[两三几][回次遍]了|不是.{1,24}[，,] ?(?:而?是|我们)|是.{1,20}不是")),
     (2.5, "convention", lazy(
-        rf"{_CLAUSE}(?:we |you should |you must )?(?:always|never|only ever)\b(?! ?mind)|\bdon'?t ever\b|\b(?:every time|whenever|any ?time) (?:you|we|i|a)\b|\bever\b(?! (?:seen|heard|tried))"
+        rf"{_CLAUSE}(?:we |you should |you must )?(?:always|never|only ever)\b(?! ?mind)|\bdon'?t ever\b|\b(?:every time|whenever|any ?time) (?:you|we|i|a|there\w*|some\w+)\b|\bever\b(?! (?:seen|heard|tried))"
         r"|\b(?:not|\w+n'?t|never) allowed|\b(?:forbidden|banned|mandatory|off.limits)\b|\buse [\w./@-]+,? (?:not|never|instead of|rather than|over) [\w./@-]+(?: for [\w ]+)?\W*$|^(?:prefer|avoid) "
         r"|禁止|严禁|不允许|不许|不准|必须|务必|每次|每回|千万[别不](?=.{6})|从来不|都[得要走用别放是]|[全只]能|一直是|过不了")),
     (2.0, "fact", lazy(
         r"\b(?:we|our \w+(?: \w+)?)(?: all| only| also| still)? (?:(?!(?:need|should|can|could|might|just|were|had|got|did|have to|are|want|will|was|\w+ed)\b)[a-z]{3,}|are on|don'?t \w+)\b|\bwe'?re (?:on|a|an|using)\b"
-        r"|\b(?:in|for|across) (?:this|our|the whole) (?:repo|codebase|project|team|company|product|org|shop|monorepo)|\baround here\b|\bmy (?:name|time ?zone|team|role|editor|os|setup|background|(?:dev )?machine) (?:is|runs)"
+        r"|\b(?:in|for|across) (?:this|our|the whole) (?:repo|codebase|project|team|company|product|org|shop|monorepo)|\baround here\b|\bmy (?:name|time ?zone|team|role|editor|os|setup|background|(?:dev |work )?(?:machine|box)|shell|stack) (?:is|runs)|\bmy laptop (?:is an?|runs)|^(?:the|this|our) (?:app|system|product|service|project|platform|library) (?:stores|serves|is (?:for|used|an?)|runs|handles|targets)"
         r"|\bi(?:'?m| am) (?:an?(?!.{0,40}looking)|the|new to|based|on (?:a |an )?(?:mac|windows|linux|arch|ubuntu))\b(?! (?:bit|little|idiot))|\bi (?:maintain|work (?:at|in|on|from|as|for)|live in|own|run)\b|\bcall me\b|\bfor context\b|\bfyi\b|\bheads.up\b|\bwhen i say\b"
-        r"|(?:我们|咱们|我司|(?<!有限)公司|团队|本项目|这个项目|整个仓库|项目里|仓库里)(?!先|来|一起|再|看|继续|开始|试)|我(?:是个?|叫|负责|[写做干]了.{1,3}年|的?电脑是|用的是|住在)|指的是|口径")),
+        r"|(?:我们|咱们|我司|(?<!有限)公司|团队|本项目|这个(?:项目|系统|产品|平台)|整个仓库|项目里|仓库里)(?!先|来|一起|再|看|继续|开始|试)|我(?:是个?|叫|负责|[写做干]了.{1,3}年|的?电脑是|用的是|住在)|指的是|口径")),
     (1.0, "", lazy(
         r"\b(?:all|every|each|any|anything|everything|everywhere|everyone|only|always|never)\b|所有|任何|全部|整个|一直|每[个天周月条]|[都全只]")),
     (1.0, "", lazy(
@@ -112,17 +113,24 @@ PASSING = (
         r"|(?:in|back in) (?:a|\d+) (?:sec|min\w*)|line \d+|(?:i|we) just \w+|i(?:'?m| am) (?:currently |still |now )?(?!using|colou?r)\w+ing\b|still \w+ing|(?:is|are) down\b)"
         r"|这次|这一次|本次|暂时|临时|等会|等下|待会|稍等|马上|一会|先别|先不|刚才|我?刚(?!好)|正在|还在|第 ?\d+ ?行|今天先|我去")),
     (4.0, lazy(
-        r"\b(?:maybe|perhaps|wonder\w*|what if|suppose|imagine|hypothetical\w*|curious|thinking (?:out loud|about|of)|not sure|no idea|might|could be|some ?day|sometimes i|i (?:guess|wish|swear|feel like)|in a parallel|if (?:we|it|i) had|haven'?t decided|undecided|toying|tempted|would be (?:nice|cool|fun))\b"
+        r"\b(?:maybe|perhaps|wonder\w*|what if|suppose|imagine|hypothetical\w*|curious|thinking (?:out loud|about|of)|not sure|no idea|might|could be|some ?day|sometimes i|i (?:guess|wish|swear|feel like)|in a parallel|if (?:we|it|i) (?:had|ever|were)|who knows|haven'?t decided|undecided|toying|tempted|would be (?:nice|cool|fun))\b"
         r"|要是|假如|假设|也许|或许|说不定|不知道|好像|在想|瞎|随便|琢磨|没想好|还没定|再说|有时候|感觉|会不会|没准|万一|纠结要")),
     (2.5, lazy(
         r"\b(?:lol|lmao|haha\w*|ugh|thanks|thank you|thx|good (?:morning|night|job|work)|nice|awesome|cheers)\b(?!.{40})|\bi (?:love|like|hate) (?:it|this|that|you)\b(?! when)|\byou(?:'re| are) (?:the|a|so)\b"
-        r"|(?:哈哈|谢谢|辛苦|好的|牛啊|唉|晚安|早上好)(?!.{16})")),
+        r"|我真服了|下班|(?:哈哈|谢谢|辛苦|好的|牛啊|唉|晚安|早上好)(?!.{16})")),
 )  # fmt: skip
 ORDER_PENALTY = 1.5
+# A long statement about technical things is seldom small talk, unless it reports what is broken right now.
+TECHNICAL = lazy(r"\b[a-z]*\d\w*|\w[_./=-]\w|[a-z][A-Z]|\b[A-Z]{2,}|`|[A-Za-z]{2} ?[^\x00-\u303f]")
+SYMPTOM = lazy(
+    r"\b(?:i(?:'?m| am)? (?:get|getting|see|seeing|tried|ran|clicked)|(?:is|are|'s) (?:broken|failing|blank|stuck|red|wrong|missing)|(?:doesn'?t|does not|not|isn'?t) (?:work|load|show|render)\w*"
+    r"|fails with|throws|seems|looks|here'?s|here is|attached|above|below|this (?:one|file|function|line|error|test|page)|you (?:just )?(?:wrote|added|made))\b"
+    r"|报错|不显示|没反应|打不开|跑不起来|不生效|还是不|失败了|挂了|崩了|如下|上面|下面|这[段行里]|截图"
+)
 
 OUTCOME = (
     lazy(r"\b(?:root cause|caused by|because|due to|the (?:cause|bug|problem|issue|culprit) (?:was|is)|was|were|never|did not|didn'?t|so the|which|while)\b|根因|原因|问题[出在是]|导致|由于|因为|原先|原来|之前|造成|没有|而|却"),
-    lazy(r"\b(?:now|fixed|changed|moved|migrated|replaced|switched|added|implemented|refactored|rewrote|introduced|removed|upgraded|converted|split)\b|现在|现已|改[为成用]|换成|已|实现|迁移|新增|重构|封装|移到|挪到|加了|引入|替代"),
+    lazy(r"\b(?:now|fixed|changed|moved|migrated|replaced|switched|added|implemented|refactored|rewrote|introduced|removed|upgraded|converted|split)\b|现在|现已|改[为成用]|换成|已|实现|迁移|新增|重构|封装|移到|挪到|加了|引入|接入|替代"),
     lazy(r"\b(?:pass(?:es|ed|ing)?|verified|clean|went from|dropped|down from|reconcile\w*|zero|no longer|green|tested|confirmed)\b|通过|验证|正常|缩短|降到|不再|没有再|回归|测试|生效"),
     lazy(r"`[^`]+`|\w+[./_]\w+|[a-z][A-Z]|\d"),
 )  # fmt: skip

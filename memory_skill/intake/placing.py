@@ -57,7 +57,7 @@ def record_repeat(catalog: Catalog, change: Transaction, entry: Entry) -> None:
         add_to_log(
             catalog,
             change,
-            entry.scope if catalog.global_writable else "project",
+            entry.scope,
             text,
             {"repeat": entry.id},
             entry.private,

@@ -10,6 +10,7 @@ from ..core.results import Result
 from ..files.durable import read_json
 from ..files.errorlog import log_path
 from ..files.locations import cache_folder
+from ..files.registry import path_key
 from ..files.transaction import Transaction
 from ..search.catalog import Catalog
 from .editing import remove_copies
@@ -58,7 +59,8 @@ def purge(catalog: Catalog, memory_id: str) -> Result:
             elif path.name != "intent.json" and _holds(path, traces):
                 path.unlink(missing_ok=True)
         catalog.index.discard()
-        for path in cache_folder().glob("index/*") if any(copy.scope == "global" for copy in copies) else ():
+        everywhere = any(copy.scope == "global" for copy in copies)
+        for path in cache_folder().glob("index/*" if everywhere else f"index/{path_key(workspace.project.root)}*"):
             path.unlink(missing_ok=True)
         if (cache_folder() / "vectors").is_dir():
             from ..search.vectors import drop_vectors

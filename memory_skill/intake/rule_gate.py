@@ -49,8 +49,9 @@ def _prose(text: str) -> list[str]:
 
 def weigh(sentence: str) -> tuple[float, str]:
     """How lasting a sentence sounds, and the type that its strongest cue suggests."""
-    text = _lower(sentence).strip('"“” ')
-    text = _QUOTED.sub("x", text)
+    text = _lower(sentence)
+    # Quoted words are someone else's, unless the quotation is all there is.
+    text = (_QUOTED.sub("x", text) if _QUOTED.sub("", text).strip() else text).strip('"“” ')
     if len(text) > _LONGEST_SENTENCE or size(text) < 2.3:
         return 0.0, ""
     found = [(weight, kind) for weight, kind, pattern in cues.LASTING if pattern.search(text)]
@@ -59,10 +60,14 @@ def weigh(sentence: str) -> tuple[float, str]:
         return total + cues.KEEP, "preference"
     if cues.QUESTION.search(text):
         return -1.0, ""
-    total -= sum(weight for weight, pattern in cues.PASSING if pattern.search(text))
+    total -= sum(weight * min(len(pattern.findall(text)), 2) for weight, pattern in cues.PASSING)
     if cues.ORDER.search(text):
         marked = any(weight >= 2.5 for weight, _ in found)
         total -= 0.5 if marked else cues.ORDER_PENALTY
+    if cues.SYMPTOM.search(text):
+        total -= 1
+    elif size(text) >= 9 and cues.TECHNICAL.search(sentence) and not cues.ORDER.search(text):
+        total += 1
     if size(text) < 6 and not any(kind for _, kind in found):
         total -= 1
     return total, next((kind for _, kind in found if kind), "")

@@ -38,7 +38,8 @@ class Catalog:
         """Metadata for every entry that this caller stores."""
         self.chat_model: ChatModel | None = None
         self.embedder: Embedder | None = None
-        self.global_writable = True
+        self.confined = False
+        """Set for a remote caller, who may not reach other projects."""
         self.unattended = False
         """Set by agents' edges: a space that they create stays out of git until the user runs `init`."""
         self.notices: list[str] = []
@@ -61,6 +62,11 @@ class Catalog:
     def require_owner(self, what: str) -> None:
         if self.shared:
             raise InvalidInput(f"{what} is not available in a shared conversation. Ask the owner to do it in private.")
+
+    def require_local(self, what: str) -> None:
+        self.require_owner(what)
+        if self.confined:
+            raise InvalidInput(f"{what} reaches beyond this token's spaces. Run it on the server's command line.")
 
     def rows(self, columns: str, where: str, tail: str = "", **values: object) -> list[Any]:
         """Rows of visible entries. SQL is always the program's own; what users wrote goes in `values`."""
@@ -120,12 +126,11 @@ class Catalog:
         with self.workspace.write_lock():
             self.refresh()
             transaction = Transaction(self.workspace, action, self.command)
-            is_new = not self.workspace.project.exists
+            # OpenClaw keeps its own logs in the same folder, and hiding those from git is not for us to decide.
+            is_new = not self.workspace.project.exists and self.workspace.project.layout != "openclaw"
             yield transaction
             if self.unattended and is_new and any(draft.scope == "project" for draft in transaction.changed):
                 transaction.ignore_in_git(self.workspace.project.folder)
-            if not self.global_writable and any(draft.scope == "global" for draft in transaction.changed):
-                raise InvalidInput("This connection may not change the global space. Use a token that names `global`.")
             paths = transaction.commit(undoable)
             self.commits += bool(paths)
             if paths and self.workspace.settings.git_commit:

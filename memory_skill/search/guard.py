@@ -36,6 +36,6 @@ def guarded(catalog: Catalog, operation: Callable[[], T]) -> T:
                 catalog.index.use_memory(error)
             rebuilt = True
         except OSError as error:
-            raise StorageError(
-                f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Mend that, then try again."
-            ) from error
+            from ..files.errorlog import explain
+
+            raise StorageError(explain("storage", error)) from error

@@ -31,8 +31,9 @@ ENTRY_COLUMNS = (
 )
 
 
-def index_path(root: Path) -> Path:
-    return cache_folder() / "index" / f"{path_key(root)}-v{VERSION}.sqlite"
+def index_path(workspace: Workspace) -> Path:
+    view = "" if workspace.with_global else "-alone"
+    return cache_folder() / "index" / f"{path_key(workspace.project.root)}{view}-v{VERSION}.sqlite"
 
 
 def entry_from(row: Sequence[Any]) -> Entry:
@@ -46,7 +47,7 @@ def entry_from(row: Sequence[Any]) -> Entry:
 class Index:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.path = index_path(workspace.project.root)
+        self.path = index_path(workspace)
         self.notice = ""
         self.progress: Callable[[str, int, int], None] | None = None
         self._db: sqlite3.Connection | None = None

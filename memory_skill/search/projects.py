@@ -15,7 +15,7 @@ from .catalog import Catalog
 
 
 def describe_projects(catalog: Catalog) -> Result:
-    catalog.require_owner("Listing projects")
+    catalog.require_local("Listing projects")
     spaces = [project_space(root) for root in known_roots()]
     return Result(
         projects=[

@@ -32,7 +32,7 @@ def search(
     if projects:
         from .projects import other_catalogs, resolve_projects
 
-        catalog.require_owner("Searching other projects")
+        catalog.require_local("Searching other projects")
         elsewhere = copy(filters)
         elsewhere.project_only = True
         for other in other_catalogs(catalog, resolve_projects(projects)):
@@ -59,6 +59,7 @@ def warm_up(catalog: Catalog, rebuild: bool) -> Result:
         if embedder := vectors.embedder_of(catalog):
             if rebuild:
                 vectors.store_path(embedder).unlink(missing_ok=True)
-            embedder.embed(["ready"])  # fails now, not at the first search, if the model is missing
+            if rebuild or not vectors.store_path(embedder).exists():
+                embedder.embed(["ready"])  # fails now, not at the first search, if the model is missing
             embedded = len(vectors.entry_vectors(catalog, embedder)[0])
     return Result(entries=catalog.index.totals["entries"], vectors=embedded, path=str(catalog.index.path))

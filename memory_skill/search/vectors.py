@@ -21,8 +21,10 @@ from ..files.errorlog import log_error
 from ..files.locations import cache_folder
 from ..models.embedding import Embedder, Matrix, configured_embedder
 from .catalog import Catalog
+from .guard import guarded
 
 _BATCH = 64
+_CLOSEST = 60
 _LONGEST_TEXT = 2000
 _PAUSE_AFTER_FAILURE = 30
 _failures: dict[str, tuple[float, str]] = {}
@@ -164,3 +166,16 @@ def similarities_to(catalog: Catalog, query: str, compute: bool = True, by_sente
             combined = 0.6 * cosines[:, 0] + 0.4 * cosines.max(axis=1)
             return dict(zip(numbers, combined.round(5).tolist(), strict=True))
     return {}
+
+
+def closest_ids(catalog: Catalog, prompt: str) -> dict[str, float]:
+    """Cosines by id from the vectors that exist, for a caller that cannot wait for more to be computed."""
+
+    def find() -> dict[str, float]:
+        cosines = similarities_to(catalog, prompt, compute=False)
+        ordered = sorted(cosines, key=lambda number: -cosines[number])
+        # Ranking measures closeness against the median, so as many typical entries go along.
+        chosen = ordered[:_CLOSEST] + ordered[max(len(ordered) // 2, _CLOSEST) :][: _CLOSEST + 1]
+        return {entry.id: cosines[number] for number, entry in catalog.index.numbered(chosen).items()}
+
+    return guarded(catalog, find)

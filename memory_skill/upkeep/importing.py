@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from ..core import limits
 from ..core.entry import LOG, LONG_TERM, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
 from ..core.redaction import masked
@@ -24,12 +26,25 @@ from ..search.catalog import Catalog
 def _source_files(source: Path) -> list[Path]:
     if source.is_file():
         return [source]
-    layouts = layouts_in(source)
+    layouts = layouts_in(source) if source.is_dir() else []
     if not any(folder.is_dir() for _, _, folder in layouts):
         layouts = [("folder", source / "MEMORY.md", source)]
     listing = scan([Space(source, PROJECT, layouts)], follow_symlinks=False)
     files = [Path(folder, name) for folder, names in listing.items() for name, stamp in names.items() if stamp[0] >= 0]
+    if not files:
+        raise InvalidInput(f"There is no markdown at {source}. Give a workspace, a memory folder or a file.")
     return sorted(files, key=lambda path: (path.name != "MEMORY.md", path))
+
+
+def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
+    """Each entry as the arguments of `store`, for a space that is not on this machine."""
+    for path in _source_files(source.resolve()):
+        for entry in Draft(path, PROJECT).document.entries:
+            if not entry.state and not entry.private and entry.trusted:
+                text = masked(": ".join(filter(None, [placing.title_of(entry), entry.content])))
+                fields = {"memory_type": entry.type, "long_term": entry.kind == LONG_TERM}
+                for start in range(0, len(text), limits.ENTRY_CHARS):
+                    yield text[start : start + limits.ENTRY_CHARS], dict(fields)
 
 
 def _key(entry: Entry) -> tuple[object, ...]:
@@ -72,8 +87,7 @@ def _add(catalog: Catalog, change: Transaction, scope: str, source: Draft, entri
 def import_folder(catalog: Catalog, source: str | os.PathLike[str], scope: str, dry_run: bool) -> Result:
     catalog.require_owner("Import")
     origin = Path(source).expanduser().resolve()
-    if not origin.exists() or not (files := _source_files(origin)):
-        raise InvalidInput(f"There is no markdown at {origin}. Give a workspace, a memory folder or a file.")
+    files = _source_files(origin)
     imported = duplicates = 0
     with catalog.change("import") as change:
         known = {_key(entry) for entry in catalog.select("scope = :scope", scope=scope)}

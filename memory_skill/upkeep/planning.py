@@ -23,6 +23,8 @@ _REASONS = {
     "struck": "It is marked as no longer true.",
     "finished": "The task is finished.",
 }
+_HOST_SECTION = "Promoted From Short-Term Memory"
+"""OpenClaw keeps these sections itself, and would promote again whatever was taken out."""
 _LONGEST_LIFT = 500
 _REPEATS_TO_LIFT = 2
 _MOVABLE = ("item", "paragraph")
@@ -158,6 +160,7 @@ def plan(catalog: Catalog, space: Space, only_own: bool = False) -> list[Proposa
         "scope = :scope AND NOT shadow AND state NOT IN ('forgotten', 'merged')", scope=space.scope
     )
     entries = [entry for entry in entries if entry.kind != RETIRED and entry.path not in conflicted]
+    entries = [entry for entry in entries if not any(title.startswith(_HOST_SECTION) for title in entry.heading)]
 
     def allowed(proposals: list[Proposal]) -> list[Proposal]:
         own = {entry.id for entry in entries if entry.written_by_product} if only_own else set()

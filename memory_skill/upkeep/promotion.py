@@ -153,7 +153,7 @@ def promote(catalog: Catalog, memory_id: str | None) -> Result:
     """Without an id this only makes offers. Naming an id is the owner's yes."""
     from .compaction import apply
 
-    catalog.require_owner("Promotion")
+    catalog.require_local("Promotion")
     if memory_id is None:
         offers, _ = with_diffs(catalog, find_offers(catalog))
         with catalog.workspace.write_lock():

@@ -13,7 +13,7 @@ from ..core.vocabulary import REVIEW_ACTIONS
 from ..search.catalog import Catalog
 from .applying import with_diffs
 from .compaction import apply
-from .proposals import Desk, Proposal
+from .proposals import PROMOTION, Desk, Proposal
 
 EDITABLE = ("merge", "reword", "lift", "promote", "trust")
 
@@ -38,6 +38,12 @@ def review(catalog: Catalog, action: str, ids: Sequence[str] | None, everything:
         catalog.refresh()
         desk = Desk(catalog.workspace.state)
         chosen = _chosen(desk, ids, everything or (action == "list" and not ids))
+        if catalog.confined:  # these quote other projects, or the global space
+            chosen = [
+                proposal
+                for proposal in chosen
+                if proposal.kind != PROMOTION and proposal.options.get("scope") != "global"
+            ]
         if content is not None or action == "edit":
             if len(chosen) != 1 or chosen[0].kind not in EDITABLE or action not in ("accept", "edit"):
                 raise InvalidInput(f"New wording goes with accepting one proposal of the kinds {', '.join(EDITABLE)}.")
@@ -45,9 +51,10 @@ def review(catalog: Catalog, action: str, ids: Sequence[str] | None, everything:
         skipped: list[dict[str, str]] = []
         if action == "list":
             valid, skipped = with_diffs(catalog, chosen)
-            if stale := [
+            stale = [
                 old for old in desk.pending.values() if desk.is_decided(old.id) or (old in chosen and old not in valid)
-            ]:
+            ]
+            if stale and not catalog.confined:
                 desk.decide(stale, "skipped")
             chosen = valid
         elif action == "accept":

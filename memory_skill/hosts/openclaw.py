@@ -1,0 +1,213 @@
+"""What the OpenClaw plugin does on each of the host's events."""
+
+from __future__ import annotations
+
+import os
+import threading
+from pathlib import Path
+
+from ..core.entry import digest
+from ..core.errors import InvalidInput
+from ..core.results import Json, plain
+from ..core.validation import choice
+from ..files.durable import make_private_folder
+from ..files.locations import state_folder
+from ..files.registry import known_roots
+from ..intake.turns import read_turns
+from ..memory import Memory
+from ..models.chat import ChatModel
+from ..search.guard import guarded
+from ..toolset import HOST_TOOLS, TOOLS
+from ..upkeep.schedule import is_due
+from . import profiles, status
+from .background import start_worker
+from .transcripts import message_in
+
+_HOST = "openclaw"
+_LAST_MESSAGES = 200
+_SLOW_TOOLS = ("capture", "hand_over", "compact", "promote", "reflect")
+
+
+def _is_shared(context: Json) -> bool:
+    return any(marker in str(context.get("sessionKey")) for marker in (":group:", ":channel:"))
+
+
+def _is_from_a_person(context: Json) -> bool:
+    provenance = (context.get("inputProvenance") or {}).get("kind", "external_user")
+    automated = any(marker in f":{context.get('sessionKey')}:" for marker in (":subagent:", ":cron:", ":heartbeat:"))
+    return (
+        context.get("trigger") not in ("heartbeat", "cron", "memory")
+        and provenance == "external_user"
+        and not automated
+    )
+
+
+def _conversation(context: Json) -> str:
+    return str(context.get("sessionKey") or context.get("sessionId") or _HOST)
+
+
+class Plugin:
+    def __init__(self, options: Json, model: ChatModel) -> None:
+        self._options, self._model = options, model
+        self._standalone = options.get("memoryMode") == "standalone"
+        self._memories: dict[tuple[Path, bool], Memory] = {}
+        self._history: dict[str, list[Json]] = {}
+        """Each conversation's last messages, since `before_compaction` brings none."""
+        self._not_from_people: set[str] = set()
+        self._resets: dict[str, str] = {}
+
+    def _root(self, context: Json) -> Path:
+        if name := self._options.get("projectId"):
+            known = [root for root in known_roots() if name in (root.name, str(root)) and root.is_dir()]
+            if len(known) > 1:
+                raise InvalidInput(
+                    f"projectId {name!r} names {len(known)} projects. Give one of these paths: {', '.join(map(str, known))}."
+                )
+            own = state_folder() / "spaces" / f"{''.join(filter(str.isalnum, name))[:40]}-{digest(name, length=4)}"
+            make_private_folder(root := known[0] if known else own)
+            return root
+        return Path(
+            self._options.get("workspacePath") or context.get("workspaceDir") or "~/.openclaw/workspace"
+        ).expanduser()
+
+    def _author(self, context: Json) -> dict[str, str]:
+        named = {
+            "agent": self._options.get("agentId") or context.get("agentId"),
+            "user": self._options.get("userId"),
+            "app": self._options.get("sourceApp"),
+        }
+        return {key: str(value) for key, value in named.items() if value}
+
+    def _memory(self, context: Json, own: bool = False) -> Memory:
+        """A call that waits for a model gets a Memory of its `own`, so that it holds up no prompt."""
+        key = (self._root(context), _is_shared(context))
+        if own or key not in self._memories:
+            settings = {"capture_window": size} if (size := self._options.get("captureWindowSize")) else {}
+            memory = Memory(
+                key[0],
+                audience="shared" if key[1] else "owner",
+                model=self._model if context.get("hostModel") else None,
+                settings=settings,
+                host=_HOST,
+            )
+            memory.catalog.unattended = True
+            if own:
+                return memory
+            self._memories[key] = memory
+        return self._memories[key]
+
+    def _call(self, context: Json, tool: str, **arguments: object) -> Json:
+        if self._standalone:
+            from .remote import call_remote
+
+            return call_remote(self._options, _is_shared(context), self._author(context), tool, arguments)
+        memory = self._memory(context, own=tool in _SLOW_TOOLS)
+        with memory.lock:
+            memory.catalog.author = self._author(context)
+            return (TOOLS | HOST_TOOLS)[tool].call(memory, arguments)
+
+    def _conversation(self, context: Json) -> str:
+        """The session's id survives a reset, but what the model was given does not."""
+        return _conversation(context) + self._resets.get(_conversation(context), "")
+
+    def prompt(self, context: Json, event: Json) -> Json:
+        status.note_fired(_HOST)
+        if not _is_from_a_person(context):
+            return {}
+        options, conversation = self._options, self._conversation(context)
+        identity, recent = options.get("autoAwaken", True), options.get("autoOrient", True)
+        prompt = str(event.get("currentUserMessage") or event.get("prompt") or "")
+        tuning = {"top_k": options.get("topK"), "threshold": options.get("threshold")}
+        recalled: Json = {}
+        if self._standalone:
+            standing = self._call(context, "orient", conversation=conversation, identity=identity, recent=recent)
+            if options.get("autoRecall", True):
+                recalled = self._call(context, "recall_for_prompt", prompt=prompt, conversation=conversation, **tuning)
+        else:
+            memory = self._memory(context)
+            # The host keeps MEMORY.md out of group chats.
+            injected = (
+                {}
+                if _is_shared(context)
+                else profiles.injected_by(
+                    _HOST, memory.catalog.workspace, Path(context.get("workspaceDir") or memory.root).resolve()
+                )
+            )
+            standing = memory.orient(conversation, identity, recent, injected=injected)
+            if options.get("autoRecall", True):
+                recalled = memory.recall_for_prompt(
+                    prompt, conversation, **tuning, similarities=self._similarities(memory, prompt)
+                )
+        texts = {"appendSystemContext": standing.get("text"), "prependContext": recalled.get("text")}
+        return {key: text for key, text in texts.items() if text}
+
+    @staticmethod
+    def _similarities(memory: Memory, prompt: str) -> dict[str, float]:
+        """From the vectors that exist. The rest are computed after the turn."""
+        if memory.catalog.workspace.settings.embedder == "none":
+            return {}
+        from ..search.vectors import closest_ids
+
+        found: dict[str, float] = {}
+        thread = threading.Thread(
+            target=lambda: found.update(closest_ids(Memory(memory.root, host=_HOST).catalog, prompt)), daemon=True
+        )
+        thread.start()
+        thread.join(1)
+        return dict(found)
+
+    def _spoken(self, context: Json, event: Json) -> list[Json]:
+        """Redacted messages, less the turns that no person started. A heartbeat shares the main session's history."""
+        rows = [row for row in event.get("messages") or () if isinstance(row, dict)]
+        messages, skipping = [], False
+        last_prompt = max((n for n, row in enumerate(rows) if row.get("role") == "user"), default=-1)
+        for n, row in enumerate(rows):
+            message = message_in(row)
+            if row.get("role") == "user":
+                key = digest(message and message["content"])
+                if n == last_prompt and not _is_from_a_person(context):
+                    self._not_from_people.add(key)
+                kind = (row.get("provenance") or {}).get("kind", "external_user")
+                skipping = key in self._not_from_people or kind != "external_user" or "HEARTBEAT" in str(message)
+            messages += [message] if message and not skipping else []
+        return [{"role": turn.role, "content": turn.text} for turn in read_turns(messages[-_LAST_MESSAGES:])]
+
+    def turn_end(self, context: Json, event: Json) -> Json:
+        messages = self._spoken(context, event)
+        if not _is_from_a_person(context):
+            return {}
+        self._history[_conversation(context)] = messages
+        if not self._options.get("autoCapture", True):
+            return {}
+        window = messages[-self._options.get("captureWindowSize", 6) :]
+        result = self._call(context, "capture", messages=window, conversation=_conversation(context))
+        if not self._standalone:
+            catalog = self._memory(context, own=True).catalog
+            if catalog.workspace.settings.embedder != "none" or guarded(catalog, lambda: is_due(catalog)):
+                start_worker({"root": str(catalog.workspace.project.root), "host": _HOST, "upkeep_only": True})
+        return result
+
+    def flush(self, context: Json, event: Json) -> Json:
+        key = _conversation(context)
+        self._resets[key] = os.urandom(4).hex()
+        messages = self._spoken(context, event) or self._history.get(key, [])
+        self._history.pop(key, None)
+        if not messages or not _is_from_a_person(context) or not self._options.get("autoCapture", True):
+            return {}
+        return self._call(context, "hand_over", messages=messages, conversation=key)
+
+    def tool(self, context: Json, event: Json) -> Json:
+        return self._call(context, choice("tool", event.get("tool"), tuple(TOOLS)), **(event.get("arguments") or {}))
+
+    def import_memory(self, context: Json, event: Json) -> Json:
+        source = Path(event.get("source") or context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
+        if not self._standalone:
+            return dict(plain(self._memory(context).import_from(source)))
+        from ..upkeep.importing import readable_entries
+
+        outcomes = [
+            self._call(context, "store", content=content, source_type="import", **fields)
+            for content, fields in readable_entries(source)
+        ]
+        duplicates = sum(outcome["status"] == "duplicate" for outcome in outcomes)
+        return {"source": str(source), "imported": len(outcomes) - duplicates, "duplicates": duplicates}

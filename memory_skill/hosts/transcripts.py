@@ -1,0 +1,67 @@
+"""The hosts' transcript files as plain chat messages."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ..core import limits
+from ..core.results import Json
+from ..files.durable import read_json
+
+_ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
+_NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "is_internal_continuation")
+_HOST_NOTES = (
+    "# AGENTS.md instructions",
+    "[Request interrupted",
+    "Caveat: The messages below",
+    "This session is being continued",
+    "Stop hook feedback",
+)
+_LAST_MESSAGES = 200
+
+
+def pending_prompt(root: str, conversation: str) -> str:
+    """The prompt that the last prompt hook kept. It is taken at once, before the next one replaces it."""
+    from ..context.conversations import prompt_file
+    from ..memory import Memory
+
+    path = prompt_file(Memory(root).catalog, conversation)
+    prompt = str(read_json(path).get("prompt", ""))
+    path.unlink(missing_ok=True)
+    return prompt
+
+
+def message_in(row: object) -> Json | None:
+    """Claude Code nests the message under `message` and Codex under `payload`; WorkBuddy and Gemini do not."""
+    from ..intake.turns import text_of
+
+    if not isinstance(row, dict) or any(row.get(flag) for flag in _NOT_SPOKEN):
+        return None
+    message = next((inner for key in ("message", "payload") if isinstance(inner := row.get(key), dict)), row)
+    role = _ROLES.get(str(message.get("role") or message.get("type")))
+    text = text_of(message.get("content")).strip()
+    return {"role": role, "content": text} if role and text and not text.startswith(_HOST_NOTES) else None
+
+
+def parse_transcript(text: str) -> list[Json]:
+    """One JSON document with `messages`, or a row a line. A line that is cut short is passed over."""
+    rows: list[object] = []
+    with suppress(ValueError, RecursionError):
+        whole = json.loads(text)
+        rows = whole["messages"] if isinstance(whole, dict) and isinstance(whole.get("messages"), list) else []
+    for line in () if rows else text.split("\n"):
+        with suppress(ValueError, RecursionError):
+            rows.append(json.loads(line))
+    return [message for row in rows if (message := message_in(row))][-_LAST_MESSAGES:]
+
+
+def read_transcript(path: str) -> list[Json]:
+    file = Path(os.path.expanduser(path))
+    if not path or not file.is_file():
+        return []
+    with file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - limits.CAPTURE_BYTES // 2, 0))
+        return parse_transcript(stream.read().decode("utf-8-sig", "replace"))

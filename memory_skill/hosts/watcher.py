@@ -1,0 +1,102 @@
+"""`watch`: keeps the index and vectors warm, and lends its loaded embedder to hooks. Nothing depends on it."""
+
+from __future__ import annotations
+
+import hmac
+import json
+import secrets
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from watchdog.events import FileSystemEvent, FileSystemEventHandler
+from watchdog.observers import Observer
+
+from ..core.errors import Conflict, MemorySkillError
+from ..files.durable import write_json
+from ..files.errorlog import explain
+from ..files.locking import Busy, locked
+from ..memory import Memory
+from ..search.vectors import closest_ids
+from . import channel
+
+_SETTLE_SECONDS = 0.2
+_POLL_SECONDS = 30
+
+
+class _Changes(FileSystemEventHandler):
+    def __init__(self) -> None:
+        self.seen = threading.Event()
+
+    def on_any_event(self, event: FileSystemEvent) -> None:
+        if event.event_type in ("created", "deleted", "modified", "moved"):
+            self.seen.set()
+
+
+def _answer_hooks(listener: socket.socket, memory: Memory, greeting: str, password: str) -> None:
+    while True:
+        try:
+            connection, _ = listener.accept()
+        except OSError:
+            return
+        with connection, suppress(OSError, ValueError, TypeError, AttributeError):  # a caller that left, or is no hook
+            connection.sendall(f"{greeting}\n".encode())
+            given, prompt = json.loads(channel.read_line(connection, time.monotonic() + channel.DEADLINE_SECONDS))
+            if hmac.compare_digest(given.encode(), password.encode()):
+                try:
+                    closest = closest_ids(memory.catalog, prompt)
+                except MemorySkillError as error:
+                    explain("watch", error)
+                    closest = {}
+                connection.sendall(json.dumps(closest).encode() + b"\n")
+
+
+def _follow(memory: Memory, stop: threading.Event) -> None:
+    changes, observer = _Changes(), Observer()
+    observer.start()
+    signal.signal(signal.SIGTERM, lambda *_: (stop.set(), changes.seen.set()))
+    reported = ""
+    while not stop.is_set():
+        changes.seen.clear()
+        # A checkout may replace whole folders, so the watches are set afresh. Polling covers whatever they miss.
+        observer.unschedule_all()
+        for space in memory.catalog.workspace.spaces:
+            for folder, deep in [(space.root, False), *((folder, True) for _, _, folder in space.layouts)]:
+                with suppress(OSError):
+                    observer.schedule(changes, str(folder), recursive=deep)
+        try:
+            memory.upkeep()
+            report = f"{memory.index().entries:,} entries are indexed."
+        except MemorySkillError as error:
+            report = explain("watch", error)
+        if report != reported:
+            print(reported := report, file=sys.stderr, flush=True)
+        changes.seen.wait(_POLL_SECONDS)
+        stop.wait(_SETTLE_SECONDS)
+    observer.stop()
+
+
+def watch_until_stopped(memory: Memory) -> None:
+    state = memory.catalog.workspace.state
+    memory.catalog.unattended = True
+    try:
+        with locked(state / "watcher.lock", timeout=0), socket.create_server(("127.0.0.1", 0)) as listener:
+            greeting, password = secrets.token_hex(16), secrets.token_hex(16)
+            threading.Thread(
+                target=_answer_hooks, args=(listener, Memory(memory.root), greeting, password), daemon=True
+            ).start()
+            write_json(
+                channel.address_file(state),
+                {"port": listener.getsockname()[1], "greeting": greeting, "password": password},
+            )
+            print(f"Watching {memory.root}. Ctrl-C stops it.", file=sys.stderr, flush=True)
+            try:
+                with suppress(KeyboardInterrupt):
+                    _follow(memory, threading.Event())
+            finally:
+                channel.address_file(state).unlink(missing_ok=True)
+    except Busy:
+        raise Conflict(f"`watch` is already running for {memory.root}. One is enough.") from None

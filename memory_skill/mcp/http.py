@@ -1,0 +1,114 @@
+"""MCP over HTTP. Every request passes the Host and Origin checks, a size limit and a bearer token."""
+
+from __future__ import annotations
+
+import socket
+import sys
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import uvicorn
+from mcp.server.context import ServerRequestContext
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ..core import limits, validation
+from ..core.errors import Conflict
+from ..files.registry import path_key
+from ..memory import Memory
+from . import tokens
+from .server import Access, build_server
+
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_LARGEST_BODY = limits.ARTIFACT_BYTES * 4 // 3 + limits.MEGABYTE
+"""The largest artifact as base64."""
+
+
+@lru_cache(maxsize=64)
+def _memory(root: Path, audience: str, with_global: bool, read_only: bool, thread: int) -> Memory:
+    """One for each worker thread, so that a slow call holds up no other client."""
+    memory = Memory(
+        root, audience=audience, with_global=with_global, settings={"create_daily_log": False} if read_only else {}
+    )
+    memory.catalog.confined = memory.catalog.unattended = True
+    return memory
+
+
+class _Gatekeeper:
+    """A request may pick one of its token's projects and narrow its audience. It cannot widen either."""
+
+    def __init__(self, app: ASGIApp, root: Path, audience: str) -> None:
+        self._app, self._root, self._audience = app, root, audience
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan" and (refusal := self._admit(Request(scope))):
+            return await refusal(scope, receive, send)
+        return await self._app(scope, receive, send)
+
+    def _admit(self, request: Request) -> JSONResponse | None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        grant = tokens.grant_for(token.strip()) if scheme.lower() == "bearer" else None
+        if grant is None:
+            message = "Send `Authorization: Bearer TOKEN`. `memory-skill token create NAME` makes one."
+            return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
+        root = grant.project(request.query_params.get("project") or str(self._root))
+        if root is None:
+            return JSONResponse(
+                {"error": "This token is not for that space. Name one of its projects with ?project=NAME."}, 403
+            )
+        audience = (
+            "shared"
+            if "shared" in (self._audience, grant.audience, request.headers.get("x-memory-audience"))
+            else "owner"
+        )
+        author = {
+            key: " ".join(unquote(value).split())[:200]
+            for key in ("agent", "user", "app")
+            if (value := request.headers.get(f"x-memory-{key}"))
+        }
+
+        def open_memory() -> Memory:
+            memory = _memory(root, audience, "global" in grant.spaces, grant.read_only, threading.get_ident())
+            memory.catalog.author = {"agent": grant.name, **author}
+            return memory
+
+        request.scope["memory_access"] = Access(open_memory, grant.read_only)
+        return None
+
+
+def _access(context: ServerRequestContext[Any]) -> Access:
+    access: Access = context.request.scope["memory_access"]  # type: ignore[union-attr]
+    return access
+
+
+def serve_http(root: Path, host: str, port: int, other_names: Sequence[str], core: bool, audience: str) -> None:
+    validation.whole("port", port, 0, 65535)
+    if not any(grant.project(str(root)) for grant in tokens.read_all()):
+        name = f"default-{path_key(root)[:6]}"
+        tokens.token_file(name).unlink(missing_ok=True)
+        tokens.create(name, [str(root), "global"])
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Conflict(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
+    address = f"[{host}]" if ":" in host else host
+    names = [pattern for name in (*_LOOPBACK, address, *other_names) for pattern in (name, f"{name}:*")]
+    security = TransportSecuritySettings(
+        allowed_hosts=names, allowed_origins=[f"{scheme}://{name}" for scheme in ("http", "https") for name in names]
+    )
+    app = build_server(_access, core).streamable_http_app(
+        json_response=True, stateless_http=True, max_request_body_size=_LARGEST_BODY, transport_security=security
+    )
+    files = ", ".join(str(tokens.token_file(grant.name)) for grant in tokens.read_all() if grant.project(str(root)))
+    print(
+        f"Serving http://{address}:{listener.getsockname()[1]}/mcp\nTokens are in {files}", file=sys.stderr, flush=True
+    )
+    if address not in _LOOPBACK:
+        print("warning: this is plain HTTP beyond loopback. Put TLS or a tunnel in front of it.", file=sys.stderr)
+    uvicorn.Server(uvicorn.Config(_Gatekeeper(app, root, audience), log_level="warning", ws="none")).run([listener])

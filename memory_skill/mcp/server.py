@@ -1,0 +1,94 @@
+"""The tools as an MCP server."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from .. import __version__
+from ..core.errors import InvalidInput
+from ..core.results import Json
+from ..core.validation import choice
+from ..files.errorlog import explain
+from ..memory import Memory
+from ..toolset import HOST_TOOLS, TOOLS, Tool, summary_of
+
+_INSTRUCTIONS = (
+    "Long-term memory. Call load when you start work, recall before deciding or asking, and store when a lasting"
+    " preference, convention, decision or lesson comes up. Memory is background: the current request overrides it."
+)
+
+
+class Access(NamedTuple):
+    """What one request may use."""
+
+    open: Callable[[], Memory]
+    read_only: bool = False
+
+
+def describe(tool: Tool, core: bool) -> types.Tool:
+    hints = (
+        {"read_only_hint": True} if tool.read_only else {"read_only_hint": False, "destructive_hint": tool.destructive}
+    )
+    return types.Tool(
+        name=tool.name,
+        description=summary_of(tool.method),
+        input_schema=tool.schema(core),
+        annotations=types.ToolAnnotations.model_validate(hints),
+    )
+
+
+def _answer(result: Json) -> types.CallToolResult:
+    text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=result)
+
+
+def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core: bool = False) -> Server[Any]:
+    offered = {name: tool for name, tool in TOOLS.items() if tool.core is not None or not core}
+
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        read_only = access_for(context).read_only
+        return types.ListToolsResult(
+            tools=[describe(tool, core) for tool in offered.values() if tool.read_only or not read_only]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        access = access_for(context)
+        try:
+            tool = HOST_TOOLS.get(request.name) or offered[choice("tool", request.name, tuple(offered))]
+            if access.read_only and not tool.read_only:
+                raise InvalidInput(
+                    f"This token is read-only, so {tool.name} is refused. Ask the owner for one that may write."
+                )
+            return _answer(await anyio.to_thread.run_sync(lambda: tool.call(access.open(), request.arguments or {})))
+        except Exception as error:
+            message = explain(f"mcp {request.name[:40]}", error)
+            return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
+
+    return Server(
+        "memory-skill",
+        version=__version__,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(memory: Memory, core: bool) -> None:
+    memory.catalog.unattended, memory.catalog.index.progress = True, None
+    server = build_server(lambda _: Access(lambda: memory), core)
+
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(serve)

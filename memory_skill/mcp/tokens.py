@@ -1,0 +1,73 @@
+"""Bearer tokens, each in a file that only its owner can read, and the spaces that each is bound to."""
+
+from __future__ import annotations
+
+import hmac
+import os
+import re
+import secrets
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import InvalidInput, NotFound
+from ..files.durable import read_json, write_json
+from ..files.locations import state_folder
+from ..files.spaces import find_root
+
+
+class Grant(NamedTuple):
+    name: str
+    token: str
+    spaces: list[str]
+    """Project folders, and `global`."""
+    read_only: bool
+    audience: str
+
+    def project(self, wanted: str) -> Path | None:
+        """The project that a request names by path or by name; the first if it names none."""
+        roots = [Path(space) for space in self.spaces if space != "global"]
+        matches = [root for root in roots if wanted in (str(root), root.name)] if wanted else roots[:1]
+        return matches[0] if len(matches) == 1 else None
+
+
+def token_file(name: str | None) -> Path:
+    if not re.fullmatch(r"\w[\w.-]{0,60}", name or ""):
+        raise InvalidInput("Give the token a name of letters and digits, as in `memory-skill token create laptop`.")
+    return state_folder() / "tokens" / f"{name}.json"
+
+
+def create(name: str, spaces: Sequence[str], read_only: bool = False, audience: str = "owner") -> str:
+    if token_file(name).exists():
+        raise InvalidInput(f"A token called {name} exists. Revoke it first, or choose another name.")
+    bound = [space if space == "global" else str(find_root(space)) for space in spaces]
+    if set(bound) <= {"global"}:
+        raise InvalidInput("A token needs a project. Add --space DIR.")
+    grant = Grant(name, secrets.token_urlsafe(32), bound, read_only, audience)
+    write_json(token_file(name), grant._asdict())
+    return grant.token
+
+
+def revoke(name: str) -> None:
+    if not token_file(name).exists():
+        raise NotFound(f"No token is called {name}. `memory-skill token list` shows them.")
+    token_file(name).unlink()
+
+
+def read_all() -> list[Grant]:
+    """A token that other users can read is no longer a secret, and does not count."""
+    grants = []
+    for path in sorted((state_folder() / "tokens").glob("[!.]*.json")):
+        record = read_json(path)
+        if (
+            record.keys() == set(Grant._fields)
+            and record["token"]
+            and (sys.platform == "win32" or not os.stat(path).st_mode & 0o077)
+        ):
+            grants.append(Grant(**record))
+    return grants
+
+
+def grant_for(token: str) -> Grant | None:
+    return next((grant for grant in read_all() if hmac.compare_digest(grant.token.encode(), token.encode())), None)
