@@ -65,7 +65,7 @@ reply answer response 回复 回答
 pull_request pr merge_request
 """
 _DAILY_LIFE = """
-food eat meal restaurant cook recipe dish cuisine dine dinner lunch breakfast snack diet 饮食 吃饭 餐厅 美食 : vegan vegetarian
+food eat meal restaurant cook recipe dish cuisine culinary cafe bakery dine dinner lunch breakfast snack diet 饮食 吃饭 餐厅 美食 : vegan vegetarian
  gluten dairy lactose meat beef pork chicken seafood fish shellfish nut peanut egg spicy sugar dessert bake cake bread pasta
  pizza salad soup cheese vegetable fruit halal kosher keto carb ingredient flavor 素食 海鲜 火锅 忌口 早餐 午餐 晚餐
 drink beverage 饮料 : coffee tea wine beer cocktail alcohol caffeine juice soda 咖啡 奶茶
@@ -100,6 +100,11 @@ beauty cosmetics skincare 护肤 化妆 : makeup fragrance perfume shampoo lotio
 home house apartment 住房 : furniture decor bedroom kitchen sofa rent garden 家具 装修
 device gadget electronics 设备 : phone smartphone laptop tablet computer camera headphones 手机 电脑
 photo picture pic photograph image 照片 图片
+weather climate 天气 气候 : hot heat cold humid rain snow sunny temperature 下雨
+city town neighborhood relocate 城市 : suburb rural urban downtown living
+software app application 软件 : subscription license desktop
+nature outdoors 户外 : mountain forest lake river ocean beach camping hike wildlife
+event celebration 活动 : party wedding birthday festival concert parade conference 婚礼 生日 聚会
 meeting 会议 开会
 """
 MARK = "@"

@@ -148,6 +148,9 @@ def from_assistant(text: str) -> list[Note]:
         for part in parts
     }
     cause, changed, checked, specific = (any(found[n] for found in signs.values()) for n in range(4))
+    lowered = _lower(text)
+    # A plan or a general explanation is as long and as technical, but reports nothing done.
+    changed = changed and len(cues.DONE.findall(lowered)) > 2 * len(cues.PLAN.findall(lowered))
     if not changed or cause + checked + specific < 2 - (size(text) > 30) or size(" ".join(parts)) < _SUBSTANTIAL_WORK:
         return []
     room, chosen = _OUTCOME_CHARS, set()

@@ -128,6 +128,7 @@ class Update:
             "first_day": min(days, default=0),
             "last_day": max(days, default=0),
             "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
+            "standing": self.db.execute("SELECT count(*) FROM entries WHERE standing > 0").fetchone()[0],
             "shadows": self.db.execute("SELECT count(*) FROM entries WHERE derived AND shadow").fetchone()[0],
             "problems": self.db.execute("SELECT count(*) FROM problems").fetchone()[0],
         }

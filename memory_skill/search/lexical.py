@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from math import log
 
+from ..core.terms import terms
 from . import tuning
 from .columns import COUNT_BITS, COUNT_MASK, LABEL_MARK
 from .index import Index
@@ -40,7 +41,7 @@ class Term:
 
 
 def rarity(having: int, total: int) -> float:
-    return float(log(1 + (total - having + 0.5) / (having + 0.5)) ** tuning.RARITY_POWER)
+    return log(1 + (total - having + 0.5) / (having + 0.5))
 
 
 def lookup(index: Index, term: str) -> Term:
@@ -85,8 +86,20 @@ class Matches:
         labels = [
             LABEL_MARK + term for term in query.own_terms if LABEL_MARK + term in self.frequency and (len(term) > 1)
         ]
-        self.labelled = [lookup(index, label).entries for label in labels[:8]]
+        self.labelled = {label[1:]: lookup(index, label).entries for label in labels[:8]}
         """For each query word that is some entry's leading label, those entries."""
+        self.asked = sum(weight * self.rarity_of(term) for term, weight in query.own_terms.items())
+        """About what an entry that held every word would score."""
+
+    def feedback(self, examples: list[str]) -> dict[int, float]:
+        """Scores for the rarest terms that the examples share."""
+        counts = Counter(term for text in examples for term in set(terms(text[:1000])))
+        shared = [lookup(self._index, term) for term in sorted(counts) if counts[term] > 1 and len(term) > 1]
+        scores: dict[int, float] = {}
+        for found in sorted(shared, key=lambda found: -found.rarity)[: tuning.FEEDBACK_TERMS]:
+            for number, value in found.entries.items():
+                scores[number] = scores.get(number, 0.0) + found.rarity * value
+        return scores
 
     def group_scores(self, groups: set[int]) -> dict[int, float]:
         totals, length = self._index.totals, self._index.columns.group_length

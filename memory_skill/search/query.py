@@ -48,12 +48,15 @@ class Query:
             for term in terms(text):
                 self.weights.setdefault(term, tuning.DATE_WORD * self._weight(term, 1))
         words = [run for run in runs(undated) if run_terms(run)]
-        self.is_sentence = sum(len(run) / 2 if is_ideographic(run) else 1 for run in words) >= 4
+        self.words = sum(len(run) / 3 if is_ideographic(run) else 1 for run in words)
+        """About how many words it has, stop words apart."""
         self.corrections: dict[str, str] = {}
         self._add_near_spellings()
-        for concept, named in sorted(concepts_in(set(counts)).items()):
+        concepts = concepts_in(set(counts))
+        self.named_concepts = {concept for concept, named in concepts.items() if named}
+        for concept, named in sorted(concepts.items()):
             # Asking for "redis" is not asking for every cache.
-            if named or self.is_sentence:
+            if named or self.words >= 4:
                 self.weights[concept] = tuning.CONCEPT_NAMED if named else tuning.CONCEPT_TOUCHED
 
     @staticmethod

@@ -12,6 +12,7 @@ from . import tuning
 from .catalog import Catalog
 from .columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
 from .filters import Filters, Weights
+from .index import Index
 from .lexical import Matches
 from .query import Query
 
@@ -52,6 +53,8 @@ class Ranking:
         self._period_fit: dict[int, float] = {}
         self.words = self._visible(self.matches.scores)
         self.direct = self._blend(weights) if self.similarities else self.words
+        if self.words and not self.similarities and self.query.words >= tuning.LONG_PROMPT:
+            self.direct = self._with_feedback(index)
         self._scale = 1 / (max(self.direct.values(), default=0) or 1)
         candidates = self._candidates(depth)
         groups = self.matches.group_scores(set(map(self.columns.group.__getitem__, candidates)))
@@ -66,24 +69,47 @@ class Ranking:
             return scores
         return {number: scores[number] for number in filter(passes, scores)} if passes else dict(scores)
 
-    def _blend(self, weights: Weights) -> dict[int, float]:
-        close = self._visible(self.similarities)
+    def _closeness(self, cosines: Mapping[int, float]) -> dict[int, float]:
+        """From 0 for a typical entry to 1 for the closest."""
+        close = self._visible(cosines)
         ordered = sorted(close.values())
+        if not ordered:
+            return {}
+        typical = ordered[len(ordered) // 2] if len(ordered) >= 20 else tuning.VECTOR_FLOOR
+        spread = max(ordered[-1] - typical, 0.1)
+        return {number: (cosine - typical) / spread for number, cosine in close.items() if cosine > typical}
+
+    def _blend(self, weights: Weights) -> dict[int, float]:
         top_words = max(self.words.values(), default=0) or 1
         # When even the best entry shares little of the query, words are mostly coincidence.
-        asked = sum(weight * self.matches.rarity_of(term) for term, weight in self.query.own_terms.items())
-        trust = min(1.0, top_words / (asked or 1) / tuning.WEAK_WORDS)
+        trust = min(1.0, top_words / (self.matches.asked or 1) / tuning.WEAK_WORDS)
         blended = {
             number: weights.words * trust * score / top_words for number, score in self.words.items() if weights.words
         }
-        if ordered and ordered[-1] > tuning.VECTOR_FLOOR:
-            typical = ordered[len(ordered) // 2] if len(ordered) >= 20 else tuning.VECTOR_FLOOR
-            spread = max(ordered[-1] - typical, 0.1)
-            for number, cosine in close.items():
-                if cosine > typical and (cosine > tuning.VECTOR_FLOOR or number in blended):
-                    share = ((cosine - typical) / spread) ** tuning.VECTOR_SHARPNESS
-                    blended[number] = blended.get(number, 0.0) + weights.vector * tuning.VECTOR_SCALE * share
-        return blended
+        for number, share in self._closeness(self.similarities).items():
+            if number in blended or self.similarities[number] > tuning.VECTOR_FLOOR:
+                blended[number] = blended.get(number, 0.0) + weights.vector * tuning.VECTOR_SCALE * share
+        if blended and (around := getattr(self.similarities, "around", None)):
+            # The best hits show what the query means in this memory's own words.
+            weight = tuning.VECTOR_FEEDBACK * max(blended.values())
+            for number, share in self._closeness(around(best(blended, tuning.FEEDBACK_HITS))).items():
+                if number in blended:
+                    blended[number] += weight * share
+        # Words allow for length and cosines do not, though a long entry crowds out several others.
+        length, flags = self.columns.length, self.columns.flags
+        return {
+            number: score
+            if flags[number] & SPOKEN
+            else score * max(length[number] / self._mean_length, 0.4) ** -tuning.LONG_ENTRY
+            for number, score in blended.items()
+        }
+
+    def _with_feedback(self, index: Index) -> dict[int, float]:
+        """A long prompt is mostly beside the point. The words that its best hits share say what the point is."""
+        examples = index.numbered(best(self.words, tuning.FEEDBACK_HITS)[:10]).values()
+        extra = self.matches.feedback([entry.content for entry in examples])
+        weight = tuning.WORD_FEEDBACK * max(self.words.values()) / (max(extra.values(), default=0) or 1)
+        return {number: score + weight * extra.get(number, 0.0) for number, score in self.words.items()}
 
     def _candidates(self, depth: int) -> set[int]:
         seeds = best(self.direct, depth)
@@ -143,12 +169,11 @@ class Ranking:
         flags, day, length = columns.flags[number], columns.day[number], columns.length[number] / self._mean_length
         factor = 1 + tuning.IMPORTANCE * (columns.importance[number] / 100 - 0.5)
         factor *= 1 + tuning.FRESHNESS / (1 + max(self._newest - day, 0) / tuning.FRESHNESS_DAYS if day else 2)
-        # A very short turn says little, and a very long entry crowds out several others.
-        factor *= (length + 0.05) ** (-tuning.LONG_ENTRY if length > 1 else tuning.LENGTH_PRIOR * bool(flags & SPOKEN))
         if self.query.periods:
             factor *= 1 + tuning.PERIOD * self.period_fit(day)
         if flags & SPOKEN:
-            if any(number in entries for entries in self.matches.labelled):
+            factor *= min(length + 0.05, 1) ** tuning.SHORT_TURN
+            if any(number in entries for entries in self.matches.labelled.values()):
                 factor *= 1 + tuning.SPEAKER
             if flags & ASKS:
                 factor *= 1 - tuning.ASKS

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -147,6 +148,19 @@ def working_embedder(catalog: Catalog) -> Embedder | None:
     return embedder
 
 
+class Cosines(dict[int, float]):
+    """Each entry's cosine to a query, by entry number."""
+
+    def __init__(self, numbers: list[int], matrix: Matrix, cosines: Matrix) -> None:
+        super().__init__(zip(numbers, cosines.round(5).tolist(), strict=True))
+        self._numbers, self._matrix = numbers, matrix
+
+    def around(self, examples: list[int]) -> dict[int, float]:
+        """Each entry's cosine to the middle of some entries."""
+        rows = [bisect_left(self._numbers, number) for number in examples if number in self]
+        return Cosines(self._numbers, self._matrix, self._matrix @ self._matrix[rows].mean(axis=0)) if rows else {}
+
+
 def similarities_to(catalog: Catalog, query: str, compute: bool = True, by_sentence: bool = True) -> dict[int, float]:
     """Each entry's cosine to the query, by entry number."""
     if embedder := working_embedder(catalog):
@@ -163,8 +177,8 @@ def similarities_to(catalog: Catalog, query: str, compute: bool = True, by_sente
             if asked.shape[1] != matrix.shape[1]:
                 raise ModelError("the embedder's vectors changed size. Run `memory-skill index --rebuild`")
             cosines = matrix @ (asked / np.maximum(np.linalg.norm(asked, axis=1, keepdims=True), 1e-9)).T
-            combined = 0.6 * cosines[:, 0] + 0.4 * cosines.max(axis=1)
-            return dict(zip(numbers, combined.round(5).tolist(), strict=True))
+            combined = 0.3 * cosines[:, 0] + 0.7 * cosines.max(axis=1)
+            return Cosines(numbers, matrix, combined)
     return {}
 
 
