@@ -113,7 +113,7 @@ def measure_peers(scratch: Path, root: Path) -> None:
             print(f"  {peer} is not installed")
             continue
         try:
-            report(f"{peer}: first index", lambda _, words=[program, *indexing]: seconds(words, **options), 1)  # noqa: B006
+            report(f"{peer}: first index", lambda _, words=[program, *indexing]: seconds(words, **options), 1)
             report(
                 f"{peer}: search", lambda run, program=program: seconds([program, "search", QUERIES[run]], **options), 7
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -78,7 +79,9 @@ def main(argv: list[str]) -> int:
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # a short process gains nothing from frequent collections
     code = main(sys.argv[1:])
+    gc.freeze()
     try:
         sys.stdout.flush()
     except BrokenPipeError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from itertools import groupby
 
 from ..core.prose import quoted, shorten
 from ..search.catalog import LIVE, Catalog
@@ -26,6 +27,9 @@ class Contents:
             memo[key] = topics, self._count_days(catalog)
         rows, self._days = memo[key]
         self.total = sum(row[3] for row in rows) + sum(count for _, count in self._days)
+        self._months = {
+            month: sum(count for _, count in days) for month, days in groupby(self._days, key=lambda row: row[0][:7])
+        }
         self._topics: dict[tuple[str, str], tuple[int, str]] = {}
         for path, scope, heading, count, entry_id, _, only_links in rows:
             if only_links and len(rows) > 8:
@@ -45,10 +49,10 @@ class Contents:
 
     def _day_items(self, named: int) -> list[str]:
         items = [f"{day} ({count})" for day, count in self._days[:named]]
-        months: Counter[str] = Counter()
-        for day, count in self._days[named:]:
-            months[day[:7]] += count
-        listed = list(months.items())
+        months = dict(self._months)
+        for day, count in self._days[:named]:
+            months[day[:7]] -= count
+        listed = [(month, count) for month, count in months.items() if count]
         items += [f"{month} ({count})" for month, count in listed[: named // 2]]
         if rest := listed[named // 2 :]:
             items.append(

@@ -10,7 +10,7 @@ from ..core.prose import quoted
 from ..core.redaction import masked
 from ..core.results import Result
 from ..core.vocabulary import IDENTITY_TYPES
-from ..files.scanning import stays_inside
+from ..files.spaces import Space
 from ..search.catalog import LIVE, Catalog
 
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
@@ -24,16 +24,14 @@ def identity_texts(catalog: Catalog) -> list[tuple[Path, str]]:
     for name in IDENTITY_FILES if not catalog.shared else ():
         for space in workspace.spaces:
             path = space.identity_file(name)
-            if path and (
-                space.scope == "global"
-                or workspace.settings.follow_symlinks
-                or stays_inside(path, space.root)
-                and not path.is_symlink()
-            ):
-                if text := _read(catalog, path):
-                    found.append((path, text))
-                    break
+            if path and _may_read(catalog, space, path) and (text := _read(catalog, path)):
+                found.append((path, text))
+                break
     return found
+
+
+def _may_read(catalog: Catalog, space: Space, path: Path) -> bool:
+    return space.scope == "global" or catalog.workspace.settings.follow_symlinks or path.resolve() == path
 
 
 def _read(catalog: Catalog, path: Path) -> str:

@@ -21,7 +21,7 @@ _SHARE_OF_BEST = 0.35
 
 
 def _worth(term: str) -> float:
-    if len(term) == 1 or term in FRAMING or term.isdigit() and len(term) < 3:
+    if len(term) == 1 or term in FRAMING or (term.isdigit() and len(term) < 3):
         return 0.0
     if is_ideographic(term):
         return 0.15 if term in COMMON or not STOP_CHARACTERS.isdisjoint(term) else 0.7

@@ -76,7 +76,7 @@ class Selection:
         for entry in sorted(found, key=lambda entry: (entry.path, entry.line)):
             if entry.id not in self.given and not _link_in(entry):
                 topics.setdefault((entry.path, entry.heading), []).append(entry)
-        opening = {path: heading for path, heading in reversed(topics)}
+        opening = dict(reversed(topics))
         ranked = [
             (self._priority(entry, 0 if opening[path] == heading else place + 1, _is_detail(entry) and place), entry)
             for (path, heading), entries in topics.items()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, RELATIONS, UNTRUSTED_ORIGINS
 
-_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
 # The kinds of file, and the two scopes.
 RETIRED, LONG_TERM, TOPIC, LOG = "retired", "long_term", "topic", "log"
@@ -101,7 +101,7 @@ def digest(*parts: object, length: int = 8) -> str:
     from hashlib import blake2b
 
     data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
-    return "".join([_ALPHABET[byte & 31] for byte in blake2b(data, digest_size=length).digest()])
+    return blake2b(data, digest_size=length).digest().translate(_ALPHABET).decode()
 
 
 def stored_id(content: str, scope: str, attempt: int) -> str:

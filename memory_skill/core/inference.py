@@ -45,6 +45,12 @@ _WORDING = (
                         r"|^(?:we )?use \S|^(?:convention|rule)\b|^(?!\w+ed ).{0,80}\bmust (?:not |be |use |have |run |pass )|\bfrom now on\b"
                         rf"|(?<!不是)(?<![非不])必须|禁止|严禁|一律|务必|统一(?:使用|用)|{_CLAUSE}(?:不要|不许|不得|以后|今后|约定)")),
 )  # fmt: skip
+# A part of every wording above. Most entries have none, and are spared the patterns.
+_WORDING_HINTS = (
+    *"[ todo wip next progress correction lesson gotcha pitfall til learned beware turns prefer like hate avoid favo".split(),
+    *"deci chose settled agreed going switched always never don convention rule must".split(), "do not", "use ", "now on",
+    *"待 下一步 处理中 进行中 正 教训 经验 坑 注意 偏好 喜欢 习惯 讨厌 倾向 定 改用 决策 必须 禁 一律 务必 统一 不 以后 今后".split(),
+)  # fmt: skip
 _STRESSED = lazy(r"\b(?:important|critical)\b|重要|切记|红线|铁律")
 _RETIRED = lazy(
     r"^\W{0,4}~~[^~]+~~\W{0,3}$|^\W{0,4}(?:SUPERSEDED|OBSOLETE|DEPRECATED|已搁置|已废弃|已过时|已作废)(?:\W|$)"
@@ -66,6 +72,8 @@ def infer_type(content: str, heading: Sequence[str] = ()) -> str:
         if found := heading_type(title):
             return found
     opening = content[:_OPENING].partition("\n")[0].casefold()
+    if not any(map(opening.__contains__, _WORDING_HINTS)):
+        return "fact"
     return next((name for name, pattern in _WORDING if pattern.search(opening)), "fact")
 
 

@@ -67,7 +67,7 @@ def _is_secret(value: str, link: str, password: bool, quoted: bool) -> bool:
         return len(value) >= 6 and digits and value.isascii() and " " not in value
     if quoted or digits:
         return True
-    if value.lower() in _ORDINARY or "password" in value.lower() or value.islower() and "_" in value:
+    if value.lower() in _ORDINARY or "password" in value.lower() or (value.islower() and "_" in value):
         return False
     # After "is", a participle or adverb is prose: "the password is compared ...".
     return not (link.startswith(" ") and link.isascii() and value.endswith(("ed", "ing", "ly", "able", "ive")))
@@ -76,7 +76,7 @@ def _is_secret(value: str, link: str, password: bool, quoted: bool) -> bool:
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
     """(start, end, kind) of each secret, in order and not overlapping."""
     lowered = text.lower()
-    if not any(hint in lowered for hint in _HINTS):
+    if not any(map(lowered.__contains__, _HINTS)):
         return []
     spans = []
     for kind, pattern in _KNOWN:

@@ -17,7 +17,24 @@ _WE = r"(?:(?:we|i)(?:'ve|'re| have| are)? )?(?:just |now |finally )?"
 _BECOMES = (
     r"(?:改用|换用|改成|改为|换成|换为|换到|改到|切换[到为成]|切到|迁移?[到至]|升级?[到为至]|调整为|替换[为成])了?"
 )
-_CHANGE_HINT = lazy(r"(?i)ed |ing |instead|longer|now|anymore|[改换迁切升调]|不再|弃用|现在")
+# Cheap first passes, since every entry is looked at when it is indexed.
+_CHANGE_HINTS = (" to ", "replaced ", " instead of ", " no longer ", " now ", *"改换迁切升调", "不再", "弃用", "现在")
+_ASSIGNMENT_HINTS = (
+    " is ",
+    " are ",
+    "use",
+    " on ",
+    " to ",
+    " = ",
+    "port",
+    "timeout",
+    "version",
+    *"是为用",
+    "端口",
+    "超时",
+    "版本",
+)
+_CHANGE_VERB = lazy(f"{_MOVE}|replaced|instead|longer|now")
 _CHANGES = tuple(
     lazy(f"(?i){pattern}")
     for pattern in (
@@ -83,7 +100,8 @@ def statement_in(text: str) -> Statement | None:
     clause = main_clause(text)
     if len(clause) > 100:
         return None
-    if _CHANGE_HINT.search(clause):
+    lowered = clause.lower()
+    if any(map(lowered.__contains__, _CHANGE_HINTS)) and (not clause.isascii() or _CHANGE_VERB.search(lowered)):
         for pattern in _CHANGES:
             if match := pattern.match(clause):
                 parts = {name: value or "" for name, value in match.groupdict().items()}
@@ -91,7 +109,7 @@ def statement_in(text: str) -> Statement | None:
                 return Statement(
                     subject, parts.get("new", "").strip().removesuffix("了"), True, key_terms(parts.get("old", ""))
                 )
-    for pattern in _ASSIGNMENTS:
+    for pattern in _ASSIGNMENTS if any(map(lowered.__contains__, _ASSIGNMENT_HINTS)) else ():
         if (match := pattern.match(clause)) and (subject := key_terms(match["subject"])):
             prefix = _PREFIX.match(fold(text[:20]))
             return Statement(subject, match["value"].strip(), bool(prefix and prefix[1]))

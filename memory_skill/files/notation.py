@@ -111,7 +111,11 @@ def write(content: str, meta: dict[str, str], keep_shape: bool = False) -> str:
     text, written = content, dict(meta)
     if _UNWRITABLE.search(content):
         text, written["escaped"] = _UNWRITABLE.sub(_escape, content.replace("&#", "&#38;#")), "yes"
-    if not keep_shape and _OPENS_BLOCK.match(text) and (text[0] in "`~|<" or "time" not in meta and "type" not in meta):
+    if (
+        not keep_shape
+        and _OPENS_BLOCK.match(text)
+        and (text[0] in "`~|<" or ("time" not in meta and "type" not in meta))
+    ):
         text = "\n" + text
     first, newline, rest = text.partition("\n")
     visible = {
@@ -119,7 +123,7 @@ def write(content: str, meta: dict[str, str], keep_shape: bool = False) -> str:
         "type": f"[{meta['type']}]" if "type" in meta else "",
         "tags": " ".join(f"#{tag}" for tag in meta.get("tags", "").split(",") if tag),
     }
-    doubled = _trailing_tags(first)[1] and ("tags",) or ()
+    doubled = ("tags",) if _trailing_tags(first)[1] else ()
     for hidden in (doubled, ("tags",), ("time", *doubled), ("type", *doubled), ("time", "type", "tags")):
         shown = {key: "" if key in hidden else value for key, value in visible.items()}
         inside = {key: value for key, value in written.items() if key not in visible}

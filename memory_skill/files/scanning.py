@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from operator import attrgetter
 
 from .spaces import PRIVATE_FOLDER, Space
 
@@ -14,10 +17,13 @@ _SUFFIXES = (".md", ".MD", ".Md", ".markdown")
 _DEEPEST = 5
 _BY_DESCRIPTOR = os.stat in os.supports_dir_fd and os.listdir in os.supports_fd
 
-Stamp = tuple[int, int, int]
-"""Size, mtime and ctime. An editor can restore the mtime but not the ctime."""
-LEAVES_FOLDER: Stamp = (-1, 0, 0)
-UNREADABLE: Stamp = (-2, 0, 0)
+_FIELDS = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_mode")
+_KIND, _FILE = 0o170000, stat.S_IFREG
+
+Stamp = tuple[int, int, int, int]
+"""Size, mtime, ctime and mode. An editor can restore the mtime but not the ctime."""
+LEAVES_FOLDER: Stamp = (-1, 0, 0, 0)
+UNREADABLE: Stamp = (-2, 0, 0, 0)
 Listing = dict[str, dict[str, Stamp]]
 """Folder, then file name."""
 
@@ -33,43 +39,49 @@ def _stamp_of(path: str, boundary: str | None) -> Stamp | None:
         status = os.stat(path)
     except OSError:
         return None
-    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+    return _FIELDS(status) if stat.S_ISREG(status.st_mode) else None
 
 
-def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> None:
-    files = listing.setdefault(folder, {})
-    descriptor = None
+def _statuses(folder: str) -> dict[str, Stamp]:
+    """This is most of a warm search, so the loop runs in C."""
+    descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)) if _BY_DESCRIPTOR else None
     try:
-        # This loop is most of a warm search, and names relative to a descriptor save a third of it.
-        descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)) if _BY_DESCRIPTOR else None
-        prefix = "" if _BY_DESCRIPTOR else folder + os.sep
-        lstat, is_file = os.lstat, stat.S_ISREG
-        for name in os.listdir(folder if descriptor is None else descriptor):
-            if name[0] == "." and name != PRIVATE_FOLDER:
-                continue
-            try:
-                status = lstat(prefix + name, dir_fd=descriptor)
-            except FileNotFoundError:
-                continue
-            if is_file(status.st_mode):
-                if name.endswith(_SUFFIXES) and name not in _NOT_ENTRIES:
-                    files[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-                continue
-            path = os.path.join(folder, name)
-            if not os.path.isdir(path):
-                if name.endswith(_SUFFIXES) and (stamp := _stamp_of(path, boundary)):
-                    files[name] = stamp
-            elif boundary and not stays_inside(path, boundary):
-                files[name] = LEAVES_FOLDER
-            elif name not in _OUR_OTHER_FOLDERS and depth < _DEEPEST and not (boundary and os.path.islink(path)):
-                _walk(path, boundary, listing, depth + 1)
-    except (FileNotFoundError, NotADirectoryError):
-        pass
-    except OSError:
-        files["."] = UNREADABLE
+        names = os.listdir(folder if descriptor is None else descriptor)
+        lookup = partial(os.lstat, dir_fd=descriptor)
+        paths = names if _BY_DESCRIPTOR else [os.path.join(folder, name) for name in names]
+        try:
+            return dict(zip(names, map(_FIELDS, map(lookup, paths)), strict=True))
+        except FileNotFoundError:  # one vanished meanwhile
+            found = {}
+            for name, path in zip(names, paths, strict=True):
+                with suppress(FileNotFoundError):
+                    found[name] = _FIELDS(lookup(path))
+            return found
     finally:
         if descriptor is not None:
             os.close(descriptor)
+
+
+def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> None:
+    try:
+        files = listing[folder] = _statuses(folder)
+    except OSError as error:
+        listing[folder] = {} if isinstance(error, FileNotFoundError | NotADirectoryError) else {".": UNREADABLE}
+        return
+    # Nearly every name is a log, which is kept as it is.
+    for name in [
+        name for name, stamp in files.items() if name[0] != "2" or name[-3:] != ".md" or stamp[3] & _KIND != _FILE
+    ]:
+        path, stamp = os.path.join(folder, name), files.pop(name)
+        if name[0] == "." and name != PRIVATE_FOLDER:
+            continue
+        if not os.path.isdir(path):
+            if name.endswith(_SUFFIXES) and name not in _NOT_ENTRIES and (target := _stamp_of(path, boundary)):
+                files[name] = target
+        elif boundary and not stays_inside(path, boundary):
+            files[name] = LEAVES_FOLDER
+        elif name not in _OUR_OTHER_FOLDERS and depth < _DEEPEST and not (boundary and stat.S_ISLNK(stamp[3])):
+            _walk(path, boundary, listing, depth + 1)
 
 
 def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:

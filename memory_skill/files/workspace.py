@@ -34,10 +34,11 @@ class Workspace:
         self.shared_state = state_folder()
         self._watched: list[str] = []
         self._stamps: list[tuple[int, int] | None] = []
-        self.reload(root)
+        self._root = root
+        self.reload()
 
-    def reload(self, root: Path | None = None) -> None:
-        self.project = project = project_space(root or self.project.root, self.host)
+    def reload(self) -> None:
+        self.project = project = project_space(self._root, self.host)
         config = project.folder / "config.yaml"
         hosts = [f"{project.root}/{name}" for name in ("", ".workbuddy", ".codebuddy", ".claude", "memory")]
         self._watched = [str(user_config_path()), str(config), *hosts]

@@ -13,7 +13,9 @@ PYTHON = (sys.executable, "-P", "-m")
 
 def start_worker(job: Mapping[str, object]) -> None:
     """The job goes through a pipe, since it may hold text that is not yet redacted."""
-    flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
     worker = subprocess.Popen(
         [*PYTHON, "memory_skill.hosts.worker"],
         stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,

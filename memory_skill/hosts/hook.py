@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import sys
@@ -71,7 +72,7 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
 
 
 def _respond(argv: list[str], job: Json) -> Json:
-    options = {flag: value for flag, value in zip(argv, argv[1:], strict=False) if flag.startswith("--")}
+    options = {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
     if "--home" in options:
         os.environ["MEMORY_SKILL_HOME"] = options["--home"]
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), HOSTS)

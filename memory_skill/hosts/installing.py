@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import stat
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from ..core import validation
@@ -90,7 +90,7 @@ def install_host(
         if host != "openclaw":
             raise InvalidInput("This folder is no project. Run it in one, or give --global.")
         root = None
-    with locked(state_folder() / "write.lock") if not dry_run else suppress():
+    with locked(state_folder() / "write.lock") if not dry_run else nullcontext():
         ledger = {"files": {}, "folders": [], **durable.read_json(_ledger_file())}
         changes = []
         for path, data in _plan(host, root, removing, ledger).items():

@@ -54,12 +54,12 @@ def _answer_hooks(listener: socket.socket, memory: Memory, greeting: str, passwo
                 connection.sendall(json.dumps(closest).encode() + b"\n")
 
 
-def _follow(memory: Memory, stop: threading.Event) -> None:
+def _follow(memory: Memory) -> None:
     changes, observer = _Changes(), Observer()
     observer.start()
-    signal.signal(signal.SIGTERM, lambda *_: (stop.set(), changes.seen.set()))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     reported = ""
-    while not stop.is_set():
+    while True:
         changes.seen.clear()
         # A checkout may replace whole folders, so the watches are set afresh. Polling covers whatever they miss.
         observer.unschedule_all()
@@ -75,8 +75,7 @@ def _follow(memory: Memory, stop: threading.Event) -> None:
         if report != reported:
             print(reported := report, file=sys.stderr, flush=True)
         changes.seen.wait(_POLL_SECONDS)
-        stop.wait(_SETTLE_SECONDS)
-    observer.stop()
+        time.sleep(_SETTLE_SECONDS)
 
 
 def watch_until_stopped(memory: Memory) -> None:
@@ -95,7 +94,7 @@ def watch_until_stopped(memory: Memory) -> None:
             print(f"Watching {memory.root}. Ctrl-C stops it.", file=sys.stderr, flush=True)
             try:
                 with suppress(KeyboardInterrupt):
-                    _follow(memory, threading.Event())
+                    _follow(memory)
             finally:
                 channel.address_file(state).unlink(missing_ok=True)
     except Busy:

@@ -100,7 +100,7 @@ def _append(catalog: Catalog, change: Transaction, note: Note, meta: dict[str, s
     memory_type = meta.get("type") or (old.type if old and takes_its_place else infer_type(note.content))
     if meta.get("importance") == f"{infer_importance(memory_type, note.content):g}":
         del meta["importance"]
-    if not (note.long_term or takes_its_place or note.scope == GLOBAL and not note.gated):
+    if not (note.long_term or takes_its_place or (note.scope == GLOBAL and not note.gated)):
         meta["type"] = "" if memory_type == "fact" == infer_type(note.content) else memory_type
         return placing.add_to_log(catalog, change, note.scope, note.content, meta, private)
     section = section_of(memory_type)

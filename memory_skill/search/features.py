@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from functools import lru_cache
 
@@ -64,7 +65,7 @@ def flags_of(entry: Entry, counts: dict[str, int], spoken: bool) -> int:
 def speakers(labels: list[str]) -> set[str]:
     """The labels that take turns, if these entries are a conversation."""
     regulars = {label for label, count in Counter(labels).most_common(4) if label and count >= 2}
-    turns = sum(a != b and a in regulars and b in regulars for a, b in zip(labels, labels[1:], strict=False))
+    turns = sum(a != b and a in regulars and b in regulars for a, b in itertools.pairwise(labels))
     return regulars if turns >= 0.6 * len(labels) else set()
 
 

@@ -6,9 +6,11 @@ import json
 import marshal
 import os
 import sqlite3
+import sys
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from ..core.entry import Entry
@@ -23,8 +25,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ..files.vigil import Vigil
+
 # Raise this with any change to the schema, the parser or the terms.
 VERSION = 1
+_MANY_FILES = 100
 ENTRY_COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta, state, shape, private,"
     " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by)"
@@ -52,6 +57,8 @@ class Index:
         self.progress: Callable[[str, int, int], None] | None = None
         self._db: sqlite3.Connection | None = None
         self._identity: int | None = None
+        self._scans = 0
+        self._vigil: Vigil | None = None
         self._forget()
 
     def _forget(self) -> None:
@@ -128,7 +135,18 @@ class Index:
         if self._db is not None and self._identity != self._file_identity():
             self.close()
         self.load()
-        return scan(self.workspace.spaces, self.workspace.settings.follow_symlinks)
+        look = partial(scan, self.workspace.spaces, self.workspace.settings.follow_symlinks)
+        self._scans += 1
+        if (
+            self._vigil is None
+            and self._scans > 3
+            and sys.platform == "linux"
+            and sum(map(len, self.listing.values())) > _MANY_FILES
+        ):
+            from ..files.vigil import Vigil
+
+            self._vigil = Vigil()
+        return self._vigil.listing(self.workspace.spaces, look) if self._vigil else look()
 
     def refresh(self) -> None:
         listing = self.scan()

@@ -9,6 +9,7 @@ import time
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from zlib import adler32, crc32
 
 from ..core import limits
@@ -30,10 +31,11 @@ CREATE TABLE IF NOT EXISTS entries (
     slot TEXT, value TEXT, changed INT, contested_by TEXT,
     path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT);
 CREATE INDEX IF NOT EXISTS entries_id ON entries (id);
-CREATE INDEX IF NOT EXISTS entries_day ON entries (day);
+CREATE INDEX IF NOT EXISTS entries_day ON entries (day, kind, state, shadow, replaced_by, expires, standing);
 CREATE INDEX IF NOT EXISTS entries_standing ON entries (standing, day) WHERE standing > 0;
 CREATE INDEX IF NOT EXISTS entries_curated ON entries (kind) WHERE kind != 'log';
 CREATE INDEX IF NOT EXISTS entries_derived ON entries (derived) WHERE derived;
+CREATE INDEX IF NOT EXISTS entries_shadow ON entries (shadow) WHERE shadow;
 CREATE INDEX IF NOT EXISTS entries_slot ON entries (slot) WHERE slot IS NOT NULL;
 CREATE INDEX IF NOT EXISTS links_source ON links (source);
 CREATE INDEX IF NOT EXISTS links_target ON links (target);
@@ -71,8 +73,16 @@ class Update:
         self.index, self.db, self.columns = index, index.db, index.columns
         self.added: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         self.dropped: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        self.ids: set[str] = set()
         self.slots: set[str] = set()
         self.changed = False
+
+    def touch(self, rows: Iterable[tuple[str, str | None]]) -> None:
+        """Note the ids and slots whose standing towards other entries must be worked out again."""
+        for entry_id, slot in rows:
+            self.ids.add(entry_id)
+            if slot:
+                self.slots.add(slot)
 
     def drop(self, path: str) -> None:
         row = self.db.execute("SELECT first, count, terms FROM files WHERE path = ?", (path,)).fetchone()
@@ -81,8 +91,7 @@ class Update:
             for term in terms.split():
                 self.dropped[term].append((first, first + count))
             self.columns.clear(first, count)
-            slots = "SELECT slot FROM entries WHERE n >= ? AND n < ? AND +slot IS NOT NULL"
-            self.slots.update(slot for (slot,) in self.db.execute(slots, (first, first + count)))
+            self.touch(self.db.execute("SELECT id, slot FROM entries WHERE n >= ? AND n < ?", (first, first + count)))
             self.db.execute("DELETE FROM entries WHERE n >= ? AND n < ?", (first, first + count))
             for table in ("files", "links", "problems"):
                 self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
@@ -129,7 +138,7 @@ class Update:
             "last_day": max(days, default=0),
             "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
             "standing": self.db.execute("SELECT count(*) FROM entries WHERE standing > 0").fetchone()[0],
-            "shadows": self.db.execute("SELECT count(*) FROM entries WHERE derived AND shadow").fetchone()[0],
+            "shadows": self.db.execute("SELECT count(*) FROM entries WHERE shadow").fetchone()[0],
             "problems": self.db.execute("SELECT count(*) FROM problems").fetchone()[0],
         }
 
@@ -167,13 +176,13 @@ def update(index: Index, listing: Listing) -> None:
         else:
             change.refresh(storable, _read(path, stamp) if path == storable else _NAME_PROBLEM)
             if _is_recent(stamp, now):
-                listing[folder][name] = (stamp[0], 0, 0)
+                listing[folder][name] = (stamp[0], 0, 0, 0)
         if index.progress and len(stale) > 500:
             index.progress("Indexing", done, len(stale))
     state: dict[str, object] = {"listing": marshal.dumps(listing), "generation": os.urandom(8).hex()}
     if change.changed or not index.generation:
         change.save_postings(was_empty=not index.generation)
-        resolve(db, change.slots)
+        resolve(db, change.ids, change.slots)
         state |= {**index.columns.dump(), "totals": json.dumps(change.totals())}
     db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", state.items())
     db.commit()

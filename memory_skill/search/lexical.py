@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from math import log
 
 from ..core.terms import terms
@@ -12,23 +13,20 @@ from .columns import COUNT_BITS, COUNT_MASK, LABEL_MARK
 from .index import Index
 from .query import Query
 
-_MEMO_SIZE = 1500
+_MEMO_SIZE = 600
 
 
 class Term:
-    """One term's score in each entry and each group that has it, before any weight."""
+    """One term's weighted score in each entry that has it, and its count in each group."""
 
-    __slots__ = ("entries", "group_rarity", "groups", "rarity")
+    __slots__ = ("entries", "group_weight", "groups", "rarity")
 
-    def __init__(self, index: Index, term: str) -> None:
+    def __init__(self, index: Index, term: str, weight: float) -> None:
         postings, columns, totals = index.postings(term), index.columns, index.totals
+        self.rarity = rarity(len(postings), totals["entries"])
         k, b = 2 * tuning.SATURATION, tuning.LENGTH_NORMALISATION
-        fixed, per_term, top, length = (
-            k * (1 - b),
-            k * b * totals["entries"] / (totals["terms"] or 1),
-            1 + k / 2,
-            columns.length,
-        )
+        fixed, per_term = k * (1 - b), k * b * totals["entries"] / (totals["terms"] or 1)
+        top, length = weight * self.rarity * (1 + k / 2), columns.length
         self.entries = {
             (number := posting >> COUNT_BITS): top
             * (count := posting & COUNT_MASK)
@@ -36,21 +34,31 @@ class Term:
             for posting in postings
         }
         self.groups = Counter(map(columns.group.__getitem__, self.entries))
-        self.rarity = rarity(len(postings), totals["entries"])
-        self.group_rarity = rarity(len(self.groups), totals["groups"])
+        self.group_weight = weight * rarity(len(self.groups), totals["groups"])
+
+
+def total_of(found: Iterable[Term]) -> dict[int, float]:
+    """Each entry's sum. Python code runs only for entries that hold several of the terms."""
+    scores: dict[int, float] = {}
+    for term in found:
+        entries = term.entries
+        both = {number: scores[number] + entries[number] for number in entries.keys() & scores.keys()}
+        scores.update(entries)
+        scores.update(both)
+    return scores
 
 
 def rarity(having: int, total: int) -> float:
     return log(1 + (total - having + 0.5) / (having + 0.5))
 
 
-def lookup(index: Index, term: str) -> Term:
-    found = index.memo.get(term)
+def lookup(index: Index, term: str, weight: float = 1.0) -> Term:
+    found: Term | None = index.memo.get((term, weight))
     if found is None:
         if len(index.memo) > _MEMO_SIZE:
             index.memo.clear()
-        found = index.memo[term] = Term(index, term)
-    return found  # type: ignore[no-any-return]
+        found = index.memo[term, weight] = Term(index, term, weight)
+    return found
 
 
 class Matches:
@@ -69,20 +77,9 @@ class Matches:
         }
         # A long prompt is reduced to its rarest words.
         chosen = sorted(worth, key=lambda term: (-worth[term], term))[: tuning.MOST_TERMS]
-        self.terms = {
-            term: (lookup(index, term), query.weights[term])
-            for term in sorted(chosen, key=lambda term: (-self.frequency[term], term))
-        }
-        self.scores: dict[int, float] = {}
-        get = self.scores.get
-        for found, weight in self.terms.values():
-            factor = weight * found.rarity
-            if not self.scores:
-                self.scores.update(zip(found.entries, map(factor.__mul__, found.entries.values()), strict=True))
-                continue
-            scores = self.scores
-            for number, value in found.entries.items():
-                scores[number] = get(number, 0.0) + factor * value
+        chosen.sort(key=lambda term: (-self.frequency[term], term))
+        self.terms = {term: lookup(index, term, query.weights[term]) for term in chosen}
+        self.scores = total_of(self.terms.values())
         labels = [
             LABEL_MARK + term for term in query.own_terms if LABEL_MARK + term in self.frequency and (len(term) > 1)
         ]
@@ -95,11 +92,7 @@ class Matches:
         """Scores for the rarest terms that the examples share."""
         counts = Counter(term for text in examples for term in set(terms(text[:1000])))
         shared = [lookup(self._index, term) for term in sorted(counts) if counts[term] > 1 and len(term) > 1]
-        scores: dict[int, float] = {}
-        for found in sorted(shared, key=lambda found: -found.rarity)[: tuning.FEEDBACK_TERMS]:
-            for number, value in found.entries.items():
-                scores[number] = scores.get(number, 0.0) + found.rarity * value
-        return scores
+        return total_of(sorted(shared, key=lambda found: -found.rarity)[: tuning.FEEDBACK_TERMS])
 
     def group_scores(self, groups: set[int]) -> dict[int, float]:
         totals, length = self._index.totals, self._index.columns.group_length
@@ -107,19 +100,15 @@ class Matches:
         per_term = k * b * totals["groups"] / (totals["terms"] or 1)
         damping = {group: k * (1 - b) + per_term * length[group] for group in groups}
         scores = dict.fromkeys(groups, 0.0)
-        for found, weight in self.terms.values():
-            factor, counts = weight * found.group_rarity, found.groups
+        for found in self.terms.values():
+            factor, counts = found.group_weight, found.groups
             for group in counts.keys() & groups:
                 count = counts[group]
                 scores[group] += factor * count / (count + damping[group])
         return scores
 
     def terms_of(self, number: int) -> dict[str, float]:
-        return {
-            term: weight * found.rarity * found.entries[number]
-            for term, (found, weight) in self.terms.items()
-            if number in found.entries
-        }
+        return {term: found.entries[number] for term, found in self.terms.items() if number in found.entries}
 
     def rarity_of(self, term: str) -> float:
         return rarity(self.frequency.get(term, 0), self._index.totals["entries"])

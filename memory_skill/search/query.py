@@ -30,6 +30,14 @@ def _one_edit_apart(a: str, b: str) -> bool:
     return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
 
 
+def _is_typo(word: str, term: str) -> bool:
+    """One slip; or two letters swapped, which can keep the stemmer from taking the ending off."""
+    start = word[: len(term)]
+    return _one_edit_apart(word, term) or (
+        len(term) >= 5 and start != term and sorted(start) == sorted(term) and _one_edit_apart(start, term)
+    )
+
+
 class Query:
     def __init__(self, text: str, index: Index, today: date) -> None:
         self.text = text
@@ -93,20 +101,11 @@ class Query:
             return [(term, tuning.LONGER_FORM) for term in longer if len(word) >= 5]
         found = [(term, tuning.COMPLETION) for term in longer]
         if len(word) >= 5:
-            nearby = db.execute(between, (word[0], word[0] + "{", len(word) - 2, len(word) + 1))
-            close = [
-                term
-                for (term,) in nearby
-                if term.isalpha()
-                and len(term) >= 4
-                and (
-                    _one_edit_apart(word, term)
-                    or (
-                        len(term) >= 5
-                        and _one_edit_apart(word[: len(term)], term)
-                        and sorted(word[: len(term)]) == sorted(term)
-                    )
-                )
-            ]
+            # One slip cannot change both a word's start and its end.
+            ends = f"{between} AND (substr(term, 1, 3) = ? OR substr(term, -1) = ?)"
+            nearby = db.execute(
+                ends, (word[0], word[0] + "{", max(len(word) - 2, 4), len(word) + 1, word[:3], word[-1])
+            )
+            close = [term for (term,) in nearby if term.isalpha() and _is_typo(word, term)]
             found += [(term, tuning.TYPO) for term in close[:3] if term not in STOP_WORDS]
         return found

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
+from heapq import nlargest
 from itertools import compress
 from math import exp
 
@@ -12,7 +13,6 @@ from . import tuning
 from .catalog import Catalog
 from .columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
 from .filters import Filters, Weights
-from .index import Index
 from .lexical import Matches
 from .query import Query
 
@@ -25,7 +25,7 @@ def best(scores: dict[int, float], count: int) -> list[int]:
     """The top `count`, with whatever ties the last, so that the cut does not depend on the order of indexing."""
     if len(scores) <= count:
         return list(scores)
-    bar = sorted(scores.values())[-count]
+    bar = nlargest(count, scores.values())[-1]
     return list(compress(scores, map(bar.__le__, scores.values())))
 
 
@@ -41,7 +41,7 @@ class Ranking:
         depth: int,
         similarities: Mapping[int, float] | None = None,
     ) -> None:
-        index = catalog.index
+        self._index = index = catalog.index
         self.columns = index.columns
         self.today = min(catalog.today, filters.end or catalog.today)
         self.query = Query(text, index, date.fromisoformat(self.today))
@@ -54,7 +54,7 @@ class Ranking:
         self.words = self._visible(self.matches.scores)
         self.direct = self._blend(weights) if self.similarities else self.words
         if self.words and not self.similarities and self.query.words >= tuning.LONG_PROMPT:
-            self.direct = self._with_feedback(index)
+            self.direct = self._with_feedback()
         self._scale = 1 / (max(self.direct.values(), default=0) or 1)
         candidates = self._candidates(depth)
         groups = self.matches.group_scores(set(map(self.columns.group.__getitem__, candidates)))
@@ -104,9 +104,9 @@ class Ranking:
             for number, score in blended.items()
         }
 
-    def _with_feedback(self, index: Index) -> dict[int, float]:
+    def _with_feedback(self) -> dict[int, float]:
         """A long prompt is mostly beside the point. The words that its best hits share say what the point is."""
-        examples = index.numbered(best(self.words, tuning.FEEDBACK_HITS)[:10]).values()
+        examples = self._index.numbered(best(self.words, tuning.FEEDBACK_HITS)[:10]).values()
         extra = self.matches.feedback([entry.content for entry in examples])
         weight = tuning.WORD_FEEDBACK * max(self.words.values()) / (max(extra.values(), default=0) or 1)
         return {number: score + weight * extra.get(number, 0.0) for number, score in self.words.items()}
@@ -115,12 +115,7 @@ class Ranking:
         seeds = best(self.direct, depth)
         if self.query.periods:
             day, get = self.columns.day, self.direct.get
-            days = {value for value in set(day) if value and self.period_fit(value) > 0.3}
-            inside = (
-                filter(self.passes, compress(range(len(day)), map(days.__contains__, day)))
-                if self.passes
-                else compress(range(len(day)), map(days.__contains__, day))
-            )
+            inside = filter(self.passes, self._near_periods()) if self.passes else self._near_periods()
             seeds += best({number: get(number, 0.0) + day[number] * 1e-12 for number in inside}, depth)
         found, bond = set(seeds), self.columns.bond
         for number in seeds:
@@ -131,6 +126,13 @@ class Ranking:
                     break
                 found.add(following)
         return set(filter(self.passes, found)) if self.passes else found
+
+    def _near_periods(self) -> Iterator[int]:
+        for first, last in self.query.periods:
+            days = [str(date.fromordinal(min(max(day, 1), date.max.toordinal()))) for day in (first - 1, last + 3)]
+            for (number,) in self._index.db.execute("SELECT n FROM entries WHERE day BETWEEN ? AND ?", days):
+                if self.columns.flags[number]:
+                    yield number
 
     def period_fit(self, day: int) -> float:
         """1 inside a named period, fading outside it: things are planned before and written up after."""

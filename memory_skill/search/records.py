@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from ..core.dates import ordinal
 from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry, Problem
@@ -50,7 +51,7 @@ def _links(entry: Entry) -> list[tuple[str, str, float]]:
     return links if entry.trusted else [link for link in links if link[0] not in ("supersedes", "outdates", "repeat")]
 
 
-def _row(number: int, entry: Entry) -> tuple[object, ...]:
+def _row(number: int, entry: Entry) -> tuple[Any, ...]:
     precedence = 9 if entry.state == "forgotten" else _PRECEDENCE[entry.kind] + 4 * (entry.scope == GLOBAL)
     standing = (
         entry.importance + entry.pinned
@@ -102,7 +103,7 @@ def add_file(update: Update, path: str, data: bytes) -> set[str]:
     db = update.db
     rows = [_row(number, entry) for number, entry in enumerate(document.entries, first)]
     db.executemany(_INSERT, rows)
-    update.slots.update(str(row[-3]) for row in rows if row[-3])
+    update.touch((row[1], row[-3]) for row in rows)
     links = [
         (path, entry.line, entry.id, *link, entry.date)
         for entry in document.entries + document.repeats

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 
 from ..core.vocabulary import GENERIC_TITLES
 
 _RESOLVE = """
-UPDATE entries SET shadow = 0, repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_by = NULL, derived = 0
-    WHERE derived;
-UPDATE entries SET shadow = 1, derived = 1 WHERE id IN (SELECT id FROM entries GROUP BY id HAVING count(*) > 1)
-    AND n != (SELECT n FROM entries AS copy WHERE copy.id = entries.id ORDER BY precedence, path, line LIMIT 1);
+UPDATE entries SET repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_by = NULL, derived = 0 WHERE derived;
 UPDATE entries SET derived = 1, (repeats, last_seen) =
     (SELECT count(DISTINCT day), max(day) FROM links WHERE relation = 'repeat' AND target IN
         (SELECT entries.id UNION SELECT source FROM links WHERE relation = 'into' AND target = entries.id))
@@ -23,7 +21,9 @@ UPDATE entries SET derived = 1, outdated_by =
         WHERE relation = 'outdates' AND target = entries.id AND newer.state = '' AND NOT newer.shadow)
     WHERE id IN (SELECT target FROM links WHERE relation = 'outdates')
 """
-_RETIRED_SLOTS = "SELECT slot FROM entries WHERE derived AND slot IS NOT NULL AND (shadow OR replaced_by IS NOT NULL)"
+_SHADOWS = """UPDATE entries SET shadow = NOT shadow WHERE id IN (SELECT value FROM json_each(?)) AND shadow =
+    (n = (SELECT n FROM entries AS copy WHERE copy.id = entries.id ORDER BY precedence, path, line LIMIT 1))"""
+_RETIRED_SLOTS = "SELECT slot FROM entries WHERE derived AND +slot IS NOT NULL AND replaced_by IS NOT NULL"
 _RIVALS = """SELECT n, id, value, changed, heading, contested_by, private FROM entries
     WHERE slot = ? AND state = '' AND trusted AND NOT shadow AND replaced_by IS NULL
     ORDER BY scope = 'project' DESC, coalesce(day, CASE WHEN changed THEN '9' END) DESC, path DESC, line DESC"""
@@ -31,7 +31,8 @@ _MOST_VALUES = 6
 """A slot with more values than this is a series of readings, not a setting that changed."""
 
 
-def resolve(db: sqlite3.Connection, slots: set[str]) -> None:
+def resolve(db: sqlite3.Connection, ids: set[str], slots: set[str]) -> None:
+    db.execute(_SHADOWS, (json.dumps(sorted(ids)),))
     before = set(db.execute(_RETIRED_SLOTS))
     for statement in _RESOLVE.split(";"):
         db.execute(statement)

@@ -64,7 +64,7 @@ def stats(catalog: Catalog) -> Result:
             for name, stamp in names.items()
             if workspace.scope_of(f"{folder}{os.sep}{name}") == space.scope
         ]
-        stamp = catalog.index.listing.get(str(space.long_term.parent), {}).get(space.long_term.name, (0, 0, 0))
+        stamp = catalog.index.listing.get(str(space.long_term.parent), {}).get(space.long_term.name, (0, 0, 0, 0))
         used = len(decode(space.long_term.read_bytes())) if 0 < stamp[0] <= limits.FILE_BYTES else max(stamp[0], 0)
         budget = workspace.long_term_budget(space)
         spaces.append(

@@ -43,7 +43,7 @@ def alike_pairs(catalog: Catalog, entries: list[Entry], words: float, cosine: fl
 def _close_in_meaning(catalog: Catalog, entries: list[Entry], least: float) -> dict[tuple[int, int], float]:
     from ..search import vectors
 
-    close = {}
+    close: dict[tuple[int, int], float] = {}
     if embedder := vectors.working_embedder(catalog):
         with vectors.degrading(catalog, embedder):
             _, matrix = vectors.embed(catalog, embedder, [entry.content for entry in entries])

@@ -134,7 +134,8 @@ def validate(catalog: Catalog, plan: object, author: str) -> tuple[list[Proposal
     operations = plan.get("operations") if isinstance(plan, dict) else plan
     if not isinstance(operations, list):
         raise InvalidInput(f"The plan has no list of operations. {_SHAPE}")
-    proposals, faults = [], []
+    proposals: list[Proposal] = []
+    faults = []
     used: set[str] = set()
     for number, operation in enumerate(operations, 1):
         try:
