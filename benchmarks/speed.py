@@ -1,4 +1,4 @@
-"""Time and memory with no model, as ratios to the cost of starting Python with the standard modules that any tool needs.
+"""Time and memory with no model, as ratios to the cost of starting Python with the usual standard modules.
 
 Each whole-process figure is the median of several runs, each paired with a run of the floor. Peers that are installed
 (qmd, memsearch) are run on the same files. Needs a POSIX system.

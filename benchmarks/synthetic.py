@@ -7,7 +7,10 @@ from datetime import date, timedelta
 THINGS = """cache queue worker schema migration index login session token invoice payment export report dashboard search
 upload thumbnail webhook scheduler gateway router parser template locale timezone backup replica cluster certificate
 proxy pipeline artifact container volume checkout basket coupon refund ledger audit permission tenant""".split()
-CHINESE_THINGS = "缓存 队列 订单 支付 登录 会话 报表 导出 搜索 上传 网关 路由 模板 时区 备份 集群 证书 代理 容器 退款 账单 权限 租户 库存".split()
+CHINESE_THINGS = (
+    "缓存 队列 订单 支付 登录 会话 报表 导出 搜索 上传 网关 路由 模板 时区 备份 集群 证书 代理 容器 退款"
+    " 账单 权限 租户 库存"
+).split()
 ENGLISH = (
     "Fixed a race between the {a} and the {b} in {file}, which showed up in {name} under load",
     "The {a} job now retries {n} times before it reports to the {b}; see {name}",
@@ -23,7 +26,8 @@ CHINESE = (
 )
 RULES = ("Always run the {a} checks before touching {name}", "We decided to keep the {a} apart from the {b} in {name}")
 QUERIES = (
-    "cache race under load", "why does the invoice export retry", "订单查询超时", "what did we decide about the gateway",
+    "cache race under load", "why does the invoice export retry", "订单查询超时",
+    "what did we decide about the gateway",
     "payment webhook test", "缓存并发问题", "scheduler deploy last month", "slow tenant lookup",
 )  # fmt: skip
 

@@ -52,8 +52,14 @@ _JSON_TYPES = (
     ("float", "number"),
 )
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "objects": (list,), "array": (list, str), "object": (dict, list), "boolean": (bool,), "integer": (int,), "number": (int, float), "string": (str,),
-}  # fmt: skip
+    "objects": (list,),
+    "array": (list, str),
+    "object": (dict, list),
+    "boolean": (bool,),
+    "integer": (int,),
+    "number": (int, float),
+    "string": (str,),
+}
 _LIST_KEYS = {"recall": "hits", "search": "hits", "capture": "outcomes", "hand_over": "outcomes"}
 
 

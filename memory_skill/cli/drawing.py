@@ -22,7 +22,8 @@ def tree(result: Json) -> str:
             last, is_child = edge is edges[-1], other not in drawn and nodes[other]["depth"] > nodes[node_id]["depth"]
             arrow = f"{edge['type']} →" if outgoing else f"← {edge['type']}"
             lines.append(
-                f"{indent}{'└─' if last else '├─'} {arrow} ({edge['strength']:g}) {style(other, 'cyan')} {nodes[other]['preview'] if is_child else '↺'}"
+                f"{indent}{'└─' if last else '├─'} {arrow} ({edge['strength']:g}) {style(other, 'cyan')}"
+                f" {nodes[other]['preview'] if is_child else '↺'}"
             )
             if is_child:
                 drawn.add(other)

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ..core.prose import counted, shorten
 from ..core.results import Json
 from ..core.vocabulary import GENERIC_TITLES
 from .terminal import coloured_diff, style, table
 
 Renderer = Callable[[Json, Json], str]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else noun[:-1] + 'ies' if noun.endswith('ry') else noun + 's'}"
 
 
 def _hit(hit: Json, values: Json) -> str:
@@ -55,7 +52,9 @@ def _hit(hit: Json, values: Json) -> str:
         words = " ".join(f"{term}={value}" for term, value in why["terms"].items())
         lines.append(
             style(
-                f"  score {hit['score']}: {', '.join(f'{name} {value}' for name, value in why.items() if name != 'terms')}; words: {words or 'none'}",
+                f"  score {hit['score']}:"
+                f" {', '.join(f'{name} {value}' for name, value in why.items() if name != 'terms')}; words:"
+                f" {words or 'none'}",
                 "dim",
             )
         )
@@ -127,7 +126,7 @@ def _check(result: Json, values: Json) -> str:
         f"{values['display'](problem['path'])}:{problem['line']}: {problem['message']}"
         for problem in result["problems"]
     ]
-    return "\n".join(lines) or f"No problems in {count(result['entries'], 'entry')}."
+    return "\n".join(lines) or f"No problems in {counted(result['entries'], 'entry')}."
 
 
 def _stats(result: Json, values: Json) -> str:
@@ -141,23 +140,26 @@ def _stats(result: Json, values: Json) -> str:
         rows.append(
             (
                 space["scope"],
-                f"{count(space['entries'], 'entry')} in {count(space['files'], 'file')}; MEMORY.md uses {space['long_term_chars']:,} of {space['long_term_budget']:,} characters",
+                f"{counted(space['entries'], 'entry')} in {counted(space['files'], 'file')};"
+                f" MEMORY.md uses {space['long_term_chars']:,} of {space['long_term_budget']:,} characters",
             )
         )
     if "queued" in result:
         rows.append(
             (
                 "waiting",
-                f"{count(result['proposals'], 'proposal')}, {count(result['queued'], 'queued turn')}, {count(result['problems'], 'problem')}",
+                f"{counted(result['proposals'], 'proposal')}, {counted(result['queued'], 'queued turn')},"
+                f" {counted(result['problems'], 'problem')}",
             )
         )
     return table(rows)
 
 
 def proposal_text(proposal: Json, with_diff: bool) -> str:
-    from ..core.prose import shorten
-
-    head = f"{style(proposal['id'], 'cyan')}  {style(proposal['kind'], 'bold')}  {shorten(proposal['content'], 160)}\n  {style(proposal['reason'], 'dim')}"
+    head = (
+        f"{style(proposal['id'], 'cyan')}  {style(proposal['kind'], 'bold')} "
+        f" {shorten(proposal['content'], 160)}\n  {style(proposal['reason'], 'dim')}"
+    )
     return f"{head}\n{coloured_diff(proposal['diff'])}\n" if with_diff else head
 
 
@@ -176,11 +178,11 @@ def _plan(result: Json, values: Json) -> str:
     ready = len(result["proposals"]) - result["waiting"]
     lines += ["", coloured_diff(result["diff"])] if result.get("diff") and not result["applied"] else []
     if result["applied"] and ready:
-        lines += ["", f"Applied {count(ready, 'step')}. `memory-skill undo` reverses that."]
+        lines += ["", f"Applied {counted(ready, 'step')}. `memory-skill undo` reverses that."]
     elif result.get("branch"):
         lines += ["", f"Committed to the branch {result['branch']}. Your files are unchanged."]
     elif ready:
-        lines += ["", f"Dry run: nothing changed. `memory-skill compact --apply` carries out {count(ready, 'step')}."]
+        lines += ["", f"Dry run: nothing changed. `memory-skill compact --apply` carries out {counted(ready, 'step')}."]
     return "\n".join(
         lines
         + ([f"Waiting for your decision: {result['waiting']}. Run `memory-skill review`."] if result["waiting"] else [])
@@ -192,7 +194,8 @@ def _review(result: Json, values: Json) -> str:
         return "\n".join(
             [
                 *_skipped(result),
-                f"{result['action'].capitalize()}ed {count(len(result['proposals']), 'proposal')}; {result['waiting']} waiting.",
+                f"{result['action'].capitalize()}ed {counted(len(result['proposals']), 'proposal')};"
+                f" {result['waiting']} waiting.",
             ]
         )
     shown = [proposal_text(proposal, True) for proposal in result["proposals"]]
@@ -236,7 +239,7 @@ def _explored(result: Json, values: Json) -> str:
 
 def _reflection(result: Json, values: Json) -> str:
     lines = [
-        style(f"{result['start_date']} to {result['end_date']}: {count(result['total'], 'entry')}", "bold"),
+        style(f"{result['start_date']} to {result['end_date']}: {counted(result['total'], 'entry')}", "bold"),
         *filter(None, [result["narrative"]]),
     ]
     topics = ", ".join(f"{topic['topic']} ({topic['count']}, {topic['trend']})" for topic in result["topics"])
@@ -279,7 +282,10 @@ def _synced(result: Json, values: Json) -> str:
         f"\nBoth sides changed {name}; both versions are kept. `memory-skill check` shows where."
         for name in result["conflicts"]
     )
-    return f"Pulled {count(len(result['pulled']), 'file')} and pushed {len(result['pushed'])} ({result['branch']} at {result['remote']}).{clashes}"
+    return (
+        f"Pulled {counted(len(result['pulled']), 'file')} and pushed {len(result['pushed'])} ({result['branch']}"
+        f" at {result['remote']}).{clashes}"
+    )
 
 
 def _rows(key: str, *columns: str) -> Renderer:
@@ -312,7 +318,8 @@ _RENDERERS: dict[str, Renderer] = {
     "history": _history,
     "sync": _synced,
     "import": lambda result, _: (
-        f"{'Would import' if result['dry_run'] else 'Imported'} {count(result['imported'], 'entry')}; {result['duplicates']:,} already known."
+        f"{'Would import' if result['dry_run'] else 'Imported'} {counted(result['imported'], 'entry')};"
+        f" {result['duplicates']:,} already known."
     ),
     "check": _check,
     "stats": _stats,
@@ -328,7 +335,7 @@ _RENDERERS: dict[str, Renderer] = {
     "disconnect": _sentence("Disconnected {from} from {to}."),
     "explore": _explored,
     "reflect": _reflection,
-    "context save": lambda result, _: f"Saved {result['name']!r} with {count(len(result['memory_ids']), 'memory')}.",
+    "context save": lambda result, _: f"Saved {result['name']!r} with {counted(len(result['memory_ids']), 'memory')}.",
     "context restore": _restored,
     "context list": lambda result, values: _rows(
         "contexts", "id", "saved", "memories", "name", *["description"] * bool(values["include_descriptions"])
@@ -338,7 +345,7 @@ _RENDERERS: dict[str, Renderer] = {
     "artifact delete": _sentence("Deleted {path}. `memory-skill undo` brings it back."),
     "artifact list": _rows("artifacts", "size", "content_type", "path"),
     "index": lambda result, _: (
-        f"Indexed {count(result['entries'], 'entry')}"
+        f"Indexed {counted(result['entries'], 'entry')}"
         + ("." if result["vectors"] is None else f", {result['vectors']:,} with vectors.")
     ),
 }

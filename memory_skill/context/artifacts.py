@@ -41,7 +41,8 @@ def _locate(catalog: Catalog, path: str) -> tuple[str, Path]:
     parts = portable_parts(name[1:]) if name.startswith("/") and "," not in name else None
     if not parts:
         raise InvalidInput(
-            f'{name!r} is no artifact path. Write it like /logs/build.txt: from `/`, without `..`, hidden or device names, or any of \\ : , * ? " < > |'
+            f"{name!r} is no artifact path. Write it like /logs/build.txt: from `/`, without `..`,"
+            ' hidden or device names, or any of \\ : , * ? " < > |'
         )
     target = _folder(catalog).joinpath(*parts)
     allowed = _folder(catalog).resolve().joinpath(*parts) if catalog.workspace.settings.follow_symlinks else target

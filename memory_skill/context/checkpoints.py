@@ -42,9 +42,13 @@ def _read(path: Path) -> Checkpoint:
     description, found, members = f"\n{body}".rpartition(_MEMBERS_HEADING)
     name = title[2:].strip() or path.stem
     return Checkpoint(
-        meta.get("id") or digest("checkpoint", name), masked(name), f"{meta.get('date', '')} {meta.get('time', '')}".strip(),
-        masked((description if found else body).strip()), _MEMBER.findall(members) if found else [], path,
-    )  # fmt: skip
+        meta.get("id") or digest("checkpoint", name),
+        masked(name),
+        f"{meta.get('date', '')} {meta.get('time', '')}".strip(),
+        masked((description if found else body).strip()),
+        _MEMBER.findall(members) if found else [],
+        path,
+    )
 
 
 def read_all(catalog: Catalog) -> list[Checkpoint]:

@@ -65,8 +65,10 @@ reply answer response 回复 回答
 pull_request pr merge_request
 """
 _DAILY_LIFE = """
-food eat meal restaurant cook recipe dish cuisine culinary cafe bakery dine dinner lunch breakfast snack diet 饮食 吃饭 餐厅 美食 : vegan vegetarian
- gluten dairy lactose meat beef pork chicken seafood fish shellfish nut peanut egg spicy sugar dessert bake cake bread pasta
+food eat meal restaurant cook recipe dish cuisine culinary cafe bakery dine dinner lunch breakfast snack diet 饮食
+ 吃饭 餐厅 美食 : vegan vegetarian
+ gluten dairy lactose meat beef pork chicken seafood fish shellfish nut peanut egg spicy sugar dessert bake cake
+ bread pasta
  pizza salad soup cheese vegetable fruit halal kosher keto carb ingredient flavor 素食 海鲜 火锅 忌口 早餐 午餐 晚餐
 drink beverage 饮料 : coffee tea wine beer cocktail alcohol caffeine juice soda 咖啡 奶茶
 travel trip vacation holiday journey destination tour 旅行 旅游 出差 : flight airline cruise beach abroad sightseeing
@@ -74,9 +76,11 @@ travel trip vacation holiday journey destination tour 旅行 旅游 出差 : fli
 hotel accommodation lodging 酒店 住宿 : hostel resort airbnb motel 民宿
 transport transportation commute 交通 通勤 : bus train subway taxi bicycle ferry 地铁 高铁 打车
 car vehicle automobile 汽车 : suv sedan truck hybrid engine drive motorcycle
-exercise workout fitness sport 运动 锻炼 健身 : gym yoga jog running swim cycling hike marathon cardio pilates weightlifting
+exercise workout fitness sport 运动 锻炼 健身 : gym yoga jog running swim cycling hike marathon cardio pilates
+ weightlifting
  basketball football soccer tennis golf baseball boxing ski surf climbing 跑步 晨跑 瑜伽 游泳 篮球 羽毛球
-health medical illness 健康 医疗 : doctor hospital medicine medication therapy injury pain allergy disease symptom surgery
+health medical illness 健康 医疗 : doctor hospital medicine medication therapy injury pain allergy disease symptom
+ surgery
  医院 医生 体检 过敏
 music song musician 音乐 : band album concert jazz rock pop classical rap guitar piano violin playlist sing 演唱会
 instrument 乐器 : guitar piano violin drum flute clarinet saxophone cello 吉他 钢琴
@@ -86,7 +90,8 @@ game gaming 游戏 : rpg puzzle multiplayer console chess xbox playstation ninte
 art craft 艺术 : paint drawing pottery sculpture photography museum gallery sketch 绘画 摄影
 hobby pastime 爱好 : paint hike camping gardening knitting photography fishing pottery dance
 pet animal 宠物 : dog cat puppy kitten bird rabbit hamster turtle snake reptile vet
-family relative 家人 家庭 : mother father parent sister brother daughter son wife husband grandma grandpa aunt uncle cousin
+family relative 家人 家庭 : mother father parent sister brother daughter son wife husband grandma grandpa aunt
+ uncle cousin
  母亲 父亲 父母 妻子 丈夫 儿子 女儿
 mother mom mum 母亲 妈妈
 father dad 父亲 爸爸
@@ -95,7 +100,8 @@ job career profession occupation employment 职业 : hire salary promotion inter
 education learn study course 学习 课程 : school university college degree lecture exam tutor textbook classroom 考试
 money finance financial budget 理财 财务 : invest savings loan debt stock fund tax income expense price 投资 基金 股票
 buy purchase shop 购买 购物 : 下单 订单
-clothes clothing fashion outfit wear 衣服 服装 : shirt dress jacket coat jeans shoe boot sweater fabric cotton wool leather
+clothes clothing fashion outfit wear 衣服 服装 : shirt dress jacket coat jeans shoe boot sweater fabric cotton wool
+ leather
 beauty cosmetics skincare 护肤 化妆 : makeup fragrance perfume shampoo lotion moisturizer sunscreen hair skin
 home house apartment 住房 : furniture decor bedroom kitchen sofa rent garden 家具 装修
 device gadget electronics 设备 : phone smartphone laptop tablet computer camera headphones 手机 电脑

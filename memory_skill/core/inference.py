@@ -20,36 +20,71 @@ TYPE_ALIASES = {
 }  # fmt: skip
 
 _HEADINGS = (
-    ("task", lazy(r"\b(?:to-?dos?|tasks|next steps?|open (?:items|questions|issues)|known issues|backlog|wip)\b"
-                  r"|待办|待处理|下一步|已知问题|遗留|进行中")),
+    (
+        "task",
+        lazy(
+            r"\b(?:to-?dos?|tasks|next steps?|open (?:items|questions|issues)|known issues|backlog|wip)\b"
+            r"|待办|待处理|下一步|已知问题|遗留|进行中"
+        ),
+    ),
     ("preference", lazy(r"\b(?:prefer(?:ence)?s?|likes|about (?:me|the user))\b|^user$|偏好|喜好|习惯|关于用户")),
-    ("convention", lazy(r"\b(?:conventions?|rules|standards|guidelines|polic(?:y|ies)|constraints|principles)\b"
-                        r"|^(?:always|never|don't|do not)\b|约定|(?:规范|规则|原则|约束)(?:$|[ (（与和及])|红线|铁律|禁止")),
+    (
+        "convention",
+        lazy(
+            r"\b(?:conventions?|rules|standards|guidelines|polic(?:y|ies)|constraints|principles)\b"
+            r"|^(?:always|never|don't|do not)\b|约定|(?:规范|规则|原则|约束)(?:$|[ (（与和及])|红线|铁律|禁止"
+        ),
+    ),
     ("decision", lazy(r"\b(?:decisions?|adrs?)\b|(?:决策|决定)(?:$|[ (（与和及记:：])|选型")),
     ("lesson", lazy(r"\b(?:lessons?|gotchas?|pitfalls?|learnings|caveats)\b|教训|经验|踩坑|坑点|注意事项")),
     ("correction", lazy(r"\b(?:corrections?|feedback)\b|纠正|更正")),
     ("identity_core", lazy(r"^(?:identity|persona|who i am|身份|人设)$")),
     ("reference", lazy(r"^(?:references?|links|resources|参考|参考资料|链接)$")),
-)  # fmt: skip
+)
 _CLAUSE = r"(?:^|[.;:!,—] |[。；：，！]|\*\*)"
 _WORDING = (
-    ("task", lazy(r"^(?:\[[ x]\] |(?:todo|wip|next|next steps?)\s?[:：]|待办|下一步)|[(（](?:处理中|进行中|待办|in progress)[)）]")),
+    (
+        "task",
+        lazy(
+            r"^(?:\[[ x]\] |(?:todo|wip|next|next steps?)\s?[:：]|待办|下一步)"
+            r"|[(（](?:处理中|进行中|待办|in progress)[)）]"
+        ),
+    ),
     ("correction", lazy(r"^\**(?:correction|更正|纠正)")),
     ("lesson", lazy(r"^\**(?:lesson|gotcha|pitfall|til\b|learned|beware|教训|经验|踩坑|注意[:：])|\bturns out\b")),
-    ("preference", lazy(r"\b(?:(?:i|user|we) (?:\w+ly )?(?:prefers?|likes?|dislikes?|hates?|avoids?|favou?rs?)\b"
-                        r"|i (?:do not|don['’]t) (?:like|want|enjoy))|^\**(?:prefer|preferences?\b|偏好)"
-                        r"|(?:我|用户)(?:更|比较|不|很)?(?:喜欢|偏好|习惯|讨厌|倾向)")),
-    ("decision", lazy(r"\b(?:decided|decision:|we chose|settled on|agreed (?:to|on|that)|going with)"
-                      r"|^(?:chose|switched) |(?:^|我们|，)(?:最终|已)?(?:决定|选定|敲定|改用)|^决策")),
-    ("convention", lazy(rf"{_CLAUSE}(?:we |please )?(?:always|never|do not|don['’]t) (?!know|think|worry|mind)"
-                        r"|^(?:we )?use \S|^(?:convention|rule)\b|^(?!\w+ed ).{0,80}\bmust (?:not |be |use |have |run |pass )|\bfrom now on\b"
-                        rf"|(?<!不是)(?<![非不])必须|禁止|严禁|一律|务必|统一(?:使用|用)|{_CLAUSE}(?:不要|不许|不得|以后|今后|约定)")),
-)  # fmt: skip
+    (
+        "preference",
+        lazy(
+            r"\b(?:(?:i|user|we) (?:\w+ly )?(?:prefers?|likes?|dislikes?|hates?|avoids?|favou?rs?)\b"
+            r"|i (?:do not|don['’]t) (?:like|want|enjoy))|^\**(?:prefer|preferences?\b|偏好)"
+            r"|(?:我|用户)(?:更|比较|不|很)?(?:喜欢|偏好|习惯|讨厌|倾向)"
+        ),
+    ),
+    (
+        "decision",
+        lazy(
+            r"\b(?:decided|decision:|we chose|settled on|agreed (?:to|on|that)|going with)"
+            r"|^(?:chose|switched) |(?:^|我们|，)(?:最终|已)?(?:决定|选定|敲定|改用)|^决策"
+        ),
+    ),
+    (
+        "convention",
+        lazy(
+            rf"{_CLAUSE}(?:we |please )?(?:always|never|do not|don['’]t) (?!know|think|worry|mind)"
+            r"|^(?:we )?use \S|^(?:convention|rule)\b|^(?!\w+ed ).{0,80}\bmust (?:not |be |use |have |run |pass )"
+            r"|\bfrom now on\b"
+            rf"|(?<!不是)(?<![非不])必须|禁止|严禁|一律|务必|统一(?:使用|用)|{_CLAUSE}(?:不要|不许|不得|以后|今后|约定)"
+        ),
+    ),
+)
 # A part of every wording above. Most entries have none, and are spared the patterns.
 _WORDING_HINTS = (
-    *"[ todo wip next progress correction lesson gotcha pitfall til learned beware turns prefer like hate avoid favo".split(),
-    *"deci chose settled agreed going switched always never don convention rule must".split(), "do not", "use ", "now on",
-    *"待 下一步 处理中 进行中 正 教训 经验 坑 注意 偏好 喜欢 习惯 讨厌 倾向 定 改用 决策 必须 禁 一律 务必 统一 不 以后 今后".split(),
+    *"[ todo wip next progress correction lesson gotcha pitfall til learned beware turns prefer like hate"
+        " avoid favo".split(),
+    *"deci chose settled agreed going switched always never don convention"
+        " rule must".split(), "do not", "use ", "now on",
+    *"待 下一步 处理中 进行中 正 教训 经验 坑 注意 偏好 喜欢 习惯 讨厌 倾向 定 改用 决策 必须 禁 一律 务必 统一"
+        " 不 以后 今后".split(),
 )  # fmt: skip
 _STRESSED = lazy(r"\b(?:important|critical)\b|重要|切记|红线|铁律")
 _RETIRED = lazy(

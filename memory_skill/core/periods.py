@@ -30,9 +30,9 @@ _PARTS = {
 }  # fmt: skip
 _MONTH_SPANS = {
     "spring": (3, 5), "summer": (6, 8), "autumn": (9, 11), "fall": (9, 11), "winter": (12, 14), "上半年": (1, 6),
-    "下半年": (7, 12), "年初": (1, 2), "年底": (11, 12), "年末": (11, 12), "春天": (3, 5), "春季": (3, 5), "夏天": (6, 8),
-    "夏季": (6, 8), "秋天": (9, 11), "秋季": (9, 11), "冬天": (12, 14), "冬季": (12, 14), "一季度": (1, 3),
-    "二季度": (4, 6), "三季度": (7, 9), "四季度": (10, 12),
+    "下半年": (7, 12), "年初": (1, 2), "年底": (11, 12), "年末": (11, 12), "春天": (3, 5), "春季": (3, 5),
+    "夏天": (6, 8), "夏季": (6, 8), "秋天": (9, 11), "秋季": (9, 11), "冬天": (12, 14), "冬季": (12, 14),
+    "一季度": (1, 3), "二季度": (4, 6), "三季度": (7, 9), "四季度": (10, 12),
 }  # fmt: skip
 _YEAR = r"(?:19|20)\d\d"
 _COUNT = r"\d{1,3}|a few|few|couple of|a|one|two|three|four|five|six|seven|eight|nine|ten"
@@ -47,15 +47,18 @@ _ENGLISH = lazy(
     r"|(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|since|last|this|and|to|between|from|until) )?"
     rf"(?P<month>{MONTH})\b(?:\.? (?P<day2>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>{_YEAR}))?"
     r"|\b(?P<word>day before yesterday|today|yesterday|last night|this morning|tonight)\b"
-    rf"|\b(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago|\b(?:last|past) (?P<past>{_COUNT}) (?P<unit2>day|week|month)s"
+    rf"|\b(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago|\b(?:last|past) (?P<past>{_COUNT}) (?P<unit2>day|week"
+    r"|month)s"
     r"|\b(?P<which>last|this|past) (?P<calendar>week(?:end)?|month|year)\b(?! of)"
     rf"|\b(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})\b"
     rf"|\b(?:in|last|this|during)(?: the)? (?P<span>spring|summer|autumn|fall|winter)(?:(?: of)? (?P<year2>{_YEAR}))?"
     rf"|\b(?:in|during) (?P<year3>{_YEAR})\b"
 )
 _CHINESE = lazy(
-    rf"(?P<ago>{_HAN_COUNT}) ?个?(?P<unit>天|周|星期|月|年)[之以]?前|(?:最近|过去|近|前|这)(?P<past>{_HAN_COUNT}) ?个?(?P<unit2>天|周|星期|月)"
-    rf"|(?:(?P<year>{_YEAR}) ?年的? ?|(?P<year2>[今去前])年)?(?:(?<!\d)(?P<month>\d\d?|十[一二]?|[一二三四五六七八九]) ?月份?的? ?"
+    rf"(?P<ago>{_HAN_COUNT}) ?个?(?P<unit>天|周|星期|月|年)[之以]?前|(?:最近|过去|近|前"
+    rf"|这)(?P<past>{_HAN_COUNT}) ?个?(?P<unit2>天|周|星期|月)"
+    rf"|(?:(?P<year>{_YEAR}) ?年的? ?|(?P<year2>[今去前])年)?(?:(?<!\d)(?P<month>\d\d?|十[一二]?"
+    r"|[一二三四五六七八九]) ?月份?的? ?"
     r"(?:(?P<day>\d\d?|[一二三四五六七八九十]{1,3}) ?(?:[日号]|(?=[-~至到]\d))(?:[-~至到](?P<until>\d\d?)[日号])?"
     r"|(?P<part>[上中下]旬|初|中|底|末|第[一二三]周|最后一周))?|第?(?P<span>[上下]半年|年[初底末]|[春夏秋冬][天季]|[一二三四]季度))"
     r"|(?P<word>大前天|[今昨前]天|[今昨]日|昨晚|今早)"

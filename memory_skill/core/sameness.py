@@ -25,7 +25,8 @@ _CONTRACTIONS = (
 )
 _FILLERS = frozenset("the an is are am do does please that 的 了 着 呢 吧 啊 哦 在 对 们 都".split())
 _OPENERS = lazy(
-    r"(?i)^(?:(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)|our)\b[,:]? +|记住[,:]?|注意[,:]|请(?!求)|我们的?"
+    r"(?i)^(?:(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)"
+    r"|our)\b[,:]? +|记住[,:]?|注意[,:]|请(?!求)|我们的?"
     r"|[一那这该此][个只名位头条辆群支]|[那该此](?=[人男女])){1,4}"
 )
 _SAME_WORDS = tuple(
@@ -39,7 +40,8 @@ _GRAMMAR = lazy(
 _REASON = lazy(r"(?i),? (?:because|since) |[,，](?:因为|原因是)")
 _NEGATION = lazy(
     r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*|nobody|nothing"
-    r"|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b|不(?![错过仅但])|没|(?<![分区特类级识告个])别|勿|禁|无需|无法|未(?!来)|避免|停用|讨厌"
+    r"|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b|不(?![错过仅但])|没|(?<![分区特类级识告个])别|勿|禁"
+    r"|无需|无法|未(?!来)|避免|停用|讨厌"
 )
 _CLAUSE_END = lazy(r"[,.;，。；]\s|[，。；]| but ")
 _NUMBER_WORDS = frozenset(

@@ -38,11 +38,13 @@ _CHANGE_VERB = lazy(f"{_MOVE}|replaced|instead|longer|now")
 _CHANGES = tuple(
     lazy(f"(?i){pattern}")
     for pattern in (
-        rf"{_WE}{_MOVE} (?:(?P<subject>{_THING}) )?from (?P<old>{_THING}) to (?P<new>{_THING})(?: for (?P<purpose>{_THING}))?$",
+        rf"{_WE}{_MOVE} (?:(?P<subject>{_THING}) )?from (?P<old>{_THING}) to (?P<new>{_THING})"
+        rf"(?: for (?P<purpose>{_THING}))?$",
         rf"(?P<subject>{_THING}) (?:has |was |has been )?{_MOVE} (?:from (?P<old>{_THING}) )?to (?P<new>{_THING})$",
         rf"{_WE}{_MOVE} (?P<subject>{_THING}) (?:over )?to (?P<new>{_THING})$",
         rf"{_WE}replaced (?P<old>{_THING}) (?:with|by) (?P<new>{_THING})(?: (?:for|as) (?P<purpose>{_THING}))?$",
-        rf"(?:(?P<subject>{_THING}) )??(?:now )?us(?:e|es|ing) (?P<new>{_THING}) instead of (?P<old>{_THING})(?: for (?P<purpose>{_THING}))?$",
+        rf"(?:(?P<subject>{_THING}) )??(?:now )?us(?:e|es|ing) (?P<new>{_THING}) instead of (?P<old>{_THING})"
+        rf"(?: for (?P<purpose>{_THING}))?$",
         rf"(?P<subject>{_THING}) no longer (?:uses?|runs? on) (?P<old>{_THING})(?: for (?P<purpose>{_THING}))?$",
         rf"(?P<subject>{_THING}) (?:is now|are now|now uses?|now runs? on) (?P<new>{_THING})$",
         rf"(?P<subject>[^,;。]{{0,30}}?)[从由](?P<old>{_THING}){_BECOMES}(?P<new>{_THING})$",
@@ -53,10 +55,12 @@ _CHANGES = tuple(
 _ASSIGNMENTS = (
     lazy(r"(?i)(?:we )?use (?P<value>[^,;。]{1,40}?) (?:for|as) (?P<subject>[^,;。]{1,40})$"),
     lazy(
-        r"(?i)(?P<subject>[^,;。:]{1,40}?)(?: (?:is set to|is|are|uses|(?:runs|listens) on|defaults to|=) |使用|采用|设置?为|[是为用])(?P<value>[^,;。]{1,30})$"
+        r"(?i)(?P<subject>[^,;。:]{1,40}?)(?: (?:is set to|is|are|uses|(?:runs|listens) on|defaults to|=) |使用|采用"
+        r"|设置?为|[是为用])(?P<value>[^,;。]{1,30})$"
     ),
     lazy(
-        r"(?i)(?:use )?(?P<subject>(?:\w+ ){0,3}(?:port|timeout|version)|\w{0,8}(?:端口|超时|版本)):? ?(?P<value>\d[\w.]* ?\w{0,8})$"
+        r"(?i)(?:use )?(?P<subject>(?:\w+ ){0,3}(?:port|timeout|version)|\w{0,8}(?:端口|超时|版本)):? ?"
+        r"(?P<value>\d[\w.]* ?\w{0,8})$"
     ),
 )
 _FUNCTION_WORDS = lazy(r"我们|咱们|项目|已经|已|现在|目前|以后|决定|统一|正式|[把将的了层]")

@@ -44,7 +44,7 @@ def section_title(section: str, lang: str) -> str:
     return SECTION_TITLES[section][lang == "zh"]
 
 
-def _is_section(title: str, section: str) -> bool:
+def is_section(title: str, section: str) -> bool:
     """True for `Preferences` or `用户偏好（重要）`; false for a heading about one topic's preferences."""
     plain = title.casefold().replace("（", "(").partition("(")[0].strip()
     for prefix in _GENERIC_PREFIXES:
@@ -69,7 +69,7 @@ def _places(draft: Draft, section: str, title: str) -> Iterator[tuple[int, list[
             yield end, []
     else:
         for heading, following in zip(headings, [*(later.line for later in headings[1:]), end], strict=False):
-            if heading.title == title or (section and _is_section(heading.title, section)):
+            if heading.title == title or (section and is_section(heading.title, section)):
                 last = max(
                     (entry.end_line for entry in draft.document.entries if heading.line < entry.line <= following),
                     default=0,

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.errors import InvalidInput, MemorySkillError
+from ..core.errors import InvalidInput, MemorySkillError, StorageError
 from ..core.results import Result
 from .locations import template, template_text
 from .scanning import stays_inside
@@ -26,7 +26,10 @@ def initialise(folder: Path, example: bool) -> Result:
         raise InvalidInput(
             f"{folder} is a home folder, not a project. Run `init` in a project; the global space needs none."
         )
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(f"Cannot create {folder}: {error.strerror}. Choose another folder.") from error
     workspace = Workspace(folder)
     space, own = workspace.project, folder / ".workbuddy"
     if example:

@@ -48,7 +48,8 @@ class Transaction:
                 and not any(stays_inside(path, folder) for _, _, folder in self.workspace.project.layouts)
             ):
                 raise Conflict(
-                    f"{path} is reached through a link that leaves the memory folder. Remove the link, or set `follow_symlinks: true` in the user's config.yaml."
+                    f"{path} is reached through a link that leaves the memory folder. Remove the link,"
+                    " or set `follow_symlinks: true` in the user's config.yaml."
                 )
             self.drafts[path] = Draft(path, scope, binary)
         return self.drafts[path]

@@ -61,7 +61,8 @@ class Plugin:
             known = [root for root in known_roots() if name in (root.name, str(root)) and root.is_dir()]
             if len(known) > 1:
                 raise InvalidInput(
-                    f"projectId {name!r} names {len(known)} projects. Give one of these paths: {', '.join(map(str, known))}."
+                    f"projectId {name!r} names {len(known)} projects. Give one of these paths:"
+                    f" {', '.join(map(str, known))}."
                 )
             own = state_folder() / "spaces" / f"{''.join(filter(str.isalnum, name))[:40]}-{digest(name, length=4)}"
             make_private_folder(root := known[0] if known else own)

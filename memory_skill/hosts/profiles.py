@@ -28,12 +28,32 @@ LONGEST_CONTEXT = {"claude-code": 9500, "codex": 3200}
 
 # For each host, the project's place and the user's. `~` is the home folder and `@` the host's own, if it can be moved.
 PLACES = {
-    "workbuddy": {"hooks": (".codebuddy/settings.json", "@/settings.json"), "skills": ("@/skills", "@/skills"), "mcp": ("@/mcp.json", "@/mcp.json")},
-    "codebuddy": {"hooks": (".codebuddy/settings.json", "@/settings.json"), "skills": (".codebuddy/skills", "@/skills"), "mcp": ("@/.mcp.json", "@/.mcp.json")},
-    "claude-code": {"hooks": (".claude/settings.local.json", "@/settings.json"), "skills": (".claude/skills", "@/skills"), "mcp": (".mcp.json", "~/.claude.json")},
-    "codex": {"hooks": (".codex/hooks.json", "@/hooks.json"), "skills": (".agents/skills", "~/.agents/skills"), "mcp": (".codex/config.toml", "@/config.toml")},
-    "gemini": {"hooks": (".gemini/settings.json", "@/settings.json"), "skills": (".gemini/skills", "@/skills"), "mcp": (".gemini/settings.json", "@/settings.json")},
-}  # fmt: skip
+    "workbuddy": {
+        "hooks": (".codebuddy/settings.json", "@/settings.json"),
+        "skills": ("@/skills", "@/skills"),
+        "mcp": ("@/mcp.json", "@/mcp.json"),
+    },
+    "codebuddy": {
+        "hooks": (".codebuddy/settings.json", "@/settings.json"),
+        "skills": (".codebuddy/skills", "@/skills"),
+        "mcp": ("@/.mcp.json", "@/.mcp.json"),
+    },
+    "claude-code": {
+        "hooks": (".claude/settings.local.json", "@/settings.json"),
+        "skills": (".claude/skills", "@/skills"),
+        "mcp": (".mcp.json", "~/.claude.json"),
+    },
+    "codex": {
+        "hooks": (".codex/hooks.json", "@/hooks.json"),
+        "skills": (".agents/skills", "~/.agents/skills"),
+        "mcp": (".codex/config.toml", "@/config.toml"),
+    },
+    "gemini": {
+        "hooks": (".gemini/settings.json", "@/settings.json"),
+        "skills": (".gemini/skills", "@/skills"),
+        "mcp": (".gemini/settings.json", "@/settings.json"),
+    },
+}
 HOST_HOMES = {
     "workbuddy": ("WORKBUDDY_CONFIG_DIR", "~/.workbuddy"), "codebuddy": ("", "~/.codebuddy"),
     "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude"), "codex": ("CODEX_HOME", "~/.codex"), "gemini": ("", "~/.gemini"),

@@ -49,7 +49,8 @@ def edited(path: Path, data: bytes | None, edit: Edit) -> bytes | None:
     except (ValueError, TypeError, AttributeError, KeyError) as error:
         cause = str(error) if isinstance(error, ValueError) else "a section has an unexpected shape"
         raise Conflict(
-            f"{path} cannot be read ({cause}), so nothing was changed. Mend it or take its comments out, then try again."
+            f"{path} cannot be read ({cause}), so nothing was changed. Mend it or take its comments out,"
+            " then try again."
         ) from None
     if settings == before:
         return data

@@ -130,7 +130,8 @@ def disconnect(catalog: Catalog, from_id: str, to_id: str) -> Result:
         if not removed:
             edges = ", ".join(f"{relation} {target}" for relation, target, _ in source.relations) or "none"
             raise NotFound(
-                f"No relation leads from {source.id} to {to_id}. Its relations: {edges}. A [[wikilink]] is removed with `update`."
+                f"No relation leads from {source.id} to {to_id}. Its relations: {edges}."
+                " A [[wikilink]] is removed with `update`."
             )
         change.ids, change.summary = [source.id, str(to_id)], f"Disconnect {source.id} from {to_id}"
     return Result({"from": source.id, "to": to_id, "removed": removed})

@@ -31,7 +31,8 @@ _SUPPORT = 0.6
 _ABSOLUTE_DATE = lazy(r"\d{4}-\d\d(?:-\d\d)?|\d{4} ?年 ?\d\d? ?月(?: ?\d\d? ?日)?")
 # Words that a model adds in making a sentence stand alone.
 _FRAME = key_terms(
-    "the user prefers wants uses should always decided project team because instead rather 用户 偏好 希望 要求 使用 决定 项目 因为 应该 需要"
+    "the user prefers wants uses should always decided project team because instead rather 用户 偏好 希望 要求 使用"
+    " 决定 项目 因为 应该 需要"
 )
 # An endpoint remembers which options its server refused.
 _endpoint = lru_cache(maxsize=2)(EndpointModel)

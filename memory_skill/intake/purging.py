@@ -38,7 +38,8 @@ def purge(catalog: Catalog, memory_id: str) -> Result:
             copies = catalog.copies(str(memory_id))
             if not copies:
                 raise NotFound(
-                    f"No memory has the id {str(memory_id)[:80]!r}, in the archive or out of it. Ids are shown by `recall` and `list`."
+                    f"No memory has the id {str(memory_id)[:80]!r}, in the archive or out of it."
+                    " Ids are shown by `recall` and `list`."
                 )
             entry = copies[0]
             merged = catalog.select(
@@ -66,7 +67,10 @@ def purge(catalog: Catalog, memory_id: str) -> Result:
             from ..search.vectors import drop_vectors
 
             drop_vectors(copies + merged)
-    message = "Purged from the files, the archive, the journal and the index. This cannot be undone. Git history may still hold it."
+    message = (
+        "Purged from the files, the archive, the journal and the index. This cannot be undone."
+        " Git history may still hold it."
+    )
     return Result(id=entry.id, content=entry.content, purged=True, message=message)
 
 

@@ -15,7 +15,8 @@ _FENCED = lazy(r"(?s)```.*?(?:```|$)")
 _QUOTED = lazy(r"\"[^\"\n]{8,200}\"|“[^”\n]{1,200}”|「[^」\n]{1,200}」")
 _BULLET = lazy(r"^(?:[-*+]|\d{1,2}[.)])\s+|^#{1,6}\s+")
 _REQUEST_PREFIX = lazy(
-    r"(?i)^(?:(?:please|pls|also|and|ok)\W+)*(?:remember(?: this| that)?|keep in mind(?: that)?|note that)\b[:,]? +(?!to\b)|^(?:请|你|帮我|给我)*(?:记住|记一下|记下)[了啊]?[：:，, ]+"
+    r"(?i)^(?:(?:please|pls|also|and|ok)\W+)*(?:remember(?: this| that)?|keep in mind(?: that)?|note that)\b[:,]? +"
+    r"(?!to\b)|^(?:请|你|帮我|给我)*(?:记住|记一下|记下)[了啊]?[：:，, ]+"
 )
 _POINTS_BACK = lazy(
     r"(?i)^(?:that|this|those|these|it|they|otherwise|because|so|goes for|thats)\b|^(?:因为|否则|不然|所以|这样)"

@@ -42,7 +42,8 @@ def store(catalog: Catalog, note: Note) -> Outcome:
     trusted = note.meta.get("origin") not in UNTRUSTED_ORIGINS
     if not trusted and (note.long_term or note.scope == GLOBAL or note.supersedes):
         raise InvalidInput(
-            "Text from a group chat or a tool waits in the log for the owner's review. Store it without long_term, scope and supersedes."
+            "Text from a group chat or a tool waits in the log for the owner's review. Store it without long_term,"
+            " scope and supersedes."
         )
     nominated = paraphrases(catalog, note.content, note.meta.get("visibility") == "private")
     with catalog.change("store") as change:
@@ -79,12 +80,19 @@ def _store(catalog: Catalog, change: Transaction, note: Note, trusted: bool, nom
         if hit.id in entry.labels("outdates"):
             hit.status, hit.replaced_by = "outdated", entry.id
     return Outcome(
-        "stored", entry.id, note.content, entry.path,
-        reason=f"Supersedes {old.id}." if old else "" if trusted else "Its origin is untrusted, so it waits for review.",
+        "stored",
+        entry.id,
+        note.content,
+        entry.path,
+        reason=f"Supersedes {old.id}."
+        if old
+        else ""
+        if trusted
+        else "Its origin is untrusted, so it waits for review.",
         similar=similar,
         superseded=[old.id] if old else [],
         suggest_promotion=trusted and note.scope == PROJECT and bool(meta.get("general")),
-    )  # fmt: skip
+    )
 
 
 def _append(catalog: Catalog, change: Transaction, note: Note, meta: dict[str, str], old: Entry | None) -> Entry:

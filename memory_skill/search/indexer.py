@@ -23,12 +23,13 @@ CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, checksum TEXT, first INT, count INT, terms TEXT);
 CREATE TABLE IF NOT EXISTS problems (path TEXT, line INT, message TEXT);
 CREATE TABLE IF NOT EXISTS postings (term TEXT PRIMARY KEY, entries BLOB) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS links (path TEXT, line INT, source TEXT, relation TEXT, target TEXT, strength REAL, day TEXT);
+CREATE TABLE IF NOT EXISTS links (
+    path TEXT, line INT, source TEXT, relation TEXT, target TEXT, strength REAL, day TEXT);
 CREATE TABLE IF NOT EXISTS entries (
     n INTEGER PRIMARY KEY, id TEXT, type TEXT, importance REAL, day TEXT, kind TEXT, scope TEXT, state TEXT,
     private INT, shareable INT, trusted INT, pinned INT, expires TEXT, standing REAL, precedence INT,
-    shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT, derived INT DEFAULT 0,
-    slot TEXT, value TEXT, changed INT, contested_by TEXT,
+    shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT,
+    derived INT DEFAULT 0, slot TEXT, value TEXT, changed INT, contested_by TEXT,
     path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT);
 CREATE INDEX IF NOT EXISTS entries_id ON entries (id);
 CREATE INDEX IF NOT EXISTS entries_day ON entries (day, kind, state, shadow, replaced_by, expires, standing);
@@ -42,7 +43,10 @@ CREATE INDEX IF NOT EXISTS links_target ON links (target);
 CREATE INDEX IF NOT EXISTS links_path ON links (path)
 """
 _NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
-_LINK_PROBLEM = "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks: true` in the user's config.yaml."
+_LINK_PROBLEM = (
+    "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks:"
+    " true` in the user's config.yaml."
+)
 
 
 def _is_recent(stamp: Stamp, now: int) -> bool:

@@ -17,9 +17,10 @@ _ASKS_WHEN = lazy(r"(?i)^\W*(?:when|how long|(?:what|which) (?:year|month|day|da
 # Words that frame a request and say nothing of its subject.
 FRAMING = frozenset(
     stem_all(
-        """recommend suggest help tell know think want need like look try give show good great best nice sure okay ok yes
-        thanks thank hi hello hey well kind type sort way make go mention say many lot bit maybe now right sounds
-        actually still even let us one new use 你好 谢谢 好的 推荐 建议 知道 需要 觉得 应该 没有 还是 现在 这个 那个""".split()
+        """recommend suggest help tell know think want need like look try give show good great best nice sure okay
+        ok yes thanks thank hi hello hey well kind type sort way make go mention say many lot bit maybe now
+        right sounds actually still even let us one new use 你好 谢谢 好的 推荐 建议 知道 需要 觉得 应该
+        没有 还是 现在 这个 那个""".split()
     )
 )
 

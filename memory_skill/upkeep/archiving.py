@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core.dates import parse_day
 from ..core.entry import LOG, digest
 from ..core.errors import Conflict
-from ..core.prose import shorten
+from ..core.prose import counted, shorten
 from ..core.redaction import masked
 from ..core.vocabulary import GENERIC_TITLES
 from ..files.draft import Draft
@@ -21,7 +21,7 @@ from ..search.catalog import Catalog
 from .proposals import Proposal
 
 _TITLE_WORDS = ("", "工作日志", "日志", "工作记录", "daily log", "log", "notes", "daily notes")
-_DIGEST_ITEMS = 3
+_DIGEST_ITEMS = 5
 
 
 def _only_a_title(draft: Draft) -> bool:
@@ -75,11 +75,11 @@ def plan_logs(catalog: Catalog, space: Space, only_own: bool) -> list[Proposal]:
             ):
                 months[day[:7]].append(draft)
     proposals = (
-        [_proposal("drop", space, empty, f"{len(empty)} empty logs", "They hold only a title.")] if empty else []
+        [_proposal("drop", space, empty, counted(len(empty), "empty log"), "They hold only a title.")] if empty else []
     )
     reason = f"Older than {age} days. They stay searchable, with the same ids."
     return proposals + [
-        _proposal("archive", space, drafts, f"{len(drafts)} logs of {month}", reason)
+        _proposal("archive", space, drafts, f"{counted(len(drafts), 'log')} of {month}", reason)
         for month, drafts in sorted(months.items())
     ]
 

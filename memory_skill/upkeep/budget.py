@@ -67,6 +67,7 @@ def fit_budget(
             break
     if excess > 0 and not only_own:
         catalog.notify(
-            f"{space.long_term} stays {excess:,} characters over its budget: the rest is pinned, tables, links or kept by your choice."
+            f"{space.long_term} stays {excess:,} characters over its budget: the rest is pinned, tables,"
+            " links or kept by your choice."
         )
     return moves + lifts

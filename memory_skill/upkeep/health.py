@@ -25,7 +25,8 @@ def problems(catalog: Catalog) -> list[Problem]:
                 Problem(
                     path,
                     line,
-                    f"`{relation}` points to {target}, which does not exist. Mend the link, or remove it with `disconnect`.",
+                    f"`{relation}` points to {target}, which does not exist. Mend the link,"
+                    " or remove it with `disconnect`.",
                 )
             )
     for entry in catalog.select("private AND NOT instr(path, '.private')"):
@@ -33,7 +34,8 @@ def problems(catalog: Catalog) -> list[Problem]:
             Problem(
                 entry.path,
                 entry.line,
-                f"A private entry is in a file that git and hosts see. Move it to {catalog.workspace.space(entry.scope).private}.",
+                "A private entry is in a file that git and hosts see."
+                f" Move it to {catalog.workspace.space(entry.scope).private}.",
             )
         )
     return sorted(found, key=lambda problem: (problem.path, problem.line))
@@ -69,11 +71,17 @@ def stats(catalog: Catalog) -> Result:
         budget = workspace.long_term_budget(space)
         spaces.append(
             {
-                "scope": space.scope, "layout": space.layout, "folder": str(space.folder), "files": len(stamps),
-                "bytes": sum(max(stamp[0], 0) for stamp in stamps), "entries": catalog.count(f"scope = :scope AND {LIVE}", scope=space.scope),
-                "long_term_chars": used, "long_term_budget": budget, "headroom": budget - used,
+                "scope": space.scope,
+                "layout": space.layout,
+                "folder": str(space.folder),
+                "files": len(stamps),
+                "bytes": sum(max(stamp[0], 0) for stamp in stamps),
+                "entries": catalog.count(f"scope = :scope AND {LIVE}", scope=space.scope),
+                "long_term_chars": used,
+                "long_term_budget": budget,
+                "headroom": budget - used,
             }
-        )  # fmt: skip
+        )
     return Result(
         result,
         spaces=spaces,

@@ -17,7 +17,7 @@ from .proposals import Desk
 
 
 def _steps(catalog: Catalog) -> Iterator[tuple[str, list[journal.Record], bool]]:
-    """Each command's id, records (newest first) and whether it was undone. One command may have made several records."""
+    """Each command's id, records (newest first) and whether it was undone."""
     undone: set[str] = set()
     step: tuple[str, list[journal.Record], bool] | None = None
     for file, record in journal.Journal(catalog.workspace.state / "journal").newest_first():
@@ -56,7 +56,8 @@ def undo(catalog: Catalog, change_id: str | None) -> Result:
             step_id, records, undone = next(steps, ("", [], False))
             if not records or undone:
                 raise NotFound(
-                    f"There is nothing to undo{f' under the id {change_id}' if change_id else ''}. `history` lists the changes."
+                    f"There is nothing to undo{f' under the id {change_id}' if change_id else ''}."
+                    " `history` lists the changes."
                 )
             for made in (made for record in records for made in record["changes"]):
                 if (
@@ -68,7 +69,8 @@ def undo(catalog: Catalog, change_id: str | None) -> Result:
                 draft = change.draft(catalog.workspace.project.root / made["path"], "bytes" in made)
                 if not journal.replay(journal.reversed_change(made), draft):
                     raise Conflict(
-                        f"Lines of change {step_id} were edited since in {draft.path}, so nothing was undone. Edit the file by hand, or undo another change by its id."
+                        f"Lines of change {step_id} were edited since in {draft.path}, so nothing was undone."
+                        " Edit the file by hand, or undo another change by its id."
                     )
             change.summary = f"Undo {step_id}: {records[0]['summary']}"
             change.ids = [entry_id for record in records for entry_id in record["ids"]]

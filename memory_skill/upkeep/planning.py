@@ -10,6 +10,7 @@ from ..core.inference import heading_type, is_finished
 from ..core.redaction import MASK
 from ..core.sameness import essence, restates
 from ..core.vocabulary import GENERIC_TITLES, STANDING_TYPES
+from ..files.appending import is_section, section_of
 from ..files.spaces import Space
 from ..intake.placing import title_of
 from ..search.catalog import Catalog
@@ -122,6 +123,7 @@ def _lifts(groups: list[list[Entry]], curated: list[Entry]) -> list[Proposal]:
         if (reason := _why_lift(group)) and not any(restates(known, group[0].content) for known in longer):
             entry = group[0]
             title = title_of(entry) if "type" not in entry.meta else ""
+            title = "" if is_section(title, section_of(entry.type)) else title
             proposals.append(propose("lift", [entry], reason, title=title))
     return proposals
 

@@ -26,7 +26,8 @@ from .proposals import PROMOTION, Desk, Proposal, propose
 
 _LOCAL_DETAIL = lazy(
     r"(?i)://|(?:^|[\s`(（])(?:~|\.{1,2})?/(?!dev/null|tmp\b)\w|\b[a-z]:\\|(?<![\w/])(?!ci/cd|and/or|i/o|a/b|read/write|async/await|try/\w+|tcp/ip)[a-z_.][\w.-]{1,60}/[\w./-]"
-    r"|\w\.(?:com|org|net|io|dev|cn|internal|local|corp|lan|example)\b|\d+\.\d+\.\d+\.\d+|\blocalhost\b|(?:\bport |端口.?|\w:)\d{2,5}\b|\w@\w|(?-i:\b[A-Z]{2,8}-\d{3,})"
+    r"|\w\.(?:com|org|net|io|dev|cn|internal|local|corp|lan|example)\b|\d+\.\d+\.\d+\.\d+|\blocalhost\b"
+    r"|(?:\bport |端口.?|\w:)\d{2,5}\b|\w@\w|(?-i:\b[A-Z]{2,8}-\d{3,})"
     r"|\b(?:this|our) (?:project|repo|repository|codebase|service|app)\b|本项目|这个项目|该项目|本仓库|这个仓库"
 )
 _CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND length(content) BETWEEN 6 AND 500
@@ -34,7 +35,8 @@ _CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND l
     AND (standing > 0 OR type = 'insight' OR kind != 'log' OR instr(meta, '"id"'))"""
 _LESSON_TYPES = ("lesson", "correction", "preference", "convention", "strategy", "insight")
 _ADVICE = lazy(
-    r"(?i)\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|needs? to|don'?t)\b|[要先别]|否则|不然|避免|记得|不能"
+    r"(?i)\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|needs? to|don'?t)\b|[要先别]|否则"
+    r"|不然|避免|记得|不能"
 )
 _MOST_FOR_MODEL = 150
 

@@ -51,19 +51,29 @@ def _data(catalog: Catalog) -> Json:
         "brief": {"text": brief.text, "budget": brief.budget, "omitted": brief.omitted},
         "entries": [
             {
-                "id": entry.id, "content": entry.content, "type": entry.type, "date": entry.date,
-                "heading": " > ".join(entry.heading), "place": f"{places[entry.path]}:{entry.line}",
-                "origin": entry.origin, "scope": entry.scope, "visibility": entry.visibility,
-                "score": round(score(entry, catalog.today), 2), "status": entry.state or "active",
-                "inBrief": entry.id in shown, "stale": _staleness(entry, catalog.today),
+                "id": entry.id,
+                "content": entry.content,
+                "type": entry.type,
+                "date": entry.date,
+                "heading": " > ".join(entry.heading),
+                "place": f"{places[entry.path]}:{entry.line}",
+                "origin": entry.origin,
+                "scope": entry.scope,
+                "visibility": entry.visibility,
+                "score": round(score(entry, catalog.today), 2),
+                "status": entry.state or "active",
+                "inBrief": entry.id in shown,
+                "stale": _staleness(entry, catalog.today),
             }
             for entry in entries
         ],
         "edges": [edge_json(edge) for edge in graph_of(catalog).edges],
         "contradictions": [[older.id, newer.id] for older, newer in contradictions(catalog)],
-        "problems": [{**asdict(problem), "path": workspace.display(problem.path)} for problem in health.problems(catalog)],
+        "problems": [
+            {**asdict(problem), "path": workspace.display(problem.path)} for problem in health.problems(catalog)
+        ],
         "proposals": [] if catalog.shared else review(catalog, "list", None, False, None).proposals,
-    }  # fmt: skip
+    }
 
 
 def write_report(catalog: Catalog, output: str | os.PathLike[str] | None) -> Result:

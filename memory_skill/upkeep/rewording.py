@@ -29,7 +29,10 @@ _SHAPE = 'A plan is {"operations": [{"op": "merge", "ids": ["a", "b"], "content"
 
 def candidates(catalog: Catalog, space: Space) -> list[Entry]:
     """Long-term entries, and what the product wrote lately. Private ones are shown to no model."""
-    where = f"scope = :scope AND {LIVE} AND trusted AND NOT private AND shape IN ('item', 'paragraph') AND (kind = 'long_term' OR instr(meta, '\"id\"'))"
+    where = (
+        f"scope = :scope AND {LIVE} AND trusted AND NOT private AND shape IN ('item',"
+        " 'paragraph') AND (kind = 'long_term' OR instr(meta, '\"id\"'))"
+    )
     found = catalog.select(
         where, f"ORDER BY kind != 'long_term', day DESC, path, line LIMIT {_MOST_CANDIDATES}", scope=space.scope
     )

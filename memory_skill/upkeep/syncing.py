@@ -76,7 +76,8 @@ def _refuse_leaks(name: str, data: bytes | None) -> None:
     text = decode(data) if data and name.endswith(".md") else ""
     if find_secrets(text) or "visibility:private" in text:
         raise InvalidInput(
-            f"{name} holds a secret or a private entry, so nothing was pushed. Run `memory-skill check`, mend the file, then sync again."
+            f"{name} holds a secret or a private entry, so nothing was pushed. Run `memory-skill check`,"
+            " mend the file, then sync again."
         )
 
 
@@ -140,7 +141,8 @@ def sync(catalog: Catalog, scope: str, remote: str | None, branch: str | None) -
                 local, known = _local_files(space), _tree(git, theirs)
             if known and not local:
                 raise InvalidInput(
-                    f"{space.folder} is empty, and syncing would delete the shared memory. Restore it, or delete {git.folder} to pull afresh."
+                    f"{space.folder} is empty, and syncing would delete the shared memory. Restore it,"
+                    f" or delete {git.folder} to pull afresh."
                 )
             outgoing = {
                 name: local.get(name)
