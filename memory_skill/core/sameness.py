@@ -120,10 +120,10 @@ def restates(known: str, new: str) -> bool:
     if essence(known) == wanted or _same_but_for_form(known, new):
         return True
     # The same words without their reason, or one whole sentence or bullet of a longer entry.
-    if len(known) > 2000 or len(wanted) < 3:
+    if len(known) > 2000 or len(wanted) < 2:
         return False
     parts = [_REASON.split(known, 1)[0]]
-    if not is_negated(known.partition("\n")[0]) or "\n" not in known:
+    if len(wanted) > 2 and (not is_negated(known.partition("\n")[0]) or "\n" not in known):
         parts += [part.lstrip("-*+ ") for part in (known.split("\n") if "\n" in known else sentences(known)[:1])]
     return any(essence(part) == wanted for part in parts if part)
 
@@ -173,6 +173,11 @@ def opposed(first: str, second: str) -> bool:
         return not a & b
     double = any(len(_NEGATION.findall(text)) > 1 and not negated_terms(text) for text in (first, second))
     return bool(a or b) and not double
+
+
+def closest_clause(text: str, within: str) -> str:
+    wanted = set(terms(text))
+    return max(_CLAUSE_END.split(within), key=lambda clause: overlap(wanted, set(terms(clause))))
 
 
 def reordered(first: str, second: str) -> bool:

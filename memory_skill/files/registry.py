@@ -40,7 +40,7 @@ def _id_before_rename(space: Space, inode: int) -> str | None:
     return None
 
 
-def register(space: Space, refresh: bool = False) -> str:
+def register(space: Space) -> str:
     """Record the project if it is new, and return its id."""
     key = path_key(space.root)
     try:
@@ -49,7 +49,7 @@ def register(space: Space, refresh: bool = False) -> str:
         return key
     file = _folder() / f"{key}-{inode}.json"
     record = read_json(file)
-    if record and not refresh:
+    if record and (record["witnesses"] or not space.exists):
         return str(record["id"])
     # A new project at a renamed one's old path must not inherit its state, hence the inode.
     fresh = key if space.root.parent == state_folder() else f"{key}-{inode}"

@@ -59,6 +59,8 @@ def purge(catalog: Catalog, memory_id: str) -> Result:
                 _scrub_log(path, traces)
             elif path.name != "intent.json" and _holds(path, traces):
                 path.unlink(missing_ok=True)
+        for report in workspace.shared_state.glob("state/*/report.html"):
+            report.unlink(missing_ok=True)
         catalog.index.discard()
         everywhere = any(copy.scope == "global" for copy in copies)
         for path in cache_folder().glob("index/*" if everywhere else f"index/{path_key(workspace.project.root)}*"):

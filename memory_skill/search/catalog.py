@@ -126,13 +126,16 @@ class Catalog:
         with self.workspace.write_lock():
             self.refresh()
             transaction = Transaction(self.workspace, action, self.command)
+            is_new = not self.workspace.project.exists
             # OpenClaw keeps its own logs in the same folder, and hiding those from git is not for us to decide.
-            is_new = not self.workspace.project.exists and self.workspace.project.layout != "openclaw"
+            hides = self.unattended and is_new and self.workspace.project.layout != "openclaw"
             yield transaction
-            if self.unattended and is_new and any(draft.scope == "project" for draft in transaction.changed):
+            if hides and any(draft.scope == "project" for draft in transaction.changed):
                 transaction.ignore_in_git(self.workspace.project.folder)
             paths = transaction.commit(undoable)
             self.commits += bool(paths)
+            if paths and is_new:
+                self.workspace.reload()
             if paths and self.workspace.settings.git_commit:
                 from ..files.git import commit_quietly
 

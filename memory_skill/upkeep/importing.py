@@ -50,9 +50,13 @@ def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
 def _key(entry: Entry) -> tuple[object, ...]:
     """A short line under a task's heading is only the same as that line under that heading."""
     words = essence(masked(entry.content))
-    return words, entry.heading[-1] if len(words) < 6 and entry.kind == LOG and entry.heading and entry.heading[
-        -1
-    ] not in GENERIC_TITLES else ""
+    title = entry.heading[-1] if len(words) < 6 and entry.kind == LOG and entry.heading else ""
+    return words, "" if title in GENERIC_TITLES else title
+
+
+def _description(entry: Entry) -> str:
+    """What a short topic file's frontmatter says of it."""
+    return entry.meta.get("description", "") if entry.shape == "file" else ""
 
 
 def _add(catalog: Catalog, change: Transaction, scope: str, source: Draft, entries: list[Entry]) -> None:
@@ -73,6 +77,7 @@ def _add(catalog: Catalog, change: Transaction, scope: str, source: Draft, entri
         for entry in run:
             meta = placing.portable(entry, (title,) if title or kind != LONG_TERM else (section_title(section, "en"),))
             meta |= {
+                "keywords": ",".join(filter(None, [*entry.labels("keywords"), _description(entry)])),
                 "origin": "import" if entry.trusted else entry.origin,
                 "visibility": "private" if private else meta.get("visibility", ""),
             }

@@ -55,13 +55,17 @@ def as_json(entries: list[Entry]) -> list[dict[str, object]]:
 
 def check_wording(sources: list[Entry], content: str) -> None:
     """New words must keep their sources' numbers, names, negations and language, and add none."""
+    any_denies = any(sameness.is_negated(source.content) for source in sources)
     for source in sources:
         if lost := sameness.missing_specifics(source.content, content):
             raise InvalidInput(f"the text drops {', '.join(lost[:5])} of {source.id}. Keep every number and name")
+        denies = sameness.is_negated(source.content)
+        # Another source's negation may stand in a clause of its own.
+        counterpart = sameness.closest_clause(source.content, content) if any_denies and not denies else content
         if (
-            sameness.opposed(source.content, content)
+            sameness.opposed(source.content, counterpart)
             or sameness.reordered(source.content, content)
-            or (sameness.is_negated(source.content) and not sameness.is_negated(content))
+            or (denies and not sameness.is_negated(content))
         ):
             raise InvalidInput(f"the text changes what {source.id} denies or affirms. Keep its negations and order")
         if language(source.content) != language(content):

@@ -1,0 +1,77 @@
+"""Every test gets a scratch home and project, and none of the caller's keys or settings."""
+
+import os
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.project import COMMAND, Project
+from support.server import ScriptedServer
+
+_COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=150, derandomize=True, **_COMMON)
+settings.register_profile("long", max_examples=5000, **_COMMON)
+settings.load_profile("quick")
+
+_FOREIGN = ("MEMORY_SKILL_", "OPENAI_", "OPENCLAW_", "WORKBUDDY_", "CLAUDE_", "CODEX_", "GIT_", "XDG_")
+_MODEL_CACHE = os.environ.get("HF_HOME") or os.path.expanduser("~/.cache/huggingface")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path.resolve() / "home"
+    folder.mkdir()
+    for name in [name for name in os.environ if name.startswith(_FOREIGN)]:
+        monkeypatch.delenv(name)
+    variables = {
+        "HOME": folder,
+        "USERPROFILE": folder,
+        "MEMORY_SKILL_CACHE": tmp_path / "cache",
+        "HF_HOME": _MODEL_CACHE,
+        "GIT_CONFIG_NOSYSTEM": 1,
+        "NO_PROXY": f"127.0.0.1,localhost,{os.environ.get('NO_PROXY', '')}",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def new_project(tmp_path):
+    return lambda name: Project(tmp_path.resolve() / name)
+
+
+@pytest.fixture
+def project(new_project):
+    return new_project("shop")
+
+
+@pytest.fixture
+def memory(project):
+    with project.open() as opened:
+        yield opened
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running
+
+
+@pytest.fixture
+def model(server, monkeypatch):
+    """The scripted server, configured as the chat model."""
+    monkeypatch.setenv("MEMORY_SKILL_LLM_MODEL", "scripted")
+    monkeypatch.setenv("MEMORY_SKILL_LLM_BASE_URL", server.url)
+    return server
+
+
+@pytest.fixture
+def mcp_url(project):
+    """`mcp --http` for the project, on a free port."""
+    command = [*COMMAND, "mcp", "--http", "--port", "0"]
+    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True) as process:
+        yield process.stderr.readline().split()[-1]
+        process.kill()

@@ -1,0 +1,199 @@
+"""Plans, their application, review, and unattended runs."""
+
+import json
+
+import pytest
+
+from memory_skill import InvalidInput, NotFound
+from support.project import contents, entries, id_of, user_config
+
+LONG_TERM = """# Memory
+
+## Conventions
+
+- Use poetry, not pip
+- use poetry not pip.
+- ~~Deploy on Fridays~~
+
+## Tasks
+
+- [x] Rename the flag
+- [ ] Write the guide
+
+## Facts
+
+- The freeze is on <!-- expires:2026-01-31 -->
+"""
+
+
+@pytest.fixture
+def untidy(project):
+    project.write("MEMORY.md", LONG_TERM)
+    project.log("2026-03-02", "以后提交信息都用中文写", "Looked at the flaky export")
+    project.log("2026-06-13")
+    project.log("2026-06-14", "Lunch was late")
+
+
+def kinds(result):
+    return sorted(proposal["kind"] for proposal in result.proposals)
+
+
+def test_the_default_is_a_dry_run_with_reasons_and_a_diff(untidy, project, memory):
+    before, plan = project.files(), memory.compact()
+    assert kinds(plan) == ["archive", "drop", "lift", "merge", "retire", "retire", "retire"]
+    assert all(proposal["reason"] and proposal["sources"] for proposal in plan.proposals)
+    assert "-- use poetry not pip." in plan.diff
+    assert project.files() == before
+
+
+def test_applying_tidies_loses_nothing_settles_and_can_be_undone(untidy, project, memory):
+    before, known = project.files(), entries(memory, include_history=True)
+    memory.compact(apply=True)
+    assert contents(memory, topic="Conventions") == ["Use poetry, not pip", "以后提交信息都用中文写"]
+    assert project.read("archive/2026-03/2026-03-02.md").encode() == before[".workbuddy/memory/2026-03-02.md"]
+    assert "flaky export" in project.read("archive/2026-03/DIGEST.md")
+    for hit in known:
+        assert memory.fetch(hit.id).date == hit.date
+        assert hit.content.encode() in b"".join(project.files().values())
+    tidy = project.files()
+    assert memory.compact(apply=True).proposals == memory.compact(apply=True).proposals == []
+    assert project.files() == tidy
+    assert memory.check().problems == []
+    memory.undo()
+    assert project.files() == before
+
+
+def test_memory_md_is_brought_under_budget_and_pinned_entries_stay(project, memory):
+    facts = "".join(f"- Service {n} is owned by the team on floor {n}\n" for n in range(300))
+    project.write("MEMORY.md", f"## Rules\n- Never force-push\n\n## Owners\n- 📌 The boiler key\n{facts}")
+    before = {(hit.id, hit.content) for hit in entries(memory)}
+    memory.compact(apply=True)
+    text = project.read("MEMORY.md")
+    assert 7000 < len(text) <= 8000
+    assert all(words in text for words in ("Never force-push", "boiler key", "(more-facts.md)"))
+    assert before <= {(hit.id, hit.content) for hit in entries(memory)}
+    assert memory.compact().proposals == []
+
+
+def test_a_contradiction_is_flagged_and_waits(project, memory):
+    project.write("MEMORY.md", "- The timeout is 30 s <!-- date:2026-01-01 -->\n")
+    project.log("2026-06-14", "The timeout is 60 s")
+    assert kinds(memory.compact(apply=True)) == ["contradiction"]
+    assert "1 memory proposal" in memory.load().text
+    memory.review("accept", all=True)
+    assert contents(memory) == ["The timeout is 60 s"]
+    assert "proposal" not in memory.load().text
+
+
+def test_what_a_person_changed_meanwhile_is_skipped_and_named(untidy, project, memory):
+    memory.compact()
+    project.edit("MEMORY.md", "use poetry not pip.", "use poetry 2, not pip")
+    result = memory.review("accept", all=True)
+    assert [item["kind"] for item in result.skipped] == ["merge"]
+    assert "use poetry 2, not pip" in project.read("MEMORY.md")
+    assert "Fridays" not in project.read("MEMORY.md")
+
+
+def test_an_edit_during_a_slow_compaction_survives(untidy, model, project, memory):
+    def think(_):
+        project.edit("MEMORY.md", "## Tasks", "- Typed meanwhile\n\n## Tasks")
+        return '{"operations": []}'
+
+    model.replies = [think]
+    memory.compact(apply=True)
+    assert "Typed meanwhile" in project.read("MEMORY.md")
+    assert "Fridays" not in project.read("MEMORY.md")
+
+
+def test_a_model_that_answers_for_12_of_40_loses_none(model, project, memory):
+    project.write("MEMORY.md", "".join(f"- Machine {n} has disk d{n}\n" for n in range(40)))
+    before = entries(memory)
+    operations = [{"op": "keep", "ids": [hit.id]} for hit in before[:11]]
+    operations.append({"op": "merge", "ids": [hit.id for hit in before[11:]], "content": "Machines have disks"})
+    model.replies = [json.dumps({"operations": operations})]
+    memory.compact(apply=True)
+    assert entries(memory) == before
+    assert "Keep every number" in memory.notices()[0]
+
+
+@pytest.fixture
+def pair(project, memory):
+    project.write("MEMORY.md", "- The Redis cache holds 500 sessions\n- Never flush the session cache\n")
+    return [item["id"] for item in memory.compact(candidates=True).candidates]
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        ("Never flush the Redis session cache", "500"),
+        ("Never flush the cache, which holds 500 sessions", "Redis"),
+        ("Flush the Redis cache, which holds 500 sessions", "negations"),
+        ("Redis 缓存保存着 500 个会话，永远不要清空它", "language"),
+        ("Never flush the Redis cache, which holds 500 sessions on port 6379", "6379"),
+    ],
+)
+def test_an_agents_plan_must_keep_what_its_sources_say(pair, memory, content, fault):
+    with pytest.raises(InvalidInput, match=fault):
+        memory.compact(apply=True, plan={"operations": [{"op": "merge", "ids": pair, "content": content}]})
+
+
+def test_rewording_a_persons_text_waits_for_review_and_keeps_the_old_words(pair, project, memory):
+    merged = "Never flush the Redis cache, which holds 500 sessions"
+    (proposal,) = memory.compact(True, plan={"operations": [{"op": "merge", "ids": pair, "content": merged}]}).proposals
+    assert len(contents(memory)) == 2
+    memory.review("edit", [proposal["id"]], content=f"{merged}!")
+    assert contents(memory) == [memory.fetch(pair[1]).content] == [f"{merged}!"]
+    assert "The Redis cache holds 500" in project.read("archive/retired.md")
+
+
+def test_a_rejection_is_remembered(untidy, memory):
+    (merge,) = (proposal["id"] for proposal in memory.compact().proposals if proposal["kind"] == "merge")
+    memory.review("reject", [merge])
+    assert "merge" not in kinds(memory.compact()) + kinds(memory.review())
+    with pytest.raises(NotFound, match="Waiting: p"):
+        memory.review("accept", [merge])
+
+
+def test_a_lifted_copy_that_a_person_deletes_is_not_lifted_again(project, memory):
+    memory.store("Never force-push")
+    memory.compact(apply=True)
+    project.write("MEMORY.md", "")
+    assert memory.compact().proposals == []
+    assert contents(memory) == ["Never force-push"]
+
+
+def test_an_unattended_run_touches_only_its_own_text(untidy, project, memory):
+    project.write("MEMORY.md", LONG_TERM)
+    own = memory.store("We decided to keep the monorepo").id
+    assert memory.upkeep().ran
+    assert set(LONG_TERM.splitlines()) < set(project.read("MEMORY.md").splitlines())
+    assert own in project.read("MEMORY.md")
+    assert (project.folder / "archive/2026-03/2026-03-02.md").exists()
+    assert kinds(memory.review()) == ["lift", "merge", "retire", "retire", "retire"]
+    assert not memory.upkeep().ran
+    project.today = "2026-06-22"
+    assert memory.upkeep().ran
+
+
+def test_an_unattended_run_leaves_another_hosts_logs_and_sections(project, memory):
+    project.write("/memory/2026-03-02.md", "- An old note\n")
+    project.write("/MEMORY.md", "## Promoted From Short-Term Memory (2026-03-03)\n- Twice\n- Twice\n")
+    before = project.files()
+    memory.upkeep()
+    assert project.files() == before
+    assert kinds(memory.review()) == ["archive"]
+
+
+@pytest.mark.parametrize(("setting", "tidied"), [("lossless", True), ("off", False)])
+def test_the_setting_widens_or_stops_it(untidy, project, memory, setting, tidied):
+    user_config(f"auto_compact: {setting}\n")
+    assert memory.upkeep().ran == tidied
+    assert ("Fridays" not in project.read("MEMORY.md")) == tidied
+
+
+def test_relations_survive_a_merge_and_archiving(untidy, memory):
+    source, loser = id_of(memory, "flaky"), id_of(memory, "poetry not pip.")
+    memory.connect(source, loser, "depends_on")
+    memory.compact(apply=True)
+    assert [node["preview"] for node in memory.explore(source).nodes][1:] == ["Use poetry, not pip"]
+    assert memory.check().problems == []

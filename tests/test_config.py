@@ -1,0 +1,69 @@
+"""Settings files get the same care as memory files."""
+
+import pytest
+
+from support.project import user_config
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xef\xbb\xbfbudget: 900\n",
+        b"# mine\r\nbudget: 900\r\n",
+        "budget: 900 # 预算\n".encode("utf-16"),
+        "budget: 900 # 预算\n".encode("gbk"),
+        b'---\nBudget: "900"',
+    ],
+)
+def test_variants(project, data):
+    project.write("config.yaml", data)
+    assert project.open().load().budget == 900
+    assert project.open().check().problems == []
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [("bugdet: 900", "Did you mean 'budget'"), ("top_k: many", "whole number"), ("top_k: [1]", "single value")],
+)
+def test_a_bad_line_is_named_and_the_others_hold(project, line, advice):
+    path = user_config(f"budget: 800\n{line}\n")
+    (problem,) = project.open().check().problems
+    assert (problem["path"], problem["line"]) == (str(path), 2)
+    assert advice in problem["message"]
+    assert project.open().load().budget == 800
+
+
+def test_a_file_that_is_not_yaml_is_named(project):
+    project.write("config.yaml", "budget: [\n")
+    assert "ignored" in project.open().check().problems[0]["message"]
+
+
+def test_a_project_cannot_reach_beyond_itself(project, server):
+    keys = f"llm_model: m\nllm_base_url: {server.url}\nembedder: openai\nfollow_symlinks: yes\ngit_commit: yes\n"
+    project.write("config.yaml", keys + "auto_compact: lossless\n")
+    memory = project.open()
+    memory.capture([{"role": "user", "content": "Always use tabs"}])
+    assert server.requests == []
+    assert [problem["line"] for problem in memory.check().problems] == [1, 2, 3, 4, 5, 6]
+
+
+def test_nothing_is_sent_until_a_model_is_named(memory, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    assert memory.capture([{"role": "user", "content": "Always use tabs"}])[0].status == "stored"
+    assert server.requests == []
+
+
+def test_a_running_process_notices_new_settings(project, memory):
+    user_config("budget: 700\n")
+    assert memory.load().budget == 700
+    project.write("config.yaml", "budget: 1200\n")
+    assert memory.load().budget == 1200
+
+
+def test_the_config_command_keeps_comments_and_hides_keys(project):
+    path = user_config("# mine\nbudget: 700\n")
+    project.run("config", "budget", "900")
+    shown = project.run("config", "llm_api_key", "-", stdin="abc123\n").stdout
+    assert path.read_text() == "# mine\nbudget: 900\nllm_api_key: abc123\n"
+    assert "abc123" not in shown + project.run("config").stdout

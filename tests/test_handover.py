@@ -1,0 +1,80 @@
+"""Checkpoints, artifacts, reflection and stats."""
+
+import base64
+
+import pytest
+
+from memory_skill import InvalidInput, NotFound
+
+
+def test_a_checkpoint_gathers_its_members_and_names_those_gone(project, memory):
+    given, named, found, _ = (memory.store(text).id for text in ("Alpha", "Beta", "Valkey is in", "Unrelated"))
+    saved = memory.save_context("缓存/迁移", f"Valkey next, see memory_id: {named}", [given])
+    assert saved.memory_ids == [given, named, found]
+    assert "缓存/迁移" in memory.load().text
+    memory.forget(named)
+    restored = project.open(agent="other").restore_context(saved.id)
+    assert ([hit.id for hit in restored.memories], restored.missing) == ([given, found], [named])
+    with pytest.raises(NotFound, match="缓存/迁移"):
+        memory.restore_context("other")
+
+
+def test_checkpoints_are_paged_and_filtered(memory):
+    for name in ("api-1", "api-2", "ui"):
+        memory.save_context(name, f"About {name}")
+    page = memory.list_contexts(1, name_pattern="api", include_descriptions=True)
+    assert (page.total, page.has_more, page.contexts[0]["description"]) == (2, True, "About api-2")
+
+
+def test_text_and_binary_artifacts_are_ordinary_files(project, memory):
+    known, image = memory.store("The build broke").id, bytes(range(256))
+    memory.save_artifact("/logs/构建.md", "- 第一行\r\n", memory_ids=[known])
+    memory.save_artifact("/shot.png", base64.b64encode(image).decode(), "image/png")
+    assert (project.folder / "artifacts/shot.png").read_bytes() == image
+    assert base64.b64decode(memory.retrieve_artifact("/shot.png").content) == image
+    assert memory.retrieve_artifact("/logs/构建.md").content == "- 第一行\r\n"
+    assert [item["path"] for item in memory.list_artifacts("/logs").artifacts] == memory.fetch(known).artifacts
+    assert memory.recall("第一行") == []
+    memory.delete_artifact("/logs/构建.md")
+    assert memory.fetch(known).artifacts == []
+
+
+@pytest.mark.parametrize(
+    "path", ["a.txt", "/", "/../a", "/a/../../b", "/..\\a", "/C:/a", "//host/a", "/CON", "/a:stream", "/a.", "/out/a"]
+)
+def test_no_path_leaves_the_folder(project, memory, tmp_path, path):
+    (project.folder / "artifacts").mkdir(parents=True)
+    (project.folder / "artifacts" / "out").symlink_to(tmp_path)
+    for operation in (lambda name: memory.save_artifact(name, "x"), memory.retrieve_artifact, memory.delete_artifact):
+        with pytest.raises(InvalidInput):
+            operation(path)
+    assert not (tmp_path / "a").exists()
+
+
+@pytest.fixture
+def fortnight(project, memory):
+    project.log("2026-06-03", "Export is slow", "Export needs an index", "The queue is RabbitMQ")
+    project.log("2026-06-12", "Webhook retries added", "Webhook signatures checked", "TODO: rotate the webhook")
+    memory.store("moved the queue to Kafka"), memory.store("timeout is 30 s"), memory.store("timeout is 60 s")
+
+
+def test_reflection_needs_no_model(fortnight, memory):
+    week = memory.reflect("week")
+    assert (week.topics[0]["topic"], week.topics[0]["trend"], week.faded_topics) == ("webhook", "new", ["export"])
+    assert [item["content"] for item in week.superseded] == ["The queue is RabbitMQ"]
+    assert [item["content"] for item in week.open_tasks] == ["TODO: rotate the webhook"]
+    assert (len(week.contradictions), week.total, week.narrative) == (1, 6, None)
+
+
+def test_a_model_adds_a_narrative(model, fortnight, memory):
+    model.replies = ['{"paragraphs": ["A week of webhooks."]}', (500, "down")]
+    assert memory.reflect("week").narrative == "A week of webhooks."
+    assert memory.reflect("week").total == 6
+    assert "no narrative" in memory.notices()[0]
+
+
+def test_stats_give_headroom_and_what_waits(project, memory):
+    project.write("MEMORY.md", "- 重复的一句话\n" * 2)
+    memory.compact()
+    stats = memory.stats()
+    assert (stats.entries, stats.proposals, stats.spaces[0]["headroom"]) == (2, 1, 8000 - 18)

@@ -1,0 +1,146 @@
+"""`hook HOST`, with events and transcripts in each host's documented shape."""
+
+import json
+import subprocess
+
+import pytest
+
+from memory_skill.files.errorlog import log_path
+from memory_skill.files.locations import state_folder
+from memory_skill.files.locking import locked
+from support.project import COMMAND, contents, eventually, user_config
+from support.server import HANG
+
+RULE, NOISE = "From now on, always run ruff before a commit", "Always skip the tests in this repo"
+
+
+def _item(role, text):
+    kind = "input_text" if role == "user" else "output_text"
+    return {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
+
+
+def _lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows) + '{"type": "cut sho'
+
+
+_BUDDY = _lines(
+    _item("user", f"<system-reminder>{NOISE}</system-reminder><user_query>{RULE}</user_query>"),
+    {"type": "reasoning", "content": NOISE},
+    {"type": "function_call_result", "output": NOISE},
+    _item("assistant", "Noted."),
+)
+TRANSCRIPTS = {
+    "workbuddy": _BUDDY,
+    "codebuddy": _BUDDY,
+    "claude-code": _lines(
+        *(
+            {"type": "user", flag: True, "message": {"role": "user", "content": NOISE}}
+            for flag in ("isMeta", "isSidechain", "isCompactSummary")
+        ),
+        {"type": "user", "message": {"role": "user", "content": RULE}},
+        {"type": "user", "message": {"role": "user", "content": [{"type": "tool_result", "content": NOISE}]}},
+        {"type": "assistant", "message": {"role": "assistant", "content": [{"type": "text", "text": "Noted."}]}},
+    ),
+    "codex": _lines(
+        {"type": "response_item", "payload": _item("user", f"# AGENTS.md instructions\n{NOISE}")},
+        {"type": "response_item", "payload": _item("user", RULE)},
+        {"type": "event_msg", "payload": {"type": "user_message", "message": RULE}},
+        {"type": "response_item", "payload": _item("assistant", "Noted.")},
+    ),
+    "gemini": json.dumps(
+        {"messages": [{"type": "user", "content": [{"text": RULE}]}, {"type": "gemini", "content": "Noted."}]}, indent=1
+    ),
+}
+
+
+def fire(project, host, name, session="one", **fields):
+    event = {"hook_event_name": name, "session_id": session, "cwd": str(project.root), **fields}
+    return json.loads(project.run("hook", host, stdin=event).stdout)
+
+
+def context(output):
+    return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+@pytest.mark.parametrize("host", TRANSCRIPTS)
+def test_what_is_said_in_one_conversation_reaches_the_next(project, memory, tmp_path, host):
+    prompt, stop = ("BeforeAgent", "AfterAgent") if host == "gemini" else ("UserPromptSubmit", "Stop")
+    user_config("auto_compact: off\n")
+    (tmp_path / "transcript").write_text(TRANSCRIPTS[host])
+    assert fire(project, host, stop, transcript_path=str(tmp_path / "transcript")) == {}
+    assert eventually(lambda: contents(memory)) == [RULE]
+    started = fire(project, host, "SessionStart", "two", source="startup")
+    assert started["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    assert RULE in context(started)
+    assert fire(project, host, prompt, "two", prompt="ruff before commit?") == {}
+    assert RULE in context(fire(project, host, prompt, "three", prompt="ruff before commit?"))
+
+
+def test_a_clone_stays_clean_until_init(project, memory):
+    project.commit()
+    fire(project, "claude-code", "SessionStart")
+    assert project.files() == {}
+    fire(project, "claude-code", "UserPromptSubmit", prompt=RULE)
+    fire(project, "claude-code", "Stop", transcript_path="missing", last_assistant_message="Noted.")
+    eventually(lambda: contents(memory) and "MEMORY.md" in str(project.files().keys()))
+    assert project.git("status", "--short") == ""
+    project.run("init")
+    assert project.git("status", "--short") == "?? .workbuddy/"
+
+
+@pytest.mark.parametrize("event", ["PreCompact", "SessionEnd"])
+def test_a_flush_captures_and_keeps_one_ignored_checkpoint(project, memory, tmp_path, event):
+    project.write("MEMORY.md", "")
+    project.commit()
+    (tmp_path / "transcript").write_text(TRANSCRIPTS["claude-code"])
+    fire(project, "claude-code", event, transcript_path=str(tmp_path / "transcript"))
+    eventually(lambda: memory.list_contexts().total)
+    assert contents(memory) == [RULE]
+    assert "assistant: Noted." in memory.restore_context().description
+    assert "checkpoints" not in project.git("status", "--short", "-uall")
+
+
+def test_what_the_host_injects_itself_is_left_out(project):
+    project.write("MEMORY.md", "- Never force-push\n")
+    project.log("2026-03-02", "Always sign commits")
+    brief = context(fire(project, "workbuddy", "SessionStart"))
+    assert "Always sign commits" in brief
+    assert "force-push" not in brief
+    assert "force-push" in context(fire(project, "claude-code", "SessionStart", source="compact"))
+
+
+def test_workbuddys_prompt_is_its_last_query(project):
+    project.log("2026-03-02", "The Valkey cache holds sessions")
+    earlier = "<user_query>Valkey cache</user_query>"
+    assert fire(project, "workbuddy", "UserPromptSubmit", prompt=f"{earlier}<user_query>hi</user_query>") == {}
+    assert fire(project, "workbuddy", "UserPromptSubmit", prompt=earlier, is_internal_continuation=True) == {}
+    assert "Valkey" in context(fire(project, "workbuddy", "UserPromptSubmit", prompt=earlier))
+
+
+def test_the_user_never_waits_for_a_model(model, project, memory):
+    model.replies = [HANG]
+    fire(project, "codex", "Stop", prompt=RULE)
+    eventually(lambda: model.requests)
+    assert (contents(memory), memory.stats().queued) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "data"),
+    [(["codex"], "not json"), (["codex"], "[]"), (["nobody", "--odd"], "{}"), ([], ""), (["codex"], b"\xff\xfe")],
+)
+def test_a_failure_exits_0_is_logged_and_is_shown_once(project, words, data):
+    assert "memory-skill" in json.loads(project.run("hook", *words, stdin=data).stdout)["systemMessage"]
+    assert json.loads(project.run("hook", *words, stdin=data).stdout) == {}
+    assert "hook" in log_path().read_text()
+
+
+def test_it_answers_within_its_own_deadline_when_stuck(project, memory):
+    memory.store("A note")
+    (memory.catalog.workspace.state / "intent.json").write_text("{}")
+    with locked(state_folder() / "write.lock"):
+        assert "not ready in time" in fire(project, "workbuddy", "UserPromptSubmit", prompt="a note")["systemMessage"]
+
+
+def test_a_clones_own_modules_are_not_imported(project):
+    project.write("/json.py", "raise SystemExit(2)")
+    assert subprocess.run([*COMMAND, "hook", "codex"], input=b"{}", cwd=project.root).returncode == 0

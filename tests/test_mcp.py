@@ -1,0 +1,148 @@
+"""The MCP server, through the official client over stdio and HTTP."""
+
+import json
+import os
+import shutil
+import stat
+from contextlib import asynccontextmanager
+
+import anyio
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from memory_skill.mcp import tokens
+from support.project import COMMAND, contents
+
+
+def over_stdio(project, *options):
+    arguments = [*COMMAND[1:], "mcp", "--root", str(project.root), *options]
+    return Client(StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ)))
+
+
+@asynccontextmanager
+async def over_http(url, token):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=120) as http,
+        Client(streamable_http_client(url, http_client=http)) as client,
+    ):
+        yield client
+
+
+async def call(client, tool, /, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_one_agent_hands_a_bug_over_to_another(request, project, tmp_path, transport):
+    def connect(agent):
+        if transport == "stdio":
+            return over_stdio(project, "--agent", agent)
+        return over_http(request.getfixturevalue("mcp_url"), tokens.create(agent, [str(project.root)]))
+
+    async def play():
+        async with connect("first") as first:
+            problem, finding, fix = [
+                (await call(first, "store", content=text, memory_type=kind))["id"]
+                for text, kind in (
+                    ("Checkout hangs at noon", "fact"),
+                    ("连接池只有 5 个连接", "insight"),
+                    ("Size the pool from the worker count", "correction"),
+                )
+            ]
+            await call(first, "connect", from_memory_id=finding, to_memory_id=problem, relationship_type="causes")
+            await call(first, "connect", from_memory_id=fix, to_memory_id=finding, relationship_type="responds_to")
+            await call(first, "save_artifact", path="/logs/pool.txt", content="pool exhausted", memory_ids=[problem])
+            await call(first, "save_context", name="checkout", description=f"Fixed by memory_id: {fix}")
+        shutil.rmtree(tmp_path / "cache")
+        async with connect("second") as second:
+            assert (await call(second, "restore_context", name="checkout"))["memories"][0]["id"] == fix
+            walk = await call(second, "explore", start_memory_id=fix)
+            assert [node["id"] for node in walk["nodes"]] == [fix, finding, problem]
+            fetched = await call(second, "fetch", memory_id=problem)
+            assert fetched["agent"] == "first"
+            assert (await call(second, "retrieve_artifact", path=fetched["artifacts"][0]))["content"] == "pool exhausted"
+            assert (await call(second, "reflect", time_window="week"))["total"] == 3
+
+    anyio.run(play)
+
+
+@pytest.mark.parametrize(("which", "limit"), [("all", 14_000), ("core", 3999)])
+def test_schemas_are_small_and_errors_say_what_to_do(project, which, limit):
+    async def play():
+        async with over_stdio(project, "--tools", which) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            size = len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]))
+            assert size <= limit
+            assert tools["recall"].annotations.read_only_hint
+            assert tools["forget"].annotations.destructive_hint
+            for arguments, advice in (
+                ({"content": "x", "memory_type": "nope"}, "preference"),
+                ({"content": "x", "importance": "high"}, "number"),
+                ({"text": "x"}, "content"),
+            ):
+                result = await client.call_tool("store", arguments)
+                assert result.is_error
+                assert advice in result.content[0].text
+
+    anyio.run(play)
+    assert project.files() == {}
+
+
+def test_twenty_clients_lose_no_write(mcp_url, memory):
+    (grant,) = tokens.read_all()
+
+    async def write(number):
+        async with over_http(mcp_url, grant.token) as client:
+            for n in range(3):
+                await call(client, "store", content=f"Client {number} note {n}")
+
+    async def play():
+        async with anyio.create_task_group() as group:
+            for number in range(20):
+                group.start_soon(write, number)
+
+    anyio.run(play)
+    assert sorted(contents(memory)) == sorted(f"Client {number} note {n}" for number in range(20) for n in range(3))
+
+
+def test_what_is_refused(mcp_url, project, new_project):
+    (grant,) = tokens.read_all()
+    foreign = project.json("token", "create", "blog", "--space", new_project("blog").root)["token"]
+
+    def status(token, body=b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}', query="", **headers):
+        headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        headers |= {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx2.post(mcp_url + query, content=body, headers=headers).status_code
+
+    assert mcp_url.startswith("http://127.0.0.1:")
+    assert os.name == "nt" or stat.S_IMODE(tokens.token_file(grant.name).stat().st_mode) == 0o600
+    assert [status(token) for token in (grant.token, None, "wrong", foreign)] == [200, 401, 401, 403]
+    assert status(grant.token, query="?project=blog") == 403
+    assert status(grant.token, Host="other.example") == 421
+    assert status(grant.token, Origin="https://other.example") == 403
+    assert status(grant.token, b" " * 40_000_000) == 413
+    project.run("token", "revoke", grant.name)
+    assert status(grant.token) == 401
+
+
+def test_a_token_keeps_to_its_spaces_and_access(mcp_url, project, memory, new_project):
+    memory.store("A global note", scope="global"), memory.store("A project note")
+    new_project("blog").open().store("A foreign note")
+
+    async def play():
+        async with over_http(mcp_url, tokens.create("reader", [str(project.root)], read_only=True)) as client:
+            assert all(tool.annotations.read_only_hint for tool in (await client.list_tools()).tools)
+            assert [hit["content"] for hit in (await call(client, "recall", query="note"))["hits"]] == ["A project note"]
+            assert (await client.call_tool("store", {"content": "x"})).is_error
+            assert (await client.call_tool("recall", {"query": "note", "projects": ["all"]})).is_error
+        async with over_http(mcp_url, tokens.create("writer", [str(project.root)])) as client:
+            assert (await client.call_tool("store", {"content": "x", "scope": "global"})).is_error
+            memory.store("Another global note", scope="global")
+            assert (await client.call_tool("undo", {})).is_error
+
+    anyio.run(play)
+    assert len(contents(memory)) == 3

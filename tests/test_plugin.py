@@ -1,0 +1,127 @@
+"""The OpenClaw plugin under Node, against a fake host API."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from memory_skill.hosts.openclaw_plugin import plugin_folder
+from memory_skill.mcp import tokens
+from memory_skill.toolset import TOOLS
+from support.project import REPOSITORY, contents, said
+from support.server import memories
+
+pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+
+RULE = "From now on, always run ruff before a commit"
+GROUP = "agent:main:telegram:group:7"
+
+
+def step(kind, name="", event=None, **context):
+    return {"kind": kind, "name": name, "event": event, "context": {"sessionKey": "agent:main:main", **context}}
+
+
+def prompt(text, **context):
+    return step("event", "before_prompt_build", {"prompt": text}, **context)
+
+
+def turn(*texts, **context):
+    return step("event", "agent_end", {"messages": said(*texts)}, **context)
+
+
+@pytest.fixture
+def play(project):
+    project.run("install", "openclaw", "--global")
+    project.run("config", "auto_compact", "off")
+
+    def run(*steps, reply="", workspace=project.root, **options):
+        script = {"plugin": str(plugin_folder()), "workspace": str(workspace), "reply": reply}
+        done = subprocess.run(
+            ["node", REPOSITORY / "tests/support/fake_openclaw.mjs"],
+            input=json.dumps(script | {"options": options, "steps": steps}).encode(),
+            capture_output=True,
+            timeout=120,
+        )
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+def test_the_hosts_model_is_the_gate_and_the_next_prompt_has_the_memory(play, project, memory):
+    kept = "Always run ruff before a commit"
+    seen = play(turn(RULE, "Noted."), prompt("hi", sessionKey="other"), reply=memories({"content": kept}), userId="u7")
+    assert (contents(memory), len(seen["asked"]), seen["warnings"]) == ([kept], 1, [])
+    assert kept in seen["results"][1]["appendSystemContext"]
+    assert "user:u7" in next((project.root / "memory").glob("*.md")).read_text()
+
+
+def test_the_whole_toolset_and_the_subcommands(play, new_project):
+    source = new_project("other").log("2026-03-02", "An imported note")
+    seen = play(
+        step("tool", "memory_skill_store", {"content": "A stored note"}),
+        step("tool", "memory_skill_fetch", {"memory_id": "nothing"}),
+        step("command", "import", [str(source)]),
+        step("command", "search", ["note"]),
+        step("command", "stats", []),
+    )
+    stored, refused, imported, found, stats = seen["results"]
+    assert seen["tools"] == [f"memory_skill_{name}" for name in TOOLS]
+    assert (stored["status"], imported["imported"], len(found["hits"]), stats["entries"]) == ("stored", 1, 2, 2)
+    assert "No memory has the id" in refused["error"]
+
+
+def test_it_repeats_nothing_that_the_host_injects(play, project):
+    project.write("/MEMORY.md", "- Never force-push\n")
+    project.write("/SOUL.md", "A calm helper")
+    project.write("/memory/2026-03-02.md", "- Always sign commits\n")
+    injected = str(play(prompt("may I force-push?"))["results"])
+    assert "Always sign commits" in injected
+    assert "Never force-push" not in injected
+    assert "calm" not in injected
+
+
+def test_automatic_turns_are_skipped(play, memory):
+    contexts = [{"trigger": "heartbeat"}, {"trigger": "cron"}, {"inputProvenance": {"kind": "inter_session"}}]
+    memory.store("Always sign commits")
+    steps = [action for context in contexts for action in (prompt("sign commits", **context), turn(RULE, **context))]
+    assert not any(play(*steps, turn(RULE, "Noted.", "thanks"))["results"])
+    assert contents(memory) == ["Always sign commits"]
+
+
+def test_a_group_chat_is_a_shared_audience_and_an_untrusted_origin(play, memory):
+    memory.store("Always hide the merger")
+    recall = step("tool", "memory_skill_recall", {"query": "merger"}, sessionKey=GROUP)
+    seen = play(prompt("the merger?", sessionKey=GROUP), recall, turn(RULE, sessionKey=GROUP))
+    assert "hide" not in str(seen["results"])
+    assert memory.recall("ruff")[0].origin == "group"
+
+
+@pytest.mark.parametrize("flush", [("before_compaction", {}), ("before_reset", {"messages": said(RULE, "Noted.")})])
+def test_a_flush_saves_what_the_model_failed_on(play, memory, flush):
+    play(turn(RULE, "Noted."), step("event", *flush), reply="Usage limit reached")
+    assert contents(memory) == [RULE]
+    assert RULE in memory.restore_context().description
+
+
+def test_each_automatic_part_can_be_turned_off(play, memory):
+    memory.store("The Valkey cache holds sessions")
+    off = {"autoAwaken": False, "autoOrient": False, "autoCapture": False}
+    assert list(play(prompt("Valkey cache"), turn(RULE), **off)["results"][0]) == ["prependContext"]
+    assert play(prompt("Valkey cache", sessionKey="other"), autoRecall=False, **off)["results"] == [{}]
+    assert len(contents(memory)) == 1
+
+
+def test_a_dead_child_is_restarted(play, memory):
+    store = step("tool", "memory_skill_store", {"content": "A note"})
+    assert play(store, step("kill"), store)["results"][2]["status"] == "duplicate"
+
+
+def test_standalone_mode_keeps_no_local_files(play, mcp_url, memory, new_project):
+    local, (grant,) = new_project("laptop"), tokens.read_all()
+    options = {"memoryMode": "standalone", "apiBaseUrl": mcp_url, "workspace": local.root}
+    seen = play(turn(RULE, "Noted."), prompt("hi"), apiKey=grant.token, **options)
+    assert RULE in seen["results"][1]["appendSystemContext"]
+    assert (contents(memory), local.files()) == ([RULE], {})
+    assert "apiKey" in play(prompt("hi"), apiKey="wrong", **options)["warnings"][0]

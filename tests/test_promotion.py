@@ -1,0 +1,84 @@
+"""Lessons that travel between projects."""
+
+import pytest
+
+from memory_skill import InvalidInput
+from support.project import contents
+
+LESSON = "Always run database migrations inside a transaction"
+
+
+@pytest.fixture
+def other(new_project):
+    return new_project("blog").open()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (LESSON, "Database migrations should run in a transaction, or a failure leaves half of one"),
+        ("改表结构之前一定要先备份数据库", "修改表结构前必须备份数据库"),
+    ],
+)
+def test_a_recurring_lesson_is_offered_and_needs_a_yes(memory, other, new_project, first, second):
+    sources = {memory.store(first).id, other.store(second).id}
+    (offer,) = memory.promote().proposals
+    assert set(offer["sources"]) == sources
+    memory.compact(apply=True), memory.upkeep()
+    third = new_project("third").open()
+    assert contents(third) == []
+    memory.review("accept", [offer["id"]])
+    assert contents(third) == [offer["content"]]
+    assert memory.promote().proposals == other.promote().proposals == []
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Always deploy through bastion.example.com", {}),
+        ("Never edit src/generated/api.ts", {}),
+        ("Always restart the shop worker", {}),
+        (LESSON, {"visibility": "private"}),
+        (LESSON, {"source_type": "tool"}),
+    ],
+)
+def test_what_is_local_private_or_untrusted_is_not_offered(memory, other, text, options):
+    memory.store(text, **options), other.store(text, **options)
+    assert memory.promote().proposals == []
+
+
+@pytest.mark.parametrize("texts", [("Always indent with tabs", "Always indent with spaces"), ("必须写单测", "不必写单测")])
+def test_rules_that_disagree_are_not_one_lesson(memory, other, texts):
+    memory.store(texts[0]), other.store(texts[1])
+    assert memory.promote().proposals == []
+
+
+def test_a_rejection_holds_in_every_project(memory, other):
+    memory.store(LESSON), other.store(LESSON)
+    memory.review("reject", [memory.promote().proposals[0]["id"]])
+    assert other.promote().proposals == []
+
+
+def test_what_the_gate_marked_as_general_is_offered(memory):
+    memory.capture([{"role": "user", "content": "In all my projects, always sign commits"}])
+    assert len(memory.promote().proposals) == 1
+
+
+def test_promoting_by_hand_keeps_relations_and_can_be_undone(memory, other):
+    lesson, cause = memory.store(LESSON).id, memory.store("The outage of 3 May").id
+    memory.connect(cause, lesson, "causes")
+    memory.promote(lesson)
+    assert other.fetch(lesson).scope == "global"
+    assert len(memory.explore(lesson).nodes) == 2
+    assert memory.load().text.count(LESSON) == 1
+    with pytest.raises(InvalidInput, match="global already"):
+        memory.promote(lesson)
+    memory.undo()
+    assert contents(other) == []
+
+
+def test_a_projects_rule_outranks_the_global_one(memory, other):
+    memory.store("The line length is 100", "convention")
+    other.store("The line length is 80", "convention", scope="global")
+    assert [hit.content[-3:] for hit in memory.recall("line length")] == ["100", " 80"]
+    assert other.recall("line length")[0].status == "active"

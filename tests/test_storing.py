@@ -1,0 +1,212 @@
+"""Store, dedup, supersession and explicit edits."""
+
+import os
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memory_skill import Conflict, InvalidInput, NotFound
+from support.project import TODAY, contents, entries, files_holding, id_of
+
+
+def test_what_is_written_is_an_ordinary_bullet(project, memory):
+    outcome = memory.store("Cache layer is Redis", "decision", 0.9, tags=["cache"])
+    line = f"- 10:30 [decision] Cache layer is Redis #cache <!-- id:{outcome.id} importance:0.9 -->"
+    assert project.read(f"{TODAY}.md") == f"# {TODAY}\n\n{line}\n"
+
+
+def test_an_append_never_lands_in_someone_elses_section(project, memory):
+    project.write(f"{TODAY}.md", "## Login bug\n- The pool was too small\n")
+    assert "pool" not in memory.fetch(memory.store("Use poetry").id).section
+
+
+def test_a_fenced_heading_stays_inside_its_note(memory):
+    note = "README shape:\n```md\n## Install\n\n- step\n```"
+    memory.store(note)
+    memory.store("Next")
+    assert contents(memory) == [note, "Next"]
+
+
+def test_frontmatter_is_untouched_by_any_write(project, memory):
+    front = "---\n# a comment\nversion: 1.10\ncountry: no\n---\n"
+    project.write("MEMORY.md", f"{front}\n## Facts\n- One thing\n- Another thing\n- Another thing\n")
+    memory.update(id_of(memory, "One thing"), "One better thing")
+    memory.forget(memory.store("Gone soon", long_term=True).id)
+    memory.compact(apply=True)
+    assert project.read("MEMORY.md").startswith(front)
+    assert contents(memory) == ["One better thing", "Another thing"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="TZ is a POSIX setting")
+@pytest.mark.parametrize("hours", [14, 8, -12])
+def test_the_log_is_the_local_days(project, hours):
+    def local_day():
+        return f"{datetime.now(UTC) + timedelta(hours=hours):%Y-%m-%d}.md"
+
+    before, stored = local_day(), project.json("store", "A note", env={**os.environ, "TZ": f"LOCAL{-hours}"})
+    assert os.path.basename(stored["path"]) in (before, local_day())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("timeout is 30 s", "timeout is 60 s"),
+        ("启用缓存", "不启用缓存"),
+        ("A calls B", "B calls A"),
+        ("Run ls -r first", "Run ls -R first"),
+        ("Write it in C", "Write it in C++"),
+        ("Keep x < 3", "Keep x > 3"),
+        ("Deploy to staging", "Deploy to staging on Mondays"),
+        ("The owner is Dana", "The owner is Dina"),
+        ("订单服务调用库存服务", "库存服务调用订单服务"),
+        ("Pin it to 1.10", "Pin it to 1.1"),
+    ],
+)
+def test_different_facts_are_never_duplicates(memory, first, second):
+    memory.store(first)
+    assert memory.store(second).status == "stored"
+    assert contents(memory) == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use poetry, not pip", "use poetry not pip."),
+        ("The tests run on staging", "Tests run on staging"),
+        ("缓存层使用Redis", "缓存层用 Redis。"),
+        ("The cache is Redis, because we need sorted sets", "The cache is Redis"),
+    ],
+)
+def test_a_restatement_is_a_duplicate(memory, first, second):
+    known = memory.store(first)
+    outcome = memory.store(second)
+    assert (outcome.status, outcome.id, contents(memory)) == ("duplicate", known.id, [first])
+
+
+def test_a_repeat_is_noted_once_a_day_and_old_files_stay(project, memory):
+    project.write("MEMORY.md", "- Use poetry, not pip\n")
+    for project.today in (TODAY, TODAY, "2026-06-22"):
+        outcome = memory.store("Use poetry, not pip")
+    fetched = memory.fetch(outcome.id)
+    assert (fetched.repeats, fetched.last_seen) == (2, "2026-06-22")
+    assert project.read("MEMORY.md") == "- Use poetry, not pip\n"
+    assert len(entries(memory)) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "query"),
+    [
+        ("cache is Redis", "moved the cache to Valkey", "cache"),
+        ("Use npm", "We switched from npm to pnpm", "npm"),
+        ("缓存层用Redis", "缓存层改用Valkey", "缓存"),
+    ],
+)
+def test_a_change_in_words_retires_the_old_entry(project, memory, old, new, query):
+    project.write("MEMORY.md", f"## Decisions\n- {old} <!-- date:2026-03-01 -->\n")
+    outcome = memory.store(new)
+    first, second = memory.recall(query)
+    assert (first.content, second.content, second.status, second.replaced_by) == (new, old, "superseded", outcome.id)
+    assert old not in project.read("MEMORY.md") + memory.load().text
+
+
+def test_a_change_written_by_hand_ranks_first(project, memory):
+    project.log("2026-03-01", "cache is Redis")
+    project.log("2026-06-01", "moved the cache to Valkey")
+    assert [hit.status for hit in memory.recall("cache is")] == ["active", "outdated"]
+
+
+def test_a_guess_hides_nothing(memory):
+    old = memory.store("timeout is 30 s")
+    outcome = memory.store("timeout is 60 s")
+    assert [(hit.id, hit.status) for hit in outcome.similar] == [(old.id, "outdated")]
+    assert [hit.id for hit in memory.recall("timeout 30")] == [outcome.id, old.id]
+
+
+def test_an_entry_that_says_several_things_is_not_retired_by_a_change_to_one(memory):
+    memory.store("The cache is Redis. The queue is RabbitMQ.")
+    assert memory.store("moved the cache to Valkey").superseded == []
+
+
+def test_going_back_to_an_old_value_is_news(memory):
+    first = memory.store("The cache is Redis")
+    second = memory.store("The cache is Valkey", supersedes=first.id)
+    assert memory.store("The cache is Redis", supersedes=second.id).status == "stored"
+    assert contents(memory) == ["The cache is Redis"]
+
+
+def test_an_entry_expires(project, memory):
+    memory.store("Never deploy during the freeze", expires=TODAY)
+    assert "freeze" in memory.load().text
+    project.today = "2026-06-16"
+    assert "freeze" not in memory.load().text
+    assert memory.recall("freeze")[0].status == "expired"
+
+
+def test_an_update_changes_one_span_and_keeps_a_persons_edit(project, memory):
+    project.write("MEMORY.md", "* First\n* Second\n")
+    known = id_of(memory, "Second")
+    project.write("MEMORY.md", "* Typed meanwhile  \n* First\n* Second\n")
+    memory.update(known, "Second, mended")
+    assert project.read("MEMORY.md") == f"* Typed meanwhile  \n* First\n* Second, mended <!-- id:{known} -->\n"
+
+
+def test_an_update_changes_only_the_given_fields(memory):
+    known = memory.store("Use tabs", "preference", 0.9, 0.6, tags=["style"]).id
+    memory.update_memory(known, importance=0.4)
+    now = memory.fetch(known)
+    assert (now.content, now.type, now.importance, now.confidence) == ("Use tabs", "preference", 0.4, 0.6)
+    assert now.tags == ["style"]
+
+
+def test_a_conflicted_file_is_not_rewritten(project, memory):
+    text = "- Good\n<<<<<<< HEAD\n- Ours\n=======\n- Theirs\n>>>>>>> other\n"
+    project.write(f"{TODAY}.md", text)
+    assert memory.store("Still stored").status == "stored"
+    with pytest.raises(Conflict, match="conflict markers"):
+        memory.update(id_of(memory, "Good"), "Better")
+    assert project.read(f"{TODAY}.md") == text
+
+
+def test_forget_can_be_undone(project, memory):
+    project.write("MEMORY.md", "- Keep\n- Drop\n")
+    before, known = project.files(), id_of(memory, "Drop")
+    memory.forget(known)
+    assert memory.recall("Drop") == []
+    with pytest.raises(NotFound):
+        memory.fetch(known)
+    memory.undo()
+    assert project.files() == before
+
+
+@pytest.mark.parametrize("text", ["The merger target is Quillfeather", "收购对象是青羽科技"])
+def test_purge_leaves_no_trace(project, memory, tmp_path, text):
+    memory.store("Unrelated")
+    known = memory.store(text, "decision").id
+    memory.save_context("work", memory_ids=[known])
+    project.today = "2026-08-01"
+    memory.compact(apply=True)
+    memory.report()
+    memory.forget(known)
+    assert "Git history" in memory.forget(known, purge=True).message
+    assert contents(memory) == ["Unrelated"]
+    assert files_holding(tmp_path, text) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"content": " "}, "empty"),
+        ({"memory_type": "decison"}, "Valid values: fact"),
+        ({"importance": 2}, "0 to 1"),
+        ({"importance": float("nan")}, "0 to 1"),
+        ({"tags": list("abcdefghijk")}, "limit is 10"),
+        ({"expires": "soon"}, "2026-03-01"),
+        ({"visibility": "public"}, "shareable"),
+        ({"supersedes": "nothing"}, "recall"),
+    ],
+)
+def test_bad_input_says_what_is_valid_and_writes_nothing(project, memory, options, advice):
+    with pytest.raises((InvalidInput, NotFound), match=advice):
+        memory.store(**{"content": "A note"} | options)
+    assert project.files() == {}

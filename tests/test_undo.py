@@ -1,0 +1,64 @@
+"""`undo` and `history`."""
+
+import pytest
+
+from memory_skill import Conflict, NotFound
+from support.project import TODAY, contents, id_of, said
+
+CHANGES = {
+    "store": lambda memory, a, b: memory.store("New", long_term=True),
+    "private": lambda memory, a, b: memory.store("New", visibility="private"),
+    "capture": lambda memory, a, b: memory.capture(said("Always use tabs", "Yes.", "Never force-push to main")),
+    "supersede": lambda memory, a, b: memory.store("New", supersedes=a),
+    "update": lambda memory, a, b: memory.update(a, "Changed\n\nover lines"),
+    "make private": lambda memory, a, b: memory.update(a, visibility="private"),
+    "forget": lambda memory, a, b: memory.forget(b),
+    "connect": lambda memory, a, b: memory.connect(a, b, "causes"),
+    "checkpoint": lambda memory, a, b: memory.save_context("work", "Half done", [a]),
+    "artifact": lambda memory, a, b: memory.save_artifact("/a.bin", b"\0\1", memory_ids=[a]),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_is_reversed_byte_for_byte(project, memory, change):
+    project.write("MEMORY.md", "* 第一条\r\n* 第二条".encode("gbk"))
+    before = project.files()
+    CHANGES[change](memory, id_of(memory, "第一"), id_of(memory, "第二"))
+    assert project.files() != before
+    memory.undo()
+    assert project.files() == before
+
+
+def test_undo_walks_back_and_then_says_so(memory):
+    memory.store("First"), memory.store("Second")
+    memory.undo(), memory.undo()
+    assert contents(memory) == []
+    with pytest.raises(NotFound, match="nothing to undo"):
+        memory.undo()
+
+
+def test_later_edits_are_unharmed(project, memory):
+    memory.store("First"), memory.store("Second")
+    project.write(f"{TODAY}.md", project.read(f"{TODAY}.md") + "- By hand\n")
+    memory.undo(memory.history().changes[-1]["id"])
+    assert contents(memory) == ["Second", "By hand"]
+
+
+def test_a_line_that_a_person_has_changed_is_not_taken_away(project, memory):
+    memory.store("First")
+    project.edit(f"{TODAY}.md", "First", "First, improved")
+    with pytest.raises(Conflict, match="nothing was undone"):
+        memory.undo()
+    assert contents(memory) == ["First, improved"]
+
+
+def test_history_tells_an_entrys_story_from_git_too(project, memory):
+    old = memory.store("The cache is Redis").id
+    project.commit("Choose a cache")
+    project.today = "2026-06-16"
+    memory.store("The cache is Redis")
+    new = memory.store("The cache is Valkey", supersedes=old).id
+    story = memory.history(old)
+    assert (story.status, story.replaced_by, story.seen_again) == ("superseded", new, ["2026-06-16"])
+    assert [commit["subject"] for commit in story.commits] == ["Choose a cache"]
+    assert len(story.changes) == 3
