@@ -172,7 +172,7 @@ class Memory:
 
     def search(self, query: str, limit: int = 20, **options: Any) -> Hits:
         """Search memory, leaning on meaning rather than words. Takes the options of recall, less the weights."""
-        if self.catalog.embedder is None and self.catalog.workspace.settings.embedder == "none":
+        if not self.catalog.has_embedder:
             self.catalog.notify(
                 "No embedder is set, so this searched by words. `memory-skill config embedder local` turns one on."
             )

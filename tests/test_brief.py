@@ -89,7 +89,8 @@ def test_rules_fade_slowly_tasks_quickly_and_a_repeat_refreshes(project, memory)
 
 
 @pytest.mark.parametrize(
-    ("heading", "kind"), [("用户偏好", "preference"), ("踩坑记录", "lesson"), ("Key Decisions", "decision"), ("待办", "task")]
+    ("heading", "kind"),
+    [("用户偏好", "preference"), ("踩坑记录", "lesson"), ("Key Decisions", "decision"), ("待办", "task")],
 )
 def test_the_heading_gives_the_type(project, memory, heading, kind):
     project.write("MEMORY.md", f"## {heading}\n- Something\n")

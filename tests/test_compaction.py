@@ -79,7 +79,7 @@ def test_a_contradiction_is_flagged_and_waits(project, memory):
     project.write("MEMORY.md", "- The timeout is 30 s <!-- date:2026-01-01 -->\n")
     project.log("2026-06-14", "The timeout is 60 s")
     assert kinds(memory.compact(apply=True)) == ["contradiction"]
-    assert "1 memory proposal" in memory.load().text
+    assert "review: 1." in memory.load().text
     memory.review("accept", all=True)
     assert contents(memory) == ["The timeout is 60 s"]
     assert "proposal" not in memory.load().text

@@ -19,7 +19,8 @@ from support.project import said
 from support.strategies import json_values, made_of, markdown, notes
 
 dates = made_of(
-    *"2026 1900 0 02 13 30 31 999 - / . 年 月 日 号 十 两 上 周 前 天 中旬 到 may dec last week ago since İ ²".split(), " "
+    *"2026 1900 0 02 13 30 31 999 - / . 年 月 日 号 十 两 上 周 前 天 中旬 到 may dec last week ago since İ ²".split(),
+    " ",
 )
 
 

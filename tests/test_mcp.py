@@ -64,7 +64,9 @@ def test_one_agent_hands_a_bug_over_to_another(request, project, tmp_path, trans
             assert [node["id"] for node in walk["nodes"]] == [fix, finding, problem]
             fetched = await call(second, "fetch", memory_id=problem)
             assert fetched["agent"] == "first"
-            assert (await call(second, "retrieve_artifact", path=fetched["artifacts"][0]))["content"] == "pool exhausted"
+            assert (await call(second, "retrieve_artifact", path=fetched["artifacts"][0]))[
+                "content"
+            ] == "pool exhausted"
             assert (await call(second, "reflect", time_window="week"))["total"] == 3
 
     anyio.run(play)
@@ -136,7 +138,9 @@ def test_a_token_keeps_to_its_spaces_and_access(mcp_url, project, memory, new_pr
     async def play():
         async with over_http(mcp_url, tokens.create("reader", [str(project.root)], read_only=True)) as client:
             assert all(tool.annotations.read_only_hint for tool in (await client.list_tools()).tools)
-            assert [hit["content"] for hit in (await call(client, "recall", query="note"))["hits"]] == ["A project note"]
+            assert [hit["content"] for hit in (await call(client, "recall", query="note"))["hits"]] == [
+                "A project note"
+            ]
             assert (await client.call_tool("store", {"content": "x"})).is_error
             assert (await client.call_tool("recall", {"query": "note", "projects": ["all"]})).is_error
         async with over_http(mcp_url, tokens.create("writer", [str(project.root)])) as client:

@@ -47,7 +47,9 @@ def test_what_is_local_private_or_untrusted_is_not_offered(memory, other, text, 
     assert memory.promote().proposals == []
 
 
-@pytest.mark.parametrize("texts", [("Always indent with tabs", "Always indent with spaces"), ("必须写单测", "不必写单测")])
+@pytest.mark.parametrize(
+    "texts", [("Always indent with tabs", "Always indent with spaces"), ("必须写单测", "不必写单测")]
+)
 def test_rules_that_disagree_are_not_one_lesson(memory, other, texts):
     memory.store(texts[0]), other.store(texts[1])
     assert memory.promote().proposals == []

@@ -35,9 +35,9 @@ def test_a_variant_reads_like_the_clean_file(project, memory, form):
 @pytest.mark.parametrize("form", FORMS)
 def test_an_append_keeps_the_form_and_every_earlier_byte(project, memory, form):
     path = project.write(f"{TODAY}.md", FORMS[form])
-    memory.store("提交信息用中文写")
+    memory.store("提交信息用中文寫 🙂")
     assert path.read_bytes().startswith(FORMS[form])
-    assert contents(memory) == [*EXPECTED, "提交信息用中文写"]
+    assert contents(memory) == [*EXPECTED, "提交信息用中文寫 🙂"]
     if form == "crlf":
         assert path.read_bytes().count(b"\n") == path.read_bytes().count(b"\r\n")
 
@@ -123,7 +123,9 @@ def test_shapes(project, memory, text, expected):
 
 
 def test_a_hit_carries_its_heading_path_and_fetch_gives_the_section(project, memory):
-    project.write("2026-03-02.md", "## 登录超时\n### 根因\n- 连接池太小\n### 修复\n- 调到 50\n## 导出\n### 根因\n- 编码错误\n")
+    project.write(
+        "2026-03-02.md", "## 登录超时\n### 根因\n- 连接池太小\n### 修复\n- 调到 50\n## 导出\n### 根因\n- 编码错误\n"
+    )
     hit = memory.recall("登录超时的根因")[0]
     assert (hit.content, hit.heading, hit.line) == ("连接池太小", "登录超时 > 根因", 3)
     section = memory.fetch(hit.id).section

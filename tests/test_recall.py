@@ -58,7 +58,9 @@ def test_keywords_find_what_the_text_does_not_say(notes, memory):
 
 
 def test_a_tasks_bullets_explain_each_other(project, memory):
-    project.write("2026-03-02.md", "## Ticket\n- Checkout hung at payment\n- Raised the pool to 50\n## Other\n- Lunch\n")
+    project.write(
+        "2026-03-02.md", "## Ticket\n- Checkout hung at payment\n- Raised the pool to 50\n## Other\n- Lunch\n"
+    )
     assert [hit.content for hit in memory.recall("checkout hung")][1:] == ["Raised the pool to 50"]
 
 

@@ -29,10 +29,10 @@ def test_a_change_is_reversed_byte_for_byte(project, memory, change):
     assert project.files() == before
 
 
-def test_undo_walks_back_and_then_says_so(memory):
+def test_undo_walks_back_and_then_says_so(project, memory):
     memory.store("First"), memory.store("Second")
     memory.undo(), memory.undo()
-    assert contents(memory) == []
+    assert list(project.root.iterdir()) == []
     with pytest.raises(NotFound, match="nothing to undo"):
         memory.undo()
 

@@ -42,7 +42,7 @@ _PHRASES = {
     ),
     "omitted_briefly": ("{} not shown: `memory-skill list`", "{} 条未显示：`memory-skill list`"),
     "waiting": (
-        "{} memory proposals wait for the user's review: `memory-skill review`.",
+        "Memory proposals that wait for the user's review: {}. `memory-skill review` shows them.",
         "有 {} 条记忆整理建议等待用户确认：`memory-skill review`。",
     ),
     "checkpoint": (
@@ -50,7 +50,7 @@ _PHRASES = {
         "最新检查点：“{}”（{}），可用 `memory-skill context restore` 恢复。",
     ),
     "problems": (
-        "{} problems in the memory files: `memory-skill check`.",
+        "Problems in the memory files: {}. `memory-skill check` names them.",
         "记忆文件有 {} 处问题：`memory-skill check`。",
     ),
 }

@@ -58,9 +58,15 @@ def active_topics(now: list[Entry], before: list[Entry]) -> tuple[list[dict[str,
         # A word in nearly every entry is the project's name, not a topic.
         return -counts[subject] * log(1 + len(now) / counts[subject]) * (2 if subject in tags else 1), subject
 
-    chosen = sorted(
+    ranked = sorted(
         (subject for subject, count in counts.items() if count > 1 or len(now) < 4 or subject in tags), key=weight
-    )[:_LISTED]
+    )
+    chosen: list[str] = []
+    for subject in ranked[: 5 * _LISTED]:
+        # A bigram that overlaps a more frequent one straddles two words.
+        overlaps = is_ideographic(subject) and any(subject[0] == word[-1] or subject[-1] == word[0] for word in chosen)
+        if len(chosen) < _LISTED and (subject in tags or not overlaps):
+            chosen.append(subject)
     topics: list[dict[str, object]] = []
     for subject in chosen:
         count, was = counts[subject], earlier[subject]

@@ -54,6 +54,8 @@ def _looks_like_gbk(data: bytes) -> bool:
     high = sum(byte > 127 for byte in data)
     as_utf8 = high - len(_BAD.findall(data.decode("utf-8", "surrogateescape")))
     as_gbk = sum(byte > 127 for byte in data.decode("gb18030", "ignore").encode("gb2312", "ignore"))
+    if as_gbk >= 4 and as_utf8 < 0.7 * high and "\ufffd" not in data.decode("gb18030", "replace")[:-1]:
+        return True  # the rest is rare characters or emoji
     return as_gbk > as_utf8 and as_gbk >= 0.5 * high
 
 

@@ -16,6 +16,7 @@ from ..core import limits
 from ..core.entry import GLOBAL
 from ..core.errors import Conflict
 from . import durable, journal
+from .decoding import decode
 from .draft import BINARY, Draft, read_bytes
 from .scanning import stays_inside
 from .workspace import Workspace
@@ -67,6 +68,12 @@ class Transaction:
             drafts, key=lambda draft: (draft.path.name != ".gitignore", len(draft.lines) < len(draft.original_lines))
         )
 
+    def _new_folders(self, drafts: list[Draft]) -> list[str]:
+        """Those that this change creates in the project, innermost first, for `undo` to remove."""
+        root = self.workspace.project.root
+        folders = {folder for draft in drafts for folder in draft.path.parents if root in folder.parents}
+        return sorted((str(folder.relative_to(root)) for folder in folders if not folder.exists()), reverse=True)
+
     def commit(self, undoable: bool = True) -> list[Path]:
         drafts, workspace = self.changed, self.workspace
         if not drafts:
@@ -74,6 +81,8 @@ class Transaction:
         for draft in drafts:
             if draft.form is not BINARY and len(draft.data or b"") > limits.FILE_BYTES:
                 raise Conflict(f"{draft.path} would grow past 8 MB. Move some of it to another file, then try again.")
+            if draft.exists and draft.form.codec == "gb18030" and decode(draft.data or b"") != draft.text:
+                raise Conflict(f"{draft.path} would no longer be recognised as GBK. Save it as UTF-8, then try again.")
         record = {
             "action": self.action,
             "command": self.command,
@@ -82,6 +91,7 @@ class Transaction:
             "time": datetime.now().astimezone().isoformat(timespec="seconds"),
             "changes": [journal.describe(draft, workspace.project.root) for draft in drafts],
             "undoable": undoable,
+            "folders": self._new_folders(drafts),
             **self.extra,
         }
         try:

@@ -40,7 +40,7 @@ def nearest(catalog: Catalog, text: str, limit: int = _CANDIDATES) -> list[Entry
 
 def paraphrases(catalog: Catalog, text: str, private: bool) -> dict[str, float]:
     """Ids that the embedder nominates. This may be slow, so it is done before the lock is taken."""
-    if catalog.embedder is None and catalog.workspace.settings.embedder == "none":
+    if not catalog.has_embedder:
         return {}
     from ..search.vectors import similarities_to, working_embedder
 

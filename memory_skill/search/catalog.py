@@ -55,6 +55,10 @@ class Catalog:
         if self.index.notice:
             self.notify(self.index.notice)
 
+    @property
+    def has_embedder(self) -> bool:
+        return self.embedder is not None or self.workspace.settings.embedder != "none"
+
     def notify(self, message: str) -> None:
         if message not in self.notices:
             self.notices.append(message)

@@ -35,7 +35,7 @@ def rank(
     filters, weights, index = filters or Filters(), weights or Weights(), catalog.index
     by_number: Mapping[int, float] = {}
     generation = index.generation
-    if similarities is None and weights.vector and (catalog.embedder or catalog.workspace.settings.embedder != "none"):
+    if similarities is None and weights.vector and catalog.has_embedder:
         from .vectors import similarities_to
 
         by_number = similarities_to(catalog, query)

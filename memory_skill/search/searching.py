@@ -53,7 +53,7 @@ def warm_up(catalog: Catalog, rebuild: bool) -> Result:
         catalog.index.discard()
         catalog.refresh()
     embedded = None
-    if catalog.embedder or catalog.workspace.settings.embedder != "none":
+    if catalog.has_embedder:
         from . import vectors
 
         if embedder := vectors.embedder_of(catalog):

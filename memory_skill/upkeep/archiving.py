@@ -21,7 +21,7 @@ from ..search.catalog import Catalog
 from .proposals import Proposal
 
 _TITLE_WORDS = ("", "工作日志", "日志", "工作记录", "daily log", "log", "notes", "daily notes")
-_DIGEST_ITEMS = 5
+_DIGEST_TOPICS, _DIGEST_ENTRIES = 20, 3
 
 
 def _only_a_title(draft: Draft) -> bool:
@@ -107,10 +107,9 @@ def _digest_lines(draft: Draft, link: str) -> list[str]:
         for entry in reversed(entries)
         if entry.heading and entry.heading[0] not in GENERIC_TITLES
     }
-    chosen = list(topics.items())[::-1] or [
-        (entry.content, entry) for entry in sorted(entries, key=lambda entry: -entry.importance)
-    ]
-    items = [f"  - {shorten(masked(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_ITEMS]]
+    weightiest = sorted(entries, key=lambda entry: -entry.importance)[:_DIGEST_ENTRIES]
+    chosen = sorted(topics.items(), key=lambda item: item[1].line) or [(entry.content, entry) for entry in weightiest]
+    items = [f"  - {shorten(masked(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
     return [f"- [{draft.path.stem}](<{link}>) ({len(draft.document.entries)})", *items]
 
 

@@ -75,6 +75,9 @@ def undo(catalog: Catalog, change_id: str | None) -> Result:
             change.summary = f"Undo {step_id}: {records[0]['summary']}"
             change.ids = [entry_id for record in records for entry_id in record["ids"]]
             change.extra = {"undoes": records[0]["command"]}
+        for folder in (folder for record in records for folder in record["folders"]):
+            with suppress(OSError):  # it holds something newer
+                (catalog.workspace.project.root / folder).rmdir()
         Desk(catalog.workspace.state).reopen(proposal for record in records for proposal in record.get("proposals", ()))
     return Result(_describe(step_id, records, True))
 

@@ -8,17 +8,14 @@ from ..core.concepts import synonyms_merged
 from ..core.entry import Entry
 from ..core.statements import key_terms
 from ..search.catalog import Catalog
-from ..search.query import FRAMING
+from .recurrence import FILLER
 
 _COMMON = 200
-_FILLER = FRAMING | key_terms(
-    "always never avoid prefer instead remember lesson first every 一定 必须 不要 以后 记得 教训"
-)
 
 
 def alike_pairs(catalog: Catalog, entries: list[Entry], words: float, cosine: float) -> list[tuple[Entry, Entry]]:
     """The closest first."""
-    term_sets = [synonyms_merged(set(key_terms(entry.content) - _FILLER)) for entry in entries]
+    term_sets = [synonyms_merged(set(key_terms(entry.content) - FILLER)) for entry in entries]
     holders: defaultdict[str, list[int]] = defaultdict(list)
     likeness: dict[tuple[int, int], float] = {}
     for position, found in enumerate(term_sets):
@@ -32,15 +29,15 @@ def alike_pairs(catalog: Catalog, entries: list[Entry], words: float, cosine: fl
                 likeness[other, position] = value
         for term in found:
             holders[term].append(position)
-    if len(entries) > 1 and (catalog.embedder or catalog.workspace.settings.embedder != "none"):
-        likeness |= {
-            pair: max(value, likeness.get(pair, 0))
-            for pair, value in _close_in_meaning(catalog, entries, cosine).items()
-        }
+    for pair, value in close_in_meaning(catalog, entries, cosine).items():
+        likeness[pair] = max(value, likeness.get(pair, 0))
     return [(entries[a], entries[b]) for a, b in sorted(likeness, key=lambda pair: (-likeness[pair], pair))]
 
 
-def _close_in_meaning(catalog: Catalog, entries: list[Entry], least: float) -> dict[tuple[int, int], float]:
+def close_in_meaning(catalog: Catalog, entries: list[Entry], least: float) -> dict[tuple[int, int], float]:
+    """Cosines by pair of positions; none without an embedder."""
+    if len(entries) < 2 or not catalog.has_embedder:
+        return {}
     from ..search import vectors
 
     close: dict[tuple[int, int], float] = {}

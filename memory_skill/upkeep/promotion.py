@@ -6,13 +6,10 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from ..core import sameness
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import InvalidInput, ModelError
-from ..core.patterns import lazy
-from ..core.redaction import MASK
+from ..core.prose import shorten
 from ..core.results import Result
-from ..core.statements import slot_of
 from ..files.errorlog import log_error
 from ..files.locations import template_text
 from ..intake.model_gate import chat_model
@@ -20,65 +17,35 @@ from ..models.chat import ask
 from ..models.replies import list_in
 from ..search.catalog import LIVE, Catalog
 from ..search.projects import other_catalogs, resolve_projects
+from . import recurrence
 from .applying import with_diffs
-from .likeness import alike_pairs
+from .likeness import close_in_meaning
+from .portability import is_portable
 from .proposals import PROMOTION, Desk, Proposal, propose
 
-_LOCAL_DETAIL = lazy(
-    r"(?i)://|(?:^|[\s`(（])(?:~|\.{1,2})?/(?!dev/null|tmp\b)\w|\b[a-z]:\\|(?<![\w/])(?!ci/cd|and/or|i/o|a/b|read/write|async/await|try/\w+|tcp/ip)[a-z_.][\w.-]{1,60}/[\w./-]"
-    r"|\w\.(?:com|org|net|io|dev|cn|internal|local|corp|lan|example)\b|\d+\.\d+\.\d+\.\d+|\blocalhost\b"
-    r"|(?:\bport |端口.?|\w:)\d{2,5}\b|\w@\w|(?-i:\b[A-Z]{2,8}-\d{3,})"
-    r"|\b(?:this|our) (?:project|repo|repository|codebase|service|app)\b|本项目|这个项目|该项目|本仓库|这个仓库"
-)
 _CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND length(content) BETWEEN 6 AND 500
     AND shape IN ('item', 'paragraph') AND outdated_by IS NULL AND contested_by IS NULL AND type != 'task'
     AND (standing > 0 OR type = 'insight' OR kind != 'log' OR instr(meta, '"id"'))"""
-_LESSON_TYPES = ("lesson", "correction", "preference", "convention", "strategy", "insight")
-_ADVICE = lazy(
-    r"(?i)\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|needs? to|don'?t)\b|[要先别]|否则"
-    r"|不然|避免|记得|不能"
-)
 _MOST_FOR_MODEL = 150
+_LOOSE_MEANING = 0.55
 
 Sourced = tuple[Entry, Path]
 
 
-def _is_portable(entry: Entry, roots: list[Path]) -> bool:
-    lowered = entry.content.casefold()
-    words = set(sameness.tokens(lowered))
-    names = any(
-        root.name.casefold() in (words if root.name.isascii() else lowered)
-        for root in roots
-        if len(root.name.encode()) > 3
-    )
-    advises = entry.type in _LESSON_TYPES or bool(entry.meta.get("general")) or bool(_ADVICE.search(entry.content))
-    return advises and not (names or MASK in entry.content or _LOCAL_DETAIL.search(entry.content))
-
-
-def _agree(first: Entry, second: Entry) -> bool:
-    a, b = first.content, second.content
-    numbers = [{item for item in sameness.specifics(text) if item[0].isdigit()} for text in (a, b)]
-    slots = slot_of(a), slot_of(b)
-    rivals = bool(slots[0] and slots[1] and slots[0][0] == slots[1][0] and slots[0][1] != slots[1][1])
-    names_differ = sameness.missing_specifics(a, b) and sameness.missing_specifics(b, a)
-    return not (
-        rivals or names_differ or sameness.opposed(a, b) or numbers[0] != numbers[1] or sameness.one_word_swapped(a, b)
-    )
-
-
-def _model_pairs(catalog: Catalog, entries: list[Entry]) -> list[tuple[Entry, Entry]]:
+def _model_pairs(catalog: Catalog, entries: list[Entry]) -> list[tuple[int, int]]:
     if len(entries) < 2 or (model := chat_model(catalog)) is None:
         return []
-    shown = sorted(entries, key=lambda entry: -entry.importance)[:_MOST_FOR_MODEL]
+    shown = sorted(range(len(entries)), key=lambda position: -entries[position].importance)[:_MOST_FOR_MODEL]
     try:
-        data = json.dumps([{"n": n, "content": entry.content} for n, entry in enumerate(shown)], ensure_ascii=False)
+        notes = [{"n": n, "content": entries[position].content} for n, position in enumerate(shown)]
+        data = json.dumps(notes, ensure_ascii=False)
         groups = list_in(ask(model, template_text("prompts/promote.md"), data), "groups")
     except ModelError as error:
         log_error("promotion", error)
         catalog.notify(f"Matched by rules alone, because {error}.")
         return []
     valid = [
-        [shown[n] for n in group if isinstance(n, int) and 0 <= n < len(shown)]
+        sorted({shown[n] for n in group if isinstance(n, int) and 0 <= n < len(shown)})
         for group in groups
         if isinstance(group, list)
     ]
@@ -103,41 +70,60 @@ def _offer(members: list[Sourced], reason: str) -> Proposal:
     return proposal
 
 
-def find_offers(catalog: Catalog, use_model: bool = True) -> list[Proposal]:
-    roots = resolve_projects(["all"])
+def _groups(catalog: Catalog, entries: list[Entry], places: list[Path], use_model: bool) -> list[list[int]]:
+    """Positions that teach one lesson. A loose match counts only between two projects' best for each other."""
+    likeness = recurrence.likeness_of([entry.content for entry in entries])
+    for pair, cosine in close_in_meaning(catalog, entries, _LOOSE_MEANING).items():
+        scaled = recurrence.LOOSE + cosine - _LOOSE_MEANING
+        likeness[pair] = max(likeness.get(pair, 0), scaled) + 0.5 * min(likeness.get(pair, 0), scaled)
+    likeness |= dict.fromkeys(_model_pairs(catalog, entries) if use_model else (), 1.0)
+    groups = {position: [position] for position in range(len(entries))}
+    for first, second in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):
+        a, b = groups[first], groups[second]
+        unmatched = len({places[n] for n in a}) == len({places[n] for n in b}) == 1 and places[first] != places[second]
+        if (
+            a is not b
+            and (unmatched or likeness[first, second] >= recurrence.CLOSE)
+            and all(recurrence.agree(entries[x].content, entries[y].content) for x in a[:5] for y in b[:5])
+        ):
+            a += b
+            groups.update(dict.fromkeys(b, a))
+    return list({id(group): group for group in groups.values()}.values())
+
+
+def _reason(members: list[Sourced]) -> str:
+    """Empty when there is none. The other wordings are quoted, so that the owner can judge the match."""
+    (entry, root), *others = members
+    elsewhere = {place: other.content for other, place in reversed(others) if place != root}
+    quotes = [
+        place.name + ("" if content == entry.content else f' as "{shorten(content, 160)}"')
+        for place, content in elsewhere.items()
+    ]
+    if quotes:
+        return f"It is in {root.name}, and recurs in {' and in '.join(quotes)}."
+    is_general = any(member.meta.get("general") for member, _ in members)
+    return f"In {root.name} it was marked as holding for other projects too." if is_general else ""
+
+
+def find_offers(catalog: Catalog) -> list[Proposal]:
+    roots, global_root = resolve_projects(["all"]), catalog.workspace.global_space.root
     sourced: list[Sourced] = [(entry, catalog.workspace.project.root) for entry in catalog.select(_CANDIDATES)]
     for other in other_catalogs(catalog, roots):
         sourced += [(entry, other.workspace.project.root) for entry in other.select(_CANDIDATES)]
     sourced = sorted(
-        (item for item in sourced if _is_portable(item[0], roots)),
+        (item for item in sourced if is_portable(item[0], roots)),
         key=lambda item: (item[0].date or "", str(item[1]), item[0].id),
     )
     known = catalog.select("scope = 'global' AND NOT private")
-    entries = [entry for entry, _ in sourced]
-    root_of = {id(entry): root for entry, root in sourced}
-    groups = {id(entry): [entry] for entry in entries + known}
-    pairs = alike_pairs(catalog, entries + known, words=0.5, cosine=0.72) + (
-        _model_pairs(catalog, entries) if use_model and len(roots) > 1 else []
-    )
-    for first, second in pairs:
-        a, b = groups[id(first)], groups[id(second)]
-        if a is not b and all(_agree(x, y) for x in a[:5] for y in b[:5]):
-            a += b
-            groups.update(dict.fromkeys(map(id, b), a))
+    sourced += [(entry, global_root) for entry in known]
     offers, promoted = [], {entry.id for entry in known}
-    for group in {id(group): group for group in groups.values()}.values():
-        if not any(entry.id in promoted for entry in group):
-            members = sorted(
-                ((entry, root_of[id(entry)]) for entry in group),
-                key=lambda item: (-item[0].importance, -len(item[0].content), item[0].id),
-            )
-            projects = list(dict.fromkeys(root for _, root in members))
-            if len(projects) > 1:
-                offers.append(_offer(members, f"It recurs in {', '.join(root.name for root in projects)}."))
-            elif any(entry.meta.get("general") for entry in group):
-                offers.append(
-                    _offer(members, f"In {projects[0].name} it was marked as holding for other projects too.")
-                )
+    for group in _groups(catalog, [entry for entry, _ in sourced], [root for _, root in sourced], len(roots) > 1):
+        members = sorted(
+            (sourced[position] for position in group),
+            key=lambda item: (-item[0].importance, -len(item[0].content), item[0].id),
+        )
+        if not any(entry.id in promoted for entry, _ in members) and (reason := _reason(members)):
+            offers.append(_offer(members, reason))
     return Desk(catalog.workspace.state).undecided(offers)
 
 

@@ -110,9 +110,9 @@ def said(*texts):
     return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
 
 
-def eventually(condition):
+def eventually(condition, seconds=60):
     """Wait for another process. The limit only keeps a failure from hanging."""
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
