@@ -197,3 +197,9 @@ def test_relations_survive_a_merge_and_archiving(untidy, memory):
     memory.compact(apply=True)
     assert [node["preview"] for node in memory.explore(source).nodes][1:] == ["Use poetry, not pip"]
     assert memory.check().problems == []
+
+
+def test_chat_and_stories_are_not_lifted_as_rules(project, memory):
+    project.log("2026-06-12", *(f"{name}: We always meet at gate {n}" for n, name in enumerate(["Ana", "Bo"] * 3)))
+    project.log("2026-06-13", "That must have been the cause", "和同事吃了午饭。下午必须去取快递。")
+    assert memory.compact().proposals == []

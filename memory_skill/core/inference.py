@@ -71,7 +71,9 @@ _WORDING = (
         "convention",
         lazy(
             rf"{_CLAUSE}(?:we |please )?(?:always|never|do not|don['’]t) (?!know|think|worry|mind)"
-            r"|^(?:we )?use \S|^(?:convention|rule)\b|^(?!\w+ed ).{0,80}\bmust (?:not |be |use |have |run |pass )"
+            r"|^(?:we )?use \S|^(?:convention|rule)\b|^(?!\w+ed ).{0,80}\bmust (?:not |use |run |pass |have (?!been"
+            r"|felt|had|\w+ed\b))"
+            r"|^(?!\w+ed ).{0,80}\b(?<!that )(?<!you )must be (?!really|so |such |very )"
             r"|\bfrom now on\b"
             rf"|(?<!不是)(?<![非不])必须|禁止|严禁|一律|务必|统一(?:使用|用)|{_CLAUSE}(?:不要|不许|不得|以后|今后|约定)"
         ),
@@ -79,13 +81,11 @@ _WORDING = (
 )
 # A part of every wording above. Most entries have none, and are spared the patterns.
 _WORDING_HINTS = (
-    *"[ todo wip next progress correction lesson gotcha pitfall til learned beware turns prefer like hate"
-        " avoid favo".split(),
-    *"deci chose settled agreed going switched always never don convention"
-        " rule must".split(), "do not", "use ", "now on",
-    *"待 下一步 处理中 进行中 正 教训 经验 坑 注意 偏好 喜欢 习惯 讨厌 倾向 定 改用 决策 必须 禁 一律 务必 统一"
-        " 不 以后 今后".split(),
-)  # fmt: skip
+    *"[ todo wip next progress correction lesson gotcha pitfall til learned beware turns prefer like hate".split(),
+    *"avoid favo deci chose settled agreed going switched always never don convention rule must".split(),
+    *"待 下一步 处理中 进行中 正 教训 经验 坑 注意 偏好 喜欢 习惯 讨厌 倾向 定 改用 决策 必须 禁 一律 务必".split(),
+    *("统一", "不", "以后", "今后", "do not", "use ", "now on"),
+)
 _STRESSED = lazy(r"\b(?:important|critical)\b|重要|切记|红线|铁律")
 _RETIRED = lazy(
     r"^\W{0,4}~~[^~]+~~\W{0,3}$|^\W{0,4}(?:SUPERSEDED|OBSOLETE|DEPRECATED|已搁置|已废弃|已过时|已作废)(?:\W|$)"

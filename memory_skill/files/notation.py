@@ -128,7 +128,9 @@ def write(content: str, meta: dict[str, str], keep_shape: bool = False) -> str:
         shown = {key: "" if key in hidden else value for key, value in visible.items()}
         inside = {key: value for key, value in written.items() if key not in visible}
         inside |= {key: meta.get(key, "") for key in hidden}
-        head = " ".join(filter(None, [shown["time"], shown["type"], first, shown["tags"], comment(inside)]))
+        head = " ".join(
+            filter(None, [shown["time"], shown["type"], first, shown["tags"], comment(inside) if inside else ""])
+        )
         if read(head + newline + rest) == (content, meta):
             break
     return head + newline + rest

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.entry import GLOBAL, LOG, Entry, digest, with_label
 from ..core.errors import Conflict
+from ..core.inference import infer_type
 from ..core.prose import language
 from ..core.redaction import masked
 from ..core.vocabulary import SECTION_TITLES
@@ -134,12 +135,11 @@ def _promote(catalog: Catalog, change: Transaction, proposal: Proposal, entries:
     options = proposal.options
     if any(copy.scope == GLOBAL and copy.state != "forgotten" for copy in catalog.copies(proposal.sources[0])):
         raise Conflict(f"{proposal.sources[0]} is global already.")
-    meta = {
-        "id": proposal.sources[0],
-        "date": catalog.today,
-        **{key: options.get(key, "") for key in ("type", "from", "when", "keywords", "importance", "expires")},
-    }
-    append(placing.long_term_draft(change, GLOBAL), [(proposal.content, meta)], section_of(options["type"]))
+    section = section_of(options["type"])
+    implied = infer_type(proposal.content, (section_title(section, "en"),))
+    meta = {"id": proposal.sources[0], "date": catalog.today, **options, "roots": ""}
+    meta["type"] = "" if options["type"] == implied else options["type"]
+    append(placing.long_term_draft(change, GLOBAL), [(proposal.content, meta)], section)
 
 
 _STEPS: dict[str, Callable[[Catalog, Transaction, Proposal, list[Entry]], None]] = {

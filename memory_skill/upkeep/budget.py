@@ -70,4 +70,5 @@ def fit_budget(
             f"{space.long_term} stays {excess:,} characters over its budget: the rest is pinned, tables,"
             " links or kept by your choice."
         )
-    return moves + lifts
+    lines = {entry.id: entry.line for entry in live}
+    return sorted(moves, key=lambda proposal: lines[proposal.sources[0]]) + lifts

@@ -6,7 +6,8 @@ from collections import defaultdict
 
 from ..context.reflection import contradictions
 from ..core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
-from ..core.inference import heading_type, is_finished
+from ..core.inference import heading_type, infer_type, is_finished
+from ..core.prose import sentences
 from ..core.redaction import MASK
 from ..core.sameness import essence, restates
 from ..core.vocabulary import GENERIC_TITLES, STANDING_TYPES
@@ -14,6 +15,7 @@ from ..files.appending import is_section, section_of
 from ..files.spaces import Space
 from ..intake.placing import title_of
 from ..search.catalog import Catalog
+from ..search.columns import SPOKEN
 from .archiving import plan_logs
 from .budget import fit_budget
 from .proposals import Desk, Proposal, propose
@@ -106,7 +108,10 @@ def _why_lift(group: list[Entry]) -> str:
     )
     if not stands_alone or (len(entry.content) > _LONGEST_LIFT and not entry.written_by_product):
         return ""
-    if entry.type in STANDING_TYPES:
+    # A story that ends in "so we must..." is no rule. One that is, says so in its type, heading or first sentence.
+    declared = "id" in entry.meta or "type" in entry.meta
+    opening = "".join(sentences(entry.content)[:1])
+    if entry.type in STANDING_TYPES and (declared or infer_type(opening, entry.heading) in STANDING_TYPES):
         return f"It is a lasting {entry.type.replace('_', ' ')}."
     days = len({other.date for other in group}) + entry.repeats
     return (
@@ -116,11 +121,15 @@ def _why_lift(group: list[Entry]) -> str:
     )
 
 
-def _lifts(groups: list[list[Entry]], curated: list[Entry]) -> list[Proposal]:
+def _lifts(catalog: Catalog, groups: list[list[Entry]], curated: list[Entry]) -> list[Proposal]:
     proposals = []
+    # A turn of a conversation leans on the turns around it.
+    flags = catalog.index.columns.flags
+    turns = {entry_id for n, entry_id in catalog.rows("n, id", "meta = ''") if n < len(flags) and flags[n] & SPOKEN}
     longer = [entry.content for entry in curated if entry.kind == LONG_TERM]
     for group in groups:
-        if (reason := _why_lift(group)) and not any(restates(known, group[0].content) for known in longer):
+        reason = "" if group[0].id in turns else _why_lift(group)
+        if reason and not any(restates(known, group[0].content) for known in longer):
             entry = group[0]
             title = title_of(entry) if "type" not in entry.meta else ""
             title = "" if is_section(title, section_of(entry.type)) else title
@@ -173,6 +182,6 @@ def plan(catalog: Catalog, space: Space, only_own: bool = False) -> list[Proposa
     live = [entry for entry in entries if not entry.state and entry.id not in retired]
     groups = _twins(live)
     tidying = retirements + desk.undecided(_merges(groups, only_own))
-    lifts = allowed(_lifts(groups, live)) if str(space.long_term) not in conflicted else []
+    lifts = allowed(_lifts(catalog, groups, live)) if str(space.long_term) not in conflicted else []
     proposals = tidying + fit_budget(catalog, space, tidying, lifts, live, only_own)
     return proposals + desk.undecided(_flags(catalog, space, live) + plan_logs(catalog, space, only_own))

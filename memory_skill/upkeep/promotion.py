@@ -54,7 +54,7 @@ def _model_pairs(catalog: Catalog, entries: list[Entry]) -> list[tuple[int, int]
 
 def _offer(members: list[Sourced], reason: str) -> Proposal:
     entry = members[0][0]
-    carried = {key: entry.meta.get(key, "") for key in ("when", "keywords", "importance", "expires")}
+    carried = {key: entry.meta.get(key, "") for key in ("when", "keywords", "tags", "importance", "expires")}
     names = ",".join(dict.fromkeys(root.name for _, root in members))
     proposal = propose(PROMOTION, [entry for entry, _ in members], reason, needs_review=True)
     proposal.options = {

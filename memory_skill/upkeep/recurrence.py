@@ -41,6 +41,7 @@ FILLER = FRAMING | key_terms(
 )
 _FILLER_CHARACTERS = STOP_CHARACTERS | frozenset("不要别会能应须必先再后前时一有用做到可才否则然中里上下来出成得没")
 _MOST_HOLDERS = 200
+_LONG_TEXT = 300
 _PRIOR = 30
 """With few lessons every word looks rare, so rarity is measured as if there were this many more."""
 
@@ -52,7 +53,7 @@ def _synonyms() -> dict[str, str]:
 
 
 def _features(text: str) -> dict[str, float]:
-    """Words by their start, so that `temp` meets `temporary`; characters and bigrams; synonyms as one."""
+    """Words by their start, which joins what stemming leaves apart; characters and bigrams; synonyms as one."""
     words = set(terms(text)) - FILLER
     meanings = {term: _synonyms().get(term) or next(iter(synonyms_merged({term}))) for term in words}
     known = {term for term in words if meanings[term] != term}
@@ -60,7 +61,7 @@ def _features(text: str) -> dict[str, float]:
     covered = set("".join(filter(is_ideographic, known)))
     for term in sorted(words - known):
         if not is_ideographic(term):
-            found[term[:4] if term.isalpha() else term] = 0.6 if term in COMMON else 1.0
+            found[term[:5] if term.isalpha() else term] = 0.6 if term in COMMON else 1.0
         elif _FILLER_CHARACTERS.isdisjoint(term) and not covered.issuperset(term):
             found[term] = 0.7 if len(term) == 1 else 0.5
     return found
@@ -82,7 +83,9 @@ def likeness_of(texts: Sequence[str]) -> dict[tuple[int, int], float]:
                 cosines[other] += share * value / length
             holders[name].append((position, value / length))
         for other, cosine in cosines.items():
-            if cosine >= LOOSE and _shared_words(found, features[other]) >= 2:
+            # Any two long texts share something.
+            is_long = max(len(texts[n].encode()) for n in (position, other)) > _LONG_TEXT
+            if cosine >= (CLOSE if is_long else LOOSE) and _shared_words(found, features[other]) >= 2:
                 likeness[other, position] = cosine
     return likeness
 

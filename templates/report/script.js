@@ -43,7 +43,7 @@ function drawSummary() {
   }
   byId("brief").textContent = data.brief.text;
   if (data.brief.omitted) {
-    const button = html("button", "", `See the ${number(data.brief.omitted)} entries left out`);
+    const button = html("button", "", `See what was left out (${number(data.brief.omitted)})`);
     button.onclick = () => showInList("", "omitted");
     byId("omitted").append(button);
   }
@@ -56,9 +56,9 @@ function drawAttention() {
   const proposal = ({ id, kind, reason, diff: text }) =>
     html("div", "", html("p", "", html("b", "", kind), ` ${reason}`), diff(text), html("p", "", html("code", "", `memory-skill review accept ${id}`)));
   const groups = [
-    ["Proposals", data.proposals, proposal, Infinity],
     ["Problems", data.problems, (problem) => html("p", "", html("code", "", `${problem.path}:${problem.line}`), ` ${problem.message}`), Infinity],
     ["Contradictions", data.contradictions, ([older, newer]) => html("div", "", line(entries.get(older), "older"), line(entries.get(newer), "newer")), MOST_LISTED],
+    ["Proposals", data.proposals, proposal, Infinity],
     ["Stale entries", data.entries.filter((entry) => entry.stale), (entry) => line(entry, entry.stale), MOST_LISTED],
   ];
   for (const [title, items, draw, most] of groups.filter((group) => group[1].length)) {

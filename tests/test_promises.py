@@ -1,0 +1,53 @@
+"""What every later version must keep. Add to the fixtures; never change or regenerate what is in them."""
+
+import json
+import shutil
+
+import pytest
+
+from support.project import REPOSITORY, contents
+from support.surface import public_names
+
+FIXTURES = REPOSITORY / "tests" / "fixtures"
+
+
+def test_no_public_name_is_gone():
+    today = public_names()
+    for line in (FIXTURES / "public-names.txt").read_text("utf-8").splitlines():
+        owner, _, members = line.partition(" =")
+        assert set(members.split()) <= set(today[owner]), owner
+
+
+@pytest.fixture
+def format_1(project, home):
+    shutil.copytree(FIXTURES / "format-1/project", project.root, dirs_exist_ok=True)
+    shutil.copytree(FIXTURES / "format-1/home", home / ".workbuddy")
+    project.today = "2026-04-10"
+    with project.open() as memory:
+        shutil.copytree(FIXTURES / "format-1/state", memory.catalog.workspace.state, dirs_exist_ok=True)
+        yield memory
+
+
+def test_format_1_opens_whole(format_1, project):
+    expected, before = json.loads((FIXTURES / "format-1/entries.json").read_text("utf-8")), project.files()
+    assert {hit.id for hit in format_1.list(1000, include_history=True).entries} == expected.keys()
+    for entry_id, fields in expected.items():
+        assert format_1.fetch(entry_id).items() >= fields.items()
+    assert format_1.check().problems == []
+    assert (format_1.load().budget, format_1.awaken().text) == (6000, "## SOUL.md\nBe direct.")
+    assert [len(format_1.restore_context(name).memories) for name in ("double bookings", "last-conversation")] == [5, 0]
+    assert [format_1.retrieve_artifact(path).content for path in ("/pixel.bin", "/logs/race.txt")] == [
+        "AP8B",
+        "two readers, one room\n",
+    ]
+    assert project.files() == before
+
+
+def test_format_1s_journal_queue_and_proposals_still_work(format_1):
+    format_1.undo()
+    assert "The last change before this was saved" not in contents(format_1)
+    assert [outcome.content for outcome in format_1.capture([])] == ["Never force-push to main"]
+    assert [proposal["kind"] for proposal in format_1.review("accept", all=True).proposals] == [
+        "contradiction",
+        "trust",
+    ]
