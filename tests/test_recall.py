@@ -121,7 +121,9 @@ def test_a_damaged_index_is_rebuilt_with_the_same_answer(notes, project, memory,
     assert project.open().recall("缓存 pinned logo") == memory.recall("缓存 pinned logo") == expected
 
 
-def test_a_rule_surfaces_for_the_prompt_that_would_break_it(notes, project, memory):
+@pytest.mark.parametrize("other_rules", [0, 2000])
+def test_a_rule_surfaces_for_the_prompt_that_would_break_it(notes, project, memory, other_rules):
+    project.log("2026-03-03", *(f"Always run check{n}" for n in range(other_rules)))
     project.write("MEMORY.md", "## Rules\n- edit staging/, never prod/\n")
     assert "edit staging/, never prod/" in memory.recall_for_prompt("fix the header in prod/").text
 

@@ -135,6 +135,12 @@ def _table() -> dict[str, list[tuple[str, str, bool]]]:
     return table
 
 
+@cache
+def is_category(term: str) -> bool:
+    """True for a concept that has members, such as `food`; false for one that is only a set of synonyms."""
+    return term[0] == MARK and any(row[1:] == (term, False) for rows in _table().values() for row in rows)
+
+
 def concepts_in(terms: set[str]) -> dict[str, bool]:
     """The concepts that these terms touch; True for those that they name outright."""
     table = _table()

@@ -27,7 +27,7 @@ _CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND l
     AND shape IN ('item', 'paragraph') AND outdated_by IS NULL AND contested_by IS NULL AND type != 'task'
     AND (standing > 0 OR type = 'insight' OR kind != 'log' OR instr(meta, '"id"'))"""
 _MOST_FOR_MODEL = 150
-_LOOSE_MEANING = 0.55
+_LOOSE_MEANING = 0.6
 
 Sourced = tuple[Entry, Path]
 
