@@ -54,7 +54,7 @@ def amend(catalog: Catalog, change: Transaction, entry: Entry, content: str | No
         importance=float(merged.get("importance") or written.importance),
     )
     if entry.kind != LOG:
-        return placing.add_lasting(placing.long_term_draft(change, entry.scope, private), moved)
+        return placing.add_lasting(placing.long_term_draft(change, entry.scope, private), [moved])[0]
     target = placing.log_draft(change, entry.scope, entry.date or catalog.today, private)
     return append(target, [(text, placing.portable(moved))], LOG)[0]
 
@@ -82,7 +82,7 @@ def forget(catalog: Catalog, memory_id: str) -> Result:
         entry = catalog.get(memory_id)
         _, written = placing.as_written(change, entry)
         remove_copies(catalog, change, entry.id, entry.scope)
-        placing.archive(catalog, change, written, "forgotten")
+        placing.archive(catalog, change, placing.Leaving(written, "forgotten"))
         change.ids, change.summary = [entry.id], f"Forget {entry.id}"
     return Result(id=entry.id, content=entry.content, purged=False, message="Forgotten. `undo` brings it back.")
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core.entry import LOG, RETIRED, Entry
 from ..core.errors import Conflict
@@ -10,7 +13,7 @@ from ..core.inference import infer_importance, infer_type
 from ..core.prose import language
 from ..core.redaction import masked
 from ..core.vocabulary import GENERIC_TITLES
-from ..files.appending import append, section_of, section_title
+from ..files.appending import Addition, append, section_of, section_title
 from ..files.draft import Draft
 from ..files.transaction import Transaction
 from ..search.catalog import Catalog
@@ -89,29 +92,48 @@ def title_of(entry: Entry) -> str:
     return " / ".join(title for title in entry.heading if title not in GENERIC_TITLES)
 
 
-def add_lasting(draft: Draft, entry: Entry, title: str = "", **extra: str) -> Entry:
-    """Copy an entry under `title`, or into the section for its type."""
-    section = section_of(entry.type)
-    heading = (title or section_title(section, "en"),)
-    return append(draft, [(entry.content, portable(entry, heading) | extra)], "" if title else section, title)[0]
+def add_lasting(draft: Draft, entries: Sequence[Entry], title: str = "") -> list[Entry]:
+    """Copy entries under `title`, or each into the section for its type."""
+    sections: defaultdict[str, list[Addition]] = defaultdict(list)
+    for entry in entries:
+        section = "" if title else section_of(entry.type)
+        sections[section].append((entry.content, portable(entry, (title or section_title(section, "en"),))))
+    return [added for section, additions in sections.items() for added in append(draft, additions, section, title)]
 
 
-def archive(catalog: Catalog, change: Transaction, entry: Entry, reason: str, **extra: str) -> None:
-    _folder(change, entry.scope, entry.private)
-    draft = change.draft(change.workspace.space(entry.scope).retired_file(entry.private))
-    # Forgetting a secret must not copy it to another file.
-    content = masked(entry.content) if reason == "forgotten" else entry.content
-    meta = {**portable(entry), "type": entry.type, "retired": reason, "from": title_of(entry)[:200], **extra}
-    append(draft, [(content, meta)], "", f"Retired in {catalog.today[:7]}")
+class Leaving(NamedTuple):
+    entry: Entry
+    reason: str
+    into: str = ""
+    """The id that it was merged into."""
 
 
-def retire(catalog: Catalog, change: Transaction, entry: Entry, reason: str, **extra: str) -> None:
-    """Move an entry to the archive. A log is history already, so there it is at most marked."""
-    if entry.kind == RETIRED or (entry.kind == LOG and reason == "superseded") or entry.shape == "summary":
-        return
-    draft, written = as_written(change, entry)
-    if entry.kind == LOG:
-        draft.rewrite(written, written.content, {**written.meta, "retired": reason, **extra})
-    else:
-        archive(catalog, change, written, reason, **extra)
-        draft.remove(written)
+def archive(catalog: Catalog, change: Transaction, *leaving: Leaving) -> None:
+    files: defaultdict[Path, list[Addition]] = defaultdict(list)
+    for entry, reason, into in leaving:
+        _folder(change, entry.scope, entry.private)
+        # Forgetting a secret must not copy it to another file.
+        content = masked(entry.content) if reason == "forgotten" else entry.content
+        meta = {**portable(entry), "type": entry.type, "retired": reason, "from": title_of(entry)[:200], "into": into}
+        files[change.workspace.space(entry.scope).retired_file(entry.private)].append((content, meta))
+    for path, additions in files.items():
+        append(change.draft(path), additions, "", f"Retired in {catalog.today[:7]}")
+
+
+def take_out(change: Transaction, entries: Sequence[Entry]) -> list[Entry]:
+    """Remove entries, and return them as they were written. All are found first, since removal renumbers twins."""
+    written = [as_written(change, entry)[1] for entry in entries]
+    for path in {entry.path for entry in written}:
+        change.draft(path).remove(*(entry for entry in written if entry.path == path))
+    return written
+
+
+def retire(catalog: Catalog, change: Transaction, *leaving: Leaving) -> None:
+    """Move entries to the archive. A log is history already, so there they are at most marked."""
+    for entry, reason, into in leaving:
+        if entry.kind == LOG and reason != "superseded":
+            draft, written = as_written(change, entry)
+            draft.rewrite(written, written.content, {**written.meta, "retired": reason, "into": into})
+    moving = [item for item in leaving if item.entry.kind not in (LOG, RETIRED) and item.entry.shape != "summary"]
+    removed = take_out(change, [item.entry for item in moving])
+    archive(catalog, change, *(item._replace(entry=entry) for item, entry in zip(moving, removed, strict=True)))

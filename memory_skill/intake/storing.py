@@ -74,7 +74,7 @@ def _store(catalog: Catalog, change: Transaction, note: Note, trusted: bool, nom
     meta["outdates"] = ",".join(entry.id for entry in found.outdates if not old or entry.id != old.id)
     entry = _append(catalog, change, note, meta, old)
     if old and old.scope == note.scope:
-        placing.retire(catalog, change, old, "superseded")
+        placing.retire(catalog, change, placing.Leaving(old, "superseded"))
     similar = [Hit.of(other, likeness) for other, likeness in found.similar if not old or other.id != old.id]
     for hit in similar:
         if hit.id in entry.labels("outdates"):
@@ -143,13 +143,13 @@ def _repeat(
         ordered[key] = ",".join(dict.fromkeys(known.labels(key) + ordered[key].split(",")))
     if old:
         ordered["supersedes"] = with_label(known.meta, "supersedes", old.id)["supersedes"]
-        placing.retire(catalog, change, old, "superseded")
+        placing.retire(catalog, change, placing.Leaving(old, "superseded"))
         outcome.superseded = [old.id]
     if changes := {key: value for key, value in ordered.items() if current.get(key) != value}:
         known = amend(catalog, change, known, None, changes)
         outcome.reason += f" Updated its {', '.join(changes)}."
     if note.long_term and known.kind == LOG:
-        known = placing.add_lasting(placing.long_term_draft(change, known.scope, known.private), known)
+        (known,) = placing.add_lasting(placing.long_term_draft(change, known.scope, known.private), [known])
         outcome.reason += " It is now in MEMORY.md too."
     outcome.path = known.path
     return outcome

@@ -7,7 +7,7 @@ from ..core.errors import Conflict
 from ..core.scoring import score
 from ..files.spaces import Space
 from ..search.catalog import Catalog
-from .applying import rehearse
+from .previewing import rehearse
 from .proposals import Desk, Proposal, propose
 
 _LINE_OVERHEAD = 42

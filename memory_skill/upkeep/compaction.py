@@ -12,7 +12,8 @@ from ..files.git import GitError, checkout_of
 from ..files.spaces import Space
 from ..search.catalog import Catalog
 from . import planning, rewording
-from .applying import carry_out, diff_of, rehearse, with_diffs
+from .applying import carry_out
+from .previewing import diff_of, rehearse, with_diffs
 from .proposals import Desk, Proposal
 
 

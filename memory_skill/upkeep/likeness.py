@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 from ..core.concepts import synonyms_merged
 from ..core.entry import Entry
+from ..core.sameness import one_word_swapped
 from ..core.statements import key_terms
 from ..search.catalog import Catalog
 from .recurrence import FILLER
@@ -25,7 +26,7 @@ def alike_pairs(catalog: Catalog, entries: list[Entry], words: float, cosine: fl
             value = (
                 2 * count / (len(found) + len(term_sets[other])) * (1 if entries[position].content.isascii() else 1.25)
             )
-            if count > 1 and value >= words:
+            if count > 1 and value >= words and not one_word_swapped(entries[other].content, entries[position].content):
                 likeness[other, position] = value
         for term in found:
             holders[term].append(position)

@@ -18,9 +18,9 @@ from ..models.replies import list_in
 from ..search.catalog import LIVE, Catalog
 from ..search.projects import other_catalogs, resolve_projects
 from . import recurrence
-from .applying import with_diffs
 from .likeness import close_in_meaning
 from .portability import is_portable
+from .previewing import with_diffs
 from .proposals import PROMOTION, Desk, Proposal, propose
 
 _CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND length(content) BETWEEN 6 AND 500

@@ -11,8 +11,8 @@ from ..core.redaction import masked
 from ..core.results import Result
 from ..core.vocabulary import REVIEW_ACTIONS
 from ..search.catalog import Catalog
-from .applying import with_diffs
 from .compaction import apply
+from .previewing import with_diffs
 from .proposals import PROMOTION, Desk, Proposal
 
 EDITABLE = ("merge", "reword", "lift", "promote", "trust")

@@ -6,8 +6,8 @@ from ..core.results import Result
 from ..files.locking import Busy, locked
 from ..search.catalog import Catalog
 from . import planning, schedule
-from .applying import with_diffs
 from .compaction import apply, full_plan
+from .previewing import with_diffs
 from .promotion import find_offers
 from .proposals import Desk, Proposal
 
