@@ -16,6 +16,7 @@ FORMS = {
     "stars": NOTES.replace("\n- ", "\n* ").encode(),
     "pluses": NOTES.replace("\n- ", "\n+ ").encode(),
     "numbers": NOTES.replace("\n- ", "\n1. ").encode(),
+    "wide spaces": NOTES.replace("- ", "-\u3000").replace("# ", "#\xa0").encode(),
     "no title": NOTES.partition("\n\n")[2].encode(),
     "no final newline": NOTES.rstrip().encode(),
     "opening comment": f"<!-- kept by hand -->\n{NOTES}".encode(),
@@ -148,6 +149,13 @@ def test_retirement_in_prose(project, memory, line):
     project.write("MEMORY.md", f"## Rules\n- {line}\n")
     assert contents(memory) == []
     assert memory.recall("Fridays 周五")[0].status == "struck"
+
+
+def test_words_typed_after_the_comment_join_the_entry(project, memory):
+    known = memory.store("Use poetry", importance=0.9).id
+    project.edit(f"{TODAY}.md", "-->", "--> for every service\n- The form is `text <!-- id:abc123 -->`")
+    assert contents(memory) == ["Use poetry for every service", "The form is `text <!-- id:abc123 -->`"]
+    assert memory.fetch(known).importance == 0.9
 
 
 def test_an_id_survives_lines_moving(project, memory):

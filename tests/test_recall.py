@@ -80,6 +80,7 @@ def test_filters_and_sorting(project, memory):
 
     assert days(sort="created_asc") == days(sort="created_desc")[::-1] == [1, 5, 9]
     assert days(start_date="2026-03-05", end_date="2026-03-05") == days(limit=1) == [5]
+    assert len(days(start_date="2026-03", end_date="2026-03")) == 3
     assert days(memory_types=["decision"]) == days(tags=["infra"]) == days(importance_threshold=0.8) == [5]
     assert "fetch" in memory.recall("cache", max_content_length=5)[0].content
 

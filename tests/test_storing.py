@@ -100,6 +100,7 @@ def test_a_repeat_is_noted_once_a_day_and_old_files_stay(project, memory):
         ("cache is Redis", "moved the cache to Valkey", "cache"),
         ("Use npm", "We switched from npm to pnpm", "npm"),
         ("缓存层用Redis", "缓存层改用Valkey", "缓存"),
+        ("日志级别是 debug", "日志级别改成 info 了", "日志级别"),
     ],
 )
 def test_a_change_in_words_retires_the_old_entry(project, memory, old, new, query):
@@ -116,11 +117,13 @@ def test_a_change_written_by_hand_ranks_first(project, memory):
     assert [hit.status for hit in memory.recall("cache is")] == ["active", "outdated"]
 
 
-def test_a_guess_hides_nothing(memory):
-    old = memory.store("timeout is 30 s")
-    outcome = memory.store("timeout is 60 s")
+@pytest.mark.parametrize(
+    "texts", [("timeout is 30 s", "timeout is 60 s"), ("The log level is debug", "Changed the log level to info")]
+)
+def test_a_guess_hides_nothing(memory, texts):
+    old, outcome = map(memory.store, texts)
     assert [(hit.id, hit.status) for hit in outcome.similar] == [(old.id, "outdated")]
-    assert [hit.id for hit in memory.recall("timeout 30")] == [outcome.id, old.id]
+    assert [hit.id for hit in memory.recall(texts[0])] == [outcome.id, old.id]
 
 
 def test_an_entry_that_says_several_things_is_not_retired_by_a_change_to_one(memory):

@@ -292,7 +292,7 @@ def _rows(key: str, *columns: str) -> Renderer:
     return lambda result, _: (
         table([[item[column] or "-" for column in columns] for item in result[key]], columns)
         if result[key]
-        else f"No {key}."
+        else f"No {key.replace('contexts', 'checkpoints')}."
     )
 
 

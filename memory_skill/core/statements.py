@@ -123,13 +123,11 @@ def statement_in(text: str) -> Statement | None:
 def slot_of(text: str) -> tuple[str, str, bool] | None:
     """(what is given a value, that value, whether it is worded as a change). Two values for one slot disagree."""
     statement = statement_in(text)
-    if (
-        statement
-        and statement.subject
-        and (
-            kind := value_kind(statement.value)
-            or ("name" if statement.changed and statement.value.isalpha() and statement.value.isascii() else "")
-        )
-    ):
-        return " ".join([kind, *sorted(statement.subject)]), "".join(statement.value.lower().split()), statement.changed
-    return None
+    if not statement or not statement.subject:
+        return None
+    value = statement.value
+    # A plain word names something when it is what a thing changed to, or stands in a Chinese sentence.
+    is_name = value.isalpha() and value.isascii() and (statement.changed or not text.isascii())
+    kind = value_kind(value) or ("name" if is_name else "")
+    slot = " ".join([kind, *sorted(statement.subject)])
+    return (slot, "".join(value.lower().split()), statement.changed) if kind else None

@@ -49,15 +49,15 @@ def day(name: str, value: object) -> str | None:
     raise InvalidInput(f"{name} must be a date such as 2026-03-01, not {str(value)[:40]!r}.")
 
 
-def day_or_month(value: object) -> tuple[str | None, str | None]:
+def day_or_month(value: object, name: str = "date") -> tuple[str | None, str | None]:
     """The first and last day of `2026-03-01` or of `2026-03`."""
     if len(str(value)) == 7 and (first := parse_day(f"{value}-01")):
         return first, next(filter(None, (parse_day(f"{value}-{last}") for last in (31, 30, 29, 28))))
-    return (day("date", value),) * 2
+    return (day(name, value),) * 2
 
 
 def period(start_date: object, end_date: object) -> tuple[str | None, str | None]:
-    start, end = day("start_date", start_date), day("end_date", end_date)
+    start, end = day_or_month(start_date, "start_date")[0], day_or_month(end_date, "end_date")[1]
     if start and end and start > end:
         raise InvalidInput(f"start_date {start} is after end_date {end}. Swap them.")
     return start, end

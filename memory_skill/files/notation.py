@@ -58,6 +58,13 @@ def split_comment(line: str) -> tuple[str, dict[str, str]]:
     return trimmed[:start].removesuffix(" "), meta
 
 
+def _split_inner_comment(line: str) -> tuple[str, dict[str, str]]:
+    """For a line on which a person went on typing after the comment. One inside backticks is an example."""
+    end = line.find("-->", line.find(" <!-- id:")) + 3
+    before, meta = split_comment(line[:end])
+    return (before + line[end:], meta) if meta and before.count("`") % 2 == 0 else (line, {})
+
+
 def comment(meta: dict[str, str]) -> str:
     def pair(key: str, value: str) -> str:
         safe = _UNSAFE_IN_VALUE.sub(_escape, value)
@@ -84,6 +91,8 @@ def read(body: str) -> tuple[str, dict[str, str]]:
     head, meta = split_comment(head)
     if not meta and rest.endswith("-->"):
         rest, meta = split_comment(rest)
+    if not meta and " <!-- id:" in head:
+        head, meta = _split_inner_comment(head)
     marked = bool(meta)
     time = _TIME.match(head) if "time" not in meta else None
     named = _TYPE.match(head, time.end() if time else 0) if "type" not in meta and "[" in head[:7] else None

@@ -18,6 +18,7 @@ from .masking import Masked
 from .spaces import PRIVATE_FOLDER
 
 _SHORT_TOPIC = 1800
+_ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
 _ID = lazy(r"[\w-]{3,40}")
 _NOTHING = lazy(r"[\s_*.…-]*$|</?(?:details|div|br|p|center|hr)\b[^<>]{0,80}>$")
 _VALID = {"type": TYPES, "visibility": VISIBILITIES, "origin": ORIGINS}
@@ -66,6 +67,8 @@ class Document:
 
     def _readable(self, lines: list[str]) -> list[str]:
         clean = [readable(line).rstrip("\r\n") for line in lines]
+        # Input methods and web pages put a wide or no-break space after a marker.
+        clean = [_ODD_SPACE.sub(r"\1 ", line) if "\xa0" in line or "\u3000" in line else line for line in clean]
         damaged = next((n for n, line in enumerate(clean) if "\ufffd" in line or "\0" in line), None)
         if damaged is not None:
             self._complain(damaged, "Bytes that are not UTF-8, UTF-16 or GBK text. Retype them; the rest is read.")
@@ -132,6 +135,8 @@ class Document:
         heading = (
             span.heading[1:] if titled and not (self.kind == LONG_TERM and self._has_second_title()) else span.heading
         )
+        if self.kind == RETIRED:
+            heading = tuple(filter(None, [meta.get("from")]))
         memory_type = memory_type or infer_type(content, heading)
         entry = Entry(
             id=meta.get("id") or self._derive_id(content),

@@ -91,7 +91,9 @@ def _affected(change: Statement, text: str, entry: Entry) -> tuple[bool, bool]:
         return on_subject or not change.subject or clear, clear
     new, old = slot_of(text), slot_of(entry.content)
     same_slot = bool(new and old and new[0] == old[0] and new[1] != old[1])
-    return same_slot, same_slot
+    known = statement_in(entry.content)
+    same_subject = bool(known and known.subject == change.subject and " " not in known.value and not old)
+    return same_slot or same_subject, same_slot
 
 
 def _disagrees(text: str, entry: Entry) -> bool:

@@ -47,7 +47,7 @@ _LESSON_TYPES = ("lesson", "correction", "preference", "convention", "strategy",
 _ADVICE = lazy(
     r"(?i)\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|rather than|needs?|don'?t)\b"
     r"|^(?:use|keep|make|write|set|put|give|store|check|validate|test|run|pin|treat|prefer|add|log|measure) "
-    r"|[要先别应]|否则|不然|避免|记得|不能|才能"
+    r"|(?<![主重摘概需])要|先|(?<![级分区特类识个])别|(?<![响对适相])应(?!用)|否则|不然|避免|记得|不能|才能"
 )
 
 
