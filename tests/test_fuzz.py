@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from datetime import date
+from uuid import uuid4
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,10 +60,10 @@ def test_replies(reply):
 
 
 @given(fields=st.dictionaries(st.sampled_from("type importance when expires keywords target".split()), json_values))
-def test_fields_from_a_model_never_cost_the_fact(project, fields):
+def test_fields_from_a_model_never_cost_the_fact(new_project, fields):
     reply = json.dumps({"memories": [{"content": "Always use tabs", **fields}]})
-    with project.open(model=lambda _: reply) as memory:
-        (outcome,) = memory.capture(said("Always use tabs"), conversation=reply)
+    with new_project(uuid4().hex).open(model=lambda _: reply) as memory:
+        (outcome,) = memory.capture(said("Always use tabs"))
     assert outcome.content == "Always use tabs"
 
 

@@ -111,7 +111,7 @@ def statement_in(text: str) -> Statement | None:
                 parts = {name: value or "" for name, value in match.groupdict().items()}
                 subject = key_terms(f"{parts.get('subject', '')} {parts.get('purpose', '')}")
                 return Statement(
-                    subject, parts.get("new", "").strip().removesuffix("了"), True, key_terms(parts.get("old", ""))
+                    subject, parts.get("new", "").removesuffix("了").strip(), True, key_terms(parts.get("old", ""))
                 )
     for pattern in _ASSIGNMENTS if any(map(lowered.__contains__, _ASSIGNMENT_HINTS)) else ():
         if (match := pattern.match(clause)) and (subject := key_terms(match["subject"])):
