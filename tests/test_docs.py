@@ -24,8 +24,7 @@ def page(name):
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 @pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
 def test_the_readmes_commands_run_and_print_what_it_shows(readme, tmp_path):
-    blocks = "".join(re.findall(r"(?s)```sh\n(.*?)```", page(readme))).splitlines()
-    script = "\n".join(line for line in blocks if line.startswith(("memory-skill ", "cd ")))
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", page(readme))).replace("pip install . && ", "")
     environment = {**os.environ, "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
     done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from datetime import date, timedelta
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
@@ -27,12 +27,13 @@ def test_any_text_comes_back_unchanged_and_leaves_its_neighbours(new_project, te
         memory.store("The note after it", "fact", long_term=long_term)
         assert contents(memory) == ["前面的一条", text, "The note after it"]
         memory.update(stored.id, changed)
-        assert contents(memory) == ["前面的一条", changed, "The note after it"]
+        assert contents(memory, include_history=True) == ["前面的一条", changed, "The note after it"]
         assert memory.fetch(stored.id).tags == ["mine"]
     assert path.read_bytes().startswith(before)
 
 
 @given(text=st.lists(markdown, max_size=6).map("\n".join))
+@example(text="\n# \r")
 def test_any_file_can_be_read_and_added_to(new_project, text):
     project = new_project(str(next(_numbers)))
     path = project.write(f"{TODAY}.md", text)

@@ -151,6 +151,13 @@ def test_retirement_in_prose(project, memory, line):
     assert memory.recall("Fridays 周五")[0].status == "struck"
 
 
+def test_stored_words_about_retirement_retire_nothing(project, memory):
+    memory.store("Mark old records as SUPERSEDED")
+    assert len(contents(memory)) == 1
+    project.edit(f"{TODAY}.md", "Mark old records as SUPERSEDED", "~~Mark old records~~")
+    assert contents(memory) == []
+
+
 def test_words_typed_after_the_comment_join_the_entry(project, memory):
     known = memory.store("Use poetry", importance=0.9).id
     project.edit(f"{TODAY}.md", "-->", "--> for every service\n- The form is `text <!-- id:abc123 -->`")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import patching
-from .decoding import Form
+from .decoding import Form, split_lines
 from .draft import BINARY, Draft
 from .durable import read_json
 
@@ -37,7 +37,7 @@ def describe(draft: Draft, root: Path) -> Change:
         ]
     else:
         change["form"] = [draft.form.codec, draft.form.bom]
-        change["hunks"] = patching.diff(draft.original_lines, draft.lines)
+        change["hunks"] = patching.diff(draft.original_lines, split_lines(draft.text))
     return change
 
 

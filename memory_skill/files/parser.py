@@ -157,6 +157,8 @@ class Document:
             shape=span.shape,
             private=self._private or meta.get("visibility") == "private",
         )
+        if entry.state == "struck" and entry.written_by_product and not any(map(retired_in_prose, span.heading)):
+            entry.state = ""  # it was stored with those words, so they are no person's verdict on it
         (self.repeats if "repeat" in meta else self.entries).append(entry)
 
     def _has_second_title(self) -> bool:

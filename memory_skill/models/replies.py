@@ -22,6 +22,9 @@ def list_in(reply: str, key: str) -> list[Any]:
     decoder = json.JSONDecoder(strict=False)
     starts = [match.end() for match in re.finditer(rf'"{re.escape(key)}"\s{{0,20}}:\s{{0,200}}(?=\[)', answer)]
     bare = answer.strip().removeprefix("```json").strip("`").strip()
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := decoder.decode(bare), dict) and isinstance(whole.get(key), list):
+            return list(whole[key])
     # Only the last candidate counts: an earlier one is a draft, and taking it would hide a cut-off answer.
     text, start = (answer, starts[-1]) if starts else (bare, 0)
     with suppress(ValueError, RecursionError):
