@@ -22,6 +22,8 @@ _HOST_PREAMBLE = lazy(
 
 def strip_injected(text: str) -> str:
     """What the person or the model really wrote."""
+    if "<" not in text and "[" not in text and "(untrusted" not in text:
+        return text.strip()
     if "<user_query>" in text:
         text = text.rpartition("<user_query>")[2].partition("</user_query>")[0]
     kept, position = [], 0

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from .patterns import HAN, lazy
+from .patterns import lazy
 
-_HAN = lazy(f"[{HAN}]")
 _LATIN_WORD = lazy(r"[A-Za-z]{2,}")
 _CODE = lazy(r"`[^`\n]{1,200}`")
 _SENTENCE_END = lazy(r"(?<=[。！？])(?![”’」）)])|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!etc\.) +|\n")
@@ -16,7 +15,8 @@ def language(text: str) -> str:
     sample = text[:20_000]
     if sample.isascii():
         return "en"
-    return "zh" if len(_HAN.findall(sample)) > 0.6 * len(_LATIN_WORD.findall(_CODE.sub("", sample))) else "en"
+    han = sum("\u3400" <= character <= "\u9fff" for character in sample)
+    return "zh" if han > 0.6 * len(_LATIN_WORD.findall(_CODE.sub("", sample))) else "en"
 
 
 def sentences(text: str) -> list[str]:

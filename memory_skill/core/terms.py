@@ -9,8 +9,9 @@ import Stemmer
 
 from .patterns import lazy
 
-# Written as "not anything else" because a wide positive range is slow to compile.
-_RUN = lazy(r"[^\W\x00-\u303f]+|[^\W_\u3040-\U0010ffff]+(?:[-_./@:'+]{1,2}[^\W_\u3040-\U0010ffff]+){0,12}(?:\+\+|#)?")
+# Written as "not anything else", and kept apart, because a wide range is slow to compile.
+_IDEOGRAPHS = lazy(r"([^\W\x00-\u303f]+)")
+_RUN = lazy(r"[^\W_]+(?:[-_./@:'+]{1,2}[^\W_]+){0,12}(?:\+\+|#)?")
 _PART = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _LONGEST_TERM = 80
 
@@ -66,7 +67,7 @@ def stem(word: str) -> str:
 
 def runs(text: str) -> list[str]:
     """Words, identifiers and unbroken stretches of Chinese."""
-    return _RUN.findall(fold(text))
+    return _RUN.findall(text if text.isascii() else " ".join(_IDEOGRAPHS.split(fold(text))))
 
 
 @lru_cache(maxsize=65536)
