@@ -38,6 +38,9 @@ def test_a_recurring_lesson_is_offered_and_needs_a_yes(memory, other, new_projec
         ("Always deploy through bastion.example.com", {}),
         ("Never edit src/generated/api.ts", {}),
         ("Always restart the shop worker", {}),
+        ("Always deploy ledger-api before ledger-worker", {}),
+        ("Always ask the Falcon team first", {}),
+        ("操作日志必须写入 sys_oper_log 表", {}),
         (LESSON, {"visibility": "private"}),
         (LESSON, {"source_type": "tool"}),
     ],
@@ -84,3 +87,12 @@ def test_a_projects_rule_outranks_the_global_one(memory, other):
     other.store("The line length is 80", "convention", scope="global")
     assert [hit.content[-3:] for hit in memory.recall("line length")] == ["100", " 80"]
     assert other.recall("line length")[0].status == "active"
+
+
+def test_a_model_matches_lessons_that_share_no_words(model, project, new_project):
+    memory, other = project.open(), new_project("blog").open()
+    memory.store("Profile before optimising", "lesson"), other.store("Never guess at what is slow", "lesson")
+    model.replies = ['{"groups": [[0, 1, 99], "odd"]}', "Usage limit reached"]
+    assert len(memory.promote().proposals) == 1
+    assert memory.promote().proposals == []
+    assert "rules alone" in memory.notices()[0]

@@ -27,7 +27,7 @@ _CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND l
     AND shape IN ('item', 'paragraph') AND outdated_by IS NULL AND contested_by IS NULL AND type != 'task'
     AND (standing > 0 OR type = 'insight' OR kind != 'log' OR instr(meta, '"id"'))"""
 _MOST_FOR_MODEL = 150
-_LOOSE_MEANING = 0.6
+_LEAST_COSINE = 0.3
 
 Sourced = tuple[Entry, Path]
 
@@ -72,10 +72,8 @@ def _offer(members: list[Sourced], reason: str) -> Proposal:
 
 def _groups(catalog: Catalog, entries: list[Entry], places: list[Path], use_model: bool) -> list[list[int]]:
     """Positions that teach one lesson. A loose match counts only between two projects' best for each other."""
-    likeness = recurrence.likeness_of([entry.content for entry in entries])
-    for pair, cosine in close_in_meaning(catalog, entries, _LOOSE_MEANING).items():
-        scaled = recurrence.LOOSE + cosine - _LOOSE_MEANING
-        likeness[pair] = max(likeness.get(pair, 0), scaled) + 0.5 * min(likeness.get(pair, 0), scaled)
+    meanings = close_in_meaning(catalog, entries, _LEAST_COSINE)
+    likeness = recurrence.likeness_of([entry.content for entry in entries], meanings)
     likeness |= dict.fromkeys(_model_pairs(catalog, entries) if use_model else (), 1.0)
     groups = {position: [position] for position in range(len(entries))}
     for first, second in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):

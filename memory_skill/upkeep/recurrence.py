@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from math import log, sqrt
 
@@ -42,6 +42,8 @@ FILLER = FRAMING | key_terms(
 _FILLER_CHARACTERS = STOP_CHARACTERS | frozenset("不要别会能应须必先再后前时一有用做到可才否则然中里上下来出成得没")
 _MOST_HOLDERS = 200
 _LONG_TEXT = 300
+_LOOSE_WITH_MEANING = 0.57
+"""The same bar for the sum of the cosines of words and of meaning."""
 _PRIOR = 30
 """With few lessons every word looks rare, so rarity is measured as if there were this many more."""
 
@@ -67,12 +69,12 @@ def _features(text: str) -> dict[str, float]:
     return found
 
 
-def likeness_of(texts: Sequence[str]) -> dict[tuple[int, int], float]:
-    """The cosine of each pair, by position, that is at least LOOSE."""
+def likeness_of(texts: Sequence[str], meanings: Mapping[tuple[int, int], float]) -> dict[tuple[int, int], float]:
+    """Each pair, by position, that is at least LOOSE. `meanings` are an embedder's cosines, if there is one."""
     features = [_features(text) for text in texts]
     counts = Counter(name for found in features for name in found)
     holders: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-    likeness = {}
+    by_words: dict[tuple[int, int], float] = {}
     for position, found in enumerate(features):
         # A word of one lesson or of two is as rare as a shared word can be.
         vector = {name: weight * log((len(texts) + _PRIOR) / max(counts[name], 2)) for name, weight in found.items()}
@@ -82,12 +84,18 @@ def likeness_of(texts: Sequence[str]) -> dict[tuple[int, int], float]:
             for other, share in holders[name][-_MOST_HOLDERS:]:
                 cosines[other] += share * value / length
             holders[name].append((position, value / length))
-        for other, cosine in cosines.items():
-            # Any two long texts share something.
-            is_long = max(len(texts[n].encode()) for n in (position, other)) > _LONG_TEXT
-            if cosine >= (CLOSE if is_long else LOOSE) and _shared_words(found, features[other]) >= 2:
-                likeness[other, position] = cosine
-    return likeness
+        by_words |= {(other, position): cosine for other, cosine in cosines.items() if cosine >= LOOSE / 2}
+    likeness = {
+        (a, b): cosine
+        for (a, b), cosine in by_words.items()
+        if cosine >= (CLOSE if meanings else LOOSE) and _shared_words(features[a], features[b]) >= 2
+    }
+    likeness |= {
+        pair: cosine + by_words.get(pair, 0) + LOOSE - _LOOSE_WITH_MEANING for pair, cosine in meanings.items()
+    }
+    # Any two long texts share something.
+    bars = [CLOSE if len(text.encode()) > _LONG_TEXT else LOOSE for text in texts]
+    return {(a, b): value for (a, b), value in likeness.items() if value >= max(bars[a], bars[b])}
 
 
 def _shared_words(first: dict[str, float], second: dict[str, float]) -> float:
