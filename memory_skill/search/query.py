@@ -61,9 +61,7 @@ class Query:
         """About how many words it has, stop words apart."""
         self.corrections: dict[str, str] = {}
         self._add_near_spellings()
-        concepts = concepts_in(set(counts))
-        self.named_concepts = {concept for concept, named in concepts.items() if named}
-        for concept, named in sorted(concepts.items()):
+        for concept, named in sorted(concepts_in(set(counts)).items()):
             # Asking for "redis" is not asking for every cache.
             if named or self.words >= 4:
                 self.weights[concept] = tuning.CONCEPT_NAMED if named else tuning.CONCEPT_TOUCHED
