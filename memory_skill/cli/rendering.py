@@ -105,17 +105,16 @@ def _fetched(result: Json, values: Json) -> str:
     )
 
 
+def _listed(hit: Json) -> tuple[str, ...]:
+    title = hit["heading"].rpartition(" > ")[2]
+    # A long heading would push the entry itself off the line.
+    topic = "" if title in GENERIC_TITLES else f"{shorten(title, 24 if title.isascii() else 12)}: "
+    kind = hit["type"] if hit["status"] == "active" else hit["status"]
+    return hit["id"], hit["date"] or "-", kind, topic + hit["content"]
+
+
 def _listing(result: Json, values: Json) -> str:
-    rows = [
-        (
-            hit["id"],
-            hit["date"] or "-",
-            hit["type"] if hit["status"] == "active" else hit["status"],
-            f"{hit['heading'].rpartition(' > ')[2]}: " * (hit["heading"].rpartition(" > ")[2] not in GENERIC_TITLES)
-            + hit["content"],
-        )
-        for hit in result["entries"]
-    ]
+    rows = [_listed(hit) for hit in result["entries"]]
     shown = (values["offset"] or 0) + len(rows)
     more = f"\n{shown} of {result['total']}; --offset {shown} gives the next page." if result["has_more"] else ""
     return table(rows, ("id", "date", "type", "content")) + more if rows else "No entries."
