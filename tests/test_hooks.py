@@ -76,13 +76,13 @@ def test_what_is_said_in_one_conversation_reaches_the_next(project, memory, tmp_
     assert RULE in context(fire(project, host, prompt, "three", prompt="ruff before commit?"))
 
 
-def test_a_clone_stays_clean_until_init(project, memory):
+def test_a_clone_stays_clean_until_init(project):
     project.commit()
     fire(project, "claude-code", "SessionStart")
     assert project.files() == {}
     fire(project, "claude-code", "UserPromptSubmit", prompt=RULE)
     fire(project, "claude-code", "Stop", transcript_path="missing", last_assistant_message="Noted.")
-    eventually(lambda: contents(memory) and "MEMORY.md" in str(project.files().keys()))
+    eventually((project.folder / "MEMORY.md").exists)  # the first upkeep lifts the rule
     assert project.git("status", "--short") == ""
     project.run("init")
     assert project.git("status", "--short") == "?? .workbuddy/"
