@@ -34,6 +34,7 @@ def test_any_text_comes_back_unchanged_and_leaves_its_neighbours(new_project, te
 
 @given(text=st.lists(markdown, max_size=6).map("\n".join))
 @example(text="\n# \r")
+@example(text="```\n```python")
 def test_any_file_can_be_read_and_added_to(new_project, text):
     project = new_project(str(next(_numbers)))
     path = project.write(f"{TODAY}.md", text)

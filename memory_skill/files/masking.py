@@ -103,7 +103,8 @@ class Masked:
         for _ in range(_MOST_OPEN_FENCES):
             kind, start, end = blocks[-1] if blocks else ("", 0, 0)
             opening = _FENCE.match(self.lines[start]) if kind == "code" else None
-            if not opening or (end > start + 1 and self.lines[end - 1].strip().startswith(opening[1])):
+            closing = _FENCE.match(self.lines[end - 1]) if opening and end > start + 1 else None
+            if not opening or (closing and closing[1].startswith(opening[1]) and not closing[2].strip()):
                 break
             self.problems.append((start, f"This code fence is never closed. Add a line with {opening[1][:10]}."))
             self._blank(start, start + 1)

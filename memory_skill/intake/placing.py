@@ -18,6 +18,8 @@ from ..files.draft import Draft
 from ..files.transaction import Transaction
 from ..search.catalog import Catalog
 
+_SECOND_LOG = "{}-notes.md"
+
 
 def _folder(change: Transaction, scope: str, private: bool) -> Path:
     space = change.workspace.space(scope)
@@ -33,7 +35,7 @@ def log_draft(change: Transaction, scope: str, day: str, private: bool = False) 
         draft = change.draft(folder / f"{day}.md")
         draft.require_writable()
     except Conflict:
-        return change.draft(folder / f"{day}-notes.md")
+        return change.draft(folder / _SECOND_LOG.format(day))
     return draft
 
 
@@ -47,7 +49,12 @@ def add_to_log(
     catalog: Catalog, change: Transaction, scope: str, content: str, meta: dict[str, str], private: bool
 ) -> Entry:
     draft = log_draft(change, scope, catalog.today, private)
-    (entry,) = append(draft, [(content, {**meta, "time": f"{catalog.clock():%H:%M}"})], LOG)
+    additions = [(content, {**meta, "time": f"{catalog.clock():%H:%M}"})]
+    try:
+        (entry,) = append(draft, additions, LOG)
+    except Conflict:  # the log has no safe place
+        draft = change.draft(draft.path.with_name(_SECOND_LOG.format(catalog.today)))
+        (entry,) = append(draft, additions, LOG)
     if entry.date != meta.get("date", catalog.today) and "id" in meta:  # it landed under another day's heading
         draft.rewrite(entry, content, {**entry.meta, "date": catalog.today})
     return entry
