@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
+from functools import cache
 
 from .core import validation
 from .core.errors import InvalidInput
@@ -83,10 +84,11 @@ class Parameter:
         return schema | ({"default": self.default} if self.default else {})
 
 
-def parameters_of(method: str) -> list[Parameter]:
+@cache
+def parameters_of(method: str) -> tuple[Parameter, ...]:
     signature = inspect.signature(getattr(Memory, "recall" if method == "search" else method))
     hidden = _LIBRARY_ONLY + (_WEIGHTS if method == "search" else ())
-    return [Parameter(source) for name, source in signature.parameters.items() if name not in hidden]
+    return tuple(Parameter(source) for name, source in signature.parameters.items() if name not in hidden)
 
 
 def summary_of(method: str) -> str:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import validation
 from ..core.injection import CLOSE, OPEN
 from ..core.prose import quoted, shorten
+from ..files.durable import read_json
 from ..files.starting import create_todays_log
 from ..search.catalog import LIVE, Catalog
 from .contents import Contents
@@ -44,10 +43,8 @@ def _reminders(catalog: Catalog, say: Phrases) -> list[str]:
     if catalog.shared:
         return []
     lines = []
-    proposals = catalog.workspace.state / "proposals.json"
-    with suppress(OSError, ValueError):
-        if waiting := len(json.loads(proposals.read_bytes())):
-            lines.append(say("waiting", waiting))
+    if waiting := len(read_json(catalog.workspace.state / "proposals.json")):
+        lines.append(say("waiting", waiting))
     space = catalog.workspace.project
     if os.path.isdir(space.folder / "checkpoints") or os.path.isdir(space.private / "checkpoints"):
         from .checkpoints import read_all

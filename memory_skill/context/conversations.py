@@ -7,17 +7,16 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from zlib import adler32, crc32
 
 from ..files.durable import read_json, write_json
+from ..files.registry import short_key
 from ..search.catalog import Catalog
 
 _KEPT_SECONDS = 30 * 86_400
 
 
 def _record(catalog: Catalog, conversation: str) -> Path:
-    data = conversation.encode(errors="replace")
-    return catalog.workspace.state / "conversations" / f"{crc32(data):08x}{adler32(data):08x}.json"
+    return catalog.workspace.state / "conversations" / f"{short_key(conversation.encode(errors='replace'))}.json"
 
 
 def given_to(catalog: Catalog, conversation: str) -> set[str]:

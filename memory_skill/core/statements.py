@@ -131,3 +131,9 @@ def slot_of(text: str) -> tuple[str, str, bool] | None:
     kind = value_kind(value) or ("name" if is_name else "")
     slot = " ".join([kind, *sorted(statement.subject)])
     return (slot, "".join(value.lower().split()), statement.changed) if kind else None
+
+
+def rival_values(first: str, second: str) -> bool:
+    """They give one thing two values."""
+    a, b = slot_of(first), slot_of(second)
+    return bool(a and b and a[0] == b[0] and a[1] != b[1])

@@ -13,6 +13,11 @@ _MOST_OPEN_FENCES = 3
 SYNC_CONFLICT = "<!-- memory-skill:conflict"
 
 
+def _closes(fence: str, line: str) -> bool:
+    match = _FENCE.match(line)
+    return bool(match and match[1].startswith(fence) and not match[2].strip())
+
+
 class Masked:
     """A file's lines with the same numbering, and what was taken out of them."""
 
@@ -56,8 +61,7 @@ class Masked:
             if not line or line[0] not in "<=>|`~":
                 continue
             if match := _FENCE.match(line):
-                closes = fence and match[1].startswith(fence) and not match[2].strip()
-                fence = "" if closes else fence or match[1]
+                fence = "" if fence and _closes(fence, line) else fence or match[1]
             elif fence:
                 continue
             elif line.startswith("<<<<<<< "):
@@ -103,8 +107,7 @@ class Masked:
         for _ in range(_MOST_OPEN_FENCES):
             kind, start, end = blocks[-1] if blocks else ("", 0, 0)
             opening = _FENCE.match(self.lines[start]) if kind == "code" else None
-            closing = _FENCE.match(self.lines[end - 1]) if opening and end > start + 1 else None
-            if not opening or (closing and closing[1].startswith(opening[1]) and not closing[2].strip()):
+            if not opening or (end > start + 1 and _closes(opening[1], self.lines[end - 1])):
                 break
             self.problems.append((start, f"This code fence is never closed. Add a line with {opening[1][:10]}."))
             self._blank(start, start + 1)

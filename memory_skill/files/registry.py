@@ -12,9 +12,13 @@ from .locations import state_folder
 from .spaces import Space
 
 
-def path_key(path: Path) -> str:
-    data = os.fsencode(os.path.normcase(path))
+def short_key(data: bytes) -> str:
+    """A file name for any bytes, without the cost of importing hashlib."""
     return f"{crc32(data):08x}{adler32(data):08x}"
+
+
+def path_key(path: Path) -> str:
+    return short_key(os.fsencode(os.path.normcase(path)))
 
 
 def _folder() -> Path:

@@ -41,13 +41,14 @@ def _in_background(job: Json) -> None:
 
 
 def _on_start(memory: Memory, host: str, job: Json) -> str:
+    from ..intake.queue import Queue
     from ..upkeep.schedule import is_due
 
     workspace = memory.catalog.workspace
     budget = min(workspace.settings.budget, profiles.LONGEST_CONTEXT.get(host, workspace.settings.budget))
     injected = profiles.injected_by(host, workspace, Path(job["root"]).resolve())
     brief = memory.load(budget, injected=injected, conversation=job["conversation"])
-    if is_due(memory.catalog) or any(workspace.state.glob("queue/[0-9]*.json")):
+    if is_due(memory.catalog) or Queue(workspace.state).files():
         _in_background(job)
     return brief.text
 
@@ -64,7 +65,7 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     if not settings.auto_recall:
         return ""
     similarities: dict[str, float] = {}
-    if settings.embedder != "none":
+    if memory.catalog.has_embedder:
         from .channel import ask_watcher
 
         similarities = ask_watcher(memory.catalog.workspace.state, prompt)

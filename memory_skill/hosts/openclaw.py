@@ -145,7 +145,7 @@ class Plugin:
     @staticmethod
     def _similarities(memory: Memory, prompt: str) -> dict[str, float]:
         """From the vectors that exist. The rest are computed after the turn."""
-        if memory.catalog.workspace.settings.embedder == "none":
+        if not memory.catalog.has_embedder:
             return {}
         from ..search.vectors import closest_ids
 
@@ -184,7 +184,7 @@ class Plugin:
         result = self._call(context, "capture", messages=window, conversation=_conversation(context))
         if not self._standalone:
             catalog = self._memory(context, own=True).catalog
-            if catalog.workspace.settings.embedder != "none" or guarded(catalog, lambda: is_due(catalog)):
+            if catalog.has_embedder or guarded(catalog, lambda: is_due(catalog)):
                 start_worker({"root": str(catalog.workspace.project.root), "host": _HOST, "upkeep_only": True})
         return result
 

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from ..core import sameness
 from ..core.entry import GLOBAL, Entry, stored_id
 from ..core.prose import sentences
-from ..core.statements import Statement, key_terms, main_clause, slot_of, statement_in
+from ..core.statements import Statement, key_terms, main_clause, rival_values, slot_of, statement_in
 from ..core.vocabulary import GENERIC_TITLES
 from ..search.catalog import LIVE, Catalog
 from ..search.filters import Weights
@@ -89,11 +89,11 @@ def _affected(change: Statement, text: str, entry: Entry) -> tuple[bool, bool]:
             and (on_subject or not change.subject or rest <= {"use"})
         )
         return on_subject or not change.subject or clear, clear
-    new, old = slot_of(text), slot_of(entry.content)
-    same_slot = bool(new and old and new[0] == old[0] and new[1] != old[1])
+    if slot_of(entry.content):
+        is_rival = rival_values(text, entry.content)
+        return is_rival, is_rival
     known = statement_in(entry.content)
-    same_subject = bool(known and known.subject == change.subject and " " not in known.value and not old)
-    return same_slot or same_subject, same_slot
+    return bool(known and known.subject == change.subject and " " not in known.value), False
 
 
 def _disagrees(text: str, entry: Entry) -> bool:

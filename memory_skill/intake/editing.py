@@ -12,7 +12,7 @@ from ..core.results import Hit, Result, plain
 from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS
 from ..files.appending import append
 from ..files.transaction import Transaction
-from ..search.catalog import Catalog
+from ..search.catalog import MERGED_INTO, Catalog
 from . import placing
 
 
@@ -115,9 +115,7 @@ def disconnect(catalog: Catalog, from_id: str, to_id: str) -> Result:
         # An edge may be written on an entry that has since been merged into this one.
         for holder in [
             source,
-            *catalog.select(
-                "id IN (SELECT source FROM links WHERE relation = 'into' AND target = :id) AND NOT shadow", id=source.id
-            ),
+            *catalog.select(f"{MERGED_INTO} AND NOT shadow", id=source.id),
         ]:
             changes = {
                 relation: ",".join(label for label in holder.labels(relation) if label.partition("@")[0] != target)

@@ -12,7 +12,7 @@ from ..files.errorlog import log_path
 from ..files.locations import cache_folder
 from ..files.registry import path_key
 from ..files.transaction import Transaction
-from ..search.catalog import Catalog
+from ..search.catalog import MERGED_INTO, Catalog
 from .editing import remove_copies
 
 _SHORTEST_TRACE = 8
@@ -42,9 +42,7 @@ def purge(catalog: Catalog, memory_id: str) -> Result:
                     " Ids are shown by `recall` and `list`."
                 )
             entry = copies[0]
-            merged = catalog.select(
-                "id IN (SELECT source FROM links WHERE relation = 'into' AND target = :id)", id=entry.id
-            )
+            merged = catalog.select(MERGED_INTO, id=entry.id)
             twins = catalog.select("content = :content AND state != ''", content=entry.content)
             ids = {entry.id, *(other.id for other in merged + twins)}
             removed = [gone for entry_id in sorted(ids) for gone in remove_copies(catalog, change, entry_id, None)]

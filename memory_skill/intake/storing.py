@@ -79,16 +79,13 @@ def _store(catalog: Catalog, change: Transaction, note: Note, trusted: bool, nom
     for hit in similar:
         if hit.id in entry.labels("outdates"):
             hit.status, hit.replaced_by = "outdated", entry.id
+    caveat = "" if trusted else "Its origin is untrusted, so it waits for review."
     return Outcome(
         "stored",
         entry.id,
         note.content,
         entry.path,
-        reason=f"Supersedes {old.id}."
-        if old
-        else ""
-        if trusted
-        else "Its origin is untrusted, so it waits for review.",
+        reason=f"Supersedes {old.id}." if old else caveat,
         similar=similar,
         superseded=[old.id] if old else [],
         suggest_promotion=trusted and note.scope == PROJECT and bool(meta.get("general")),

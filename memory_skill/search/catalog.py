@@ -24,6 +24,8 @@ PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
 """SQL for entries that can be listed and found, as history at least."""
 LIVE = "NOT shadow AND state = '' AND replaced_by IS NULL AND (expires IS NULL OR expires >= :today)"
 """SQL for entries that hold today."""
+MERGED_INTO = "id IN (SELECT source FROM links WHERE relation = 'into' AND target = :id)"
+"""SQL for entries that were merged into the one with `:id`."""
 
 
 class Catalog:

@@ -23,8 +23,7 @@ _PRECEDENCE = {LONG_TERM: 0, TOPIC: 1, RETIRED: 2, LOG: 3}
 _WIKILINK_STRENGTH = 0.6
 _INSERT = (
     "INSERT INTO entries (n, id, type, importance, day, kind, scope, state, private, shareable, trusted, pinned,"
-    " expires,"
-    f" standing, precedence, path, line, end_line, heading, shape, meta, content, slot, value, changed)"
+    " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, slot, value, changed)"
     f" VALUES ({', '.join('?' * 25)})"
 )
 

@@ -10,6 +10,7 @@ from ..search.catalog import Catalog
 from .previewing import rehearse
 from .proposals import Desk, Proposal, propose
 
+MOVABLE = ("item", "paragraph")
 _LINE_OVERHEAD = 42
 """About what the id and date add to a lifted entry."""
 
@@ -31,7 +32,7 @@ def fit_budget(
         for entry in live
         if entry.path == str(space.long_term)
         and entry.id not in merged
-        and entry.shape in ("item", "paragraph")
+        and entry.shape in MOVABLE
         and not _is_link(entry)
         and (entry.written_by_product or not only_own)
     }

@@ -37,9 +37,9 @@ def apply(
     return done, skipped, diff
 
 
-def full_plan(catalog: Catalog, space: Space, use_model: bool) -> list[Proposal]:
+def full_plan(catalog: Catalog, space: Space) -> list[Proposal]:
     entries = rewording.candidates(catalog, space)
-    extra = (rewording.ask_model(catalog, entries) if use_model else []) + rewording.paraphrase_merges(catalog, entries)
+    extra = rewording.ask_model(catalog, entries) + rewording.paraphrase_merges(catalog, entries)
     proposals = planning.plan(catalog, space)
     used = {source for proposal in proposals if proposal.kind in ("retire", "merge") for source in proposal.sources}
     for proposal in Desk(catalog.workspace.state).undecided(extra):
@@ -102,7 +102,7 @@ def compact(
             instructions=template_text("prompts/compact.md"),
         )
     if plan is None:
-        proposals = full_plan(catalog, space, use_model=True)
+        proposals = full_plan(catalog, space)
     else:
         proposals, faults = rewording.validate(catalog, plan, "agent")
         if faults:

@@ -10,6 +10,7 @@ from ..core.entry import Problem
 from ..core.results import Result
 from ..files.decoding import decode
 from ..files.durable import read_json
+from ..intake.queue import Queue
 from ..search.catalog import LIVE, PRESENT, Catalog
 from ..search.graph import graph_of
 
@@ -86,7 +87,7 @@ def stats(catalog: Catalog) -> Result:
         result,
         spaces=spaces,
         proposals=len(read_json(workspace.state / "proposals.json")),
-        queued=len(list(workspace.state.glob("queue/[0-9]*.json"))),
+        queued=len(Queue(workspace.state).files()),
         problems=len(problems(catalog)),
         last_upkeep=read_json(workspace.state / "upkeep.json").get("day"),
     )

@@ -14,10 +14,10 @@ from ..core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ..files.appending import is_section, section_of
 from ..files.spaces import Space
 from ..intake.placing import title_of
-from ..search.catalog import Catalog
+from ..search.catalog import PRESENT, Catalog
 from ..search.columns import SPOKEN
 from .archiving import plan_logs
-from .budget import fit_budget
+from .budget import MOVABLE, fit_budget
 from .proposals import Desk, Proposal, propose
 
 _REASONS = {
@@ -30,7 +30,6 @@ _HOST_SECTION = "Promoted From Short-Term Memory"
 """OpenClaw keeps these sections itself, and would promote again whatever was taken out."""
 _LONGEST_LIFT = 500
 _REPEATS_TO_LIFT = 2
-_MOVABLE = ("item", "paragraph")
 
 
 def _is_curated(entry: Entry) -> bool:
@@ -42,7 +41,7 @@ def _retirements(entries: list[Entry]) -> list[Proposal]:
     proposals = []
     for entry in entries:
         state = entry.state or ("finished" if entry.type == "task" and is_finished(entry.content) else "")
-        if state in _REASONS and _is_curated(entry) and entry.shape in _MOVABLE and not entry.pinned:
+        if state in _REASONS and _is_curated(entry) and entry.shape in MOVABLE and not entry.pinned:
             proposals.append(propose("retire", [entry], _REASONS[state], state=state))
     return proposals
 
@@ -68,7 +67,7 @@ def _twins(entries: list[Entry]) -> list[list[Entry]]:
             entry.line,
         ),
     ):
-        if entry.shape in _MOVABLE:
+        if entry.shape in MOVABLE:
             groups[essence(entry.content), _context(entry)].append(entry)
     return list(groups.values())
 
@@ -109,9 +108,10 @@ def _why_lift(group: list[Entry]) -> str:
     if not stands_alone or (len(entry.content) > _LONGEST_LIFT and not entry.written_by_product):
         return ""
     # A story that ends in "so we must..." is no rule. One that is, says so in its type, heading or first sentence.
-    declared = "id" in entry.meta or "type" in entry.meta
-    opening = "".join(sentences(entry.content)[:1])
-    if entry.type in STANDING_TYPES and (declared or infer_type(opening, entry.heading) in STANDING_TYPES):
+    if entry.type in STANDING_TYPES and (
+        entry.meta.keys() & {"id", "type"}
+        or infer_type("".join(sentences(entry.content)[:1]), entry.heading) in STANDING_TYPES
+    ):
         return f"It is a lasting {entry.type.replace('_', ' ')}."
     days = len({other.date for other in group}) + entry.repeats
     return (
@@ -167,9 +167,7 @@ def plan(catalog: Catalog, space: Space, only_own: bool = False) -> list[Proposa
     conflicted = {
         path for (path,) in catalog.index.db.execute("SELECT path FROM problems WHERE message LIKE 'Git conflict%'")
     }
-    entries = catalog.select(
-        "scope = :scope AND NOT shadow AND state NOT IN ('forgotten', 'merged')", scope=space.scope
-    )
+    entries = catalog.select(f"scope = :scope AND {PRESENT}", scope=space.scope)
     entries = [entry for entry in entries if entry.kind != RETIRED and entry.path not in conflicted]
     entries = [entry for entry in entries if not any(title.startswith(_HOST_SECTION) for title in entry.heading)]
 

@@ -25,7 +25,7 @@ _PART = (
     "|flag|dag|DAG|dataset|pipeline|channel|repo|app|worker|column|component|store"
 )
 _ROLE = "api|worker|service|svc|server|cent(?:er|re)|hub|gateway|prod|staging|db|web|app|admin|core|bot|job|sdk|ui"
-# Hyphenated English, and tools that every project has.
+# Hyphenated English, such as "in-memory" and "stand-in", names nothing.
 _ORDINARY = r"(?!(?:in|non|per|pre|re|self|long|short|read|write|third|one|single|multi|cross|end|well|high|low|half)-)"
 _ORDINARY += r"(?![a-z]{2,12}-(?:in|up|out|off|only|level|side|time|based|wide|scale)\b)"
 _NAMED_PART = lazy(

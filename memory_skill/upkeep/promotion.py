@@ -59,7 +59,6 @@ def _offer(members: list[Sourced], reason: str) -> Proposal:
     proposal = propose(PROMOTION, [entry for entry, _ in members], reason, needs_review=True)
     proposal.options = {
         **carried,
-        "type": entry.type,
         "from": names,
         "roots": json.dumps([str(root) for _, root in members]),
     }

@@ -10,7 +10,7 @@ from math import log, sqrt
 from ..core import sameness
 from ..core.common_words import COMMON
 from ..core.concepts import synonyms_merged
-from ..core.statements import key_terms, slot_of
+from ..core.statements import key_terms, rival_values
 from ..core.terms import STOP_CHARACTERS, is_ideographic, stem_all, terms
 from ..search.query import FRAMING
 
@@ -106,12 +106,10 @@ def _shared_words(first: dict[str, float], second: dict[str, float]) -> float:
 def agree(first: str, second: str) -> bool:
     """False for rivals. "Never X" and "Y, not X" both deny, so a denial tells only between sentences much alike."""
     numbers = [{item for item in sameness.specifics(text) if item[0].isdigit()} for text in (first, second)]
-    slots = slot_of(first), slot_of(second)
-    rival_values = bool(slots[0] and slots[1] and slots[0][0] == slots[1][0] and slots[0][1] != slots[1][1])
     much_alike = sameness.overlap(*(set(key_terms(text) - FILLER) for text in (first, second))) >= 0.75
     names_differ = sameness.missing_specifics(first, second) and sameness.missing_specifics(second, first)
     return not (
-        rival_values
+        rival_values(first, second)
         or (all(numbers) and numbers[0] != numbers[1])
         or sameness.one_word_swapped(first, second)
         or (much_alike and (names_differ or sameness.opposed(first, second)))

@@ -33,7 +33,7 @@ def _run(catalog: Catalog) -> Result:
                 apply(catalog, [proposal for proposal in proposals if not proposal.needs_review], "upkeep")[0]
             )
             catalog.refresh()
-            waiting += with_diffs(catalog, full_plan(catalog, space, use_model=True))[0]
+            waiting += with_diffs(catalog, full_plan(catalog, space))[0]
     offers = find_offers(catalog)
     with workspace.write_lock():
         desk = Desk(workspace.state)
