@@ -13,10 +13,10 @@ from .core import validation
 from .core.entry import GLOBAL, PROJECT
 from .core.results import Hit, Outcome, Result
 from .core.vocabulary import AUDIENCES, DEFAULT_STRENGTH
-from .files.spaces import find_root
-from .files.workspace import Workspace
-from .search.catalog import Catalog
+from .index.queries import Catalog
 from .search.guard import guarded
+from .storage.spaces import find_root
+from .storage.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Memory:
     @staticmethod
     def init(directory: str | os.PathLike[str] | None = None, example: bool = False) -> Result:
         """Create a project's memory folder, or put one that a hook created under git."""
-        from .files.starting import initialise
+        from .storage.first_files import initialise
 
         return initialise(Path(directory).expanduser().resolve() if directory else find_root(None), example)
 
@@ -127,8 +127,8 @@ class Memory:
         scope: str = PROJECT,
     ) -> Outcome:
         """Remember one specific, self-contained fact with its reason. Secrets are redacted and repeats detected."""
-        from .intake.fields import metadata
-        from .intake.storing import Note, store
+        from .core.fields import metadata
+        from .entries.store import Note, store
 
         meta = metadata(
             memory_type, importance, confidence, source_type, tags, keywords, condition, expires, visibility, pinned
@@ -138,7 +138,7 @@ class Memory:
     @operation
     def capture(self, messages: Sequence[Mapping[str, Any]], conversation: str = "", flush: bool = False) -> Outcomes:
         """Pass chat messages through the gate, and store what is worth keeping."""
-        from .intake.capturing import capture
+        from .capture.pipeline import capture
 
         return capture(self.catalog, messages, conversation, flush)
 
@@ -163,7 +163,7 @@ class Memory:
         explain: bool = False,
     ) -> Hits:
         """Search memory by words, meaning and relations. The query may name dates, such as "last week"."""
-        from .search.filters import Filters, Weights
+        from .index.filters import Filters, Weights
         from .search.searching import search
 
         filters = Filters(start_date, end_date, memory_types, importance_threshold, tags)
@@ -190,7 +190,7 @@ class Memory:
         similarities: Mapping[str, float] | None = None,
     ) -> Result:
         """The text to add to one prompt: a few relevant entries not yet given to this conversation, or nothing."""
-        from .context.per_turn import recall_for_prompt
+        from .context.prompt import recall_for_prompt
 
         return recall_for_prompt(self.catalog, prompt, conversation, top_k, budget, threshold, similarities)
 
@@ -218,7 +218,7 @@ class Memory:
     @operation
     def fetch(self, memory_id: str) -> Result:
         """One memory in full, with its section and relations."""
-        from .search.browsing import fetch
+        from .entries.browse import fetch
 
         return fetch(self.catalog, self.catalog.get(memory_id))
 
@@ -238,8 +238,8 @@ class Memory:
         include_history: bool = False,
     ) -> Result:
         """Page through memories, newest first."""
-        from .search.browsing import list_entries
-        from .search.filters import Filters
+        from .entries.browse import list_entries
+        from .index.filters import Filters
 
         first, last = validation.day_or_month(date) if date else (start_date, end_date)
         return list_entries(
@@ -263,8 +263,8 @@ class Memory:
         pinned: bool | None = None,
     ) -> Result:
         """Change only the given fields of a memory. Its id stays. When a fact has changed, store with supersedes."""
-        from .intake.editing import update
-        from .intake.fields import metadata
+        from .core.fields import metadata
+        from .entries.edit import update
 
         meta = metadata(
             memory_type, importance, confidence, None, tags, keywords, condition, expires, visibility, pinned
@@ -276,23 +276,24 @@ class Memory:
     @operation
     def forget(self, memory_id: str, purge: bool = False) -> Result:
         """Remove a memory. It can be undone, unless it is purged."""
-        from .intake import editing, purging
+        from .entries.edit import forget
+        from .entries.purge import purge as purge_entry
 
-        return (purging.purge if purge else editing.forget)(self.catalog, memory_id)
+        return (purge_entry if purge else forget)(self.catalog, memory_id)
 
     @operation
     def connect(
         self, from_memory_id: str, to_memory_id: str, relationship_type: str, strength: float = DEFAULT_STRENGTH
     ) -> Result:
         """Add a directed relation between two memories."""
-        from .intake.editing import connect
+        from .entries.edit import connect
 
         return connect(self.catalog, from_memory_id, to_memory_id, relationship_type, strength)
 
     @operation
     def disconnect(self, from_memory_id: str, to_memory_id: str) -> Result:
         """Remove the relations from one memory to another."""
-        from .intake.editing import disconnect
+        from .entries.edit import disconnect
 
         return disconnect(self.catalog, from_memory_id, to_memory_id)
 
@@ -439,14 +440,14 @@ class Memory:
     @operation
     def sync(self, remote: str | None = None, branch: str | None = None, scope: str = PROJECT) -> Result:
         """Pull, merge and push the memory files through a git remote."""
-        from .upkeep.syncing import sync
+        from .upkeep.sync import sync
 
         return sync(self.catalog, _scope(scope), remote, branch)
 
     @operation
     def import_from(self, source: str | os.PathLike[str], scope: str = PROJECT, dry_run: bool = False) -> Result:
         """Bring in another workspace's or host's memory, without duplicates."""
-        from .upkeep.importing import import_folder
+        from .entries.imports import import_folder
 
         return import_folder(self.catalog, source, _scope(scope), dry_run)
 

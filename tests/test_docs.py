@@ -9,9 +9,9 @@ import pytest
 
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.core.vocabulary import HOSTS, RELATIONS, TYPES
-from memory_skill.files.config import KEYS
-from memory_skill.files.notation import KEYS as METADATA_KEYS
 from memory_skill.hosts.openclaw_plugin import OPTIONS
+from memory_skill.markdown.notation import KEYS as METADATA_KEYS
+from memory_skill.storage.config import KEYS
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY
 from support.surface import flags_of

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_skill import InvalidInput, ModelError
-from memory_skill.core.dates import parse_day
-from memory_skill.core.periods import find_periods
-from memory_skill.core.redaction import masked
-from memory_skill.files import notation
+from memory_skill.core.secrets import masked
+from memory_skill.core.turns import read_turns
 from memory_skill.hosts.transcripts import parse_transcript
-from memory_skill.intake.turns import read_turns
+from memory_skill.language.dates import parse_day
+from memory_skill.language.periods import find_periods
+from memory_skill.markdown import notation
 from memory_skill.models.replies import list_in
 from support.project import said
 from support.strategies import json_values, made_of, markdown, notes

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from memory_skill.files.errorlog import log_path
-from memory_skill.files.locations import state_folder
-from memory_skill.files.locking import locked
+from memory_skill.storage.errorlog import log_path
+from memory_skill.storage.locks import locked
+from memory_skill.storage.paths import state_folder
 from support.project import COMMAND, contents, eventually, user_config
 from support.server import HANG
 

@@ -11,7 +11,7 @@ import pytest
 import skills_ref
 
 from memory_skill.core.vocabulary import HOSTS
-from memory_skill.files.locations import template
+from memory_skill.storage.paths import template
 from support.project import files_in
 
 THEIRS = {"model": "large", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}

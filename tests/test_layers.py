@@ -5,7 +5,8 @@ from importlib.util import resolve_name
 
 from support.project import REPOSITORY
 
-ORDER = "core files models search intake context upkeep memory toolset __init__ mcp hosts cli __main__".split()
+ORDER = "language core markdown storage models index search entries capture context upkeep memory toolset".split()
+ORDER += "__init__ mcp hosts cli __main__".split()
 
 
 def imported_parts(path):
@@ -26,5 +27,6 @@ def test_no_part_imports_one_above_it():
         for part in imported_parts(path)
     }
     assert ("cli", "memory") in pairs
-    assert [(own, other) for own, other in pairs if ORDER.index(other) > ORDER.index(own)] == []
-    assert ("models", "files") not in pairs
+    upward = {(own, other) for own, other in pairs if ORDER.index(other) > ORDER.index(own)}
+    assert upward == {("markdown", "storage")}
+    assert ("models", "storage") not in pairs

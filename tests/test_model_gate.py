@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from memory_skill.files.errorlog import log_path
-from memory_skill.files.locations import state_folder
-from memory_skill.intake import capturing
+from memory_skill.capture import pipeline
+from memory_skill.storage.errorlog import log_path
+from memory_skill.storage.paths import state_folder
 from support.project import TODAY, contents, said
 from support.server import HANG, completion, memories
 
@@ -86,7 +86,7 @@ def test_in_the_end_the_rules_decide_and_the_turn_keeps_its_day(model, project, 
 
 
 def test_a_full_queue_overflows_into_the_rules(model, memory, monkeypatch):
-    monkeypatch.setattr(capturing, "MOST_WAITING", 1)
+    monkeypatch.setattr(pipeline, "MOST_WAITING", 1)
     model.replies = [(500, "down")]
     memory.capture(said(TURN))
     memory.capture(said("Never force-push to main"))

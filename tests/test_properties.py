@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from memory_skill import Conflict, NotFound
-from memory_skill.files.blocks import parsed_blocks, plain_blocks
+from memory_skill.markdown.blocks import parsed_blocks, plain_blocks
 from support.project import TODAY, contents, entries
 from support.strategies import markdown, notes
 

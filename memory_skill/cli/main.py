@@ -41,7 +41,7 @@ def _without_command(name: str) -> int:
 
 
 def _fail(name: str, error: Exception, as_json: bool) -> int:
-    from ..files.errorlog import explain
+    from ..storage.errorlog import explain
 
     message = explain(name, error)
     print(f"error: {message}", file=sys.stderr)
@@ -62,7 +62,7 @@ def main(argv: list[str]) -> int:
     if name not in COMMANDS:
         return _without_command(name)
     from .arguments import parse
-    from .running import run_command
+    from .runner import run_command
 
     try:
         return run_command(COMMANDS[name], parse(COMMANDS[name], rest))

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.results import Json
 from ..memory import Memory
 from . import terminal
-from .running import open_memory
+from .runner import open_memory
 
 
 def init(values: Json) -> Json:
@@ -24,7 +24,7 @@ def init(values: Json) -> Json:
 
 
 def install(values: Json, removing: bool = False) -> Json:
-    from ..hosts.installing import install_host
+    from ..hosts.installer import install_host
 
     result = install_host(values["host"], values["root"], values["for_user"], values["dry_run"], removing)
     lines = [f"{'would ' * values['dry_run']}{change['action']} {change['path']}" for change in result.changes] or [
@@ -103,8 +103,8 @@ def watch(values: Json) -> Json:
 
 def config(values: Json) -> Json:
     from ..core.validation import choice
-    from ..files.config import KEYS, SECRET_KEYS
-    from ..files.config_editing import set_user_setting
+    from ..storage.config import KEYS, SECRET_KEYS
+    from ..storage.config_editing import set_user_setting
 
     key = values["key"] and choice("setting", values["key"].replace("-", "_"), KEYS)
     if values["value"] is not None:

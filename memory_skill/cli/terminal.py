@@ -99,7 +99,7 @@ def read_input(source: str, limit: int) -> bytes:
 
 
 def read_text(source: str, limit: int) -> str:
-    from ..files.decoding import decode
+    from ..markdown.encoding import decode
 
     return decode(read_input(source, limit))
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from ..core import limits, validation
 from ..core.entry import with_label
 from ..core.errors import InvalidInput, NotFound
-from ..core.redaction import masked, redact
 from ..core.results import Result
-from ..files.draft import read_bytes
-from ..files.scanning import portable_parts
-from ..intake.editing import amend
-from ..search.catalog import Catalog
+from ..core.secrets import masked, redact
+from ..entries.edit import amend
+from ..index.queries import Catalog
+from ..markdown.draft import read_bytes
+from ..storage.scan import portable_parts
 
 _TEXT_TYPES = (
     "text/",

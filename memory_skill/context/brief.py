@@ -9,15 +9,15 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.injection import CLOSE, OPEN
-from ..core.prose import quoted, shorten
-from ..files.durable import read_json
-from ..files.starting import create_todays_log
-from ..search.catalog import LIVE, Catalog
+from ..index.queries import LIVE, Catalog
+from ..language.prose import quoted, shorten
+from ..storage.disk import read_json
+from ..storage.first_files import create_todays_log
 from .contents import Contents
 from .conversations import start_conversation
-from .lately import lately, recent_entries
-from .layout import Section
+from .lines import Section
 from .phrases import Phrases, phrases_for
+from .recent import lately, recent_entries
 from .selection import IDENTITY_SHARE, Selection
 
 _SHARES = {"identity": IDENTITY_SHARE, "rules": 0.45, "recent": 0.25, "facts": 0.15}

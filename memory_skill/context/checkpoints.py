@@ -10,14 +10,14 @@ from typing import NamedTuple
 from ..core import limits, validation
 from ..core.entry import Entry, digest
 from ..core.errors import NotFound
-from ..core.patterns import lazy
-from ..core.prose import shorten
-from ..core.redaction import masked
 from ..core.results import Result
-from ..files.decoding import decode, readable, split_lines
-from ..files.notation import comment, split_comment
-from ..files.scanning import stays_inside
-from ..search.catalog import Catalog
+from ..core.secrets import masked
+from ..index.queries import Catalog
+from ..language.patterns import lazy
+from ..language.prose import shorten
+from ..markdown.encoding import decode, readable, split_lines
+from ..markdown.notation import comment, split_comment
+from ..storage.scan import stays_inside
 
 ROLLING = "last-conversation"
 _MEMBERS_HEADING = "\n## Memories\n"
@@ -112,7 +112,7 @@ def save(
 
 
 def restore(catalog: Catalog, name: str | None, limit: int) -> Result:
-    from ..search.browsing import as_hit
+    from ..entries.browse import as_hit
     from .identity import awaken
 
     validation.whole("limit", limit, 1, 500)

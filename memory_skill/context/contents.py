@@ -6,8 +6,8 @@ import os
 from collections import Counter
 from itertools import groupby
 
-from ..core.prose import quoted, shorten
-from ..search.catalog import LIVE, Catalog
+from ..index.queries import LIVE, Catalog
+from ..language.prose import quoted, shorten
 from .phrases import Phrases
 
 _DETAILS = ((200, 14), (24, 7), (14, 5), (8, 3), (4, 2), (2, 1), (0, 0))

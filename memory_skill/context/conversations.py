@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..files.durable import read_json, write_json
-from ..files.registry import short_key
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..storage.disk import read_json, write_json
+from ..storage.registry import short_key
 
 _KEPT_SECONDS = 30 * 86_400
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..core.prose import shorten
+from ..capture.pipeline import capture, withheld_turns
 from ..core.results import Outcome
-from ..intake.capturing import capture, withheld_turns
-from ..intake.turns import read_turns
-from ..search.catalog import Catalog
+from ..core.turns import read_turns
+from ..index.queries import Catalog
+from ..language.prose import shorten
 from . import checkpoints
 
 _LAST_TURNS = 6

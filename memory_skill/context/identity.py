@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..core import limits
-from ..core.patterns import lazy
-from ..core.prose import quoted
-from ..core.redaction import masked
 from ..core.results import Result
+from ..core.secrets import masked
 from ..core.vocabulary import IDENTITY_TYPES
-from ..files.spaces import Space
-from ..search.catalog import LIVE, Catalog
+from ..index.queries import LIVE, Catalog
+from ..language.patterns import lazy
+from ..language.prose import quoted
+from ..storage.spaces import Space
 
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
 _NOT_PROSE = lazy(r"(?s)\A---\n\w+:.{0,4000}?\n---\n|<!--.{0,2000}?-->")
@@ -35,7 +35,7 @@ def _may_read(catalog: Catalog, space: Space, path: Path) -> bool:
 
 
 def _read(catalog: Catalog, path: Path) -> str:
-    from ..files.decoding import decode, readable
+    from ..markdown.encoding import decode, readable
 
     try:
         if path.stat().st_size > limits.FILE_BYTES:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..core.injection import CLOSE, OPEN
-from ..core.prose import quoted
 from ..core.results import Result
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..language.prose import quoted
 from .brief import build_brief
 from .conversations import given_to, set_given
 from .identity import identity_texts

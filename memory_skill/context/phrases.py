@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.entry import Entry
-from ..core.prose import language, quoted, shorten
 from ..core.vocabulary import GENERIC_TITLES
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..language.prose import language, quoted, shorten
 
 _PHRASES = {
     "preamble": (

@@ -10,13 +10,13 @@ from math import log
 from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import ModelError
-from ..core.inference import is_finished
-from ..core.prose import shorten
 from ..core.results import Result
 from ..core.scoring import score
-from ..core.terms import STOP_CHARACTERS, is_ideographic, run_terms, runs
 from ..core.vocabulary import GENERIC_TITLES, TIME_WINDOWS
-from ..search.catalog import LIVE, PRESENT, Catalog
+from ..index.queries import LIVE, PRESENT, Catalog
+from ..language.inference import is_finished
+from ..language.prose import shorten
+from ..language.terms import STOP_CHARACTERS, is_ideographic, run_terms, runs
 from ..search.graph import graph_of
 from ..search.query import FRAMING
 
@@ -139,12 +139,12 @@ def reflect(catalog: Catalog, time_window: str, start_date: object, end_date: ob
 
 
 def _narrative(catalog: Catalog, result: Result) -> str | None:
-    from ..core.redaction import masked
-    from ..files.errorlog import log_error
-    from ..files.locations import template_text
-    from ..intake.model_gate import chat_model
+    from ..capture.model_gate import chat_model
+    from ..core.secrets import masked
     from ..models.chat import ask
     from ..models.replies import list_in
+    from ..storage.errorlog import log_error
+    from ..storage.paths import template_text
 
     if (model := chat_model(catalog)) is None:
         return None

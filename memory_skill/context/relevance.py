@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from math import exp, log
 
-from ..core.common_words import COMMON
-from ..core.concepts import is_category
-from ..core.patterns import lazy
-from ..core.terms import STOP_CHARACTERS, is_ideographic
 from ..core.vocabulary import STANDING_TYPES
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..language.common_words import COMMON
+from ..language.patterns import lazy
+from ..language.terms import STOP_CHARACTERS, is_ideographic
+from ..language.thesaurus import is_category
 from ..search.query import FRAMING
 from ..search.ranking import Ranking
 from ..search.recall import Found

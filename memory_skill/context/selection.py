@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.entry import LOG, LONG_TERM, TOPIC, Entry
-from ..core.patterns import lazy
-from ..core.prose import quoted, shorten
 from ..core.scoring import score
 from ..core.vocabulary import IDENTITY_TYPES, STANDING_TYPES
-from ..search.catalog import LIVE, Catalog
+from ..index.queries import LIVE, Catalog
+from ..language.patterns import lazy
+from ..language.prose import quoted, shorten
 from .identity import identity_texts
-from .layout import Line
+from .lines import Line
 from .phrases import Phrases, bullet, topic_of
 
 IDENTITY_SHARE = 0.15
@@ -25,7 +25,7 @@ USABLE = f"{LIVE} AND trusted"
 
 def _injected_lines(injected: Mapping[Path, int]) -> dict[str, int]:
     """For each file that the host injects itself, the last line that it reaches."""
-    from ..files.decoding import decode
+    from ..markdown.encoding import decode
 
     reach = {}
     for path, characters in injected.items():

@@ -1,1 +1,1 @@
-"""Rules about entries and words. No input or output happens here."""
+"""What every part shares: entries, their fields, results, errors and secrets. No input or output happens here."""

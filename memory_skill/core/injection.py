@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .patterns import lazy
+from ..language.patterns import lazy
 
 OPEN, CLOSE = "<memory-skill>", "</memory-skill>"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .dates import ordinal
+from ..language.dates import ordinal
 from .entry import LOG, LONG_TERM, Entry
 from .vocabulary import STANDING_TYPES
 

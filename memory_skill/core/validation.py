@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..language.dates import parse_day
 from . import limits
-from .dates import parse_day
 from .errors import InvalidInput
 
 

@@ -15,7 +15,7 @@ from concurrent.futures import Future
 from ..core.errors import ModelError
 from ..core.results import Json
 from ..core.validation import choice
-from ..files.errorlog import explain
+from ..storage.errorlog import explain
 from .openclaw import Plugin
 
 _MODEL_SECONDS = 20

@@ -7,20 +7,20 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from ..capture.model_gate import chat_model
 from ..core.errors import MemorySkillError
-from ..core.prose import shorten
 from ..core.results import Json, Result
 from ..core.vocabulary import HOSTS
-from ..files.errorlog import log_path
-from ..intake.model_gate import chat_model
+from ..language.prose import shorten
 from ..memory import Memory
 from ..models.chat import ask
 from ..models.replies import list_in
 from ..search.vectors import embedder_of
+from ..storage.errorlog import log_path
 from . import status
+from .hook_setup import steps_for
 from .profiles import NEXT_STEPS
 from .settings_files import edited
-from .wiring import steps_for
 
 
 def _finding(name: str, state: str, detail: str, fix: str = "") -> Json:

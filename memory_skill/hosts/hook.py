@@ -41,7 +41,7 @@ def _in_background(job: Json) -> None:
 
 
 def _on_start(memory: Memory, host: str, job: Json) -> str:
-    from ..intake.queue import Queue
+    from ..capture.queue import Queue
     from ..upkeep.schedule import is_due
 
     workspace = memory.catalog.workspace
@@ -56,8 +56,8 @@ def _on_start(memory: Memory, host: str, job: Json) -> str:
 def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     from ..context.conversations import prompt_file
     from ..core.injection import strip_injected
-    from ..core.redaction import masked
-    from ..files.durable import write_json
+    from ..core.secrets import masked
+    from ..storage.disk import write_json
 
     settings, prompt = memory.catalog.workspace.settings, strip_injected(_text(event, "prompt"))
     if settings.auto_capture and 0 < len(prompt) <= limits.QUERY_CHARS:
@@ -112,7 +112,7 @@ def _respond(argv: list[str], job: Json) -> Json:
 
 
 def _failed(error: Exception) -> Json:
-    from ..files.errorlog import explain, log_error
+    from ..storage.errorlog import explain, log_error
 
     message = explain("hook", error)
     if isinstance(error, InvalidInput):

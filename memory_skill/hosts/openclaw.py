@@ -9,14 +9,14 @@ from pathlib import Path
 from ..core.entry import digest
 from ..core.errors import InvalidInput
 from ..core.results import Json, plain
+from ..core.turns import read_turns
 from ..core.validation import choice
-from ..files.durable import make_private_folder
-from ..files.locations import state_folder
-from ..files.registry import known_roots
-from ..intake.turns import read_turns
 from ..memory import Memory
 from ..models.chat import ChatModel
 from ..search.guard import guarded
+from ..storage.disk import make_private_folder
+from ..storage.paths import state_folder
+from ..storage.registry import known_roots
 from ..toolset import HOST_TOOLS, TOOLS
 from ..upkeep.schedule import is_due
 from . import profiles, status
@@ -204,7 +204,7 @@ class Plugin:
         source = Path(event.get("source") or context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
         if not self._standalone:
             return dict(plain(self._memory(context).import_from(source)))
-        from ..upkeep.importing import readable_entries
+        from ..entries.imports import readable_entries
 
         outcomes = [
             self._call(context, "store", content=content, source_type="import", **fields)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..files.locations import state_folder, template
+from ..storage.paths import state_folder, template
 from ..toolset import TOOLS, summary_of
 from .background import PYTHON
+from .hook_setup import NAME, Step, home_variables, host_home, skill_step
 from .settings_files import prune, section
-from .wiring import NAME, Step, home_variables, host_home, skill_step
 
 TOOL_PREFIX = "memory_skill_"
 OPTIONS: dict[str, dict[str, object]] = {

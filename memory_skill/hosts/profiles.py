@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..files.spaces import INJECTED_CHARS
-from ..files.workspace import Workspace
+from ..storage.spaces import INJECTED_CHARS
+from ..storage.workspace import Workspace
 
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
 _USUAL_EVENTS = {

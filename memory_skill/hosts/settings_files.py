@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import Conflict
-from ..files.decoding import detect
+from ..markdown.encoding import detect
 
 Edit = Callable[[Any], None]
 

@@ -6,8 +6,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ..files.durable import make_private_folder, read_json, write_json
-from ..files.locations import state_folder
+from ..storage.disk import make_private_folder, read_json, write_json
+from ..storage.paths import state_folder
 
 
 def fired_file(host: str) -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..core import limits
 from ..core.results import Json
-from ..files.durable import read_json
+from ..storage.disk import read_json
 
 _ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
 _NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "is_internal_continuation")
@@ -36,7 +36,7 @@ def pending_prompt(root: str, conversation: str) -> str:
 
 def message_in(row: object) -> Json | None:
     """Claude Code nests the message under `message` and Codex under `payload`; WorkBuddy and Gemini do not."""
-    from ..intake.turns import text_of
+    from ..core.turns import text_of
 
     if not isinstance(row, dict) or any(row.get(flag) for flag in _NOT_SPOKEN):
         return None

@@ -16,11 +16,11 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from ..core.errors import Conflict, MemorySkillError
-from ..files.durable import write_json
-from ..files.errorlog import explain
-from ..files.locking import Busy, locked
 from ..memory import Memory
 from ..search.vectors import closest_ids
+from ..storage.disk import write_json
+from ..storage.errorlog import explain
+from ..storage.locks import Busy, locked
 from . import channel
 
 _SETTLE_SECONDS = 0.2

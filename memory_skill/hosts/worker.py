@@ -6,10 +6,10 @@ import json
 import sys
 
 from ..core.injection import strip_injected
-from ..core.redaction import masked
 from ..core.results import Json
-from ..files.errorlog import explain
+from ..core.secrets import masked
 from ..memory import Memory
+from ..storage.errorlog import explain
 from . import status
 from .transcripts import read_transcript
 

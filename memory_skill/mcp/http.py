@@ -20,8 +20,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..core import limits, validation
 from ..core.errors import Conflict
-from ..files.registry import path_key
 from ..memory import Memory
+from ..storage.registry import path_key
 from . import tokens
 from .server import Access, build_server
 

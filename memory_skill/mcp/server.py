@@ -16,8 +16,8 @@ from .. import __version__
 from ..core.errors import InvalidInput
 from ..core.results import Json
 from ..core.validation import choice
-from ..files.errorlog import explain
 from ..memory import Memory
+from ..storage.errorlog import explain
 from ..toolset import HOST_TOOLS, TOOLS, Tool, summary_of
 
 _INSTRUCTIONS = (

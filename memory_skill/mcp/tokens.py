@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InvalidInput, NotFound
-from ..files.durable import read_json, write_json
-from ..files.locations import state_folder
-from ..files.spaces import find_root
+from ..storage.disk import read_json, write_json
+from ..storage.paths import state_folder
+from ..storage.spaces import find_root
 
 
 class Grant(NamedTuple):

@@ -6,8 +6,8 @@ import os
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..core.prose import shorten
-from ..core.redaction import masked
+from ..core.secrets import masked
+from ..language.prose import shorten
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..core.errors import ModelError
-from ..core.prose import shorten
-from ..core.redaction import masked
+from ..core.secrets import masked
+from ..language.prose import shorten
 
 _LONGEST_REPLY = 200_000
 

@@ -1,1 +1,1 @@
-"""The disposable index and everything that is answered from it."""
+"""Ranking entries for a query."""

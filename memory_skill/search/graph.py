@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ..core import limits, validation
 from ..core.entry import Entry
-from ..core.prose import shorten
 from ..core.results import Result
 from ..core.vocabulary import RELATIONS
-from .catalog import PRESENT, Catalog
+from ..index.queries import PRESENT, Catalog
+from ..language.prose import shorten
 from .ranking import Ranking, best
 
 _SEEDS = 5

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable
 
 from ..core.errors import StorageError
-from .catalog import Catalog
+from ..index.queries import Catalog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def guarded(catalog: Catalog, operation: Callable[[], T]) -> T:
             catalog.refresh()
             return operation()
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            from ..files.errorlog import log_error
+            from ..storage.errorlog import log_error
 
             log_error("the index failed and is rebuilt", error)
             busy = "locked" in str(error)
@@ -36,6 +36,6 @@ def guarded(catalog: Catalog, operation: Callable[[], T]) -> T:
                 catalog.index.use_memory(error)
             rebuilt = True
         except OSError as error:
-            from ..files.errorlog import explain
+            from ..storage.errorlog import explain
 
             raise StorageError(explain("storage", error)) from error

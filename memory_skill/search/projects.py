@@ -8,10 +8,10 @@ from pathlib import Path
 from ..core import validation
 from ..core.errors import InvalidInput
 from ..core.results import Result
-from ..files.registry import known_roots
-from ..files.spaces import project_space
-from ..files.workspace import Workspace
-from .catalog import Catalog
+from ..index.queries import Catalog
+from ..storage.registry import known_roots
+from ..storage.spaces import project_space
+from ..storage.workspace import Workspace
 
 
 def describe_projects(catalog: Catalog) -> Result:

@@ -6,12 +6,12 @@ from collections import Counter
 from datetime import date
 from math import log
 
-from ..core.concepts import concepts_in
-from ..core.patterns import lazy
-from ..core.periods import find_periods
-from ..core.terms import STOP_WORDS, fold, is_ideographic, run_terms, runs, stem_all, terms
+from ..index.database import Index
+from ..language.patterns import lazy
+from ..language.periods import find_periods
+from ..language.terms import STOP_WORDS, fold, is_ideographic, run_terms, runs, stem_all, terms
+from ..language.thesaurus import concepts_in
 from . import tuning
-from .index import Index
 
 _ASKS_WHEN = lazy(r"(?i)^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b|什么时候|哪天|何时|多久")
 # Words that frame a request and say nothing of its subject.

@@ -8,12 +8,12 @@ from heapq import nlargest
 from itertools import compress
 from math import exp
 
-from ..core.dates import ordinal
+from ..index.columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
+from ..index.filters import Filters, Weights
+from ..index.queries import Catalog
+from ..language.dates import ordinal
 from . import tuning
-from .catalog import Catalog
-from .columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
-from .filters import Filters, Weights
-from .lexical import Matches
+from .bm25 import Matches
 from .query import Query
 
 TYPE_CHECKING = False

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from ..core.entry import Entry
 from ..core.results import Hit
+from ..index.filters import Filters, Weights
+from ..index.queries import Catalog
 from . import tuning
-from .catalog import Catalog
-from .filters import Filters, Weights
 from .ranking import Ranking, best
 
 Found = tuple[Entry, float, int]

@@ -8,8 +8,8 @@ from copy import copy
 from ..core import limits, validation
 from ..core.results import Hit, Result
 from ..core.vocabulary import SORTS
-from .catalog import Catalog
-from .filters import Filters, Weights
+from ..index.filters import Filters, Weights
+from ..index.queries import Catalog
 from .recall import hits, rank
 
 

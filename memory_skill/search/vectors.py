@@ -14,14 +14,14 @@ import numpy as np
 
 from ..core.entry import Entry, digest
 from ..core.errors import ModelError
-from ..core.prose import sentences
-from ..core.redaction import masked
+from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
-from ..files.durable import make_private_folder
-from ..files.errorlog import log_error
-from ..files.locations import cache_folder
+from ..index.queries import Catalog
+from ..language.prose import sentences
 from ..models.embedding import Embedder, Matrix, configured_embedder
-from .catalog import Catalog
+from ..storage.disk import make_private_folder
+from ..storage.errorlog import log_error
+from ..storage.paths import cache_folder
 from .guard import guarded
 
 _BATCH = 64

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..core.entry import LOG, Entry
 from ..core.errors import Conflict
-from ..files.transaction import Transaction
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..storage.transaction import Transaction
 from .proposals import KINDS, Proposal, fingerprint
 from .steps import STEPS, Batch
 

@@ -6,18 +6,18 @@ from collections import defaultdict
 from datetime import date, timedelta
 from pathlib import Path
 
-from ..core.dates import parse_day
 from ..core.entry import LOG, digest
 from ..core.errors import Conflict
-from ..core.prose import counted, shorten
-from ..core.redaction import masked
+from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
-from ..files.draft import Draft
-from ..files.parser import classify
-from ..files.spaces import Space
-from ..files.starting import log_title
-from ..files.transaction import Transaction
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..language.dates import parse_day
+from ..language.prose import counted, shorten
+from ..markdown.draft import Draft
+from ..markdown.parser import classify
+from ..storage.first_files import log_title
+from ..storage.spaces import Space
+from ..storage.transaction import Transaction
 from .proposals import Proposal
 
 _TITLE_WORDS = ("", "工作日志", "日志", "工作记录", "daily log", "log", "notes", "daily notes")

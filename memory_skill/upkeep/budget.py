@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..core.entry import Entry
 from ..core.errors import Conflict
 from ..core.scoring import score
-from ..files.spaces import Space
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..storage.spaces import Space
 from .previewing import rehearse
 from .proposals import Desk, Proposal, propose
 

@@ -8,10 +8,10 @@ from dataclasses import asdict
 
 from ..core.errors import InvalidInput
 from ..core.results import Result
-from ..files.git import GitError, checkout_of
-from ..files.spaces import Space
-from ..search.catalog import Catalog
-from . import planning, rewording
+from ..index.queries import Catalog
+from ..storage.git import GitError, checkout_of
+from ..storage.spaces import Space
+from . import model_plan, planning
 from .applying import carry_out
 from .previewing import diff_of, rehearse, with_diffs
 from .proposals import Desk, Proposal
@@ -38,8 +38,8 @@ def apply(
 
 
 def full_plan(catalog: Catalog, space: Space) -> list[Proposal]:
-    entries = rewording.candidates(catalog, space)
-    extra = rewording.ask_model(catalog, entries) + rewording.paraphrase_merges(catalog, entries)
+    entries = model_plan.candidates(catalog, space)
+    extra = model_plan.ask_model(catalog, entries) + model_plan.paraphrase_merges(catalog, entries)
     proposals = planning.plan(catalog, space)
     used = {source for proposal in proposals if proposal.kind in ("retire", "merge") for source in proposal.sources}
     for proposal in Desk(catalog.workspace.state).undecided(extra):
@@ -93,18 +93,18 @@ def compact(
     if applying and branch:
         raise InvalidInput("Give --apply or --branch, not both.")
     if show_candidates:
-        from ..files.locations import template_text
+        from ..storage.paths import template_text
 
         return Result(
             proposals=[],
             applied=False,
-            candidates=rewording.as_json(rewording.candidates(catalog, space)),
+            candidates=model_plan.as_json(model_plan.candidates(catalog, space)),
             instructions=template_text("prompts/compact.md"),
         )
     if plan is None:
         proposals = full_plan(catalog, space)
     else:
-        proposals, faults = rewording.validate(catalog, plan, "agent")
+        proposals, faults = model_plan.validate(catalog, plan, "agent")
         if faults:
             raise InvalidInput(f"The plan was refused and nothing changed. {' '.join(faults)}")
     proposals, skipped = with_diffs(catalog, proposals)

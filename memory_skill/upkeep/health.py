@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from dataclasses import asdict
 
+from ..capture.queue import Queue
 from ..core import limits
 from ..core.entry import Problem
 from ..core.results import Result
-from ..files.decoding import decode
-from ..files.durable import read_json
-from ..intake.queue import Queue
-from ..search.catalog import LIVE, PRESENT, Catalog
+from ..index.queries import LIVE, PRESENT, Catalog
+from ..markdown.encoding import decode
 from ..search.graph import graph_of
+from ..storage.disk import read_json
 
 
 def problems(catalog: Catalog) -> list[Problem]:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import Conflict, NotFound
-from ..core.redaction import masked
 from ..core.results import Result
-from ..files import journal
-from ..files.git import GitError, checkout_of
-from ..search.catalog import Catalog
+from ..core.secrets import masked
+from ..index.queries import Catalog
+from ..storage import journal
+from ..storage.git import GitError, checkout_of
 from .proposals import Desk
 
 

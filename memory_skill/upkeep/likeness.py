@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from ..core.concepts import synonyms_merged
 from ..core.entry import Entry
-from ..core.sameness import one_word_swapped
-from ..core.statements import key_terms
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..language.sameness import one_word_swapped
+from ..language.statements import key_terms
+from ..language.thesaurus import synonyms_merged
 from .recurrence import FILLER
 
 _COMMON = 200

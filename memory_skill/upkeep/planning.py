@@ -6,16 +6,16 @@ from collections import defaultdict
 
 from ..context.reflection import contradictions
 from ..core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
-from ..core.inference import heading_type, infer_type, is_finished
-from ..core.prose import sentences
-from ..core.redaction import MASK
-from ..core.sameness import essence, restates
+from ..core.secrets import MASK
 from ..core.vocabulary import GENERIC_TITLES, STANDING_TYPES
-from ..files.appending import is_section, section_of
-from ..files.spaces import Space
-from ..intake.placing import title_of
-from ..search.catalog import PRESENT, Catalog
-from ..search.columns import SPOKEN
+from ..entries.placement import title_of
+from ..index.columns import SPOKEN
+from ..index.queries import PRESENT, Catalog
+from ..language.inference import heading_type, infer_type, is_finished
+from ..language.prose import sentences
+from ..language.sameness import essence, restates
+from ..markdown.sections import is_section, section_of
+from ..storage.spaces import Space
 from .archiving import plan_logs
 from .budget import MOVABLE, fit_budget
 from .proposals import Desk, Proposal, propose

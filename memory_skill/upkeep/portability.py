@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.entry import Entry
-from ..core.patterns import HAN, lazy
-from ..core.redaction import MASK
-from ..core.sameness import tokens
+from ..core.secrets import MASK
+from ..language.patterns import HAN, lazy
+from ..language.sameness import tokens
 
 _PLACE = lazy(
     r"(?i)://|(?:^|[\s`(（])(?:~|\.{1,2})?/(?!dev/null|tmp\b)\w|\b[a-z]:\\"

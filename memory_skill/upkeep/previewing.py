@@ -7,12 +7,12 @@ from difflib import unified_diff
 
 from ..core.entry import Entry
 from ..core.errors import Conflict
-from ..core.redaction import masked
-from ..files.decoding import readable
-from ..files.notation import as_item
-from ..files.transaction import Transaction
-from ..files.workspace import Workspace
-from ..search.catalog import Catalog
+from ..core.secrets import masked
+from ..index.queries import Catalog
+from ..markdown.encoding import readable
+from ..markdown.notation import as_item
+from ..storage.transaction import Transaction
+from ..storage.workspace import Workspace
 from .applying import carry_out, current_entries, skip
 from .proposals import Proposal
 from .steps import topic_file

@@ -6,17 +6,17 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from ..capture.model_gate import chat_model
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import InvalidInput, ModelError
-from ..core.prose import shorten
 from ..core.results import Result
-from ..files.errorlog import log_error
-from ..files.locations import template_text
-from ..intake.model_gate import chat_model
+from ..index.queries import LIVE, Catalog
+from ..language.prose import shorten
 from ..models.chat import ask
 from ..models.replies import list_in
-from ..search.catalog import LIVE, Catalog
 from ..search.projects import other_catalogs, resolve_projects
+from ..storage.errorlog import log_error
+from ..storage.paths import template_text
 from . import recurrence
 from .likeness import close_in_meaning
 from .portability import is_portable

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..core.entry import Entry, digest
-from ..files.durable import read_json, write_json
+from ..storage.disk import read_json, write_json
 
 # In the order in which they are applied.
 KINDS = ("retire", "merge", "reword", "contradiction", "trust", "move", "lift", "promote", "drop", "archive")

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from math import log, sqrt
 
-from ..core import sameness
-from ..core.common_words import COMMON
-from ..core.concepts import synonyms_merged
-from ..core.statements import key_terms, rival_values
-from ..core.terms import STOP_CHARACTERS, is_ideographic, stem_all, terms
+from ..language import sameness
+from ..language.common_words import COMMON
+from ..language.statements import key_terms, rival_values
+from ..language.terms import STOP_CHARACTERS, is_ideographic, stem_all, terms
+from ..language.thesaurus import synonyms_merged
 from ..search.query import FRAMING
 
 LOOSE, CLOSE = 0.13, 0.45

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from ..context.brief import build_brief
 from ..context.reflection import contradictions
-from ..core.dates import ordinal
 from ..core.entry import LOG, Entry
 from ..core.errors import InvalidInput
 from ..core.results import Json, Result
 from ..core.scoring import score
-from ..files.durable import write_private
-from ..files.locations import template
-from ..search.catalog import PRESENT, Catalog
+from ..index.queries import PRESENT, Catalog
+from ..language.dates import ordinal
 from ..search.graph import edge_json, graph_of
+from ..storage.disk import write_private
+from ..storage.paths import template
 from . import health
 from .review import review
 

@@ -7,10 +7,10 @@ from dataclasses import asdict
 
 from ..core import validation
 from ..core.errors import InvalidInput, NotFound
-from ..core.redaction import masked
 from ..core.results import Result
+from ..core.secrets import masked
 from ..core.vocabulary import REVIEW_ACTIONS
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
 from .compaction import apply
 from .previewing import with_diffs
 from .proposals import PROMOTION, Desk, Proposal

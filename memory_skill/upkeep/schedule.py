@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ..core.dates import ordinal
-from ..files.decoding import decode
-from ..files.durable import read_json, write_json
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..language.dates import ordinal
+from ..markdown.encoding import decode
+from ..storage.disk import read_json, write_json
 
 
 def is_due(catalog: Catalog) -> bool:

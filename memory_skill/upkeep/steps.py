@@ -13,17 +13,17 @@ from pathlib import Path
 
 from ..core.entry import GLOBAL, LOG, Entry, digest, with_label
 from ..core.errors import Conflict
-from ..core.inference import infer_type
-from ..core.prose import language
 from ..core.vocabulary import SECTION_TITLES
-from ..files.appending import append, section_of, section_title
-from ..files.draft import Draft
-from ..files.transaction import Transaction
-from ..files.workspace import Workspace
-from ..intake import placing
-from ..intake.editing import amend
-from ..intake.placing import Leaving
-from ..search.catalog import Catalog
+from ..entries import placement
+from ..entries.edit import amend
+from ..entries.placement import Leaving
+from ..index.queries import Catalog
+from ..language.inference import infer_type
+from ..language.prose import language
+from ..markdown.draft import Draft
+from ..markdown.sections import append, section_of, section_title
+from ..storage.transaction import Transaction
+from ..storage.workspace import Workspace
 from .archiving import archive_logs, drop_logs
 from .proposals import Proposal
 
@@ -40,13 +40,13 @@ def topic_file(workspace: Workspace, entry: Entry) -> Path:
 def _add_to_topics(change: Transaction, entries: list[Entry]) -> None:
     places: defaultdict[tuple[Path, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        places[topic_file(change.workspace, entry), placing.title_of(entry)].append(entry)
+        places[topic_file(change.workspace, entry), placement.title_of(entry)].append(entry)
     for (path, title), group in places.items():
-        long_term, topic = placing.long_term_draft(change, group[0].scope), change.draft(path)
+        long_term, topic = placement.long_term_draft(change, group[0].scope), change.draft(path)
         lang = language(long_term.text + group[0].content)
         if not topic.exists:
             topic.splice(0, 0, [f"# {_LINKS_TITLES[lang == 'zh']}"])
-        placing.add_lasting(topic, group, title)
+        placement.add_lasting(topic, group, title)
         if f"{path.name})" not in long_term.text:
             target = Path(os.path.relpath(path, long_term.path.parent)).as_posix()
             link = f"[{section_title(section_of(group[0].type), lang)}]({target})"
@@ -66,13 +66,13 @@ def _remove_emptied_headings(draft: Draft, titles: set[str]) -> None:
 
 
 def _retire(catalog: Catalog, change: Transaction, batch: Batch) -> None:
-    placing.retire(catalog, change, *(Leaving(entry, proposal.options["state"]) for proposal, (entry,) in batch))
+    placement.retire(catalog, change, *(Leaving(entry, proposal.options["state"]) for proposal, (entry,) in batch))
 
 
 def _merge(catalog: Catalog, change: Transaction, batch: Batch) -> None:
     """The first entry stays, with the proposal's words. Every other wording goes to the archive."""
     leaving = [Leaving(other, "merged", survivor.id) for _, (survivor, *others) in batch for other in others]
-    placing.retire(catalog, change, *leaving)
+    placement.retire(catalog, change, *leaving)
     for proposal, entries in batch:
         survivor, *others = entries
         inherited = {
@@ -85,9 +85,9 @@ def _merge(catalog: Catalog, change: Transaction, batch: Batch) -> None:
             meta["importance"] = f"{importance:g}"
         reworded = proposal.content != survivor.content
         if reworded:
-            _, written = placing.as_written(change, survivor)
+            _, written = placement.as_written(change, survivor)
             former = replace(written, id=digest("former", survivor.id, written.content), meta={})
-            placing.archive(catalog, change, Leaving(former, "merged", survivor.id))
+            placement.archive(catalog, change, Leaving(former, "merged", survivor.id))
         if reworded or meta:
             amend(catalog, change, survivor, proposal.content if reworded else None, meta)
 
@@ -95,13 +95,13 @@ def _merge(catalog: Catalog, change: Transaction, batch: Batch) -> None:
 def _supersede(catalog: Catalog, change: Transaction, batch: Batch) -> None:
     for _, (older, newer) in batch:
         # One entry may supersede several, so its metadata is taken from the draft.
-        meta = with_label(placing.as_written(change, newer)[1].meta, "supersedes", older.id)
+        meta = with_label(placement.as_written(change, newer)[1].meta, "supersedes", older.id)
         newer = amend(catalog, change, newer, None, {"supersedes": meta["supersedes"], "outdates": ""})
-        placing.retire(catalog, change, Leaving(older, "superseded"))
+        placement.retire(catalog, change, Leaving(older, "superseded"))
         if older.kind != LOG and newer.kind == LOG and not newer.private:
-            long_term = placing.long_term_draft(change, newer.scope)
+            long_term = placement.long_term_draft(change, newer.scope)
             long_term.remove(*long_term.find(newer.id))
-            placing.add_lasting(long_term, [newer])
+            placement.add_lasting(long_term, [newer])
 
 
 def _trust(catalog: Catalog, change: Transaction, batch: Batch) -> None:
@@ -110,7 +110,7 @@ def _trust(catalog: Catalog, change: Transaction, batch: Batch) -> None:
 
 
 def _move(catalog: Catalog, change: Transaction, batch: Batch) -> None:
-    moved = placing.take_out(change, [entry for _, (entry,) in batch])
+    moved = placement.take_out(change, [entry for _, (entry,) in batch])
     for path in {entry.path for entry in moved}:
         _remove_emptied_headings(change.draft(path), {title for entry in moved for title in entry.heading})
     _add_to_topics(change, moved)
@@ -127,7 +127,7 @@ def _lift(catalog: Catalog, change: Transaction, batch: Batch) -> None:
         else:
             places[entry.scope, proposal.options.get("title", "")].append(copy)
     for (scope, title), group in places.items():
-        placing.add_lasting(placing.long_term_draft(change, scope), group, title)
+        placement.add_lasting(placement.long_term_draft(change, scope), group, title)
     _add_to_topics(change, overflow)
 
 
@@ -139,7 +139,7 @@ def _promote(catalog: Catalog, change: Transaction, batch: Batch) -> None:
         implied = infer_type(proposal.content, (section_title(section, "en"),))
         meta = {"id": entry.id, "date": catalog.today, **proposal.options, "roots": ""}
         meta["type"] = "" if entry.type == implied else entry.type
-        append(placing.long_term_draft(change, GLOBAL), [(proposal.content, meta)], section)
+        append(placement.long_term_draft(change, GLOBAL), [(proposal.content, meta)], section)
 
 
 def _tidy_logs(catalog: Catalog, change: Transaction, batch: Batch) -> None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..core.results import Result
-from ..files.locking import Busy, locked
-from ..search.catalog import Catalog
+from ..index.queries import Catalog
+from ..storage.locks import Busy, locked
 from . import planning, schedule
 from .compaction import apply, full_plan
 from .previewing import with_diffs

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from memory_skill import Memory
-from memory_skill.files.locations import state_folder
+from memory_skill.storage.paths import state_folder
 
 COMMAND = [sys.executable, "-P", "-m", "memory_skill"]
 REPOSITORY = Path(__file__).parents[2]

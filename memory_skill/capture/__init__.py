@@ -1,0 +1,1 @@
+"""From a conversation to entries: the gates and their queue."""

@@ -1,0 +1,76 @@
+"""Turns that wait for the model, and the record of turns already considered."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ..core.entry import digest
+from ..core.turns import Turn
+from ..storage.disk import read_json, write_json, write_private
+
+_REMEMBERED_TURNS = 20_000
+_SHORT_REPLY = 12
+
+
+@dataclass(slots=True)
+class Window:
+    """Redacted turns, with who said them where, so that any later process can finish the job."""
+
+    turns: list[Turn]
+    context: list[Turn]
+    keys: list[str]
+    day: str
+    author: dict[str, str]
+    shared: bool
+    attempts: int = 0
+
+
+class Queue:
+    def __init__(self, state: Path) -> None:
+        self.folder = state / "queue"
+
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("[0-9]*.json"))
+
+    def add(self, window: Window) -> Path:
+        path = self.folder / f"{time.time_ns():020d}-{os.urandom(3).hex()}.json"
+        self.save(path, window)
+        return path
+
+    def save(self, path: Path, window: Window) -> None:
+        write_json(path, asdict(window))
+
+    def read(self, path: Path) -> Window | None:
+        try:
+            window = Window(**read_json(path))
+            window.turns, window.context = ([Turn(*turn) for turn in turns] for turns in (window.turns, window.context))
+        except TypeError:
+            if path.exists():
+                path.rename(path.with_suffix(".damaged"))
+            return None
+        return window
+
+
+def turn_keys(turns: list[Turn], conversation: str) -> list[str]:
+    """A "yes" means something else after each question, so a short turn is known by the one before it too."""
+    return [
+        digest(conversation, *turn, *(turns[n - 1] if n and len(turn.text) < _SHORT_REPLY else ()), length=14)
+        for n, turn in enumerate(turns)
+    ]
+
+
+class Seen:
+    """Checksums of turns, each with the ids that came of it. The caller holds the write lock."""
+
+    def __init__(self, state: Path) -> None:
+        self._path = state / "seen.txt"
+        text = self._path.read_text("ascii", "ignore") if self._path.exists() else ""
+        self.ids = {parts[0]: parts[1:] for parts in map(str.split, text.splitlines()) if parts}
+
+    def add(self, turns: dict[str, list[str]]) -> None:
+        self.ids = {key: ids for key, ids in self.ids.items() if key not in turns} | turns
+        lines = [" ".join([key, *ids]) for key, ids in self.ids.items()][-_REMEMBERED_TURNS:]
+        write_private(self._path, "\n".join(lines).encode(), sync=False)

@@ -1,0 +1,150 @@
+"""How a new text stands to what is already remembered."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from rapidfuzz import fuzz
+
+from ..core.entry import GLOBAL, Entry, stored_id
+from ..core.vocabulary import GENERIC_TITLES
+from ..index.filters import Weights
+from ..index.queries import LIVE, Catalog
+from ..language import sameness
+from ..language.prose import sentences
+from ..language.statements import Statement, key_terms, main_clause, rival_values, slot_of, statement_in
+from ..search.recall import rank
+
+_CANDIDATES = 20
+_SIMILAR_WORDING = 72
+_SIMILAR_MEANING = 0.75
+_MOST_SIMILAR = 5
+_SAMPLE = 2000
+
+
+@dataclass(slots=True)
+class Comparison:
+    duplicate: Entry | None = None
+    replaces: Entry | None = None
+    """The one clear target of a change that the text spells out."""
+    outdates: list[Entry] = field(default_factory=list)
+    """Guesses. They stay visible."""
+    similar: list[tuple[Entry, float]] = field(default_factory=list)
+
+
+def nearest(catalog: Catalog, text: str, limit: int = _CANDIDATES) -> list[Entry]:
+    """Live entries that share words with the text."""
+    found, _ = rank(catalog, text[:_SAMPLE], limit, weights=Weights(1, 0, 0))
+    return [entry for entry, _, _ in found if not entry.state]
+
+
+def paraphrases(catalog: Catalog, text: str, private: bool) -> dict[str, float]:
+    """Ids that the embedder nominates. This may be slow, so it is done before the lock is taken."""
+    if not catalog.has_embedder:
+        return {}
+    from ..search.vectors import similarities_to, working_embedder
+
+    embedder = working_embedder(catalog)
+    if embedder is None or (private and embedder.remote):
+        return {}
+    cosines = similarities_to(catalog, text, by_sentence=False)
+    close = sorted(
+        (number for number, cosine in cosines.items() if cosine >= _SIMILAR_MEANING),
+        key=lambda number: -cosines[number],
+    )
+    return {entry.id: cosines[number] for number, entry in catalog.index.numbered(close[:_MOST_SIMILAR]).items()}
+
+
+def _states_one_thing(entry: Entry) -> bool:
+    """Retiring an entry that says several things would hide those that still hold."""
+    rest = entry.content.casefold().partition(main_clause(entry.content).casefold()[-12:])[2].strip(" ,，.。`*")
+    is_reason = not rest or rest.startswith(("because", "since", "not ", "因为", "不用", "不要"))
+    return is_reason and len(sentences(entry.content)) == 1 and not entry.pinned
+
+
+def _affected(change: Statement, text: str, entry: Entry) -> tuple[bool, bool]:
+    """Whether a spelt-out change may be about this entry, and whether it clearly is."""
+    words = key_terms(main_clause(entry.content))
+    if change.old:
+        denied = sameness.negated_terms(entry.content)
+        if (
+            not change.old <= key_terms(entry.content)
+            or change.old & denied
+            or (change.value and key_terms(change.value) <= words)
+        ):
+            return False, False
+        rest = words - change.old
+        on_subject = bool(change.subject) and change.subject <= words | key_terms(" ".join(entry.heading))
+        known = statement_in(entry.content)
+        states_choice = (
+            len(rest) <= 1
+            or bool(known and change.old <= key_terms(known.value))
+            or "use" in rest
+            or "用" in entry.content
+        )
+        clear = (
+            change.old <= words
+            and states_choice
+            and len(rest) <= 6
+            and (on_subject or not change.subject or rest <= {"use"})
+        )
+        return on_subject or not change.subject or clear, clear
+    if slot_of(entry.content):
+        is_rival = rival_values(text, entry.content)
+        return is_rival, is_rival
+    known = statement_in(entry.content)
+    return bool(known and known.subject == change.subject and " " not in known.value), False
+
+
+def _disagrees(text: str, entry: Entry) -> bool:
+    new, old = slot_of(text), slot_of(entry.content)
+    if new and old and new[0] == old[0]:
+        return new[1] != old[1] and (entry.heading[-1:] or ("",))[0] in GENERIC_TITLES
+    return (
+        sameness.opposed(text, entry.content)
+        and sameness.overlap(set(key_terms(text)), set(key_terms(entry.content))) >= 0.6
+    )
+
+
+def compare(
+    catalog: Catalog, text: str, meta: dict[str, str], scope: str, trusted: bool, nominated: dict[str, float]
+) -> Comparison:
+    candidates = {entry.id: entry for entry in catalog.many([stored_id(text, scope, attempt) for attempt in range(4)])}
+    candidates |= {entry.id: entry for entry in nearest(catalog, text) + catalog.many(list(nominated))}
+    if slot := slot_of(text):
+        candidates |= {
+            entry.id: entry
+            for entry in catalog.select(f"slot = :slot AND {LIVE}", "ORDER BY day DESC LIMIT 8", slot=slot[0])
+        }
+    live = [entry for entry in candidates.values() if not entry.state and (entry.scope == GLOBAL or scope != GLOBAL)]
+    result = Comparison()
+    for entry in live:
+        # Saying an outdated value again is news, and the owner's word is no repeat of a stranger's.
+        comparable = meta.get("when", "") in ("", entry.meta.get("when")) and (entry.trusted or not trusted)
+        if comparable and sameness.restates(entry.content, text) and not (entry.outdated_by and slot):
+            result.duplicate = entry
+            return result
+    rivals = (
+        [entry for entry in live if entry.scope == scope and entry.meta.get("when", "") == meta.get("when", "")]
+        if trusted
+        else []
+    )
+    change = statement_in(text)
+    if change and change.changed:
+        affected = {entry.id: verdict[1] for entry in rivals if (verdict := _affected(change, text, entry))[0]}
+        clear = [candidates[entry_id] for entry_id, is_clear in affected.items() if is_clear]
+        if len(clear) == 1 and _states_one_thing(clear[0]):
+            result.replaces = clear[0]
+        result.outdates = [
+            candidates[entry_id] for entry_id in affected if candidates[entry_id] is not result.replaces
+        ][:3]
+    else:
+        result.outdates = [entry for entry in rivals if _disagrees(text, entry)][:3]
+    for entry in live:
+        wording = fuzz.token_sort_ratio(text[:_SAMPLE].casefold(), entry.content[:_SAMPLE].casefold())
+        if entry is not result.replaces and (
+            wording >= _SIMILAR_WORDING or entry.id in nominated or entry in result.outdates
+        ):
+            result.similar.append((entry, max(wording / 100, nominated.get(entry.id, 0))))
+    result.similar = sorted(result.similar, key=lambda item: (item[0] not in result.outdates, -item[1]))[:_MOST_SIMILAR]
+    return result

@@ -1,1 +1,0 @@
-"""Markdown on disk: spaces, settings, parsing, span edits and the journal."""

@@ -1,0 +1,193 @@
+"""Bringing the index up to date with the files that changed."""
+
+from __future__ import annotations
+
+import json
+import marshal
+import os
+import time
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from zlib import adler32, crc32
+
+from ..core import limits
+from ..storage.scan import LEAVES_FOLDER, Listing, Stamp
+from .columns import COUNT_BITS
+from .database import Index
+from .links import resolve
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value);
+CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, checksum TEXT, first INT, count INT, terms TEXT);
+CREATE TABLE IF NOT EXISTS problems (path TEXT, line INT, message TEXT);
+CREATE TABLE IF NOT EXISTS postings (term TEXT PRIMARY KEY, entries BLOB) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS links (
+    path TEXT, line INT, source TEXT, relation TEXT, target TEXT, strength REAL, day TEXT);
+CREATE TABLE IF NOT EXISTS entries (
+    n INTEGER PRIMARY KEY, id TEXT, type TEXT, importance REAL, day TEXT, kind TEXT, scope TEXT, state TEXT,
+    private INT, shareable INT, trusted INT, pinned INT, expires TEXT, standing REAL, precedence INT,
+    shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT,
+    derived INT DEFAULT 0, slot TEXT, value TEXT, changed INT, contested_by TEXT,
+    path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT);
+CREATE INDEX IF NOT EXISTS entries_id ON entries (id);
+CREATE INDEX IF NOT EXISTS entries_day ON entries (day, kind, state, shadow, replaced_by, expires, standing);
+CREATE INDEX IF NOT EXISTS entries_standing ON entries (standing, day) WHERE standing > 0;
+CREATE INDEX IF NOT EXISTS entries_curated ON entries (kind) WHERE kind != 'log';
+CREATE INDEX IF NOT EXISTS entries_derived ON entries (derived) WHERE derived;
+CREATE INDEX IF NOT EXISTS entries_shadow ON entries (shadow) WHERE shadow;
+CREATE INDEX IF NOT EXISTS entries_slot ON entries (slot) WHERE slot IS NOT NULL;
+CREATE INDEX IF NOT EXISTS links_source ON links (source);
+CREATE INDEX IF NOT EXISTS links_target ON links (target);
+CREATE INDEX IF NOT EXISTS links_path ON links (path)
+"""
+_NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
+_LINK_PROBLEM = (
+    "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks:"
+    " true` in the user's config.yaml."
+)
+
+
+def _is_recent(stamp: Stamp, now: int) -> bool:
+    """A second edit within the file system's clock tick would leave the same stamp."""
+    tick = 2_000_000_000 if stamp[1] % 1_000_000_000 == 0 == stamp[2] % 10_000_000 else 20_000_000
+    return 0 <= now - max(stamp[2], stamp[1] if stamp[1] <= now else 0) < tick
+
+
+def _read(path: str, stamp: Stamp) -> bytes | str:
+    """A file's bytes, or the reason why there are none."""
+    if stamp == LEAVES_FOLDER:
+        return _LINK_PROBLEM
+    if stamp[0] > limits.FILE_BYTES:
+        return "This file is larger than 8 MB and is skipped. Split it."
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        return f"This cannot be read ({error.strerror}) and is skipped. Mend its permissions."
+
+
+class Update:
+    """One write transaction on the index."""
+
+    def __init__(self, index: Index) -> None:
+        self.index, self.db, self.columns = index, index.db, index.columns
+        self.added: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
+        self.dropped: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        self.ids: set[str] = set()
+        self.slots: set[str] = set()
+        self.changed = False
+
+    def touch(self, rows: Iterable[tuple[str, str | None]]) -> None:
+        """Note the ids and slots whose standing towards other entries must be worked out again."""
+        for entry_id, slot in rows:
+            self.ids.add(entry_id)
+            if slot:
+                self.slots.add(slot)
+
+    def drop(self, path: str) -> None:
+        row = self.db.execute("SELECT first, count, terms FROM files WHERE path = ?", (path,)).fetchone()
+        if row:
+            first, count, terms = row
+            for term in terms.split():
+                self.dropped[term].append((first, first + count))
+            self.columns.clear(first, count)
+            self.touch(self.db.execute("SELECT id, slot FROM entries WHERE n >= ? AND n < ?", (first, first + count)))
+            self.db.execute("DELETE FROM entries WHERE n >= ? AND n < ?", (first, first + count))
+            for table in ("files", "links", "problems"):
+                self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+            self.changed = True
+
+    def refresh(self, path: str, data: bytes | str) -> None:
+        checksum = data if isinstance(data, str) else f"{len(data)}-{crc32(data)}-{adler32(data)}"
+        if self.db.execute("SELECT 1 FROM files WHERE path = ? AND checksum = ?", (path, checksum)).fetchone():
+            return
+        self.drop(path)
+        first, terms = len(self.columns.flags), set()
+        if isinstance(data, str):
+            self.db.execute("INSERT INTO problems VALUES (?, 1, ?)", (path, data))
+        else:
+            from .rows import add_file
+
+            terms = add_file(self, path, data)
+        row = (path, checksum, first, len(self.columns.flags) - first, " ".join(terms))
+        self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
+        self.changed = True
+
+    def save_postings(self, was_empty: bool) -> None:
+        kept, gone = [], []
+        for term in sorted(self.added.keys() | self.dropped.keys()):
+            postings = array("I") if was_empty else self.index.postings(term)
+            for first, end in self.dropped.get(term, ()):
+                del postings[bisect_left(postings, first << COUNT_BITS) : bisect_left(postings, end << COUNT_BITS)]
+            postings.extend(self.added.get(term, ()))
+            if postings:
+                kept.append((term, postings.tobytes()))
+            else:
+                gone.append((term,))
+        self.db.executemany("INSERT OR REPLACE INTO postings VALUES (?, ?)", kept)
+        self.db.executemany("DELETE FROM postings WHERE term = ?", gone)
+
+    def totals(self) -> dict[str, int]:
+        columns = self.columns
+        days = set(columns.day) - {0}
+        return {
+            "entries": len(columns.flags) - columns.flags.count(0),
+            "terms": sum(columns.length),
+            "groups": len(columns.group_length) - columns.group_length.count(0),
+            "first_day": min(days, default=0),
+            "last_day": max(days, default=0),
+            "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
+            "standing": self.db.execute("SELECT count(*) FROM entries WHERE standing > 0").fetchone()[0],
+            "shadows": self.db.execute("SELECT count(*) FROM entries WHERE shadow").fetchone()[0],
+            "problems": self.db.execute("SELECT count(*) FROM problems").fetchone()[0],
+        }
+
+
+def _stale_files(listing: Listing, known: Listing) -> list[tuple[str, str, Stamp | None]]:
+    stale: list[tuple[str, str, Stamp | None]] = []
+    for folder in listing.keys() | known.keys():
+        now, before = listing.get(folder, {}), known.get(folder, {})
+        if now != before:
+            stale += [(folder, name, stamp) for name, stamp in now.items() if before.get(name) != stamp]
+            stale += [(folder, name, None) for name in before.keys() - now.keys()]
+    return sorted(stale, key=lambda item: item[:2])
+
+
+def update(index: Index, listing: Listing) -> None:
+    db = index.db
+    db.execute("PRAGMA synchronous = OFF")
+    db.execute("BEGIN IMMEDIATE")
+    index.load()
+    # Each edit leaves its old entry numbers unused; start over once they are most of all.
+    wasteful = index.columns.flags.count(0) > 5000 + index.totals.get("entries", 0)
+    if wasteful or not index.generation:
+        for statement in _SCHEMA.split(";"):
+            db.execute(statement)
+        for table in ("state", "files", "problems", "postings", "links", "entries"):
+            db.execute(f"DELETE FROM {table}")
+        index.load()
+    change, now = Update(index), time.time_ns()
+    stale = _stale_files(listing, index.listing)
+    for done, (folder, name, stamp) in enumerate(stale, 1):
+        path = os.path.join(folder, name)
+        storable = path.encode(errors="backslashreplace").decode()
+        if stamp is None:
+            change.drop(storable)
+        else:
+            change.refresh(storable, _read(path, stamp) if path == storable else _NAME_PROBLEM)
+            if _is_recent(stamp, now):
+                listing[folder][name] = (stamp[0], 0, 0, 0)
+        if index.progress and len(stale) > 500:
+            index.progress("Indexing", done, len(stale))
+    state: dict[str, object] = {"listing": marshal.dumps(listing), "generation": os.urandom(8).hex()}
+    if change.changed or not index.generation:
+        change.save_postings(was_empty=not index.generation)
+        resolve(db, change.ids, change.slots)
+        state |= {**index.columns.dump(), "totals": json.dumps(change.totals())}
+    db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", state.items())
+    db.commit()
+    index.load()

@@ -1,1 +1,0 @@
-"""The write path: gate, dedup, queue and explicit edits."""

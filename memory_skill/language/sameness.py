@@ -1,0 +1,208 @@
+"""Whether two texts say the same. Similarity only finds candidates; these guards decide."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from .patterns import lazy
+from .prose import sentences
+from .terms import fold, is_ideographic, stem, terms
+from .thesaurus import synonyms_merged
+
+# Code, then words with the signs that belong to them, then any other single character.
+_TOKEN = lazy(
+    r"[-+$#@~./\\]{0,3}[^\W\u3040-\U0010ffff]+(?:(?:[-./\\:'@]{1,3}|,(?=\d{3}))[^\W\u3040-\U0010ffff]+){0,40}[+#%]{0,2}|!=|!(?=\w)|\S"
+)
+_PUNCTUATION = frozenset(".,;:!\"'`()。、“”‘’「」—–")
+_EMPHASIS = lazy(r"\*\*(?=\S)([^*\n]{1,200})\*\*(?!\w)")
+_CONTRACTIONS = (
+    ("can't", "can not"),
+    ("cannot", "can not"),
+    ("won't", "will not"),
+    ("n't", " not"),
+    ("'re ", " are "),
+    ("I'm ", "I am "),
+)
+_FILLERS = frozenset("the an is are am do does please that 的 了 着 呢 吧 啊 哦 在 对 们 都".split())
+_OPENERS = lazy(
+    r"(?i)^(?:(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)"
+    r"|our)\b[,:]? +|记住[,:]?|注意[,:]|请(?!求)|我们的?"
+    r"|[一那这该此][个只名位头条辆群支]|[那该此](?=[人男女])){1,4}"
+)
+_SAME_WORDS = tuple(
+    pair.split("=")
+    for pair in "正在=在 使用=用 采用=用 不要=别 应当=应该 可以=能 能够=能 已经=已 男子=男人 女子=女人 人类=人".split()
+)
+# Chinese words that carry grammar only: the indefinite "one", a noun's ending, the progressive.
+_GRAMMAR = lazy(
+    r"(?<![第唯十每任另同下上只仅后前])一[个只头辆棵包张把块台件位名]|(?<=[帽桌盒箱瓶椅刀鞋裤裙房院绳例])子|(?<![修纠更校改真反])正(?=[躺坐站走跑做用写看等])"
+)
+_REASON = lazy(r"(?i),? (?:because|since) |[,，](?:因为|原因是)")
+_NEGATION = lazy(
+    r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*|nobody|nothing"
+    r"|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b|不(?![错过仅但])|没|(?<![分区特类级识告个])别|勿|禁"
+    r"|无需|无法|未(?!来)|避免|停用|讨厌"
+)
+_CLAUSE_END = lazy(r"[,.;，。；]\s|[，。；]| but ")
+_NUMBER_WORDS = frozenset(
+    "zero one two three four five six seven eight nine ten twice half 零 二 两 三 四 五 六 七 八 九 十 百 千 万".split()
+)
+
+
+def tokens(text: str) -> list[str]:
+    text = _EMPHASIS.sub(r"\1", fold(text))
+    for short, full in (*_CONTRACTIONS, *(() if text.isascii() else _SAME_WORDS)):
+        text = text.replace(short, full)
+    return [token for token in _TOKEN.findall(text) if token not in _PUNCTUATION]
+
+
+def _is_word(token: str) -> bool:
+    return token.isalpha() and (token[1:].islower() or len(token) == 1)
+
+
+def _canonical(token: str, position: int) -> str:
+    """Plain words lose their case and their -s or -ing. Past tense, flags and identifiers stay as they are."""
+    if not _is_word(token) or (len(token) == 1 and position):
+        return token
+    word = token.lower()
+    named = position and word != token
+    if (
+        len(word) > 3
+        and not named
+        and word.endswith(("s", "ing"))
+        and word not in ("https", "windows", "news", "rails")
+    ):
+        root = stem(word)
+        if len(word) - len(root) <= (4 if word.endswith("ing") else 2):
+            word = root
+    return word[:-1] + "i" if word.endswith("y") else word.removesuffix("e") if len(word) > 4 else word
+
+
+@lru_cache(maxsize=8192)
+def essence(text: str) -> tuple[str, ...]:
+    """The text without what a restatement may change. Order, numbers, names, signs and negation all remain."""
+    if "\n" in text and ("```" in text or "\n " in text):
+        return tuple(text.split("\n"))  # in code, every character counts
+    found = tokens(_OPENERS.sub("", fold(text), 1) or text)
+    if len(found) > 3 and all(token.istitle() for token in found):
+        found = [token.lower() if len(token) > 1 else token for token in found]  # a headline's capitals name nothing
+    last = len(found) - 1
+    kept = [
+        _canonical(token, position)
+        for position, token in enumerate(found)
+        if not (position < last and (token == "a" or (token == "A" and not position)))
+        and not (token.lower() in _FILLERS and (_is_word(token) and (position < last or not token.isascii())))
+    ]
+    # Inside backticks punctuation and case are meaning: `git add .`
+    code = [piece for piece in text.split("`")[1::2] if any(word in _PUNCTUATION for word in piece.split())]
+    return tuple(kept + code) or (text,)
+
+
+def _same_but_for_form(known: str, new: str) -> bool:
+    """Compounds joined or apart; Chinese with or without its grammar words."""
+    if "\n" in known or "`" in known + new or is_negated(known) != is_negated(new):
+        return False
+
+    def letters(text: str) -> str:
+        return "".join(
+            word.removesuffix("e") if word.isalpha() and word.islower() and len(word) > 2 else f" {word} "
+            for word in essence(text)
+        )
+
+    if not (known.isascii() or new.isascii()):
+        return essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
+    return letters(known) == letters(new)
+
+
+def restates(known: str, new: str) -> bool:
+    """True when keeping only `known` loses nothing of `new`."""
+    wanted = essence(new)
+    if essence(known) == wanted or _same_but_for_form(known, new):
+        return True
+    # The same words without their reason, or one whole sentence or bullet of a longer entry.
+    if len(known) > 2000 or len(wanted) < 2:
+        return False
+    parts = [_REASON.split(known, 1)[0]]
+    if len(wanted) > 2 and (not is_negated(known.partition("\n")[0]) or "\n" not in known):
+        parts += [part.lstrip("-*+ ") for part in (known.split("\n") if "\n" in known else sentences(known)[:1])]
+    return any(essence(part) == wanted for part in parts if part)
+
+
+def specifics(text: str) -> set[str]:
+    """Numbers, names, identifiers and flags: what no rewording may add, drop or change."""
+    found = set()
+    for sentence in sentences(text):
+        for position, token in enumerate(tokens(sentence)):
+            if token.lower() in _NUMBER_WORDS:
+                found.add(token.lower())
+            elif not is_ideographic(token) and any(map(str.isalnum, token)):
+                token = token.removesuffix("'s")
+                plain = token.replace("-", "").isalpha() and token[0] != "-" and token[1:] == token[1:].lower()
+                if not plain or (position and token[0].isupper() and token != "I"):
+                    found.add(token)
+    return found
+
+
+def missing_specifics(source: str, text: str) -> list[str]:
+    """The specifics of `source` that `text` lacks."""
+    present = {token.removesuffix("'s") for token in tokens(text)}
+    lowered = {token.lower() for token in present}
+    return sorted(
+        item for item in specifics(source) if item not in present and not (item.isalpha() and item.lower() in lowered)
+    )
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
+def negated_terms(text: str) -> set[str]:
+    """The terms that follow a negation within its clause."""
+    found: set[str] = set()
+    for clause in _CLAUSE_END.split(text):
+        if len(parts := _NEGATION.split(clause)) == 2:
+            found.update(terms(parts[1]))
+    return found
+
+
+def opposed(first: str, second: str) -> bool:
+    """One text denies what the other affirms."""
+    shared = set(terms(first)) & set(terms(second))
+    a, b = negated_terms(first) & shared, negated_terms(second) & shared
+    if a and b:
+        return not a & b
+    double = any(len(_NEGATION.findall(text)) > 1 and not negated_terms(text) for text in (first, second))
+    return bool(a or b) and not double
+
+
+def closest_clause(text: str, within: str) -> str:
+    wanted = set(terms(text))
+    return max(_CLAUSE_END.split(within), key=lambda clause: overlap(wanted, set(terms(clause))))
+
+
+def reordered(first: str, second: str) -> bool:
+    """The same words with two of them swapped, as in "A calls B" and "B calls A"."""
+    a, b = essence(first), essence(second)
+    return a != b and sorted(map(str.lower, a)) == sorted(map(str.lower, b))
+
+
+def one_word_swapped(first: str, second: str) -> bool:
+    """The same sentence but for one thing, as in "indent with tabs" and "indent with spaces"."""
+    a, b = essence(first), essence(second)
+    differing = [(x, y) for x, y in zip(a, b, strict=False) if x != y]
+    if len(a) != len(b) or not 0 < len(differing) <= (
+        2 if is_ideographic(differing[0][0] if differing else "a") else 1
+    ):
+        return False
+    left, right = (synonyms_merged(set(terms("".join(side)))) for side in zip(*differing, strict=True))
+    return bool(left and right) and left != right
+
+
+def compatible(first: str, second: str) -> bool:
+    """Nothing that code can see tells the two apart. A model or a person must still say that they are the same."""
+    differ = missing_specifics(first, second) or missing_specifics(second, first)
+    return not (differ or opposed(first, second) or reordered(first, second) or is_negated(first) != is_negated(second))
+
+
+def overlap(first: set[str], second: set[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0

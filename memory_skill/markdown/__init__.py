@@ -1,0 +1,1 @@
+"""A markdown file as entries, and edits that keep every other byte."""

@@ -1,0 +1,141 @@
+"""A file being changed in memory. Each edit touches one span and keeps every other byte."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..core import limits
+from ..core.entry import Entry
+from ..core.errors import Conflict
+from . import notation
+from .encoding import Form, detect, split_lines
+from .parser import Document
+from .spans import MARKER
+
+BINARY = Form("latin-1")
+
+
+def read_bytes(path: Path, limit: int) -> bytes | None:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if len(data) > limit:
+        raise Conflict(f"{path} is larger than {limit // limits.MEGABYTE} MB. Split it, then try again.")
+    return data
+
+
+class Draft:
+    def __init__(self, path: Path, scope: str, binary: bool = False) -> None:
+        self.path, self.scope = path, scope
+        self.original = read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES)
+        self.form = BINARY if binary else detect(self.original or b"")
+        text = self.form.decode(self.original or b"")
+        if self.form.encode(text) != (self.original or b""):
+            raise Conflict(f"{path} has a damaged encoding and is not written. Save it as UTF-8, then try again.")
+        self.original_lines = [text] if binary else split_lines(text)
+        self.lines = list(self.original_lines)
+        self.exists = self.original is not None
+        self.ending = (
+            "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\r" if "\r" in text and "\n" not in text else "\n"
+        )
+        self._document: Document | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(self.lines)
+
+    @property
+    def data(self) -> bytes | None:
+        return self.form.encode(self.text) if self.exists else None
+
+    @property
+    def document(self) -> Document:
+        if self._document is None:
+            self._document = Document(str(self.path), self.scope, self.lines)
+        return self._document
+
+    def set_lines(self, lines: list[str] | None) -> None:
+        """Replace the whole file; None deletes it."""
+        self.lines, self.exists, self._document = lines or [], lines is not None, None
+
+    def set_data(self, data: bytes | None) -> None:
+        if self.form is BINARY:
+            self.set_lines(None if data is None else [data.decode("latin-1")])
+        else:
+            self.form = self.form if data is None else detect(data)
+            self.set_lines(None if data is None else split_lines(self.form.decode(data)))
+
+    def require_writable(self) -> None:
+        if any(line.startswith("<<<<<<< ") for line in self.lines) and self.document.conflicted:
+            raise Conflict(f"{self.path} holds git conflict markers and is not written. Resolve them, then try again.")
+
+    def splice(self, start: int, end: int, new: list[str]) -> None:
+        """Replace lines[start:end] with lines given without their ends."""
+        self.require_writable()
+        lines, added = list(self.lines), [line + self.ending for line in new]
+        if lines and not lines[-1].endswith(("\n", "\r")):
+            if start == len(lines):
+                lines[-1] += self.ending
+            elif end == len(lines) and new:
+                added[-1] = new[-1]
+        lines[start:end] = added
+        self.set_lines(lines)
+
+    def find(self, entry_id: str) -> list[Entry]:
+        return [entry for entry in self.document.entries if entry.id == entry_id]
+
+    def _extent(self, entry: Entry) -> tuple[int, int]:
+        """The entry's lines, with a comment that stands above it."""
+        if entry.shape == "summary":
+            raise Conflict(f"{entry.id} is the description in the frontmatter of {self.path}. Edit it there.")
+        above = (
+            entry.shape in ("block", "file") and entry.line > 1 and notation.split_comment(self.lines[entry.line - 2])
+        )
+        return entry.line - 1 - bool(above and above[1] and not above[0]), entry.end_line
+
+    def remove(self, *entries: Entry) -> None:
+        """Remove entries of the current document."""
+        for start, end in sorted(map(self._extent, entries), reverse=True):
+            gap_above = start > 0 and not self.lines[start - 1].strip()
+            if gap_above and end < len(self.lines) and not self.lines[end].strip():
+                end += 1
+            self.splice(start, end, [])
+
+    def rewrite(self, entry: Entry, content: str, meta: dict[str, str]) -> None:
+        """Give an entry of the current document new text or metadata. Its id is written down so that it stays."""
+        start, end = self._extent(entry)
+        meta = {key: value for key, value in {**meta, "id": entry.id}.items() if value and key != "description"}
+        old = [line.rstrip("\r\n") for line in self.lines[entry.line - 1 : end]]
+        unchanged = content == entry.content
+        before = self.lines
+        if entry.shape in ("block", "file"):
+            if unchanged:
+                self.splice(start, entry.line - 1, [notation.comment(meta)])
+            else:
+                self.splice(start, end, [notation.comment(meta), *content.split("\n")])
+        elif entry.shape == "row":
+            row = content.rpartition("\n")[2].rstrip().removesuffix("|").rstrip()
+            self.splice(start, end, [f"{row} {notation.comment(meta)} |"])
+        else:
+            marker = MARKER.match(old[0]) if entry.shape == "item" else None
+            lines = notation.as_item(notation.write(content, meta, unchanged), marker[0].ljust(2) if marker else "")
+            if unchanged and len(lines) == len(old) and (len(old) == 1 or not old[-1].endswith("-->")):
+                self.splice(start, start + 1, lines[:1])
+            else:
+                self.splice(start, end, lines)
+        if self._holds(entry.id, content, meta):
+            return
+        # The new text does not fit the old shape, and a list item can hold anything.
+        self.set_lines(before)
+        if entry.shape == "row":
+            raise Conflict(
+                f"{entry.id} is a table row. Give its header and row as `fetch` shows them, or edit {self.path}."
+            )
+        self.splice(start, end, notation.as_item(notation.write(content, meta)))
+        if not self._holds(entry.id, content, meta):
+            raise Conflict(f"The new text does not fit at {self.path}:{entry.line}. Edit the file by hand.")
+
+    def _holds(self, entry_id: str, content: str, meta: dict[str, str]) -> bool:
+        return any(found.content == content and found.meta.items() >= meta.items() for found in self.find(entry_id))

@@ -1,0 +1,203 @@
+"""A markdown file as entries and problems. It never raises on what a person wrote."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from functools import lru_cache
+
+from ..core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry, Problem, digest, fraction
+from ..core.vocabulary import ORIGINS, TYPES, VISIBILITIES
+from ..language import dates
+from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose
+from ..language.patterns import lazy
+from ..storage.spaces import PRIVATE_FOLDER
+from . import notation
+from .body import Masked
+from .encoding import readable
+from .spans import Heading, Span, body_of, group
+
+_SHORT_TOPIC = 1800
+_ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
+_ID = lazy(r"[\w-]{3,40}")
+_NOTHING = lazy(r"[\s_*.…-]*$|</?(?:details|div|br|p|center|hr)\b[^<>]{0,80}>$")
+_VALID = {"type": TYPES, "visibility": VISIBILITIES, "origin": ORIGINS}
+_heading_day = lru_cache(maxsize=1024)(dates.parse_day)
+
+
+def classify(path: str) -> tuple[str, str | None]:
+    """A file's kind and, for a log, its day."""
+    folder, name = os.path.split(path)
+    stem = os.path.splitext(name)[0]
+    if stem.upper() == "MEMORY":
+        return LONG_TERM, None
+    if stem == "retired" and os.path.basename(folder) in ("archive", PRIVATE_FOLDER):
+        return RETIRED, None
+    day = dates.parse_day(stem)
+    return (LOG, day) if day else (TOPIC, None)
+
+
+class Document:
+    """One parsed file. Entries hold the text as written; the index masks secrets."""
+
+    def __init__(self, path: str, scope: str, lines: list[str]) -> None:
+        self.path, self.scope = path, scope
+        self.kind, self.day = classify(path)
+        self.problems: list[Problem] = []
+        self.entries: list[Entry] = []
+        self.repeats: list[Entry] = []
+        """Lines that only record that another entry was said again."""
+        self._stem = os.path.splitext(os.path.basename(path))[0]
+        self._private = f"{os.sep}{PRIVATE_FOLDER}{os.sep}" in path
+        self._seen: Counter[str] = Counter()
+        self._written_ids: dict[str, str] = {}
+        self._masked = masked = Masked(self._readable(lines))
+        self.conflicted = bool(masked.conflicts)
+        for number, message in masked.problems:
+            self._complain(number, message)
+        self._check_name()
+        self._front_day = dates.parse_day(self._front("date"))
+        spans, headings = group(masked)
+        self.headings: list[Heading] = headings
+        for span in self._topic_spans(spans) if self.kind == TOPIC else spans:
+            self._add(span)
+
+    def _complain(self, number: int, message: str) -> None:
+        self.problems.append(Problem(self.path, number + 1, message))
+
+    def _readable(self, lines: list[str]) -> list[str]:
+        clean = [readable(line).rstrip("\r\n") for line in lines]
+        # Input methods and web pages put a wide or no-break space after a marker.
+        clean = [_ODD_SPACE.sub(r"\1 ", line) if "\xa0" in line or "\u3000" in line else line for line in clean]
+        damaged = next((n for n, line in enumerate(clean) if "\ufffd" in line or "\0" in line), None)
+        if damaged is not None:
+            self._complain(damaged, "Bytes that are not UTF-8, UTF-16 or GBK text. Retype them; the rest is read.")
+            clean = [line.replace("\0", "\ufffd") for line in clean]
+        return clean
+
+    def _check_name(self) -> None:
+        if self.kind == TOPIC and (found := dates.readings(self._stem)) is not None:
+            meaning = f"could be {' or '.join(found)}" if found else "does not exist"
+            self._complain(0, f"The date in the file name {meaning}, so it is not used. Rename it to YYYY-MM-DD.md.")
+
+    def _front(self, key: str) -> str:
+        nested = self._masked.front.get("metadata")
+        value = self._masked.front.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
+        if isinstance(value, list):
+            return ",".join(item for item in value if isinstance(item, str))
+        return readable(value).strip() if isinstance(value, str) else ""
+
+    def _topic_spans(self, spans: list[Span]) -> list[Span]:
+        """A topic file that describes itself is one entry when short, and has a summary entry when long."""
+        masked, name = self._masked, (self._front("name") or self._front("title") or self._stem)[:200]
+        for span in spans:
+            span.heading = span.heading if self.headings and self.headings[0].level == 1 else (name, *span.heading)
+        if not (self._front("name") or self._front("description")):
+            return spans
+        body = masked.lines[masked.body_start :]
+        if spans and sum(map(len, body)) <= _SHORT_TOPIC and not any("<!-- id:" in line for line in body):
+            return [Span("file", masked.blocks[0][1], masked.blocks[-1][2], (name,))]
+        return [Span("summary", 0, 1, (name,)), *spans] if self._front("description") else spans
+
+    def _text_and_meta(self, span: Span) -> tuple[str, dict[str, str]]:
+        lines = self._masked.lines[span.start : span.end]
+        if span.shape == "summary":
+            return self._front("description"), {}
+        if span.shape in ("block", "file"):
+            return "\n".join(lines).strip(), dict(self._masked.comments.get(span.start - 1, {}))
+        if span.shape == "row":
+            row, meta = notation.split_comment(lines[0].rstrip().removesuffix("|"))
+            return f"{span.header.strip()}\n{row.strip() + ' |' if meta else lines[0].strip()}", meta
+        return notation.read(body_of(span.shape, lines))
+
+    def _add(self, span: Span) -> None:
+        content, meta = self._text_and_meta(span)
+        if _NOTHING.match(content) and "id" not in meta:
+            return
+        self._check_meta(span.start, meta)
+        if "id" in meta and self._written_ids.setdefault(meta["id"], content) != content and self.kind != RETIRED:
+            self._complain(
+                span.start, f"The id {meta.pop('id')} is on an earlier entry too. Keep one, or remove this id."
+            )
+        if span.shape in ("file", "summary"):
+            described = {"description": self._front("description"), "tags": self._front("tags")}
+            meta = {key: value for key, value in described.items() if value} | meta
+        front_type = self._front("type").lower() if self._masked.front else ""
+        front_type = TYPE_ALIASES.get(front_type, front_type)
+        memory_type = meta.get("type") or (front_type if front_type in TYPES and front_type != "fact" else "")
+        # The title of a log or of MEMORY.md names the file, not what its entries are.
+        titled = (
+            self.kind != TOPIC
+            and self.headings
+            and self.headings[0].level == 1
+            and self.headings[0].title in span.heading[:1]
+        )
+        heading = (
+            span.heading[1:] if titled and not (self.kind == LONG_TERM and self._has_second_title()) else span.heading
+        )
+        if self.kind == RETIRED:
+            heading = tuple(filter(None, [meta.get("from")]))
+        memory_type = memory_type or infer_type(content, heading)
+        entry = Entry(
+            id=meta.get("id") or self._derive_id(content),
+            content=content,
+            type=memory_type,
+            importance=fraction(meta.get("importance"), -1)
+            if "importance" in meta
+            else infer_importance(memory_type, content, heading),
+            date=self._date(content, meta, span.heading),
+            path=self.path,
+            line=span.start + 1,
+            end_line=span.end,
+            heading=tuple(title for title in heading if len(title) != 10 or not _heading_day(title)),
+            kind=self.kind,
+            scope=self.scope,
+            meta=meta,
+            state=self._state(content, meta, span),
+            shape=span.shape,
+            private=self._private or meta.get("visibility") == "private",
+        )
+        if entry.state == "struck" and entry.written_by_product and not any(map(retired_in_prose, span.heading)):
+            entry.state = ""  # it was stored with those words, so they are no person's verdict on it
+        (self.repeats if "repeat" in meta else self.entries).append(entry)
+
+    def _has_second_title(self) -> bool:
+        return len(self.headings) > 1 and self.headings[1].level == 1
+
+    def _derive_id(self, content: str) -> str:
+        """From the words, so it survives moves, re-wrapping and re-encoding; twins in one file are counted."""
+        words = " ".join(content.split())
+        self._seen[words] += 1
+        return digest(self.scope, self._stem if self.kind == TOPIC else self._log_name(), self._seen[words], words)
+
+    def _log_name(self) -> str:
+        slug = self._stem[10:] if self.day and self._stem.startswith(self.day) else ""
+        return f"{self.day or ''}{slug}"
+
+    def _date(self, content: str, meta: dict[str, str], heading: tuple[str, ...]) -> str | None:
+        stamp = meta.get("date") or ("time" not in meta and dates.stamp_of(content))
+        return stamp or next(filter(None, map(_heading_day, reversed(heading))), None) or self.day or self._front_day
+
+    def _state(self, content: str, meta: dict[str, str], span: Span) -> str:
+        if "retired" in meta or self.kind == RETIRED:
+            return meta.get("retired", "superseded")
+        if any(span.start in conflict for conflict in self._masked.conflicts):
+            return "conflicted"
+        return "struck" if retired_in_prose(content) or any(map(retired_in_prose, span.heading)) else ""
+
+    def _check_meta(self, number: int, meta: dict[str, str]) -> None:
+        """Name and drop values that make no sense. Unknown keys are kept for whoever wrote them."""
+        for key, value in list(meta.items()):
+            expected = ""
+            if key in _VALID and value not in _VALID[key]:
+                expected = f"one of {', '.join(_VALID[key])}"
+            elif key in ("importance", "confidence") and fraction(value, -1) < 0:
+                expected = "a number from 0 to 1"
+            elif key in ("date", "expires"):
+                meta[key] = dates.parse_day(value) or ""
+                expected = "" if meta[key] else "a date such as 2026-03-01"
+            elif key == "id" and not _ID.fullmatch(value):
+                expected = "3 to 40 letters and digits"
+            if expected:
+                self._complain(number, f"`{key}:{value[:40]}` is ignored. It must be {expected}.")
+                del meta[key]

@@ -1,0 +1,1 @@
+"""Files on disk: spaces, settings, transactions, the journal and git."""

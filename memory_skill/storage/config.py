@@ -1,0 +1,159 @@
+"""Settings: defaults, then the user's config.yaml, then the project's, then the environment."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ..core import limits, validation
+from ..core.entry import Problem
+from ..core.errors import InvalidInput
+from .disk import read_json, write_json
+from .paths import cache_folder, state_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Settings:
+    """Every key with its default."""
+
+    budget: int = 4000
+    language: str = "auto"
+    create_daily_log: bool = True
+    auto_recall: bool = True
+    auto_capture: bool = True
+    top_k: int = 5
+    recall_budget: int = 1500
+    recall_threshold: float = 0.5
+    capture_window: int = 6
+    long_term_budget: int = 0
+    archive_after_days: int = 21
+    auto_compact: str = "own"
+    compact_every_days: int = 7
+    git_commit: bool = False
+    follow_symlinks: bool = False
+    llm_model: str = ""
+    llm_base_url: str = ""
+    llm_api_key: str = ""
+    llm_timeout: float = 20.0
+    embedder: str = "none"
+    embedding_model: str = ""
+    embedding_base_url: str = ""
+    embedding_api_key: str = ""
+
+
+KEYS = tuple(Settings.__annotations__)
+SECRET_KEYS = ("llm_api_key", "embedding_api_key")
+# A cloned repository is not trusted: nothing that names an endpoint or a path, runs git, or widens what runs unasked.
+PROJECT_KEYS = KEYS[: KEYS.index("git_commit")]
+_CHOICES = {
+    "language": ("auto", "en", "zh"),
+    "auto_compact": ("off", "own", "lossless"),
+    "embedder": ("none", "local", "openai"),
+}
+_RANGES = {
+    "budget": (200, 1_000_000), "top_k": (1, limits.RECALL_HITS), "recall_budget": (200, 100_000),
+    "recall_threshold": (0, 1), "capture_window": (2, 100), "long_term_budget": (0, limits.FILE_BYTES),
+    "archive_after_days": (1, 36_500), "compact_every_days": (1, 3650), "llm_timeout": (0, 600),
+}  # fmt: skip
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_FROM_ENVIRONMENT = KEYS[KEYS.index("llm_model") :]
+
+
+def user_config_path() -> Path:
+    return state_folder() / "config.yaml"
+
+
+def coerce(key: str, value: object) -> object:
+    """A written value as its key's type."""
+    default = getattr(Settings, validation.choice("setting", key, KEYS))
+    if isinstance(value, dict | list):
+        raise InvalidInput(f"{key} takes a single value, as in `{key}: {default}`.")
+    text = str(value).strip()
+    if isinstance(default, bool):
+        return _BOOLEANS[validation.choice(key, text.lower(), tuple(_BOOLEANS))]
+    if key in _CHOICES:
+        switched_off = key == "auto_compact" and _BOOLEANS.get(text.lower()) is False
+        return validation.choice(key, "off" if switched_off else text.lower(), _CHOICES[key])
+    if isinstance(default, str):
+        return text
+    number: object = text
+    with suppress(ValueError):
+        number = type(default)(text)
+    check = validation.whole if isinstance(default, int) else validation.number
+    return check(key, number, *_RANGES[key])
+
+
+def _parse(data: bytes, trusted: bool) -> dict[str, Any]:
+    from ..markdown.encoding import decode
+    from ..markdown.safe_yaml import BadYaml, load_mapping
+
+    text = decode(data)
+    try:
+        written = load_mapping(text)
+    except BadYaml as error:
+        return {"values": {}, "problems": [(error.line, f"These settings are ignored: {error}. Mend the file.")]}
+    flat: dict[str, object] = {}
+    for name, value in written.items():
+        nested = isinstance(value, dict) and name not in KEYS
+        flat |= {f"{name}_{inner}": item for inner, item in value.items()} if nested else {name: value}  # type: ignore[attr-defined]
+    values, problems = {}, []
+    lines = [line.strip() for line in text.splitlines()]
+    for name, value in flat.items():
+        key = name.strip().lower().replace("-", "_")
+        try:
+            if value != "" or key not in KEYS:
+                parsed = coerce(key, value)
+                if not trusted and (key not in PROJECT_KEYS or parsed == "lossless"):
+                    raise InvalidInput(f"A project may not set {key} to that. Move it to the user's config.yaml.")
+                values[key] = parsed
+        except InvalidInput as error:
+            line = next((n for n, line in enumerate(lines, 1) if line.startswith(name)), 1)
+            problems.append((line, f"{error} This line is ignored."))
+    return {"values": values, "problems": problems}
+
+
+def _read(path: Path, trusted: bool) -> dict[str, Any]:
+    """A file's settings, from the cache while its bytes are the same, so that no YAML parser is imported."""
+    from zlib import adler32, crc32
+
+    try:
+        if not trusted and path.is_symlink():
+            raise OSError(0, "it is a symbolic link")
+        with path.open("rb") as file:
+            data = file.read(limits.FRONTMATTER_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return {"values": {}, "problems": []}
+    except OSError as error:
+        return {"values": {}, "problems": [(1, f"These settings cannot be read ({error.strerror}). Mend the file.")]}
+    cached = cache_folder() / "settings" / f"{crc32(bytes(path)):08x}.json"
+    stamp = [str(path), trusted, len(KEYS), len(data), crc32(data), adler32(data)]
+    parsed = read_json(cached)
+    if parsed.get("stamp") != stamp:
+        parsed = {**_parse(data, trusted), "stamp": stamp}
+        with suppress(OSError):
+            write_json(cached, parsed, sync=False)
+    return parsed
+
+
+def load_settings(project_config: Path, overrides: Mapping[str, object]) -> tuple[Settings, list[Problem]]:
+    settings, problems = Settings(), []
+    for path, trusted in ((user_config_path(), True), (project_config, False)):
+        parsed = _read(path, trusted)
+        if settings.auto_compact == "off":
+            parsed["values"].pop("auto_compact", None)
+        vars(settings).update(parsed["values"])
+        problems += [Problem(str(path), line, message) for line, message in parsed["problems"]]
+    for key in _FROM_ENVIRONMENT:
+        variable = f"MEMORY_SKILL_{key.upper()}"
+        if value := os.environ.get(variable):
+            try:
+                setattr(settings, key, coerce(key, value))
+            except InvalidInput as error:
+                problems.append(Problem(f"${variable}", 1, f"{error} The variable is ignored."))
+    vars(settings).update({key: coerce(key, value) for key, value in overrides.items()})
+    return settings, problems

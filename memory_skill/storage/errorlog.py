@@ -1,0 +1,42 @@
+"""The log file at a fixed place, since hosts swallow standard error."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from ..core.errors import InvalidInput, MemorySkillError, NotFound
+from ..core.secrets import masked
+from .disk import make_private_folder
+from .paths import state_folder
+
+
+def log_path() -> Path:
+    return state_folder() / "memory-skill.log"
+
+
+def log_error(context: str, error: BaseException) -> None:
+    import logging
+    import traceback
+    from logging.handlers import RotatingFileHandler
+
+    text = masked(f"{context}: {error}\n{''.join(traceback.format_exception(error))}".rstrip())
+    with suppress(OSError):  # the caller reports the failure itself; a full disk must not hide it
+        make_private_folder(log_path().parent)
+        handler = RotatingFileHandler(
+            log_path(), maxBytes=1_000_000, backupCount=2, encoding="utf-8", errors="backslashreplace"
+        )
+        handler.setFormatter(logging.Formatter("%(asctime)s ERROR %(message)s"))
+        handler.emit(logging.makeLogRecord({"msg": text}))
+        handler.close()
+
+
+def explain(context: str, error: Exception) -> str:
+    """A failure as one message with its next step. Unless it was the caller's mistake, it is logged too."""
+    if not isinstance(error, InvalidInput | NotFound):
+        log_error(context, error)
+    if isinstance(error, MemorySkillError):
+        return masked(str(error))
+    if isinstance(error, OSError):
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Mend that, then try again."
+    return masked(f"Unexpected {type(error).__name__}: {error}. See {log_path()}, or run `memory-skill doctor`.")

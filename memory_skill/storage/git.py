@@ -1,0 +1,131 @@
+"""Running git without disturbing the user's staged work or hooks."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..core.errors import Conflict
+from ..core.secrets import masked
+from ..language.prose import shorten
+from .workspace import Workspace
+
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+
+
+class GitError(Conflict):
+    """Git is missing, or refused."""
+
+
+class Git:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def attempt(
+        self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        inherited = {key: value for key, value in os.environ.items() if key not in _INHERITED}
+        quiet = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
+        try:
+            return subprocess.run(
+                ["git", *quiet, "-C", str(self.folder), *arguments],
+                input=data, capture_output=True, timeout=120, check=False,
+                env={**inherited, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            )  # fmt: skip
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise GitError(f"git did not run ({type(error).__name__}). Install it, or check the remote.") from error
+
+    def run(self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*arguments, data=data, env=env)
+        if done.returncode:
+            cause = shorten(masked((done.stderr or done.stdout).decode(errors="replace")), 300)
+            raise GitError(f"git {arguments[0]} failed: {cause} Mend that, then try again.")
+        return done.stdout
+
+    def text(self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*arguments, data=data, env=env).decode(errors="replace").strip()
+
+    def revision(self, name: str) -> str | None:
+        return self.attempt("rev-parse", "--verify", "--quiet", name).stdout.decode().strip() or None
+
+    def identity(self) -> dict[str, str]:
+        """The user's own name if git knows it."""
+        if self.attempt("var", "GIT_COMMITTER_IDENT").returncode == 0:
+            return {}
+        return {
+            f"GIT_{role}_{key}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for key, value in (("NAME", "memory-skill"), ("EMAIL", "memory-skill@localhost"))
+        }
+
+    def commit_files(
+        self, parent: str | None, files: Mapping[str, bytes | None], message: str, filtered: bool = False
+    ) -> str | None:
+        """A commit on top of `parent`, made without the work tree or the index; `parent` itself if nothing differs."""
+        with tempfile.TemporaryDirectory() as scratch:
+            env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+            self.run("read-tree", parent or "--empty", env=env)
+            rows = []
+            for path, data in files.items():
+                blob = self.text(
+                    "hash-object", "-w", "--stdin", f"--path={path}" if filtered else "--no-filters", data=data or b""
+                )
+                rows.append(f"{'0' if data is None else '100644'} {blob}\t{path}\0")
+            self.run("update-index", "-z", "--index-info", data="".join(rows).encode(), env=env)
+            tree = self.text("write-tree", env=env)
+        if not files or (parent and tree == self.revision(f"{parent}^{{tree}}")):
+            return parent
+        return self.text(
+            "commit-tree", tree, *(["-p", parent] if parent else []), data=message.encode(), env=self.identity()
+        )
+
+
+def checkout_of(folder: Path) -> Git | None:
+    """Git at the top of the work tree that holds the folder."""
+    top = next((parent for parent in [folder, *folder.parents] if (parent / ".git").exists()), None)
+    return Git(top) if top else None
+
+
+def commit_quietly(workspace: Workspace, paths: Sequence[Path], summary: str) -> str:
+    """Commit just these files. The change is saved already, so a failure is returned as a notice."""
+    try:
+        for space in workspace.spaces:
+            git = checkout_of(space.root)
+            if git and (
+                own := [
+                    path
+                    for path in paths
+                    if workspace.scope_of(str(path)) == space.scope and path.is_relative_to(git.folder)
+                ]
+            ):
+                _commit(git, own, summary)
+    except GitError as error:
+        return f"Saved, but not committed. {error}"
+    return ""
+
+
+def _commit(git: Git, paths: list[Path], summary: str) -> None:
+    state = Path(git.text("rev-parse", "--absolute-git-dir"))
+    if any((state / name).exists() for name in _UNFINISHED):
+        raise GitError("A merge or rebase is under way; commit the memory files after it.")
+    wanted = [f":(literal){path.relative_to(git.folder).as_posix()}" for path in paths]
+    listed = git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *wanted)
+    if names := b"".join(b":(literal)" + name + b"\0" for name in listed.split(b"\0") if name):
+        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        git.run("add", "--all", *from_input, data=names)
+        if git.attempt("diff", "--cached", "--quiet", "--", *wanted).returncode:
+            git.run(
+                "commit",
+                "--only",
+                "--no-verify",
+                "--quiet",
+                "-m",
+                f"memory: {summary}",
+                *from_input,
+                data=names,
+                env=git.identity(),
+            )

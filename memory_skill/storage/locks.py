@@ -1,0 +1,57 @@
+"""Locks across processes. The system releases them when their holder dies."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from _thread import get_ident
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.errors import Conflict
+from .disk import make_private_folder
+
+_held: set[tuple[int, Path]] = set()
+
+
+class Busy(Conflict):
+    """Another process holds the lock."""
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+@contextmanager
+def locked(path: Path, timeout: float = 60) -> Iterator[None]:
+    """Hold a lock file, or on POSIX a folder. A thread may take a lock that it already holds."""
+    key = (get_ident(), path)
+    if key in _held:
+        yield
+        return
+    make_private_folder(path.parent)
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + timeout
+        while not _try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                raise Busy(f"Another memory-skill process holds {path}. Wait for it to finish, then try again.")
+            time.sleep(0.005)
+        _held.add(key)
+        yield
+    finally:
+        _held.discard(key)
+        os.close(descriptor)

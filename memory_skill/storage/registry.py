@@ -1,0 +1,67 @@
+"""The list of known projects, kept outside them. A project's id names its queue, journal and proposals."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from zlib import adler32, crc32
+
+from .disk import read_json, write_json
+from .paths import state_folder
+from .spaces import Space
+
+
+def short_key(data: bytes) -> str:
+    """A file name for any bytes, without the cost of importing hashlib."""
+    return f"{crc32(data):08x}{adler32(data):08x}"
+
+
+def path_key(path: Path) -> str:
+    return short_key(os.fsencode(os.path.normcase(path)))
+
+
+def _folder() -> Path:
+    return state_folder() / "projects"
+
+
+def _witnesses(space: Space) -> dict[str, int]:
+    """Times that a rename leaves alone. They tell a moved folder from a new one that reuses its inode."""
+    found = {}
+    with suppress(OSError, ValueError):
+        for path in [space.folder.parent, space.folder, *sorted(space.folder.glob("*.md"))[:2]]:
+            if path != space.root:
+                found[str(path.relative_to(space.root))] = path.stat().st_mtime_ns
+    return found
+
+
+def _id_before_rename(space: Space, inode: int) -> str | None:
+    for file in _folder().glob(f"*-{inode}.json"):
+        record = read_json(file)
+        if record and not os.path.exists(record["root"]) and record["witnesses"].items() & _witnesses(space).items():
+            file.unlink(missing_ok=True)
+            return str(record["id"])
+    return None
+
+
+def register(space: Space) -> str:
+    """Record the project if it is new, and return its id."""
+    key = path_key(space.root)
+    try:
+        inode = space.root.stat().st_ino
+    except OSError:
+        return key
+    file = _folder() / f"{key}-{inode}.json"
+    record = read_json(file)
+    if record and (record["witnesses"] or not space.exists):
+        return str(record["id"])
+    # A new project at a renamed one's old path must not inherit its state, hence the inode.
+    fresh = key if space.root.parent == state_folder() else f"{key}-{inode}"
+    project_id = str(record.get("id") or _id_before_rename(space, inode) or fresh)
+    with suppress(OSError):  # reading memory must work under a read-only home
+        write_json(file, {"id": project_id, "root": str(space.root), "witnesses": _witnesses(space)}, sync=False)
+    return project_id
+
+
+def known_roots() -> list[Path]:
+    return sorted({Path(record["root"]) for file in _folder().glob("*.json") if (record := read_json(file))})
