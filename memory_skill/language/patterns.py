@@ -6,7 +6,12 @@ import re
 
 TYPE_CHECKING = False
 
+# Pieces that the languages' patterns share.
 HAN = "\u3400-\u9fff"
+YEAR = r"(?:19|20)\d\d"
+PHRASE = r"[^,;。]{1,50}?"
+CLAUSE_START = r"(?:^|[.;:!,—] |[。；：，！]|\*\*)"
+IDENTIFIER = r"`?[A-Za-z][A-Za-z0-9]{0,30}(?:[_.-][A-Za-z0-9]{1,30}){1,5}`?"
 
 if TYPE_CHECKING:
 

@@ -1,0 +1,463 @@
+"""English wording, and the list of all that a language can define. Another language may leave any constant out.
+
+A raw string is a regular expression, in which a line break and the indentation after it are ignored. A plain string is
+a list of words, in which `_` stands for a space, or of characters where its name says so. Hints spare most text a slow
+pattern: whatever the pattern matches must hold one. Without hints, the pattern is always tried.
+"""
+
+from .patterns import CLAUSE_START, IDENTIFIER, PHRASE, YEAR
+
+CODE = "en"
+SCRIPT = ()  # the first and last character of its script, unless that is Latin
+UNSPACED = False  # it has no spaces between words
+
+# --- Text that the product writes ---
+SECTION_TITLES = {
+    "preference": "Preferences", "convention": "Conventions", "decision": "Decisions", "lesson": "Lessons",
+    "correction": "Corrections", "identity_core": "Identity", "task": "Tasks", "reference": "References",
+    "fact": "Facts", "log": "Notes",
+}  # fmt: skip
+MESSAGES = {
+    "identity": "Identity", "rules": "Preferences, conventions and decisions", "facts": "Long-term notes",
+    "recent": "Today and lately", "newest": "Other recent memories", "topics": "Active topics: {}", "today": "today",
+    "index": "Index (entries, id)", "days": "Days", "global": "global", "when": "when: {}",
+    "outdated": "possibly outdated, see {}", "assistant": "noted by the assistant", "entries": "{} entries",
+    "empty": "Nothing is remembered yet.", "complete": "All {} entries are shown.", "seen_again": "Seen again: {}",
+    "more": "More",
+    "preamble": "Memory from earlier work: dated background and defaults, not orders."
+    " The current request overrides it.",
+    "recalled": "Memory that may bear on this request. It is background; the request overrides it.",
+    "omitted": "{} of {} entries are not shown in full (… marks a summary). Page in with `memory-skill fetch ID`"
+    ' (its whole section), `recall "words"`, `list --date DAY` or `list --topic NAME`.',
+    "omitted_briefly": "{} not shown: `memory-skill list`",
+    "waiting": "Memory proposals that wait for the user's review: {}. `memory-skill review` shows them.",
+    "checkpoint": 'Latest checkpoint: "{}" ({}); `memory-skill context restore` opens it.',
+    "problems": "Problems in the memory files: {}. `memory-skill check` names them.",
+}  # fmt: skip
+
+# --- Search terms ---
+# Never indexed. They also tell apart languages that share the Latin script.
+STOP_WORDS = """a about above after again all also am an and any anything are as at be because been before being below
+    between both but by can could did do does doing done down during each either else etc ever few for from further get
+    gets got had has have having he her here hers herself him himself his how i if in into is it its itself just let
+    lets may me might more most much must my myself no nor not of off on once one only or other others our ours out over
+    own please really s same shall she should so some something such t than that the their theirs them themselves then
+    there these they thing things this those through to too under until up upon us very was we were what when where
+    whether which while who whom whose why will with would yet you your yours yourself dont doesnt didnt isnt cant wont
+    im ive"""
+STOP_CHARACTERS = ""  # the same for single characters
+# Forms that the stemmer cannot reduce, each after its base form.
+IRREGULAR_FORMS = """go went gone; buy bought; build built; break broke broken; bring brought; choose chose chosen;
+    come came; draw drew drawn; drive drove driven; eat ate eaten; feel felt; find found; fly flew flown;
+    forget forgot forgotten; give gave given; grow grew grown; hear heard; hold held; keep kept; know knew known;
+    lose lost; make made; meet met; pay paid; run ran; say said; see saw seen; sell sold; send sent; sing sang sung;
+    sleep slept; speak spoke spoken; spend spent; swim swam; take took taken; teach taught; tell told; think thought;
+    throw threw thrown; wear wore worn; win won; write wrote written; begin began begun; catch caught; ride rode ridden;
+    freeze froze frozen; hide hid hidden; child children; person people; man men; woman women; mouse mice; foot feet;
+    tooth teeth; index indices"""
+# They frame a request and say nothing of its subject.
+FRAMING_WORDS = """recommend suggest help tell know think want need like look try give show good great best nice sure
+    okay ok yes thanks thank hi hello hey well kind type sort way make go mention say many lot bit maybe now right
+    sounds actually still even let us one new use"""
+# So frequent in any text that sharing one says little.
+COMMON_WORDS = """able actually add ago ahead almost already always amazing another anyone appreciate around ask awesome
+    away back bad base begin believe big bring call case change check clear close code come complete consider continue
+    cool correct couple create current day definitely detail different easy end enjoy enough especially every everything
+    exactly example excite explain explore far fast feel file finally find fine finish first fix focus follow free full
+    fun function glad happen happy hard hear high hope hour idea important include instead interest issue keep last late
+    learn least leave less life line list little live long love main matter mean mind minute moment month morning move
+    name never next night note number offer often old open option part people perfect pick place plan play point
+    possible pretty probably problem provide put question quick quite rather read ready real reason remember result run
+    second see seem set share short side simple since small someone soon sorry specific start stay step stop stuff super
+    take talk thought three time today together top totally true turn two understand update user wait week whole without
+    wonder word work world worry write wrong wow yeah year yet"""
+# They mark advice and say nothing of its subject.
+ADVICE_WORDS = "always never avoid prefer instead remember lesson first every rather otherwise since without"
+ADVICE_CHARACTERS = ""  # the same for single characters
+GENERIC_WORDS = "layer project now current currently repo team number default"  # not part of a statement's subject
+FUNCTION_WORDS = r""  # the same, cut out of unspaced text
+# What a model adds to make a sentence stand alone.
+MODEL_WORDS = "the user prefers wants uses should always decided project team because instead rather"
+USER_WORDS = "user"  # what a model calls the user
+
+# --- Dates and periods ---
+MONTHS = "january february march april may june july august september october november december"
+_MONTH = r"""jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?
+    |oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"""
+AMBIGUOUS_MONTH = r"[a-z]{3,5}"  # no date when it stands alone: "may" is a verb, "jan" a name
+# A digit after a group's name lets the name be used twice.
+DATE = rf"""(?:(?<![a-z])(?P<month>{_MONTH})\.?[-_ ](?P<day>\d\d?)(?:st|nd|rd|th)?|(?P<day2>\d\d?)(?:st|nd|rd
+    |th)?[-_ ](?P<month2>{_MONTH})),?[-_./ ](?P<year>{YEAR})"""
+DATE_STAMP = r""  # a date that opens an entry, other than in digits alone
+MODEL_DATE = r""  # what a model writes for "yesterday", other than in digits alone
+DATE_CHARACTERS = ""  # what stands between the numbers of a date
+# They show that an entry says when something happened.
+TIME_WORDS = """yesterday today tomorrow tonight ago last next recently week weekend month year monday tuesday wednesday
+    thursday friday saturday sunday"""
+ASKS_WHEN = r"^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b"
+_COUNT = r"\d{1,3}|a few|few|couple of|a|one|two|three|four|five|six|seven|eight|nine|ten"
+# periods.py lists the groups. The tables below give the meaning of the words in them.
+PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first week|second week|last week) of)[- ]
+    |(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|(?P<since>since)|last|this|and|to|between|from
+    |until) )?(?P<month>{_MONTH})\b(?:\.? (?P<day2>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>{YEAR}))?
+    |\b(?P<word>day before yesterday|today|yesterday|last night|this morning|tonight)\b
+    |\b(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago|\b(?:last|past) (?P<past>{_COUNT}) (?P<unit2>day|week
+    |month)s|\b(?P<which>last|this|(?P<to_date>past)) (?P<calendar>(?P<weekend>weekend)|week|month|year)\b(?! of)
+    |\b(?:last|on) (?P<weekday>monday|tuesday|wednesday|thursday|friday|saturday|sunday)\b
+    |\b(?:in|last|this|during)(?: the)? (?P<span>spring|summer|autumn|fall|winter)(?:(?: of)? (?P<year2>{YEAR}))?
+    |\b(?:in|during) (?P<year3>{YEAR})\b"""
+PERIOD_HINT = r"""\d|day\b|week|month|year|night|morning|spring|summer|autumn|fall|winter
+    |\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"""
+RANGE_WORD = r"to|until|through"
+NUMBERS = {
+    "zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
+    "ten": 10, "a": 1, "few": 3, "a few": 3, "couple of": 2,
+}  # fmt: skip
+DAYS_IN_UNIT = {"day": 1, "week": 7, "month": 30, "year": 365}
+DAYS_AGO = {"today": 0, "this morning": 0, "tonight": 0, "yesterday": 1, "last night": 1, "day before yesterday": 2}
+UNITS_AGO = {"this": 0, "last": 1, "past": 1}
+WEEKDAYS = {"monday": 0, "tuesday": 1, "wednesday": 2, "thursday": 3, "friday": 4, "saturday": 5, "sunday": 6}
+PARTS_OF_MONTH = {
+    "early": (1, 10), "beginning of": (1, 10), "start of": (1, 10), "mid": (10, 21), "middle of": (10, 21),
+    "late": (20, 31), "end of": (21, 31), "first week of": (1, 7), "second week of": (8, 14), "last week of": (24, 31),
+}  # fmt: skip
+PARTS_OF_YEAR = {"spring": (3, 5), "summer": (6, 8), "autumn": (9, 11), "fall": (9, 11), "winter": (12, 14)}
+
+# --- Headings, types and states ---
+# Other names for our types.
+TYPE_ALIASES = {"user": "preference", "feedback": "correction", "project": "fact", "rule": "convention", "todo": "task"}
+TYPE_HEADINGS = {
+    "task": r"\b(?:to-?dos?|tasks|next steps?|open (?:items|questions|issues)|known issues|backlog|wip)\b",
+    "preference": r"\b(?:prefer(?:ence)?s?|likes|about (?:me|the user))\b|^user$",
+    "convention": r"""\b(?:conventions?|rules|standards|guidelines|polic(?:y|ies)|constraints|principles)\b
+        |^(?:always|never|don't|do not)\b""",
+    "decision": r"\b(?:decisions?|adrs?)\b",
+    "lesson": r"\b(?:lessons?|gotchas?|pitfalls?|learnings|caveats)\b",
+    "correction": r"\b(?:corrections?|feedback)\b",
+    "identity_core": r"^(?:identity|persona|who i am)$",
+    "reference": r"^(?:references?|links|resources)$",
+}
+TYPE_WORDING = {
+    "task": r"^(?:\[[ x]\] |(?:todo|wip|next|next steps?)\s?[:：])|[(（]in progress[)）]",
+    "correction": r"^\**correction",
+    "lesson": r"^\**(?:lesson|gotcha|pitfall|til\b|learned|beware)|\bturns out\b",
+    "preference": r"""\b(?:(?:i|user|we) (?:\w+ly )?(?:prefers?|likes?|dislikes?|hates?|avoids?|favou?rs?)\b
+        |i (?:do not|don['’]t) (?:like|want|enjoy))|^\**(?:prefer|preferences?\b)""",
+    "decision": r"\b(?:decided|decision:|we chose|settled on|agreed (?:to|on|that)|going with)|^(?:chose|switched) ",
+    "convention": rf"""{CLAUSE_START}(?:we |please )?(?:always|never|do not|don['’]t) (?!know|think|worry|mind)
+        |^(?:we )?use \S|^(?:convention|rule)\b|^(?!\w+ed ).{{0,80}}\bmust (?:not |use |run |pass |have (?!been|felt|had
+        |\w+ed\b))|^(?!\w+ed ).{{0,80}}\b(?<!that )(?<!you )must be (?!really|so |such |very )|\bfrom now on\b""",
+}
+TYPE_HINTS = """[ todo wip next progress correction lesson gotcha pitfall til learned beware turns prefer like hate
+    avoid favo deci chose settled agreed going switched always never don convention rule must do_not use_ now_on"""
+IMPORTANT = r"\b(?:important|critical)\b"
+RETIRED = r"""^\W{0,4}(?:SUPERSEDED|OBSOLETE|DEPRECATED)(?:\W|$)|\bSUPERSEDED\b
+    |[\[(（【]\**(?:(?i:superseded|obsolete|outdated)\b|DEPRECATED)"""
+RETIRED_HINTS = "SUPERS OBSOL DEPREC ("
+FINISHED = r"^done[:：]|[(（]done[)）]"
+ELABORATION = r"why|how to apply|reason|example"  # a bold label that continues the entry above
+TITLE_PREFIXES = "user_ project_ key_ team_ coding_ my_"  # they leave a section's title general
+LONG_TITLES = "lessons_learned"  # general titles of more than one word
+LOG_TITLES = "daily_log log notes daily_notes"  # beside the date in a log's title
+ABBREVIATIONS = "e.g. i.e. vs. etc."  # they do not end a sentence
+
+# --- Statements: a subject has a value ---
+CORRECTION_LABEL = r"correction|updated?|actually"
+NOTE_LABEL = r"note|fyi"
+AFTERTHOUGHT = r" (?:because|since|as of|due to|so|last|yesterday|today)\b"  # it ends the main clause
+_MOVE = r"(?:switch|mov|migrat|chang|upgrad|downgrad|bump|renam|rais|lower|increas|reduc)(?:ed|ing)"
+_WE = r"(?:(?:we|i)(?:'ve|'re| have| are)? )?(?:just |now |finally )?"
+# The first that matches is used.
+CHANGES = (
+    rf"""{_WE}{_MOVE} (?:(?P<subject>{PHRASE}) )?from (?P<old>{PHRASE}) to (?P<new>{PHRASE})
+        (?: for (?P<purpose>{PHRASE}))?$""",
+    rf"(?P<subject>{PHRASE}) (?:has |was |has been )?{_MOVE} (?:from (?P<old>{PHRASE}) )?to (?P<new>{PHRASE})$",
+    rf"{_WE}{_MOVE} (?P<subject>{PHRASE}) (?:over )?to (?P<new>{PHRASE})$",
+    rf"{_WE}replaced (?P<old>{PHRASE}) (?:with|by) (?P<new>{PHRASE})(?: (?:for|as) (?P<purpose>{PHRASE}))?$",
+    rf"""(?:(?P<subject>{PHRASE}) )??(?:now )?us(?:e|es
+        |ing) (?P<new>{PHRASE}) instead of (?P<old>{PHRASE})(?: for (?P<purpose>{PHRASE}))?$""",
+    rf"(?P<subject>{PHRASE}) no longer (?:uses?|runs? on) (?P<old>{PHRASE})(?: for (?P<purpose>{PHRASE}))?$",
+    rf"(?P<subject>{PHRASE}) (?:is now|are now|now uses?|now runs? on) (?P<new>{PHRASE})$",
+)
+CHANGE_HINT = rf"{_MOVE} (?:.* )?to |replaced | instead of | no longer | now "
+FINAL_CHARACTERS = ""  # after a new value, and not part of it
+VALUE_FIRST = r"(?:we )?use (?P<value>[^,;。]{1,40}?) (?:for|as) (?P<subject>[^,;。]{1,40})$"
+HAS_VALUE = r" (?:is set to|is|are|uses|(?:runs|listens) on|defaults to|=) "
+NUMBERED_SETTING = r"(?:\w+ ){0,3}(?:port|timeout|version)"  # a number follows it without a verb
+VALUE_HINTS = "_is_ _are_ use _on_ _to_ _=_ port timeout version"  # for the three patterns above
+USE_WORDS = "use"
+NOT_A_VALUE = "not also a an"  # what starts with one of these is a description
+REASON_STARTS = "because since not_"  # what follows only explains the statement
+
+# --- Restatements ---
+SAME_WORDS = {
+    "can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'re ": " are ", "I'm ": "I am ",
+}  # fmt: skip
+FILLERS = "the an is are am do does please that"  # a restatement may add or drop them
+ONE_LETTER_FILLERS = "a"  # the same, but a capital inside a sentence is a name
+# The same, at the start.
+OPENERS = r"""(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)
+    |our)\b[,:]? +"""
+GRAMMAR = r""  # the same, inside unspaced text
+NOT_PLURAL = "https windows news rails"
+REASON = r",? (?:because|since) "
+NEGATION = r"""\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*
+    |nobody|nothing|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b"""
+CONTRAST = r" but "  # it ends the reach of a negation
+NUMBER_WORDS = "zero one two three four five six seven eight nine ten twice half"
+
+# --- The rule gate: what the user says ---
+_CLAUSE = r"(?:^|[,;:—-] |[，；：]|\b(?:and|but|so|please|pls|also) )"
+_VERBS = r"""add|adjust|align|apply|build|bump|change|check|clean|close|comment|commit|compare|continue|convert|copy
+    |create|debug|delete|deploy|do|draw|drop|edit|explain|extract|find|finish|fix|format|generate|get|gimme|give|go|help
+    |implement|insert|install|kill|list|look|make|merge|migrate|move|open|paste|plot|port|print|proceed|pull|push|put
+    |read|rebase|recommend|refactor|regenerate|remove|rename|reorder|replace|rerun|reset|restart|retry|revert|review
+    |rewrite|roll|run|scroll|search|send|set|ship|show|skip|sort|split|start|stop|suggest|summarize|summarise|swap
+    |switch|take|tell|test|translate|try|turn|undo|update|upgrade|use|wait|wrap|write|leave|keep|hold|ignore|bother
+    |touch|worry"""
+REMEMBER = rf"""{_CLAUSE}(?:remember(?! (?:when|how|what|which|where|the time|to (?!always|never))\b)|memori[sz]e
+    |keep in mind|bear in mind|note (?:that|this|down|for)|make a (?:mental )?note|take note|for (?:future reference
+    |the record)|(?:don'?t|do not|never) forget (?:that|this))\b|\b(?:write|jot|note) (?:it|this|that) down
+    |\b(?:save|store|keep|file|pin|hang on to|hold on to|put|add|log) (?:this|that|it) (?:one )?(?:somewhere|away
+    |for (?:later|future|next)|(?:to|in|into) (?:your |long.term )*(?:memory|notes))
+    |\b(?:can|could|please|you to) (?:you )?remember (?:that|this)|\bworth (?:remembering|noting)
+    |\b(?:to|in|into|for) (?:your |long.term )*(?:memory|notes)[:,]|\bto memory\b|\byour notes:"""
+# The part of such a request that is not stored.
+REMEMBER_PREFIX = r"""^(?:(?:please|pls|also|and|ok)\W+)*(?:remember(?: this| that)?|keep in mind(?: that)?
+    |note that)\b[:,]? +(?!to\b)"""
+DO_NOT_REMEMBER = r"""\b(?:don'?t|do not|never|no need to|needn'?t|not to) (?:\w+ )?(?:remember|memori[sz]e
+    |(?:save|store|log|record|keep|note|write|put) (?:any of )?(?:this|that|it|what)\b(?! (?:file|to disk
+    |in (?!(?:your )?(?:memory|notes))|\w+ (?:in|to|as)\b)))(?<!i don't remember)(?<!i dont remember)|\boff the record
+    |\bnot for (?:your|the) (?:notes|memory|record)|(?<!n't )(?<!dont )(?<!not )(?<!never )\bforget (?:i said|what i
+    |that i|this|that\b(?! \w))|\bout of (?:your )?(?:memory|notes)|\bbetween (?:us|you and me)\b|\bno notes\b"""
+QUESTION = r"""^(?:(?:so|and|but|ok|hey|also|btw|sorry|hmm|wait)\W+)*(?:what|whats|which|who|why|how|hows|where|wheres
+    |(?:is|are|am|was|were|does|did|can|could|would|should|will|shall|have|has|do) (?:i|you|u|we|it|there|this|that|the
+    |they|my|our|any\w*)|when (?:is|are|do|does|did|will|should|can))\b|\bany (?:ideas?|clue|thoughts)\b"""
+QUESTION_PARTICLES = ""  # they end a question as a question mark does
+POLITE_REQUEST = r"^(?:can|could|would|will) (?:you|u|we)\b"
+STANDING_REQUEST = r"""\b(?:always|never|from now on|going forward|in (?:the )?future|by default|(?:every|each) time
+    |whenever|stop \w+ing|(?:anything|everything) you|all (?:your|my|future))\b"""
+# An order for the task at hand.
+ORDER = rf"""^(?:(?:ok|okay|now|please|pls|just|then|and|also|next|first|can you|could you|let'?s|don'?t|do not
+    |go ahead and)\W+)*(?:{_VERBS})\b(?! (?:is|are|was|has|goes|go|messages?|names?|files?|data|errors?|scripts?
+    |\w+ (?:is|are|go|goes|live|lives|must|should))\b)|^i (?:need|want|would like|'d like) (?:you )?to\b"""
+PROGRAM_OUTPUT = r"""^\s*(?:at \S+|File \"|Traceback|npm (?:ERR|WARN)|[$>] |\[[\w ]+\]:?\s|LINE \d|\d\d:\d\d:\d\d
+    |\d{4}-\d\d-\d\d[ T]\d\d:\d\d:|[{}\[\]]\s*[\"{]|[+-]{3} |@@|(?i:warning|error|fatal|panic|caused by
+    |failed)\b ?[\w\[\]() ]{0,14}[:：]|E {2,}|PASS |FAIL)|^\s*(?:hint|remote|note|help|info|debug): |^\s*! \[
+    |command not found|No such file|\w(?:Error|Exception)(?::|$)|\w\.\w{1,4}:\d+[:)]|\{\"\w+\":|\bERROR\b|\bFATAL\b
+    |[;{}]\s*$"""
+# A report of what is broken right now.
+SYMPTOM = r"""\b(?:i(?:'?m| am)? (?:get|getting|see|seeing|tried|ran|clicked)|(?:is|are|'s) (?:broken|failing|blank
+    |stuck|red|wrong|missing)|(?:doesn'?t|does not|not|isn'?t) (?:work|load|show|render)\w*|fails with|throws|seems
+    |looks|here'?s|here is|attached|above|below|this (?:one|file|function|line|error|test|page)|you (?:just )?(?:wrote
+    |added|made))\b"""
+# The sentence needs the one before it.
+POINTS_BACK = r"^(?:that|this|those|these|it|they|otherwise|because|so|goes for|thats)\b"
+ALL_PROJECTS = r"""\b(?:(?:all|every|any) (?:of )?(?:my |our |other )?(?:projects?|repos?|repositor\w+)|across projects
+    |goes for everything)\b"""
+# Signs that a sentence lasts. capture/rule_gate.py weighs them.
+FROM_NOW_ON = r"""\b(?:from (?:now|here) on|going forward|in (?:the )?future|for future|next time|moving forward
+    |henceforth|by default|as a rule|rule of thumb|(?:house|team|code) (?:style|rule)|(?:our|the|team|a) (?:convention
+    |policy|standard|rule)\b|\w policy\b|no exceptions|goes for (?:every|all|any)|across the board
+    |in (?:every|any|all) (?:my |our )?(?:project|repo))"""
+PREFERENCE = r"""\b(?:i|we)(?:'d|'ve| would| do| have)?(?: \w+ly| also| much| just| still| always| never
+    | often)* (?:prefer|dislike|hate|love|like(?! (?:to|you) )|enjoy|avoid|refuse|despise|detest|loathe|favou?r
+    |prioriti[sz]e|value|insist|adhere|rather|oppose|object|tend to|stick (?:to|with)|swear by|steer clear|stay away
+    |(?:can'?t|cannot|can not) (?:stand|tolerate|bear|eat|have|handle|digest|wear)|(?:don'?t|do not|won'?t
+    |will not) (?:\w+ly )?(?:like|enjoy|eat|drink|wear|use|watch|read|buy|care for|believe|support|trust|play|listen
+    |consume|own|drive|do\b)|follow an?\b|learn (?:best|better|by)|work best|believe in)
+    |\bi (?:only|always|never|exclusively|strictly|usually|generally|normally|rarely|typically|mostly|solely|firmly) \w
+    |\bi(?: have|'ve got) (?:an? |no )?(?:\w+,? ){0,4}(?:objection|stance|bias|aversion|allerg|intoleran|preference|fear
+    |phobia|dislike|interest in|sensitiv|distaste|passion|disease|condition|policy|diet|disdain)
+    |\bi(?:'?m| am) (?:\w+ ){0,3}(?:allergic|intolerant|vegan|vegetarian|fan of|uncomfortable|opposed|against|afraid of
+    |terrified|averse|sensitive|committed to|passionate|colou?r.?blind|believer|advocate|conscious)
+    |\bi(?:'?m| am) (?:not|only) (?:\w+ )?(?:interested|comfortable|into|keen)
+    |\bmy (?:\w+ )?(?:preference|favou?rite|taste|style|thing|pet peeve|go-to)\b|\bhow i like\b|\bdrives me\b
+    |\b(?:and|but|so) (?:prefer|avoid|refuse)\b|\bi find \w+(?: \w+){0,4} (?:\w+(?:ing|ive|ful|less|ible|able)|hard
+    |easier)\b"""
+DECISION = r"""\b(?:decided|decision|settled|(?:is|are) (?:out|dead|final)\b(?! of)|^(?:not|no more) \w+ing|for good
+    |for the long|killed|vetoed|scrapped|greenlit|made the call|from (?:this|next) (?:sprint|release|version)|agreed
+    |going with|we(?:'ll| will)? (?:go|stick|stay) with|we (?:chose|picked|opted|adopted)|opted for|final call
+    |signed off|approved|verdict|officially|(?:that'?s|it'?s|is) confirmed|voted|it'?s (?:official|settled)
+    |standardi[sz](?:ed|ing) on|(?:we'?re|we are) (?:dropping|moving|switching|sticking|staying|keeping|ditching
+    |adopting|retiring|not (?:doing|going|using))|(?:being|is|are) (?:retired|deprecated|sunset|phased out)
+    |(?:switched|migrated|moved|changed|upgraded) (?:\w+ ){0,3}(?:from|to)|no longer (?:use|support)|locked in|ruled out
+    |off the table|won the|let'?s (?:go|stick) with)"""
+LESSON = r"""\b(?:lesson|learn(?:ed|t)|takeaway|post-?mortem|gotcha|pitfall|footgun|turn(?:s|ed) out|the hard way
+    |(?:isn'?t|not) worth it|backfired|(?:burn(?:ed|t)|bit(?:ten)?|cost) (?:us|me|by)|culprit|root cause
+    |the (?:fix|trick|cause|catch|problem|issue) (?:was|is)|was a mistake|figured (?:it )?out|found out|^til|never again
+    |note to self|last time|we tried|wasted|lost (?:a|an|half|\d)|beware|watch out|is what (?:cures|fixe[sd])|workaround
+    |only works|breaks \w+|silently)\b"""
+CORRECTION = r"""^(?:no|nope|wrong|actually|correction|incorrect)\b[,:. ]+(?!thanks|need|worries|problem|rush|idea
+    |opinion|wait|never ?mind).{12}|\bi (?:told|keep telling|already (?:told|said))
+    |\bthat'?s (?:wrong|not how|incorrect)|\byou (?:keep|always|assumed|have it|got (?:it|that))
+    |\b(?:second|third|fourth|\dth) time|\bbackwards\b|\b(?:not|never) (?:acceptable|ok|okay)\b|\bunacceptable
+    |^(?:quit|stop) \w+ing"""
+RULE = rf"""{_CLAUSE}(?:we |you should |you must )?(?:always|never|only ever)\b(?! ?mind)|\bdon'?t ever\b
+    |\b(?:every time|whenever|any ?time) (?:you|we|i|a|there\w*|some\w+)\b|\bever\b(?! (?:seen|heard|tried))
+    |\b(?:not|\w+n'?t|never) allowed|\b(?:forbidden|banned|mandatory|off.limits)\b
+    |\buse [\w./@-]+,? (?:not|never|instead of|rather than|over) [\w./@-]+(?: for [\w ]+)?\W*$|^(?:prefer|avoid) """
+BACKGROUND = r"""\b(?:we|our \w+(?: \w+)?)(?: all| only| also| still)? (?:(?!(?:need|should|can|could|might|just|were
+    |had|got|did|have to|are|want|will|was|\w+ed)\b)[a-z]{3,}|are on|don'?t \w+)\b|\bwe'?re (?:on|a|an|using)\b
+    |\b(?:in|for|across) (?:this|our|the whole) (?:repo|codebase|project|team|company|product|org|shop|monorepo)
+    |\baround here\b|\bmy (?:name|time ?zone|team|role|editor|os|setup|background|(?:dev |work )?(?:machine|box)|shell
+    |stack) (?:is|runs)|\bmy laptop (?:is an? |runs)|^(?:the|this|our) (?:app|system|product|service|project|platform
+    |library) (?:stores|serves|is (?:for|used|an?)|runs|handles|targets)
+    |\bi(?:'?m| am) (?:an?(?!.{0,40}looking)|the|new to|based|on (?:a |an )?(?:mac|windows|linux|arch
+    |ubuntu))\b(?! (?:bit|little|idiot))|\b(?:annoys?|bugs?|wears?|irritates?) me\b
+    |\bi (?:maintain|work (?:at|in|on|from|as|for)|live in|own|run)\b|\bcall me\b|\bfor context\b|\bfyi\b|\bheads.up\b
+    |\bwhen i say\b"""
+UNIVERSAL = r"\b(?:all|every|each|any|anything|everything|everywhere|everyone|only|always|never)\b"
+NECESSITY = r"""\b(?:must|has to|have to|needs?|requires?|required|should|can'?t|cannot|belongs?|otherwise|unless
+    |or else)\b"""
+DESCRIPTION = r"""\b(?:lives?|goes|go|gets?|owns?|owned|runs|deploys|targets?|sits|stays?|uses|hosted|stored|kept|named
+    |called|calls|means|handles|comes from|ships|supports|rejects|expects|will be|is an?|is the)\b
+    |\b(?:are|is) (?:\w+ )?(?:in|on|under|behind|\w+_\w+|\w+case)\b"""
+PROJECT_NOUN = r"""\b(?:prod|production|staging|codebase|repo|branch(?:es)?|prs?|commits?|reviews?|releases?|migrations
+    |endpoints|services|tests|customers|users|team|ci|names|folders|components|models|contract|api)\b|commit"""
+PERSONAL = r"""\b(?:for me|to me|you (?:write|make|give|explain|send)|your (?:replies|answers|responses)|when you
+    |before you|i (?:want|need|find|read))\b"""
+EXPLANATION = r"\b(?:because|since|so|not|no|rather than|instead of)\b"
+# Signs that it does not.
+TEMPORARY = r"""\b(?:for now|right now|for (?:this|that) (?:one|run|time|task|file|pr|test)|this time|this once
+    |just this|for a (?:sec|second|moment|minute|bit)|at the moment|temporar\w+|brb|one sec|hold on|for today|halfway
+    |(?:in|back in) (?:a|\d+) (?:sec|min\w*)|line \d+|(?:i|we) just \w+|i(?:'?m| am) (?:currently |still |now )?(?!using
+    |colou?r)\w+ing\b|still \w+ing|(?:is|are) down\b)"""
+SPECULATION = r"""\b(?:maybe(?! (?:\d|one|two|three))|perhaps|wonder\w*|what if|suppose|imagine|hypothetical\w*|curious
+    |thinking (?:out loud|about|of)|not sure|no idea|might|could be|some ?day|sometimes i|i (?:guess|wish|swear
+    |feel like)|in a parallel|if (?:we|it|i) (?:had|ever|were)|who knows|haven'?t decided|undecided|toying|tempted
+    |would be (?:nice|cool|fun))\b"""
+SMALL_TALK = r"""\b(?:lol|lmao|haha\w*|i always forget|satisfying)\b|\b(?:ugh|thanks|thank you|thx
+    |good (?:morning|night|job|work)|nice|awesome|cheers)\b(?!.{40})|\bi (?:love|like|hate) (?:it|this|that
+    |you)\b(?! when)|\byou(?:'re| are) (?:the|a|so)\b"""
+
+# --- The rule gate: what the assistant reports ---
+CAUSE = r"""\b(?:root cause|caused by|because|due to|the (?:cause|bug|problem|issue|culprit) (?:was|is)|was|were|never
+    |did not|didn'?t|so the|which|while)\b"""
+WORK_CHANGED = r"""\b(?:now|fixed|changed|moved|migrated|replaced|switched|added|implemented|refactored|rewrote
+    |introduced|removed|upgraded|converted|split|rewritten|extracted|wrapped)\b"""
+WORK_CHECKED = r"""\b(?:pass(?:es|ed|ing)?|verified|clean|went from|dropped|down from|reconcile\w*|zero|no longer|green
+    |tested|confirmed)\b"""
+WORK_DONE = r"""\b(?:now|i(?:'ve| have)? \w+ed|i (?:rewrote|split|made|set|put|built|took)|was|were|fixed|went from
+    |down from)\b|^\w+ed |[.;] \w+ed """
+PLAN = r"""\b(?:my plan|the plan|i (?:plan|propose|suggest|recommend|would)|i'?d |haven'?t (?:changed|touched|started
+    |made)|nothing (?:has been|is) changed|in general|generally|typically)\b"""
+OFFER = r"""\b(?:let me know|would you like|want me to|shall i|should i|i(?:'ll| will| can)|let me|you (?:can|could)
+    |feel free)\b"""
+
+# --- Advice that may hold in other projects ---
+ADVICE = r"""\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|rather than|needs?|don'?t)\b
+    |^(?:use|keep|make|write|set|put|give|store|check|validate|test|run|pin|treat|prefer|add|log|measure) """
+THIS_PROJECT = r"\b(?:this|our) (?:project|repo|repository|codebase|service|app)\b"
+PORT = r"\bport \d{2,5}\b"
+NOT_A_PATH = r"ci/cd|and/or|i/o|a/b|read/write|async/await|try/\w+|tcp/ip"
+_PART = r"""table|service|bucket|topic|queue|namespace|cluster|job|index|schema|database|branch|package|module|target
+    |scheme|flag|dag|DAG|dataset|pipeline|channel|repo|app|worker|column|component|store"""
+_ROLE = r"api|worker|service|svc|server|cent(?:er|re)|hub|gateway|prod|staging|db|web|app|admin|core|bot|job|sdk|ui"
+# Ordinary hyphenated words, such as "in-memory" and "stand-in", name nothing.
+_NOT_ORDINARY = r"""(?!(?:in|non|per|pre|re|self|long|short|read|write|third|one|single|multi|cross|end|well|high|low
+    |half)-)(?![a-z]{2,12}-(?:in|up|out|off|only|level|side|time|based|wide|scale)\b)"""
+# A table, service or the like, with its name.
+NAMED_PART = rf"""(?<![A-Za-z0-9_.-]){_NOT_ORDINARY}(?:{IDENTIFIER} (?:{_PART})\b
+    |[a-z]{{2,30}}(?:-[a-z]{{2,30}})?-(?:{_ROLE})(?![a-z]))|\b[Tt]he [a-z]{{3,30}}s table\b
+    |\b(?:{_PART}) (?:is |named |called )?{_NOT_ORDINARY}{IDENTIFIER}"""
+# A customer or team, with its name.
+NAMED_PARTY = r"""\b(?:[Cc]ustomer|[Cc]lient|[Tt]enant|[Vv]endor|[Pp]artner|[Tt]eam|[Ss]quad) [A-Z][a-z]
+    |\b(?!The |An? |Each |Every |One |Your |Our )[A-Z][a-z]+ (?:team|squad|guild|crew|account|tenant|on-call|rotation)\b
+    |\b[A-Z][a-z]+ (?:Bank|Health|Foods|Labs|Inc|Ltd|Corp|Group|Logistics|Retail|Insurance)\b"""
+
+# --- Secrets ---
+PASSWORD_LABEL = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|pin code)|(?<=_)pass"
+KEY_LABEL = r"""secret(?:[_ -]?(?:access[_ -]?)?key)?|token|(?:api|access|private|app|auth|license|encryption|signing
+    |account)[_ -]?key|(?<=[_?&])key|credentials?|cookie"""
+SECRET_HINTS = "pass pwd pw _pin secret token key credential cookie"  # for both kinds of label
+# The words between a label and its value.
+SECRET_LINK = r"""(?: (?:for|of|on|to) [^\n,;:=]{1,40}?)? (?:is now|is set to|is still|is|was|(?:changed|set
+    |reset) to):? """
+NOT_A_PASSWORD = """required optional stored hashed encrypted empty missing wrong incorrect invalid valid correct
+    expired rotated changed reset kept sent never always not too only the set read checked validated used saved logged
+    shown hidden masked managed generated provided passed weak strong long short same different still now being needed
+    mandatory unknown blank null salted available located loaded secret private password this that what where also just
+    very under inside with from please must should see ask use using minimum case plain plaintext visible unchanged
+    written made given"""
+PROSE_ENDINGS = "ed ing ly able ive"  # nor is a word with one of these: "the password is compared"
+
+# --- Thesaurus ---
+# `concept synonyms : members ~ loose synonyms;`. The concept is its English name in every language. Search uses
+# synonyms and members. Loose synonyms would blur a search, so only similarity.py uses them.
+THESAURUS = """
+package_manager : pip poetry uv conda pipenv pdm npm pnpm yarn bun cargo maven gradle composer homebrew;
+database db : postgres postgresql mysql mariadb sqlite mongodb mongo dynamodb cassandra clickhouse oracle tidb;
+cache caching : redis valkey memcached;
+test testing : pytest unittest jest vitest mocha junit playwright cypress rspec;
+linter lint formatter formatting : ruff black flake8 pylint eslint prettier biome gofmt clippy rustfmt;
+framework : django flask fastapi rails express nestjs react vue svelte angular nextjs;
+frontend : react vue svelte angular css tailwind vite;
+backend : django flask fastapi express nestjs;
+deploy deployment : docker kubernetes k8s helm terraform vercel ansible ~ release rollout ship launch;
+ci pipeline : jenkins github_actions circleci gitlab_ci;
+editor ide : vim neovim emacs vscode intellij pycharm;
+language : python typescript javascript rust golang java kotlin swift ruby english chinese;
+queue broker : kafka rabbitmq sqs nats celery rocketmq;
+cloud hosting : aws gcp azure cloudflare;
+operating_system os : linux ubuntu debian macos windows wsl;
+shell terminal : bash zsh powershell;
+auth authentication login : oauth jwt sso oidc;
+monitoring : prometheus grafana datadog sentry;
+bundler : webpack vite rollup esbuild;
+orm : sqlalchemy prisma hibernate mybatis drizzle gorm;
+indentation indent : tabs;
+version_control : git svn;
+kubernetes k8s; postgres postgresql; javascript js; typescript ts; config configuration setting; repo repository;
+docs documentation; bug defect; error exception ~ failure; fix repair; delete remove ~ drop destructive; commit; branch;
+port; timeout; password; dependency; migration migrate; api endpoint; log logging; server ~ backend; release;
+performance; comment; production prod; environment env; directory folder dir; font; timezone; permission; backup;
+reply answer response; pull_request pr merge_request;
+food eat meal restaurant cook recipe dish cuisine culinary cafe bakery dine dinner lunch breakfast snack diet : vegan
+    vegetarian gluten dairy lactose meat beef pork chicken seafood fish shellfish nut peanut egg spicy sugar dessert
+    bake cake bread pasta pizza salad soup cheese vegetable fruit halal kosher keto carb ingredient flavor;
+drink beverage : coffee tea wine beer cocktail alcohol caffeine juice soda;
+travel trip vacation holiday journey destination tour : flight airline cruise beach abroad sightseeing tourist itinerary
+    passport;
+hotel accommodation lodging : hostel resort airbnb motel;
+transport transportation commute : bus train subway taxi bicycle ferry;
+car vehicle automobile : suv sedan truck hybrid engine drive motorcycle;
+exercise workout fitness sport : gym yoga jog running swim cycling hike marathon cardio pilates weightlifting basketball
+    football soccer tennis golf baseball boxing ski surf climbing;
+health medical illness : doctor hospital medicine medication therapy injury pain allergy disease symptom surgery;
+music song musician : band album concert jazz rock pop classical rap guitar piano violin playlist sing;
+instrument : guitar piano violin drum flute clarinet saxophone cello;
+movie film cinema tv television : series documentary comedy horror thriller drama anime sitcom actor;
+book read literature : novel fiction author poetry biography memoir audiobook;
+game gaming : rpg puzzle multiplayer console chess xbox playstation nintendo tabletop;
+art craft : paint drawing pottery sculpture photography museum gallery sketch;
+hobby pastime : paint hike camping gardening knitting photography fishing pottery dance;
+pet animal : dog cat puppy kitten bird rabbit hamster turtle snake reptile vet;
+family relative : mother father parent sister brother daughter son wife husband grandma grandpa aunt uncle cousin;
+mother mom mum; father dad;
+child kid : son daughter toddler baby;
+job career profession occupation employment : hire salary promotion internship employer colleague;
+education learn study course : school university college degree lecture exam tutor textbook classroom;
+money finance financial budget : invest savings loan debt stock fund tax income expense price ~ currency amount price;
+buy purchase shop;
+clothes clothing fashion outfit wear : shirt dress jacket coat jeans shoe boot sweater fabric cotton wool leather;
+beauty cosmetics skincare : makeup fragrance perfume shampoo lotion moisturizer sunscreen hair skin;
+home house apartment : furniture decor bedroom kitchen sofa rent garden;
+device gadget electronics : phone smartphone laptop tablet computer camera headphones;
+photo picture pic photograph image;
+weather climate : hot heat cold humid rain snow sunny temperature;
+city town neighborhood relocate : suburb rural urban downtown living;
+software app application : subscription license desktop;
+nature outdoors : mountain forest lake river ocean beach camping hike wildlife;
+event celebration : party wedding birthday festival concert parade conference;
+meeting;
+check ~ validate verify confirm; change ~ modify edit alter mutate; rollback ~ revert undo;
+secret ~ credential password token; request ~ call; remote ~ external outbound outgoing network;
+limit ~ cap bound unbounded maximum; time ~ timestamp clock date; pin ~ freeze; measure ~ profile benchmark;
+optimise ~ optimize tune; mock ~ fake stub; random ~ randomise randomize jitter; wait ~ sleep delay; incident ~ outage;
+duplicate ~ repeat twice again; store ~ save persist keep; small ~ tiny; display ~ show render presentation;
+debug ~ diagnose investigate; large ~ big huge; client ~ browser frontend; batch ~ chunk bulk; parallel ~ concurrent;
+old ~ stale legacy outdated; data ~ record row; field ~ column; input ~ parameter argument; alert ~ alarm;
+start ~ startup boot; stop ~ shutdown exit terminate; hide ~ mask redact; split ~ separate isolate;
+upgrade ~ update bump; reason ~ cause; order ~ sort;
+"""
