@@ -14,7 +14,7 @@ from ..core.vocabulary import IDENTITY_TYPES, TYPES
 from ..entries.dedup import nearest
 from ..entries.store import Note
 from ..index.queries import Catalog
-from ..language import sameness
+from ..language import lexicon, sameness
 from ..language.dates import parse_day
 from ..language.inference import infer_type
 from ..language.patterns import lazy
@@ -28,12 +28,8 @@ _KNOWN_ENTRIES = 12
 _MOST_NOTES = 12
 _TURN_CHARS = 6000
 _SUPPORT = 0.6
-_ABSOLUTE_DATE = lazy(r"\d{4}-\d\d(?:-\d\d)?|\d{4} ?年 ?\d\d? ?月(?: ?\d\d? ?日)?")
-# Words that a model adds in making a sentence stand alone.
-_FRAME = key_terms(
-    "the user prefers wants uses should always decided project team because instead rather 用户 偏好 希望 要求 使用"
-    " 决定 项目 因为 应该 需要"
-)
+_ABSOLUTE_DATE = lazy(r"\d{4}-\d\d(?:-\d\d)?|" + lexicon.source("MODEL_DATE"))
+_FRAME = key_terms(" ".join(lexicon.words("MODEL_WORDS")))
 # An endpoint remembers which options its server refused.
 _endpoint = lru_cache(maxsize=2)(EndpointModel)
 
@@ -61,7 +57,7 @@ def _unsupported(content: str, source: str) -> str:
     invented = [
         item
         for item in sameness.missing_specifics(_ABSOLUTE_DATE.sub(" ", content), source)
-        if item.lower() != "user" and item.lower() not in source.lower().replace("-", " ").split()
+        if item.lower() not in (*lexicon.words("USER_WORDS"), *source.lower().replace("-", " ").split())
     ]
     if invented:
         return f"the conversation never says {', '.join(invented[:3])}"

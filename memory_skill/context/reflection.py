@@ -16,9 +16,8 @@ from ..core.vocabulary import GENERIC_TITLES, TIME_WINDOWS
 from ..index.queries import LIVE, PRESENT, Catalog
 from ..language.inference import is_finished
 from ..language.prose import shorten
-from ..language.terms import STOP_CHARACTERS, is_ideographic, run_terms, runs
+from ..language.terms import FRAMING, STOP_CHARACTERS, is_ideographic, run_terms, runs
 from ..search.graph import graph_of
-from ..search.query import FRAMING
 
 _LISTED = 8
 _SAMPLE = 3000

@@ -6,11 +6,9 @@ from math import exp, log
 
 from ..core.vocabulary import STANDING_TYPES
 from ..index.queries import Catalog
-from ..language.common_words import COMMON
 from ..language.patterns import lazy
-from ..language.terms import STOP_CHARACTERS, is_ideographic
+from ..language.terms import FRAMING, STOP_CHARACTERS, is_ideographic, stems
 from ..language.thesaurus import is_category
-from ..search.query import FRAMING
 from ..search.ranking import Ranking
 from ..search.recall import Found
 
@@ -28,14 +26,15 @@ _WEIGHTS = {
 }
 _PATH_OR_IDENTIFIER = lazy(r"(?a)(?<![\w./-])[\w.-]{2,60}(?:/[\w./-]{0,60}|_\w{1,60}|\.[a-z]{2,4}\b)")
 _SHARE_OF_BEST = 0.35
+_COMMON = stems("COMMON_WORDS")
 
 
 def _worth(term: str) -> float:
     if len(term) == 1 or term in FRAMING or (term.isdigit() and len(term) < 3):
         return 0.0
     if is_ideographic(term):
-        return 0.15 if term in COMMON or not STOP_CHARACTERS.isdisjoint(term) else 0.7
-    return 0.25 if term in COMMON else 1.0
+        return 0.15 if term in _COMMON or not STOP_CHARACTERS.isdisjoint(term) else 0.7
+    return 0.25 if term in _COMMON else 1.0
 
 
 def _signs(catalog: Catalog, found: list[Found], ranking: Ranking) -> dict[str, float]:

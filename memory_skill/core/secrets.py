@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 
+from ..language import lexicon
 from ..language.patterns import lazy
 
 MASK = "[REDACTED]"
 
 # A cheap first pass, since nearly all text holds no secret.
 _HINTS = (
-    "pass", "pwd", "secret", "token", "key", "bearer", "basic ", "://", "sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_",
-    "ghs_", "ghr_", "github_pat", "glpat", "xox", "xapp", "akia", "asia", "aiza", "eyj", "hf_", "npm_", "pypi-", "ltai",
-    "akid", "whsec", "sg.", "ya29", "gsk_", "xai-", "credential", "mysql", "curl", "cookie", " pin", "pw",
-    "密", "口令", "令牌", "秘钥", "私钥", "授权码",
+    "bearer", "basic ", "://", "sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat",
+    "glpat", "xox", "xapp", "akia", "asia", "aiza", "eyj", "hf_", "npm_", "pypi-", "ltai", "akid", "whsec", "sg.",
+    "ya29", "gsk_", "xai-", "mysql", "sshpass", "curl", *lexicon.hints("SECRET_HINTS", "PASSWORD_LABEL", "KEY_LABEL"),
 )  # fmt: skip
 _VALUE = (
     r"""(?:"(?P<double>[^"\n]{1,300})"|'(?P<single>[^'\n]{1,300})'|[`“「](?P<ticked>[^`”」\n]{1,300})[`”」]"""
@@ -65,14 +65,8 @@ _KNOWN = (
     ),
 )
 _NAMED = lazy(
-    r"(?i)(?:(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|pin code)|(?<=_)pass|密码|口令|授权码)"
-    r"|secret(?:[_ -]?(?:access[_ -]?)?key)?|token|(?:api|access|private|app|auth|license|encryption|signing"
-    r"|account)[_ -]?key"
-    r"|(?<=[_?&])key|credentials?|cookie|密钥|秘钥|私钥|令牌)(?![a-z_])"
-    r"""(?P<link>["'*`]{0,3} ?(?:=>|:=|[:=：]) ?\*{0,2} ?"""
-    r"|(?: (?:for|of|on|to) [^\n,;:=]{1,40}?)? (?:is now|is set to|is still|is|was|(?:changed|set|reset) to):? "
-    r"| ?(?:已经|已|现在|默认|都|还|就)?(?:是|为|改成了?|改为了?|换成了?|设为|设成|设置[为成]|重置为|更新为"
-    r"|用)[:：]? ?| ?)" + _VALUE
+    rf"(?i)(?:(?P<password>{lexicon.source('PASSWORD_LABEL')})|{lexicon.source('KEY_LABEL')})(?![a-z_])"
+    rf"""(?P<link>["'*`]{{0,3}} ?(?:=>|:=|[:=：]) ?\*{{0,2}} ?|{lexicon.source("SECRET_LINK")}| ?){_VALUE}"""
 )
 _PLACEHOLDER = lazy(
     r"(?i)^(?:\[REDACTED|[$%][{(A-Z_]|[<{]|\*+$|x{3,}|\.{3}|your[-_]|(?:os|process|env|self|config|settings|request|req)[.\[]"
@@ -80,14 +74,7 @@ _PLACEHOLDER = lazy(
     r"|1password|[hr]s256|ed25519)$|[~.]?/\w+/|\.env|https?://)"
 )
 _CODE = lazy(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+$|[A-Z]+(?:_[A-Z]+)+$")
-_ORDINARY = frozenset(
-    """required optional stored hashed encrypted empty missing wrong incorrect invalid valid correct expired
-    rotated changed reset kept sent never always not too only the set read checked validated used saved
-    logged shown hidden masked managed generated provided passed weak strong long short same different still
-    now being needed mandatory unknown blank null salted available located loaded secret private password
-    this that what where also just very under inside with from please must should see ask use using minimum
-    case plain plaintext visible unchanged written made given""".split()
-)
+_ORDINARY = frozenset(lexicon.words("NOT_A_PASSWORD"))
 
 
 def _is_secret(value: str, link: str, password: bool, quoted: bool) -> bool:
@@ -106,7 +93,7 @@ def _is_secret(value: str, link: str, password: bool, quoted: bool) -> bool:
     if value.lower() in _ORDINARY or "password" in value.lower() or (value.islower() and "_" in value):
         return False
     # After "is", a participle or adverb is prose: "the password is compared ...".
-    return not (link.startswith(" ") and link.isascii() and value.endswith(("ed", "ing", "ly", "able", "ive")))
+    return not (link.startswith(" ") and link.isascii() and value.endswith(lexicon.words("PROSE_ENDINGS")))
 
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:

@@ -1,5 +1,7 @@
 """The closed sets of names that entries and tools use."""
 
+from ..language import lexicon
+
 TYPES = (
     "fact", "insight", "conversation", "correction", "reference", "task", "checkpoint", "identity_core",
     "personality_trait", "relationship", "strategy", "preference", "convention", "decision", "lesson",
@@ -23,12 +25,8 @@ UNTRUSTED_ORIGINS = frozenset({"tool", "group"})
 SORTS = ("relevance", "created_desc", "created_asc")
 HOSTS = ("workbuddy", "codebuddy", "claude-code", "codex", "gemini", "openclaw")
 
-# The headings that the product writes, in English and Chinese. They say nothing of an entry's subject.
-SECTION_TITLES = {
-    "preference": ("Preferences", "偏好"), "convention": ("Conventions", "约定"), "decision": ("Decisions", "决策"),
-    "lesson": ("Lessons", "经验教训"), "correction": ("Corrections", "纠正"), "identity_core": ("Identity", "身份"),
-    "task": ("Tasks", "待办"), "reference": ("References", "参考"), "fact": ("Facts", "事实"), "log": ("Notes", "记录"),
-}  # fmt: skip
+# The headings that the product writes, in every language. They say nothing of an entry's subject.
+SECTION_TITLES = {section: lexicon.titles(section) for section in lexicon.table("SECTION_TITLES")}
 GENERIC_TITLES = frozenset({"", *(title for pair in SECTION_TITLES.values() for title in pair)})
 
 TIME_WINDOWS = {"recent": 7, "today": 1, "week": 7, "month": 30, "1d": 1, "7d": 7, "30d": 30, "90d": 90}

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from rapidfuzz import fuzz
-
 from ..core.entry import GLOBAL, Entry, stored_id
 from ..core.vocabulary import GENERIC_TITLES
 from ..index.filters import Weights
 from ..index.queries import LIVE, Catalog
-from ..language import sameness
+from ..language import lexicon, sameness, similarity
 from ..language.prose import sentences
-from ..language.statements import Statement, key_terms, main_clause, rival_values, slot_of, statement_in
+from ..language.statements import USE_WORDS, Statement, key_terms, main_clause, rival_values, slot_of, statement_in
 from ..search.recall import rank
 
 _CANDIDATES = 20
-_SIMILAR_WORDING = 72
+_SIMILAR_WORDING = 0.72
 _SIMILAR_MEANING = 0.75
 _MOST_SIMILAR = 5
 _SAMPLE = 2000
@@ -58,7 +56,7 @@ def paraphrases(catalog: Catalog, text: str, private: bool) -> dict[str, float]:
 def _states_one_thing(entry: Entry) -> bool:
     """Retiring an entry that says several things would hide those that still hold."""
     rest = entry.content.casefold().partition(main_clause(entry.content).casefold()[-12:])[2].strip(" ,，.。`*")
-    is_reason = not rest or rest.startswith(("because", "since", "not ", "因为", "不用", "不要"))
+    is_reason = not rest or rest.startswith(lexicon.words("REASON_STARTS"))
     return is_reason and len(sentences(entry.content)) == 1 and not entry.pinned
 
 
@@ -79,14 +77,13 @@ def _affected(change: Statement, text: str, entry: Entry) -> tuple[bool, bool]:
         states_choice = (
             len(rest) <= 1
             or bool(known and change.old <= key_terms(known.value))
-            or "use" in rest
-            or "用" in entry.content
+            or any(word in (rest if word.isascii() else entry.content) for word in USE_WORDS)
         )
         clear = (
             change.old <= words
             and states_choice
             and len(rest) <= 6
-            and (on_subject or not change.subject or rest <= {"use"})
+            and (on_subject or not change.subject or rest <= USE_WORDS)
         )
         return on_subject or not change.subject or clear, clear
     if slot_of(entry.content):
@@ -141,10 +138,10 @@ def compare(
     else:
         result.outdates = [entry for entry in rivals if _disagrees(text, entry)][:3]
     for entry in live:
-        wording = fuzz.token_sort_ratio(text[:_SAMPLE].casefold(), entry.content[:_SAMPLE].casefold())
+        wording = similarity.spelling(text[:_SAMPLE], entry.content[:_SAMPLE])
         if entry is not result.replaces and (
             wording >= _SIMILAR_WORDING or entry.id in nominated or entry in result.outdates
         ):
-            result.similar.append((entry, max(wording / 100, nominated.get(entry.id, 0))))
+            result.similar.append((entry, max(wording, nominated.get(entry.id, 0))))
     result.similar = sorted(result.similar, key=lambda item: (item[0] not in result.outdates, -item[1]))[:_MOST_SIMILAR]
     return result

@@ -12,6 +12,7 @@ from ..core.errors import Conflict
 from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
 from ..index.queries import Catalog
+from ..language import lexicon
 from ..language.inference import infer_importance, infer_type
 from ..language.prose import language
 from ..markdown.draft import Draft
@@ -63,7 +64,7 @@ def add_to_log(
 def record_repeat(catalog: Catalog, change: Transaction, entry: Entry) -> None:
     """At most once a day, and in today's log, so that old files do not churn."""
     if catalog.today not in (entry.date, entry.last_seen):
-        text = f"再次提到 {entry.id}" if language(entry.content) == "zh" else f"Seen again: {entry.id}"
+        text = lexicon.message(language(entry.content), "seen_again", entry.id)
         add_to_log(
             catalog,
             change,

@@ -9,17 +9,12 @@ from functools import lru_cache
 from ..core.entry import GLOBAL, LOG, LONG_TERM, Entry
 from ..core.vocabulary import SECTION_TITLES
 from ..language.patterns import lazy
-from ..language.terms import stem_all, terms
+from ..language.terms import stems, terms
 from ..language.thesaurus import concepts_in
 from .columns import ASKS, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SHAREABLE, SPOKEN, TELLS_TIME
 
 _LABEL = lazy(r"\**([^\W\d][\w .'-]{0,23}?)\**(?::\**\s|：)")
-_TIME_TERMS = frozenset(
-    stem_all(
-        """yesterday today tomorrow tonight ago last next recently week weekend month year monday tuesday wednesday
-        thursday friday saturday sunday 昨天 今天 明天 上周 下周 去年 今年 周末""".split()
-    )
-)
+_TIME_TERMS = stems("TIME_WORDS")
 _CONVERSATION, _SECTION = 100, 40
 
 

@@ -4,27 +4,26 @@ from __future__ import annotations
 
 from datetime import date
 
-from .patterns import lazy
+from . import lexicon
+from .patterns import YEAR, lazy
 
-MONTHS = "january february march april may june july august september october november december".split()
-MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+_IN_DIGITS = (
+    rf"(?P<year>{YEAR})(?:(?P<sep>[-_./ ])(?P<month>\d\d?)(?P=sep)(?P<day>\d\d?)|(?P<month2>[01]\d)(?P<day2>[0-3]\d))"
+    rf"|(?P<first>\d\d?)[-_./](?P<second>\d\d?),?[-_./ ](?P<year2>{YEAR})"
 )
-_DAY = lazy(
-    r"(?i)(?<![\d.])(?:(?P<y>(?:19|20)\d\d)(?:(?P<sep>[-_./ ])(?P<m>\d\d?)(?P=sep)(?P<d>\d\d?)"
-    r"| ?年 ?(?P<m1>\d\d?) ?月 ?(?P<d1>\d\d?) ?[日号]?|(?P<m2>[01]\d)(?P<d2>[0-3]\d))"
-    rf"|(?:(?<![a-z])(?P<m3>{MONTH})\.?[-_ ](?P<d3>\d\d?)(?:st|nd|rd|th)?"
-    rf"|(?P<d4>\d\d?)(?:st|nd|rd|th)?[-_ ](?P<m4>{MONTH})"
-    r"|(?P<a>\d\d?)[-_./](?P<b>\d\d?)),?[-_./ ](?P<y2>(?:19|20)\d\d))(?!\d)"
-)
-_LEADING_STAMP = lazy(r"[\[(（【*]{0,2}(\d{4}[-/.年]\d\d?[-/.月]\d\d?日?)(?:[ T]\d\d?:\d\d)?(?:[\])）】*:：]|\s)")
+_DATES = [lazy(rf"(?i)(?<![\d.])(?:{form})(?!\d)") for form in (_IN_DIGITS, *lexicon.sources("DATE"))]
+_STAMP = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|{lexicon.source('DATE_STAMP')}"
+_LEADING_STAMP = lazy(rf"[\[(（【*]{{0,2}}({_STAMP})(?:[ T]\d\d?:\d\d)?(?:[\])）】*:：]|\s)")
 _TRAILING_STAMP = lazy(r"[\[(（](\d{4}-\d\d-\d\d)[\])）][.。]?$")
-_YEAR = lazy(r"(?:19|20)\d\d")
+_YEAR = lazy(YEAR)
 
 
 def month_number(name: str) -> int:
-    return int(name) if name.isdigit() else [month[:3] for month in MONTHS].index(name[:3].casefold()) + 1
+    """For digits, a month's name or the start of one. Anything else is month 0, which no date has."""
+    if name.isdigit():
+        return int(name)
+    months = (pair for names in lexicon.by_language("MONTHS").values() for pair in enumerate(names.split(), 1))
+    return next((number for number, month in months if month.startswith(name.casefold())), 0)
 
 
 def make_day(year: int, month: int, day: int) -> str | None:
@@ -36,17 +35,15 @@ def make_day(year: int, month: int, day: int) -> str | None:
 
 def readings(text: str) -> list[str] | None:
     """What the first date in the text can mean: two days for 03-04-2026, none for 2026-02-30. None without one."""
-    if not (_YEAR.search(text) and (match := _DAY.search(text))):
+    matches = [match for form in _DATES if (match := form.search(text))] if _YEAR.search(text) else []
+    if not matches:
         return None
-    parts = {name[0]: value for name, value in match.groupdict().items() if value}
-    if "a" in parts:
-        orders = [(int(parts["a"]), int(parts["b"])), (int(parts["b"]), int(parts["a"]))]
+    parts = lexicon.groups(min(matches, key=lambda match: match.start()))
+    if "first" in parts:
+        orders = [(int(parts["first"]), int(parts["second"])), (int(parts["second"]), int(parts["first"]))]
     else:
-        try:
-            orders = [(month_number(parts["m"]), int(parts["d"]))]
-        except ValueError:  # a letter such as a dotless i, which only matches when case is ignored
-            return None
-    return sorted({day for order in orders if (day := make_day(int(parts["y"]), *order))})
+        orders = [(month_number(parts["month"]), int(parts["day"]))]
+    return sorted({day for order in orders if (day := make_day(int(parts["year"]), *order))})
 
 
 def parse_day(text: str) -> str | None:

@@ -2,21 +2,41 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+
+from . import lexicon
 from .patterns import lazy
 
 _LATIN_WORD = lazy(r"[A-Za-z]{2,}")
 _CODE = lazy(r"`[^`\n]{1,200}`")
-_SENTENCE_END = lazy(r"(?<=[。！？])(?![”’」）)])|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!etc\.) +|\n")
+_NO_ABBREVIATION = "".join(f"(?<!{re.escape(word)})" for word in lexicon.words("ABBREVIATIONS"))
+_SENTENCE_END = lazy(rf"(?<=[。！？])(?![”’」）)])|(?<=[.!?]){_NO_ABBREVIATION} +|\n")
 _WRAPPER = lazy(r"(?i)<(?=/?\s{0,8}memory-skill)")
 
 
 def language(text: str) -> str:
-    """`zh` or `en`. Chinese notes are full of Latin identifiers, so a modest share of characters decides."""
+    """A language's code. One with a script of its own is known by that, the others by their stop words."""
     sample = text[:20_000]
-    if sample.isascii():
-        return "en"
-    han = sum("\u3400" <= character <= "\u9fff" for character in sample)
-    return "zh" if han > 0.6 * len(_LATIN_WORD.findall(_CODE.sub("", sample))) else "en"
+    if len(lexicon.codes_for(sample)) == 1:
+        return lexicon.DEFAULT
+    words = _LATIN_WORD.findall(_CODE.sub("", sample))
+    for code, (first, last) in lexicon.by_language("SCRIPT").items():
+        # Notes in any script are full of Latin identifiers, so a modest share of characters decides.
+        if sum(first <= character <= last for character in sample) > 0.6 * len(words):
+            return code
+    used, stop_words = set(map(str.lower, words)), lexicon.by_language("STOP_WORDS")
+    return max(lexicon.LATIN_CODES, key=lambda code: len(used.intersection(stop_words.get(code, "").split())))
+
+
+def main_language(texts: Iterable[str]) -> str:
+    """The language of most of the texts. English loses a tie."""
+    found = list(map(language, texts)) or [lexicon.DEFAULT]
+    return max(lexicon.CODES, key=lambda code: (found.count(code), code != lexicon.DEFAULT))
+
+
+def is_unspaced(text: str) -> bool:
+    return language(text) in lexicon.by_language("UNSPACED")
 
 
 def sentences(text: str) -> list[str]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
+from . import lexicon
 from .patterns import lazy
 from .prose import sentences
+from .statements import filler_terms, key_terms, rival_values
 from .terms import fold, is_ideographic, stem, terms
 from .thesaurus import synonyms_merged
 
@@ -15,43 +18,20 @@ _TOKEN = lazy(
 )
 _PUNCTUATION = frozenset(".,;:!\"'`()。、“”‘’「」—–")
 _EMPHASIS = lazy(r"\*\*(?=\S)([^*\n]{1,200})\*\*(?!\w)")
-_CONTRACTIONS = (
-    ("can't", "can not"),
-    ("cannot", "can not"),
-    ("won't", "will not"),
-    ("n't", " not"),
-    ("'re ", " are "),
-    ("I'm ", "I am "),
-)
-_FILLERS = frozenset("the an is are am do does please that 的 了 着 呢 吧 啊 哦 在 对 们 都".split())
-_OPENERS = lazy(
-    r"(?i)^(?:(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)"
-    r"|our)\b[,:]? +|记住[,:]?|注意[,:]|请(?!求)|我们的?"
-    r"|[一那这该此][个只名位头条辆群支]|[那该此](?=[人男女])){1,4}"
-)
-_SAME_WORDS = tuple(
-    pair.split("=")
-    for pair in "正在=在 使用=用 采用=用 不要=别 应当=应该 可以=能 能够=能 已经=已 男子=男人 女子=女人 人类=人".split()
-)
-# Chinese words that carry grammar only: the indefinite "one", a noun's ending, the progressive.
-_GRAMMAR = lazy(
-    r"(?<![第唯十每任另同下上只仅后前])一[个只头辆棵包张把块台件位名]|(?<=[帽桌盒箱瓶椅刀鞋裤裙房院绳例])子|(?<![修纠更校改真反])正(?=[躺坐站走跑做用写看等])"
-)
-_REASON = lazy(r"(?i),? (?:because|since) |[,，](?:因为|原因是)")
-_NEGATION = lazy(
-    r"(?i)\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*|nobody|nothing"
-    r"|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b|不(?![错过仅但])|没|(?<![分区特类级识告个])别|勿|禁"
-    r"|无需|无法|未(?!来)|避免|停用|讨厌"
-)
-_CLAUSE_END = lazy(r"[,.;，。；]\s|[，。；]| but ")
-_NUMBER_WORDS = frozenset(
-    "zero one two three four five six seven eight nine ten twice half 零 二 两 三 四 五 六 七 八 九 十 百 千 万".split()
-)
+# The longest first, so that "can't" is replaced before "n't".
+_SAME_WORDS = sorted(lexicon.table("SAME_WORDS").items(), key=lambda pair: -len(pair[0]))
+_FILLERS = frozenset(lexicon.words("FILLERS"))
+_OPENERS = lazy(rf"(?i)^(?:{lexicon.source('OPENERS')}){{1,4}}")
+_GRAMMAR = lexicon.pattern("GRAMMAR")
+_REASON = lexicon.pattern("REASON", re.IGNORECASE)
+_NEGATION = lexicon.pattern("NEGATION", re.IGNORECASE)
+_CLAUSE_END = lazy(r"[,.;，。；]\s|[，。；]|" + lexicon.source("CONTRAST"))
+_NUMBER_WORDS = frozenset(lexicon.words("NUMBER_WORDS"))
 
 
 def tokens(text: str) -> list[str]:
     text = _EMPHASIS.sub(r"\1", fold(text))
-    for short, full in (*_CONTRACTIONS, *(() if text.isascii() else _SAME_WORDS)):
+    for short, full in _SAME_WORDS:
         text = text.replace(short, full)
     return [token for token in _TOKEN.findall(text) if token not in _PUNCTUATION]
 
@@ -66,12 +46,7 @@ def _canonical(token: str, position: int) -> str:
         return token
     word = token.lower()
     named = position and word != token
-    if (
-        len(word) > 3
-        and not named
-        and word.endswith(("s", "ing"))
-        and word not in ("https", "windows", "news", "rails")
-    ):
+    if len(word) > 3 and not named and word.endswith(("s", "ing")) and word not in lexicon.words("NOT_PLURAL"):
         root = stem(word)
         if len(word) - len(root) <= (4 if word.endswith("ing") else 2):
             word = root
@@ -85,21 +60,21 @@ def essence(text: str) -> tuple[str, ...]:
         return tuple(text.split("\n"))  # in code, every character counts
     found = tokens(_OPENERS.sub("", fold(text), 1) or text)
     if len(found) > 3 and all(token.istitle() for token in found):
-        found = [token.lower() if len(token) > 1 else token for token in found]  # a headline's capitals name nothing
+        found = [token.lower() if len(token) > 1 else token for token in found]  # a headline's capitals are not names
     last = len(found) - 1
     kept = [
         _canonical(token, position)
         for position, token in enumerate(found)
-        if not (position < last and (token == "a" or (token == "A" and not position)))
+        if not (position < last and (token if position else token.lower()) in lexicon.words("ONE_LETTER_FILLERS"))
         and not (token.lower() in _FILLERS and (_is_word(token) and (position < last or not token.isascii())))
     ]
-    # Inside backticks punctuation and case are meaning: `git add .`
+    # Inside backticks, punctuation matters: `git add .`
     code = [piece for piece in text.split("`")[1::2] if any(word in _PUNCTUATION for word in piece.split())]
     return tuple(kept + code) or (text,)
 
 
 def _same_but_for_form(known: str, new: str) -> bool:
-    """Compounds joined or apart; Chinese with or without its grammar words."""
+    """The texts differ only in how compounds are spaced, or in Chinese grammar words."""
     if "\n" in known or "`" in known + new or is_negated(known) != is_negated(new):
         return False
 
@@ -202,6 +177,20 @@ def compatible(first: str, second: str) -> bool:
     """Nothing that code can see tells the two apart. A model or a person must still say that they are the same."""
     differ = missing_specifics(first, second) or missing_specifics(second, first)
     return not (differ or opposed(first, second) or reordered(first, second) or is_negated(first) != is_negated(second))
+
+
+def agree(first: str, second: str) -> bool:
+    """A looser test than `compatible`, for lessons worded independently: nothing shows that they conflict."""
+    numbers = [{item for item in specifics(text) if item[0].isdigit()} for text in (first, second)]
+    # "Never X" and "Y, not X" can agree, so names and negations count only when the wording is close.
+    close = overlap(*(set(key_terms(text) - filler_terms()) for text in (first, second))) >= 0.75
+    names_differ = missing_specifics(first, second) and missing_specifics(second, first)
+    return not (
+        rival_values(first, second)
+        or (all(numbers) and numbers[0] != numbers[1])
+        or one_word_swapped(first, second)
+        or (close and (names_differ or opposed(first, second)))
+    )
 
 
 def overlap(first: set[str], second: set[str]) -> float:

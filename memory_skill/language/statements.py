@@ -2,69 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from functools import cache
 
+from . import lexicon
 from .patterns import lazy
-from .terms import fold, is_ideographic, stem_all, terms
+from .terms import FRAMING, fold, is_ideographic, stems, terms
 from .thesaurus import concepts_in
 
 _LONGEST = 240
-_PREFIX = lazy(r"(?i)(?:(correction|updated?|actually|更正|纠正|更新)|note|fyi|决定|我们决定)[:,] ?")
-_CLAUSE_END = lazy(r"(?i)[,;。!]|\.(?: |$)| (?:because|since|as of|due to|so|last|yesterday|today)\b| [(—-]|因为")
-_THING = r"[^,;。]{1,50}?"
-_MOVE = r"(?:switch|mov|migrat|chang|upgrad|downgrad|bump|renam|rais|lower|increas|reduc)(?:ed|ing)"
-_WE = r"(?:(?:we|i)(?:'ve|'re| have| are)? )?(?:just |now |finally )?"
-_BECOMES = (
-    r"(?:改用|换用|改成|改为|换成|换为|换到|改到|切换[到为成]|切到|迁移?[到至]|升级?[到为至]|调整为|替换[为成])了?"
-)
-# Cheap first passes, since every entry is looked at when it is indexed.
-_CHANGE_HINTS = (" to ", "replaced ", " instead of ", " no longer ", " now ", *"改换迁切升调", "不再", "弃用", "现在")
-_ASSIGNMENT_HINTS = (
-    " is ",
-    " are ",
-    "use",
-    " on ",
-    " to ",
-    " = ",
-    "port",
-    "timeout",
-    "version",
-    *"是为用",
-    "端口",
-    "超时",
-    "版本",
-)
-_CHANGE_VERB = lazy(f"{_MOVE}|replaced|instead|longer|now")
-_CHANGES = tuple(
-    lazy(f"(?i){pattern}")
-    for pattern in (
-        rf"{_WE}{_MOVE} (?:(?P<subject>{_THING}) )?from (?P<old>{_THING}) to (?P<new>{_THING})"
-        rf"(?: for (?P<purpose>{_THING}))?$",
-        rf"(?P<subject>{_THING}) (?:has |was |has been )?{_MOVE} (?:from (?P<old>{_THING}) )?to (?P<new>{_THING})$",
-        rf"{_WE}{_MOVE} (?P<subject>{_THING}) (?:over )?to (?P<new>{_THING})$",
-        rf"{_WE}replaced (?P<old>{_THING}) (?:with|by) (?P<new>{_THING})(?: (?:for|as) (?P<purpose>{_THING}))?$",
-        rf"(?:(?P<subject>{_THING}) )??(?:now )?us(?:e|es|ing) (?P<new>{_THING}) instead of (?P<old>{_THING})"
-        rf"(?: for (?P<purpose>{_THING}))?$",
-        rf"(?P<subject>{_THING}) no longer (?:uses?|runs? on) (?P<old>{_THING})(?: for (?P<purpose>{_THING}))?$",
-        rf"(?P<subject>{_THING}) (?:is now|are now|now uses?|now runs? on) (?P<new>{_THING})$",
-        rf"(?P<subject>[^,;。]{{0,30}}?)[从由](?P<old>{_THING}){_BECOMES}(?P<new>{_THING})$",
-        rf"(?P<subject>[^,;。]{{0,30}}?)(?:不再使?用|弃用)(?P<old>{_THING})$",
-        rf"(?P<subject>[^,;。]{{1,30}}?)(?:{_BECOMES}|现在[是用])(?P<new>{_THING})$",
+_PREFIX = lazy(rf"(?i)(?:(?P<correction>{lexicon.source('CORRECTION_LABEL')})|{lexicon.source('NOTE_LABEL')})[:,] ?")
+_CLAUSE_END = lazy(r"(?i)[,;。!]|\.(?: |$)| [(—-]|" + lexicon.source("AFTERTHOUGHT"))
+USE_WORDS = frozenset(lexicon.words("USE_WORDS"))
+_ASSIGNMENTS = [
+    lazy(regex, re.IGNORECASE)
+    for regex in (
+        *lexicon.sources("VALUE_FIRST"),
+        rf"(?P<subject>[^,;。:]{{1,40}}?)(?:{lexicon.source('HAS_VALUE')})(?P<value>[^,;。]{{1,30}})$",
+        rf"(?:(?:{'|'.join(USE_WORDS)}) )?(?P<subject>{lexicon.source('NUMBERED_SETTING')}):? ?"
+        r"(?P<value>\d[\w.]* ?\w{0,8})$",
     )
-)
-_ASSIGNMENTS = (
-    lazy(r"(?i)(?:we )?use (?P<value>[^,;。]{1,40}?) (?:for|as) (?P<subject>[^,;。]{1,40})$"),
-    lazy(
-        r"(?i)(?P<subject>[^,;。:]{1,40}?)(?: (?:is set to|is|are|uses|(?:runs|listens) on|defaults to|=) |使用|采用"
-        r"|设置?为|[是为用])(?P<value>[^,;。]{1,30})$"
-    ),
-    lazy(
-        r"(?i)(?:use )?(?P<subject>(?:\w+ ){0,3}(?:port|timeout|version)|\w{0,8}(?:端口|超时|版本)):? ?"
-        r"(?P<value>\d[\w.]* ?\w{0,8})$"
-    ),
-)
-_FUNCTION_WORDS = lazy(r"我们|咱们|项目|已经|已|现在|目前|以后|决定|统一|正式|[把将的了层]")
-_GENERIC = frozenset(stem_all("layer project now current currently repo team number default".split()))
+]
+_ASSIGNMENT_HINTS = lexicon.hints("VALUE_HINTS", "VALUE_FIRST", "HAS_VALUE", "NUMBERED_SETTING")
+_FUNCTION_WORDS = lexicon.pattern("FUNCTION_WORDS")
+_GENERIC = stems("GENERIC_WORDS")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +43,12 @@ def key_terms(text: str) -> frozenset[str]:
     return frozenset(term for term in found if term not in _GENERIC and not (len(term) == 1 and is_ideographic(term)))
 
 
+@cache
+def filler_terms() -> frozenset[str]:
+    """Terms that mark a request or advice, and say nothing of its subject."""
+    return FRAMING | key_terms(" ".join(lexicon.words("ADVICE_WORDS")))
+
+
 def main_clause(text: str) -> str:
     text = fold(text[:_LONGEST]).replace("**", "").replace("`", "")
     prefix = _PREFIX.match(text)
@@ -90,7 +58,7 @@ def main_clause(text: str) -> str:
 def value_kind(value: str) -> str:
     """`number`, `name`, or nothing for a description such as "slow", which can hold beside another."""
     words = value.split()
-    if not words or len(words) > 3 or words[0] in ("not", "also", "a", "an"):
+    if not words or len(words) > 3 or words[0] in lexicon.words("NOT_A_VALUE"):
         return ""
     if words[0].lstrip("v$")[:1].isdigit() or (len(words) == 2 and words[0].islower() and words[1][0].isdigit()):
         return "number"
@@ -105,18 +73,16 @@ def statement_in(text: str) -> Statement | None:
     if len(clause) > 100:
         return None
     lowered = clause.lower()
-    if any(map(lowered.__contains__, _CHANGE_HINTS)) and (not clause.isascii() or _CHANGE_VERB.search(lowered)):
-        for pattern in _CHANGES:
-            if match := pattern.match(clause):
-                parts = {name: value or "" for name, value in match.groupdict().items()}
-                subject = key_terms(f"{parts.get('subject', '')} {parts.get('purpose', '')}")
-                return Statement(
-                    subject, parts.get("new", "").removesuffix("了").strip(), True, key_terms(parts.get("old", ""))
-                )
+    for pattern in lexicon.patterns_for(lowered, "CHANGES", "CHANGE_HINT", re.IGNORECASE):
+        if match := pattern.match(clause):
+            parts = lexicon.groups(match)
+            subject = key_terms(f"{parts.get('subject', '')} {parts.get('purpose', '')}")
+            value = parts.get("new", "").rstrip(lexicon.characters("FINAL_CHARACTERS")).strip()
+            return Statement(subject, value, True, key_terms(parts.get("old", "")))
     for pattern in _ASSIGNMENTS if any(map(lowered.__contains__, _ASSIGNMENT_HINTS)) else ():
         if (match := pattern.match(clause)) and (subject := key_terms(match["subject"])):
             prefix = _PREFIX.match(fold(text[:20]))
-            return Statement(subject, match["value"].strip(), bool(prefix and prefix[1]))
+            return Statement(subject, match["value"].strip(), bool(prefix and prefix["correction"]))
     return None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..core.entry import LOG, Entry
 from ..core.errors import Conflict
 from ..core.vocabulary import SECTION_TITLES
+from ..language import lexicon
 from ..language.inference import heading_type
 from ..language.prose import language
 from ..storage.first_files import log_title
@@ -15,21 +16,6 @@ from .draft import Draft
 from .encoding import split_lines
 
 _SECTION_OF = {"strategy": "decision", "insight": "lesson", "personality_trait": "identity_core"}
-_GENERIC_PREFIXES = (
-    "user ",
-    "project ",
-    "key ",
-    "team ",
-    "coding ",
-    "my ",
-    "用户",
-    "项目",
-    "团队",
-    "个人",
-    "关键",
-    "重要",
-    "技术",
-)
 
 Addition = tuple[str, dict[str, str]]
 """Text and metadata."""
@@ -41,18 +27,18 @@ def section_of(memory_type: str) -> str:
 
 
 def section_title(section: str, lang: str) -> str:
-    return SECTION_TITLES[section][lang == "zh"]
+    return lexicon.title(lang, section)
 
 
 def is_section(title: str, section: str) -> bool:
     """True for `Preferences` or `用户偏好（重要）`; false for a heading about one topic's preferences."""
     plain = title.casefold().replace("（", "(").partition("(")[0].strip()
-    for prefix in _GENERIC_PREFIXES:
+    for prefix in lexicon.words("TITLE_PREFIXES"):
         plain = plain.removeprefix(prefix)
     if plain in (name.casefold() for name in SECTION_TITLES[section]):
         return True
     short = len(plain.split()) == 1 and len(plain) <= (12 if plain.isascii() else 2)
-    return (short or plain == "lessons learned") and heading_type(plain) == section
+    return (short or plain in lexicon.words("LONG_TITLES")) and heading_type(plain) == section
 
 
 def _places(draft: Draft, section: str, title: str) -> Iterator[tuple[int, list[str]]]:

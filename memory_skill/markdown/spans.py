@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..language import lexicon
 from ..language.patterns import lazy
 from .body import Masked
 
 MARKER = lazy(r" {0,3}(?:[-+*]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t\xa0\u3000]|$)")
-_ELABORATION = lazy(r"(?i)\*\*(?:why|how to apply|reason|example|原因|为什么|如何应用)\W{0,2}\*\*")
+_ELABORATION = lazy(rf"(?i)\*\*(?:{lexicon.source('ELABORATION')})\W{{0,2}}\*\*")
 _TIGHT_HEADING = lazy(r"(#{2,6})(?=[^\s#]).{1,80}$")
 _SHORT_LIST = 700
 

@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from datetime import date
 from math import log
 
 from ..index.database import Index
-from ..language.patterns import lazy
+from ..language import lexicon
 from ..language.periods import find_periods
-from ..language.terms import STOP_WORDS, fold, is_ideographic, run_terms, runs, stem_all, terms
+from ..language.terms import FRAMING, STOP_WORDS, fold, is_ideographic, run_terms, runs, terms
 from ..language.thesaurus import concepts_in
 from . import tuning
 
-_ASKS_WHEN = lazy(r"(?i)^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b|什么时候|哪天|何时|多久")
-# Words that frame a request and say nothing of its subject.
-FRAMING = frozenset(
-    stem_all(
-        """recommend suggest help tell know think want need like look try give show good great best nice sure okay
-        ok yes thanks thank hi hello hey well kind type sort way make go mention say many lot bit maybe now
-        right sounds actually still even let us one new use 你好 谢谢 好的 推荐 建议 知道 需要 觉得 应该
-        没有 还是 现在 这个 那个""".split()
-    )
-)
+_ASKS_WHEN = lexicon.pattern("ASKS_WHEN", re.IGNORECASE)
 
 
 def _one_edit_apart(a: str, b: str) -> bool:

@@ -182,6 +182,18 @@ def similarities_to(catalog: Catalog, query: str, compute: bool = True, by_sente
     return {}
 
 
+def close_pairs(catalog: Catalog, texts: Sequence[str], least: float) -> dict[tuple[int, int], float]:
+    """The cosines of at least `least`, by pair of positions; none without a working embedder."""
+    close: dict[tuple[int, int], float] = {}
+    if len(texts) > 1 and (embedder := working_embedder(catalog)):
+        with degrading(catalog, embedder):
+            _, matrix = embed(catalog, embedder, texts)
+            for position in range(1, len(texts)):
+                cosines = matrix[:position] @ matrix[position]
+                close |= {(int(other), position): float(cosines[other]) for other in (cosines >= least).nonzero()[0]}
+    return close
+
+
 def closest_ids(catalog: Catalog, prompt: str) -> dict[str, float]:
     """Cosines by id from the vectors that exist, for a caller that cannot wait for more to be computed."""
 

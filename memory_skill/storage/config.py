@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core import limits, validation
 from ..core.entry import Problem
 from ..core.errors import InvalidInput
+from ..language import lexicon
 from .disk import read_json, write_json
 from .paths import cache_folder, state_folder
 
@@ -51,7 +52,7 @@ SECRET_KEYS = ("llm_api_key", "embedding_api_key")
 # A cloned repository is not trusted: nothing that names an endpoint or a path, runs git, or widens what runs unasked.
 PROJECT_KEYS = KEYS[: KEYS.index("git_commit")]
 _CHOICES = {
-    "language": ("auto", "en", "zh"),
+    "language": ("auto", *lexicon.CODES),
     "auto_compact": ("off", "own", "lossless"),
     "embedder": ("none", "local", "openai"),
 }

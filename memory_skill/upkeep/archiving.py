@@ -11,6 +11,7 @@ from ..core.errors import Conflict
 from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
 from ..index.queries import Catalog
+from ..language import lexicon
 from ..language.dates import parse_day
 from ..language.prose import counted, shorten
 from ..markdown.draft import Draft
@@ -20,7 +21,8 @@ from ..storage.spaces import Space
 from ..storage.transaction import Transaction
 from .proposals import Proposal
 
-_TITLE_WORDS = ("", "工作日志", "日志", "工作记录", "daily log", "log", "notes", "daily notes")
+_DATE_MARKS = "#0123456789-_./:— " + lexicon.characters("DATE_CHARACTERS")
+_TITLE_WORDS = {"", *(title.strip(_DATE_MARKS) for title in lexicon.words("LOG_TITLES"))}
 _DIGEST_TOPICS, _DIGEST_ENTRIES = 20, 3
 
 
@@ -30,7 +32,7 @@ def _only_a_title(draft: Draft) -> bool:
         len(lines) == 1
         and lines[0].startswith("# ")
         and bool(parse_day(lines[0]))
-        and lines[0].strip("#0123456789-_./年月日:— ").lower() in (*_TITLE_WORDS, "志")
+        and lines[0].strip(_DATE_MARKS).lower() in _TITLE_WORDS
     )
 
 

@@ -11,15 +11,14 @@ from ..core.errors import InvalidInput, ModelError, NotFound
 from ..core.secrets import MASK, masked
 from ..entries.placement import title_of
 from ..index.queries import LIVE, Catalog
-from ..language import sameness
-from ..language.prose import language
+from ..language import sameness, similarity
+from ..language.prose import is_unspaced, language
 from ..language.statements import key_terms
 from ..models.chat import ask
 from ..models.replies import list_in
 from ..storage.errorlog import log_error
 from ..storage.paths import template_text
 from ..storage.spaces import Space
-from .likeness import alike_pairs
 from .proposals import Proposal, propose
 
 OPERATIONS = ("merge", "reword", "retire", "supersede", "lift", "keep")
@@ -72,9 +71,7 @@ def check_wording(sources: list[Entry], content: str) -> None:
         if language(source.content) != language(content):
             raise InvalidInput(f"the text is not in the language of {source.id}. Do not translate")
         words = key_terms(source.content)
-        if words and len(words & key_terms(content)) < _KEPT_WORDS * len(words) * (
-            0.6 if language(content) == "zh" else 1
-        ):
+        if words and len(words & key_terms(content)) < _KEPT_WORDS * len(words) * (0.6 if is_unspaced(content) else 1):
             raise InvalidInput(
                 f"the text keeps too little of {source.id}. Keep what it says, or leave it out of the merge"
             )
@@ -157,7 +154,13 @@ def paraphrase_merges(catalog: Catalog, entries: list[Entry]) -> list[Proposal]:
     """Close paraphrases that no guard tells apart. The longer wording stays, and a person decides."""
     proposals = []
     used: set[str] = set()
-    for first, second in alike_pairs(catalog, entries, words=0.8, cosine=0.88):
+    texts, meanings = [entry.content for entry in entries], {}
+    if catalog.has_embedder:
+        from ..search.vectors import close_pairs
+
+        meanings = close_pairs(catalog, texts, 0.88)
+    for a, b in similarity.paraphrases(texts, meanings):
+        first, second = entries[a], entries[b]
         pair = sorted((first, second), key=lambda entry: (not entry.pinned, entry.kind == LOG, -len(entry.content)))
         same_setting = len({(title_of(entry), entry.visibility, entry.meta.get("when")) for entry in pair}) == 1
         if same_setting and not used & {first.id, second.id} and sameness.compatible(first.content, second.content):

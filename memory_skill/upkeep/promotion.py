@@ -11,14 +11,13 @@ from ..core.entry import GLOBAL, Entry
 from ..core.errors import InvalidInput, ModelError
 from ..core.results import Result
 from ..index.queries import LIVE, Catalog
+from ..language import sameness, similarity
 from ..language.prose import shorten
 from ..models.chat import ask
 from ..models.replies import list_in
 from ..search.projects import other_catalogs, resolve_projects
 from ..storage.errorlog import log_error
 from ..storage.paths import template_text
-from . import recurrence
-from .likeness import close_in_meaning
 from .portability import is_portable
 from .previewing import with_diffs
 from .proposals import PROMOTION, Desk, Proposal, propose
@@ -71,8 +70,12 @@ def _offer(members: list[Sourced], reason: str) -> Proposal:
 
 def _groups(catalog: Catalog, entries: list[Entry], places: list[Path], use_model: bool) -> list[list[int]]:
     """Positions that teach one lesson. A loose match counts only between two projects' best for each other."""
-    meanings = close_in_meaning(catalog, entries, _LEAST_COSINE)
-    likeness = recurrence.likeness_of([entry.content for entry in entries], meanings)
+    texts, meanings = [entry.content for entry in entries], {}
+    if catalog.has_embedder:
+        from ..search.vectors import close_pairs
+
+        meanings = close_pairs(catalog, texts, _LEAST_COSINE)
+    likeness = similarity.recurrences(texts, meanings)
     likeness |= dict.fromkeys(_model_pairs(catalog, entries) if use_model else (), 1.0)
     groups = {position: [position] for position in range(len(entries))}
     for first, second in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):
@@ -80,8 +83,8 @@ def _groups(catalog: Catalog, entries: list[Entry], places: list[Path], use_mode
         unmatched = len({places[n] for n in a}) == len({places[n] for n in b}) == 1 and places[first] != places[second]
         if (
             a is not b
-            and (unmatched or likeness[first, second] >= recurrence.CLOSE)
-            and all(recurrence.agree(entries[x].content, entries[y].content) for x in a[:5] for y in b[:5])
+            and (unmatched or likeness[first, second] >= similarity.CLOSE)
+            and all(sameness.agree(entries[x].content, entries[y].content) for x in a[:5] for y in b[:5])
         ):
             a += b
             groups.update(dict.fromkeys(b, a))

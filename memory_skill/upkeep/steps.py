@@ -13,11 +13,11 @@ from pathlib import Path
 
 from ..core.entry import GLOBAL, LOG, Entry, digest, with_label
 from ..core.errors import Conflict
-from ..core.vocabulary import SECTION_TITLES
 from ..entries import placement
 from ..entries.edit import amend
 from ..entries.placement import Leaving
 from ..index.queries import Catalog
+from ..language import lexicon
 from ..language.inference import infer_type
 from ..language.prose import language
 from ..markdown.draft import Draft
@@ -30,11 +30,9 @@ from .proposals import Proposal
 Batch = list[tuple[Proposal, list[Entry]]]
 """Proposals of one kind, each with its sources as they are now."""
 
-_LINKS_TITLES = ("More", "更多")
-
 
 def topic_file(workspace: Workspace, entry: Entry) -> Path:
-    return workspace.space(entry.scope).folder / f"more-{SECTION_TITLES[section_of(entry.type)][0].lower()}.md"
+    return workspace.space(entry.scope).folder / f"more-{section_title(section_of(entry.type), 'en').lower()}.md"
 
 
 def _add_to_topics(change: Transaction, entries: list[Entry]) -> None:
@@ -45,12 +43,12 @@ def _add_to_topics(change: Transaction, entries: list[Entry]) -> None:
         long_term, topic = placement.long_term_draft(change, group[0].scope), change.draft(path)
         lang = language(long_term.text + group[0].content)
         if not topic.exists:
-            topic.splice(0, 0, [f"# {_LINKS_TITLES[lang == 'zh']}"])
+            topic.splice(0, 0, [f"# {lexicon.message(lang, 'more')}"])
         placement.add_lasting(topic, group, title)
         if f"{path.name})" not in long_term.text:
             target = Path(os.path.relpath(path, long_term.path.parent)).as_posix()
             link = f"[{section_title(section_of(group[0].type), lang)}]({target})"
-            append(long_term, [(link, {})], "", _LINKS_TITLES[lang == "zh"])
+            append(long_term, [(link, {})], "", lexicon.message(lang, "more"))
 
 
 def _remove_emptied_headings(draft: Draft, titles: set[str]) -> None:
