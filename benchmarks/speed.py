@@ -85,7 +85,7 @@ def measure_size(scratch: Path, days: int, per_day: int, runs: int) -> Path:
             start = time.perf_counter()
             for query in QUERIES * 3:
                 if forget_terms:
-                    memory.catalog.index.memo.clear()
+                    memory._session.index.memo.clear()
                 memory.recall(query, limit=10)
             return (time.perf_counter() - start) / len(QUERIES) / 3
 

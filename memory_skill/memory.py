@@ -1,21 +1,26 @@
-"""The facade: one short method for each operation. Each imports what it needs, since start-up time is the latency."""
+"""The facade: one short method for each operation. Each imports what it needs, since start-up time is the latency.
 
-from __future__ import annotations
+The operations' annotations are evaluated, because `toolset` derives flags and schemas from them.
+"""
 
 import os
 from _thread import RLock
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
 
-from .core import validation
+from .core import limits, results, validation
 from .core.entry import GLOBAL, PROJECT
-from .core.results import Hit, Outcome, Result
+from .core.hosts import HOSTS
+from .core.results import Hit, JsonLike, Outcome
 from .core.vocabulary import AUDIENCES, DEFAULT_STRENGTH
-from .index.queries import Catalog
-from .search.guard import guarded
-from .storage.spaces import find_root
+from .index.database import Index, Progress
+from .session import Caller, Session
+from .storage.config import Settings
+from .storage.spaces import GLOBAL_BUDGET, find_root
 from .storage.workspace import Workspace
 
 TYPE_CHECKING = False
@@ -30,16 +35,22 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 Day = str | date | None
+# Inside Memory, `list` is a method.
 Hits = list[Hit]
 Outcomes = list[Outcome]
 Notices = list[str]
+Problems = list[results.Problem]
+Findings = list[results.Finding]
 
 
-def operation(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
+def operation(method: "Callable[Concatenate[Memory, P], T]") -> "Callable[Concatenate[Memory, P], T]":
+    """One thread at a time, in a session of its own, on the files as they are now."""
+
     @wraps(method)
-    def run(memory: Memory, /, *arguments: P.args, **options: P.kwargs) -> T:
+    def run(memory: "Memory", /, *arguments: "P.args", **options: "P.kwargs") -> "T":
         with memory.lock:
-            return guarded(memory.catalog, lambda: method(memory, *arguments, **options))
+            memory._session = memory._session.next(memory._clock())
+            return memory._session.run(lambda: method(memory, *arguments, **options))
 
     return run
 
@@ -54,6 +65,8 @@ class Memory:
     `root` is the project's folder or any folder below it. `audience="shared"` shows only shareable entries.
     `model` is a host's own chat model, used when none is configured. `settings` override config.yaml.
     `host` chooses the layout of a project that has no memory yet, and `with_global=False` leaves the global space out.
+    `unattended` is for agents: a memory folder that they create stays out of git until the user runs `init`.
+    `confined` keeps a remote caller from other projects. `progress` is told how far long indexing has come.
     """
 
     def __init__(
@@ -62,50 +75,63 @@ class Memory:
         *,
         audience: str = "owner",
         agent: str | None = None,
-        model: ChatModel | None = None,
-        embedder: Embedder | None = None,
+        model: "ChatModel | None" = None,
+        embedder: "Embedder | None" = None,
         settings: Mapping[str, object] | None = None,
         host: str = "",
         with_global: bool = True,
         clock: Callable[[], datetime] = datetime.now,
+        unattended: bool = False,
+        confined: bool = False,
+        progress: Progress | None = None,
     ) -> None:
-        self.root = find_root(root)
-        self.lock = RLock()
-        self.catalog = Catalog(
-            Workspace(self.root, settings, host, with_global), validation.choice("audience", audience, AUDIENCES), clock
-        )
-        self.catalog.chat_model, self.catalog.embedder = model, embedder
-        self.catalog.author = {"agent": validation.text("agent", agent, 200)} if agent else {}
+        self.root, self.lock, self._clock = find_root(root), RLock(), clock
+        shared = validation.choice("audience", audience, AUDIENCES) == "shared"
+        author = {"agent": validation.text("agent", agent, limits.LABEL_CHARS)} if agent else {}
+        index = Index(Workspace(self.root, settings, host, with_global), progress)
+        self._session = Session(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
 
     @staticmethod
-    def init(directory: str | os.PathLike[str] | None = None, example: bool = False) -> Result:
+    def init(directory: str | os.PathLike[str] | None = None, example: bool = False) -> results.Initialised:
         """Create a project's memory folder, or put one that a hook created under git."""
-        from .storage.first_files import initialise
+        from .upkeep.first_files import initialise, make_project_folder
 
-        return initialise(Path(directory).expanduser().resolve() if directory else find_root(None), example)
+        make_project_folder(folder := Path(directory).expanduser().resolve() if directory else find_root(None))
+        session = Session(Caller(), Index(Workspace(folder)), datetime.now())
+        try:
+            return session.run(lambda: initialise(session, example))
+        finally:
+            session.index.close()
 
     def close(self) -> None:
-        self.catalog.index.close()
+        self._session.index.close()
 
-    def __enter__(self) -> Memory:
+    def __enter__(self) -> "Memory":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def written_by(self, author: Mapping[str, str]) -> "Memory":
+        """The same open memory, for a caller whose entries carry this `agent`, `user` and `app`."""
+        other = copy(self)
+        other._session = replace(self._session, caller=replace(self._session.caller, author=author))
+        return other
+
     def notices(self) -> Notices:
         """What went less than well since this was last called, such as an embedder that was down."""
-        notices, self.catalog.notices = self.catalog.notices, []
+        notices = self._session.notices.copy()
+        self._session.notices.clear()
         return notices
 
     @operation
     def load(
         self, budget: int | None = None, *, injected: Mapping[Path, int] | None = None, conversation: str = ""
-    ) -> Brief:
+    ) -> "Brief":
         """The brief to start work from: identity, standing rules, recent days, and an index of the rest."""
         from .context.brief import load
 
-        return load(self.catalog, budget, injected or {}, conversation)
+        return load(self._session, budget, injected or {}, conversation)
 
     @operation
     def store(
@@ -131,16 +157,17 @@ class Memory:
         from .entries.store import Note, store
 
         meta = metadata(
-            memory_type, importance, confidence, source_type, tags, keywords, condition, expires, visibility, pinned
-        )
-        return store(self.catalog, Note(content, meta, long_term, _scope(scope), supersedes))
+            memory_type=memory_type, importance=importance, confidence=confidence, source_type=source_type, tags=tags,
+            keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
+        )  # fmt: skip
+        return store(self._session, Note(content, meta, long_term, _scope(scope), supersedes))
 
     @operation
-    def capture(self, messages: Sequence[Mapping[str, Any]], conversation: str = "", flush: bool = False) -> Outcomes:
+    def capture(self, messages: Sequence[JsonLike], conversation: str = "", flush: bool = False) -> Outcomes:
         """Pass chat messages through the gate, and store what is worth keeping."""
         from .capture.pipeline import capture
 
-        return capture(self.catalog, messages, conversation, flush)
+        return capture(self._session, messages, conversation, flush)
 
     @operation
     def recall(
@@ -163,19 +190,19 @@ class Memory:
         explain: bool = False,
     ) -> Hits:
         """Search memory by words, meaning and relations. The query may name dates, such as "last week"."""
-        from .index.filters import Filters, Weights
-        from .search.searching import search
+        from .index.filters import Filters
+        from .search.ranking import Weights
+        from .search.recall import recall
 
         filters = Filters(start_date, end_date, memory_types, importance_threshold, tags)
         weights = Weights(bm25_weight, vector_weight, graph_weight if enable_graph_expansion else 0)
-        return search(self.catalog, query, limit, filters, weights, sort, max_content_length, projects, explain)
+        return recall(self._session, query, limit, filters, weights, sort, max_content_length, projects, explain)
 
-    def search(self, query: str, limit: int = 20, **options: Any) -> Hits:
+    def search(self, query: str, limit: int = 20, **options: "Any") -> Hits:
         """Search memory, leaning on meaning rather than words. Takes the options of recall, less the weights."""
-        if not self.catalog.has_embedder:
-            self.catalog.notify(
-                "No embedder is set, so this searched by words. `memory-skill config embedder local` turns one on."
-            )
+        if not self._session.has_embedder:
+            advice = "`memory-skill config embedder local` turns one on."
+            self._session.notify(f"No embedder is set, so this searched by words. {advice}")
         return self.recall(query, limit, bm25_weight=0.3, vector_weight=0.6, graph_weight=0.1, **options)
 
     @operation
@@ -188,11 +215,11 @@ class Memory:
         threshold: float | None = None,
         *,
         similarities: Mapping[str, float] | None = None,
-    ) -> Result:
+    ) -> results.Context:
         """The text to add to one prompt: a few relevant entries not yet given to this conversation, or nothing."""
         from .context.prompt import recall_for_prompt
 
-        return recall_for_prompt(self.catalog, prompt, conversation, top_k, budget, threshold, similarities)
+        return recall_for_prompt(self._session, prompt, conversation, top_k, budget, threshold, similarities)
 
     @operation
     def orient(
@@ -202,25 +229,25 @@ class Memory:
         recent: bool = True,
         *,
         injected: Mapping[Path, int] | None = None,
-    ) -> Result:
+    ) -> results.Context:
         """For hosts that rebuild the system prompt on every turn: the brief, the newest memories and active topics."""
-        from .context.orientation import orient
+        from .context.brief import orient
 
-        return orient(self.catalog, conversation, identity, recent, injected or {})
+        return orient(self._session, conversation, identity, recent, injected or {})
 
     @operation
-    def hand_over(self, messages: Sequence[Mapping[str, Any]], conversation: str = "") -> Outcomes:
+    def hand_over(self, messages: Sequence[JsonLike], conversation: str = "") -> Outcomes:
         """Before a context is lost: capture what is left, and note in the rolling checkpoint where the work stood."""
-        from .context.handover import hand_over
+        from .context.checkpoints import hand_over
 
-        return hand_over(self.catalog, messages, conversation)
+        return hand_over(self._session, messages, conversation)
 
     @operation
-    def fetch(self, memory_id: str) -> Result:
+    def fetch(self, memory_id: str) -> results.Fetched:
         """One memory in full, with its section and relations."""
         from .entries.browse import fetch
 
-        return fetch(self.catalog, self.catalog.get(memory_id))
+        return fetch(self._session.view, self._session.view.get(memory_id))
 
     @operation
     def list(
@@ -236,15 +263,14 @@ class Memory:
         end_date: Day = None,
         sort: str = "created_desc",
         include_history: bool = False,
-    ) -> Result:
+    ) -> results.EntryPage:
         """Page through memories, newest first."""
         from .entries.browse import list_entries
         from .index.filters import Filters
 
         first, last = validation.day_or_month(date) if date else (start_date, end_date)
-        return list_entries(
-            self.catalog, Filters(first, last, memory_types, None, tags), topic, limit, offset, sort, include_history
-        )
+        filters = Filters(first, last, memory_types, None, tags)
+        return list_entries(self._session.view, filters, topic, limit, offset, sort, include_history)
 
     @operation
     def update(
@@ -261,41 +287,42 @@ class Memory:
         visibility: str | None = None,
         expires: Day = None,
         pinned: bool | None = None,
-    ) -> Result:
+    ) -> results.Updated:
         """Change only the given fields of a memory. Its id stays. When a fact has changed, store with supersedes."""
         from .core.fields import metadata
         from .entries.edit import update
 
         meta = metadata(
-            memory_type, importance, confidence, None, tags, keywords, condition, expires, visibility, pinned
-        )
-        return update(self.catalog, memory_id, content, meta)
+            memory_type=memory_type, importance=importance, confidence=confidence, tags=tags,
+            keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
+        )  # fmt: skip
+        return update(self._session, memory_id, content, meta)
 
     update_memory = update
 
     @operation
-    def forget(self, memory_id: str, purge: bool = False) -> Result:
+    def forget(self, memory_id: str, purge: bool = False) -> results.Forgotten:
         """Remove a memory. It can be undone, unless it is purged."""
         from .entries.edit import forget
         from .entries.purge import purge as purge_entry
 
-        return (purge_entry if purge else forget)(self.catalog, memory_id)
+        return (purge_entry if purge else forget)(self._session, memory_id)
 
     @operation
     def connect(
         self, from_memory_id: str, to_memory_id: str, relationship_type: str, strength: float = DEFAULT_STRENGTH
-    ) -> Result:
+    ) -> results.Edge:
         """Add a directed relation between two memories."""
         from .entries.edit import connect
 
-        return connect(self.catalog, from_memory_id, to_memory_id, relationship_type, strength)
+        return connect(self._session, from_memory_id, to_memory_id, relationship_type, strength)
 
     @operation
-    def disconnect(self, from_memory_id: str, to_memory_id: str) -> Result:
+    def disconnect(self, from_memory_id: str, to_memory_id: str) -> results.Disconnected:
         """Remove the relations from one memory to another."""
         from .entries.edit import disconnect
 
-        return disconnect(self.catalog, from_memory_id, to_memory_id)
+        return disconnect(self._session, from_memory_id, to_memory_id)
 
     @operation
     def explore(
@@ -304,36 +331,37 @@ class Memory:
         max_depth: int = 3,
         relationship_types: Sequence[str] | None = None,
         min_strength: float = 0.0,
-    ) -> Result:
+    ) -> results.Walk:
         """Walk the relations from a memory, in both directions."""
         from .search.graph import explore
 
-        return explore(self.catalog, self.catalog.get(start_memory_id), max_depth, relationship_types, min_strength)
+        view = self._session.view
+        return explore(view, view.get(start_memory_id), max_depth, relationship_types, min_strength)
 
     @operation
     def save_context(
         self, name: str, description: str | None = None, memory_ids: Sequence[str] | None = None
-    ) -> Result:
+    ) -> results.SavedCheckpoint:
         """Save a hand-over checkpoint: a description, the given memories and those that match it."""
         from .context import checkpoints
 
-        return checkpoints.save(self.catalog, name, description, memory_ids)
+        return checkpoints.save(self._session, name, description, memory_ids)
 
     @operation
-    def restore_context(self, name: str | None = None, limit: int = 20) -> Result:
+    def restore_context(self, name: str | None = None, limit: int = 20) -> results.RestoredCheckpoint:
         """Open a checkpoint by name or id; the latest if none is named."""
         from .context import checkpoints
 
-        return checkpoints.restore(self.catalog, name, limit)
+        return checkpoints.restore(self._session.view, name, limit)
 
     @operation
     def list_contexts(
         self, limit: int = 20, offset: int = 0, name_pattern: str | None = None, include_descriptions: bool = False
-    ) -> Result:
+    ) -> results.CheckpointPage:
         """List checkpoints, newest first."""
         from .context import checkpoints
 
-        return checkpoints.list_all(self.catalog, limit, offset, name_pattern, include_descriptions)
+        return checkpoints.list_all(self._session.view, limit, offset, name_pattern, include_descriptions)
 
     @operation
     def save_artifact(
@@ -344,46 +372,46 @@ class Memory:
         *,
         encoding: str | None = None,
         memory_ids: Sequence[str] | None = None,
-    ) -> Result:
+    ) -> results.Artifact:
         """Keep a file with the memory, and link it to memories."""
         from .context import artifacts
 
-        return artifacts.save(self.catalog, path, content, content_type, encoding, memory_ids)
+        return artifacts.save(self._session, path, content, content_type, encoding, memory_ids)
 
     @operation
-    def retrieve_artifact(self, path: str) -> Result:
+    def retrieve_artifact(self, path: str) -> results.Artifact:
         """Read an artifact, as text or base64."""
         from .context import artifacts
 
-        return artifacts.retrieve(self.catalog, path)
+        return artifacts.retrieve(self._session, path)
 
     @operation
-    def delete_artifact(self, path: str) -> Result:
+    def delete_artifact(self, path: str) -> results.DeletedArtifact:
         """Delete an artifact."""
         from .context import artifacts
 
-        return artifacts.delete(self.catalog, path)
+        return artifacts.delete(self._session, path)
 
     @operation
-    def list_artifacts(self, prefix: str | None = None, limit: int = 100) -> Result:
+    def list_artifacts(self, prefix: str | None = None, limit: int = 100) -> results.ArtifactPage:
         """List artifacts."""
         from .context import artifacts
 
-        return artifacts.list_all(self.catalog, prefix, limit)
+        return artifacts.list_all(self._session, prefix, limit)
 
     @operation
-    def reflect(self, time_window: str = "recent", start_date: Day = None, end_date: Day = None) -> Result:
+    def reflect(self, time_window: str = "recent", start_date: Day = None, end_date: Day = None) -> results.Reflection:
         """Look back over a period: topics, top memories, contradictions, what was superseded, open tasks."""
         from .context.reflection import reflect
 
-        return reflect(self.catalog, time_window, start_date, end_date)
+        return reflect(self._session, time_window, start_date, end_date)
 
     @operation
-    def awaken(self) -> Result:
+    def awaken(self) -> results.Identity:
         """The identity briefing."""
         from .context.identity import awaken
 
-        return awaken(self.catalog)
+        return awaken(self._session.view)
 
     @operation
     def compact(
@@ -391,97 +419,185 @@ class Memory:
         apply: bool = False,
         *,
         candidates: bool = False,
-        plan: Mapping[str, Any] | None = None,
+        plan: JsonLike | None = None,
         branch: str | None = None,
         scope: str = PROJECT,
-    ) -> Result:
+    ) -> results.Plan:
         """Plan a tidy-up; a dry run unless apply is set. To write a plan of your own, ask for candidates first."""
         from .upkeep.compaction import compact
 
-        return compact(self.catalog, _scope(scope), apply, plan, branch, candidates)
+        return compact(self._session, _scope(scope), apply, plan, branch, candidates)
 
     @operation
-    def promote(self, memory_id: str | None = None) -> Result:
+    def promote(self, memory_id: str | None = None) -> results.Plan:
         """Offer lessons that recur across projects. With an id, which needs the user's yes, make that one global."""
         from .upkeep.promotion import promote
 
-        return promote(self.catalog, memory_id)
+        return promote(self._session, memory_id)
 
     @operation
     def review(
         self, action: str = "list", ids: Sequence[str] | None = None, *, all: bool = False, content: str | None = None
-    ) -> Result:
+    ) -> results.Review:
         """List waiting proposals; accept, edit or reject them as the user decides."""
         from .upkeep.review import review
 
-        return review(self.catalog, action, ids, all, content)
+        return review(self._session, action, ids, all, content)
 
     @operation
-    def upkeep(self) -> Result:
+    def upkeep(self) -> results.UpkeepRun:
         """Run unattended upkeep, if it is due."""
-        from .upkeep.unattended import run_if_due
+        from .upkeep.compaction import run_if_due
 
-        return run_if_due(self.catalog)
+        return run_if_due(self._session)
 
     @operation
-    def undo(self, change_id: str | None = None) -> Result:
+    def undo(self, change_id: str | None = None) -> results.PastChange:
         """Reverse the last change, or one that history lists."""
         from .upkeep.history import undo
 
-        return undo(self.catalog, change_id)
+        return undo(self._session, change_id)
 
     @operation
-    def history(self, memory_id: str | None = None, limit: int = 20) -> Result:
+    def history(self, memory_id: str | None = None, limit: int = 20) -> results.History:
         """The latest changes, or one memory's story."""
         from .upkeep.history import history
 
-        return history(self.catalog, memory_id, limit)
+        return history(self._session, memory_id, limit)
 
     @operation
-    def sync(self, remote: str | None = None, branch: str | None = None, scope: str = PROJECT) -> Result:
+    def sync(self, remote: str | None = None, branch: str | None = None, scope: str = PROJECT) -> results.Synced:
         """Pull, merge and push the memory files through a git remote."""
         from .upkeep.sync import sync
 
-        return sync(self.catalog, _scope(scope), remote, branch)
+        return sync(self._session, _scope(scope), remote, branch)
 
     @operation
-    def import_from(self, source: str | os.PathLike[str], scope: str = PROJECT, dry_run: bool = False) -> Result:
+    def import_from(
+        self, source: str | os.PathLike[str], scope: str = PROJECT, dry_run: bool = False
+    ) -> results.Imported:
         """Bring in another workspace's or host's memory, without duplicates."""
         from .entries.imports import import_folder
 
-        return import_folder(self.catalog, source, _scope(scope), dry_run)
+        return import_folder(self._session, source, _scope(scope), dry_run)
 
     @operation
-    def check(self) -> Result:
+    def check(self) -> results.Check:
         """Name what is broken or ambiguous in the files, with file and line."""
         from .upkeep.health import check
 
-        return check(self.catalog)
+        return check(self._session)
 
     @operation
-    def stats(self) -> Result:
+    def stats(self) -> results.Stats:
         """Sizes, budget headroom, and what waits."""
         from .upkeep.health import stats
 
-        return stats(self.catalog)
+        return stats(self._session)
 
     @operation
-    def projects(self) -> Result:
+    def projects(self) -> results.Projects:
         """List the projects that have been used on this machine."""
-        from .search.projects import describe_projects
+        from .upkeep.health import projects
 
-        return describe_projects(self.catalog)
+        return projects(self._session)
 
     @operation
-    def index(self, rebuild: bool = False) -> Result:
+    def index(self, rebuild: bool = False) -> results.Indexed:
         """Bring the index and any vectors up to date."""
-        from .search.searching import warm_up
+        session, vectors = self._session, None
+        if rebuild:
+            session.index.discard()
+            session.refresh()
+        if session.has_embedder:
+            from .search.vectors import warm_up
 
-        return warm_up(self.catalog, rebuild)
+            vectors = warm_up(session, rebuild)
+        return results.Indexed(entries=session.index.totals["entries"], vectors=vectors, path=str(session.index.path))
 
     @operation
-    def report(self, output: str | os.PathLike[str] | None = None) -> Result:
+    def report(self, output: str | os.PathLike[str] | None = None) -> results.Report:
         """Write one self-contained HTML page for reviewing the memory."""
         from .upkeep.report import write_report
 
-        return write_report(self.catalog, output)
+        return write_report(self._session, output)
+
+    # What the edges need besides the operations. Those without `@operation` answer from the last look at the files.
+
+    def settings(self) -> Settings:
+        return copy(self._session.settings)
+
+    def has_embedder(self) -> bool:
+        return self._session.has_embedder
+
+    def locations(self) -> results.Locations:
+        workspace = self._session.workspace
+        return results.Locations(
+            roots=[str(space.root) for space in workspace.spaces],
+            folders=[str(folder) for space in workspace.spaces for _, _, folder in space.layouts],
+            state=str(workspace.state),
+            index=str(self._session.index.path),
+        )
+
+    def display(self, path: str) -> str:
+        """A path as short as it can be without becoming unclear."""
+        return self._session.workspace.display(path)
+
+    def warnings(self) -> Problems:
+        """The part of `check` that is known without further work."""
+        return self._session.view.problems()
+
+    def injected_by(self, host: str, folder: Path) -> dict[Path, int]:
+        """The files that a host, working in `folder`, puts into the context itself, and how many characters of each."""
+        record, workspace = HOSTS[host], self._session.workspace
+        files = {folder.resolve() / name: record.long_term_budget for name in record.injects}
+        return files | ({workspace.global_space.long_term: GLOBAL_BUDGET} if record.injects_global else {})
+
+    def hold_prompt(self, prompt: str, conversation: str) -> None:
+        """Keep a prompt, redacted, until its turn ends, for hosts whose transcript lags or is missing."""
+        from .context.conversations import hold_prompt
+        from .core.secrets import masked
+
+        if self._session.settings.auto_capture and 0 < len(prompt) <= limits.QUERY_CHARS:
+            hold_prompt(self._session.workspace.state, conversation, masked(prompt))
+
+    def take_prompt(self, conversation: str) -> str:
+        from .context.conversations import take_prompt
+
+        return take_prompt(self._session.workspace.state, conversation)
+
+    @operation
+    def upkeep_is_due(self, or_queued: bool = False) -> bool:
+        """With `or_queued`, turns that wait for the model count too."""
+        from .capture.queue import Queue
+        from .upkeep.schedule import is_due
+
+        return is_due(self._session) or (or_queued and bool(Queue(self._session.workspace.state).files()))
+
+    @operation
+    def similarities(self, prompt: str) -> dict[str, float]:
+        """For `recall_for_prompt` in a process that cannot wait for an embedder: cosines by id."""
+        from .search.vectors import closest_ids
+
+        return closest_ids(self._session, prompt)
+
+    @operation
+    def diagnose(self) -> Findings:
+        """Try the files, the index, the queue and the models."""
+        from .upkeep.health import diagnose_models, diagnose_storage
+
+        return [*diagnose_storage(self._session), *diagnose_models(self._session)]
+
+    @staticmethod
+    def can_reword(proposal: results.Proposal) -> bool:
+        """Whether `review` takes new wording for it."""
+        from .upkeep.steps import STEPS
+
+        return STEPS[proposal.kind].editable
+
+    @staticmethod
+    def entries_in(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
+        """A folder's entries as the arguments of `store`, for a memory that is not on this machine."""
+        from .entries.imports import readable_entries
+
+        return readable_entries(source)

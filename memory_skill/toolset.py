@@ -1,33 +1,27 @@
 """Each operation's parameters, read from its signature, for the command line, MCP, the plugin and the docs."""
 
-from __future__ import annotations
-
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
+from types import UnionType
 
 from .core import validation
 from .core.errors import InvalidInput
+from .core.fields import BY_PARAMETER
 from .core.results import Json, plain
-from .core.vocabulary import ORIGINS, RELATIONS, REVIEW_ACTIONS, SORTS, TIME_WINDOWS, TYPES, VISIBILITIES
+from .core.vocabulary import RELATIONS, REVIEW_ACTIONS, SORTS, TIME_WINDOWS, TYPES
 from .memory import Memory
 
 CHOICES: dict[str, tuple[str, ...]] = {
-    "memory_type": TYPES, "memory_types": TYPES, "relationship_type": RELATIONS, "relationship_types": RELATIONS,
-    "sort": SORTS, "visibility": VISIBILITIES, "scope": ("project", "global"), "time_window": tuple(TIME_WINDOWS),
-    "action": REVIEW_ACTIONS, "encoding": ("text", "base64"),
+    "memory_types": TYPES, "relationship_type": RELATIONS, "relationship_types": RELATIONS, "sort": SORTS,
+    "scope": ("project", "global"), "time_window": tuple(TIME_WINDOWS), "action": REVIEW_ACTIONS,
+    "encoding": ("text", "base64"), **{name: field.choices for name, field in BY_PARAMETER.items() if field.choices},
 }  # fmt: skip
 # Only what a name does not say: every word here costs an agent tokens on every turn.
 HINTS = {
     "budget": "Characters",
-    "importance": "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 background",
-    "confidence": "0 to 1; 0.8 by default",
-    "source_type": f"{', '.join(ORIGINS[:4])} or any label",
-    "keywords": "Other words that someone might search by",
-    "condition": "When it applies",
+    **{name: field.hint for name, field in BY_PARAMETER.items() if field.hint},
     "supersedes": "Id of the memory that this replaces",
-    "expires": "Last day on which it holds",
-    "pinned": "Always in the brief and in MEMORY.md",
     "long_term": "Into MEMORY.md rather than today's log",
     "start_date": "YYYY-MM-DD",
     "end_date": "Inclusive",
@@ -44,16 +38,8 @@ HINTS = {
 }
 _LIBRARY_ONLY = ("self", "injected", "similarities")
 _WEIGHTS = ("bm25_weight", "vector_weight", "graph_weight")
-_JSON_TYPES = (
-    ("Sequence[Mapping", "objects"),
-    ("Sequence", "array"),
-    ("Mapping", "object"),
-    ("bool", "boolean"),
-    ("int", "integer"),
-    ("float", "number"),
-)
+_JSON_TYPES = {Sequence: "array", Mapping: "object", bool: "boolean", int: "integer", float: "number"}
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "objects": (list,),
     "array": (list, str),
     "object": (dict, list),
     "boolean": (bool,),
@@ -64,19 +50,23 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 _LIST_KEYS = {"recall": "hits", "search": "hits", "capture": "outcomes", "hand_over": "outcomes"}
 
 
+def _json_type(annotation: object) -> tuple[str, str]:
+    """The JSON type and, for an array, that of its items. Text stands for any type that JSON lacks."""
+    for option in annotation.__args__ if isinstance(annotation, UnionType) else (annotation,):
+        if kind := _JSON_TYPES.get(getattr(option, "__origin__", option)):
+            return kind, _json_type(option.__args__[0])[0] if kind == "array" else ""
+    return "string", ""
+
+
 class Parameter:
     def __init__(self, source: inspect.Parameter) -> None:
         self.name = source.name
         self.required = source.default is source.empty
         self.default = None if self.required else source.default
-        self.kind = next((kind for prefix, kind in _JSON_TYPES if str(source.annotation).startswith(prefix)), "string")
+        self.kind, self.item_kind = _json_type(source.annotation)
 
     def schema(self) -> Json:
-        schema: Json = (
-            {"type": "array", "items": {"type": "object" if self.kind == "objects" else "string"}}
-            if self.kind in ("array", "objects")
-            else {"type": self.kind}
-        )
+        schema: Json = {"type": self.kind} | ({"items": {"type": self.item_kind}} if self.item_kind else {})
         if self.name in CHOICES and self.kind == "string":
             schema["enum"] = list(CHOICES[self.name])
         if self.name in HINTS:
@@ -95,10 +85,9 @@ def summary_of(method: str) -> str:
     return str(getattr(Memory, method).__doc__).strip()
 
 
-def invoke(memory: Memory, method: str, arguments: Mapping[str, object]) -> Json:
-    """Call an operation, and return its result as one JSON object."""
-    result = plain(getattr(memory, method)(**arguments))
-    return {_LIST_KEYS[method]: result} if method in _LIST_KEYS else dict(result)
+def as_json(method: str, result: object) -> Json:
+    """An operation's result as one JSON object."""
+    return {_LIST_KEYS[method]: plain(result)} if method in _LIST_KEYS else dict(plain(result))
 
 
 class Tool:
@@ -114,9 +103,7 @@ class Tool:
 
     def parameters(self, core: bool = False) -> list[Parameter]:
         shown = [parameter for parameter in parameters_of(self.method) if parameter.name not in self._hidden]
-        return [
-            parameter for parameter in shown if not core or parameter.required or parameter.name in (self.core or ())
-        ]
+        return [each for each in shown if not core or each.required or each.name in (self.core or ())]
 
     def schema(self, core: bool = False) -> Json:
         parameters = self.parameters(core)
@@ -134,15 +121,13 @@ class Tool:
             if kind == "integer" and isinstance(value, float) and value.is_integer():
                 given[name] = int(value)
             elif not isinstance(value, _PYTHON_TYPES[kind]):
-                raise InvalidInput(
-                    f"{name} must be of type {kind.replace('objects', 'array')}, not {type(value).__name__}."
-                )
+                raise InvalidInput(f"{name} must be of type {kind}, not {type(value).__name__}.")
         if missing := [name for name, parameter in known.items() if parameter.required and name not in given]:
             raise InvalidInput(f"{self.name} needs {', '.join(missing)}.")
         with memory.lock:
-            result = invoke(memory, self.method, given) | {"notices": memory.notices()}
+            result = as_json(self.method, getattr(memory, self.method)(**given)) | {"notices": memory.notices()}
         return {
-            key: _lean(value)
+            key: _without_defaults(value)
             for key, value in result.items()
             if key not in _OMITTED and value not in (None, "") and (value or key != "notices")
         }
@@ -152,13 +137,12 @@ _OMITTED = ("shown", "budget", "expected", "options")
 _DEFAULTS = {"status": "active", "scope": "project", "origin": "user", "repeats": 0, "tags": [], "heading": ""}
 
 
-def _lean(value: object) -> object:
-    """Without the fields that only repeat a default."""
+def _without_defaults(value: object) -> object:
     if isinstance(value, list):
-        return [_lean(item) for item in value]
+        return [_without_defaults(item) for item in value]
     if isinstance(value, dict):
         return {
-            key: _lean(item)
+            key: _without_defaults(item)
             for key, item in value.items()
             if item is not None and key not in _OMITTED and _DEFAULTS.get(key) != item
         }

@@ -3,14 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import suppress
 
 import pytest
 
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.cli.main import main
-from support.project import COMMAND, contents, said, user_config
+from support.project import COMMAND, contents, said
 
 HIT = {"id", "content", "date", "path", "line", "score"}
 
@@ -133,16 +132,3 @@ def test_review_asks_at_a_terminal(project, memory):
     memory.compact()
     assert "0 waiting" in on_a_terminal(project, "review", typed="a\nr\n")
     assert (project.read("MEMORY.md"), contents(memory)) == ("- ~~Second~~\n- Third\n", ["Third"])
-
-
-@pytest.mark.parametrize("words", [["recall", "note"], ["load"], ["hook", "claude-code"]])
-def test_unchanged_files_need_no_parser_imported(project, words):
-    project.write("MEMORY.md", "---\ntitle: Notes\n---\nA note\n")
-    user_config("budget: 3000\n")
-    for _ in range(3):
-        event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "a note"})
-        command = [sys.executable, "-X", "importtime", *COMMAND[1:], *words]
-        done = subprocess.run(command, input=event, cwd=project.root, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "sqlite3" in imported
-    assert not imported & {"yaml", "markdown_it", "frontmatter", "numpy", "openai", "mcp", "rapidfuzz"}

@@ -203,3 +203,44 @@ def test_chat_and_stories_are_not_lifted_as_rules(project, memory):
     project.log("2026-06-12", *(f"{name}: We always meet at gate {n}" for n, name in enumerate(["Ana", "Bo"] * 3)))
     project.log("2026-06-13", "That must have been the cause", "和同事吃了午饭。下午必须去取快递。")
     assert memory.compact().proposals == []
+
+
+@pytest.mark.parametrize("others", [0, 30])
+def test_each_proposal_shows_its_own_lines_however_long_the_plan(project, memory, others):
+    struck = "".join(f"- ~~Old rule {n}~~\n" for n in range(others))
+    project.write("MEMORY.md", f"## Rules\n\n- ~~Deploy on Fridays~~\n{struck}- Keep this\n")
+    project.log("2026-03-02", "Never force-push")
+    for proposals in (memory.compact().proposals, memory.review().proposals):
+        diffs = {proposal.content: proposal.diff.split("\n") for proposal in proposals}
+        changed = {
+            key: [line for line in lines if line[:2] in ("--", "+-") and line[2] == " "] for key, lines in diffs.items()
+        }
+        assert [line.partition(" <!--")[0] for line in changed["~~Deploy on Fridays~~"]] == [
+            "-- ~~Deploy on Fridays~~",
+            "+- [convention] ~~Deploy on Fridays~~",
+        ]
+        assert [line.partition(" <!--")[0] for line in changed["Never force-push"]] == ["+- Never force-push"]
+        assert diffs["1 log of 2026-03"] == [
+            "move .workbuddy/memory/2026-03-02.md -> .workbuddy/memory/archive/2026-03/2026-03-02.md"
+        ]
+
+
+def test_proposals_on_one_entry_are_each_listed(project, memory):
+    project.write("MEMORY.md", "- The timeout is 30 s <!-- date:2026-01-01 -->\n")
+    for newer in (memory.store(text).id for text in ("Requests may take a minute", "Calls end after 45 s")):
+        memory.connect(newer, id_of(memory, "30 s"), "contradicts")
+    assert kinds(memory.compact()) == kinds(memory.review()) == ["contradiction"] * 2
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("budget", range(300, 1500, 170))
+def test_lifts_and_moves_end_in_budget_and_settle(project, ending, budget):
+    owners = "".join(f"## Floor {n}\n\n- Service {n} is run from here\n\n" for n in range(12))
+    project.write("MEMORY.md", owners.replace("\n", ending))
+    project.log("2026-06-10", *(f"Always run check{n}" for n in range(8)), "We decided to keep the monorepo")
+    memory = project.open(settings={"long_term_budget": budget})
+    before = {hit.id for hit in entries(memory)}
+    memory.compact(apply=True)
+    assert 0 <= memory.stats().spaces[0].headroom < max(budget - 1000, 300)
+    assert before <= {hit.id for hit in entries(memory)}
+    assert memory.compact().proposals == []

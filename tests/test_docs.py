@@ -8,9 +8,10 @@ import sys
 import pytest
 
 from memory_skill.cli.commands import COMMANDS
-from memory_skill.core.vocabulary import HOSTS, RELATIONS, TYPES
+from memory_skill.core.fields import FIELDS
+from memory_skill.core.hosts import HOSTS
+from memory_skill.core.vocabulary import RELATIONS, TYPES
 from memory_skill.hosts.openclaw_plugin import OPTIONS
-from memory_skill.markdown.notation import KEYS as METADATA_KEYS
 from memory_skill.storage.config import KEYS
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY
@@ -38,7 +39,7 @@ def test_the_readmes_commands_run_and_print_what_it_shows(readme, tmp_path):
         ("commands.md", COMMANDS),
         ("commands.md", {flag for command in COMMANDS.values() for flag in flags_of(command) if "-no-" not in flag}),
         ("configuration.md", KEYS),
-        ("format.md", {*METADATA_KEYS, *TYPES, *RELATIONS}),
+        ("format.md", {*FIELDS, *TYPES, *RELATIONS}),
         ("hosts.md", HOSTS),
         ("hosts/openclaw.md", OPTIONS),
     ],

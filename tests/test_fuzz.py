@@ -15,7 +15,7 @@ from memory_skill.hosts.transcripts import parse_transcript
 from memory_skill.language.dates import parse_day
 from memory_skill.language.periods import find_periods
 from memory_skill.markdown import notation
-from memory_skill.models.replies import list_in
+from memory_skill.models.chat import list_in
 from support.project import said
 from support.strategies import json_values, made_of, markdown, notes
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -136,7 +137,7 @@ def test_a_failure_exits_0_is_logged_and_is_shown_once(project, words, data):
 
 def test_it_answers_within_its_own_deadline_when_stuck(project, memory):
     memory.store("A note")
-    (memory.catalog.workspace.state / "intent.json").write_text("{}")
+    (Path(memory.locations().state) / "intent.json").write_text("{}")
     with locked(state_folder() / "write.lock"):
         assert "not ready in time" in fire(project, "workbuddy", "UserPromptSubmit", prompt="a note")["systemMessage"]
 

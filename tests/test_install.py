@@ -10,7 +10,7 @@ import tomllib
 import pytest
 import skills_ref
 
-from memory_skill.core.vocabulary import HOSTS
+from memory_skill.core.hosts import HOSTS
 from memory_skill.storage.paths import template
 from support.project import files_in
 

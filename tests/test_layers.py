@@ -1,32 +1,115 @@
-"""Imports point one way."""
+"""The shape of the package: which way imports point, where SQL is, and what a hook loads."""
 
 import ast
+import json
+import re
+import subprocess
+import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
-from support.project import REPOSITORY
+import pytest
 
-ORDER = "language core markdown storage models index search entries capture context upkeep memory toolset".split()
-ORDER += "__init__ mcp hosts cli __main__".split()
+from support.project import COMMAND, REPOSITORY, said, user_config
+
+LIBRARY = "language core markdown storage models index change session search entries capture context upkeep".split()
+FACADE = ["memory", "toolset", "__init__"]
+EDGES = ["mcp", "hosts", "cli", "__main__"]
+ORDER = LIBRARY + FACADE + EDGES
+TREES = {
+    ".".join(path.relative_to(REPOSITORY / "memory_skill").with_suffix("").parts): ast.parse(path.read_text("utf-8"))
+    for path in (REPOSITORY / "memory_skill").rglob("*.py")
+}
 
 
-def imported_parts(path):
-    package = ".".join(path.relative_to(REPOSITORY).parts[:-1])
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            for parts in (f"{module}.{alias.name}".split(".") for alias in node.names):
-                if parts[0] == "memory_skill":
-                    yield parts[1] if parts[1] in ORDER else "__init__"
+def imports_of(module):
+    """Those inside functions and those only for type checkers count too."""
+    package = f"memory_skill.{module}".rpartition(".")[0]
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = resolve_name("." * node.level + (node.module or ""), package).partition(".")[2]
+            for alias in node.names:
+                names = (f"{source}.{alias.name}", f"{source}.{alias.name}.__init__", source, f"{source}.__init__")
+                yield next(name.lstrip(".") for name in names if name.lstrip(".") in TREES)
+
+
+def part_of(module):
+    return module.partition(".")[0]
 
 
 def test_no_part_imports_one_above_it():
-    package = REPOSITORY / "memory_skill"
-    pairs = {
-        (path.relative_to(package).parts[0].removesuffix(".py"), part)
-        for path in package.rglob("*.py")
-        for part in imported_parts(path)
-    }
+    pairs = {(part_of(module), part_of(other)) for module in TREES for other in imports_of(module)}
     assert ("cli", "memory") in pairs
-    upward = {(own, other) for own, other in pairs if ORDER.index(other) > ORDER.index(own)}
-    assert upward == {("markdown", "storage")}
-    assert ("models", "storage") not in pairs
+    assert [(own, other) for own, other in pairs if ORDER.index(other) > ORDER.index(own)] == []
+
+
+def test_no_files_import_each_other_in_a_circle():
+    order = TopologicalSorter({module: set(imports_of(module)) for module in TREES}).static_order()
+    assert set(order) == set(TREES)
+
+
+def test_edges_reach_memory_only_through_the_facade():
+    behind = set(LIBRARY[LIBRARY.index("index") :])
+    writers = {"storage.workspace", "storage.transaction", "markdown.draft"}
+    for module in (module for module in TREES if part_of(module) in EDGES):
+        assert [other for other in imports_of(module) if part_of(other) in behind or other in writers] == [], module
+        assert "_session" not in {node.attr for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute)}
+
+
+def test_sql_is_only_in_the_index():
+    sql = re.compile(r"\b(?:SELECT|INSERT|UPDATE|DELETE|PRAGMA|WHERE|ORDER BY|LIMIT|IS NULL|AND NOT)\b")
+    holders = {
+        part_of(module)
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if (isinstance(node, ast.Constant) and sql.search(str(node.value))) or getattr(node, "attr", "") == "execute"
+    }
+    assert holders == {"index"}
+
+
+HEAVY = {"chardet", "yaml", "markdown_it", "frontmatter", "numpy", "openai", "mcp", "rapidfuzz"}
+
+
+def imported_by(project, *words, event="UserPromptSubmit"):
+    payload = json.dumps({"hook_event_name": event, "prompt": "a note", "session_id": "one"})
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *words]
+    done = subprocess.run(command, input=payload, cwd=project.root, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "sqlite3" in imported
+    return imported
+
+
+@pytest.fixture
+def settled(project):
+    """Every kind of file that a read opens, each seen once."""
+    project.write("MEMORY.md", "---\ntitle: Notes\n---\nA note 一条记录\n".encode("gbk"))
+    project.write("/.workbuddy/SOUL.md", "Be direct.")
+    user_config("budget: 3000\nauto_compact: off\n")
+    project.run("load")
+
+
+@pytest.mark.parametrize("words", [["recall", "note"], ["load"], ["stats"], ["hook", "workbuddy"]])
+def test_unchanged_files_need_no_parser_and_no_detector(settled, project, words):
+    assert not imported_by(project, *words, event="SessionStart") & HEAVY
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda memory: memory.store("A new note", long_term=True),
+        lambda memory: memory.hand_over(said("Always use tabs", "Noted.")),
+        lambda memory: memory.forget(memory.store("Gone soon").id),
+    ],
+    ids=["store", "checkpoint", "forget"],
+)
+def test_a_writer_leaves_nothing_for_the_next_hook_to_parse(settled, project, memory, write):
+    write(memory)
+    assert not imported_by(project, "hook", "workbuddy") & HEAVY
+    assert not imported_by(project, "hook", "workbuddy", event="SessionStart") & HEAVY
+
+
+def test_the_prompt_hook_loads_few_modules(settled, project):
+    imported_by(project, "hook", "claude-code")
+    imported = imported_by(project, "hook", "claude-code")
+    assert not imported & {*HEAVY, "typing", "argparse", "subprocess", "hashlib", "logging"}
+    assert len({name for name in imported if name.startswith("memory_skill")}) <= 60

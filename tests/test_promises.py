@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -24,7 +25,7 @@ def format_1(project, home):
     shutil.copytree(FIXTURES / "format-1/home", home / ".workbuddy")
     project.today = "2026-04-10"
     with project.open() as memory:
-        shutil.copytree(FIXTURES / "format-1/state", memory.catalog.workspace.state, dirs_exist_ok=True)
+        shutil.copytree(FIXTURES / "format-1/state", Path(memory.locations().state), dirs_exist_ok=True)
         yield memory
 
 

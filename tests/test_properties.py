@@ -4,6 +4,7 @@ import itertools
 import shutil
 from contextlib import suppress
 from datetime import date, timedelta
+from pathlib import Path
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -124,7 +125,7 @@ class Workspace(RuleBasedStateMachine):
 
     @rule()
     def lose_the_index(self):
-        shutil.rmtree(self.memory.catalog.index.path.parent, ignore_errors=True)
+        shutil.rmtree(Path(self.memory.locations().index).parent, ignore_errors=True)
 
     @invariant()
     def holds_what_the_model_does(self):

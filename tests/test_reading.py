@@ -203,3 +203,19 @@ def test_a_link_out_of_the_memory_folder_is_followed_only_when_the_user_allows_i
     assert contents(project.open()) == ["Inside"]
     assert "follow_symlinks" in project.open().check().problems[0]["message"]
     assert contents(project.open(settings={"follow_symlinks": True})) == ["Inside", "Outside"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xfe\xff" + NOTES.encode("utf-16-be"),
+        f'- 页面要写 <meta charset="gbk">\n{NOTES}'.encode(),
+        f"BM25 的笔记\n\n{NOTES}".encode(),
+    ],
+    ids=["big-endian with a mark", "names another encoding", "starts like an image"],
+)
+def test_a_file_that_could_mislead_the_detector_is_read_and_keeps_its_bytes(project, memory, data):
+    path = project.write(f"{TODAY}.md", data)
+    memory.store("新的一条")
+    assert contents(memory)[-3:] == [*EXPECTED, "新的一条"]
+    assert path.read_bytes().startswith(data)

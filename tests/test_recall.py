@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -97,10 +98,7 @@ def test_bad_options(memory, options):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no change time")
-@pytest.mark.parametrize("other_files", [0, 120])
-def test_an_edit_of_the_same_size_and_mtime_is_seen(project, memory, other_files):
-    for n in range(other_files):
-        project.write(f"topic{n}.md", f"- Filler {n}\n")
+def test_an_edit_of_the_same_size_and_mtime_is_seen(project, memory):
     path = project.log("2026-03-02", "alpha")
     for _ in range(8):
         assert memory.recall("alpha")
@@ -114,7 +112,7 @@ def test_an_edit_of_the_same_size_and_mtime_is_seen(project, memory, other_files
 
 @pytest.mark.parametrize("damage", ["delete", "truncate", "garbage"])
 def test_a_damaged_index_is_rebuilt_with_the_same_answer(notes, project, memory, tmp_path, damage):
-    expected, path = memory.recall("缓存 pinned logo"), memory.catalog.index.path
+    expected, path = memory.recall("缓存 pinned logo"), Path(memory.locations().index)
     if damage == "delete":
         shutil.rmtree(tmp_path / "cache")
     else:

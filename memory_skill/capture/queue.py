@@ -1,7 +1,5 @@
 """Turns that wait for the model, and the record of turns already considered."""
 
-from __future__ import annotations
-
 import os
 import time
 from dataclasses import asdict, dataclass
@@ -55,7 +53,7 @@ class Queue:
 
 
 def turn_keys(turns: list[Turn], conversation: str) -> list[str]:
-    """A "yes" means something else after each question, so a short turn is known by the one before it too."""
+    """A "yes" means something else after each question, so a short turn's key includes the turn before it."""
     return [
         digest(conversation, *turn, *(turns[n - 1] if n and len(turn.text) < _SHORT_REPLY else ()), length=14)
         for n, turn in enumerate(turns)

@@ -1,7 +1,5 @@
 """The gate that needs no model: keep the sentences whose wording says that they last."""
 
-from __future__ import annotations
-
 import re
 
 from ..core import limits

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 
 from .. import toolset
-from ..core.vocabulary import AUDIENCES, HOSTS
-from .commands import GROUPS, Command
+from ..core.hosts import HOSTS
+from ..core.vocabulary import AUDIENCES
+from .commands import COMMANDS, GROUPS, Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _ALIASES = {
 _FROM_INPUT = ("messages",)
 _SWITCH: dict[str, Any] = {"action": "store_true"}
 _INSTALLING = [
-    ("host", {"choices": HOSTS}),
+    ("host", {"choices": [*HOSTS]}),
     ("--global", {**_SWITCH, "dest": "for_user", "help": "for the user, not just this project"}),
     ("--dry-run", {**_SWITCH, "help": "show what would change"}),
 ]
@@ -40,7 +41,7 @@ _EXTRA: dict[str, list[tuple[str, dict[str, Any]]]] = {
     "artifact retrieve": [("--file", {"help": "write the content to this file"})],
     "install": _INSTALLING,
     "uninstall": _INSTALLING,
-    "hook": [("host", {"choices": HOSTS})],
+    "hook": [("host", {"choices": [*HOSTS]})],
     "mcp": [
         ("--tools", {"choices": ("all", "core"), "default": "all"}),
         ("--http", {**_SWITCH, "help": "serve HTTP with bearer tokens instead of stdio"}),
@@ -163,28 +164,13 @@ def parse(command: Command, argv: list[str]) -> dict[str, Any]:
 
 
 def overview() -> str:
-    lines = [
-        "usage: memory-skill COMMAND [--root DIR] [--json]",
-        "",
-        "Long-term memory for AI agents, kept in plain markdown.",
-    ]
+    lines = ["usage: memory-skill COMMAND [--root DIR] [--json]", ""]
+    lines += ["Long-term memory for AI agents, kept in plain markdown."]
     for title, commands in GROUPS.items():
-        lines += [
-            "",
-            f"{title}:",
-            *(f"  {command.name:<18} {summary(command).partition('. ')[0].rstrip('.')}" for command in commands),
-        ]
-    examples = [command.example for command in GROUPS["Everyday"][:3]]
-    return "\n".join(
-        [
-            *lines,
-            "",
-            "Examples:",
-            *(f"  {example}" for example in examples),
-            "",
-            "`memory-skill COMMAND --help` gives a command's options.",
-        ]
-    )
+        lines += ["", f"{title}:"]
+        lines += [f"  {command.name:<18} {summary(command).partition('. ')[0].rstrip('.')}" for command in commands]
+    lines += ["", "Examples:", *(f"  {COMMANDS[name].example}" for name in ("init", "load", "store"))]
+    return "\n".join([*lines, "", "`memory-skill COMMAND --help` gives a command's options."])
 
 
 def completion_script(shell: str) -> str:
@@ -192,7 +178,7 @@ def completion_script(shell: str) -> str:
 
     root = argparse.ArgumentParser("memory-skill")
     levels = {"": root.add_subparsers()}
-    for command in (command for group in GROUPS.values() for command in group):
+    for command in COMMANDS.values():
         parent, _, name = command.name.rpartition(" ")
         if parent not in levels:
             levels[parent] = levels[""].add_parser(parent, help=parent).add_subparsers()

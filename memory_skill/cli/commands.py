@@ -1,7 +1,5 @@
 """The table of commands. Flags come from the operations' signatures; this adds what only a terminal needs."""
 
-from __future__ import annotations
-
 
 class Command:
     def __init__(

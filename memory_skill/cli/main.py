@@ -1,7 +1,5 @@
 """The entry point: find the command, run it, and turn failure into a message and an exit code."""
 
-from __future__ import annotations
-
 import gc
 import json
 import os
@@ -62,8 +60,11 @@ def main(argv: list[str]) -> int:
     if name not in COMMANDS:
         return _without_command(name)
     from .arguments import parse
-    from .runner import run_command
 
+    if COMMANDS[name].method:
+        from .runner import run_operation as run_command
+    else:
+        from .standalone import run_command
     try:
         return run_command(COMMANDS[name], parse(COMMANDS[name], rest))
     except BrokenPipeError:

@@ -1,10 +1,7 @@
 """Going through proposals one by one at a terminal."""
 
-from __future__ import annotations
-
 from ..core.errors import MemorySkillError
 from ..memory import Memory
-from ..upkeep.review import EDITABLE
 from . import terminal
 from .output import proposal_text
 
@@ -25,16 +22,17 @@ def review_interactively(memory: Memory) -> int:
     proposals = memory.review().proposals
     for number, proposal in enumerate(proposals, 1):
         terminal.show(f"\n[{number}/{len(proposals)}] {proposal_text(proposal, True)}")
-        editable = proposal["kind"] in EDITABLE
+        editable = memory.can_reword(proposal)
         try:
-            answer = input(f"[a]ccept, [r]eject, {'[e]dit, ' * editable}[s]kip or [q]uit? ").strip().lower()[:1]
+            answer = (
+                input(f"[a]ccept, [r]eject, {'[e]dit, ' if editable else ''}[s]kip or [q]uit? ").strip().lower()[:1]
+            )
             if answer == "q":
                 break
             if action := {"a": "accept", "y": "accept", "r": "reject", "e": "edit" if editable else ""}.get(answer):
-                result = memory.review(
-                    action, [proposal["id"]], content=_edited(proposal["content"]) if action == "edit" else None
-                )
-                terminal.show(result.skipped[0]["reason"] if result.skipped else f"{result.action.capitalize()}ed.")
+                wording = _edited(proposal.content) if action == "edit" else None
+                result = memory.review(action, [proposal.id], content=wording)
+                terminal.show(result.skipped[0].reason if result.skipped else f"{result.action.capitalize()}ed.")
         except EOFError:
             break
         except MemorySkillError as error:

@@ -1,13 +1,12 @@
 """Running one command: input from the terminal, the call, then its output."""
 
-from __future__ import annotations
-
 import json
 import sys
+from pathlib import Path
 
 from .. import toolset
 from ..core import limits
-from ..core.results import Json
+from ..core.results import Artifact, Json
 from ..memory import Memory
 from . import terminal
 from .commands import Command
@@ -15,10 +14,9 @@ from .commands import Command
 _MOST_WARNINGS = 5
 
 
-def open_memory(values: Json) -> Memory:
-    memory = Memory(values["root"], audience=values.get("audience", "owner"), agent=values.get("agent"))
-    memory.catalog.index.progress = terminal.progress_bar()
-    return memory
+def open_memory(values: Json, unattended: bool = False) -> Memory:
+    caller = {"audience": values.get("audience", "owner"), "agent": values.get("agent")}
+    return Memory(values["root"], **caller, unattended=unattended, progress=terminal.progress_bar())
 
 
 def _arguments(command: Command, values: Json) -> Json:
@@ -40,43 +38,42 @@ def _arguments(command: Command, values: Json) -> Json:
 
 
 def _warn(memory: Memory, command: Command) -> None:
-    problems = [] if command.name == "check" else memory.catalog.problems()
+    problems = [] if command.name == "check" else memory.warnings()
     for problem in problems[:_MOST_WARNINGS]:
-        terminal.warn(f"{memory.catalog.workspace.display(problem.path)}:{problem.line}: {problem.message}")
+        terminal.warn(f"{memory.display(problem.path)}:{problem.line}: {problem.message}")
     if len(problems) > _MOST_WARNINGS:
         terminal.warn(f"{len(problems) - _MOST_WARNINGS} more; `memory-skill check` lists them.")
     for notice in memory.notices():
         terminal.warn(notice)
 
 
-def run_command(command: Command, values: Json) -> int:
-    if command.method:
-        arguments, memory = _arguments(command, values), open_memory(values)
-        if (
-            command.name == "review"
-            and not arguments
-            and not values["json"]
-            and sys.stdin.isatty()
-            and sys.stdout.isatty()
-        ):
-            from .review import review_interactively
+def _write_artifact(artifact: Artifact, file: str | None) -> None:
+    from base64 import b64decode
 
-            return review_interactively(memory)
-        result = toolset.invoke(memory, command.method, arguments)
-        _warn(memory, command)
-        if command.name == "artifact retrieve" and (values["file"] or not values["json"]):
-            from .standalone import write_artifact
-
-            write_artifact(result, values["file"])
-        values["display"] = memory.catalog.workspace.display
+    data = b64decode(artifact.content) if artifact.encoding == "base64" else artifact.content.encode()
+    if file:
+        Path(file).write_bytes(data)
+    elif not sys.stdout.isatty():
+        sys.stdout.buffer.write(data)
     else:
-        from . import standalone
+        binary = "This artifact is binary. Write it to a file with --file."
+        terminal.show(artifact.content if artifact.encoding == "text" else binary)
 
-        result = getattr(standalone, command.name)(values)
+
+def run_operation(command: Command, values: Json) -> int:
+    arguments, memory = _arguments(command, values), open_memory(values)
+    if command.name == "review" and not (arguments or values["json"]) and sys.stdin.isatty() and sys.stdout.isatty():
+        from .review import review_interactively
+
+        return review_interactively(memory)
+    result = getattr(memory, command.method)(**arguments)
+    _warn(memory, command)
+    if command.name == "artifact retrieve" and (values["file"] or not values["json"]):
+        _write_artifact(result, values["file"])
     if values["json"]:
-        print(json.dumps(result, ensure_ascii=False))
+        print(json.dumps(toolset.as_json(command.method, result), ensure_ascii=False))
     else:
         from .output import render
 
-        terminal.show(render(command.name, result, values))
-    return int(command.name in ("check", "doctor") and bool(result["problems"]))
+        terminal.show(render(command.name, result, values, memory))
+    return int(command.name == "check" and bool(result.problems))

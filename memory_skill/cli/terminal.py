@@ -1,7 +1,5 @@
 """The terminal: colour, widths, progress and standard input."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

@@ -1,7 +1,5 @@
 """Ordinary files kept with the memory, under the space's `artifacts/`."""
 
-from __future__ import annotations
-
 import base64
 import mimetypes
 import os
@@ -11,11 +9,11 @@ from pathlib import Path
 from ..core import limits, validation
 from ..core.entry import with_label
 from ..core.errors import InvalidInput, NotFound
-from ..core.results import Result
+from ..core.results import Artifact, ArtifactPage, DeletedArtifact
 from ..core.secrets import masked, redact
 from ..entries.edit import amend
-from ..index.queries import Catalog
 from ..markdown.draft import read_bytes
+from ..session import Session
 from ..storage.scan import portable_parts
 
 _TEXT_TYPES = (
@@ -31,12 +29,12 @@ _TEXT_TYPES = (
 )
 
 
-def _folder(catalog: Catalog) -> Path:
-    return catalog.workspace.project.folder / "artifacts"
+def _folder(session: Session) -> Path:
+    return session.workspace.project.folder / "artifacts"
 
 
-def _locate(catalog: Catalog, path: str) -> tuple[str, Path]:
-    catalog.require_owner("Using artifacts")
+def _locate(session: Session, path: str) -> tuple[str, Path]:
+    session.caller.require_owner("Using artifacts")
     name = validation.text("path", path, 400)
     parts = portable_parts(name[1:]) if name.startswith("/") and "," not in name else None
     if not parts:
@@ -44,8 +42,8 @@ def _locate(catalog: Catalog, path: str) -> tuple[str, Path]:
             f"{name!r} is no artifact path. Write it like /logs/build.txt: from `/`, without `..`,"
             ' hidden or device names, or any of \\ : , * ? " < > |'
         )
-    target = _folder(catalog).joinpath(*parts)
-    allowed = _folder(catalog).resolve().joinpath(*parts) if catalog.workspace.settings.follow_symlinks else target
+    target = _folder(session).joinpath(*parts)
+    allowed = _folder(session).resolve().joinpath(*parts) if session.settings.follow_symlinks else target
     if os.path.realpath(target) != str(allowed):
         raise InvalidInput(f"{name} passes through a symbolic link. Choose another path, or remove the link.")
     if target.is_dir() or any(parent.is_file() for parent in target.parents):
@@ -53,18 +51,14 @@ def _locate(catalog: Catalog, path: str) -> tuple[str, Path]:
     return name, target
 
 
-def _bytes_of(catalog: Catalog, content: str | bytes, content_type: str | None, encoding: str | None) -> bytes:
+def _bytes_of(session: Session, content: str | bytes, content_type: str | None, encoding: str | None) -> bytes:
     if not isinstance(content, str | bytes):
         raise InvalidInput("content must be text, base64 text or bytes.")
     too_large = InvalidInput("The artifact is larger than 25 MB. Compress or split it, or store its location instead.")
     if len(content) > limits.ARTIFACT_BYTES * 1.4:
         raise too_large
-    binary_type = bool(content_type) and not str(content_type).startswith(_TEXT_TYPES)
-    if (
-        isinstance(content, str)
-        and validation.choice("encoding", encoding or ("base64" if binary_type else "text"), ("text", "base64"))
-        == "base64"
-    ):
+    usual = "base64" if content_type and not str(content_type).startswith(_TEXT_TYPES) else "text"
+    if isinstance(content, str) and validation.choice("encoding", encoding or usual, ("text", "base64")) == "base64":
         try:
             content = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
@@ -76,7 +70,7 @@ def _bytes_of(catalog: Catalog, content: str | bytes, content_type: str | None, 
         return data
     text, secrets = redact(text)
     if secrets:
-        catalog.notify(f"Redacted from the artifact: {', '.join(dict.fromkeys(secrets))}.")
+        session.notify(f"Redacted from the artifact: {', '.join(dict.fromkeys(secrets))}.")
     return text.encode()
 
 
@@ -87,83 +81,68 @@ def _as_text(data: bytes) -> str | None:
         return None
 
 
-def _describe(name: str, size: int) -> Result:
-    return Result(path=name, size=size, content_type=mimetypes.guess_type(name)[0])
+def _describe(name: str, size: int) -> Artifact:
+    return Artifact(path=name, size=size, content_type=mimetypes.guess_type(name)[0])
 
 
 def save(
-    catalog: Catalog,
+    session: Session,
     path: str,
     content: str | bytes,
     content_type: str | None,
     encoding: str | None,
     memory_ids: Sequence[str] | None,
-) -> Result:
-    name, target = _locate(catalog, path)
-    data = _bytes_of(catalog, content, content_type, encoding)
-    with catalog.change("save_artifact") as change:
-        for entry in map(catalog.get, validation.labels("memory_ids", memory_ids, 50)):
-            amend(catalog, change, entry, None, {"artifacts": with_label(entry.meta, "artifacts", name)["artifacts"]})
+) -> Artifact:
+    name, target = _locate(session, path)
+    data = _bytes_of(session, content, content_type, encoding)
+    with session.change("save_artifact") as change:
+        for entry in map(session.view.get, validation.labels("memory_ids", memory_ids, 50)):
+            amend(change, entry, None, with_label(entry.meta, "artifacts", name))
             change.ids.append(entry.id)
         change.draft(target, binary=True).set_data(data)
         change.summary = f"Save artifact {name}"
-    return Result(_describe(name, len(data)), memory_ids=change.ids)
-
-
-def _linked(catalog: Catalog, name: str) -> list[str]:
-    candidates = catalog.select("instr(meta, :name) AND NOT shadow AND state != 'forgotten'", name=name)
-    return [entry.id for entry in candidates if name in entry.labels("artifacts")]
+    return Artifact(**_describe(name, len(data)), memory_ids=change.ids)
 
 
 def _missing(name: str) -> NotFound:
     return NotFound(f"There is no artifact at {name}. `artifact list` shows those that exist.")
 
 
-def retrieve(catalog: Catalog, path: str) -> Result:
-    name, target = _locate(catalog, path)
+def retrieve(session: Session, path: str) -> Artifact:
+    name, target = _locate(session, path)
     data = read_bytes(target, limits.ARTIFACT_BYTES)
     if data is None:
         raise _missing(name)
     text = _as_text(data)
-    content = base64.b64encode(data).decode() if text is None else masked(text)
-    result = Result(
-        _describe(name, len(data)),
-        content=content,
-        encoding="base64" if text is None else "text",
-        memory_ids=_linked(catalog, name),
-    )
-    result["content_type"] = result.content_type or ("application/octet-stream" if text is None else "text/plain")
-    return result
+    artifact = _describe(name, len(data))
+    artifact.content_type = artifact.content_type or ("application/octet-stream" if text is None else "text/plain")
+    artifact.content = base64.b64encode(data).decode() if text is None else masked(text)
+    artifact.encoding = "base64" if text is None else "text"
+    artifact.memory_ids = [entry.id for entry in session.view.with_artifact(name)]
+    return artifact
 
 
-def delete(catalog: Catalog, path: str) -> Result:
-    name, target = _locate(catalog, path)
-    with catalog.change("delete_artifact") as change:
+def delete(session: Session, path: str) -> DeletedArtifact:
+    name, target = _locate(session, path)
+    with session.change("delete_artifact") as change:
         if not target.is_file():
             raise _missing(name)
-        for entry in catalog.many(_linked(catalog, name)):
-            amend(
-                catalog,
-                change,
-                entry,
-                None,
-                {"artifacts": ",".join(label for label in entry.labels("artifacts") if label != name)},
-            )
+        for entry in session.view.many(entry.id for entry in session.view.with_artifact(name)):
+            others = [label for label in entry.labels("artifacts") if label != name]
+            amend(change, entry, None, {"artifacts": ",".join(others)})
         change.draft(target, binary=True).set_data(None)
         change.summary = f"Delete artifact {name}"
-    return Result(path=name, deleted=True)
+    return DeletedArtifact(path=name, deleted=True)
 
 
-def list_all(catalog: Catalog, prefix: str | None, limit: int) -> Result:
+def list_all(session: Session, prefix: str | None, limit: int) -> ArtifactPage:
     validation.whole("limit", limit, 1, 10_000)
-    folder, found = _folder(catalog), []
-    visible = not catalog.shared and (
-        catalog.workspace.settings.follow_symlinks or os.path.realpath(folder) == str(folder)
-    )
+    folder, found = _folder(session), []
+    visible = session.view.sees_files and session.workspace.may_follow(folder)
     for directory, _, names in os.walk(folder) if visible else ():
         for path in (Path(directory, name) for name in names if not name.startswith(".")):
             name = "/" + path.relative_to(folder).as_posix()
             if not path.is_symlink() and name.startswith("/" + (prefix or "").lstrip("/")):
                 found.append(_describe(name, path.stat().st_size))
     found.sort(key=lambda item: item.path)
-    return Result(artifacts=found[:limit], total=len(found), has_more=len(found) > limit)
+    return ArtifactPage(artifacts=found[:limit], total=len(found), has_more=len(found) > limit)

@@ -1,11 +1,9 @@
 """Whether a prompt is about anything in memory. Ranking always has a best hit; this says if it is worth showing."""
 
-from __future__ import annotations
-
 from math import exp, log
 
 from ..core.vocabulary import STANDING_TYPES
-from ..index.queries import Catalog
+from ..index.database import Index
 from ..language.patterns import lazy
 from ..language.terms import FRAMING, STOP_CHARACTERS, is_ideographic, stems
 from ..language.thesaurus import is_category
@@ -37,8 +35,8 @@ def _worth(term: str) -> float:
     return 0.25 if term in _COMMON else 1.0
 
 
-def _signs(catalog: Catalog, found: list[Found], ranking: Ranking) -> dict[str, float]:
-    query, matches, totals = ranking.query, ranking.matches, catalog.index.totals
+def _signs(index: Index, found: list[Found], ranking: Ranking) -> dict[str, float]:
+    query, matches, totals = ranking.query, ranking.matches, index.totals
     worth = {term: _worth(term) for term in query.own_terms}
     known = sum(value for term, value in worth.items() if term in matches.frequency) / (sum(worth.values()) + 0.5)
     worth |= {term: 0.5 * worth[word] for term, word in query.corrections.items()}
@@ -61,18 +59,18 @@ def _signs(catalog: Catalog, found: list[Found], ranking: Ranking) -> dict[str, 
     }
 
 
-def _likelihood(catalog: Catalog, found: list[Found], ranking: Ranking) -> float:
+def _likelihood(index: Index, found: list[Found], ranking: Ranking) -> float:
     # The vector of a single word is close to too much.
     has_vectors = found[0][2] in ranking.similarities and ranking.query.words >= 2
-    evidence = sum(_WEIGHTS[name][has_vectors] * value for name, value in _signs(catalog, found, ranking).items())
+    evidence = sum(_WEIGHTS[name][has_vectors] * value for name, value in _signs(index, found, ranking).items())
     return 1 / (1 + exp(-evidence))
 
 
-def relevant(catalog: Catalog, found: list[Found], ranking: Ranking, threshold: float) -> list[Found]:
+def relevant(index: Index, found: list[Found], ranking: Ranking, threshold: float) -> list[Found]:
     """The hits worth showing. A threshold of 0 keeps them all."""
     if not found or not threshold:
         return found
-    if _likelihood(catalog, found, ranking) >= threshold:
+    if _likelihood(index, found, ranking) >= threshold:
         return [item for item in found if item[1] >= _SHARE_OF_BEST * found[0][1]]
     # A rule about the very path or identifier that the prompt names matters, however little else they share.
     named = _PATH_OR_IDENTIFIER.findall(ranking.query.text)

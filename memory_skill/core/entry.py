@@ -1,7 +1,5 @@
 """An entry: one thing remembered, and where it stands."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, RELATIONS, UNTRUSTED_ORIGINS
@@ -11,6 +9,7 @@ _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 # The kinds of file, and the two scopes.
 RETIRED, LONG_TERM, TOPIC, LOG = "retired", "long_term", "topic", "log"
 PROJECT, GLOBAL = "project", "global"
+PRIVATE_FOLDER = ".private"
 
 
 @dataclass(slots=True)
@@ -82,13 +81,6 @@ class Entry:
         return "id" in self.meta and any(self.id == stored_id(self.content, self.scope, n) for n in range(4))
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
-    path: str
-    line: int
-    message: str
-
-
 def fraction(text: str | None, default: float) -> float:
     try:
         value = float(text or "")
@@ -109,7 +101,7 @@ def stored_id(content: str, scope: str, attempt: int) -> str:
 
 
 def with_label(meta: dict[str, str], key: str, label: str) -> dict[str, str]:
-    """Metadata with one more item in a list; an item for the same target is replaced."""
+    """One list of the metadata with one more item; an item for the same target is replaced."""
     target = label.partition("@")[0]
     kept = [item for item in meta.get(key, "").split(",") if item and item.partition("@")[0] != target]
-    return {**meta, key: ",".join([*kept, label])}
+    return {key: ",".join([*kept, label])}

@@ -1,52 +1,103 @@
-"""A caller's options for an entry, checked and turned into metadata."""
+"""One record for each field of an entry's metadata: how it is given, checked, searched and carried along."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
-from collections.abc import Sequence
-
+from ..language.dates import parse_day
 from . import limits, validation
-from .secrets import masked
-from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, TYPES, VISIBILITIES
+from .entry import fraction
+from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
-def _label(name: str, value: str) -> str:
+@dataclass(frozen=True, eq=False, repr=False)
+class Field:
+    key: str
+    """As it is written in the file."""
+    kind: str = "text"
+    """text, list, choice, fraction, day or flag."""
+    parameter: str = ""
+    """Its name in `store` and `update`, if callers may set it."""
+    hint: str = ""
+    choices: tuple[str, ...] = ()
+    most: int = 0
+    """The limit on a list's items."""
+    default: str = ""
+    """A value that is not written."""
+    searched: bool = False
+    merged: bool = False
+    """The entry that survives a merge takes it over from the others."""
+    promoted: bool = False
+    """It goes along to the global space."""
+
+    def from_caller(self, value: object) -> str:
+        """An argument as the text to write; empty for the default."""
+        name = self.parameter
+        match self.kind:
+            case "list":
+                text = ",".join(_label(name, item) for item in validation.labels(name, value, self.most))
+            case "choice":
+                text = validation.choice(name.replace("_", " "), value, self.choices)
+            case "fraction":
+                text = f"{validation.number(name, value):g}"
+            case "day":
+                text = validation.day(name, value or None) or ""
+            case "flag":
+                text = "yes" if value else ""
+            case _:
+                text = _label(name, value)
+        return "" if text == self.default else text
+
+    def from_file(self, value: str) -> str:
+        """A written value in its usual form. Raises ValueError with what it must be."""
+        if self.kind == "choice" and value not in self.choices:
+            raise ValueError(f"one of {', '.join(self.choices)}")
+        if self.kind == "fraction" and fraction(value, -1) < 0:
+            raise ValueError("a number from 0 to 1")
+        if self.kind == "day" and not (value := parse_day(value) or ""):
+            raise ValueError("a date such as 2026-03-01")
+        return value
+
+
+_IMPORTANCE_HINT = "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 background"
+_KEYWORDS_HINT = "Other words that someone might search by"
+FIELDS = {
+    field.key: field
+    for field in (
+        Field("type", "choice", "memory_type", choices=TYPES),
+        Field("importance", "fraction", "importance", _IMPORTANCE_HINT, merged=True, promoted=True),
+        Field("confidence", "fraction", "confidence", "0 to 1; 0.8 by default", default=f"{DEFAULT_CONFIDENCE:g}"),
+        Field("source", "text", "source_type", "user, assistant, import, tool or any label"),
+        Field("tags", "list", "tags", most=limits.TAGS, searched=True, merged=True, promoted=True),
+        Field("keywords", "list", "keywords", _KEYWORDS_HINT, most=20, searched=True, merged=True, promoted=True),
+        Field("when", "text", "condition", "When it applies", searched=True, promoted=True),
+        Field("expires", "day", "expires", "Last day on which it holds", promoted=True),
+        Field("visibility", "choice", "visibility", choices=VISIBILITIES, default="normal"),
+        Field("pinned", "flag", "pinned", "Always in the brief and in MEMORY.md"),
+        Field("origin", "choice", choices=ORIGINS),
+        Field("date", "day"),
+        Field("artifacts", "list", merged=True),
+        Field("general", "flag"),
+        Field("escaped", "flag"),
+        *map(Field, ("id", "time", "agent", "user", "app", "repeat", "retired", "into", "outdates", "from")),
+        *(Field(relation, "list") for relation in RELATIONS),
+    )
+}
+BY_PARAMETER = {field.parameter: field for field in FIELDS.values() if field.parameter}
+
+
+def _label(name: str, value: object) -> str:
+    from .secrets import masked
+
     return " ".join(masked(validation.text(name, value, limits.LABEL_CHARS)).split()) if value else ""
 
 
-def metadata(
-    memory_type: str | None = None,
-    importance: float | None = None,
-    confidence: float | None = None,
-    source_type: str | None = None,
-    tags: Sequence[str] | None = None,
-    keywords: Sequence[str] | None = None,
-    condition: str | None = None,
-    expires: object = None,
-    visibility: str | None = None,
-    pinned: bool | None = None,
-) -> dict[str, str]:
-    """Only what was given. An empty value means the default, which is not written."""
+def metadata(**arguments: object) -> dict[str, str]:
+    """A caller's arguments as metadata. Those that are None are left out."""
     meta = {}
-    if memory_type is not None:
-        meta["type"] = validation.choice("memory type", memory_type, TYPES)
-    if importance is not None:
-        meta["importance"] = f"{validation.number('importance', importance):g}"
-    if confidence is not None:
-        meta["confidence"] = (
-            "" if confidence == DEFAULT_CONFIDENCE else f"{validation.number('confidence', confidence):g}"
-        )
-    if source_type is not None:
-        source = _label("source_type", source_type)
-        meta["origin" if source in ORIGINS else "source"] = "" if source == "user" else source
-    for key, values, most in (("tags", tags, limits.TAGS), ("keywords", keywords, limits.KEYWORDS)):
-        if values is not None:
-            meta[key] = ",".join(_label(key, value) for value in validation.labels(key, values, most))
-    if condition is not None:
-        meta["when"] = _label("condition", condition)
-    if expires is not None:
-        meta["expires"] = validation.day("expires", expires or None) or ""
-    if visibility is not None:
-        meta["visibility"] = "" if visibility == "normal" else validation.choice("visibility", visibility, VISIBILITIES)
-    if pinned is not None:
-        meta["pinned"] = "yes" if pinned else ""
+    for parameter, value in arguments.items():
+        if value is not None:
+            field = BY_PARAMETER[parameter]
+            key, text = field.key, field.from_caller(value)
+            if key == "source" and text in ORIGINS:  # these decide trust, so they have a key of their own
+                key, text = "origin", "" if text == "user" else text
+            meta[key] = text
     return meta

@@ -1,7 +1,5 @@
 """The wrapper around text that the product gives to an agent, and the removal of such text from a turn."""
 
-from __future__ import annotations
-
 from ..language.patterns import lazy
 
 OPEN, CLOSE = "<memory-skill>", "</memory-skill>"

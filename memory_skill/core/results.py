@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 
 from .entry import Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, dataclass_transform
+else:  # importing `typing` would slow every hook
+    Any, dataclass_transform = object, lambda **_: lambda cls: cls
 
-Json = dict[str, "Any"]
+Json = dict[str, Any]
+JsonLike = Mapping[str, Any]
+OPTIONAL: Any = object()
+"""Marks a key that a result has only in some cases."""
 
 
 @dataclass(slots=True)
@@ -35,7 +41,7 @@ class Hit:
     condition: str | None = None
     repeats: int = 0
     project: str | None = None
-    explain: dict[str, object] | None = None
+    explain: Json | None = None
 
     @classmethod
     def of(cls, entry: Entry, score: float) -> Hit:
@@ -63,14 +69,23 @@ class Outcome:
     suggest_promotion: bool = False
 
 
+@dataclass_transform(kw_only_default=True)
 class Result(Json):
-    """A JSON object whose keys are also attributes."""
+    """A JSON object whose keys are also attributes. A subclass declares its keys, and type checkers hold it to them."""
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
+    if not TYPE_CHECKING:
+
+        def __init_subclass__(cls) -> None:
+            for name in [name for name, value in vars(cls).items() if value is OPTIONAL]:
+                delattr(cls, name)
+
+        def __getattr__(self, name: str) -> Any:
+            try:
+                return self[name.removesuffix("_")]
+            except KeyError:
+                raise AttributeError(name) from None
+
+        __setattr__ = dict.__setitem__
 
 
 def plain(value: Any) -> Any:
@@ -82,3 +97,383 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value
+
+
+# Entries and relations.
+
+
+class Updated(Result):
+    """A Hit, as a dict."""
+
+    id: str
+    content: str
+    date: str | None
+    path: str
+    line: int
+    score: float
+    type: str
+    importance: float
+    heading: str
+    scope: str
+    origin: str
+    tags: list[str]
+    status: str
+    replaced_by: str | None
+    condition: str | None
+    repeats: int
+    project: str | None
+    explain: Json | None
+
+
+class Fetched(Updated):
+    confidence: float
+    keywords: list[str]
+    visibility: str
+    expires: str | None
+    pinned: bool
+    agent: str | None
+    source_type: str | None
+    last_seen: str | None
+    artifacts: list[str]
+    relations: list[Edge]
+    section: str
+
+
+class EntryPage(Result):
+    entries: list[Hit]
+    total: int
+    has_more: bool
+
+
+class Forgotten(Result):
+    id: str
+    content: str
+    purged: bool
+    message: str
+
+
+class Imported(Result):
+    source: str
+    imported: int
+    duplicates: int
+    files: list[str]
+    dry_run: bool
+
+
+class _Directed(Result):
+    from_: str
+    """Its key is `from`."""
+    to: str
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, from_: str, **others: object) -> None:
+            super().__init__({"from": from_}, **others)
+
+
+class Edge(_Directed):
+    type: str
+    strength: float
+
+
+class Disconnected(_Directed):
+    removed: list[str]
+
+
+class Node(Result):
+    id: str
+    type: str
+    depth: int
+    preview: str
+    status: str
+
+
+class Walk(Result):
+    start: str
+    nodes: list[Node]
+    edges: list[Edge]
+    truncated: bool
+
+
+# What an agent is given.
+
+
+class Context(Result):
+    text: str
+    hits: list[Hit] = OPTIONAL
+
+
+class Identity(Result):
+    text: str
+    files: list[str]
+    ids: list[str]
+
+
+class SavedCheckpoint(Result):
+    id: str
+    name: str
+    path: str
+    memory_ids: list[str]
+    replaced: bool
+
+
+class RestoredCheckpoint(Result):
+    id: str
+    name: str
+    saved: str
+    description: str
+    memories: list[Hit]
+    missing: list[str]
+    has_more: bool
+
+
+class ListedCheckpoint(Result):
+    id: str
+    name: str
+    saved: str
+    memories: int
+    description: str = OPTIONAL
+
+
+class CheckpointPage(Result):
+    contexts: list[ListedCheckpoint]
+    total: int
+    has_more: bool
+
+
+class Artifact(Result):
+    path: str
+    size: int
+    content_type: str | None
+    content: str = OPTIONAL
+    encoding: str = OPTIONAL
+    memory_ids: list[str] = OPTIONAL
+
+
+class ArtifactPage(Result):
+    artifacts: list[Artifact]
+    total: int
+    has_more: bool
+
+
+class DeletedArtifact(Result):
+    path: str
+    deleted: bool
+
+
+class Topic(Result):
+    topic: str
+    count: int
+    before: int
+    trend: str
+
+
+class Excerpt(Result):
+    id: str
+    type: str
+    date: str | None
+    content: str
+    replaced_by: str | None = OPTIONAL
+
+
+class Contradiction(Result):
+    older: Excerpt
+    newer: Excerpt
+
+
+class Reflection(Result):
+    start_date: str
+    end_date: str
+    total: int
+    topics: list[Topic]
+    faded_topics: list[str]
+    top_memories: list[Excerpt]
+    types: dict[str, int]
+    contradictions: list[Contradiction]
+    superseded: list[Excerpt]
+    open_tasks: list[Excerpt]
+    narrative: str | None
+
+
+# Upkeep.
+
+
+class Proposal(Result):
+    id: str
+    kind: str
+    content: str
+    reason: str
+    sources: list[str]
+    """Entry ids or, for a step on whole files, their paths."""
+    expected: list[str]
+    """A checksum of each source as it was when this was proposed."""
+    options: dict[str, str]
+    needs_review: bool
+    """It is a guess or a rewording, so `compact --apply` leaves it for `review`."""
+    diff: str
+
+
+class Skipped(Result):
+    id: str
+    kind: str
+    reason: str
+
+
+class Candidate(Result):
+    id: str
+    content: str
+    type: str
+    date: str | None
+    topic: str
+    in_log: bool
+
+
+class Plan(Result):
+    proposals: list[Proposal]
+    applied: bool
+    waiting: int = OPTIONAL
+    skipped: list[Skipped] = OPTIONAL
+    diff: str = OPTIONAL
+    branch: str | None = OPTIONAL
+    candidates: list[Candidate] = OPTIONAL
+    instructions: str = OPTIONAL
+
+
+class Review(Result):
+    action: str
+    proposals: list[Proposal]
+    skipped: list[Skipped]
+    waiting: int
+
+
+class UpkeepRun(Result):
+    ran: bool
+    applied: int
+    waiting: int
+
+
+class PastChange(Result):
+    id: str
+    time: str
+    action: str
+    summary: str
+    files: list[str]
+    undone: bool
+    lines: list[str] = OPTIONAL
+
+
+class Commit(Result):
+    commit: str
+    time: str
+    author: str
+    subject: str
+
+
+class History(Result):
+    """The optional keys are there when one memory's story is asked for."""
+
+    id: str = OPTIONAL
+    content: str | None = OPTIONAL
+    status: str = OPTIONAL
+    places: list[str] = OPTIONAL
+    seen_again: list[str] = OPTIONAL
+    supersedes: list[str] = OPTIONAL
+    replaced_by: str | None = OPTIONAL
+    changes: list[PastChange]
+    commits: list[Commit] = OPTIONAL
+
+
+class Synced(Result):
+    remote: str
+    branch: str
+    pulled: list[str]
+    pushed: list[str]
+    conflicts: list[str]
+
+
+# The state of the memory.
+
+
+class Initialised(Result):
+    root: str
+    folder: str
+    created: list[str]
+    now_tracked: bool
+
+
+class Problem(Result):
+    path: str
+    line: int
+    message: str
+
+
+class Check(Result):
+    problems: list[Problem]
+    entries: int
+
+
+class Finding(Result):
+    name: str
+    status: str
+    """ok, note or fail."""
+    detail: str
+    fix: str
+
+
+class SpaceStats(Result):
+    scope: str
+    layout: str
+    folder: str
+    files: int
+    bytes: int
+    entries: int
+    long_term_chars: int
+    long_term_budget: int
+    headroom: int
+
+
+class Stats(Result):
+    """A shared audience does not get the optional keys."""
+
+    entries: int
+    history: int
+    types: dict[str, int]
+    relations: int
+    first_date: str | None
+    last_date: str | None
+    spaces: list[SpaceStats] = OPTIONAL
+    proposals: int = OPTIONAL
+    queued: int = OPTIONAL
+    problems: int = OPTIONAL
+    last_upkeep: str | None = OPTIONAL
+
+
+class KnownProject(Result):
+    name: str
+    path: str
+    layout: str | None
+    missing: bool
+    current: bool
+
+
+class Projects(Result):
+    projects: list[KnownProject]
+
+
+class Locations(Result):
+    roots: list[str]
+    """Of the project and of the global space."""
+    folders: list[str]
+    state: str
+    index: str
+
+
+class Indexed(Result):
+    entries: int
+    vectors: int | None
+    path: str
+
+
+class Report(Result):
+    path: str
+    entries: int

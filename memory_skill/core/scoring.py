@@ -1,7 +1,5 @@
 """How much an entry deserves a place in a small context."""
 
-from __future__ import annotations
-
 from ..language.dates import ordinal
 from .entry import LOG, LONG_TERM, Entry
 from .vocabulary import STANDING_TYPES

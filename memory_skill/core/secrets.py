@@ -1,7 +1,5 @@
 """Finding and masking secrets. Hashes, ids and code that only talks about passwords are left alone."""
 
-from __future__ import annotations
-
 import re
 
 from ..language import lexicon

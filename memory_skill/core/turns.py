@@ -1,7 +1,5 @@
 """Chat messages reduced to what a gate may see: the words of the user and the assistant, without secrets."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from . import limits

@@ -1,7 +1,5 @@
 """Checks on arguments, each failing with what would have been valid."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ..language.dates import parse_day
@@ -81,7 +79,7 @@ def entry_text(value: object) -> str:
     return text("content", value, limits.ENTRY_CHARS, "Split it, or keep it with `artifact save`.")
 
 
-def labels(name: str, values: Sequence[str] | None, most: int) -> list[str]:
+def labels(name: str, values: object, most: int) -> list[str]:
     """Short names, given as a list or separated by commas."""
     if values is None:
         return []

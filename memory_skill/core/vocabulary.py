@@ -23,7 +23,6 @@ AUDIENCES = ("owner", "shared")
 ORIGINS = ("user", "assistant", "import", "tool", "group")
 UNTRUSTED_ORIGINS = frozenset({"tool", "group"})
 SORTS = ("relevance", "created_desc", "created_asc")
-HOSTS = ("workbuddy", "codebuddy", "claude-code", "codex", "gemini", "openclaw")
 
 # The headings that the product writes, in every language. They say nothing of an entry's subject.
 SECTION_TITLES = {section: lexicon.titles(section) for section in lexicon.table("SECTION_TITLES")}

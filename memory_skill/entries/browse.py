@@ -1,52 +1,40 @@
 """Reading entries by id or by page."""
 
-from __future__ import annotations
-
+from copy import copy
 from itertools import takewhile
 
 from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry
-from ..core.results import Hit, Result, plain
+from ..core.results import EntryPage, Fetched, Hit, plain
 from ..core.scoring import score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
 from ..index.filters import Filters
-from ..index.queries import LIVE, PRESENT, Catalog
+from ..index.queries import View
+from ..search.graph import graph_of
 
 _SECTION_CHARS = 12_000
-_NEWEST_FIRST = "ORDER BY day DESC, path DESC, line DESC"
-_ORDERS = {
-    "created_desc": _NEWEST_FIRST,
-    "created_asc": "ORDER BY day, path, line",
-    "relevance": "ORDER BY importance DESC, day DESC, path, line",
-}
 
 
-def as_hit(catalog: Catalog, entry: Entry) -> Hit:
-    return Hit.of(entry, score(entry, catalog.today))
+def as_hit(view: View, entry: Entry) -> Hit:
+    return Hit.of(entry, score(entry, view.today))
 
 
 def list_entries(
-    catalog: Catalog, filters: Filters, topic: str | None, limit: int, offset: int, sort: str, history: bool
-) -> Result:
+    view: View, filters: Filters, topic: str | None, limit: int, offset: int, sort: str, history: bool
+) -> EntryPage:
     validation.whole("limit", limit, 1)
     validation.whole("offset", offset, 0)
-    where, values = filters.sql()
-    where += f" AND {PRESENT if history else LIVE}"
-    if topic is not None:
-        where += " AND instr(lower(heading || char(10) || substr(path, -length(:topic) - 3)), lower(:topic))"
-        values["topic"] = validation.text("topic", topic, 200).rstrip("…")
-    tail = f"{_ORDERS[validation.choice('sort', sort, SORTS)]} LIMIT {limit} OFFSET {offset}"
-    total = catalog.count(where, **values)
-    entries = [as_hit(catalog, entry) for entry in catalog.select(where, tail, **values)]
-    return Result(entries=entries, total=total, has_more=offset + len(entries) < total)
+    topic = None if topic is None else validation.text("topic", topic, 200).rstrip("…")
+    entries, total = view.page(filters, topic, history, validation.choice("sort", sort, SORTS), limit, offset)
+    return EntryPage(entries=[as_hit(view, entry) for entry in entries], total=total, has_more=offset + limit < total)
 
 
-def _section_of(catalog: Catalog, entry: Entry) -> list[Entry]:
+def _section_of(view: View, entry: Entry) -> list[Entry]:
     """The unbroken run of entries under the same task or topic heading."""
     if entry.kind == RETIRED:
         return [entry]
     depth = 1 if entry.kind == LOG or entry.shape == "summary" else len(entry.heading) or 1
-    siblings = catalog.select("path = :path AND state NOT IN ('forgotten', 'merged')", "ORDER BY line", path=entry.path)
+    siblings = view.in_file(entry.path)
     position = next(n for n, other in enumerate(siblings) if other.line == entry.line)
 
     def belongs(other: Entry) -> bool:
@@ -83,12 +71,10 @@ def _section_text(section: list[Entry], entry: Entry) -> str:
     return "\n".join(lines)
 
 
-def fetch(catalog: Catalog, entry: Entry) -> Result:
-    from ..search.graph import edge_json, graph_of
-
-    edges = graph_of(catalog).touching.get(entry.id, []) if catalog.index.totals["links"] else []
-    return Result(
-        plain(as_hit(catalog, entry)),
+def fetch(view: View, entry: Entry) -> Fetched:
+    edges = graph_of(view).touching.get(entry.id, []) if view.index.totals["links"] else []
+    return Fetched(
+        **plain(as_hit(view, entry)),
         confidence=entry.confidence,
         keywords=entry.labels("keywords"),
         visibility=entry.visibility,
@@ -97,7 +83,7 @@ def fetch(catalog: Catalog, entry: Entry) -> Result:
         agent=entry.meta.get("agent"),
         source_type=entry.meta.get("source"),
         last_seen=entry.last_seen,
-        artifacts=[] if catalog.shared else entry.labels("artifacts"),
-        relations=[edge_json(edge) for edge in edges],
-        section=_section_text(_section_of(catalog, entry), entry),
+        artifacts=entry.labels("artifacts") if view.sees_files else [],
+        relations=list(map(copy, edges)),
+        section=_section_text(_section_of(view, entry), entry),
     )

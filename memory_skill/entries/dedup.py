@@ -1,17 +1,15 @@
 """How a new text stands to what is already remembered."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from ..core.entry import GLOBAL, Entry, stored_id
 from ..core.vocabulary import GENERIC_TITLES
-from ..index.filters import Weights
-from ..index.queries import LIVE, Catalog
 from ..language import lexicon, sameness, similarity
 from ..language.prose import sentences
 from ..language.statements import USE_WORDS, Statement, key_terms, main_clause, rival_values, slot_of, statement_in
+from ..search.ranking import Weights
 from ..search.recall import rank
+from ..session import Session
 
 _CANDIDATES = 20
 _SIMILAR_WORDING = 0.72
@@ -30,27 +28,27 @@ class Comparison:
     similar: list[tuple[Entry, float]] = field(default_factory=list)
 
 
-def nearest(catalog: Catalog, text: str, limit: int = _CANDIDATES) -> list[Entry]:
+def nearest(session: Session, text: str, limit: int = _CANDIDATES) -> list[Entry]:
     """Live entries that share words with the text."""
-    found, _ = rank(catalog, text[:_SAMPLE], limit, weights=Weights(1, 0, 0))
+    found, _ = rank(session, text[:_SAMPLE], limit, weights=Weights(1, 0, 0))
     return [entry for entry, _, _ in found if not entry.state]
 
 
-def paraphrases(catalog: Catalog, text: str, private: bool) -> dict[str, float]:
+def paraphrases(session: Session, text: str, private: bool) -> dict[str, float]:
     """Ids that the embedder nominates. This may be slow, so it is done before the lock is taken."""
-    if not catalog.has_embedder:
+    if not session.has_embedder:
         return {}
     from ..search.vectors import similarities_to, working_embedder
 
-    embedder = working_embedder(catalog)
+    embedder = working_embedder(session)
     if embedder is None or (private and embedder.remote):
         return {}
-    cosines = similarities_to(catalog, text, by_sentence=False)
+    cosines = similarities_to(session, text, by_sentence=False)
     close = sorted(
         (number for number, cosine in cosines.items() if cosine >= _SIMILAR_MEANING),
         key=lambda number: -cosines[number],
     )
-    return {entry.id: cosines[number] for number, entry in catalog.index.numbered(close[:_MOST_SIMILAR]).items()}
+    return {entry.id: cosines[number] for number, entry in session.view.numbered(close[:_MOST_SIMILAR]).items()}
 
 
 def _states_one_thing(entry: Entry) -> bool:
@@ -104,19 +102,18 @@ def _disagrees(text: str, entry: Entry) -> bool:
 
 
 def compare(
-    catalog: Catalog, text: str, meta: dict[str, str], scope: str, trusted: bool, nominated: dict[str, float]
+    session: Session, text: str, meta: dict[str, str], scope: str, trusted: bool, nominated: dict[str, float]
 ) -> Comparison:
-    candidates = {entry.id: entry for entry in catalog.many([stored_id(text, scope, attempt) for attempt in range(4)])}
-    candidates |= {entry.id: entry for entry in nearest(catalog, text) + catalog.many(list(nominated))}
+    candidates = {
+        entry.id: entry for entry in session.view.many([stored_id(text, scope, attempt) for attempt in range(4)])
+    }
+    candidates |= {entry.id: entry for entry in nearest(session, text) + session.view.many(list(nominated))}
     if slot := slot_of(text):
-        candidates |= {
-            entry.id: entry
-            for entry in catalog.select(f"slot = :slot AND {LIVE}", "ORDER BY day DESC LIMIT 8", slot=slot[0])
-        }
+        candidates |= {entry.id: entry for entry in session.view.with_slot(slot[0])}
     live = [entry for entry in candidates.values() if not entry.state and (entry.scope == GLOBAL or scope != GLOBAL)]
     result = Comparison()
     for entry in live:
-        # Saying an outdated value again is news, and the owner's word is no repeat of a stranger's.
+        # The owner's text never repeats an untrusted entry, and going back to an outdated value is a change.
         comparable = meta.get("when", "") in ("", entry.meta.get("when")) and (entry.trusted or not trusted)
         if comparable and sameness.restates(entry.content, text) and not (entry.outdated_by and slot):
             result.duplicate = entry

@@ -1,25 +1,23 @@
 """Bringing in another layout's memory. The source is only read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from ..change import Change
 from ..core import limits
 from ..core.entry import LOG, LONG_TERM, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
-from ..core.results import Result
+from ..core.results import Imported
 from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
-from ..index.queries import Catalog
 from ..language.sameness import essence
 from ..markdown.draft import Draft
 from ..markdown.sections import append, section_of, section_title
+from ..session import Session
 from ..storage.scan import scan
 from ..storage.spaces import Space, layouts_in
-from ..storage.transaction import Transaction
 from . import placement
 
 
@@ -37,7 +35,6 @@ def _source_files(source: Path) -> list[Path]:
 
 
 def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
-    """Each entry as the arguments of `store`, for a space that is not on this machine."""
     for path in _source_files(source.resolve()):
         for entry in Draft(path, PROJECT).document.entries:
             if not entry.state and not entry.private and entry.trusted:
@@ -59,8 +56,8 @@ def _description(entry: Entry) -> str:
     return entry.meta.get("description", "") if entry.shape == "file" else ""
 
 
-def _add(catalog: Catalog, change: Transaction, scope: str, source: Draft, entries: list[Entry]) -> None:
-    kind, space = source.document.kind, catalog.workspace.space(scope)
+def _add(change: Change, scope: str, source: Draft, entries: list[Entry]) -> None:
+    kind, space = source.document.kind, change.workspace.space(scope)
     for (title, private, section), run in groupby(
         entries,
         lambda entry: (placement.title_of(entry), entry.private, section_of(entry.type) if kind == LONG_TERM else LOG),
@@ -69,7 +66,7 @@ def _add(catalog: Catalog, change: Transaction, scope: str, source: Draft, entri
             draft = placement.log_draft(change, scope, str(source.document.day), private)
         else:
             draft = (
-                placement.long_term_draft(change, scope, private)
+                change.long_term(scope, private)
                 if kind == LONG_TERM or private
                 else change.draft(space.folder / source.path.name)
             )
@@ -85,27 +82,27 @@ def _add(catalog: Catalog, change: Transaction, scope: str, source: Draft, entri
             }
             meta |= {
                 "date": "" if entry.date == source.document.day else meta["date"],
-                "id": entry.id if not catalog.copies(entry.id) else digest("import", entry.id, entry.content),
+                "id": entry.id if not change.view.copies(entry.id) else digest("import", entry.id, entry.content),
             }
             additions.append((masked(entry.content), {key: masked(value) for key, value in meta.items()}))
         append(draft, additions, "" if title else section, masked(title))
 
 
-def import_folder(catalog: Catalog, source: str | os.PathLike[str], scope: str, dry_run: bool) -> Result:
-    catalog.require_owner("Import")
+def import_folder(session: Session, source: str | os.PathLike[str], scope: str, dry_run: bool) -> Imported:
+    session.caller.require_owner("Import")
     origin = Path(source).expanduser().resolve()
     files = _source_files(origin)
     imported = duplicates = 0
-    with catalog.change("import") as change:
-        known = {_key(entry) for entry in catalog.select("scope = :scope", scope=scope)}
+    with session.change("import") as change:
+        known = {_key(entry) for entry in session.view.every_line(scope)}
         for path in files:
             try:
                 draft = Draft(path, scope)
             except Conflict as error:
-                catalog.notify(f"Skipped: {error}")
+                session.notify(f"Skipped: {error}")
                 continue
             for problem in draft.document.problems:
-                catalog.notify(f"{problem.path}:{problem.line}: {problem.message}")
+                session.notify(f"{problem.path}:{problem.line}: {problem.message}")
             fresh = []
             for entry in draft.document.entries if draft.document.kind != RETIRED else ():
                 if (key := _key(entry)) in known:
@@ -113,10 +110,10 @@ def import_folder(catalog: Catalog, source: str | os.PathLike[str], scope: str, 
                 else:
                     known.add(key)
                     fresh.append(entry)
-            _add(catalog, change, scope, draft, fresh)
+            _add(change, scope, draft, fresh)
             imported += len(fresh)
         change.summary = f"Import {imported} entries from {origin.name}"
         written = [str(draft.path) for draft in change.changed]
         if dry_run:
             change.drafts.clear()
-    return Result(source=str(origin), imported=imported, duplicates=duplicates, files=written, dry_run=dry_run)
+    return Imported(source=str(origin), imported=imported, duplicates=duplicates, files=written, dry_run=dry_run)

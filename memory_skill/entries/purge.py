@@ -1,25 +1,24 @@
 """Removing an entry's text from everything that the product keeps."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 
+from ..change import Change
 from ..core.errors import NotFound
-from ..core.results import Result
-from ..index.queries import MERGED_INTO, Catalog
+from ..core.results import Forgotten
+from ..index.vector_cache import drop_vectors
+from ..session import Session
 from ..storage.disk import read_json
 from ..storage.errorlog import log_path
 from ..storage.paths import cache_folder
 from ..storage.registry import path_key
-from ..storage.transaction import Transaction
 from .edit import remove_copies
 
 _SHORTEST_TRACE = 8
 
 
-def _scrub_checkpoints(catalog: Catalog, change: Transaction, traces: list[str]) -> None:
-    space = catalog.workspace.project
+def _scrub_checkpoints(change: Change, traces: list[str]) -> None:
+    space = change.workspace.project
     for path in [*space.folder.glob("checkpoints/*.md"), *space.private.glob("checkpoints/*.md")]:
         draft = change.draft(path)
         draft.set_lines([line for line in draft.lines if not any(trace in line for trace in traces)])
@@ -30,25 +29,25 @@ def _holds(path: Path, traces: list[str]) -> bool:
     return any(json.dumps(trace, ensure_ascii=False)[1:-1] in text for trace in traces)
 
 
-def purge(catalog: Catalog, memory_id: str) -> Result:
-    catalog.require_owner("Purging a memory")
-    workspace = catalog.workspace
-    with workspace.write_lock():
-        with catalog.change("purge", undoable=False) as change:
-            copies = catalog.copies(str(memory_id))
+def purge(session: Session, memory_id: str) -> Forgotten:
+    session.caller.require_owner("Purging a memory")
+    workspace = session.workspace
+    with session.write_lock():
+        with session.change("purge", undoable=False) as change:
+            copies = session.view.copies(str(memory_id))
             if not copies:
                 raise NotFound(
                     f"No memory has the id {str(memory_id)[:80]!r}, in the archive or out of it."
                     " Ids are shown by `recall` and `list`."
                 )
             entry = copies[0]
-            merged = catalog.select(MERGED_INTO, id=entry.id)
-            twins = catalog.select("content = :content AND state != ''", content=entry.content)
+            merged = session.view.merged_into(entry.id)
+            twins = session.view.retired_with_text(entry.content)
             ids = {entry.id, *(other.id for other in merged + twins)}
-            removed = [gone for entry_id in sorted(ids) for gone in remove_copies(catalog, change, entry_id, None)]
+            removed = [gone for entry_id in sorted(ids) for gone in remove_copies(change, entry_id, None)]
             lines = {line.strip() for gone in removed + copies for line in gone.content.split("\n")}
             traces = [*ids, *(line for line in lines if len(line.encode()) >= _SHORTEST_TRACE and line.strip("`~|- "))]
-            _scrub_checkpoints(catalog, change, traces)
+            _scrub_checkpoints(change, traces)
             change.summary = f"Purge {entry.id}"
         # Promotion and global entries carry text into other projects' records, so all of them are searched.
         kept = [*workspace.shared_state.glob("state/*/*.json"), *workspace.shared_state.glob("state/*/*/*.json")]
@@ -59,19 +58,17 @@ def purge(catalog: Catalog, memory_id: str) -> Result:
                 path.unlink(missing_ok=True)
         for report in workspace.shared_state.glob("state/*/report.html"):
             report.unlink(missing_ok=True)
-        catalog.index.discard()
+        session.index.discard()
         everywhere = any(copy.scope == "global" for copy in copies)
         for path in cache_folder().glob("index/*" if everywhere else f"index/{path_key(workspace.project.root)}*"):
             path.unlink(missing_ok=True)
-        if (cache_folder() / "vectors").is_dir():
-            from ..search.vectors import drop_vectors
-
-            drop_vectors(copies + merged)
+        drop_vectors(copies + merged)
+    session.leave_fresh()
     message = (
         "Purged from the files, the archive, the journal and the index. This cannot be undone."
         " Git history may still hold it."
     )
-    return Result(id=entry.id, content=entry.content, purged=True, message=message)
+    return Forgotten(id=entry.id, content=entry.content, purged=True, message=message)
 
 
 def _scrub_log(path: Path, traces: list[str]) -> None:

@@ -4,8 +4,6 @@ The plugin sends {id, method, context, event} and gets {id, result} or {id, erro
 To borrow the host's model this sends {ask, messages} and gets {answer, text} or {answer, error}.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 import sys

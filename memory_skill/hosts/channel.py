@@ -3,8 +3,6 @@
 The watcher proves itself first, so a prompt is never sent to whatever took over a dead watcher's port.
 """
 
-from __future__ import annotations
-
 import json
 import socket
 import time

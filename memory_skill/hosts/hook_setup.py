@@ -1,7 +1,5 @@
 """What installing for a host consists of: files to place, and edits to its settings with their inverses."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys
@@ -9,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..core.hosts import Host, Places
 from ..storage.paths import home, template
-from . import profiles
-from .background import PYTHON
 from .settings_files import Edit, prune, section
+from .worker import PYTHON
 
 NAME = "memory-skill"
 SKILL = "workbuddy-memory"
@@ -23,16 +21,16 @@ Step = tuple[Path, bytes | tuple[Edit, Edit]]
 """A file of ours with its content, or a settings file with the edits that add us and remove us."""
 
 
-def host_home(host: str) -> Path:
-    variable, default = profiles.HOST_HOMES[host]
-    return Path(os.environ.get(variable) or default).expanduser()
+def host_home(host: Host) -> Path:
+    return Path(os.environ.get(host.home_variable) or host.home).expanduser()
 
 
-def place(host: str, what: str, root: Path | None) -> Path:
-    written = profiles.PLACES[host][what][root is None]
+def _place(host: Host, places: Places, root: Path | None) -> Path:
+    in_project, for_user = places
+    written = in_project if root else for_user
     if written.startswith("@/"):
         return host_home(host) / written[2:]
-    return Path(written).expanduser() if root is None else root / written
+    return root / written if root else Path(written).expanduser()
 
 
 def home_variables() -> dict[str, str]:
@@ -41,13 +39,8 @@ def home_variables() -> dict[str, str]:
 
 
 def hook_command(host: str) -> str:
-    words = [
-        *PYTHON,
-        "memory_skill",
-        "hook",
-        host,
-        *(word for folder in home_variables().values() for word in ("--home", folder)),
-    ]
+    words = [*PYTHON, "memory_skill", "hook", host]
+    words += ["--home", str(home())] if home_variables() else []
     if sys.platform == "win32":
         # Forward slashes and double quotes mean the same to cmd and to Git Bash.
         return " ".join(f'"{Path(word).as_posix()}"' if "\\" in word else word for word in words)
@@ -65,16 +58,10 @@ def _remove_hooks(settings: Any, marker: str) -> None:
                     prune(settings, "hooks", event)
 
 
-def _add_hooks(settings: Any, host: str) -> None:
-    hook = {
-        "type": "command",
-        "command": hook_command(host),
-        "timeout": _HOOK_SECONDS * (1000 if host == "gemini" else 1),
-    }
-    events = profiles.events_of(host)
-    if all(
-        any(hook in group.get("hooks", ()) for group in settings.get("hooks", {}).get(event, ())) for event in events
-    ):
+def _add_hooks(settings: Any, host: Host) -> None:
+    hook = {"type": "command", "command": hook_command(host.name), "timeout": _HOOK_SECONDS * host.ticks_per_second}
+    events, groups = dict(host.events), settings.get("hooks", {})
+    if all(any(hook in group.get("hooks", ()) for group in groups.get(event, ())) for event in events):
         return
     # WorkBuddy and CodeBuddy read one file, and two sets of hooks would say everything twice.
     _remove_hooks(settings, _OURS)
@@ -99,17 +86,13 @@ def skill_step(skills: Path) -> Step:
     return skills / SKILL / "SKILL.md", template(f"{SKILL}/SKILL.md").read_bytes()
 
 
-def steps_for(host: str, root: Path | None) -> list[Step]:
-    if host == "openclaw":
-        from .openclaw_plugin import plugin_steps
-
-        return plugin_steps(root)
-    servers = place(host, "mcp", root)
-    key = "mcp_servers" if host == "codex" else "mcpServers"
+def hook_steps(host: Host, root: Path | None) -> list[Step]:
     # A server entry in the user's own settings serves every project, so it names none.
-    bound = root if root and not profiles.PLACES[host]["mcp"][0].startswith("@") else None
+    bound = None if host.mcp[0].startswith("@") else root
+    add_server = partial(_add_server, key=host.mcp_key, host=host.name, root=bound)
+    remove_hooks = partial(_remove_hooks, marker=_OURS + host.name)
     return [
-        skill_step(place(host, "skills", root)),
-        (place(host, "hooks", root), (partial(_add_hooks, host=host), partial(_remove_hooks, marker=_OURS + host))),
-        (servers, (partial(_add_server, key=key, host=host, root=bound), partial(_remove_server, key=key))),
+        skill_step(_place(host, host.skills, root)),
+        (_place(host, host.hooks, root), (partial(_add_hooks, host=host), remove_hooks)),
+        (_place(host, host.mcp, root), (add_server, partial(_remove_server, key=host.mcp_key))),
     ]

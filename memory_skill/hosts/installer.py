@@ -1,7 +1,5 @@
 """`install` and `uninstall`. Every file is worked out before any is written."""
 
-from __future__ import annotations
-
 import base64
 import os
 import stat
@@ -10,16 +8,32 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import InvalidInput
+from ..core.hosts import HOSTS, Host
 from ..core.results import Json, Result
-from ..core.vocabulary import HOSTS
 from ..storage import disk
 from ..storage.journal import checksum
 from ..storage.locks import locked
 from ..storage.paths import state_folder
 from ..storage.spaces import default_root, find_root
-from . import profiles
-from .hook_setup import steps_for
+from .hook_setup import Step, hook_steps
+from .openclaw_plugin import plugin_steps
 from .settings_files import edited
+
+
+class FileAction(Result):
+    action: str
+    path: str
+
+
+class Installation(Result):
+    host: str
+    changes: list[FileAction]
+    dry_run: bool
+    next_steps: list[str]
+
+
+def steps_for(host: Host, root: Path | None) -> list[Step]:
+    return plugin_steps(root) if host.uses_plugin else hook_steps(host, root)
 
 
 def _ledger_file() -> Path:
@@ -48,7 +62,7 @@ def _write(path: Path, data: bytes | None, made_folders: list[str]) -> None:
 
 def _plan(host: str, root: Path | None, removing: bool, ledger: Json) -> dict[Path, bytes | None]:
     wanted: dict[Path, bytes | None] = {}
-    for path, content in steps_for(host, root):
+    for path, content in steps_for(HOSTS[host], root):
         if root and path.is_relative_to(root) and not path.resolve().is_relative_to(root):
             raise InvalidInput(f"{path} is a link that leaves the project. Remove it, or use --global.")
         record = ledger["files"].get(str(path), {})
@@ -76,18 +90,18 @@ def _record(
         str(path), {"original": original, "written": checksum(before) if before != after else "", "users": []}
     )
     record["written"] = checksum(after) if record["written"] == checksum(before) else ""
-    record["users"] = [other for other in record["users"] if other != user] + [user] * (not removing)
+    record["users"] = [other for other in record["users"] if other != user] + ([] if removing else [user])
     if not record["users"]:
         del ledger["files"][str(path)]
 
 
 def install_host(
     host: str, project: str | os.PathLike[str] | None, for_user: bool, dry_run: bool, removing: bool
-) -> Result:
-    validation.choice("host", host, HOSTS)
+) -> Installation:
+    record = HOSTS[validation.choice("host", host, [*HOSTS])]
     root = None if for_user else find_root(project)
     if root == default_root():
-        if host != "openclaw":
+        if not record.uses_plugin:
             raise InvalidInput("This folder is no project. Run it in one, or give --global.")
         root = None
     with locked(state_folder() / "write.lock") if not dry_run else nullcontext():
@@ -96,25 +110,16 @@ def install_host(
         for path, data in _plan(host, root, removing, ledger).items():
             before = _read(path)
             if data != before:
-                changes.append(
-                    {
-                        "action": "remove" if data is None else "create" if before is None else "update",
-                        "path": str(path),
-                    }
-                )
+                action = "remove" if data is None else "create" if before is None else "update"
+                changes.append(FileAction(action=action, path=str(path)))
             if not dry_run:
                 if data != before:
                     _write(path, data, ledger["folders"])
                 _record(ledger, path, before, data, [host, str(root)], removing)
                 disk.write_json(_ledger_file(), ledger)
-    steps = [profiles.NEXT_STEPS[host], "`memory-skill doctor` checks the set-up."]
-    if root and host != "openclaw":
-        shared = dict.fromkeys(
-            name
-            for key in ("hooks", "mcp")
-            if (name := profiles.PLACES[host][key][0])[0] != "@" and "local" not in name
-        )
-        steps.append(
-            f"Keep {' and '.join(shared)} out of git if others work here: the Python path in it is this machine's."
-        )
-    return Result(host=host, changes=changes, dry_run=dry_run, next_steps=[] if removing else steps)
+    steps = [record.next_step, "`memory-skill doctor` checks the set-up."]
+    in_project = [name for name, _ in (record.hooks, record.mcp) if name and name[0] != "@" and "local" not in name]
+    if root and in_project:
+        names = " and ".join(dict.fromkeys(in_project))
+        steps.append(f"Keep {names} out of git if others work here: the Python path in it is this machine's.")
+    return Installation(host=host, changes=changes, dry_run=dry_run, next_steps=[] if removing else steps)

@@ -1,29 +1,26 @@
 """What the OpenClaw plugin does on each of the host's events."""
 
-from __future__ import annotations
-
 import os
 import threading
 from pathlib import Path
 
 from ..core.entry import digest
 from ..core.errors import InvalidInput
+from ..core.hosts import OPENCLAW
 from ..core.results import Json, plain
 from ..core.turns import read_turns
 from ..core.validation import choice
 from ..memory import Memory
 from ..models.chat import ChatModel
-from ..search.guard import guarded
 from ..storage.disk import make_private_folder
 from ..storage.paths import state_folder
 from ..storage.registry import known_roots
 from ..toolset import HOST_TOOLS, TOOLS
-from ..upkeep.schedule import is_due
-from . import profiles, status
-from .background import start_worker
+from . import status
 from .transcripts import message_in
+from .worker import start_worker
 
-_HOST = "openclaw"
+_HOST = OPENCLAW.name
 _LAST_MESSAGES = 200
 _SLOW_TOOLS = ("capture", "hand_over", "compact", "promote", "reflect")
 
@@ -90,8 +87,8 @@ class Plugin:
                 model=self._model if context.get("hostModel") else None,
                 settings=settings,
                 host=_HOST,
+                unattended=True,
             )
-            memory.catalog.unattended = True
             if own:
                 return memory
             self._memories[key] = memory
@@ -103,12 +100,10 @@ class Plugin:
 
             return call_remote(self._options, _is_shared(context), self._author(context), tool, arguments)
         memory = self._memory(context, own=tool in _SLOW_TOOLS)
-        with memory.lock:
-            memory.catalog.author = self._author(context)
-            return (TOOLS | HOST_TOOLS)[tool].call(memory, arguments)
+        return (TOOLS | HOST_TOOLS)[tool].call(memory.written_by(self._author(context)), arguments)
 
     def _conversation(self, context: Json) -> str:
-        """The session's id survives a reset, but what the model was given does not."""
+        """A reset keeps the session's id, but the model forgets what it was given, so it gets a new id here."""
         return _conversation(context) + self._resets.get(_conversation(context), "")
 
     def prompt(self, context: Json, event: Json) -> Json:
@@ -127,32 +122,23 @@ class Plugin:
         else:
             memory = self._memory(context)
             # The host keeps MEMORY.md out of group chats.
-            injected = (
-                {}
-                if _is_shared(context)
-                else profiles.injected_by(
-                    _HOST, memory.catalog.workspace, Path(context.get("workspaceDir") or memory.root).resolve()
-                )
-            )
+            folder = Path(context.get("workspaceDir") or memory.root)
+            injected = {} if _is_shared(context) else memory.injected_by(_HOST, folder)
             standing = memory.orient(conversation, identity, recent, injected=injected)
             if options.get("autoRecall", True):
-                recalled = memory.recall_for_prompt(
-                    prompt, conversation, **tuning, similarities=self._similarities(memory, prompt)
-                )
+                close = self._similarities(memory, prompt)
+                recalled = memory.recall_for_prompt(prompt, conversation, **tuning, similarities=close)
         texts = {"appendSystemContext": standing.get("text"), "prependContext": recalled.get("text")}
         return {key: text for key, text in texts.items() if text}
 
     @staticmethod
     def _similarities(memory: Memory, prompt: str) -> dict[str, float]:
         """From the vectors that exist. The rest are computed after the turn."""
-        if not memory.catalog.has_embedder:
+        if not memory.has_embedder():
             return {}
-        from ..search.vectors import closest_ids
-
         found: dict[str, float] = {}
-        thread = threading.Thread(
-            target=lambda: found.update(closest_ids(Memory(memory.root, host=_HOST).catalog, prompt)), daemon=True
-        )
+        own = Memory(memory.root, host=_HOST)
+        thread = threading.Thread(target=lambda: found.update(own.similarities(prompt)), daemon=True)
         thread.start()
         thread.join(1)
         return dict(found)
@@ -182,10 +168,8 @@ class Plugin:
             return {}
         window = messages[-self._options.get("captureWindowSize", 6) :]
         result = self._call(context, "capture", messages=window, conversation=_conversation(context))
-        if not self._standalone:
-            catalog = self._memory(context, own=True).catalog
-            if catalog.has_embedder or guarded(catalog, lambda: is_due(catalog)):
-                start_worker({"root": str(catalog.workspace.project.root), "host": _HOST, "upkeep_only": True})
+        if not self._standalone and ((memory := self._memory(context)).has_embedder() or memory.upkeep_is_due()):
+            start_worker({"root": str(memory.root), "host": _HOST, "upkeep_only": True})
         return result
 
     def flush(self, context: Json, event: Json) -> Json:
@@ -204,11 +188,9 @@ class Plugin:
         source = Path(event.get("source") or context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
         if not self._standalone:
             return dict(plain(self._memory(context).import_from(source)))
-        from ..entries.imports import readable_entries
-
         outcomes = [
             self._call(context, "store", content=content, source_type="import", **fields)
-            for content, fields in readable_entries(source)
+            for content, fields in Memory.entries_in(source)
         ]
         duplicates = sum(outcome["status"] == "duplicate" for outcome in outcomes)
         return {"source": str(source), "imported": len(outcomes) - duplicates, "duplicates": duplicates}

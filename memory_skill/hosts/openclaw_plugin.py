@@ -1,7 +1,5 @@
 """The OpenClaw plugin's files, generated from the toolset, and its entry in openclaw.json."""
 
-from __future__ import annotations
-
 import json
 import os
 from functools import partial
@@ -9,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from ..core.hosts import OPENCLAW
 from ..storage.paths import state_folder, template
 from ..toolset import TOOLS, summary_of
-from .background import PYTHON
 from .hook_setup import NAME, Step, home_variables, host_home, skill_step
 from .settings_files import prune, section
+from .worker import PYTHON
 
 TOOL_PREFIX = "memory_skill_"
 OPTIONS: dict[str, dict[str, object]] = {
@@ -30,7 +29,7 @@ OPTIONS: dict[str, dict[str, object]] = {
 
 
 def config_file() -> Path:
-    return Path(os.environ.get("OPENCLAW_CONFIG_PATH") or host_home("openclaw") / "openclaw.json").expanduser()
+    return Path(os.environ.get("OPENCLAW_CONFIG_PATH") or host_home(OPENCLAW) / "openclaw.json").expanduser()
 
 
 def plugin_folder() -> Path:

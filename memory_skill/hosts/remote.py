@@ -1,7 +1,5 @@
 """Calling the tools of a `memory-skill mcp --http` server, for the plugin's standalone mode."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from urllib.parse import quote
 

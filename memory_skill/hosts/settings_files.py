@@ -1,7 +1,5 @@
 """Hosts' JSON and TOML settings: edited in memory, and written back in the form that they had."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable
@@ -35,8 +33,8 @@ def prune(settings: Any, *keys: str) -> None:
 
 def edited(path: Path, data: bytes | None, edit: Edit) -> bytes | None:
     """The file's bytes after the edit; the same bytes if it changes nothing."""
-    form = detect(data or b"")
-    text = form.decode(data or b"")
+    encoding = detect(data or b"")
+    text = encoding.decode(data or b"")
     try:
         if path.suffix == ".toml":
             import tomlkit
@@ -49,13 +47,12 @@ def edited(path: Path, data: bytes | None, edit: Edit) -> bytes | None:
     except (ValueError, TypeError, AttributeError, KeyError) as error:
         cause = str(error) if isinstance(error, ValueError) else "a section has an unexpected shape"
         raise Conflict(
-            f"{path} cannot be read ({cause}), so nothing was changed. Mend it or take its comments out,"
-            " then try again."
+            f"{path} cannot be read ({cause}), so nothing was changed. Fix it or take its comments out, then try again."
         ) from None
     if settings == before:
         return data
     if path.suffix == ".toml":
-        return form.encode(tomlkit.dumps(settings))
+        return encoding.encode(tomlkit.dumps(settings))
     indent = re.search(r"\n([ \t]+)\S", text)
     dumped = json.dumps(settings, ensure_ascii=False, indent=indent[1] if indent else 2) + "\n"
-    return form.encode(dumped.replace("\n", "\r\n") if "\r\n" in text else dumped)
+    return encoding.encode(dumped.replace("\n", "\r\n") if "\r\n" in text else dumped)

@@ -1,7 +1,5 @@
 """When each host's hooks last fired, and failures that the user has not been shown yet."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

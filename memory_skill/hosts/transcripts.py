@@ -1,43 +1,23 @@
 """The hosts' transcript files as plain chat messages."""
 
-from __future__ import annotations
-
 import json
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from ..core import limits
+from ..core.hosts import HOSTS
 from ..core.results import Json
-from ..storage.disk import read_json
+from ..core.turns import text_of
 
 _ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
 _NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "is_internal_continuation")
-_HOST_NOTES = (
-    "# AGENTS.md instructions",
-    "[Request interrupted",
-    "Caveat: The messages below",
-    "This session is being continued",
-    "Stop hook feedback",
-)
+_HOST_NOTES = tuple(note for host in HOSTS.values() for note in host.own_notes)
 _LAST_MESSAGES = 200
-
-
-def pending_prompt(root: str, conversation: str) -> str:
-    """The prompt that the last prompt hook kept. It is taken at once, before the next one replaces it."""
-    from ..context.conversations import prompt_file
-    from ..memory import Memory
-
-    path = prompt_file(Memory(root).catalog, conversation)
-    prompt = str(read_json(path).get("prompt", ""))
-    path.unlink(missing_ok=True)
-    return prompt
 
 
 def message_in(row: object) -> Json | None:
     """Claude Code nests the message under `message` and Codex under `payload`; WorkBuddy and Gemini do not."""
-    from ..core.turns import text_of
-
     if not isinstance(row, dict) or any(row.get(flag) for flag in _NOT_SPOKEN):
         return None
     message = next((inner for key in ("message", "payload") if isinstance(inner := row.get(key), dict)), row)

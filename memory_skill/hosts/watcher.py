@@ -1,7 +1,5 @@
 """`watch`: keeps the index and vectors warm, and lends its loaded embedder to hooks. Nothing depends on it."""
 
-from __future__ import annotations
-
 import hmac
 import json
 import secrets
@@ -11,13 +9,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from ..core.errors import Conflict, MemorySkillError
 from ..memory import Memory
-from ..search.vectors import closest_ids
 from ..storage.disk import write_json
 from ..storage.errorlog import explain
 from ..storage.locks import Busy, locked
@@ -47,7 +45,7 @@ def _answer_hooks(listener: socket.socket, memory: Memory, greeting: str, passwo
             given, prompt = json.loads(channel.read_line(connection, time.monotonic() + channel.DEADLINE_SECONDS))
             if hmac.compare_digest(given.encode(), password.encode()):
                 try:
-                    closest = closest_ids(memory.catalog, prompt)
+                    closest = memory.similarities(prompt)
                 except MemorySkillError as error:
                     explain("watch", error)
                     closest = {}
@@ -63,10 +61,10 @@ def _follow(memory: Memory) -> None:
         changes.seen.clear()
         # A checkout may replace whole folders, so the watches are set afresh. Polling covers whatever they miss.
         observer.unschedule_all()
-        for space in memory.catalog.workspace.spaces:
-            for folder, deep in [(space.root, False), *((folder, True) for _, _, folder in space.layouts)]:
-                with suppress(OSError):
-                    observer.schedule(changes, str(folder), recursive=deep)
+        places = memory.locations()
+        for folder in places.roots + places.folders:
+            with suppress(OSError):
+                observer.schedule(changes, folder, recursive=folder in places.folders)
         try:
             memory.upkeep()
             report = f"{memory.index().entries:,} entries are indexed."
@@ -79,18 +77,14 @@ def _follow(memory: Memory) -> None:
 
 
 def watch_until_stopped(memory: Memory) -> None:
-    state = memory.catalog.workspace.state
-    memory.catalog.unattended = True
+    state = Path(memory.locations().state)
     try:
         with locked(state / "watcher.lock", timeout=0), socket.create_server(("127.0.0.1", 0)) as listener:
             greeting, password = secrets.token_hex(16), secrets.token_hex(16)
-            threading.Thread(
-                target=_answer_hooks, args=(listener, Memory(memory.root), greeting, password), daemon=True
-            ).start()
-            write_json(
-                channel.address_file(state),
-                {"port": listener.getsockname()[1], "greeting": greeting, "password": password},
-            )
+            answering = (listener, Memory(memory.root), greeting, password)
+            threading.Thread(target=_answer_hooks, args=answering, daemon=True).start()
+            address = {"port": listener.getsockname()[1], "greeting": greeting, "password": password}
+            write_json(channel.address_file(state), address)
             print(f"Watching {memory.root}. Ctrl-C stops it.", file=sys.stderr, flush=True)
             try:
                 with suppress(KeyboardInterrupt):

@@ -1,9 +1,9 @@
 """The detached process that does a hook's slow work: capture, the first index, and upkeep."""
 
-from __future__ import annotations
-
 import json
+import subprocess
 import sys
+from collections.abc import Mapping
 
 from ..core.injection import strip_injected
 from ..core.results import Json
@@ -12,6 +12,25 @@ from ..memory import Memory
 from ..storage.errorlog import explain
 from . import status
 from .transcripts import read_transcript
+
+# Without -P, a cloned repository's own json.py would be imported from the working directory.
+PYTHON = (sys.executable, "-P", "-m")
+
+
+def start_worker(job: Mapping[str, object]) -> None:
+    """The job goes through a pipe, since it may hold text that is not yet redacted."""
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    worker = subprocess.Popen(
+        [*PYTHON, "memory_skill.hosts.worker"],
+        stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        start_new_session=True, creationflags=flags,
+    )  # fmt: skip
+    assert worker.stdin is not None
+    with worker.stdin as pipe:
+        pipe.write(json.dumps(job).encode())
+    worker.returncode = 0  # nobody waits for it
 
 
 def messages_of(job: Json) -> list[Json]:
@@ -26,15 +45,14 @@ def messages_of(job: Json) -> list[Json]:
 
 def work(job: Json) -> None:
     try:
-        memory = Memory(job["root"], host=job["host"], agent=job["host"])
-        memory.catalog.unattended = True
+        memory = Memory(job["root"], host=job["host"], agent=job["host"], unattended=True)
         outcomes = []
         if job.get("flush"):
             outcomes = memory.hand_over(messages_of(job), job["conversation"])
-        elif memory.catalog.workspace.settings.auto_capture and not job.get("upkeep_only"):
+        elif memory.settings().auto_capture and not job.get("upkeep_only"):
             outcomes = memory.capture(messages_of(job), job["conversation"])
         memory.upkeep()
-        memory.index()  # leaves the index and the vectors fresh for the next prompt
+        memory.index()  # leaves the vectors fresh for the next prompt
         for notice in [outcome.reason for outcome in outcomes if outcome.status == "queued"] + memory.notices():
             status.note_failure(notice)
     except Exception as error:

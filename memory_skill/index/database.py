@@ -1,4 +1,4 @@
-"""The disposable SQLite index: opening it, and making sure that it matches the files."""
+"""The disposable SQLite index: opening it, and what it knows of files and terms."""
 
 from __future__ import annotations
 
@@ -6,17 +6,16 @@ import json
 import marshal
 import os
 import sqlite3
-import sys
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
-from ..core.entry import Entry
+from ..core.results import Problem
+from ..language.lexicon import CODES
 from ..storage.disk import make_private_folder
 from ..storage.paths import cache_folder
-from ..storage.registry import path_key
+from ..storage.registry import path_key, short_key
 from ..storage.scan import Listing, scan
 from ..storage.workspace import Workspace
 from .columns import Columns
@@ -25,40 +24,38 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..storage.vigil import Vigil
+    from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 1
-_MANY_FILES = 100
-ENTRY_COLUMNS = (
-    "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta, state, shape, private,"
-    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by)"
-)
+VERSION = 2
+
+Progress = Callable[[str, int, int], None]
+"""Takes a label, how much is done and how much there is."""
+
+
+def is_busy(error: Exception) -> bool:
+    """Another process holds the database, which is no sign of damage."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def create_private_file(path: Path) -> str:
+    make_private_folder(path.parent)
+    os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+    return str(path)
 
 
 def index_path(workspace: Workspace) -> Path:
     view = "" if workspace.with_global else "-alone"
-    return cache_folder() / "index" / f"{path_key(workspace.project.root)}{view}-v{VERSION}.sqlite"
-
-
-def entry_from(row: Sequence[Any]) -> Entry:
-    entry = Entry(*row)
-    entry.heading = tuple(row[8].split("\n")) if row[8] else ()
-    entry.meta = json.loads(row[11]) if row[11] else {}
-    entry.private = bool(row[14])
-    return entry
+    return cache_folder() / "index" / f"{path_key(workspace.project.root)}{view}-v{VERSION}{''.join(CODES)}.sqlite"
 
 
 class Index:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, progress: Progress | None = None) -> None:
+        self.workspace, self.progress = workspace, progress
         self.path = index_path(workspace)
         self.notice = ""
-        self.progress: Callable[[str, int, int], None] | None = None
         self._db: sqlite3.Connection | None = None
         self._identity: int | None = None
-        self._scans = 0
-        self._vigil: Vigil | None = None
         self._forget()
 
     def _forget(self) -> None:
@@ -73,9 +70,7 @@ class Index:
     def db(self) -> sqlite3.Connection:
         if self._db is None:
             try:
-                make_private_folder(self.path.parent)
-                os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600))
-                self._connect(str(self.path))
+                self._connect(create_private_file(self.path))
             except OSError as error:
                 self.use_memory(error)
         assert self._db is not None
@@ -84,6 +79,7 @@ class Index:
     def _connect(self, location: str) -> None:
         self._db = sqlite3.connect(location, timeout=120, isolation_level=None, check_same_thread=False)
         self._identity = self._file_identity()
+        self._db.execute("PRAGMA synchronous = OFF")
 
     def _file_identity(self) -> int | None:
         try:
@@ -113,12 +109,9 @@ class Index:
 
     def load(self) -> None:
         """Follow the index to its current generation, which another process may have written."""
-        try:
-            row = self.db.execute("SELECT value FROM state WHERE key = 'generation'").fetchone()
-        except sqlite3.OperationalError as error:
-            if "no such table" not in str(error):
-                raise
+        if not self.db.execute("PRAGMA user_version").fetchone()[0]:  # it has no tables yet
             return self._forget()
+        row = self.db.execute("SELECT value FROM state WHERE key = 'generation'").fetchone()
         if row and row[0] == self.generation:
             return None
         self._forget()
@@ -131,33 +124,13 @@ class Index:
             raise sqlite3.DatabaseError("the index is damaged") from error
         return None
 
-    def scan(self) -> Listing:
+    def changed_listing(self) -> Listing | None:
+        """The files as they are now, or None if the index matches them."""
         if self._db is not None and self._identity != self._file_identity():
             self.close()
         self.load()
-        look = partial(scan, self.workspace.spaces, self.workspace.settings.follow_symlinks)
-        self._scans += 1
-        if (
-            self._vigil is None
-            and self._scans > 3
-            and sys.platform == "linux"
-            and sum(map(len, self.listing.values())) > _MANY_FILES
-        ):
-            from ..storage.vigil import Vigil
-
-            self._vigil = Vigil()
-        return self._vigil.listing(self.workspace.spaces, look) if self._vigil else look()
-
-    def refresh(self) -> None:
-        listing = self.scan()
-        if listing != self.listing or not self.generation:
-            from .update import update
-
-            try:
-                update(self, listing)
-            except BaseException:
-                self.close()  # rolls back, and drops columns that were half changed
-                raise
+        listing = scan(self.workspace.spaces, self.workspace.settings.follow_symlinks)
+        return listing if listing != self.listing or not self.generation else None
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -173,6 +146,48 @@ class Index:
         row = self.db.execute("SELECT entries FROM postings WHERE term = ?", (term,)).fetchone()
         return array("I", row[0] if row else b"")
 
-    def numbered(self, numbers: Sequence[int]) -> dict[int, Entry]:
-        sql = f"SELECT n, {ENTRY_COLUMNS} FROM entries WHERE n IN (SELECT value FROM json_each(?))"
-        return {row[0]: entry_from(row[1:]) for row in self.db.execute(sql, (str(list(numbers)),))}
+    def frequencies(self, terms: Sequence[str]) -> dict[str, int]:
+        """How many entries hold each term, for those that any does."""
+        sql = "SELECT term, length(entries) / 4 FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+        return dict(self.db.execute(sql, (json.dumps(terms),)))
+
+    def completions(self, word: str) -> list[str]:
+        """The first few terms that start with the word."""
+        sql = "SELECT term FROM postings WHERE term >= ?1 AND term < ?1 || '{' AND length(term) <= ?2 LIMIT 4"
+        return [term for (term,) in self.db.execute(sql, (word, len(word) + 6))]
+
+    def possible_typos(self, word: str) -> list[str]:
+        """Terms of about its length with its first letter. One slip cannot change both its start and its end."""
+        sql = """SELECT term FROM postings WHERE term >= ?1 AND term < ?1 || '{' AND length(term) BETWEEN ?2 AND ?3
+            AND (substr(term, 1, 3) = ?4 OR substr(term, -1) = ?5)"""
+        values = (word[0], max(len(word) - 2, 4), len(word) + 1, word[:3], word[-1])
+        return [term for (term,) in self.db.execute(sql, values)]
+
+    def is_id_taken(self, entry_id: str) -> bool:
+        """By any entry, visible or not. A new entry must not inherit an old one's supersession either."""
+        superseded = "SELECT 1 FROM links WHERE target = ?1 AND relation = 'supersedes'"
+        return bool(self.db.execute(f"SELECT 1 FROM entries WHERE id = ?1 UNION {superseded}", (entry_id,)).fetchone())
+
+    def problems(self) -> list[Problem]:
+        rows = self.db.execute("SELECT * FROM problems ORDER BY path, line") if self.totals.get("problems") else ()
+        return [Problem(path=path, line=line, message=message) for path, line, message in rows]
+
+    def conflicted_files(self) -> set[str]:
+        return {path for (path,) in self.db.execute("SELECT path FROM files WHERE conflicted")}
+
+    def is_intact(self) -> bool:
+        return bool(self.db.execute("PRAGMA quick_check").fetchone()[0] == "ok")
+
+    def note_encoding(self, path: str | Path, data: bytes, encoding: Encoding) -> None:
+        row = (os.fsencode(path), short_key(data), encoding.codec, encoding.bom)
+        self.db.execute("INSERT OR REPLACE INTO encodings VALUES (?, ?, ?, ?)", row)
+
+    def decode(self, path: str | Path, data: bytes) -> str:
+        """A file's text. Its encoding is detected once for each version of its bytes."""
+        from ..markdown.encoding import Encoding, detect
+
+        sql = "SELECT codec, bom FROM encodings WHERE path = ? AND checksum = ?"
+        if row := self.db.execute(sql, (os.fsencode(path), short_key(data))).fetchone():
+            return Encoding(*row).decode(data)
+        self.note_encoding(path, data, encoding := detect(data))
+        return encoding.decode(data)

@@ -1,15 +1,9 @@
-"""What a search is limited to, and how its signals are weighed."""
+"""What a search or a list is limited to."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..core import limits, validation
-from ..core.errors import InvalidInput
 from ..core.vocabulary import TYPES
-from ..language.dates import ordinal
-from .columns import GLOBAL_SCOPE, PRESENT, SHAREABLE
-from .queries import Catalog
 
 
 class Filters:
@@ -44,29 +38,3 @@ class Filters:
             written = "lower(',' || json_extract(nullif(meta, ''), '$.tags') || ',')"
             clauses.append(f"({' OR '.join(f'instr({written}, lower(:tag{n}))' for n in range(len(self.tags)))})")
         return " AND ".join(clauses), values
-
-    def test(self, catalog: Catalog) -> Callable[[int], bool] | None:
-        """Whether an entry, by number, passes; None when all do."""
-        columns = catalog.index.columns
-        if self.types or self.tags or self.importance:
-            where, values = self.sql()
-            return {
-                number for (number,) in catalog.rows("n", where, "", **values) if columns.flags[number]
-            }.__contains__
-        if not (self.start or self.end or self.project_only or catalog.shared):
-            return None
-        first, last, day, flags = ordinal(self.start), ordinal(self.end) or 10**7, columns.day, columns.flags
-        wanted = PRESENT | SHAREABLE * catalog.shared
-        mask = wanted | GLOBAL_SCOPE * self.project_only
-        return lambda number: first <= day[number] <= last and flags[number] & mask == wanted
-
-
-class Weights:
-    """Words, vectors and graph, scaled to total 1."""
-
-    def __init__(self, bm25: float = 0.4, vector: float = 0.4, graph: float = 0.2) -> None:
-        named = {"bm25_weight": bm25, "vector_weight": vector, "graph_weight": graph}
-        values = [validation.number(name, value, 0, 100) for name, value in named.items()]
-        if not any(values):
-            raise InvalidInput("All three weights are 0. Make bm25_weight, vector_weight or graph_weight positive.")
-        self.words, self.vector, self.graph = (value / sum(values) for value in values)

@@ -1,7 +1,5 @@
 """Working out what entries say about each other: copies, repeats, replacements and disagreements."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 

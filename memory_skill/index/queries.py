@@ -1,108 +1,110 @@
-"""The entries that one caller may see, and the way to change them. Every operation starts from a Catalog."""
+"""Every question that is asked about entries. A View answers only with what its caller may see."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import datetime
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
-from ..core.entry import Entry, Problem
-from ..core.errors import InvalidInput, NotFound
-from ..storage.workspace import Workspace
-from .database import ENTRY_COLUMNS, Index, entry_from
+from ..core import limits
+from ..core.entry import Entry
+from ..core.errors import NotFound
+from ..core.results import Problem
+from ..language.dates import ordinal
+from .columns import GLOBAL_SCOPE, PRESENT, SPOKEN
+from .database import Index
+from .filters import Filters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-    from ..models.chat import ChatModel
-    from ..models.embedding import Embedder
-    from ..storage.transaction import Transaction
+_COLUMNS = (
+    "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta, state, shape, private,"
+    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by)"
+)
+# Present entries can be listed and found, as history at least. Live ones hold today. Usable ones may be injected.
+_PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
+_LIVE = "NOT shadow AND state = '' AND replaced_by IS NULL AND (expires IS NULL OR expires >= :today)"
+_USABLE = f"{_LIVE} AND trusted"
+_SENDABLE = f"{_USABLE} AND NOT private AND shape IN ('item', 'paragraph')"
+_HAS_WRITTEN_ID = "instr(meta, '\"id\"')"
+_GIVEN = "(SELECT value FROM json_each(:given))"
+_IN_FILE_ORDER = "ORDER BY path, line"
+_NEWEST_FIRST = "ORDER BY day DESC, path DESC, line DESC"
+_NEWEST_DAY_FIRST = "ORDER BY day DESC, path, line"
+_SORTS = {
+    "created_desc": _NEWEST_FIRST,
+    "created_asc": "ORDER BY day, path, line",
+    "relevance": "ORDER BY importance DESC, day DESC, path, line",
+}
 
-PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
-"""SQL for entries that can be listed and found, as history at least."""
-LIVE = "NOT shadow AND state = '' AND replaced_by IS NULL AND (expires IS NULL OR expires >= :today)"
-"""SQL for entries that hold today."""
-MERGED_INTO = "id IN (SELECT source FROM links WHERE relation = 'into' AND target = :id)"
-"""SQL for entries that were merged into the one with `:id`."""
 
+class View:
+    def __init__(self, index: Index, shared: bool, today: str, notify: Callable[[str], None]) -> None:
+        self.index, self.today, self.notify = index, today, notify
+        self._shared = shared
+        self._entries = "(SELECT * FROM entries WHERE shareable) AS entries" if shared else "entries"
 
-class Catalog:
-    def __init__(
-        self, workspace: Workspace, audience: str = "owner", clock: Callable[[], datetime] = datetime.now
-    ) -> None:
-        self.workspace = workspace
-        self.index = Index(workspace)
-        self.shared = audience == "shared"
-        self.clock = clock
-        self.author: dict[str, str] = {}
-        """Metadata for every entry that this caller stores."""
-        self.chat_model: ChatModel | None = None
-        self.embedder: Embedder | None = None
-        self.confined = False
-        """Set for a remote caller, who may not reach other projects."""
-        self.unattended = False
-        """Set by agents' edges: a space that they create stays out of git until the user runs `init`."""
-        self.notices: list[str] = []
-        self.commits = 0
-        self.command = ""
-        """Names the running operation, whose changes `undo` reverses together."""
-        self.today = clock().date().isoformat()
+    # Visibility. A shared audience sees shareable entries, and no file as such.
 
-    def refresh(self) -> None:
-        self.today = self.clock().date().isoformat()
-        self.workspace.refresh()
-        self.index.refresh()
-        if self.index.notice:
-            self.notify(self.index.notice)
-
-    @property
-    def has_embedder(self) -> bool:
-        return self.embedder is not None or self.workspace.settings.embedder != "none"
-
-    def notify(self, message: str) -> None:
-        if message not in self.notices:
-            self.notices.append(message)
-
-    def require_owner(self, what: str) -> None:
-        if self.shared:
-            raise InvalidInput(f"{what} is not available in a shared conversation. Ask the owner to do it in private.")
-
-    def require_local(self, what: str) -> None:
-        self.require_owner(what)
-        if self.confined:
-            raise InvalidInput(f"{what} reaches beyond this token's spaces. Run it on the server's command line.")
-
-    def rows(self, columns: str, where: str, tail: str = "", **values: object) -> list[Any]:
-        """Rows of visible entries. SQL is always the program's own; what users wrote goes in `values`."""
-        audience = " AND shareable" if self.shared else ""
-        sql = f"SELECT {columns} FROM entries WHERE ({where}){audience} {tail}"
+    def _rows(self, columns: str, where: str, tail: str = "", join: str = "", **values: object) -> list[Any]:
+        """The SQL is always the program's own; what users wrote goes in `values`."""
+        sql = f"SELECT {columns} FROM {join} {self._entries} WHERE {where} {tail}"
         return self.index.db.execute(sql, {"today": self.today, **values}).fetchall()
 
-    def count(self, where: str, **values: object) -> int:
-        return int(self.rows("count(*)", where, "", **values)[0][0])
+    @property
+    def sees_files(self) -> bool:
+        return not self._shared
 
-    def select(self, where: str, tail: str = "ORDER BY path, line", **values: object) -> list[Entry]:
-        return [self.settle(entry_from(row)) for row in self.rows(ENTRY_COLUMNS, where, tail, **values)]
+    def read_text(self, path: Path) -> str:
+        """A file's text; empty if it is missing, or not to be read."""
+        if not (self.sees_files and self.index.workspace.may_follow(path)):
+            return ""
+        try:
+            if path.stat().st_size <= limits.FILE_BYTES:
+                return self.index.decode(path, path.read_bytes())
+            self.notify(f"{path} is skipped: it is larger than 8 MB.")
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            self.notify(f"{path} is skipped: {error.strerror}.")
+        return ""
 
-    def settle(self, entry: Entry) -> Entry:
-        """Fill in the state that depends on other entries and on the date."""
-        if not entry.state:
-            if entry.replaced_by:
-                entry.state = "superseded"
-            elif entry.meta.get("expires", self.today) < self.today:
-                entry.state = "expired"
+    def problems(self) -> list[Problem]:
+        return self.index.workspace.config_problems + self.index.problems() if self.sees_files else []
+
+    def cached(self, name: str, compute: Callable[[], Any]) -> Any:
+        """A value that holds for this audience until the day or a file changes."""
+        memo, key = self.index.memo, (name, self._shared, self.today)
+        if key not in memo:
+            memo[key] = compute()
+        return memo[key]
+
+    def _entry(self, row: Sequence[Any]) -> Entry:
+        entry = Entry(*row)
+        entry.heading = tuple(row[8].split("\n")) if row[8] else ()
+        entry.meta = json.loads(row[11]) if row[11] else {}
+        entry.private = bool(entry.private)
+        if not entry.state and entry.replaced_by:
+            entry.state = "superseded"
+        elif not entry.state and entry.meta.get("expires", self.today) < self.today:
+            entry.state = "expired"
         return entry
+
+    def _select(self, where: str, tail: str = _IN_FILE_ORDER, **values: object) -> list[Entry]:
+        return list(map(self._entry, self._rows(_COLUMNS, where, tail, "", **values)))
+
+    # By id.
 
     def copies(self, entry_id: str) -> list[Entry]:
         """Every line with this id, the one that stands for it first."""
-        return self.select("id = :id", "ORDER BY precedence, path, line", id=entry_id)
+        return self._select("id = :id", "ORDER BY precedence, path, line", id=entry_id)
 
     def find(self, entry_id: str) -> Entry | None:
-        """An entry by id. The id of a merged entry leads to what it was merged into."""
+        """The id of a merged entry leads to what it was merged into."""
         for _ in range(20):
-            entry = next(iter(self.select("id = :id AND NOT shadow", "", id=entry_id)), None)
+            entry = next(iter(self._select("id = :id AND NOT shadow", "", id=entry_id)), None)
             if entry is None or entry.state != "merged":
                 return entry if entry and entry.state != "forgotten" else None
             entry_id = entry.meta.get("into", "")
@@ -114,36 +116,187 @@ class Catalog:
             return entry
         raise NotFound(f"No memory has the id {wanted!r}. Ids are shown by `recall` and `list`.")
 
-    def many(self, entry_ids: Sequence[str]) -> list[Entry]:
+    def many(self, entry_ids: Iterable[str]) -> list[Entry]:
         return [entry for entry_id in entry_ids if (entry := self.find(entry_id))]
 
-    def problems(self) -> list[Problem]:
-        if self.shared:
-            return []
-        sql = "SELECT * FROM problems ORDER BY path, line"
-        rows = self.index.db.execute(sql) if self.index.totals.get("problems") else ()
-        return self.workspace.config_problems + [Problem(*row) for row in rows]
+    def merged_into(self, entry_id: str) -> list[Entry]:
+        merged = "id IN (SELECT source FROM links WHERE relation = 'into' AND target = :id)"
+        return self._select(f"{merged} AND NOT shadow", id=entry_id)
 
-    @contextmanager
-    def change(self, action: str, undoable: bool = True) -> Iterator[Transaction]:
-        """Lock, look at the files as they are now, and save what the block drafts, all or nothing."""
-        from ..storage.transaction import Transaction
+    # By number, for ranking.
 
-        with self.workspace.write_lock():
-            self.refresh()
-            transaction = Transaction(self.workspace, action, self.command)
-            is_new = not self.workspace.project.exists
-            # OpenClaw keeps its own logs in the same folder, and hiding those from git is not for us to decide.
-            hides = self.unattended and is_new and self.workspace.project.layout != "openclaw"
-            yield transaction
-            if hides and any(draft.scope == "project" for draft in transaction.changed):
-                transaction.ignore_in_git(self.workspace.project.folder)
-            paths = transaction.commit(undoable)
-            self.commits += bool(paths)
-            if paths and is_new:
-                self.workspace.reload()
-            if paths and self.workspace.settings.git_commit:
-                from ..storage.git import commit_quietly
+    def numbered(self, numbers: Iterable[int]) -> dict[int, Entry]:
+        rows = self._rows(f"n, {_COLUMNS}", f"n IN {_GIVEN}", given=str(list(numbers)))
+        return {row[0]: self._entry(row[1:]) for row in rows}
 
-                if failure := commit_quietly(self.workspace, paths, transaction.summary or action):
-                    self.notify(failure)
+    def number_of(self, entry_id: str) -> int | None:
+        return next((number for (number,) in self._rows("n", "id = :id AND NOT shadow", id=entry_id)), None)
+
+    def ids_by_number(self, entry_ids: Iterable[str]) -> dict[int, str]:
+        return dict(self._rows("n, id", f"id IN {_GIVEN}", given=json.dumps(list(entry_ids))))
+
+    def numbers_between(self, first: str, last: str) -> list[int]:
+        return [number for (number,) in self._rows("n", "day BETWEEN :first AND :last", first=first, last=last)]
+
+    def passing(self, filters: Filters) -> Callable[[int], bool] | None:
+        """Whether an entry is visible and passes the filters; None when all do."""
+        day, flags = self.index.columns.day, self.index.columns.flags
+        if self._shared or filters.types or filters.tags or filters.importance:
+            where, values = filters.sql()
+            return {number for (number,) in self._rows("n", where, "", "", **values) if flags[number]}.__contains__
+        if not (filters.start or filters.end or filters.project_only):
+            return None
+        first, last = ordinal(filters.start), ordinal(filters.end) or 10**7
+        mask = PRESENT | GLOBAL_SCOPE if filters.project_only else PRESENT
+        return lambda number: first <= day[number] <= last and flags[number] & mask == PRESENT
+
+    def texts_to_embed(self, with_private: bool) -> list[tuple[int, str, str]]:
+        """Number, content and innermost heading."""
+        where = "state NOT IN ('forgotten', 'merged') AND (:all OR NOT private)"
+        rows = self._rows("n, content, heading", where, "ORDER BY n", all=with_private)
+        return [(number, content, heading.rpartition("\n")[2]) for number, content, heading in rows]
+
+    # Relations.
+
+    def links(self) -> list[tuple[str, int, str, str, str, float]]:
+        """Path, line, source, relation, target and strength. An older copy of an entry does not count."""
+        where = "id = source AND entries.path = links.path AND entries.line = links.line AND NOT shadow"
+        columns = "links.path, links.line, source, relation, target, strength"
+        return self._rows(columns, f"{where} AND (strength > 0 OR relation = 'into')", "ORDER BY 1, 2, 4, 5", "links,")
+
+    def linked_ids(self) -> set[str]:
+        linked = "id IN (SELECT source FROM links UNION SELECT target FROM links)"
+        return {entry_id for (entry_id,) in self._rows("id", f"{linked} AND {_PRESENT}")}
+
+    def section_starts(self) -> list[tuple[str, str, str]]:
+        """The id, path and heading lines of each section's first entry."""
+        rows = self._rows("id, path, heading, min(line)", _PRESENT, "GROUP BY path, heading ORDER BY path, 4")
+        return [row[:3] for row in rows]
+
+    def days_repeated(self, entry_id: str) -> list[str]:
+        where = "id = :id AND relation = 'repeat' AND target = id"
+        return [day for (day,) in self._rows("DISTINCT links.day", where, "ORDER BY 1", "links,", id=entry_id)]
+
+    # Lists.
+
+    def page(
+        self, filters: Filters, topic: str | None, history: bool, sort: str, limit: int, offset: int
+    ) -> tuple[list[Entry], int]:
+        """The entries, and how many there are on all pages."""
+        where, values = filters.sql()
+        where += f" AND {_PRESENT if history else _LIVE}"
+        if topic is not None:
+            where += " AND instr(lower(heading || char(10) || substr(path, -length(:topic) - 3)), lower(:topic))"
+        values |= {"topic": topic, "limit": limit, "offset": offset}
+        total = self._rows("count(*)", where, "", "", **values)[0][0]
+        return self._select(where, f"{_SORTS[sort]} LIMIT :limit OFFSET :offset", **values), total
+
+    def present(self, scope: str | None = None) -> list[Entry]:
+        return self._select(f"scope = coalesce(:scope, scope) AND {_PRESENT}", scope=scope)
+
+    def every_line(self, scope: str) -> list[Entry]:
+        """Copies and forgotten entries too."""
+        return self._select("scope = :scope", scope=scope)
+
+    def in_file(self, path: str) -> list[Entry]:
+        return self._select("path = :path AND state NOT IN ('forgotten', 'merged')", path=path)
+
+    def retired_with_text(self, content: str) -> list[Entry]:
+        return self._select("content = :content AND state != ''", content=content)
+
+    def with_slot(self, slot: str) -> list[Entry]:
+        """The latest entries that give this thing a value."""
+        return self._select(f"slot = :slot AND {_LIVE}", "ORDER BY day DESC LIMIT 8", slot=slot)
+
+    def with_artifact(self, name: str) -> list[Entry]:
+        found = self._select("instr(meta, :name) AND NOT shadow AND state != 'forgotten'", name=name)
+        return [entry for entry in found if name in entry.labels("artifacts")]
+
+    def private(self) -> list[Entry]:
+        return self._select("private")
+
+    def between(self, first: str, last: str) -> list[Entry]:
+        where = f"day BETWEEN :first AND :last AND {_PRESENT} AND trusted"
+        return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
+
+    def tasks(self) -> list[Entry]:
+        return self._select(f"type = 'task' AND {_LIVE}", _NEWEST_DAY_FIRST)
+
+    def superseded(self) -> list[Entry]:
+        return self._select(f"derived AND replaced_by IS NOT NULL AND {_PRESENT}")
+
+    def possibly_outdated(self) -> list[Entry]:
+        return self._select(f"{_LIVE} AND (outdated_by IS NOT NULL OR contested_by IS NOT NULL)")
+
+    # For the brief.
+
+    def standing(self, types: Iterable[str]) -> list[Entry]:
+        return self._select(f"{_USABLE} AND standing > 0 AND type IN {_GIVEN}", given=json.dumps(list(types)))
+
+    def lasting(self, most: int) -> list[Entry]:
+        """Those that may score highest. Importance, age and repeats all raise a score, so the best by each count."""
+        order = "ORDER BY kind, shape NOT IN ('file', 'summary'), importance DESC, day DESC, path, line LIMIT :most"
+        found = self._select(f"kind != 'log' AND {_USABLE}", order, most=5 * most)
+        for where, order in (
+            ("standing > 0", "standing DESC, day DESC"),
+            ("day > '' AND +standing > 0", "day DESC"),
+            ("derived AND repeats", "last_seen DESC"),
+        ):
+            tail = f"ORDER BY {order}, path, line LIMIT :most"
+            found += self._select(f"{where} AND kind = 'log' AND {_USABLE}", tail, most=most)
+        return list({entry.id: entry for entry in found}.values())
+
+    def recently_logged(self, days: int, most: int) -> list[Entry]:
+        """From the last days that have a log, newest first."""
+        where = f"day BETWEEN :first AND :today AND kind = 'log' AND {_USABLE}"
+        logged = self._rows("DISTINCT day", where, "ORDER BY day DESC LIMIT :days", first="", days=days)
+        return self._select(where, f"{_NEWEST_FIRST} LIMIT :most", first=logged[-1][0], most=most) if logged else []
+
+    def newest(self, most: int) -> list[Entry]:
+        return self._select(f"day <= :today AND {_USABLE}", f"{_NEWEST_FIRST} LIMIT :most", most=most)
+
+    def sample(self, most: int) -> list[Entry]:
+        return self._select(_LIVE, "LIMIT :most", most=most)
+
+    def topic_counts(self) -> list[tuple[str, str, str, int, str, bool]]:
+        """For each section outside the logs: path, scope, heading lines, count, first id, and if all are links."""
+        columns = "path, scope, heading, count(*), id, count(*) = sum(content LIKE '[%](%.md)%'), min(line)"
+        tail = "GROUP BY path, heading ORDER BY scope DESC, kind, path, 7"
+        return [row[:6] for row in self._rows(columns, f"kind != 'log' AND {_LIVE}", tail)]
+
+    def day_counts(self) -> list[tuple[str, int]]:
+        return self._rows("day, count(*)", f"kind = 'log' AND {_LIVE}", "GROUP BY day ORDER BY day DESC")
+
+    # For upkeep.
+
+    def spoken_ids(self) -> set[str]:
+        """Turns of a conversation that was pasted into a log."""
+        flags = self.index.columns.flags
+        return {entry_id for n, entry_id in self._rows("n, id", "meta = ''") if n < len(flags) and flags[n] & SPOKEN}
+
+    def rewording_candidates(self, scope: str, most: int) -> list[Entry]:
+        """Long-term entries, then what the product wrote lately."""
+        where = f"scope = :scope AND {_SENDABLE} AND (kind = 'long_term' OR {_HAS_WRITTEN_ID})"
+        tail = "ORDER BY kind != 'long_term', day DESC, path, line LIMIT :most"
+        return self._select(where, tail, scope=scope, most=most)
+
+    def promotion_candidates(self) -> list[Entry]:
+        return self._select(
+            f"""scope = 'project' AND {_SENDABLE} AND length(content) BETWEEN 6 AND 500 AND type != 'task'
+            AND outdated_by IS NULL AND contested_by IS NULL
+            AND (standing > 0 OR type = 'insight' OR kind != 'log' OR {_HAS_WRITTEN_ID})"""
+        )
+
+    # Counts.
+
+    def count_present(self) -> int:
+        return int(self._rows("count(*)", _PRESENT)[0][0])
+
+    def count_types(self, scope: str | None = None) -> dict[str, int]:
+        """Of live entries, the commonest first."""
+        where = f"scope = coalesce(:scope, scope) AND {_LIVE}"
+        return dict(self._rows("type, count(*)", where, "GROUP BY type ORDER BY 2 DESC, 1", scope=scope))
+
+    def day_range(self, until: str = "9999") -> tuple[str | None, str | None]:
+        first, last = self._rows("min(day), max(day)", f"day <= :until AND {_PRESENT}", until=until)[0]
+        return first, last

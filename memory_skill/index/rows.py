@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+import itertools
 import json
+import sqlite3
+from array import array
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
-from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry, Problem
+from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
+from ..core.fields import FIELDS
+from ..core.results import Problem
 from ..core.secrets import find_secrets, masked
-from ..core.vocabulary import STANDING_TYPES
+from ..core.vocabulary import SECTION_TITLES, STANDING_TYPES
 from ..language.dates import ordinal
 from ..language.patterns import lazy
 from ..language.statements import slot_of
-from ..markdown.encoding import decode, split_lines
+from ..language.terms import stems, terms
+from ..language.thesaurus import concepts_in
+from ..markdown.encoding import split_lines
 from ..markdown.parser import Document
-from . import features
-from .columns import COUNT_BITS
-from .update import Update
+from .columns import ASKS, COUNT_BITS, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
+
+_LABEL = lazy(r"\**([^\W\d][\w .'-]{0,23}?)\**(?::\**\s|：)")
+_TIME_TERMS = stems("TIME_WORDS")
+_SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
+_CONVERSATION, _SECTION = 100, 40
 
 _WIKILINK = lazy(r"(?<!\[)\[\[([^\[\]|#\n`$]{1,120})(?:[|#][^\[\]\n]{0,120})?\]\]")
 _CODE = lazy(r"(?s)```.{0,5000}?```|`[^`\n]{1,300}`")
@@ -28,16 +41,18 @@ _INSERT = (
 )
 
 
-def _mask(document: Document, text: str) -> None:
+def parse(path: str, scope: str, text: str) -> Document:
+    document = Document(path, scope, split_lines(text))
     secrets = find_secrets(text)
     line, position = 1, 0
     for start, _, kind in secrets[:100]:
         line, position = line + text.count("\n", position, start), start
         message = f"A secret ({kind}) is written here. Output masks it; remove it from the file and replace it."
-        document.problems.append(Problem(document.path, line, message))
+        document.problems.append(Problem(path=path, line=line, message=message))
     for entry in document.entries if secrets else ():
         entry.content, entry.heading = masked(entry.content), tuple(map(masked, entry.heading))
         entry.meta = {key: masked(value) for key, value in entry.meta.items()}
+    return document
 
 
 def _links(entry: Entry) -> list[tuple[str, str, float]]:
@@ -67,14 +82,76 @@ def _row(number: int, entry: Entry) -> tuple[Any, ...]:
     )  # fmt: skip
 
 
-def add_file(update: Update, path: str, data: bytes) -> set[str]:
-    """Add a file's entries, and return the terms that they hold."""
-    text = decode(data)
-    document = Document(path, update.index.workspace.scope_of(path), split_lines(text))
-    _mask(document, text)
-    columns, added = update.columns, update.added
-    labels = [features.label_of(entry) for entry in document.entries]
-    speakers = features.speakers(labels)
+def _label_of(entry: Entry) -> str:
+    match = _LABEL.match(entry.content)
+    return match[1] if match else ""
+
+
+@lru_cache(maxsize=256)
+def _heading_terms(heading: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(terms(" ".join(heading)))
+
+
+def _term_counts(entry: Entry, label: str) -> tuple[dict[str, int], int]:
+    """Each term's count in half occurrences, and the entry's length in terms."""
+    found = terms(entry.content)
+    length = len(found)
+    if entry.meta:
+        found += terms(" ".join(entry.meta.get(key, "") for key in _SEARCHED))
+    counts = dict.fromkeys(found, 2)
+    if len(counts) < len(found):
+        counts = {term: 2 * count if count < 15 else 30 for term, count in Counter(found).items()}
+    if entry.heading and entry.heading[-1] not in SECTION_TITLES[LOG]:
+        for term in _heading_terms(entry.heading):
+            counts[term] = counts.get(term, 0) + 1
+    counts.update(dict.fromkeys(concepts_in(set(counts)), 2))
+    if label:
+        counts.update({LABEL_MARK + term: 2 for term in terms(label)})
+    return counts, min(length, 65535)
+
+
+def _flags_of(entry: Entry, counts: dict[str, int], spoken: bool) -> int:
+    return (
+        PRESENT
+        | GLOBAL_SCOPE * (entry.scope == GLOBAL)
+        | ASKS * ("?" in entry.content or "？" in entry.content)
+        | TELLS_TIME * (not _TIME_TERMS.isdisjoint(counts))
+        | SPOKEN * spoken
+    )
+
+
+def _speakers(labels: list[str]) -> set[str]:
+    """The labels that take turns, if these entries are a conversation."""
+    regulars = {label for label, count in Counter(labels).most_common(4) if label and count >= 2}
+    turns = sum(a != b and a in regulars and b in regulars for a, b in itertools.pairwise(labels))
+    return regulars if turns >= 0.6 * len(labels) else set()
+
+
+def _starts_group(entry: Entry, previous: Entry | None) -> bool:
+    """Entries share a group when they share a day and the section that holds their subheadings."""
+    if previous is None or entry.date != previous.date:
+        return True
+    depth = 1 if entry.kind == LOG else 2
+    return entry.heading[:depth] != previous.heading[:depth]
+
+
+def _bond(entry: Entry, spoken: bool) -> int:
+    """Turns of a conversation and bullets of one task explain each other; notes that merely share a list do not."""
+    if spoken:
+        return _CONVERSATION
+    task_section = (
+        entry.heading
+        and entry.kind != LONG_TERM
+        and "id" not in entry.meta
+        and entry.heading[-1] not in SECTION_TITLES[LOG]
+    )
+    return _SECTION if task_section else 0
+
+
+def add_to_columns(document: Document, columns: Columns, added: Mapping[str, array[int]]) -> set[str]:
+    """Add what ranking needs of each entry, and return the terms that they hold."""
+    labels = [_label_of(entry) for entry in document.entries]
+    speakers = _speakers(labels)
     first = group = len(columns.flags)
     seen: set[str] = set()
     previous = None
@@ -83,29 +160,32 @@ def add_file(update: Update, path: str, data: bytes) -> set[str]:
             columns.append(length=0, day=0, group=number, group_length=0, bond=0, flags=0, importance=0)
             previous = None
             continue
-        counts, length = features.term_counts(entry, label)
+        counts, length = _term_counts(entry, label)
         base = number << COUNT_BITS
         for term, count in counts.items():
             added[term].append(base | count)
         seen.update(counts)
-        group = number if features.starts_group(entry, previous) else group
+        group = number if _starts_group(entry, previous) else group
         columns.append(
             length=length,
             day=ordinal(entry.date),
             group=group,
             group_length=0,
-            bond=0 if group == number else features.bond(entry, label in speakers),
-            flags=features.flags_of(entry, counts, label in speakers),
+            bond=0 if group == number else _bond(entry, label in speakers),
+            flags=_flags_of(entry, counts, label in speakers),
             importance=round(entry.importance * 100),
         )
         columns.group_length[group] += length or 1
         previous = entry
-    db = update.db
+    return seen
+
+
+def insert(db: sqlite3.Connection, document: Document, first: int) -> list[tuple[str, str | None]]:
+    """Add the entries from the number `first` on, and return the id and slot of each."""
     rows = [_row(number, entry) for number, entry in enumerate(document.entries, first)]
     db.executemany(_INSERT, rows)
-    update.touch((row[1], row[-3]) for row in rows)
     links = [
-        (path, entry.line, entry.id, *link, entry.date)
+        (entry.path, entry.line, entry.id, *link, entry.date)
         for entry in document.entries + document.repeats
         for link in _links(entry)
     ]
@@ -113,4 +193,4 @@ def add_file(update: Update, path: str, data: bytes) -> set[str]:
     db.executemany(
         "INSERT INTO problems VALUES (?, ?, ?)", [(p.path, p.line, masked(p.message)) for p in document.problems]
     )
-    return seen
+    return [(row[1], row[-3]) for row in rows]

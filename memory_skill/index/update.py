@@ -10,9 +10,9 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from zlib import adler32, crc32
 
 from ..core import limits
+from ..storage.registry import short_key
 from ..storage.scan import LEAVES_FOLDER, Listing, Stamp
 from .columns import COUNT_BITS
 from .database import Index
@@ -20,7 +20,9 @@ from .links import resolve
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value);
-CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, checksum TEXT, first INT, count INT, terms TEXT);
+CREATE TABLE IF NOT EXISTS files (
+    path TEXT PRIMARY KEY, checksum TEXT, first INT, count INT, terms TEXT, conflicted INT);
+CREATE TABLE IF NOT EXISTS encodings (path BLOB PRIMARY KEY, checksum TEXT, codec TEXT, bom INT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS problems (path TEXT, line INT, message TEXT);
 CREATE TABLE IF NOT EXISTS postings (term TEXT PRIMARY KEY, entries BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (
@@ -40,7 +42,8 @@ CREATE INDEX IF NOT EXISTS entries_shadow ON entries (shadow) WHERE shadow;
 CREATE INDEX IF NOT EXISTS entries_slot ON entries (slot) WHERE slot IS NOT NULL;
 CREATE INDEX IF NOT EXISTS links_source ON links (source);
 CREATE INDEX IF NOT EXISTS links_target ON links (target);
-CREATE INDEX IF NOT EXISTS links_path ON links (path)
+CREATE INDEX IF NOT EXISTS links_path ON links (path);
+PRAGMA user_version = 1
 """
 _NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
 _LINK_PROBLEM = (
@@ -67,7 +70,7 @@ def _read(path: str, stamp: Stamp) -> bytes | str:
     except FileNotFoundError:
         return b""
     except OSError as error:
-        return f"This cannot be read ({error.strerror}) and is skipped. Mend its permissions."
+        return f"This cannot be read ({error.strerror}) and is skipped. Fix its permissions."
 
 
 class Update:
@@ -82,7 +85,7 @@ class Update:
         self.changed = False
 
     def touch(self, rows: Iterable[tuple[str, str | None]]) -> None:
-        """Note the ids and slots whose standing towards other entries must be worked out again."""
+        """Note the ids and slots whose copies and rivals must be worked out again."""
         for entry_id, slot in rows:
             self.ids.add(entry_id)
             if slot:
@@ -102,19 +105,21 @@ class Update:
             self.changed = True
 
     def refresh(self, path: str, data: bytes | str) -> None:
-        checksum = data if isinstance(data, str) else f"{len(data)}-{crc32(data)}-{adler32(data)}"
+        checksum = data if isinstance(data, str) else f"{len(data)}-{short_key(data)}"
         if self.db.execute("SELECT 1 FROM files WHERE path = ? AND checksum = ?", (path, checksum)).fetchone():
             return
         self.drop(path)
-        first, terms = len(self.columns.flags), set()
+        first, terms, conflicted = len(self.columns.flags), set(), False
         if isinstance(data, str):
             self.db.execute("INSERT INTO problems VALUES (?, 1, ?)", (path, data))
         else:
-            from .rows import add_file
+            from . import rows
 
-            terms = add_file(self, path, data)
-        row = (path, checksum, first, len(self.columns.flags) - first, " ".join(terms))
-        self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
+            document = rows.parse(path, self.index.workspace.scope_of(path), self.index.decode(path, data))
+            terms, conflicted = rows.add_to_columns(document, self.columns, self.added), document.conflicted
+            self.touch(rows.insert(self.db, document, first))
+        row = (path, checksum, first, len(self.columns.flags) - first, " ".join(terms), conflicted)
+        self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
         self.changed = True
 
     def save_postings(self, was_empty: bool) -> None:
@@ -158,8 +163,15 @@ def _stale_files(listing: Listing, known: Listing) -> list[tuple[str, str, Stamp
 
 
 def update(index: Index, listing: Listing) -> None:
+    try:
+        _update(index, listing)
+    except BaseException:
+        index.close()  # rolls back, and drops columns that were half changed
+        raise
+
+
+def _update(index: Index, listing: Listing) -> None:
     db = index.db
-    db.execute("PRAGMA synchronous = OFF")
     db.execute("BEGIN IMMEDIATE")
     index.load()
     # Each edit leaves its old entry numbers unused; start over once they are most of all.

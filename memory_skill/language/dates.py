@@ -1,7 +1,5 @@
 """Dates as people write them in file names, headings and stamps."""
 
-from __future__ import annotations
-
 from datetime import date
 
 from . import lexicon

@@ -1,7 +1,5 @@
 """The type and importance of an entry that states neither, from its heading and wording."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 

@@ -9,8 +9,6 @@ A language's PERIOD pattern says what it found by its named groups:
 - `which` and `calendar`, as in "last week", narrowed by `weekday`, `weekend` or `to_date`
 """
 
-from __future__ import annotations
-
 import re
 from datetime import date, timedelta
 

@@ -1,7 +1,5 @@
 """Small facts about running text: its language, its sentences and a short form of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

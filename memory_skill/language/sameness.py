@@ -1,7 +1,5 @@
 """Whether two texts say the same. Similarity only finds candidates; these guards decide."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

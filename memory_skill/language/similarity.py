@@ -1,7 +1,5 @@
 """How alike texts are. A score only nominates a pair; sameness.py, a model or a person decides."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from math import log, sqrt

@@ -1,7 +1,5 @@
 """Short statements of the form "subject has value", and wording that says a value changed."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cache

@@ -1,7 +1,5 @@
 """Text as search terms: stems, identifiers whole and split, Chinese characters and bigrams."""
 
-from __future__ import annotations
-
 import unicodedata
 from functools import lru_cache
 

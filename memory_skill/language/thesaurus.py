@@ -1,7 +1,5 @@
 """The languages' thesauri as one, so that a search by words can cross a synonym, a language or a category."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Blanking the lines that are no entries (frontmatter, comments, other tools' blocks) before block parsing."""
 
-from __future__ import annotations
-
 from ..language.patterns import lazy
 from .blocks import Block, find_blocks
 from .notation import split_comment
@@ -18,7 +16,7 @@ def _closes(fence: str, line: str) -> bool:
     return bool(match and match[1].startswith(fence) and not match[2].strip())
 
 
-class Masked:
+class Body:
     """A file's lines with the same numbering, and what was taken out of them."""
 
     def __init__(self, lines: list[str]) -> None:
@@ -50,7 +48,7 @@ class Masked:
         try:
             self.front = load_mapping("\n".join(inside))
         except BadYaml as error:
-            self.problems.append((first + error.line, f"The frontmatter is ignored: {error}. Quote or mend it."))
+            self.problems.append((first + error.line, f"The frontmatter is ignored: {error}. Quote or fix it."))
         self._blank(0, end + 1)
         self.body_start = end + 1
 

@@ -1,18 +1,14 @@
 """A file being changed in memory. Each edit touches one span and keeps every other byte."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ..core import limits
 from ..core.entry import Entry
 from ..core.errors import Conflict
 from . import notation
-from .encoding import Form, detect, split_lines
+from .encoding import Encoding, detect, split_lines
 from .parser import Document
 from .spans import MARKER
-
-BINARY = Form("latin-1")
 
 
 def read_bytes(path: Path, limit: int) -> bytes | None:
@@ -28,11 +24,11 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
 
 class Draft:
     def __init__(self, path: Path, scope: str, binary: bool = False) -> None:
-        self.path, self.scope = path, scope
+        self.path, self.scope, self.binary = path, scope, binary
         self.original = read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES)
-        self.form = BINARY if binary else detect(self.original or b"")
-        text = self.form.decode(self.original or b"")
-        if self.form.encode(text) != (self.original or b""):
+        self.encoding = Encoding("latin-1") if binary else detect(self.original) if self.original else Encoding()
+        text = self.encoding.decode(self.original or b"")
+        if self.encoding.encode(text) != (self.original or b""):
             raise Conflict(f"{path} has a damaged encoding and is not written. Save it as UTF-8, then try again.")
         self.original_lines = [text] if binary else split_lines(text)
         self.lines = list(self.original_lines)
@@ -48,7 +44,7 @@ class Draft:
 
     @property
     def data(self) -> bytes | None:
-        return self.form.encode(self.text) if self.exists else None
+        return self.encoding.encode(self.text) if self.exists else None
 
     @property
     def document(self) -> Document:
@@ -61,11 +57,11 @@ class Draft:
         self.lines, self.exists, self._document = lines or [], lines is not None, None
 
     def set_data(self, data: bytes | None) -> None:
-        if self.form is BINARY:
+        if self.binary:
             self.set_lines(None if data is None else [data.decode("latin-1")])
         else:
-            self.form = self.form if data is None else detect(data)
-            self.set_lines(None if data is None else split_lines(self.form.decode(data)))
+            self.encoding = self.encoding if data is None else detect(data)
+            self.set_lines(None if data is None else split_lines(self.encoding.decode(data)))
 
     def require_writable(self) -> None:
         if any(line.startswith("<<<<<<< ") for line in self.lines) and self.document.conflicted:

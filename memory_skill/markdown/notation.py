@@ -6,21 +6,13 @@ The time, type and tags are visible. When the text itself looks like one of them
 and a key in the comment always wins.
 """
 
-from __future__ import annotations
-
 import re
 
-from ..core.vocabulary import RELATIONS, TYPES
+from ..core.fields import FIELDS
+from ..core.vocabulary import TYPES
 from ..language.inference import TYPE_ALIASES
 from ..language.patterns import lazy
 
-KEYS = frozenset(
-    {
-        "id", "type", "time", "date", "tags", "importance", "confidence", "keywords", "when", "expires", "visibility",
-        "origin", "agent", "user", "app", "source", "general", "pinned", "artifacts", "repeat", "retired", "into",
-        "outdates", "from", "escaped", *RELATIONS,
-    }
-)  # fmt: skip
 _PAIR = lazy(r"""\s*([a-z_]+): ?(?:"([^"]*)"|([^\s"]+))\s*""")
 _TIME = lazy(r"(\d\d:\d\d)(?: |$)")
 _TYPE = lazy(r"\[(\w{2,20})\](?: |$)")
@@ -53,7 +45,7 @@ def split_comment(line: str) -> tuple[str, dict[str, str]]:
     while match := _PAIR.match(inner, position):
         meta[match[1]] = _unescape(match[3] or match[2])
         position = match.end()
-    if position < len(inner) or next(iter(meta), None) not in KEYS:
+    if position < len(inner) or next(iter(meta), None) not in FIELDS:
         return line, {}
     return trimmed[:start].removesuffix(" "), meta
 
@@ -70,7 +62,7 @@ def comment(meta: dict[str, str]) -> str:
         safe = _UNSAFE_IN_VALUE.sub(_escape, value)
         return f"{key}:{safe}" if safe.split() == [safe] else f'{key}:"{safe}"'
 
-    ordered = sorted(meta.items(), key=lambda item: (item[0] != "id", item[0] not in KEYS))
+    ordered = sorted(meta.items(), key=lambda item: (item[0] != "id", item[0] not in FIELDS))
     return f"<!-- {' '.join(pair(key, value) for key, value in ordered)} -->"
 
 

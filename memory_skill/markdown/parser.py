@@ -1,27 +1,25 @@
 """A markdown file as entries and problems. It never raises on what a person wrote."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from functools import lru_cache
 
-from ..core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry, Problem, digest, fraction
-from ..core.vocabulary import ORIGINS, TYPES, VISIBILITIES
+from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
+from ..core.fields import FIELDS
+from ..core.results import Problem
+from ..core.vocabulary import TYPES
 from ..language import dates
 from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose
 from ..language.patterns import lazy
-from ..storage.spaces import PRIVATE_FOLDER
 from . import notation
-from .body import Masked
+from .body import Body
 from .encoding import readable
-from .spans import Heading, Span, body_of, group
+from .spans import Heading, Span, group, text_of
 
 _SHORT_TOPIC = 1800
 _ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
 _ID = lazy(r"[\w-]{3,40}")
 _NOTHING = lazy(r"[\s_*.…-]*$|</?(?:details|div|br|p|center|hr)\b[^<>]{0,80}>$")
-_VALID = {"type": TYPES, "visibility": VISIBILITIES, "origin": ORIGINS}
 _heading_day = lru_cache(maxsize=1024)(dates.parse_day)
 
 
@@ -51,19 +49,19 @@ class Document:
         self._private = f"{os.sep}{PRIVATE_FOLDER}{os.sep}" in path
         self._seen: Counter[str] = Counter()
         self._written_ids: dict[str, str] = {}
-        self._masked = masked = Masked(self._readable(lines))
-        self.conflicted = bool(masked.conflicts)
-        for number, message in masked.problems:
+        self._body = body = Body(self._readable(lines))
+        self.conflicted = bool(body.conflicts)
+        for number, message in body.problems:
             self._complain(number, message)
         self._check_name()
         self._front_day = dates.parse_day(self._front("date"))
-        spans, headings = group(masked)
+        spans, headings = group(body)
         self.headings: list[Heading] = headings
         for span in self._topic_spans(spans) if self.kind == TOPIC else spans:
             self._add(span)
 
     def _complain(self, number: int, message: str) -> None:
-        self.problems.append(Problem(self.path, number + 1, message))
+        self.problems.append(Problem(path=self.path, line=number + 1, message=message))
 
     def _readable(self, lines: list[str]) -> list[str]:
         clean = [readable(line).rstrip("\r\n") for line in lines]
@@ -81,34 +79,34 @@ class Document:
             self._complain(0, f"The date in the file name {meaning}, so it is not used. Rename it to YYYY-MM-DD.md.")
 
     def _front(self, key: str) -> str:
-        nested = self._masked.front.get("metadata")
-        value = self._masked.front.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
+        nested = self._body.front.get("metadata")
+        value = self._body.front.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
         if isinstance(value, list):
             return ",".join(item for item in value if isinstance(item, str))
         return readable(value).strip() if isinstance(value, str) else ""
 
     def _topic_spans(self, spans: list[Span]) -> list[Span]:
         """A topic file that describes itself is one entry when short, and has a summary entry when long."""
-        masked, name = self._masked, (self._front("name") or self._front("title") or self._stem)[:200]
+        body, name = self._body, (self._front("name") or self._front("title") or self._stem)[:200]
         for span in spans:
             span.heading = span.heading if self.headings and self.headings[0].level == 1 else (name, *span.heading)
         if not (self._front("name") or self._front("description")):
             return spans
-        body = masked.lines[masked.body_start :]
-        if spans and sum(map(len, body)) <= _SHORT_TOPIC and not any("<!-- id:" in line for line in body):
-            return [Span("file", masked.blocks[0][1], masked.blocks[-1][2], (name,))]
+        lines = body.lines[body.body_start :]
+        if spans and sum(map(len, lines)) <= _SHORT_TOPIC and not any("<!-- id:" in line for line in lines):
+            return [Span("file", body.blocks[0][1], body.blocks[-1][2], (name,))]
         return [Span("summary", 0, 1, (name,)), *spans] if self._front("description") else spans
 
     def _text_and_meta(self, span: Span) -> tuple[str, dict[str, str]]:
-        lines = self._masked.lines[span.start : span.end]
+        lines = self._body.lines[span.start : span.end]
         if span.shape == "summary":
             return self._front("description"), {}
         if span.shape in ("block", "file"):
-            return "\n".join(lines).strip(), dict(self._masked.comments.get(span.start - 1, {}))
+            return "\n".join(lines).strip(), dict(self._body.comments.get(span.start - 1, {}))
         if span.shape == "row":
             row, meta = notation.split_comment(lines[0].rstrip().removesuffix("|"))
             return f"{span.header.strip()}\n{row.strip() + ' |' if meta else lines[0].strip()}", meta
-        return notation.read(body_of(span.shape, lines))
+        return notation.read(text_of(span.shape, lines))
 
     def _add(self, span: Span) -> None:
         content, meta = self._text_and_meta(span)
@@ -122,7 +120,7 @@ class Document:
         if span.shape in ("file", "summary"):
             described = {"description": self._front("description"), "tags": self._front("tags")}
             meta = {key: value for key, value in described.items() if value} | meta
-        front_type = self._front("type").lower() if self._masked.front else ""
+        front_type = self._front("type").lower() if self._body.front else ""
         front_type = TYPE_ALIASES.get(front_type, front_type)
         memory_type = meta.get("type") or (front_type if front_type in TYPES and front_type != "fact" else "")
         # The title of a log or of MEMORY.md names the file, not what its entries are.
@@ -158,7 +156,7 @@ class Document:
             private=self._private or meta.get("visibility") == "private",
         )
         if entry.state == "struck" and entry.written_by_product and not any(map(retired_in_prose, span.heading)):
-            entry.state = ""  # it was stored with those words, so they are no person's verdict on it
+            entry.state = ""  # those words were stored as they are; nobody struck the entry out
         (self.repeats if "repeat" in meta else self.entries).append(entry)
 
     def _has_second_title(self) -> bool:
@@ -181,23 +179,18 @@ class Document:
     def _state(self, content: str, meta: dict[str, str], span: Span) -> str:
         if "retired" in meta or self.kind == RETIRED:
             return meta.get("retired", "superseded")
-        if any(span.start in conflict for conflict in self._masked.conflicts):
+        if any(span.start in conflict for conflict in self._body.conflicts):
             return "conflicted"
         return "struck" if retired_in_prose(content) or any(map(retired_in_prose, span.heading)) else ""
 
     def _check_meta(self, number: int, meta: dict[str, str]) -> None:
         """Name and drop values that make no sense. Unknown keys are kept for whoever wrote them."""
         for key, value in list(meta.items()):
-            expected = ""
-            if key in _VALID and value not in _VALID[key]:
-                expected = f"one of {', '.join(_VALID[key])}"
-            elif key in ("importance", "confidence") and fraction(value, -1) < 0:
-                expected = "a number from 0 to 1"
-            elif key in ("date", "expires"):
-                meta[key] = dates.parse_day(value) or ""
-                expected = "" if meta[key] else "a date such as 2026-03-01"
-            elif key == "id" and not _ID.fullmatch(value):
-                expected = "3 to 40 letters and digits"
-            if expected:
+            try:
+                if key == "id" and not _ID.fullmatch(value):
+                    raise ValueError("3 to 40 letters and digits")
+                if key in FIELDS:
+                    meta[key] = FIELDS[key].from_file(value)
+            except ValueError as expected:
                 self._complain(number, f"`{key}:{value[:40]}` is ignored. It must be {expected}.")
                 del meta[key]

@@ -1,7 +1,5 @@
 """YAML from files that nobody vouches for."""
 
-from __future__ import annotations
-
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 

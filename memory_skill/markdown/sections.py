@@ -1,7 +1,5 @@
 """Where a new entry goes in a file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from ..core.entry import LOG, Entry
@@ -10,10 +8,8 @@ from ..core.vocabulary import SECTION_TITLES
 from ..language import lexicon
 from ..language.inference import heading_type
 from ..language.prose import language
-from ..storage.first_files import log_title
 from . import notation
 from .draft import Draft
-from .encoding import split_lines
 
 _SECTION_OF = {"strategy": "decision", "insight": "lesson", "personality_trait": "identity_core"}
 
@@ -72,12 +68,6 @@ def _places(draft: Draft, section: str, title: str) -> Iterator[tuple[int, list[
 def append(draft: Draft, additions: Sequence[Addition], section: str, title: str = "") -> list[Entry]:
     """Add entries under a section (or a `title` of the caller's), proving by a re-parse that nothing else changed."""
     draft.require_writable()
-    if draft.document.day and not draft.text.strip():
-        draft.splice(
-            len(draft.lines),
-            len(draft.lines),
-            [line.rstrip("\n") for line in split_lines(log_title(draft.document.day))],
-        )
     title = title or section_title(section, language(draft.text + additions[0][0]))
     items = [line for content, meta in additions for line in notation.as_item(notation.write(content, meta))]
     before, known = draft.lines, draft.document
@@ -95,4 +85,4 @@ def append(draft: Draft, additions: Sequence[Addition], section: str, title: str
             first = position + len(gap_above) + len(opening)
             return [entry for entry in found if first < entry.line <= first + len(items)]
         draft.set_lines(before)
-    raise Conflict(f"There is no safe place to add to {draft.path}. Run `memory-skill check` and mend what it names.")
+    raise Conflict(f"There is no safe place to add to {draft.path}. Run `memory-skill check` and fix what it names.")

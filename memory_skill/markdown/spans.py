@@ -1,12 +1,10 @@
 """From markdown blocks to the spans of lines that make one entry each."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..language import lexicon
 from ..language.patterns import lazy
-from .body import Masked
+from .body import Body
 
 MARKER = lazy(r" {0,3}(?:[-+*]|\d{1,9}[.)])(?: {1,4}(?! )|[ \t\xa0\u3000]|$)")
 _ELABORATION = lazy(rf"(?i)\*\*(?:{lexicon.source('ELABORATION')})\W{{0,2}}\*\*")
@@ -45,8 +43,8 @@ def _heading(lines: list[str], start: int, end: int) -> Heading:
     return Heading(start, len(text) - len(title), (closed if closed.endswith(" ") else title).strip())
 
 
-def group(masked: Masked) -> tuple[list[Span], list[Heading]]:
-    lines, blocks = masked.lines, masked.blocks
+def group(body: Body) -> tuple[list[Span], list[Heading]]:
+    lines, blocks = body.lines, body.blocks
     spans: list[Span] = []
     headings: list[Heading] = []
     trail: list[Heading] = []
@@ -78,7 +76,7 @@ def group(masked: Masked) -> tuple[list[Span], list[Heading]]:
         elif kind == "table":
             spans += [Span("row", row, row + 1, path, lines[start]) for row in range(start + 2, end)]
             owner = None
-        elif owner and start - 1 not in masked.comments and _belongs_to_previous(kind, lines[start]):
+        elif owner and start - 1 not in body.comments and _belongs_to_previous(kind, lines[start]):
             owner.end = end
         elif kind == "item" and owner and owner.shape == "paragraph" and _leads_in(lines[owner.end - 1]):
             last = position
@@ -108,7 +106,7 @@ def _belongs_to_previous(kind: str, line: str) -> bool:
     return kind == "code" or (kind == "paragraph" and bool(_ELABORATION.match(line)))
 
 
-def body_of(span_shape: str, lines: list[str]) -> str:
+def text_of(span_shape: str, lines: list[str]) -> str:
     """An entry's lines as one text, without its list marker and indent."""
     marker = MARKER.match(lines[0]) if span_shape == "item" else None
     if not marker:

@@ -1,7 +1,5 @@
 """MCP over HTTP. Every request passes the Host and Origin checks, a size limit and a bearer token."""
 
-from __future__ import annotations
-
 import socket
 import sys
 import threading
@@ -33,14 +31,11 @@ _LARGEST_BODY = limits.ARTIFACT_BYTES * 4 // 3 + limits.MEGABYTE
 @lru_cache(maxsize=64)
 def _memory(root: Path, audience: str, with_global: bool, read_only: bool, thread: int) -> Memory:
     """One for each worker thread, so that a slow call holds up no other client."""
-    memory = Memory(
-        root, audience=audience, with_global=with_global, settings={"create_daily_log": False} if read_only else {}
-    )
-    memory.catalog.confined = memory.catalog.unattended = True
-    return memory
+    settings = {"create_daily_log": False} if read_only else {}
+    return Memory(root, audience=audience, with_global=with_global, settings=settings, unattended=True, confined=True)
 
 
-class _Gatekeeper:
+class _TokenCheck:
     """A request may pick one of its token's projects and narrow its audience. It cannot widen either."""
 
     def __init__(self, app: ASGIApp, root: Path, audience: str) -> None:
@@ -62,11 +57,8 @@ class _Gatekeeper:
             return JSONResponse(
                 {"error": "This token is not for that space. Name one of its projects with ?project=NAME."}, 403
             )
-        audience = (
-            "shared"
-            if "shared" in (self._audience, grant.audience, request.headers.get("x-memory-audience"))
-            else "owner"
-        )
+        asked = (self._audience, grant.audience, request.headers.get("x-memory-audience"))
+        audience = "shared" if "shared" in asked else "owner"
         author = {
             key: " ".join(unquote(value).split())[:200]
             for key in ("agent", "user", "app")
@@ -75,8 +67,7 @@ class _Gatekeeper:
 
         def open_memory() -> Memory:
             memory = _memory(root, audience, "global" in grant.spaces, grant.read_only, threading.get_ident())
-            memory.catalog.author = {"agent": grant.name, **author}
-            return memory
+            return memory.written_by({"agent": grant.name, **author})
 
         request.scope["memory_access"] = Access(open_memory, grant.read_only)
         return None
@@ -111,4 +102,4 @@ def serve_http(root: Path, host: str, port: int, other_names: Sequence[str], cor
     )
     if address not in _LOOPBACK:
         print("warning: this is plain HTTP beyond loopback. Put TLS or a tunnel in front of it.", file=sys.stderr)
-    uvicorn.Server(uvicorn.Config(_Gatekeeper(app, root, audience), log_level="warning", ws="none")).run([listener])
+    uvicorn.Server(uvicorn.Config(_TokenCheck(app, root, audience), log_level="warning", ws="none")).run([listener])

@@ -1,7 +1,5 @@
 """The tools as an MCP server."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -84,7 +82,6 @@ def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core
 
 
 def serve_stdio(memory: Memory, core: bool) -> None:
-    memory.catalog.unattended, memory.catalog.index.progress = True, None
     server = build_server(lambda _: Access(lambda: memory), core)
 
     async def serve() -> None:

@@ -1,7 +1,5 @@
 """Bearer tokens, each in a file that only its owner can read, and the spaces that each is bound to."""
 
-from __future__ import annotations
-
 import hmac
 import os
 import re

@@ -1,14 +1,12 @@
 """An ONNX graph for a BERT-style encoder that is published only as safetensors."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
+_ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 
 
 class _Builder:
@@ -75,7 +73,7 @@ def build_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
     from onnx import TensorProto, helper
     from safetensors.numpy import load_file
 
-    if config.get("model_type") not in ARCHITECTURES or config.get("hidden_act") != "gelu":
+    if config.get("model_type") not in _ARCHITECTURES or config.get("hidden_act") != "gelu":
         raise ValueError(f"a {config.get('model_type')} model needs onnx/model.onnx in its folder")
     named = {name.removeprefix("bert.").removeprefix("roberta."): value for name, value in load_file(weights).items()}
     build = _Builder(named, config)

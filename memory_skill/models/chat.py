@@ -1,13 +1,19 @@
 """The seam to chat models: a configured endpoint, or any function that a host supplies."""
 
-from __future__ import annotations
-
+import json
+import re
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from ..core.errors import ModelError
+from ..core.secrets import masked
+from ..language.prose import shorten
 from .endpoint import explain_failure, open_client
+
+_LONGEST_REPLY = 200_000
 
 ChatModel = Callable[[list[dict[str, str]]], str]
 """Takes chat messages and returns the reply's text. It may raise anything."""
@@ -52,9 +58,8 @@ class EndpointModel:
 
         while True:
             try:
-                choice = client.chat.completions.create(model=self._model, messages=messages, **self._options).choices[
-                    0
-                ]
+                reply = client.chat.completions.create(model=self._model, messages=messages, **self._options)
+                choice = reply.choices[0]
                 if choice.finish_reason == "length":
                     raise ModelError("the model's reply was cut off. Try a model that reasons less")
                 return str(choice.message.content or "")
@@ -78,6 +83,10 @@ class EndpointModel:
         return True
 
 
+# An endpoint remembers which options its server refused.
+endpoint_model = lru_cache(maxsize=2)(EndpointModel)
+
+
 def ask(model: ChatModel, instructions: str, data: str) -> str:
     try:
         return str(model([{"role": "system", "content": instructions}, {"role": "user", "content": data}]) or "")
@@ -85,3 +94,26 @@ def ask(model: ChatModel, instructions: str, data: str) -> str:
         raise
     except Exception as error:  # a host's model raises whatever it likes
         raise ModelError(f"the model failed ({type(error).__name__}: {str(error)[:200]})") from error
+
+
+def list_in(reply: str, key: str) -> list[Any]:
+    """The list under `key` in the last complete JSON object that has one. A reply that is only a list also counts."""
+    answer = reply[-_LONGEST_REPLY:].rpartition("</think>")[2]
+    if "<think>" in answer:
+        raise ModelError("the model never finished thinking")
+    decoder = json.JSONDecoder(strict=False)
+    starts = [match.end() for match in re.finditer(rf'"{re.escape(key)}"\s{{0,20}}:\s{{0,200}}(?=\[)', answer)]
+    bare = answer.strip().removeprefix("```json").strip("`").strip()
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := decoder.decode(bare), dict) and isinstance(whole.get(key), list):
+            return list(whole[key])
+    # Only the last candidate counts: an earlier one is a draft, and taking it would hide a cut-off answer.
+    text, start = (answer, starts[-1]) if starts else (bare, 0)
+    with suppress(ValueError, RecursionError):
+        value, end = decoder.raw_decode(text, start)
+        if isinstance(value, list) and ("}" in text[end:] if starts else end == len(text)):
+            return value
+    shown = shorten(masked(answer[:2000]), 80)
+    raise ModelError(
+        f"the model's reply is not the JSON that was asked for: {shown!r}" if shown else "the model's reply is empty"
+    )

@@ -1,7 +1,5 @@
 """The seam to embedders."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import lru_cache

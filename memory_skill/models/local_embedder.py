@@ -1,7 +1,5 @@
 """A sentence-transformers model run by onnxruntime, without torch."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Sequence
@@ -9,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.entry import digest
 from ..core.errors import ModelError
-from .embedding import Matrix
 
 _CONFIGS = ["config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json"]
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
+_WEIGHTS = "model.safetensors"
 _BATCH = 16
 
 
@@ -24,23 +23,23 @@ def _json(path: Path) -> dict[str, Any]:
 
 
 def _locate(model: str) -> Path:
-    """The model's folder, downloaded with a progress bar if this is the first use."""
+    """The model's folder, downloaded on first use. The weights are fetched only if no ONNX file is published."""
     if Path(model).expanduser().is_dir():
         return Path(model).expanduser()
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-    from .bert_graph import ARCHITECTURES
-
-    for weights in ("model.safetensors", _GRAPHS[0]):
-        cached = try_to_load_from_cache(model, weights)
-        if isinstance(cached, str) and isinstance(try_to_load_from_cache(model, "tokenizer.json"), str):
-            return Path(cached).parents[weights.count("/")]
-    folder = Path(str(snapshot_download(model, allow_patterns=_CONFIGS)))
-    if _json(folder / "config.json").get("model_type") in ARCHITECTURES:
-        snapshot_download(model, allow_patterns=["model.safetensors"])
-    if not (folder / "model.safetensors").exists():
-        snapshot_download(model, allow_patterns=[f"{graph}*" for graph in _GRAPHS])
+    if isinstance(tokenizer := try_to_load_from_cache(model, "tokenizer.json"), str):
+        folder = Path(tokenizer).parent
+        if _published_graph(folder) or (folder / _WEIGHTS).is_file():
+            return folder
+    folder = Path(str(snapshot_download(model, allow_patterns=[*_CONFIGS, *(f"{graph}*" for graph in _GRAPHS)])))
+    if not _published_graph(folder):
+        snapshot_download(model, allow_patterns=[_WEIGHTS])
     return folder
+
+
+def _published_graph(folder: Path) -> Path | None:
+    return next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
 
 
 class LocalEmbedder:
@@ -57,9 +56,9 @@ class LocalEmbedder:
         from tokenizers import Tokenizer, Truncation
 
         folder = _locate(self.name)
-        graph = next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
+        graph = _published_graph(folder)
         if graph is None:
-            weights = folder / "model.safetensors"
+            weights = folder / _WEIGHTS
             graph = self._graphs / f"{digest(weights.resolve(), weights.stat().st_mtime_ns)}.onnx"
             if not graph.is_file():
                 from .bert_graph import build_graph
@@ -79,7 +78,7 @@ class LocalEmbedder:
                 graph.unlink()  # built again next time
             raise
 
-    def embed(self, texts: Sequence[str]) -> Matrix:
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         try:
             with self._loading:
                 if self._session is None:
@@ -101,7 +100,7 @@ class LocalEmbedder:
                 f"the model {self.name} cannot be loaded ({cause}). Check embedding_model and the network"
             ) from error
 
-    def _run(self, batch: list[list[int]]) -> Matrix:
+    def _run(self, batch: list[list[int]]) -> NDArray[np.float32]:
         ids = np.zeros((len(batch), max(map(len, batch))), dtype=np.int64)
         mask = np.zeros_like(ids)
         for row, tokens in enumerate(batch):

@@ -1,8 +1,5 @@
 """BM25 for entries, and for the sections and days that hold them."""
 
-from __future__ import annotations
-
-import json
 from collections import Counter
 from collections.abc import Iterable
 from math import log
@@ -66,9 +63,8 @@ class Matches:
 
     def __init__(self, index: Index, query: Query) -> None:
         self._index = index
-        sql = "SELECT term, length(entries) / 4 FROM postings WHERE term IN (SELECT value FROM json_each(?))"
         wanted = [*query.weights, *(LABEL_MARK + term for term in query.own_terms)]
-        self.frequency: dict[str, int] = dict(index.db.execute(sql, (json.dumps(wanted),)))
+        self.frequency = index.frequencies(wanted)
         total = index.totals["entries"]
         worth = {
             term: weight * rarity(self.frequency[term], total)

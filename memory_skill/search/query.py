@@ -1,7 +1,5 @@
 """A query as weighted terms and named periods."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from datetime import date
@@ -81,22 +79,11 @@ class Query:
                     self.weights[term], self.corrections[term] = weight, word
 
     def _near(self, word: str) -> list[tuple[str, float]]:
-        db = self._index.db
-        between = "SELECT term FROM postings WHERE term >= ? AND term < ? AND length(term) BETWEEN ? AND ?"
-        longer = [
-            term
-            for (term,) in db.execute(f"{between} LIMIT 4", (word, word + "{", len(word), len(word) + 6))
-            if term.isalpha()
-        ]
+        longer = list(filter(str.isalpha, self._index.completions(word)))
         if word in longer:
             return [(term, tuning.LONGER_FORM) for term in longer if len(word) >= 5]
         found = [(term, tuning.COMPLETION) for term in longer]
         if len(word) >= 5:
-            # One slip cannot change both a word's start and its end.
-            ends = f"{between} AND (substr(term, 1, 3) = ? OR substr(term, -1) = ?)"
-            nearby = db.execute(
-                ends, (word[0], word[0] + "{", max(len(word) - 2, 4), len(word) + 1, word[:3], word[-1])
-            )
-            close = [term for (term,) in nearby if term.isalpha() and _is_typo(word, term)]
+            close = [term for term in self._index.possible_typos(word) if term.isalpha() and _is_typo(word, term)]
             found += [(term, tuning.TYPO) for term in close[:3] if term not in STOP_WORDS]
         return found

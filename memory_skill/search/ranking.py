@@ -1,24 +1,31 @@
 """Scoring entries for a query: words and vectors, then what surrounds each entry, then what kind of entry it is."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from heapq import nlargest
 from itertools import compress
 from math import exp
 
+from ..core import validation
+from ..core.errors import InvalidInput
 from ..index.columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
-from ..index.filters import Filters, Weights
-from ..index.queries import Catalog
+from ..index.filters import Filters
+from ..index.queries import View
 from ..language.dates import ordinal
 from . import tuning
 from .bm25 import Matches
 from .query import Query
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+
+class Weights:
+    """Words, vectors and graph, scaled to total 1."""
+
+    def __init__(self, bm25: float = 0.4, vector: float = 0.4, graph: float = 0.2) -> None:
+        named = {"bm25_weight": bm25, "vector_weight": vector, "graph_weight": graph}
+        values = [validation.number(name, value, 0, 100) for name, value in named.items()]
+        if not any(values):
+            raise InvalidInput("All three weights are 0. Make bm25_weight, vector_weight or graph_weight positive.")
+        self.words, self.vector, self.graph = (value / sum(values) for value in values)
 
 
 def best(scores: dict[int, float], count: int) -> list[int]:
@@ -34,19 +41,19 @@ class Ranking:
 
     def __init__(
         self,
-        catalog: Catalog,
+        view: View,
         text: str,
         filters: Filters,
         weights: Weights,
         depth: int,
         similarities: Mapping[int, float] | None = None,
     ) -> None:
-        self._index = index = catalog.index
+        self._view, index = view, view.index
         self.columns = index.columns
-        self.today = min(catalog.today, filters.end or catalog.today)
+        self.today = min(view.today, filters.end or view.today)
         self.query = Query(text, index, date.fromisoformat(self.today))
         self.matches = Matches(index, self.query)
-        self.passes = filters.test(catalog)
+        self.passes = view.passing(filters)
         self.similarities = similarities or {}
         self._newest = min(ordinal(self.today), index.totals["last_day"])
         self._mean_length = index.totals["terms"] / (index.totals["entries"] or 1) or 1
@@ -64,7 +71,7 @@ class Ranking:
         self.graph: dict[int, float] = {}
 
     def _visible(self, scores: Mapping[int, float]) -> dict[int, float]:
-        passes: Callable[[int], bool] | None = self.passes
+        passes = self.passes
         if passes is None and isinstance(scores, dict):
             return scores
         return {number: scores[number] for number in filter(passes, scores)} if passes else dict(scores)
@@ -106,7 +113,7 @@ class Ranking:
 
     def _with_feedback(self) -> dict[int, float]:
         """A long prompt is mostly beside the point. The words that its best hits share say what the point is."""
-        examples = self._index.numbered(best(self.words, tuning.FEEDBACK_HITS)[:10]).values()
+        examples = self._view.numbered(best(self.words, tuning.FEEDBACK_HITS)[:10]).values()
         extra = self.matches.feedback([entry.content for entry in examples])
         weight = tuning.WORD_FEEDBACK * max(self.words.values()) / (max(extra.values(), default=0) or 1)
         return {number: score + weight * extra.get(number, 0.0) for number, score in self.words.items()}
@@ -130,9 +137,7 @@ class Ranking:
     def _near_periods(self) -> Iterator[int]:
         for first, last in self.query.periods:
             days = [str(date.fromordinal(min(max(day, 1), date.max.toordinal()))) for day in (first - 1, last + 3)]
-            for (number,) in self._index.db.execute("SELECT n FROM entries WHERE day BETWEEN ? AND ?", days):
-                if self.columns.flags[number]:
-                    yield number
+            yield from filter(self.columns.flags.__getitem__, self._view.numbers_between(*days))
 
     def period_fit(self, day: int) -> float:
         """1 inside a named period, fading outside it: things are planned before and written up after."""

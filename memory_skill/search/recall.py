@@ -1,15 +1,18 @@
-"""A search from end to end: rank, add the graph, put history in its place, collapse twins."""
+"""The `recall` operation: rank, add the graph, put newer entries above those they replace, and drop repeats."""
 
-from __future__ import annotations
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from collections.abc import Mapping
-
+from ..core import limits, validation
 from ..core.entry import Entry
 from ..core.results import Hit
-from ..index.filters import Filters, Weights
-from ..index.queries import Catalog
+from ..core.vocabulary import SORTS
+from ..index.filters import Filters
+from ..index.queries import View
+from ..session import Session
+from ..storage.registry import resolve_projects
 from . import tuning
-from .ranking import Ranking, best
+from .ranking import Ranking, Weights, best
 
 Found = tuple[Entry, float, int]
 """An entry, its score and its number."""
@@ -17,14 +20,14 @@ Found = tuple[Entry, float, int]
 _PUNCTUATION = str.maketrans("", "", " \n\t*`,;，。；、!！")
 
 
-def _twin_key(entry: Entry) -> tuple[str, tuple[str, ...]]:
+def _text_key(entry: Entry) -> tuple[str, tuple[str, ...]]:
     # "Tests pass" under two tasks is two facts.
     text = entry.content.translate(_PUNCTUATION).rstrip(".")
     return text[:1].lower() + text[1:], entry.heading if len(text) < 16 else ()
 
 
 def rank(
-    catalog: Catalog,
+    session: Session,
     query: str,
     limit: int,
     filters: Filters | None = None,
@@ -32,85 +35,121 @@ def rank(
     similarities: Mapping[str, float] | None = None,
 ) -> tuple[list[Found], Ranking]:
     """`similarities` are cosines by entry id from a resident process; without them the embedder is asked."""
-    filters, weights, index = filters or Filters(), weights or Weights(), catalog.index
+    filters, weights, view, index = filters or Filters(), weights or Weights(), session.view, session.index
     by_number: Mapping[int, float] = {}
     generation = index.generation
-    if similarities is None and weights.vector and catalog.has_embedder:
+    if similarities is None and weights.vector and session.has_embedder:
         from .vectors import similarities_to
 
-        by_number = similarities_to(catalog, query)
+        by_number = similarities_to(session, query)
     with index.snapshot():
         if similarities:
-            import json
-
-            rows = catalog.rows(
-                "n, id", "id IN (SELECT value FROM json_each(:ids))", ids=json.dumps(list(similarities))
-            )
-            by_number = {number: similarities[entry_id] for number, entry_id in rows if index.columns.flags[number]}
+            ids = view.ids_by_number(similarities)
+            by_number = {number: similarities[ids[number]] for number in ids if index.columns.flags[number]}
         elif by_number and index.generation != generation:
             flags = index.columns.flags
             by_number = {number: value for number, value in by_number.items() if number < len(flags) and flags[number]}
         depth = 2 * limit + 20
         while True:
-            ranking = Ranking(catalog, query, filters, weights, depth, by_number)
+            ranking = Ranking(view, query, filters, weights, depth, by_number)
             if weights.graph and index.totals["links"]:
                 from .graph import spread
 
-                spread(catalog, ranking, weights.graph)
-            found = _distinct(catalog, ranking, limit)
+                spread(view, ranking, weights.graph)
+            found = _distinct(view, ranking, limit)
             # Copies of one text can fill the whole candidate list.
             if len(found) >= limit or depth >= len(ranking.direct) or depth > 5000:
                 return found[:limit], ranking
             depth *= 8
 
 
-def _distinct(catalog: Catalog, ranking: Ranking, limit: int) -> list[Found]:
-    found = _load(catalog, ranking, best(ranking.scores, limit + 8))
-    return (
-        found
-        if len(found) >= limit or len(ranking.scores) <= limit + 8
-        else _load(catalog, ranking, list(ranking.scores))
-    )
+def _distinct(view: View, ranking: Ranking, limit: int) -> list[Found]:
+    found = _load(view, ranking, best(ranking.scores, limit + 8))
+    if len(found) >= limit or len(ranking.scores) <= limit + 8:
+        return found
+    return _load(view, ranking, list(ranking.scores))
 
 
-def _load(catalog: Catalog, ranking: Ranking, numbers: list[int]) -> list[Found]:
+def _load(view: View, ranking: Ranking, numbers: list[int]) -> list[Found]:
     by_id: dict[str, Found] = {}
-    shadows = catalog.index.totals["shadows"]
-    for number, line in catalog.index.numbered(numbers).items():
-        entry = catalog.find(line.id) if shadows else catalog.settle(line)
+    shadows = view.index.totals["shadows"]
+    for number, line in view.numbered(numbers).items():
+        entry = view.find(line.id) if shadows else line
         if entry:
             score = ranking.scores[number] * (1 + 0.03 * min(entry.repeats, 4))
             score *= (tuning.HISTORY if entry.state else 1) * (1 if entry.trusted else tuning.UNTRUSTED)
             if entry.id not in by_id or score > by_id[entry.id][1]:
                 by_id[entry.id] = (entry, score, number)
-    _put_newer_first(catalog, ranking, by_id)
+    _put_newer_first(view, ranking, by_id)
     ordered = sorted(by_id.values(), key=lambda item: (item[0].path, item[0].line), reverse=True)
     ordered.sort(key=lambda item: -round(item[1], 9))
     distinct: dict[object, Found] = {}
     for item in ordered:
-        distinct.setdefault(_twin_key(item[0]), item)
+        distinct.setdefault(_text_key(item[0]), item)
     return list(distinct.values())
 
 
-def _put_newer_first(catalog: Catalog, ranking: Ranking, by_id: dict[str, Found]) -> None:
+def _put_newer_first(view: View, ranking: Ranking, by_id: dict[str, Found]) -> None:
     """What replaced a hit ranks above it, even if only the old words were asked for."""
     for entry, score, _ in sorted(by_id.values(), key=lambda item: (item[1], item[0].id)):
         older = entry
         for _ in range(10):
             newer_id = older.replaced_by or older.outdated_by
-            rows = catalog.rows("n", "id = :id AND NOT shadow", id=newer_id) if newer_id else []
-            newer = catalog.find(newer_id) if newer_id and rows else None
-            if not newer or (ranking.passes and not ranking.passes(rows[0][0])):
+            number = view.number_of(newer_id) if newer_id else None
+            newer = view.find(newer_id) if newer_id else None
+            if number is None or not newer or (ranking.passes and not ranking.passes(number)):
                 break
             score *= 1.01
             if newer.id not in by_id or by_id[newer.id][1] < score:
-                by_id[newer.id] = (newer, score, rows[0][0])
+                by_id[newer.id] = (newer, score, number)
             older = newer
 
 
-def hits(found: list[Found], ranking: Ranking, explain: bool = False) -> list[Hit]:
-    results = [Hit.of(entry, score) for entry, score, _ in found]
-    if explain:
-        for hit, (_, _, number) in zip(results, found, strict=True):
-            hit.explain = ranking.explain(number)
-    return results
+def close_pairs(session: Session, texts: Sequence[str], least: float) -> dict[tuple[int, int], float]:
+    """The cosines of at least `least`, by pair of positions; none without an embedder."""
+    if len(texts) < 2 or not session.has_embedder:
+        return {}
+    from .vectors import pair_cosines
+
+    return pair_cosines(session, texts, least)
+
+
+def _hits(session: Session, query: str, limit: int, filters: Filters, weights: Weights, explain: bool) -> list[Hit]:
+    found, ranking = rank(session, query, limit, filters, weights)
+    hits = [Hit.of(entry, score) for entry, score, _ in found]
+    for hit, (_, _, number) in zip(hits, found, strict=True):
+        hit.explain = ranking.explain(number) if explain else None
+    return hits
+
+
+def recall(
+    session: Session,
+    query: str,
+    limit: int,
+    filters: Filters,
+    weights: Weights,
+    sort: str,
+    max_content_length: int | None,
+    projects: Sequence[str] | None,
+    explain: bool,
+) -> list[Hit]:
+    query = validation.text("query", query, limits.QUERY_CHARS, "Search with the words that matter.")
+    validation.whole("limit", limit, 1, limits.RECALL_HITS)
+    validation.choice("sort", sort, SORTS)
+    longest = None if max_content_length is None else validation.whole("max_content_length", max_content_length, 1)
+    found = _hits(session, query, limit, filters, weights, explain)
+    if projects:
+        session.caller.require_local("Searching other projects")
+        filters.project_only = True  # the global space was searched above
+        for root in resolve_projects(projects):
+            if root != session.workspace.project.root:
+                with session.in_project(root) as other:
+                    hits = _hits(other, query, limit, filters, weights, explain)
+                found += [replace(hit, project=str(root)) for hit in hits]
+        found = sorted(found, key=lambda hit: -hit.score)[:limit]
+    if sort != "relevance":
+        found.sort(key=lambda hit: (hit.date or "", hit.path, hit.line), reverse=sort == "created_desc")
+    for hit in found:
+        if longest and len(hit.content) > longest:
+            hit.content = f"{hit.content[:longest]}… [fetch {hit.id} for the rest]"
+    return found

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ..core import limits, validation
-from ..core.entry import Problem
-from ..core.errors import InvalidInput
+from ..core.errors import Conflict, InvalidInput
+from ..core.results import Problem
 from ..language import lexicon
-from .disk import read_json, write_json
+from .disk import read_json, write_json, write_private
 from .paths import cache_folder, state_folder
 
 TYPE_CHECKING = False
@@ -50,7 +51,8 @@ class Settings:
 KEYS = tuple(Settings.__annotations__)
 SECRET_KEYS = ("llm_api_key", "embedding_api_key")
 # A cloned repository is not trusted: nothing that names an endpoint or a path, runs git, or widens what runs unasked.
-PROJECT_KEYS = KEYS[: KEYS.index("git_commit")]
+PROJECT_KEYS = """budget language create_daily_log auto_recall auto_capture top_k recall_budget recall_threshold
+capture_window long_term_budget archive_after_days auto_compact compact_every_days""".split()
 _CHOICES = {
     "language": ("auto", *lexicon.CODES),
     "auto_compact": ("off", "own", "lossless"),
@@ -62,7 +64,7 @@ _RANGES = {
     "archive_after_days": (1, 36_500), "compact_every_days": (1, 3650), "llm_timeout": (0, 600),
 }  # fmt: skip
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
-_FROM_ENVIRONMENT = KEYS[KEYS.index("llm_model") :]
+_FROM_ENVIRONMENT = [key for key in KEYS if key.startswith(("llm_", "embed"))]
 
 
 def user_config_path() -> Path:
@@ -97,7 +99,7 @@ def _parse(data: bytes, trusted: bool) -> dict[str, Any]:
     try:
         written = load_mapping(text)
     except BadYaml as error:
-        return {"values": {}, "problems": [(error.line, f"These settings are ignored: {error}. Mend the file.")]}
+        return {"values": {}, "problems": [(error.line, f"These settings are ignored: {error}. Fix the file.")]}
     flat: dict[str, object] = {}
     for name, value in written.items():
         nested = isinstance(value, dict) and name not in KEYS
@@ -130,7 +132,7 @@ def _read(path: Path, trusted: bool) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {"values": {}, "problems": []}
     except OSError as error:
-        return {"values": {}, "problems": [(1, f"These settings cannot be read ({error.strerror}). Mend the file.")]}
+        return {"values": {}, "problems": [(1, f"These settings cannot be read ({error.strerror}). Fix the file.")]}
     cached = cache_folder() / "settings" / f"{crc32(bytes(path)):08x}.json"
     stamp = [str(path), trusted, len(KEYS), len(data), crc32(data), adler32(data)]
     parsed = read_json(cached)
@@ -148,13 +150,31 @@ def load_settings(project_config: Path, overrides: Mapping[str, object]) -> tupl
         if settings.auto_compact == "off":
             parsed["values"].pop("auto_compact", None)
         vars(settings).update(parsed["values"])
-        problems += [Problem(str(path), line, message) for line, message in parsed["problems"]]
+        problems += [Problem(path=str(path), line=line, message=message) for line, message in parsed["problems"]]
     for key in _FROM_ENVIRONMENT:
         variable = f"MEMORY_SKILL_{key.upper()}"
         if value := os.environ.get(variable):
             try:
                 setattr(settings, key, coerce(key, value))
             except InvalidInput as error:
-                problems.append(Problem(f"${variable}", 1, f"{error} The variable is ignored."))
+                problems.append(Problem(path=f"${variable}", line=1, message=f"{error} The variable is ignored."))
     vars(settings).update({key: coerce(key, value) for key, value in overrides.items()})
     return settings, problems
+
+
+def set_user_setting(key: str, value: str) -> None:
+    """Set one key in the user's config.yaml, keeping its other lines and comments."""
+    from ..markdown.draft import Draft
+    from ..markdown.safe_yaml import BadYaml, load_mapping
+
+    parsed, path = coerce(key, value), user_config_path()
+    plain = isinstance(parsed, str) and parsed.isalnum()
+    draft = Draft(path, "global")
+    places = [n for n, line in enumerate(draft.lines) if line.partition(":")[0].rstrip().replace("-", "_") == key]
+    start, end = (places[-1], places[-1] + 1) if places else (len(draft.lines), len(draft.lines))
+    draft.splice(start, end, [f"{key}: {parsed if plain else json.dumps(parsed, ensure_ascii=False)}"])
+    try:
+        load_mapping(draft.text)
+    except BadYaml as error:
+        raise Conflict(f"{path}:{error.line} cannot be read: {error}. Fix it, then try again.") from None
+    write_private(path.resolve(), draft.data or b"")

@@ -1,8 +1,7 @@
 """The log file at a fixed place, since hosts swallow standard error."""
 
-from __future__ import annotations
-
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from ..core.errors import InvalidInput, MemorySkillError, NotFound
@@ -31,6 +30,12 @@ def log_error(context: str, error: BaseException) -> None:
         handler.close()
 
 
+def errors_since(start: datetime) -> list[str]:
+    lines = log_path().read_text("utf-8", "replace").splitlines() if log_path().exists() else []
+    parts = (line.partition(" ERROR ") for line in lines if line[:1].isdigit())
+    return [message for time, _, message in parts if message and time >= f"{start:%Y-%m-%d %H:%M}"]
+
+
 def explain(context: str, error: Exception) -> str:
     """A failure as one message with its next step. Unless it was the caller's mistake, it is logged too."""
     if not isinstance(error, InvalidInput | NotFound):
@@ -38,5 +43,5 @@ def explain(context: str, error: Exception) -> str:
     if isinstance(error, MemorySkillError):
         return masked(str(error))
     if isinstance(error, OSError):
-        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Mend that, then try again."
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check its path and permissions."
     return masked(f"Unexpected {type(error).__name__}: {error}. See {log_path()}, or run `memory-skill doctor`.")

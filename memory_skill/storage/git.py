@@ -1,11 +1,9 @@
 """Running git without disturbing the user's staged work or hooks."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..core.errors import Conflict
@@ -43,7 +41,7 @@ class Git:
         done = self.attempt(*arguments, data=data, env=env)
         if done.returncode:
             cause = shorten(masked((done.stderr or done.stdout).decode(errors="replace")), 300)
-            raise GitError(f"git {arguments[0]} failed: {cause} Mend that, then try again.")
+            raise GitError(f"git {arguments[0]} failed: {cause} Correct what git names, then try again.")
         return done.stdout
 
     def text(self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -90,22 +88,15 @@ def checkout_of(folder: Path) -> Git | None:
     return Git(top) if top else None
 
 
-def commit_quietly(workspace: Workspace, paths: Sequence[Path], summary: str) -> str:
-    """Commit just these files. The change is saved already, so a failure is returned as a notice."""
-    try:
-        for space in workspace.spaces:
-            git = checkout_of(space.root)
-            if git and (
-                own := [
-                    path
-                    for path in paths
-                    if workspace.scope_of(str(path)) == space.scope and path.is_relative_to(git.folder)
-                ]
-            ):
+def commit_quietly(workspace: Workspace, paths: Sequence[Path], summary: str, notify: Callable[[str], None]) -> None:
+    """Commit just these files. The change is saved already, so a failure is only a notice."""
+    for space in workspace.spaces:
+        own = [path for path in paths if workspace.scope_of(str(path)) == space.scope]
+        if (git := checkout_of(space.root)) and (own := [path for path in own if path.is_relative_to(git.folder)]):
+            try:
                 _commit(git, own, summary)
-    except GitError as error:
-        return f"Saved, but not committed. {error}"
-    return ""
+            except GitError as error:
+                notify(f"Saved, but not committed. {error}")
 
 
 def _commit(git: Git, paths: list[Path], summary: str) -> None:
@@ -118,14 +109,5 @@ def _commit(git: Git, paths: list[Path], summary: str) -> None:
         from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
         git.run("add", "--all", *from_input, data=names)
         if git.attempt("diff", "--cached", "--quiet", "--", *wanted).returncode:
-            git.run(
-                "commit",
-                "--only",
-                "--no-verify",
-                "--quiet",
-                "-m",
-                f"memory: {summary}",
-                *from_input,
-                data=names,
-                env=git.identity(),
-            )
+            options = ("--only", "--no-verify", "--quiet", "-m", f"memory: {summary}")
+            git.run("commit", *options, *from_input, data=names, env=git.identity())

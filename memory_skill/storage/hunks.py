@@ -1,7 +1,5 @@
 """Changes to a file as hunks of lines that can be replayed or reversed after the file has moved on."""
 
-from __future__ import annotations
-
 from zlib import crc32
 
 Hunk = tuple[int, int, list[str], list[str], int]

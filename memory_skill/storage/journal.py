@@ -1,7 +1,5 @@
 """The record of every change: first as the intent that recovery replays, then as history that undo reverses."""
 
-from __future__ import annotations
-
 import base64
 import os
 from collections.abc import Iterator
@@ -9,13 +7,13 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from ..markdown.draft import BINARY, Draft
-from ..markdown.encoding import Form, split_lines
+from ..markdown.draft import Draft
+from ..markdown.encoding import Encoding, split_lines
 from . import hunks
 from .disk import read_json
 
 KEPT_RECORDS = 2000
-Change = dict[str, Any]
+FileChange = dict[str, Any]
 Record = dict[str, Any]
 
 
@@ -23,32 +21,32 @@ def checksum(data: bytes | None) -> str | None:
     return None if data is None else blake2b(data, digest_size=12).hexdigest()
 
 
-def describe(draft: Draft, root: Path) -> Change:
+def describe(draft: Draft, root: Path) -> FileChange:
     """A draft's change. Paths inside the project are relative, so that history survives a rename."""
-    change: Change = {
+    change: FileChange = {
         "path": str(draft.path.relative_to(root) if draft.path.is_relative_to(root) else draft.path),
         "scope": draft.scope,
         "before": checksum(draft.original),
         "after": checksum(draft.data),
     }
-    if draft.form is BINARY:
+    if draft.binary:
         change["bytes"] = [
             None if data is None else base64.b64encode(data).decode() for data in (draft.original, draft.data)
         ]
     else:
-        change["form"] = [draft.form.codec, draft.form.bom]
+        change["form"] = [draft.encoding.codec, draft.encoding.bom]
         change["hunks"] = hunks.diff(draft.original_lines, split_lines(draft.text))
     return change
 
 
-def reversed_change(change: Change) -> Change:
+def reversed_change(change: FileChange) -> FileChange:
     turned = {**change, "before": change["after"], "after": change["before"]}
     if "bytes" in change:
         return turned | {"bytes": change["bytes"][::-1]}
     return turned | {"hunks": hunks.reverse(change["hunks"])}
 
 
-def replay(change: Change, draft: Draft) -> bool:
+def replay(change: FileChange, draft: Draft) -> bool:
     """Make a change to a draft of the file as it is now. False if a later edit was in the way; that edit stays."""
     current = checksum(draft.data)
     if current == change["after"]:
@@ -58,7 +56,7 @@ def replay(change: Change, draft: Draft) -> bool:
             draft.set_data(None if change["after"] is None else base64.b64decode(change["bytes"][1]))
         return bool(current == change["before"])
     if not draft.exists:
-        draft.form = Form(*change["form"])
+        draft.encoding = Encoding(*change["form"])
     if current == change["before"]:
         draft.set_lines(None if change["after"] is None else hunks.apply_exactly(draft.lines, change["hunks"]))
         return True

@@ -1,7 +1,5 @@
 """Locks across processes. The system releases them when their holder dies."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

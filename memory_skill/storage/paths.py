@@ -1,7 +1,5 @@
 """Folders outside any project."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path
@@ -41,3 +39,7 @@ def template_text(name: str) -> str:
     """A template's text; a file of that name in the user's own `templates/` wins."""
     override = state_folder() / "templates" / name
     return (override if override.is_file() else template(name)).read_text("utf-8-sig")
+
+
+def log_title(day: str) -> str:
+    return template_text("daily-log.md").replace("{date}", day)

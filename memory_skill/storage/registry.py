@@ -1,15 +1,16 @@
 """The list of known projects, kept outside them. A project's id names its queue, journal and proposals."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from zlib import adler32, crc32
 
+from ..core import validation
+from ..core.errors import InvalidInput
 from .disk import read_json, write_json
 from .paths import state_folder
-from .spaces import Space
+from .spaces import Space, project_space
 
 
 def short_key(data: bytes) -> str:
@@ -25,7 +26,7 @@ def _folder() -> Path:
     return state_folder() / "projects"
 
 
-def _witnesses(space: Space) -> dict[str, int]:
+def _unchanged_times(space: Space) -> dict[str, int]:
     """Times that a rename leaves alone. They tell a moved folder from a new one that reuses its inode."""
     found = {}
     with suppress(OSError, ValueError):
@@ -38,7 +39,11 @@ def _witnesses(space: Space) -> dict[str, int]:
 def _id_before_rename(space: Space, inode: int) -> str | None:
     for file in _folder().glob(f"*-{inode}.json"):
         record = read_json(file)
-        if record and not os.path.exists(record["root"]) and record["witnesses"].items() & _witnesses(space).items():
+        if (
+            record
+            and not os.path.exists(record["root"])
+            and record["witnesses"].items() & _unchanged_times(space).items()
+        ):
             file.unlink(missing_ok=True)
             return str(record["id"])
     return None
@@ -59,9 +64,22 @@ def register(space: Space) -> str:
     fresh = key if space.root.parent == state_folder() else f"{key}-{inode}"
     project_id = str(record.get("id") or _id_before_rename(space, inode) or fresh)
     with suppress(OSError):  # reading memory must work under a read-only home
-        write_json(file, {"id": project_id, "root": str(space.root), "witnesses": _witnesses(space)}, sync=False)
+        write_json(file, {"id": project_id, "root": str(space.root), "witnesses": _unchanged_times(space)}, sync=False)
     return project_id
 
 
 def known_roots() -> list[Path]:
     return sorted({Path(record["root"]) for file in _folder().glob("*.json") if (record := read_json(file))})
+
+
+def resolve_projects(names: Sequence[str]) -> list[Path]:
+    """Roots for names or paths; `all` is every project that has memory."""
+    roots = [root for root in known_roots() if project_space(root).exists]
+    chosen: list[Path] = []
+    for name in validation.labels("projects", names, 100):
+        matches = [root for root in roots if name in ("all", root.name) or Path(name).expanduser().resolve() == root]
+        if name != "all" and len(matches) != 1:
+            listed = ", ".join(map(str, (matches or roots)[:20])) or "none"
+            raise InvalidInput(f"{name!r} names {len(matches)} projects. Give `all` or one of these paths: {listed}.")
+        chosen += matches
+    return list(dict.fromkeys(chosen))

@@ -1,7 +1,5 @@
 """Finding a space's markdown files, and a cheap sign of whether each has changed."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterable
@@ -9,7 +7,8 @@ from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 
-from .spaces import PRIVATE_FOLDER, Space
+from ..core.entry import GLOBAL, PRIVATE_FOLDER
+from .spaces import Space
 
 _OUR_OTHER_FOLDERS = frozenset({"artifacts", "checkpoints", "dreaming", "node_modules"})
 _NOT_ENTRIES = frozenset({"DREAMS.md", "dreams.md", "DIGEST.md", "SOUL.md", "IDENTITY.md"})
@@ -88,7 +87,7 @@ def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:
     listing: Listing = {}
     for space in spaces:
         # The global space is the user's own, and dotfile managers link it.
-        guarded = not follow_symlinks and space.layout != "global"
+        guarded = not follow_symlinks and space.scope != GLOBAL
         for _, long_term, folder in space.layouts:
             boundary = str(folder) if guarded else None
             if boundary and not stays_inside(folder, folder):

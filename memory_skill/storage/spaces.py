@@ -1,35 +1,39 @@
 """Which folder is the project, and where its memory lives."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 
-from ..core.entry import GLOBAL, PROJECT
+from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..core.errors import InvalidInput
+from ..core.hosts import HOSTS, WORKBUDDY, Host
 from ..language.dates import parse_day
 from ..language.patterns import lazy
 from .paths import home, state_folder
 
-HOST_FOLDERS = {".workbuddy": "workbuddy", ".codebuddy": "codebuddy", ".claude": "claude-code"}
-# What each host injects of MEMORY.md; past that it cuts or rewrites the file.
-INJECTED_CHARS = {"workbuddy": 8000, "codebuddy": 8000, "claude-code": 20_000, "openclaw": 20_000, GLOBAL: 4000}
-PRIVATE_FOLDER = ".private"
+GLOBAL_BUDGET = 4000
+"""What WorkBuddy injects of the global MEMORY.md."""
+_HOSTS_WITH_MEMORY = sorted((host for host in HOSTS.values() if host.folder), key=lambda host: host.rank)
 _TIMESTAMPED = lazy(r"(?:automation-)?20\d\d-?\d\d-?\d\d(?:[-_ T]?[\d-]{4,9}|-task-\d+)")
+
+Layout = tuple[str, Path, Path]
+"""The host's name, MEMORY.md, and the folder of logs."""
+
+
+def _layout(host: Host, root: Path) -> Layout:
+    folder = root / host.folder / "memory"
+    return host.name, (root if host.folder == "." else folder) / "MEMORY.md", folder
 
 
 class Space:
     """One body of memory. It is written to its first layout and read from all of them."""
 
-    def __init__(self, root: Path, scope: str, layouts: list[tuple[str, Path, Path]]) -> None:
+    def __init__(self, root: Path, scope: str, layouts: list[Layout]) -> None:
         self.root = root
         self.scope = scope
         self.layouts = layouts
-        """(name, MEMORY.md, folder of logs) of each layout that is present."""
-        default = root / ".workbuddy" / "memory"
-        self.layout, self.long_term, self.folder = (
-            layouts[0] if layouts else ("workbuddy", default / "MEMORY.md", default)
-        )
+        self.layout, self.long_term, self.folder = layouts[0] if layouts else _layout(WORKBUDDY, root)
+        self.long_term_budget = HOSTS[self.layout].long_term_budget if self.layout in HOSTS else GLOBAL_BUDGET
+        self.is_in_root = self.long_term.parent == root
 
     @property
     def exists(self) -> bool:
@@ -59,14 +63,14 @@ def global_space() -> Space:
     return Space(home(), GLOBAL, [(GLOBAL, home() / "MEMORY.md", state_folder() / "memory")])
 
 
-def is_personal(folder: Path) -> bool:
+def is_home(folder: Path) -> bool:
     """The home folders are no project: `~/.workbuddy/memory` is a cache that WorkBuddy overwrites."""
     user = Path(os.path.realpath(os.path.expanduser("~")))
     return folder in (user, user / ".workbuddy", home()) or folder / ".workbuddy" == home() or folder == folder.parent
 
 
 def _holds_logs(folder: Path) -> bool:
-    """Or what is left of them after archiving, or anything else that only this product puts there."""
+    """Archived logs count, and so does anything else that only this product puts there."""
     try:
         with os.scandir(folder) as found:
             if any(item.name.endswith(".md") and parse_day(item.name[:-3]) for item in found):
@@ -77,19 +81,23 @@ def _holds_logs(folder: Path) -> bool:
         return False
 
 
-def layouts_in(root: Path) -> list[tuple[str, Path, Path]]:
+def layouts_in(root: Path) -> list[Layout]:
     found = []
-    for name, layout in HOST_FOLDERS.items():
-        if os.path.isdir(f"{root}/{name}/memory"):
-            found.append((layout, root / name / "memory" / "MEMORY.md", root / name / "memory"))
-    has_logs = os.path.isdir(f"{root}/memory") and _holds_logs(root / "memory")
-    has_long_term = os.path.isfile(f"{root}/MEMORY.md") and "MEMORY.md" in os.listdir(root)
-    if has_logs or has_long_term:
-        folder = root / "memory"
-        if not has_logs and _is_source_code(folder):
-            folder = root / ".workbuddy" / "memory"
-        found.append(("openclaw", root / "MEMORY.md", folder))
+    for host in _HOSTS_WITH_MEMORY:
+        if host.folder == ".":
+            found += _layout_in_root(host, root)
+        elif os.path.isdir(f"{root}/{host.folder}/memory"):
+            found.append(_layout(host, root))
     return found
+
+
+def _layout_in_root(host: Host, root: Path) -> list[Layout]:
+    """A folder called `memory` may as well hold source code."""
+    has_logs = os.path.isdir(f"{root}/memory") and _holds_logs(root / "memory")
+    if not (has_logs or (os.path.isfile(f"{root}/MEMORY.md") and "MEMORY.md" in os.listdir(root))):
+        return []
+    name, long_term, folder = _layout(host, root)
+    return [(name, long_term, folder if has_logs or not _is_source_code(folder) else _layout(WORKBUDDY, root)[2])]
 
 
 def _is_source_code(folder: Path) -> bool:
@@ -130,7 +138,7 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
     for folder in chain:
         if folder == default_root() or _is_throwaway(folder):
             return nearest or default_root()
-        if is_personal(folder):
+        if is_home(folder):
             break
         if os.path.lexists(folder / ".git"):
             main = _main_checkout(folder)
@@ -138,24 +146,22 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
                 return main
             twin = main / nearest.relative_to(folder)
             return twin if twin.is_dir() else nearest
-        inside_layout = folder.name == "memory" and folder.parent.name in HOST_FOLDERS
+        inside_layout = folder.name == "memory" and any(
+            folder.parent.name == host.folder for host in _HOSTS_WITH_MEMORY
+        )
         if nearest is None and not inside_layout and layouts_in(folder):
             nearest = folder
-    return nearest or (default_root() if is_personal(origin) else origin)
+    return nearest or (default_root() if is_home(origin) else origin)
 
 
 def project_space(root: Path, host: str = "") -> Space:
     """Where there is no memory yet, the host decides the layout."""
     layouts = layouts_in(root)
-    if not layouts and host == "openclaw" and not _is_source_code(root / "memory"):
-        layouts = [(host, root / "MEMORY.md", root / "memory")]
+    if not layouts and host in HOSTS and HOSTS[host].folder == "." and not _is_source_code(root / "memory"):
+        layouts = [_layout(HOSTS[host], root)]
     if root == default_root():
         # WorkBuddy also writes logs of its own into each throwaway folder.
-        own = root / ".workbuddy" / "memory"
         written = sorted(Path(os.path.expanduser("~")).resolve().glob("WorkBuddy/*/.workbuddy/memory"))
-        layouts = [
-            ("workbuddy", folder / "MEMORY.md", folder)
-            for folder in [own, *written]
-            if folder is own or _is_throwaway(folder.parents[1])
-        ]
+        roots = [root, *filter(_is_throwaway, (folder.parents[1] for folder in written))]
+        layouts = [_layout(WORKBUDDY, folder) for folder in roots]
     return Space(root, PROJECT, layouts)

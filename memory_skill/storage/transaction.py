@@ -4,21 +4,20 @@ New contents are staged beside their files, the intent is saved, and only then a
 saved nothing has changed; after it, the next call finishes the job.
 """
 
-from __future__ import annotations
-
 import os
 import stat
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from ..core import limits
-from ..core.entry import GLOBAL
-from ..core.errors import Conflict
-from ..markdown.draft import BINARY, Draft, read_bytes
+from ..core.errors import Conflict, StorageError
+from ..markdown.draft import Draft, read_bytes
 from ..markdown.encoding import decode
 from . import disk, journal
-from .scan import stays_inside
+from .locks import locked
 from .workspace import Workspace
 
 
@@ -29,10 +28,10 @@ def _staging_name(path: Path) -> Path:
 class Transaction:
     """Drafts of files, saved together. The caller holds the workspace's write lock."""
 
-    def __init__(self, workspace: Workspace, action: str, command: str = "") -> None:
+    def __init__(self, workspace: Workspace, action: str, command: str) -> None:
         self.workspace = workspace
         self.action = action
-        self.command = command or os.urandom(6).hex()
+        self.command = command
         self.summary = ""
         self.ids: list[str] = []
         self.extra: dict[str, object] = {}
@@ -42,12 +41,7 @@ class Transaction:
         path = Path(path)
         if path not in self.drafts:
             scope = self.workspace.space(self.workspace.scope_of(str(path))).scope
-            guarded = scope != GLOBAL and not self.workspace.settings.follow_symlinks
-            if (
-                guarded
-                and os.path.realpath(path) != str(path)
-                and not any(stays_inside(path, folder) for _, _, folder in self.workspace.project.layouts)
-            ):
+            if not self.workspace.may_follow(path):
                 raise Conflict(
                     f"{path} is reached through a link that leaves the memory folder. Remove the link,"
                     " or set `follow_symlinks: true` in the user's config.yaml."
@@ -74,22 +68,21 @@ class Transaction:
         folders = {folder for draft in drafts for folder in draft.path.parents if root in folder.parents}
         return sorted((str(folder.relative_to(root)) for folder in folders if not folder.exists()), reverse=True)
 
-    def commit(self, undoable: bool = True) -> list[Path]:
+    def commit(self, undoable: bool = True) -> list[Draft]:
         drafts, workspace = self.changed, self.workspace
         if not drafts:
             return []
         for draft in drafts:
-            if draft.form is not BINARY and len(draft.data or b"") > limits.FILE_BYTES:
-                raise Conflict(f"{draft.path} would grow past 8 MB. Move some of it to another file, then try again.")
-            if draft.exists and draft.form.codec == "gb18030" and decode(draft.data or b"") != draft.text:
-                raise Conflict(f"{draft.path} would no longer be recognised as GBK. Save it as UTF-8, then try again.")
+            if draft.exists and not draft.binary:
+                _require_readable(draft)
+        changes = [journal.describe(draft, workspace.project.root) for draft in drafts]
         record = {
             "action": self.action,
             "command": self.command,
             "summary": self.summary,
             "ids": self.ids,
             "time": datetime.now().astimezone().isoformat(timespec="seconds"),
-            "changes": [journal.describe(draft, workspace.project.root) for draft in drafts],
+            "changes": changes,
             "undoable": undoable,
             "folders": self._new_folders(drafts),
             **self.extra,
@@ -103,13 +96,21 @@ class Transaction:
                 with suppress(OSError):
                     _staging_name(Path(os.path.realpath(draft.path))).unlink(missing_ok=True)
             raise
-        for draft, change in zip(drafts, record["changes"], strict=True):  # type: ignore[call-overload]
+        for draft, change in zip(drafts, changes, strict=True):
             if read_bytes(draft.path, limits.ARTIFACT_BYTES) == draft.original:
                 _install(draft)
             else:
                 _replay(change, draft.path)  # an editor saved it just now
-        _file_intent(workspace, undoable)
-        return [draft.path for draft in drafts]
+        _move_intent_to_journal(workspace, undoable)
+        return drafts
+
+
+def _require_readable(draft: Draft) -> None:
+    data = draft.data or b""
+    if len(data) > limits.FILE_BYTES:
+        raise Conflict(f"{draft.path} would grow past 8 MB. Move some of it to another file, then try again.")
+    if decode(data) != draft.text:
+        raise Conflict(f"{draft.path} would be read in another encoding afterwards. Save it as UTF-8, then try again.")
 
 
 def _stage(draft: Draft) -> None:
@@ -133,7 +134,7 @@ def _install(draft: Draft) -> None:
     disk.sync_folder(target.parent)
 
 
-def _replay(change: journal.Change, path: Path) -> None:
+def _replay(change: journal.FileChange, path: Path) -> None:
     draft = Draft(path, change["scope"], "bytes" in change)
     journal.replay(change, draft)
     if draft.data != draft.original:
@@ -141,7 +142,7 @@ def _replay(change: journal.Change, path: Path) -> None:
         _install(draft)
 
 
-def _file_intent(workspace: Workspace, undoable: bool) -> None:
+def _move_intent_to_journal(workspace: Workspace, undoable: bool) -> None:
     if undoable:
         history = journal.Journal(workspace.state / "journal")
         disk.make_private_folder(history.folder)
@@ -151,11 +152,29 @@ def _file_intent(workspace: Workspace, undoable: bool) -> None:
     disk.sync_folder(workspace.state)
 
 
-def recover(workspace: Workspace) -> None:
+def _recover(workspace: Workspace) -> None:
     """Finish the change of a process that died. The caller holds the write lock."""
     if record := disk.read_json(workspace.intent_file):
         for change in record["changes"]:
             _replay(change, workspace.project.root / change["path"])
-        _file_intent(workspace, record["undoable"])
+        _move_intent_to_journal(workspace, record["undoable"])
     else:
         workspace.intent_file.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_lock(workspace: Workspace) -> Iterator[None]:
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(locked(workspace.shared_state / "write.lock"))
+            if sys.platform != "win32" and workspace.project.root.is_dir():
+                # Also keeps out a process with another home, such as an agent in a container.
+                stack.enter_context(locked(workspace.project.root))
+            if workspace.intent_file.exists():
+                _recover(workspace)
+            yield
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {error.filename or 'the memory files'}: {error.strerror or error}. "
+            "Free some space or fix the permissions, then try again."
+        ) from error

@@ -1,19 +1,17 @@
 """What one caller sees on disk: a project's space, the global space, and the settings for both."""
 
-from __future__ import annotations
-
 import os
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..core.entry import GLOBAL, PROJECT
-from ..core.errors import InvalidInput, StorageError
+from ..core.errors import InvalidInput
+from ..core.hosts import HOSTS
 from . import registry
 from .config import load_settings, user_config_path
 from .paths import state_folder
-from .spaces import INJECTED_CHARS, Space, global_space, project_space
+from .scan import stays_inside
+from .spaces import Space, global_space, project_space
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
@@ -40,8 +38,8 @@ class Workspace:
     def reload(self) -> None:
         self.project = project = project_space(self._root, self.host)
         config = project.folder / "config.yaml"
-        hosts = [f"{project.root}/{name}" for name in ("", ".workbuddy", ".codebuddy", ".claude", "memory")]
-        self._watched = [str(user_config_path()), str(config), *hosts]
+        folders = [f"{project.root}/{host.folder}" for host in HOSTS.values() if host.folder]
+        self._watched = [str(user_config_path()), str(config), f"{project.root}/memory", *folders]
         self._stamps = list(map(_stamp, self._watched))
         self.settings, self.config_problems = load_settings(config, self.overrides)
         self.state = self.shared_state / "state" / registry.register(project)
@@ -49,12 +47,9 @@ class Workspace:
         self.intent_file = self.state / "intent.json"
 
     def refresh(self) -> None:
-        """Notice new settings or layouts, and finish a change that was cut short."""
+        """Notice new settings or layouts."""
         if list(map(_stamp, self._watched)) != self._stamps:
             self.reload()
-        if os.access(self.intent_file, os.F_OK):
-            with self.write_lock():
-                pass
 
     @property
     def spaces(self) -> tuple[Space, ...]:
@@ -70,7 +65,7 @@ class Workspace:
         return GLOBAL if path == str(space.long_term) or path.startswith(f"{space.folder}{os.sep}") else PROJECT
 
     def long_term_budget(self, space: Space) -> int:
-        return (self.settings.long_term_budget if space.scope == PROJECT else 0) or INJECTED_CHARS[space.layout]
+        return (self.settings.long_term_budget if space.scope == PROJECT else 0) or space.long_term_budget
 
     def display(self, path: str | Path) -> str:
         """A path as short as it can be without becoming unclear."""
@@ -80,22 +75,12 @@ class Workspace:
         user = Path(os.path.expanduser("~"))
         return f"~/{path.relative_to(user).as_posix()}" if path.is_relative_to(user) else str(path)
 
-    @contextmanager
-    def write_lock(self) -> Iterator[None]:
-        from .locks import locked
-        from .transaction import recover
-
-        try:
-            with ExitStack() as stack:
-                stack.enter_context(locked(self.shared_state / "write.lock"))
-                if sys.platform != "win32" and self.project.root.is_dir():
-                    # Also keeps out a process with another home, such as an agent in a container.
-                    stack.enter_context(locked(self.project.root))
-                if self.intent_file.exists():
-                    recover(self)
-                yield
-        except OSError as error:
-            raise StorageError(
-                f"Cannot write {error.filename or 'the memory files'}: {error.strerror or error}. "
-                "Free some space or mend the permissions, then try again."
-            ) from error
+    def may_follow(self, path: Path) -> bool:
+        """False for a link in the project that leaves its memory folder. The global space is the user's own."""
+        return (
+            self.settings.follow_symlinks
+            or self.scope_of(str(path)) == GLOBAL
+            or path.parent == self.global_space.root
+            or os.path.realpath(path) == str(path)
+            or any(stays_inside(path, folder) for _, _, folder in self.project.layouts)
+        )

@@ -1,130 +1,118 @@
-"""The `compact` operation: plan, then show, apply, or put on a branch."""
+"""The `compact` operation: plan, then show, apply, or put on a branch. Also the runs that nobody asked for."""
 
-from __future__ import annotations
-
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
+from contextlib import suppress
 
 from ..core.errors import InvalidInput
-from ..core.results import Result
-from ..index.queries import Catalog
+from ..core.results import Plan, Proposal, UpkeepRun
+from ..session import Session
 from ..storage.git import GitError, checkout_of
+from ..storage.locks import Busy, locked
+from ..storage.paths import template_text
 from ..storage.spaces import Space
-from . import model_plan, planning
-from .applying import carry_out
-from .previewing import diff_of, rehearse, with_diffs
-from .proposals import Desk, Proposal
+from . import model_plan, schedule
+from .diffs import attach_diffs
+from .plan import Drafted, apply, plan, preview, rehearse
+from .promotion import find_offers
+from .proposals import ReviewQueue
+from .steps import STEPS
+from .steps.merge import find_paraphrases
 
 
-def summary_of(proposals: Sequence[Proposal]) -> str:
-    counts = ", ".join(f"{kind} {count}" for kind, count in Counter(proposal.kind for proposal in proposals).items())
-    return f"Tidy up ({counts})"
-
-
-def apply(
-    catalog: Catalog, proposals: Sequence[Proposal], action: str
-) -> tuple[list[Proposal], list[dict[str, str]], str]:
-    """Returns what was applied, what was skipped and why, and the diff."""
-    with catalog.workspace.write_lock():
-        with catalog.change(action) as change:
-            done, skipped = carry_out(catalog, change, proposals)
-            change.summary, change.extra = summary_of(done), {"proposals": [proposal.id for proposal in done]}
-            diff = diff_of(change)
-        desk = Desk(catalog.workspace.state)
-        desk.decide([proposal for proposal in proposals if proposal not in done], "skipped")
-        desk.decide(done, "accepted")
-    return done, skipped, diff
-
-
-def full_plan(catalog: Catalog, space: Space) -> list[Proposal]:
-    entries = model_plan.candidates(catalog, space)
-    extra = model_plan.ask_model(catalog, entries) + model_plan.paraphrase_merges(catalog, entries)
-    proposals = planning.plan(catalog, space)
-    used = {source for proposal in proposals if proposal.kind in ("retire", "merge") for source in proposal.sources}
-    for proposal in Desk(catalog.workspace.state).undecided(extra):
-        if not used.intersection(proposal.sources) and all(proposal.id != other.id for other in proposals):
+def _full_plan(session: Session, space: Space) -> tuple[Drafted, list[Proposal]]:
+    """The rules' plan, with a model's ideas and likely paraphrases among the steps that wait."""
+    entries = model_plan.candidates(session.view, space.scope)
+    ideas = model_plan.ask_model(session, entries) + find_paraphrases(session, entries)
+    rehearsal, waiting = plan(session, space)
+    known = {proposal.id for proposal in rehearsal.done + waiting}
+    used = {source for p in rehearsal.done if STEPS[p.kind].removes_entries for source in p.sources}
+    for proposal in ReviewQueue(session.workspace.state).undecided(ideas):
+        if used.isdisjoint(proposal.sources) and proposal.id not in known:
             used.update(proposal.sources)
             proposal.needs_review = True  # the budget was planned without it
-            proposals.append(proposal)
-    return proposals
+            waiting.append(proposal)
+    return rehearsal, waiting
 
 
-def _to_branch(catalog: Catalog, space: Space, proposals: Sequence[Proposal], branch: str) -> None:
+def _to_branch(rehearsal: Drafted, space: Space, branch: str) -> None:
     """The work tree stays as it is. Memory that is not yet committed gets a commit of its own, so the diff is clean."""
     git = checkout_of(space.root)
     if git is None or not (head := git.revision("HEAD")):
         raise GitError("--branch needs a git repository with a commit. Commit first, or use --apply.")
-    if (
-        branch.startswith("-")
-        or git.attempt("check-ref-format", f"refs/heads/{branch}").returncode
-        or git.revision(f"refs/heads/{branch}")
-    ):
+    ref = f"refs/heads/{branch}"
+    if branch.startswith("-") or git.attempt("check-ref-format", ref).returncode or git.revision(ref):
         raise InvalidInput(f"The branch name {branch!r} is taken or not valid. Give another.")
-    change, done, _ = rehearse(catalog, proposals)
     drafts = {
         draft.path.relative_to(git.folder).as_posix(): draft
-        for draft in change.changed
-        if draft.path.is_relative_to(git.folder)
+        for draft in rehearsal.change.changed
+        if draft.path.is_relative_to(git.folder) and not draft.path.is_relative_to(space.private)
     }
     ignored = git.attempt("check-ignore", "-z", "--stdin", data="\0".join(drafts).encode()).stdout.decode().split("\0")
-    drafts = {
-        path: draft
-        for path, draft in drafts.items()
-        if path not in ignored and not draft.path.is_relative_to(space.private)
-    }
-    if not drafts:
+    before = {path: draft.original for path, draft in drafts.items() if path not in ignored}
+    if not before:
         raise InvalidInput("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply.")
-    before = git.commit_files(
-        head, {path: draft.original for path, draft in drafts.items()}, "memory: Add notes not yet committed", True
-    )
-    body = "\n".join(f"- {proposal.kind} {', '.join(proposal.sources[:4])}: {proposal.reason}" for proposal in done)
-    after = git.commit_files(
-        before, {path: draft.data for path, draft in drafts.items()}, f"memory: {summary_of(done)}\n\n{body}\n", True
-    )
-    git.run("update-ref", f"refs/heads/{branch}", str(after), "")
+    parent = git.commit_files(head, before, "memory: Add notes not yet committed", filtered=True)
+    body = "".join(f"- {step.kind} {', '.join(step.sources[:4])}: {step.reason}\n" for step in rehearsal.done)
+    after = {path: drafts[path].data for path in before}
+    commit = git.commit_files(parent, after, f"memory: {rehearsal.summary}\n\n{body}", filtered=True)
+    git.run("update-ref", ref, str(commit), "")
 
 
-def compact(
-    catalog: Catalog, scope: str, applying: bool, plan: object, branch: str | None, show_candidates: bool
-) -> Result:
-    catalog.require_owner("Compaction")
-    space = catalog.workspace.space(scope)
+def compact(session: Session, scope: str, applying: bool, given: object, branch: str | None, candidates: bool) -> Plan:
+    session.caller.require_owner("Compaction")
+    space = session.workspace.space(scope)
     if applying and branch:
         raise InvalidInput("Give --apply or --branch, not both.")
-    if show_candidates:
-        from ..storage.paths import template_text
-
-        return Result(
-            proposals=[],
-            applied=False,
-            candidates=model_plan.as_json(model_plan.candidates(catalog, space)),
-            instructions=template_text("prompts/compact.md"),
-        )
-    if plan is None:
-        proposals = full_plan(catalog, space)
+    if candidates:
+        shown = model_plan.as_shown(model_plan.candidates(session.view, scope))
+        return Plan(proposals=[], applied=False, candidates=shown, instructions=template_text("prompts/compact.md"))
+    if given is None:
+        drafted, waiting = _full_plan(session, space)
     else:
-        proposals, faults = model_plan.validate(catalog, plan, "agent")
+        proposals, faults = model_plan.validate(session.view, given, "agent")
         if faults:
             raise InvalidInput(f"The plan was refused and nothing changed. {' '.join(faults)}")
-    proposals, skipped = with_diffs(catalog, proposals)
-    with catalog.workspace.write_lock():
-        desk = Desk(catalog.workspace.state)
-        desk.replace([*proposals, *(old for old in desk.pending.values() if plan is not None)], promotions=False)
-    safe = [proposal for proposal in proposals if not proposal.needs_review]
+        drafted = rehearse(session, [proposal for proposal in proposals if not proposal.needs_review])
+        waiting = [proposal for proposal in proposals if proposal.needs_review]
+    waiting, skipped = preview(session, waiting)
+    skipped += drafted.skipped
+    with session.write_lock():
+        queue = ReviewQueue(session.workspace.state)
+        if given is None:
+            queue.replace(drafted.done + waiting, promotions=False)
+        else:
+            queue.add(drafted.done + waiting)
     if applying:
-        safe, late, diff = apply(catalog, safe, "compact")
-        skipped += late
-    else:
-        diff = diff_of(rehearse(catalog, safe)[0])
-        if branch and safe:
-            _to_branch(catalog, space, safe, branch)
-    waiting = [proposal for proposal in proposals if proposal.needs_review]
-    return Result(
-        proposals=[asdict(proposal) for proposal in safe + waiting],
-        applied=applying,
-        waiting=len(waiting),
-        skipped=skipped,
-        diff=diff,
-        branch=branch if safe else None,
-    )
+        drafted = apply(session, drafted.done, "compact")
+        skipped += drafted.skipped
+    elif branch and drafted.done:
+        _to_branch(drafted, space, branch)
+    diff = attach_diffs(drafted.change, drafted.done)
+    return Plan(
+        proposals=drafted.done + waiting, applied=applying, waiting=len(waiting), skipped=skipped, diff=diff,
+        branch=branch if drafted.done else None,
+    )  # fmt: skip
+
+
+def run_if_due(session: Session) -> UpkeepRun:
+    """Apply what the setting allows, and leave the rest for review."""
+    with suppress(Busy), locked(session.workspace.state / "upkeep.lock", timeout=0):
+        if schedule.is_due(session):
+            schedule.mark_done(session)  # first, so that a run that fails is not started again on every turn
+            return _run_unattended(session)
+    return UpkeepRun(ran=False, applied=0, waiting=0)
+
+
+def _run_unattended(session: Session) -> UpkeepRun:
+    applied, waiting = 0, []
+    for space in session.workspace.spaces:
+        if space.exists:
+            allowed, _ = plan(session, space, only_own=session.settings.auto_compact == "own")
+            applied += len(apply(session, allowed.done, "upkeep").done)
+            rest, for_review = _full_plan(session, space)
+            waiting += rest.done + for_review
+    offers = find_offers(session)
+    with session.write_lock():
+        queue = ReviewQueue(session.workspace.state)
+        queue.replace(waiting, promotions=False)
+        queue.replace(offers, promotions=True)
+    return UpkeepRun(ran=True, applied=applied, waiting=len(waiting) + len(offers))

@@ -1,93 +1,142 @@
-"""The state of the memory: `check` and `stats`."""
-
-from __future__ import annotations
+"""The state of the memory: `check`, `stats`, `projects`, and the library's part of `doctor`."""
 
 import os
-from dataclasses import asdict
+from collections.abc import Iterator
 
 from ..capture.queue import Queue
 from ..core import limits
-from ..core.entry import Problem
-from ..core.results import Result
-from ..index.queries import LIVE, PRESENT, Catalog
-from ..markdown.encoding import decode
+from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
+from ..core.errors import MemorySkillError
+from ..core.results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..search.graph import graph_of
+from ..session import Session
 from ..storage.disk import read_json
+from ..storage.registry import known_roots
+from ..storage.spaces import Space, project_space
 
 
-def problems(catalog: Catalog) -> list[Problem]:
-    found = catalog.problems()
-    if catalog.shared:
-        return found
-    for path, line, relation, target in graph_of(catalog).dangling:
+def problems(session: Session) -> list[Problem]:
+    view, workspace = session.view, session.workspace
+    if not view.sees_files:
+        return []
+    found = view.problems()
+    for path, line, relation, target in graph_of(view).dangling:
         # A global entry may point into a project that is not this one.
-        if catalog.workspace.scope_of(path) == "project" and not (relation == "supersedes" and catalog.copies(target)):
-            found.append(
-                Problem(
-                    path,
-                    line,
-                    f"`{relation}` points to {target}, which does not exist. Mend the link,"
-                    " or remove it with `disconnect`.",
-                )
-            )
-    for entry in catalog.select("private AND NOT instr(path, '.private')"):
-        found.append(
-            Problem(
-                entry.path,
-                entry.line,
-                "A private entry is in a file that git and hosts see."
-                f" Move it to {catalog.workspace.space(entry.scope).private}.",
-            )
-        )
+        if workspace.scope_of(path) == PROJECT and not (relation == "supersedes" and view.copies(target)):
+            advice = "Fix the link, or remove it with `disconnect`."
+            message = f"`{relation}` points to {target}, which does not exist. {advice}"
+            found.append(Problem(path=path, line=line, message=message))
+    for entry in view.private():
+        if PRIVATE_FOLDER not in entry.path:
+            folder = workspace.space(entry.scope).private
+            message = f"A private entry is in a file that git and hosts see. Move it to {folder}."
+            found.append(Problem(path=entry.path, line=entry.line, message=message))
     return sorted(found, key=lambda problem: (problem.path, problem.line))
 
 
-def check(catalog: Catalog) -> Result:
-    return Result(problems=[asdict(problem) for problem in problems(catalog)], entries=catalog.count(PRESENT))
+def check(session: Session) -> Check:
+    return Check(problems=problems(session), entries=session.view.count_present())
 
 
-def stats(catalog: Catalog) -> Result:
-    workspace = catalog.workspace
-    first, last = catalog.rows("min(day), max(day)", PRESENT)[0]
-    result = Result(
-        entries=catalog.count(LIVE),
-        history=catalog.count(f"{PRESENT} AND NOT ({LIVE})"),
-        types=dict(catalog.rows("type, count(*)", LIVE, "GROUP BY type ORDER BY 2 DESC, 1")),
-        relations=len(graph_of(catalog).edges),
-        first_date=first,
-        last_date=last,
-    )
-    if catalog.shared:
-        return result
-    spaces = []
-    for space in workspace.spaces:
-        stamps = [
-            stamp
-            for folder, names in catalog.index.listing.items()
-            for name, stamp in names.items()
-            if workspace.scope_of(f"{folder}{os.sep}{name}") == space.scope
+def _space_stats(session: Session, space: Space) -> SpaceStats:
+    workspace = session.workspace
+    sizes = {
+        path: max(stamp[0], 0)
+        for folder, names in session.index.listing.items()
+        for name, stamp in names.items()
+        if workspace.scope_of(path := f"{folder}{os.sep}{name}") == space.scope
+    }
+    size, budget = sizes.get(str(space.long_term), 0), workspace.long_term_budget(space)
+    used = len(session.view.read_text(space.long_term)) if 0 < size <= limits.FILE_BYTES else size
+    return SpaceStats(
+        scope=space.scope, layout=space.layout, folder=str(space.folder), files=len(sizes), bytes=sum(sizes.values()),
+        entries=sum(session.view.count_types(space.scope).values()),
+        long_term_chars=used, long_term_budget=budget, headroom=budget - used,
+    )  # fmt: skip
+
+
+def stats(session: Session) -> Stats:
+    view, state = session.view, session.workspace.state
+    types, (first, last) = view.count_types(), view.day_range()
+    live = sum(types.values())
+    result = Stats(
+        entries=live, history=view.count_present() - live, types=types, relations=len(graph_of(view).edges),
+        first_date=first, last_date=last,
+    )  # fmt: skip
+    if view.sees_files:
+        result.spaces = [_space_stats(session, space) for space in session.workspace.spaces]
+        result.proposals = len(read_json(state / "proposals.json"))
+        result.queued = len(Queue(state).files())
+        result.problems = len(problems(session))
+        result.last_upkeep = read_json(state / "upkeep.json").get("day")
+    return result
+
+
+def projects(session: Session) -> Projects:
+    session.caller.require_local("Listing projects")
+    current = session.workspace.project.root
+    return Projects(
+        projects=[
+            KnownProject(
+                name=space.root.name,
+                path=str(space.root),
+                layout=space.layout if space.exists else None,
+                missing=not space.root.is_dir(),
+                current=space.root == current,
+            )
+            for space in map(project_space, known_roots())
         ]
-        stamp = catalog.index.listing.get(str(space.long_term.parent), {}).get(space.long_term.name, (0, 0, 0, 0))
-        used = len(decode(space.long_term.read_bytes())) if 0 < stamp[0] <= limits.FILE_BYTES else max(stamp[0], 0)
-        budget = workspace.long_term_budget(space)
-        spaces.append(
-            {
-                "scope": space.scope,
-                "layout": space.layout,
-                "folder": str(space.folder),
-                "files": len(stamps),
-                "bytes": sum(max(stamp[0], 0) for stamp in stamps),
-                "entries": catalog.count(f"scope = :scope AND {LIVE}", scope=space.scope),
-                "long_term_chars": used,
-                "long_term_budget": budget,
-                "headroom": budget - used,
-            }
-        )
-    return Result(
-        result,
-        spaces=spaces,
-        proposals=len(read_json(workspace.state / "proposals.json")),
-        queued=len(Queue(workspace.state).files()),
-        problems=len(problems(catalog)),
-        last_upkeep=read_json(workspace.state / "upkeep.json").get("day"),
     )
+
+
+def finding(name: str, status: str, detail: str, fix: str = "") -> Finding:
+    return Finding(name=name, status=status, detail=detail, fix=fix)
+
+
+def diagnose_storage(session: Session) -> Iterator[Finding]:
+    session.caller.require_local("A diagnosis")
+    project, index, counts = session.workspace.project, session.index, stats(session)
+    if counts.problems:
+        yield finding("files", "fail", f"{counts.problems} problems", "`memory-skill check` names each one.")
+    elif not project.exists:
+        yield finding("files", "note", f"{project.root} has no memory yet", "`memory-skill init`, or store something.")
+    elif not os.access(project.folder if project.folder.exists() else project.root, os.W_OK):
+        yield finding("files", "fail", f"{project.folder} is read-only", "Fix its permissions.")
+    else:
+        yield finding("files", "ok", f"{counts.entries:,} entries; {project.layout} layout in {project.folder}")
+    for space in counts.spaces:
+        if space.headroom < 0:
+            fix = "`memory-skill compact --global`" if space.scope == GLOBAL else "`memory-skill compact`"
+            yield finding("budget", "note", f"the {space.scope} MEMORY.md is {-space.headroom:,} characters over", fix)
+    if index.notice:
+        yield finding("index", "fail", "in memory only", index.notice)
+    elif index.is_intact():
+        yield finding("index", "ok", str(index.path))
+    else:
+        yield finding("index", "fail", "it is damaged", "`memory-skill index --rebuild`")
+    if counts.queued:
+        retry = "`echo [] | memory-skill capture` retries them; add --flush to use the rules."
+        yield finding("queue", "note", f"{counts.queued} turns wait for the model", retry)
+    else:
+        yield finding("queue", "ok", "empty")
+
+
+def diagnose_models(session: Session) -> Iterator[Finding]:
+    from ..models.chat import ask, list_in
+    from ..search import vectors
+
+    try:
+        if model := session.chat_model:
+            list_in(ask(model, 'Answer with this JSON and nothing else: {"memories": []}', "Go."), "memories")
+        yield finding("model", "ok", f"{session.settings.llm_model} answers" if model else "none; the gate uses rules")
+    except MemorySkillError as error:
+        fix = "Check llm_model, llm_base_url and llm_api_key with `memory-skill config`."
+        yield finding("model", "fail", str(error), fix)
+    try:
+        if embedder := vectors.embedder_of(session):
+            embedder.embed(["ready"])
+            yield finding("embedder", "ok", f"{session.settings.embedder}, {vectors.warm_up(session, False):,} vectors")
+        else:
+            yield finding("embedder", "ok", "none; recall uses words")
+    except MemorySkillError as error:
+        yield finding("embedder", "fail", str(error), "Do as that says, or run `memory-skill config embedder none`.")

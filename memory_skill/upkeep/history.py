@@ -1,163 +1,139 @@
 """The journal read back: `history` and `undo`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core import validation
+from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound
-from ..core.results import Result
+from ..core.results import Commit, History, PastChange
 from ..core.secrets import masked
-from ..index.queries import Catalog
+from ..session import Session
 from ..storage import journal
 from ..storage.git import GitError, checkout_of
-from .proposals import Desk
+from ..storage.spaces import Space
+from .proposals import ReviewQueue
 
 
-def _steps(catalog: Catalog) -> Iterator[tuple[str, list[journal.Record], bool]]:
-    """Each command's id, records (newest first) and whether it was undone."""
+class _Command(NamedTuple):
+    id: str
+    records: list[journal.Record]
+    """Newest first."""
+    undone: bool
+
+    def describe(self) -> PastChange:
+        return PastChange(
+            id=self.id,
+            time=self.records[0]["time"],
+            action=self.records[0]["action"],
+            summary="; ".join(record["summary"] for record in reversed(self.records)),
+            files=sorted({change["path"] for change in self.changes}),
+            undone=self.undone,
+        )
+
+    @property
+    def changes(self) -> list[journal.FileChange]:
+        return [change for record in self.records for change in record["changes"]]
+
+
+def _commands(session: Session) -> Iterator[_Command]:
+    """Newest first."""
     undone: set[str] = set()
-    step: tuple[str, list[journal.Record], bool] | None = None
-    for file, record in journal.Journal(catalog.workspace.state / "journal").newest_first():
-        if step and record["command"] == step[1][0]["command"]:
-            step[1].append(record)
-            continue
-        if step:
-            yield step
-        step = (str(int(file.stem)), [record], record["command"] in undone)
-        if not step[2]:
-            undone.add(record.get("undoes", ""))
-    if step:
-        yield step
+    history = journal.Journal(session.workspace.state / "journal").newest_first()
+    for name, group in groupby(history, key=lambda item: item[1]["command"]):
+        files, records = zip(*group, strict=True)
+        yield _Command(str(int(files[0].stem)), list(records), name in undone)
+        if name not in undone:
+            undone.add(records[0].get("undoes", ""))
 
 
-def _describe(step_id: str, records: list[journal.Record], undone: bool) -> dict[str, object]:
-    return {
-        "id": step_id,
-        "time": records[0]["time"],
-        "action": records[0]["action"],
-        "summary": "; ".join(record["summary"] for record in reversed(records)),
-        "files": sorted({change["path"] for record in records for change in record["changes"]}),
-        "undone": undone,
-    }
+def _to_undo(session: Session, change_id: str | None) -> _Command:
+    for command in _commands(session):
+        wanted = command.id == str(change_id) if change_id else command.records[0]["action"] != "undo"
+        if wanted and not command.undone:
+            return command
+    which = f" under the id {change_id}" if change_id else ""
+    raise NotFound(f"There is nothing to undo{which}. `history` lists the changes.")
 
 
-def undo(catalog: Catalog, change_id: str | None) -> Result:
-    catalog.require_owner("Undo")
-    with catalog.workspace.write_lock():
-        with catalog.change("undo") as change:
-            steps = (
-                step
-                for step in _steps(catalog)
-                if (step[0] == str(change_id) if change_id else not step[2] and step[1][0]["action"] != "undo")
-            )
-            step_id, records, undone = next(steps, ("", [], False))
-            if not records or undone:
-                raise NotFound(
-                    f"There is nothing to undo{f' under the id {change_id}' if change_id else ''}."
-                    " `history` lists the changes."
-                )
-            for made in (made for record in records for made in record["changes"]):
-                if (
-                    made["path"].endswith(".gitignore")
-                    and made["before"] is None
-                    and _guards_later_files(catalog, made, records)
-                ):
+def undo(session: Session, change_id: str | None) -> PastChange:
+    session.caller.require_owner("Undo")
+    root = session.workspace.project.root
+    with session.write_lock():
+        with session.change("undo") as change:
+            command = _to_undo(session, change_id)
+            for made in command.changes:
+                if made["path"].endswith(".gitignore") and _guards_later_files(root, made, command):
                     continue
-                draft = change.draft(catalog.workspace.project.root / made["path"], "bytes" in made)
+                draft = change.draft(root / made["path"], "bytes" in made)
                 if not journal.replay(journal.reversed_change(made), draft):
                     raise Conflict(
-                        f"Lines of change {step_id} were edited since in {draft.path}, so nothing was undone."
+                        f"Lines of change {command.id} were edited since in {draft.path}, so nothing was undone."
                         " Edit the file by hand, or undo another change by its id."
                     )
-            change.summary = f"Undo {step_id}: {records[0]['summary']}"
+            records = command.records
+            change.summary = f"Undo {command.id}: {records[0]['summary']}"
             change.ids = [entry_id for record in records for entry_id in record["ids"]]
             change.extra = {"undoes": records[0]["command"]}
         for folder in (folder for record in records for folder in record["folders"]):
             with suppress(OSError):  # it holds something newer
-                (catalog.workspace.project.root / folder).rmdir()
-        Desk(catalog.workspace.state).reopen(proposal for record in records for proposal in record.get("proposals", ()))
-    return Result(_describe(step_id, records, True))
+                (root / folder).rmdir()
+        ReviewQueue(session.workspace.state).reopen(p for record in records for p in record.get("proposals", ()))
+    return command._replace(undone=True).describe()
 
 
-def _guards_later_files(catalog: Catalog, made: journal.Change, records: list[journal.Record]) -> bool:
-    """A .gitignore stays while its folder holds anything that this change did not create."""
-    root = catalog.workspace.project.root
-    created = {
-        root / change["path"]: change["after"]
-        for record in records
-        for change in record["changes"]
-        if change["before"] is None
-    }
+def _guards_later_files(root: Path, made: journal.FileChange, command: _Command) -> bool:
+    """A new .gitignore stays while its folder holds anything that this command did not create."""
+    created = {root / change["path"]: change["after"] for change in command.changes if change["before"] is None}
     files = (path for path in (root / made["path"]).parent.rglob("*") if path.is_file())
-    return any(created.get(path) != journal.checksum(path.read_bytes()) for path in files)
+    return made["before"] is None and any(created.get(path) != journal.checksum(path.read_bytes()) for path in files)
 
 
-def _commits(catalog: Catalog, entry_id: str) -> list[dict[str, str]]:
-    copies = catalog.copies(entry_id)
-    space = catalog.workspace.space(copies[0].scope) if copies else catalog.workspace.project
-    found: dict[str, dict[str, str]] = {}
-    if git := checkout_of(space.root):
-        paths = [
-            str(path)
-            for _, long_term, folder in space.layouts
-            for path in (long_term, folder)
-            if Path(path).is_relative_to(git.folder)
-        ]
-        searches = [f"-G{entry_id}"] + [
-            f"-S{copy.content.strip().splitlines()[0][:200]}" for copy in copies[:1] if copy.content.strip()
-        ]
-        for search in searches if paths else ():
-            with suppress(GitError):
-                for line in git.text(
-                    "log", "-n", "50", "--no-textconv", "--format=%h%x09%aI%x09%an%x09%s", search, "--", *paths
-                ).splitlines():
-                    commit = dict(
-                        zip(("commit", "time", "author", "subject"), masked(line).split("\t", 3), strict=False)
-                    )
-                    found[commit["commit"]] = commit
-    return sorted(found.values(), key=lambda commit: commit["time"], reverse=True)
+def _commits(space: Space, entry_id: str, content: str) -> list[Commit]:
+    """Those that touched its id or its first line."""
+    if (git := checkout_of(space.root)) is None:
+        return []
+    paths = [str(path) for _, *places in space.layouts for path in places if path.is_relative_to(git.folder)]
+    searches = [f"-G{entry_id}", *(f"-S{line[:200]}" for line in content.strip().splitlines()[:1])]
+    found = {}
+    for search in searches if paths else ():
+        with suppress(GitError):
+            log = git.text("log", "-n", "50", "--no-textconv", "--format=%h%x00%aI%x00%an%x00%s", search, "--", *paths)
+            for commit, time, author, subject in (line.split("\0") for line in log.split("\n") if line):
+                found[commit] = Commit(commit=commit, time=time, author=author, subject=masked(subject))
+    return sorted(found.values(), key=lambda commit: commit.time, reverse=True)
 
 
-def history(catalog: Catalog, memory_id: str | None, limit: int) -> Result:
-    catalog.require_owner("History")
+def _lines_naming(command: _Command, entry_id: str) -> list[str]:
+    hunks = [hunk for change in command.changes for hunk in change.get("hunks", ())]
+    sides = [side for _, _, old, new, _ in hunks for side in (("-", old), ("+", new))]
+    return [masked(f"{sign} {line.strip()}") for sign, lines in sides for line in lines if entry_id in line]
+
+
+def history(session: Session, memory_id: str | None, limit: int) -> History:
+    session.caller.require_owner("History")
     validation.whole("limit", limit, 1)
-    changes = []
-    for step_id, records, undone in _steps(catalog):
-        if memory_id is None or any(memory_id in record["ids"] for record in records):
-            lines = [
-                line
-                for record in records
-                for change in record["changes"]
-                for hunk in change.get("hunks", ())
-                for sign, side in zip("-+", hunk[2:4], strict=True)
-                for line in (f"{sign} {text.strip()}" for text in side)
-            ]
-            own_lines = {"lines": [masked(line) for line in lines if str(memory_id) in line]} if memory_id else {}
-            changes.append(_describe(step_id, records, undone) | own_lines)
-            if len(changes) == limit:
-                break
     if memory_id is None:
-        return Result(changes=changes)
-    copies = catalog.copies(memory_id)
+        return History(changes=[command.describe() for command in islice(_commands(session), limit)])
+    own = (command for command in _commands(session) if any(memory_id in record["ids"] for record in command.records))
+    changes = [PastChange(**c.describe(), lines=_lines_naming(c, memory_id)) for c in islice(own, limit)]
+    copies = session.view.copies(memory_id)
     if not copies and not changes:
-        catalog.get(memory_id)
+        session.view.get(memory_id)
     entry = copies[0] if copies else None
-    return Result(
+    return History(
         id=memory_id,
         content=entry.content if entry else None,
         status=(entry.state or "active") if entry else "gone",
-        places=[f"{catalog.workspace.display(copy.path)}:{copy.line}" for copy in copies],
-        seen_again=[
-            day
-            for (day,) in catalog.index.db.execute(
-                "SELECT DISTINCT day FROM links WHERE relation = 'repeat' AND target = ? ORDER BY day", (memory_id,)
-            )
-        ],
+        places=[f"{session.workspace.display(copy.path)}:{copy.line}" for copy in copies],
+        seen_again=session.view.days_repeated(memory_id),
         supersedes=entry.labels("supersedes") if entry else [],
         replaced_by=(entry.replaced_by or entry.meta.get("into")) if entry else None,
         changes=changes,
-        commits=_commits(catalog, memory_id),
+        commits=_commits(
+            session.workspace.space(entry.scope if entry else PROJECT), memory_id, entry.content if entry else ""
+        ),
     )

@@ -1,48 +1,64 @@
 """Lessons that hold across projects, offered for the global MEMORY.md."""
 
-from __future__ import annotations
-
 import json
-from dataclasses import asdict
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..capture.model_gate import chat_model
 from ..core.entry import GLOBAL, Entry
-from ..core.errors import InvalidInput, ModelError
-from ..core.results import Result
-from ..index.queries import LIVE, Catalog
-from ..language import sameness, similarity
+from ..core.errors import InvalidInput
+from ..core.fields import FIELDS
+from ..core.results import Plan, Proposal
+from ..core.secrets import MASK
+from ..language import lexicon, sameness, similarity
+from ..language.patterns import lazy
 from ..language.prose import shorten
-from ..models.chat import ask
-from ..models.replies import list_in
-from ..search.projects import other_catalogs, resolve_projects
-from ..storage.errorlog import log_error
-from ..storage.paths import template_text
-from .portability import is_portable
-from .previewing import with_diffs
-from .proposals import PROMOTION, Desk, Proposal, propose
+from ..language.sameness import tokens
+from ..search.recall import close_pairs
+from ..session import Session
+from ..storage.registry import resolve_projects
+from .diffs import attach_diffs
+from .plan import apply, preview
+from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
 
-_CANDIDATES = f"""scope = 'project' AND {LIVE} AND trusted AND NOT private AND length(content) BETWEEN 6 AND 500
-    AND shape IN ('item', 'paragraph') AND outdated_by IS NULL AND contested_by IS NULL AND type != 'task'
-    AND (standing > 0 OR type = 'insight' OR kind != 'log' OR instr(meta, '"id"'))"""
+_PLACE = lazy(
+    r"(?i)://|(?:^|[\s`(（])(?:~|\.{1,2})?/(?!dev/null|tmp\b)\w|\b[a-z]:\\"
+    rf"|(?<![\w/])(?!{lexicon.source('NOT_A_PATH')})[a-z_.][\w.-]{{1,60}}/[\w./-]"
+    r"|\w\.(?:com|org|net|io|dev|cn|internal|local|corp|lan|example|test)\b|\d+\.\d+\.\d+\.\d+|\blocalhost\b"
+    r"|\w:\d{2,5}\b|\w@\w|\s#[a-z]+-\w|(?-i:\b[A-Z]{2,8}-\d{3,})"
+    f"|{lexicon.source('PORT')}|{lexicon.source('THIS_PROJECT')}",
+    re.ASCII,  # so that a word ends where Chinese begins
+)
+_LOCAL_SIGNS = (_PLACE, lexicon.pattern("NAMED_PART"), lexicon.pattern("NAMED_PARTY"))
+_LESSON_TYPES = ("lesson", "correction", "preference", "convention", "strategy", "insight")
+_ADVICE = lexicon.pattern("ADVICE", re.IGNORECASE)
+
 _MOST_FOR_MODEL = 150
 _LEAST_COSINE = 0.3
 
 Sourced = tuple[Entry, Path]
 
 
-def _model_pairs(catalog: Catalog, entries: list[Entry]) -> list[tuple[int, int]]:
-    if len(entries) < 2 or (model := chat_model(catalog)) is None:
+def is_portable(entry: Entry, roots: Sequence[Path]) -> bool:
+    text = entry.content
+    lowered = text.casefold()
+    words = set(tokens(lowered))
+    names_a_project = any(
+        root.name.casefold() in (words if root.name.isascii() else lowered)
+        for root in roots
+        if len(root.name.encode()) > 3
+    )
+    advises = entry.type in _LESSON_TYPES or bool(entry.meta.get("general")) or bool(_ADVICE.search(text))
+    is_local = names_a_project or MASK in text or any(sign.search(text) for sign in _LOCAL_SIGNS)
+    return advises and not is_local
+
+
+def _model_pairs(session: Session, entries: list[Entry]) -> list[tuple[int, int]]:
+    if len(entries) < 2:
         return []
     shown = sorted(range(len(entries)), key=lambda position: -entries[position].importance)[:_MOST_FOR_MODEL]
-    try:
-        notes = [{"n": n, "content": entries[position].content} for n, position in enumerate(shown)]
-        data = json.dumps(notes, ensure_ascii=False)
-        groups = list_in(ask(model, template_text("prompts/promote.md"), data), "groups")
-    except ModelError as error:
-        log_error("promotion", error)
-        catalog.notify(f"Matched by rules alone, because {error}.")
-        return []
+    notes = [{"n": n, "content": entries[position].content} for n, position in enumerate(shown)]
+    groups = session.ask_or_notify("promote", notes, "groups", "Matched by rules alone")
     valid = [
         sorted({shown[n] for n in group if isinstance(n, int) and 0 <= n < len(shown)})
         for group in groups
@@ -52,31 +68,22 @@ def _model_pairs(catalog: Catalog, entries: list[Entry]) -> list[tuple[int, int]
 
 
 def _offer(members: list[Sourced], reason: str) -> Proposal:
-    entry = members[0][0]
-    carried = {key: entry.meta.get(key, "") for key in ("when", "keywords", "tags", "importance", "expires")}
-    names = ",".join(dict.fromkeys(root.name for _, root in members))
-    proposal = propose(PROMOTION, [entry for entry, _ in members], reason, needs_review=True)
-    proposal.options = {
-        **carried,
-        "from": names,
-        "roots": json.dumps([str(root) for _, root in members]),
-    }
+    entries = [entry for entry, _ in members]
+    proposal = propose("promote", entries, reason, needs_review=True)
+    proposal.options = {key: entries[0].meta.get(key, "") for key, field in FIELDS.items() if field.promoted}
+    proposal.options["from"] = ",".join(dict.fromkeys(root.name for _, root in members))
+    proposal.options["roots"] = json.dumps([str(root) for _, root in members])
     # One lesson keeps one id however many projects come to repeat it, so a rejection holds.
-    proposal.id = propose(
-        PROMOTION, [min((entry for entry, _ in members), key=lambda entry: (entry.date or "", entry.id))], ""
-    ).id
+    oldest = min(entries, key=lambda entry: (entry.date or "", entry.id))
+    proposal.id = PROMOTION_PREFIX + propose("promote", [oldest], "").id[1:]
     return proposal
 
 
-def _groups(catalog: Catalog, entries: list[Entry], places: list[Path], use_model: bool) -> list[list[int]]:
+def _groups(session: Session, entries: list[Entry], places: list[Path], use_model: bool) -> list[list[int]]:
     """Positions that teach one lesson. A loose match counts only between two projects' best for each other."""
-    texts, meanings = [entry.content for entry in entries], {}
-    if catalog.has_embedder:
-        from ..search.vectors import close_pairs
-
-        meanings = close_pairs(catalog, texts, _LEAST_COSINE)
-    likeness = similarity.recurrences(texts, meanings)
-    likeness |= dict.fromkeys(_model_pairs(catalog, entries) if use_model else (), 1.0)
+    texts = [entry.content for entry in entries]
+    likeness = similarity.recurrences(texts, close_pairs(session, texts, _LEAST_COSINE))
+    likeness |= dict.fromkeys(_model_pairs(session, entries) if use_model else (), 1.0)
     groups = {position: [position] for position in range(len(entries))}
     for first, second in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):
         a, b = groups[first], groups[second]
@@ -84,7 +91,7 @@ def _groups(catalog: Catalog, entries: list[Entry], places: list[Path], use_mode
         if (
             a is not b
             and (unmatched or likeness[first, second] >= similarity.CLOSE)
-            and all(sameness.agree(entries[x].content, entries[y].content) for x in a[:5] for y in b[:5])
+            and all(sameness.agree(texts[x], texts[y]) for x in a[:5] for y in b[:5])
         ):
             a += b
             groups.update(dict.fromkeys(b, a))
@@ -105,49 +112,35 @@ def _reason(members: list[Sourced]) -> str:
     return f"In {root.name} it was marked as holding for other projects too." if is_general else ""
 
 
-def find_offers(catalog: Catalog) -> list[Proposal]:
-    roots, global_root = resolve_projects(["all"]), catalog.workspace.global_space.root
-    sourced: list[Sourced] = [(entry, catalog.workspace.project.root) for entry in catalog.select(_CANDIDATES)]
-    for other in other_catalogs(catalog, roots):
-        sourced += [(entry, other.workspace.project.root) for entry in other.select(_CANDIDATES)]
-    sourced = sorted(
-        (item for item in sourced if is_portable(item[0], roots)),
-        key=lambda item: (item[0].date or "", str(item[1]), item[0].id),
-    )
-    known = catalog.select("scope = 'global' AND NOT private")
+def find_offers(session: Session) -> list[Proposal]:
+    roots, global_root = resolve_projects(["all"]), session.workspace.global_space.root
+    sourced: list[Sourced] = []
+    for root in {session.workspace.project.root, *roots}:
+        with session.in_project(root) as there:
+            sourced += [(entry, root) for entry in there.view.promotion_candidates() if is_portable(entry, roots)]
+    sourced.sort(key=lambda item: (item[0].date or "", str(item[1]), item[0].id))
+    known = [entry for entry in session.view.every_line(GLOBAL) if not entry.private]
     sourced += [(entry, global_root) for entry in known]
     offers, promoted = [], {entry.id for entry in known}
-    for group in _groups(catalog, [entry for entry, _ in sourced], [root for _, root in sourced], len(roots) > 1):
+    for group in _groups(session, [entry for entry, _ in sourced], [root for _, root in sourced], len(roots) > 1):
         members = sorted(
             (sourced[position] for position in group),
             key=lambda item: (-item[0].importance, -len(item[0].content), item[0].id),
         )
         if not any(entry.id in promoted for entry, _ in members) and (reason := _reason(members)):
             offers.append(_offer(members, reason))
-    return Desk(catalog.workspace.state).undecided(offers)
+    return ReviewQueue(session.workspace.state).undecided(offers)
 
 
-def current_sources(catalog: Catalog, proposal: Proposal) -> list[Entry]:
-    found = []
-    for source, root in zip(proposal.sources, map(Path, json.loads(proposal.options["roots"])), strict=True):
-        if root == catalog.workspace.project.root:
-            found += catalog.many([source])
-        for other in other_catalogs(catalog, [root] if root.is_dir() else []):
-            found += other.many([source])
-    return found
-
-
-def promote(catalog: Catalog, memory_id: str | None) -> Result:
+def promote(session: Session, memory_id: str | None) -> Plan:
     """Without an id this only makes offers. Naming an id is the owner's yes."""
-    from .compaction import apply
-
-    catalog.require_local("Promotion")
+    session.caller.require_local("Promotion")
     if memory_id is None:
-        offers, _ = with_diffs(catalog, find_offers(catalog))
-        with catalog.workspace.write_lock():
-            Desk(catalog.workspace.state).replace(offers, promotions=True)
-        return Result(proposals=[asdict(offer) for offer in offers], applied=False, waiting=len(offers))
-    entry = catalog.get(memory_id)
+        offers, _ = preview(session, find_offers(session))
+        with session.write_lock():
+            ReviewQueue(session.workspace.state).replace(offers, promotions=True)
+        return Plan(proposals=offers, applied=False, waiting=len(offers))
+    entry = session.view.get(memory_id)
     refusal = (
         "is global already" if entry.scope == GLOBAL
         else "is private. Run `update --visibility normal` on it first" if entry.private
@@ -157,9 +150,7 @@ def promote(catalog: Catalog, memory_id: str | None) -> Result:
     )  # fmt: skip
     if refusal:
         raise InvalidInput(f"{entry.id} {refusal}.")
-    done, skipped, diff = apply(
-        catalog, [_offer([(entry, catalog.workspace.project.root)], "Promoted by hand.")], PROMOTION
-    )
-    if skipped:
-        raise InvalidInput(skipped[0]["reason"])
-    return Result(proposals=[asdict(offer) for offer in done], applied=True, waiting=0, diff=diff)
+    applied = apply(session, [_offer([(entry, session.workspace.project.root)], "Promoted by hand.")], "promote")
+    if applied.skipped:
+        raise InvalidInput(applied.skipped[0].reason)
+    return Plan(proposals=applied.done, applied=True, waiting=0, diff=attach_diffs(applied.change, applied.done))

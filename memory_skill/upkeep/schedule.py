@@ -1,31 +1,28 @@
 """Whether unattended upkeep is due. Hooks ask on every turn, so this stays cheap."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
-from ..index.queries import Catalog
 from ..language.dates import ordinal
-from ..markdown.encoding import decode
+from ..session import Session
 from ..storage.disk import read_json, write_json
 
 
-def is_due(catalog: Catalog) -> bool:
+def is_due(session: Session) -> bool:
     """After the interval; or, once a day, while a MEMORY.md is over its budget."""
-    workspace = catalog.workspace
-    if workspace.settings.auto_compact == "off" or catalog.shared or not catalog.index.totals["entries"]:
+    workspace = session.workspace
+    if workspace.settings.auto_compact == "off" or session.caller.shared or not session.index.totals["entries"]:
         return False
-    days = ordinal(catalog.today) - ordinal(read_json(workspace.state / "upkeep.json").get("day"))
+    days = ordinal(session.today) - ordinal(read_json(workspace.state / "upkeep.json").get("day"))
     if days == 0:
         return False
     for space in workspace.spaces:
         with suppress(OSError):
             budget = workspace.long_term_budget(space)
             size = space.long_term.stat().st_size
-            if size > 4 * budget or (size > budget and len(decode(space.long_term.read_bytes())) > budget):
+            if size > 4 * budget or (size > budget and len(session.view.read_text(space.long_term)) > budget):
                 return True
     return not 0 < days < workspace.settings.compact_every_days
 
 
-def mark_done(catalog: Catalog) -> None:
-    write_json(catalog.workspace.state / "upkeep.json", {"day": catalog.today}, sync=False)
+def mark_done(session: Session) -> None:
+    write_json(session.workspace.state / "upkeep.json", {"day": session.today}, sync=False)

@@ -1,17 +1,15 @@
 """Sharing a space through a git remote, on a branch that holds memory files and nothing else."""
 
-from __future__ import annotations
-
 from hashlib import sha1
 from pathlib import Path
 
 from ..core import limits
 from ..core.entry import digest
 from ..core.errors import InvalidInput
-from ..core.results import Result
+from ..core.results import Synced
 from ..core.secrets import find_secrets, masked
-from ..index.queries import Catalog
 from ..markdown.encoding import decode
+from ..session import Session
 from ..storage.disk import make_private_folder, read_json, write_json
 from ..storage.git import Git, GitError, checkout_of
 from ..storage.locks import locked
@@ -77,15 +75,15 @@ def _refuse_leaks(name: str, data: bytes | None) -> None:
     if find_secrets(text) or "visibility:private" in text:
         raise InvalidInput(
             f"{name} holds a secret or a private entry, so nothing was pushed. Run `memory-skill check`,"
-            " mend the file, then sync again."
+            " fix the file, then sync again."
         )
 
 
-def _pull(catalog: Catalog, space: Space, git: Git, theirs: str | None) -> tuple[list[str], list[str]]:
+def _pull(session: Session, space: Space, git: Git, theirs: str | None) -> tuple[list[str], list[str]]:
     """Merge the remote's files into ours. Returns what changed and what is disputed."""
     base, remote = _tree(git, git.revision(_BASE) if theirs else None), _tree(git, theirs)
     pulled, disputed = [], []
-    with catalog.change("sync") as change:
+    with session.change("sync") as change:
         local = _local_files(space)
         for name in sorted(name for name in base.keys() | remote.keys() if base.get(name) != remote.get(name)):
             ours = local.get(name)
@@ -111,10 +109,10 @@ def _pull(catalog: Catalog, space: Space, git: Git, theirs: str | None) -> tuple
     return pulled, disputed
 
 
-def sync(catalog: Catalog, scope: str, remote: str | None, branch: str | None) -> Result:
-    catalog.require_owner("Sync")
-    space = catalog.workspace.space(scope)
-    state = catalog.workspace.shared_state if scope == "global" else catalog.workspace.state
+def sync(session: Session, scope: str, remote: str | None, branch: str | None) -> Synced:
+    session.caller.require_owner("Sync")
+    space = session.workspace.space(scope)
+    state = session.workspace.shared_state if scope == "global" else session.workspace.state
     remembered = read_json(state / "sync.json")
     url = _remote_url(space, remote) if remote else remembered.get("remote")
     branch = branch or remembered.get("branch") or ("memory-global" if scope == "global" else "memory")
@@ -134,10 +132,10 @@ def sync(catalog: Catalog, scope: str, remote: str | None, branch: str | None) -
             if git.text("ls-remote", "--", url, f"refs/heads/{branch}"):
                 git.run("fetch", "--quiet", "--", url, f"+refs/heads/{branch}:refs/theirs")
                 theirs = git.revision("refs/theirs")
-            merged, clashes = _pull(catalog, space, git, theirs)
+            merged, clashes = _pull(session, space, git, theirs)
             pulled, disputed = pulled + merged, disputed + clashes
             write_json(state / "sync.json", {"remote": url, "branch": branch})
-            with catalog.workspace.write_lock():
+            with session.write_lock():
                 local, known = _local_files(space), _tree(git, theirs)
             if known and not local:
                 raise InvalidInput(
@@ -162,4 +160,4 @@ def sync(catalog: Catalog, scope: str, remote: str | None, branch: str | None) -
             except GitError:
                 if attempt == _ATTEMPTS:  # until then, take it that someone else pushed first
                     raise
-    return Result(remote=url, branch=branch, pulled=pulled, pushed=list(outgoing), conflicts=disputed)
+    return Synced(remote=url, branch=branch, pulled=pulled, pushed=list(outgoing), conflicts=disputed)

@@ -1,7 +1,5 @@
 """Three-way merging of one file, such that both sides' words survive."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from pathlib import Path

@@ -8,6 +8,7 @@ import memory_skill
 from memory_skill.cli.arguments import add_arguments
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.core import vocabulary
+from memory_skill.core.hosts import HOSTS
 from memory_skill.hosts.openclaw_plugin import OPTIONS
 from memory_skill.storage.config import KEYS
 from memory_skill.toolset import TOOLS
@@ -33,10 +34,11 @@ def public_names():
     names = {
         "exports": memory_skill.__all__,
         "settings": KEYS,
+        "HOSTS": HOSTS,
         "plugin options": OPTIONS,
         "Memory": _parameters(memory),
     }
-    names |= {name: getattr(vocabulary, name) for name in ("TYPES", "RELATIONS", "HOSTS", "SORTS", "VISIBILITIES")}
+    names |= {name: getattr(vocabulary, name) for name in ("TYPES", "RELATIONS", "SORTS", "VISIBILITIES")}
     for result in (memory_skill.Hit, memory_skill.Outcome):
         names[result.__name__] = [field.name for field in dataclasses.fields(result)]
     names |= {f"Memory.{name}": _parameters(getattr(memory, name)) for name in dir(memory) if name[0] != "_"}

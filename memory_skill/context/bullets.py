@@ -1,30 +1,22 @@
-"""The fixed words of injected text, in each language."""
+"""An entry as a line of injected text, in the memory's language."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from ..core.entry import Entry
 from ..core.vocabulary import GENERIC_TITLES
-from ..index.queries import Catalog
 from ..language import lexicon
 from ..language.prose import main_language, quoted, shorten
+from ..session import Session
+
+Phrases = Callable[..., str]
+"""From a message's key and values to its text."""
 
 
-class Phrases:
-    def __init__(self, lang: str) -> None:
-        self.language = lang
-
-    def __call__(self, key: str, *values: object) -> str:
-        return lexicon.message(self.language, key, *values)
-
-
-def phrases_for(catalog: Catalog, sample: Sequence[Entry]) -> Phrases:
+def phrases_for(session: Session, sample: Sequence[Entry]) -> Phrases:
     """In the language of most entries, unless one is configured."""
-    chosen = catalog.workspace.settings.language
-    if chosen == "auto":
-        chosen = main_language(entry.content[:200] for entry in sample)
-    return Phrases(chosen)
+    chosen = session.settings.language
+    return partial(lexicon.message, main_language(e.content[:200] for e in sample) if chosen == "auto" else chosen)
 
 
 def topic_of(heading: tuple[str, ...], limit: int = 60) -> str:
@@ -37,12 +29,8 @@ def bullet(entry: Entry, say: Phrases, limit: int | None = None, dated: bool = T
     if limit is not None and len(text) > limit:
         described = entry.meta.get("description", text)
         lead = text.partition("\n\n")[0]
-        text = (
-            shorten(f"{described}: {lead}" if described is not text and described != lead else lead, limit - 1).rstrip(
-                "…。.:："
-            )
-            + "…"
-        )
+        summary = f"{described}: {lead}" if described is not text and described != lead else lead
+        text = shorten(summary, limit - 1).rstrip("…。.:：") + "…"
     notes = [
         say("when", entry.meta["when"]) if "when" in entry.meta else "",
         say("outdated", entry.outdated_by) if entry.outdated_by else "",

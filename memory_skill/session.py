@@ -1,0 +1,218 @@
+"""What one operation works with: who is calling, what they may see, the models, and the way to make a change."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from .core.entry import PROJECT
+from .core.errors import InvalidInput, ModelError, StorageError
+from .index.database import Index, is_busy
+from .index.queries import View
+from .storage.config import Settings
+from .storage.paths import template_text
+from .storage.workspace import Workspace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+    from typing import Any, TypeVar
+
+    from .change import Change
+    from .markdown.draft import Draft
+    from .models.chat import ChatModel
+    from .models.embedding import Embedder
+
+    T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Caller:
+    """Set by the edge that opens the memory. Nothing changes it afterwards."""
+
+    shared: bool = False
+    """Others read the answers, as in a group chat."""
+    author: Mapping[str, str] = field(default_factory=dict)
+    """Metadata for every entry that they store."""
+    unattended: bool = False
+    """An agent, not a person: a space that it creates stays out of git until the user runs `init`."""
+    confined: bool = False
+    """A remote caller, who may not reach other projects."""
+
+    def require_owner(self, what: str) -> None:
+        if self.shared:
+            raise InvalidInput(f"{what} is not available in a shared conversation. Ask the owner to do it in private.")
+
+    def require_local(self, what: str) -> None:
+        self.require_owner(what)
+        if self.confined:
+            raise InvalidInput(f"{what} reaches beyond this token's spaces. Run it on the server's command line.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Session:
+    caller: Caller
+    index: Index
+    now: datetime
+    given_model: ChatModel | None = None
+    given_embedder: Embedder | None = None
+    notices: list[str] = field(default_factory=list)
+    command: str = field(default_factory=lambda: os.urandom(6).hex())
+    """Names the operation, whose changes `undo` reverses together."""
+    saved: list[Path] = field(default_factory=list)
+
+    def next(self, now: datetime) -> Session:
+        """For the same caller's next operation."""
+        return Session(self.caller, self.index, now, self.given_model, self.given_embedder, self.notices)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.index.workspace
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    @cached_property
+    def today(self) -> str:
+        return self.now.date().isoformat()
+
+    @cached_property
+    def view(self) -> View:
+        return View(self.index, self.caller.shared, self.today, self.notify)
+
+    def notify(self, message: str) -> None:
+        if message not in self.notices:
+            self.notices.append(message)
+
+    def refresh(self) -> None:
+        """Catch up with the settings and the files, and finish a change that a crash cut short."""
+        self.workspace.refresh()
+        if os.access(self.workspace.intent_file, os.F_OK):
+            with self.write_lock():
+                pass
+        if (listing := self.index.changed_listing()) is not None:
+            from .index.update import update
+
+            update(self.index, listing)
+        if self.index.notice:
+            self.notify(self.index.notice)
+
+    def run(self, operation: Callable[[], T]) -> T:
+        """Run it on fresh files. If the index is broken, rebuild that and try again, in the end in memory."""
+        rebuilt = False
+        while True:
+            try:
+                self.refresh()
+                return operation()
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                from .storage.errorlog import log_error
+
+                log_error("the index failed and is rebuilt", error)
+                if not is_busy(error):
+                    self.index.discard()
+                if is_busy(error) or self.saved or self.index.notice:
+                    message = f"The index failed ({error}). The memory files are unharmed; try again."
+                    raise StorageError(message) from error
+                if rebuilt:
+                    self.index.use_memory(error)
+                rebuilt = True
+            except OSError as error:
+                from .storage.errorlog import explain
+
+                raise StorageError(explain("storage", error)) from error
+
+    @contextmanager
+    def in_project(self, root: Path) -> Iterator[Session]:
+        """The same caller, reading another project."""
+        if root == self.workspace.project.root:
+            yield self
+            return
+        other = replace(self, index=Index(Workspace(root, self.workspace.overrides)), notices=[], saved=[])
+        try:
+            other.run(lambda: None)
+            yield other
+        finally:
+            other.index.close()
+
+    def write_lock(self) -> AbstractContextManager[None]:
+        from .storage.transaction import write_lock
+
+        return write_lock(self.workspace)
+
+    def new_change(self, action: str) -> Change:
+        """A change that only exists in memory, as for a dry run."""
+        from .change import Change
+
+        return Change(self.view, self.now, action, self.command)
+
+    @contextmanager
+    def change(self, action: str, undoable: bool = True) -> Iterator[Change]:
+        """Lock, look at the files as they are now, and save what the block drafts, all or nothing."""
+        with self.write_lock():
+            self.refresh()
+            change, project = self.new_change(action), self.workspace.project
+            is_new = not project.exists
+            yield change
+            # A host that keeps its own logs in the project's root decides itself whether git sees them.
+            hides = is_new and self.caller.unattended and not project.is_in_root
+            if hides and any(draft.scope == PROJECT for draft in change.changed):
+                change.ignore_in_git(project.folder)
+            drafts = change.commit(undoable)
+            self.saved.extend(draft.path for draft in drafts)
+            if drafts and is_new:
+                self.workspace.reload()
+            if drafts and self.settings.git_commit:
+                from .storage.git import commit_quietly
+
+                commit_quietly(self.workspace, [draft.path for draft in drafts], change.summary or action, self.notify)
+        if drafts:
+            self.leave_fresh(drafts)
+
+    def leave_fresh(self, written: Iterable[Draft] = ()) -> None:
+        """Index what was just written, so that the next hook finds nothing to do. If this fails, that hook does it."""
+        with suppress(sqlite3.DatabaseError, OSError):
+            for draft in written:
+                if draft.path.suffix == ".md" and not draft.binary:
+                    self.index.note_encoding(draft.path, draft.data or b"", draft.encoding)
+            self.refresh()
+
+    @property
+    def has_embedder(self) -> bool:
+        return self.given_embedder is not None or self.settings.embedder != "none"
+
+    @property
+    def chat_model(self) -> ChatModel | None:
+        """The configured endpoint, or else the model that the host lends."""
+        settings = self.settings
+        if not settings.llm_model:
+            return self.given_model
+        from .models.chat import endpoint_model
+
+        return endpoint_model(settings.llm_model, settings.llm_base_url, settings.llm_api_key, settings.llm_timeout)
+
+    def ask(self, prompt: str, data: object, key: str) -> list[Any]:
+        """The list under `key` in the chat model's answer; empty if there is no model. Raises ModelError."""
+        if (model := self.chat_model) is None:
+            return []
+        from .models.chat import ask, list_in
+
+        return list_in(ask(model, template_text(f"prompts/{prompt}.md"), json.dumps(data, ensure_ascii=False)), key)
+
+    def ask_or_notify(self, prompt: str, data: object, key: str, consequence: str) -> list[Any]:
+        """For work that can go on without the model."""
+        try:
+            return self.ask(prompt, data, key)
+        except ModelError as error:
+            from .storage.errorlog import log_error
+
+            log_error(prompt, error)
+            self.notify(f"{consequence}, because {error}.")
+            return []

@@ -1,0 +1,52 @@
+"""Creating a workspace's first files."""
+
+import os
+from pathlib import Path
+
+from ..core.errors import InvalidInput, StorageError
+from ..core.hosts import WORKBUDDY
+from ..core.results import Initialised
+from ..markdown.encoding import split_lines
+from ..session import Session
+from ..storage.paths import template, template_text
+from ..storage.spaces import is_home
+
+# Logs only grow at the end, so git can keep both sides of a merge.
+_ATTRIBUTES = "[12][0-9][0-9][0-9]-*.md merge=union\nretired.md merge=union\nDIGEST.md merge=union\n"
+
+
+def make_project_folder(folder: Path) -> None:
+    if is_home(folder):
+        raise InvalidInput(
+            f"{folder} is a home folder, not a project. Run `init` in a project; the global space needs none."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(f"Cannot create {folder}: {error.strerror}. Choose another folder.") from error
+
+
+def initialise(session: Session, example: bool) -> Initialised:
+    """Existing files are never replaced."""
+    space = session.workspace.project
+    own = space.root / WORKBUDDY.folder
+    if example:
+        if space.exists:
+            raise InvalidInput(f"{space.root} has memory already. Give --example a new folder.")
+        source = template("example")
+        texts = {own / path.relative_to(source): path.read_text("utf-8") for path in sorted(source.rglob("*.md"))}
+    else:
+        texts = {space.long_term: template_text("MEMORY.md")}
+        if space.layout == WORKBUDDY.name:
+            texts |= {own / name: template_text(name) for name in ("SOUL.md", "IDENTITY.md")}
+    with session.change("init") as change:
+        change.summary = "Create the memory folder"
+        for path, text in {**texts, space.folder / ".gitattributes": _ATTRIBUTES}.items():
+            if not os.path.lexists(path):
+                change.draft(path).set_lines(split_lines(text))
+        ignore = change.draft(space.folder / ".gitignore")
+        shared = ignore.text == "*\n"
+        if shared:
+            ignore.set_lines(None)
+    created = [str(path) for path in session.saved if path.exists()]
+    return Initialised(root=str(space.root), folder=str(space.folder), created=created, now_tracked=shared)

@@ -1,0 +1,115 @@
+"""Making a plan from the steps, and carrying proposals out on the files as they are now."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..change import Change
+from ..core.errors import Conflict
+from ..core.results import Proposal, Skipped
+from ..session import Session
+from ..storage.spaces import Space
+from .diffs import attach_diffs
+from .proposals import ReviewQueue
+from .steps import STEPS
+from .steps.record import Batch, Step, Survey
+
+
+@dataclass
+class Drafted:
+    """Proposals drafted together in one change, and those that no longer fit."""
+
+    session: Session
+    change: Change
+    done: list[Proposal] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def add(self, proposals: Sequence[Proposal]) -> Drafted:
+        for step in STEPS.values():
+            batch: Batch = []
+            for proposal in (proposal for proposal in proposals if proposal.kind == step.kind):
+                try:
+                    batch.append((proposal, step.sources(self.session, proposal)))
+                except Conflict as error:
+                    self._skip(proposal, error)
+            sources = [source for proposal, _ in batch for source in proposal.sources]
+            if batch and (len(set(sources)) < len(sources) or self._attempt(step, batch)):
+                for item in batch:  # one by one, so that only those in the way are skipped
+                    if conflict := self._attempt(step, [item]):
+                        self._skip(item[0], conflict)
+        return self
+
+    def _skip(self, proposal: Proposal, error: Conflict) -> None:
+        self.skipped.append(Skipped(id=proposal.id, kind=proposal.kind, reason=str(error)))
+
+    def _attempt(self, step: Step, batch: Batch) -> Conflict | None:
+        """Draft the batch wholly or not at all."""
+        change = self.change
+        before = {path: draft.lines if draft.exists else None for path, draft in change.drafts.items()}
+        try:
+            step.apply(change, batch)
+        except Conflict as error:
+            change.drafts = {path: draft for path, draft in change.drafts.items() if path in before}
+            for path, draft in change.drafts.items():
+                if draft.lines is not before[path]:
+                    draft.set_lines(before[path])
+            return error
+        change.ids += [entry.id for _, entries in batch for entry in entries]
+        self.done += [proposal for proposal, _ in batch]
+        return None
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(proposal.kind for proposal in self.done)
+        return f"Tidy up ({', '.join(f'{kind} {count}' for kind, count in counts.items())})"
+
+
+def plan(session: Session, space: Space, only_own: bool = False) -> tuple[Drafted, list[Proposal]]:
+    """The steps that need no review, rehearsed once as they are found, and the steps that do."""
+    survey = Survey(session, space, only_own)
+    rehearsal, waiting = Drafted(session, survey.change), []
+    for step in STEPS.values():
+        while found := survey.still_open(step.find(survey)):
+            survey.proposed.update(proposal.id for proposal in found)
+            waiting += [proposal for proposal in found if proposal.needs_review]
+            rehearsal.add([proposal for proposal in found if not proposal.needs_review])
+            if not step.repeats:
+                break
+    return rehearsal, waiting
+
+
+def rehearse(session: Session, proposals: Sequence[Proposal]) -> Drafted:
+    return Drafted(session, session.new_change("rehearsal")).add(proposals)
+
+
+def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Proposal], list[Skipped]]:
+    """Those that can still be applied, each with its diff, and those that cannot.
+
+    The owner may accept any one alone, so two that touch the same entry are rehearsed apart.
+    """
+    rounds: list[tuple[set[str], list[Proposal]]] = []
+    for proposal in proposals:
+        if not (free := next((each for each in rounds if each[0].isdisjoint(proposal.sources)), None)):
+            rounds.append(free := (set(), []))
+        free[0].update(proposal.sources)
+        free[1].append(proposal)
+    skipped = []
+    for _, together in rounds:
+        rehearsal = rehearse(session, together)
+        attach_diffs(rehearsal.change, rehearsal.done)
+        skipped += rehearsal.skipped
+    stale = {item.id for item in skipped}
+    return [proposal for proposal in proposals if proposal.id not in stale], skipped
+
+
+def apply(session: Session, proposals: Sequence[Proposal], action: str) -> Drafted:
+    with session.write_lock():
+        with session.change(action) as change:
+            applied = Drafted(session, change).add(proposals)
+            change.summary, change.extra = applied.summary, {"proposals": [proposal.id for proposal in applied.done]}
+        queue = ReviewQueue(session.workspace.state)
+        queue.remove([proposal for proposal in applied.done if STEPS[proposal.kind].only_once], "accepted")
+        queue.remove(proposals)
+    return applied

@@ -1,0 +1,19 @@
+"""Every kind of compaction step, in the order in which they are planned and applied."""
+
+from . import lift, logs, merge, promote, retire, trust
+
+STEPS = {
+    step.kind: step
+    for step in (
+        retire.RETIRE,
+        merge.MERGE,
+        merge.REWORD,
+        retire.CONTRADICTION,
+        trust.TRUST,
+        lift.LIFT,
+        lift.MOVE,
+        promote.PROMOTE,
+        logs.DROP,
+        logs.ARCHIVE,
+    )
+}

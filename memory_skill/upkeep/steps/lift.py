@@ -1,0 +1,226 @@
+"""Steps that fill MEMORY.md and keep it in budget: lasting log entries go in, and the lowest go to topic files."""
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from ...change import Change
+from ...core.entry import LOG, LONG_TERM, Entry
+from ...core.errors import Conflict, InvalidInput
+from ...core.results import Proposal
+from ...core.scoring import score
+from ...core.secrets import MASK
+from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
+from ...entries import placement
+from ...language import lexicon
+from ...language.inference import heading_type, infer_type
+from ...language.prose import language, sentences
+from ...language.sameness import essence, restates
+from ...markdown import notation
+from ...markdown.draft import Draft
+from ...markdown.sections import append, is_section, section_of, section_title
+from ...session import Session
+from ..proposals import propose
+from .record import MOVABLE, Batch, Operation, Step, Survey, live_sources
+
+_LONGEST_LIFT = 500
+_REPEATS_TO_LIFT = 2
+_LINK_CHARS = 60
+"""At most what a link to a topic file adds to MEMORY.md, with its heading."""
+
+
+def _topic_name(entry: Entry) -> str:
+    return f"more-{section_title(section_of(entry.type), 'en').lower()}.md"
+
+
+def _long_term(survey: Survey) -> Draft | None:
+    """None while it is conflicted, damaged or too large, which `check` reports."""
+    try:
+        return None if str(survey.space.long_term) in survey.conflicted else survey.change.long_term(survey.space.scope)
+    except Conflict:
+        return None
+
+
+def _move_out(survey: Survey, entry: Entry) -> Proposal:
+    budget = survey.session.workspace.long_term_budget(survey.space)
+    return propose("move", [entry], f"MEMORY.md is over its budget of {budget:,} characters, and this scores lowest.")
+
+
+def _overflow(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]]) -> list[Entry]:
+    """The entries that do not fit, of those in MEMORY.md and those to be lifted into it under a title."""
+    sizes = {entry.id: sum(map(len, draft.lines[entry.line - 1 : entry.end_line])) for entry in draft.document.entries}
+    excess = len(draft.text) - survey.session.workspace.long_term_budget(survey.space)
+    titles = {heading.title for heading in draft.document.headings}
+
+    def worth(entry: Entry) -> tuple[object, ...]:
+        # Among equals a newcomer goes before a resident, and the older before the newer.
+        return entry.pinned, score(entry, survey.change.today), entry.kind != LOG, entry.date or "", -entry.line
+
+    # A new heading is charged to the best entry under it, which is the last to go.
+    for entry, title in sorted(lifts, key=lambda lift: worth(lift[0]), reverse=True):
+        title = title or section_title(section_of(entry.type), "en")
+        lines = notation.as_item(notation.write(entry.content, placement.portable(entry, (title,))))
+        lines += [] if title in titles else ["", f"## {title}", ""]
+        titles.add(title)
+        sizes[entry.id] = sum(len(line + draft.ending) for line in lines)
+        excess += sizes[entry.id]
+    if excess <= 0:
+        return []
+    residents = [
+        entry
+        for entry in survey.live
+        if entry.path == str(draft.path)
+        and entry.id in sizes
+        and entry.shape in MOVABLE
+        and not (entry.content.startswith("[") and ".md)" in entry.content[:200])
+        and survey.may_change(entry)
+        and survey.still_open([_move_out(survey, entry)])
+    ]
+    overflow, text = [], draft.text
+    for entry in sorted([*residents, *(entry for entry, _ in lifts)], key=worth):
+        if excess <= 0 or entry.pinned:
+            break
+        overflow.append(entry)
+        excess -= sizes[entry.id]
+        if (link := f"{_topic_name(entry)})") not in text:
+            excess, text = excess + _LINK_CHARS, text + link
+    return overflow
+
+
+def _add_to_topics(change: Change, entries: list[Entry]) -> None:
+    places: defaultdict[tuple[Path, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        places[change.workspace.space(entry.scope).folder / _topic_name(entry), placement.title_of(entry)].append(entry)
+    for (path, title), group in places.items():
+        long_term, topic = change.long_term(group[0].scope), change.draft(path)
+        lang = language(long_term.text + group[0].content)
+        if not topic.exists:
+            topic.splice(0, 0, [f"# {lexicon.message(lang, 'more')}"])
+        placement.add_lasting(topic, group, title)
+        if f"{path.name})" not in long_term.text:
+            target = Path(os.path.relpath(path, long_term.path.parent)).as_posix()
+            link = f"[{section_title(section_of(group[0].type), lang)}]({target})"
+            append(long_term, [(link, {})], "", lexicon.message(lang, "more"))
+
+
+def _why_lift(group: list[Entry]) -> str:
+    entry = group[0]
+    if not _can_lift(entry) or entry.outdated_by or MASK in entry.content or entry.type == "task":
+        return ""
+    if entry.pinned or ("importance" in entry.meta and entry.importance >= 0.8):
+        return "It is marked as important."
+    # A bullet in a task's section means little alone, unless the section is a list of rules or it names its type.
+    stands_alone = (
+        "type" in entry.meta
+        or all(title in GENERIC_TITLES for title in entry.heading)
+        or heading_type(entry.heading[-1]) in STANDING_TYPES
+    )
+    if not stands_alone or (len(entry.content) > _LONGEST_LIFT and not entry.written_by_product):
+        return ""
+    # A story that ends in "so we must..." is no rule. A rule shows in its type, its heading or its first sentence.
+    if entry.type in STANDING_TYPES and (
+        entry.meta.keys() & {"id", "type"}
+        or infer_type("".join(sentences(entry.content)[:1]), entry.heading) in STANDING_TYPES
+    ):
+        return f"It is a lasting {entry.type.replace('_', ' ')}."
+    days = len({other.date for other in group}) + entry.repeats
+    needed = _REPEATS_TO_LIFT if entry.written_by_product else _REPEATS_TO_LIFT + 1
+    return f"It came up on {days} days." if days >= needed and len(essence(entry.content)) >= 4 else ""
+
+
+def _can_lift(entry: Entry) -> bool:
+    return entry.kind == LOG and entry.trusted and not entry.private
+
+
+def _find_lifts(survey: Survey) -> list[Proposal]:
+    if (draft := _long_term(survey)) is None:
+        return []
+    turns = survey.session.view.spoken_ids()  # a turn of a conversation needs the turns around it
+    known = [entry.content for entry in survey.live if entry.kind == LONG_TERM]
+    lifts: list[tuple[Entry, Proposal]] = []
+    for group in survey.equal_groups:
+        entry = group[0]
+        reason = _why_lift(group) if entry.id not in turns else ""
+        if reason and survey.may_change(entry) and not any(restates(text, entry.content) for text in known):
+            title = placement.title_of(entry) if "type" not in entry.meta else ""
+            title = "" if is_section(title, section_of(entry.type)) else title
+            lifts += [(entry, lift) for lift in survey.still_open([propose("lift", [entry], reason, title=title)])]
+    overflow = {entry.id for entry in _overflow(survey, draft, [(e, lift.options["title"]) for e, lift in lifts])}
+    for entry, lift in lifts:
+        if entry.id in overflow:
+            lift.options["to"] = "topic"
+    return [lift for _, lift in lifts]
+
+
+def _lift_sources(session: Session, proposal: Proposal) -> list[Entry]:
+    entries = live_sources(session, proposal)
+    if entries[0].kind != LOG:
+        raise Conflict(f"{entries[0].id} was moved since this was proposed.")
+    return entries
+
+
+def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
+    if not _can_lift(entries[0]):
+        raise InvalidInput("only a trusted entry of a log that is not private can be lifted")
+    return propose("lift", entries, reason)
+
+
+def _lift(change: Change, batch: Batch) -> None:
+    """The log keeps its line; the copy, under the same id, stands for it from now on."""
+    overflow = []
+    places: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for proposal, (entry,) in batch:
+        copy = replace(entry, content=proposal.content)
+        if proposal.options.get("to") == "topic":
+            overflow.append(copy)
+        else:
+            places[entry.scope, proposal.options.get("title", "")].append(copy)
+    for (scope, title), group in places.items():
+        placement.add_lasting(change.long_term(scope), group, title)
+    _add_to_topics(change, overflow)
+
+
+LIFT = Step(
+    "lift",
+    _lift,
+    _find_lifts,
+    _lift_sources,
+    Operation("lift", range(1, 2), _ask_to_lift),
+    editable=True,
+    only_once=True,
+)
+
+
+def _find_moves(survey: Survey) -> list[Proposal]:
+    if (draft := _long_term(survey)) is None:
+        return []
+    overflow = _overflow(survey, draft, [])
+    excess = len(draft.text) - survey.session.workspace.long_term_budget(survey.space)
+    if excess > 0 and not overflow and not survey.only_own:
+        survey.session.notify(
+            f"{draft.path} stays {excess:,} characters over its budget: the rest is pinned, tables,"
+            " links or kept by your choice."
+        )
+    return [_move_out(survey, entry) for entry in sorted(overflow, key=lambda entry: entry.line)]
+
+
+def _remove_emptied_headings(draft: Draft, titles: set[str]) -> None:
+    end, next_level = len(draft.lines), 0
+    for heading in reversed(draft.document.headings):
+        is_empty = next_level <= heading.level and not "".join(draft.lines[heading.line + 1 : end]).strip()
+        if is_empty and heading.level > 1 and heading.title in titles:
+            draft.splice(heading.line, end, [])
+        else:
+            next_level = heading.level
+        end = heading.line
+
+
+def _move(change: Change, batch: Batch) -> None:
+    moved = placement.take_out(change, [entry for _, (entry,) in batch])
+    for path in {entry.path for entry in moved}:
+        _remove_emptied_headings(change.draft(path), {title for entry in moved for title in entry.heading})
+    _add_to_topics(change, moved)
+
+
+MOVE = Step("move", _move, _find_moves, repeats=True)

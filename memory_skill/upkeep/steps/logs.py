@@ -1,0 +1,141 @@
+"""Steps on old logs: they move whole into the archive, with a digest a month, or go if they hold only a title."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from pathlib import Path
+
+from ...change import Change
+from ...core import limits
+from ...core.entry import digest
+from ...core.errors import Conflict
+from ...core.hosts import HOSTS
+from ...core.results import Proposal
+from ...core.secrets import masked
+from ...core.vocabulary import GENERIC_TITLES
+from ...language import lexicon
+from ...language.dates import parse_day
+from ...language.prose import counted, shorten
+from ...markdown.draft import Draft
+from ...markdown.parser import classify
+from ...storage.paths import log_title
+from ...storage.spaces import Space
+from .record import Batch, Step, Survey
+
+_DATE_MARKS = "#0123456789-_./:— " + lexicon.characters("DATE_CHARACTERS")
+_TITLE_WORDS = {"", *(title.strip(_DATE_MARKS) for title in lexicon.words("LOG_TITLES"))}
+_DIGEST_TOPICS, _DIGEST_ENTRIES = 20, 3
+_LARGEST_EMPTY = 200
+
+
+def _only_a_title(draft: Draft) -> bool:
+    lines = [line.strip() for line in draft.lines if line.strip()]
+    return not lines or (
+        len(lines) == 1
+        and lines[0].startswith("# ")
+        and bool(parse_day(lines[0]))
+        and lines[0].strip(_DATE_MARKS).lower() in _TITLE_WORDS
+    )
+
+
+def _proposal(kind: str, space: Space, drafts: list[Draft], content: str, reason: str) -> Proposal:
+    sources = [
+        draft.path.relative_to(space.root).as_posix() if draft.path.is_relative_to(space.root) else str(draft.path)
+        for draft in drafts
+    ]
+    return Proposal(
+        id=f"p{digest(kind, space.scope, sources, length=6)}", kind=kind, content=content, reason=reason,
+        sources=sources, expected=[], options={"scope": space.scope}, needs_review=False, diff="",
+    )  # fmt: skip
+
+
+def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> Iterator[tuple[str, str, Draft]]:
+    """The layout, day and draft of each log that is not yet archived."""
+    for layout, _, folder in survey.space.layouts:
+        for name, stamp in sorted(survey.session.index.listing.get(str(folder), {}).items()):
+            _, day = classify(name)
+            if day and day < end and 0 <= stamp[0] <= largest and not (folder / name).is_symlink():
+                with suppress(Conflict, OSError):  # `check` names it
+                    draft = survey.change.draft(folder / name)
+                    draft.require_writable()
+                    yield layout, day, draft
+
+
+def _drafts(change: Change, proposal: Proposal) -> list[Draft]:
+    root = change.workspace.space(proposal.options["scope"]).root
+    drafts = [draft for source in proposal.sources if (draft := change.draft(root / source)).exists]
+    if not drafts:
+        raise Conflict("These logs are gone already.")
+    return drafts
+
+
+def _find_empty(survey: Survey) -> list[Proposal]:
+    empty = [
+        draft
+        for _, day, draft in _logs_before(survey, survey.change.today, _LARGEST_EMPTY)
+        if _only_a_title(draft) and (not survey.only_own or draft.text == log_title(day))
+    ]
+    content = counted(len(empty), "empty log")
+    return [_proposal("drop", survey.space, empty, content, "They hold only a title.")] if empty else []
+
+
+def _drop(change: Change, batch: Batch) -> None:
+    for draft in (draft for proposal, _ in batch for draft in _drafts(change, proposal)):
+        if _only_a_title(draft):
+            draft.set_lines(None)
+        else:
+            change.view.notify(f"{draft.path} was written to since this was proposed, and is kept.")
+
+
+DROP = Step("drop", _drop, _find_empty, sources=lambda *_: [])
+
+
+def _find_old(survey: Survey) -> list[Proposal]:
+    age = survey.session.settings.archive_after_days
+    months: defaultdict[str, list[Draft]] = defaultdict(list)
+    for layout, day, draft in _logs_before(survey, str(date.fromisoformat(survey.change.today) - timedelta(age))):
+        # Archiving saves the logs that their host would delete.
+        allowed = not survey.only_own or (layout in HOSTS and HOSTS[layout].deletes_old_logs)
+        if not _only_a_title(draft) and (allowed or all(map(survey.may_change, draft.document.entries))):
+            months[day[:7]].append(draft)
+    reason = f"Older than {age} days. They stay searchable, with the same ids."
+    return [
+        _proposal("archive", survey.space, drafts, f"{counted(len(drafts), 'log')} of {month}", reason)
+        for month, drafts in sorted(months.items())
+    ]
+
+
+def _digest_lines(draft: Draft, link: str) -> list[str]:
+    entries = [entry for entry in draft.document.entries if not entry.private and entry.trusted and not entry.state]
+    topics = {
+        entry.heading[0]: entry
+        for entry in reversed(entries)
+        if entry.heading and entry.heading[0] not in GENERIC_TITLES
+    }
+    most_important = sorted(entries, key=lambda entry: -entry.importance)[:_DIGEST_ENTRIES]
+    chosen = sorted(topics.items(), key=lambda item: item[1].line) or [
+        (entry.content, entry) for entry in most_important
+    ]
+    items = [f"  - {shorten(masked(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
+    return [f"- [{draft.path.stem}](<{link}>) ({len(draft.document.entries)})", *items]
+
+
+def _archive(change: Change, batch: Batch) -> None:
+    for draft in (draft for proposal, _ in batch for draft in _drafts(change, proposal)):
+        draft.require_writable()
+        space = change.workspace.space(draft.scope)
+        month = str(draft.document.day)[:7]
+        # The name carries the ids, so a second log of one day gets a folder rather than another name.
+        places = (Path(str(n) if n > 1 else "", draft.path.name) for n in range(1, 1000))
+        relative = next(place for place in places if not change.draft(space.archive / month / place).exists)
+        summary = change.draft(space.archive / month / "DIGEST.md")
+        title = [] if summary.exists else [f"# {month}", ""]
+        summary.splice(len(summary.lines), len(summary.lines), title + _digest_lines(draft, relative.as_posix()))
+        archived = change.draft(space.archive / month / relative)
+        archived.encoding = draft.encoding
+        archived.set_lines(draft.lines)
+        draft.set_lines(None)
+
+
+ARCHIVE = Step("archive", _archive, _find_old, sources=lambda *_: [])

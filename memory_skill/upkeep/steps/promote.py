@@ -1,0 +1,36 @@
+"""The step that copies a lesson to the global MEMORY.md. `promotion` finds the lessons."""
+
+import json
+from pathlib import Path
+
+from ...change import Change
+from ...core.entry import GLOBAL, Entry
+from ...core.errors import Conflict
+from ...core.results import Proposal
+from ...language.inference import infer_type
+from ...markdown.sections import append, section_of, section_title
+from ...session import Session
+from .record import Batch, Step, unchanged
+
+
+def _sources(session: Session, proposal: Proposal) -> list[Entry]:
+    found = []
+    for source, root in zip(proposal.sources, map(Path, json.loads(proposal.options["roots"])), strict=True):
+        if root.is_dir():
+            with session.in_project(root) as there:
+                found += there.view.many([source])
+    return unchanged(proposal, found)
+
+
+def _promote(change: Change, batch: Batch) -> None:
+    for proposal, (entry, *_) in batch:
+        if any(copy.scope == GLOBAL and copy.state != "forgotten" for copy in change.view.copies(entry.id)):
+            raise Conflict(f"{entry.id} is global already.")
+        section = section_of(entry.type)
+        implied = infer_type(proposal.content, (section_title(section, "en"),))
+        meta = {"id": entry.id, "date": change.today, **proposal.options, "roots": ""}
+        meta["type"] = "" if entry.type == implied else entry.type
+        append(change.long_term(GLOBAL), [(proposal.content, meta)], section)
+
+
+PROMOTE = Step("promote", _promote, sources=_sources, editable=True, only_once=True)

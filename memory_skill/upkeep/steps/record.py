@@ -1,0 +1,116 @@
+"""The record of a kind of step, and the survey in which steps look for work."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...change import Change
+from ...core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
+from ...core.errors import Conflict
+from ...core.results import Proposal
+from ...core.vocabulary import STANDING_TYPES
+from ...entries.placement import title_of
+from ...language.sameness import essence
+from ...session import Session
+from ...storage.spaces import Space
+from ..proposals import ReviewQueue, fingerprint
+
+MOVABLE = ("item", "paragraph")
+_HOST_SECTION = "Promoted From Short-Term Memory"
+"""OpenClaw keeps these sections itself, and would promote again whatever was taken out."""
+
+Batch = list[tuple[Proposal, list[Entry]]]
+"""Proposals of one kind, each with its sources as they are now."""
+
+
+def is_curated(entry: Entry) -> bool:
+    """In MEMORY.md or moved out of it. A person's own topic file is a document, and its parts are left in place."""
+    return entry.kind == LONG_TERM or (entry.kind == TOPIC and "id" in entry.meta and entry.shape == "item")
+
+
+class Survey:
+    """One space while a plan is made for it. With `only_own`, nothing that a person wrote may be changed."""
+
+    def __init__(self, session: Session, space: Space, only_own: bool) -> None:
+        self.session, self.space, self.only_own = session, space, only_own
+        self.change = session.new_change("rehearsal")
+        """The files as the steps so far would leave them."""
+        self.conflicted = session.index.conflicted_files()
+        self.entries = [
+            entry
+            for entry in session.view.present(space.scope)
+            if entry.kind != RETIRED
+            and entry.path not in self.conflicted
+            and not any(title.startswith(_HOST_SECTION) for title in entry.heading)
+        ]
+        self.live = [entry for entry in self.entries if not entry.state]
+        self.proposed: set[str] = set()
+        self._queue = ReviewQueue(session.workspace.state)
+
+    def may_change(self, entry: Entry) -> bool:
+        return not self.only_own or entry.written_by_product
+
+    def still_open(self, proposals: Iterable[Proposal]) -> list[Proposal]:
+        """Those that are neither in this plan already nor decided by the owner."""
+        return [proposal for proposal in self._queue.undecided(proposals) if proposal.id not in self.proposed]
+
+    @cached_property
+    def equal_groups(self) -> list[list[Entry]]:
+        """Live entries grouped by what they say, the one to keep first."""
+
+        def keep_first(entry: Entry) -> tuple[object, ...]:
+            place = entry.kind != LONG_TERM, entry.kind == LOG
+            return not entry.pinned, place, entry.written_by_product, entry.date or "", entry.path, entry.line
+
+        groups: defaultdict[object, list[Entry]] = defaultdict(list)
+        for entry in sorted((entry for entry in self.live if entry.shape in MOVABLE), key=keep_first):
+            words = essence(entry.content)
+            # A short line means something else under another heading.
+            heading = title_of(entry) if len(words) < 8 and entry.type not in STANDING_TYPES else ""
+            conditions = entry.meta.get("when"), entry.meta.get("expires")
+            groups[words, heading, entry.visibility, entry.trusted, conditions].append(entry)
+        return list(groups.values())
+
+
+def unchanged(proposal: Proposal, entries: list[Entry], must_be_live: bool = True) -> list[Entry]:
+    """The entries, if they are still what was proposed on."""
+    if [entry.id for entry in entries] != proposal.sources or list(map(fingerprint, entries)) != proposal.expected:
+        raise Conflict(f"{', '.join(proposal.sources)} changed since this was proposed.")
+    if must_be_live and any(entry.state for entry in entries):
+        raise Conflict(f"{', '.join(proposal.sources)} was retired since this was proposed.")
+    return entries
+
+
+def live_sources(session: Session, proposal: Proposal) -> list[Entry]:
+    return unchanged(proposal, session.view.many(proposal.sources))
+
+
+@dataclass(frozen=True)
+class Operation:
+    """How a model or an agent asks for a step."""
+
+    name: str
+    ids: range
+    """How many entries it takes."""
+    check: Callable[[list[Entry], object, str], Proposal]
+    """From the entries, any new wording and the reason, to a proposal. Raises InvalidInput."""
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    apply: Callable[[Change, Batch], None]
+    """It takes all its proposals at once, since every edit is followed by a parse of the file."""
+    find: Callable[[Survey], list[Proposal]] = lambda _: []
+    sources: Callable[[Session, Proposal], list[Entry]] = live_sources
+    """Raises Conflict if the proposal no longer fits."""
+    operation: Operation | None = None
+    repeats: bool = False
+    """`find` is asked again, on the files as its last answer leaves them, until it finds nothing."""
+    removes_entries: bool = False
+    """No other proposal is made for its sources."""
+    editable: bool = False
+    """The owner may accept it with other words."""
+    only_once: bool = False
+    """It makes a copy, which must not be made again after a person deletes it."""
