@@ -32,8 +32,8 @@ def test_it_is_found(notes, memory, query, expected):
 
 @pytest.mark.parametrize("query", ['"', "a AND (", "NEAR(", "*", "'; DROP TABLE entries; --", "%", "\0", "13月45日"])
 def test_no_query_is_a_syntax_error(notes, memory, query):
-    memory.recall(query)
-    assert memory.recall("logo")
+    assert memory.recall(query) == []
+    assert [hit.content for hit in memory.recall(f"{query} logo")] == ["The logo is teal"]
 
 
 @pytest.mark.parametrize(
