@@ -48,8 +48,7 @@ def test_any_text_gives_real_days_and_forward_periods(text):
     day = parse_day(text)
     assert day is None or str(date.fromisoformat(day)) == day
     periods, rest = find_periods(text, TODAY, YEARS)
-    # "since" has a test of its own, below.
-    assert all(first <= last for first, last in periods) or "since" in text
+    assert all(first <= last for first, last in periods)
     # Only a period's own words are blanked out.
     assert all(left in (typed, " ") for typed, left in zip(text, rest, strict=True))
     assert periods or rest == text
@@ -84,7 +83,6 @@ def test_counted_days_end_or_start_that_long_ago(count, aside):
         assert periods_in(f"{aside} {text}")[0] == [(then, TODAY)]
 
 
-@pytest.mark.xfail(strict=True, reason="the period runs backwards, or is only the day named")
 @pytest.mark.parametrize(
     ("text", "first"),
     [
@@ -164,7 +162,6 @@ def test_a_reply_gives_exactly_the_list_that_it_wraps(wanted, thought, before, a
     assert list_in(f"{thinking}{before}{answer}{after}", "memories") == wanted
 
 
-@pytest.mark.xfail(strict=True, raises=ModelError, reason="a tag inside a JSON string is taken for the model's own")
 @pytest.mark.parametrize("tag", ["<think>", "</think>"])
 def test_a_reply_may_quote_a_thinking_tag(tag):
     wanted = [{"content": f"Strip {tag} before parsing"}]

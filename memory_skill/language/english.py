@@ -95,10 +95,11 @@ DATE_CHARACTERS = ""  # what stands between the numbers of a date
 TIME_WORDS = """yesterday today tomorrow tonight ago last next recently week weekend month year monday tuesday wednesday
     thursday friday saturday sunday"""
 ASKS_WHEN = r"^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b"
+SINCE = r"\bsince (?:the )?"  # it leads in a period that runs up to today
 _COUNT = r"\d{1,3}|a few|few|couple of|a|one|two|three|four|five|six|seven|eight|nine|ten"
 # periods.py lists the groups. The tables below give the meaning of the words in them.
 PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first week|second week|last week) of)[- ]
-    |(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|(?P<since>since)|last|this|and|to|between|from
+    |(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|since|last|this|and|to|between|from
     |until) )?(?P<month>{_MONTH})\b(?:\.? (?P<day2>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>{YEAR}))?
     |\b(?P<word>day before yesterday|today|yesterday|last night|this morning|tonight)\b
     |\b(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago|\b(?:last|past) (?P<past>{_COUNT}) (?P<unit2>day|week

@@ -3,7 +3,7 @@
 A language's PERIOD pattern says what it found by its named groups:
 
 - `month`, with `day` (and `until`) or `part`; or `span`, a part of a year; or `year`, which may also go with those
-- `lead`, the word before a month, and `since` inside it if the period runs to today
+- `lead`, the word before a month
 - `word`, such as "yesterday"; or `weekday`, the latest such day
 - `ago` or `past`, a number of `unit`s
 - `which` and `calendar`, as in "last week", narrowed by `weekday`, `weekend` or `to_date`
@@ -112,8 +112,10 @@ def find_periods(text: str, today: date, years: range) -> tuple[list[Days], str]
                 periods += [
                     (max(starts), last) for _, last in spans if (starts := [a for a, _ in periods if a <= last])
                 ]
-            if "since" in found:
-                spans = [(first, today.toordinal()) for first, _ in spans[-1:]]
+            leads = lexicon.pattern("SINCE").finditer(lowered, max(match.start() - 20, 0), match.end())
+            begun = [first for first, _ in spans if first <= today.toordinal()]
+            if begun and any(lead.start() <= match.start() <= lead.end() for lead in leads):
+                spans = [(max(begun), today.toordinal())]
             periods += spans
             previous_end, blank = match.end(), " " * len(match[0])
             text = text[: match.start()] + blank + text[match.end() :]

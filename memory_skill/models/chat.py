@@ -98,9 +98,12 @@ def ask(model: ChatModel, instructions: str, data: str) -> str:
 
 def list_in(reply: str, key: str) -> list[Any]:
     """The list under `key` in the last complete JSON object that has one. A reply that is only a list also counts."""
-    answer = reply[-_LONGEST_REPLY:].rpartition("</think>")[2]
-    if "<think>" in answer:
+    answer = reply[-_LONGEST_REPLY:]
+    # A tag inside a JSON string is quoted text, not the model's own.
+    tags = [match for match in re.finditer(r'(?<=[:,\[])\s*"(?:[^"\\\n]|\\.)*"|(</?think>)', answer) if match[1]]
+    if tags and tags[-1][1] == "<think>":
         raise ModelError("the model never finished thinking")
+    answer = answer[tags[-1].end() :] if tags else answer
     decoder = json.JSONDecoder(strict=False)
     starts = [match.end() for match in re.finditer(rf'"{re.escape(key)}"\s{{0,20}}:\s{{0,200}}(?=\[)', answer)]
     bare = answer.strip().removeprefix("```json").strip("`").strip()
