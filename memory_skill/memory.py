@@ -7,7 +7,6 @@ import os
 from _thread import RLock
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
@@ -89,7 +88,7 @@ class Memory:
         shared = validation.choice("audience", audience, AUDIENCES) == "shared"
         author = {"agent": validation.text("agent", agent, limits.LABEL_CHARS)} if agent else {}
         index = Index(Workspace(self.root, settings, host, with_global), progress)
-        self._session = Session(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
+        self._session = Session.open(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
 
     @staticmethod
     def init(directory: str | os.PathLike[str] | None = None, example: bool = False) -> results.Initialised:
@@ -97,7 +96,7 @@ class Memory:
         from .upkeep.first_files import initialise, make_project_folder
 
         make_project_folder(folder := Path(directory).expanduser().resolve() if directory else find_root(None))
-        session = Session(Caller(), Index(Workspace(folder)), datetime.now())
+        session = Session.open(Caller(), Index(Workspace(folder)), datetime.now())
         try:
             return session.run(lambda: initialise(session, example))
         finally:
@@ -115,7 +114,7 @@ class Memory:
     def written_by(self, author: Mapping[str, str]) -> "Memory":
         """The same open memory, for a caller whose entries carry this `agent`, `user` and `app`."""
         other = copy(self)
-        other._session = replace(self._session, caller=replace(self._session.caller, author=author))
+        other._session = self._session.replace(caller=self._session.caller.replace(author=author))
         return other
 
     def notices(self) -> Notices:

@@ -7,13 +7,13 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from .core.entry import PROJECT
 from .core.errors import InvalidInput, ModelError, StorageError
+from .core.frozen import Frozen
 from .index.database import Index, is_busy
 from .index.queries import View
 from .storage.config import Settings
@@ -33,13 +33,12 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Caller:
+class Caller(Frozen):
     """Set by the edge that opens the memory. Nothing changes it afterwards."""
 
     shared: bool = False
     """Others read the answers, as in a group chat."""
-    author: Mapping[str, str] = field(default_factory=dict)
+    author: Mapping[str, str] = {}
     """Metadata for every entry that they store."""
     unattended: bool = False
     """An agent, not a person: a space that it creates stays out of git until the user runs `init`."""
@@ -56,21 +55,26 @@ class Caller:
             raise InvalidInput(f"{what} reaches beyond this token's spaces. Run it on the server's command line.")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Session:
+class Session(Frozen):
     caller: Caller
     index: Index
     now: datetime
-    given_model: ChatModel | None = None
-    given_embedder: Embedder | None = None
-    notices: list[str] = field(default_factory=list)
-    command: str = field(default_factory=lambda: os.urandom(6).hex())
+    given_model: ChatModel | None
+    given_embedder: Embedder | None
+    notices: list[str]
+    command: str
     """Names the operation, whose changes `undo` reverses together."""
-    saved: list[Path] = field(default_factory=list)
+    saved: list[Path]
+
+    @staticmethod
+    def open(
+        caller: Caller, index: Index, now: datetime, model: ChatModel | None = None, embedder: Embedder | None = None
+    ) -> Session:
+        return Session(caller, index, now, model, embedder, [], "", []).next(now)
 
     def next(self, now: datetime) -> Session:
         """For the same caller's next operation."""
-        return Session(self.caller, self.index, now, self.given_model, self.given_embedder, self.notices)
+        return self.replace(now=now, command=os.urandom(6).hex(), saved=[])
 
     @property
     def workspace(self) -> Workspace:
@@ -135,7 +139,7 @@ class Session:
         if root == self.workspace.project.root:
             yield self
             return
-        other = replace(self, index=Index(Workspace(root, self.workspace.overrides)), notices=[], saved=[])
+        other = self.replace(index=Index(Workspace(root, self.workspace.overrides)), notices=[], saved=[])
         try:
             other.run(lambda: None)
             yield other

@@ -113,3 +113,11 @@ def test_the_prompt_hook_loads_few_modules(settled, project):
     imported = imported_by(project, "hook", "claude-code")
     assert not imported & {*HEAVY, "typing", "argparse", "subprocess", "hashlib", "logging"}
     assert len({name for name in imported if name.startswith("memory_skill")}) <= 60
+
+
+def test_nothing_changes_who_is_calling(memory):
+    with pytest.raises(AttributeError, match="frozen"):
+        memory._session.caller.shared = True
+    signed = memory.written_by({"agent": "first"})
+    ids = [signed.store("Alpha").id, memory.store("Beta").id]
+    assert [memory.fetch(entry_id).agent for entry_id in ids] == ["first", None]

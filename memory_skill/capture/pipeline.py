@@ -1,6 +1,5 @@
 """From chat messages to outcomes, such that no turn is lost and none is considered twice."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from ..core.errors import ModelError
@@ -109,7 +108,7 @@ def _drain(session: Session, queue: Queue, own: list[Path], flush: bool) -> list
                 if (window := queue.read(path)) is None:
                     continue
                 # A queued turn keeps the audience and author that it had when it was said.
-                speaker = replace(session, caller=replace(session.caller, shared=window.shared, author=window.author))
+                speaker = session.replace(caller=session.caller.replace(shared=window.shared, author=window.author))
                 speaker.refresh()
                 results = None
                 if session.chat_model and not failure:

@@ -1,17 +1,12 @@
 """Argument parsers, built only for the command that runs."""
 
-from __future__ import annotations
-
 import argparse
 
 from .. import toolset
 from ..core.hosts import HOSTS
+from ..core.results import Json
 from ..core.vocabulary import AUDIENCES
 from .commands import COMMANDS, GROUPS, Command
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _ALIASES = {
     "memory_type": ["--type"],
@@ -25,13 +20,13 @@ _ALIASES = {
     "relationship_types": ["--type"],
 }
 _FROM_INPUT = ("messages",)
-_SWITCH: dict[str, Any] = {"action": "store_true"}
+_SWITCH: Json = {"action": "store_true"}
 _INSTALLING = [
     ("host", {"choices": [*HOSTS]}),
     ("--global", {**_SWITCH, "dest": "for_user", "help": "for the user, not just this project"}),
     ("--dry-run", {**_SWITCH, "help": "show what would change"}),
 ]
-_EXTRA: dict[str, list[tuple[str, dict[str, Any]]]] = {
+_EXTRA: dict[str, list[tuple[str, Json]]] = {
     "init": [
         ("directory", {"nargs": "?", "metavar": "DIR"}),
         ("--example", {**_SWITCH, "help": "fill it with a small example"}),
@@ -71,7 +66,7 @@ def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter:
     name = parameter.name
     choices = ", ".join(toolset.CHOICES.get(name, ()))
     default = f"default: {parameter.default}" if parameter.default and parameter.kind != "boolean" else ""
-    options: dict[str, Any] = {
+    options: Json = {
         "help": "; ".join(filter(None, [toolset.HINTS.get(name), choices, default])) or None,
         "default": None,
     }
@@ -124,7 +119,7 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
     return argparse.RawDescriptionHelpFormatter(prog, max_help_position=36, width=100)
 
 
-def parse(command: Command, argv: list[str]) -> dict[str, Any]:
+def parse(command: Command, argv: list[str]) -> Json:
     parser = argparse.ArgumentParser(
         f"memory-skill {command.name}",
         description=summary(command),

@@ -82,10 +82,6 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # a short process gains nothing from frequent collections
     code = main(sys.argv[1:])
-    gc.freeze()
-    try:
+    with suppress(OSError):
         sys.stdout.flush()
-    except BrokenPipeError:
-        with suppress(OSError):  # or Python complains as it exits
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(code)
+    os._exit(code)  # everything is saved, and shutting the interpreter down only costs time

@@ -33,6 +33,8 @@ _NEWEST = 20
 
 @dataclass(slots=True)
 class Brief:
+    """What `load` returns."""
+
     text: str
     omitted: int
     """Entries that are not shown in full."""

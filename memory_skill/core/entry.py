@@ -12,8 +12,10 @@ PROJECT, GLOBAL = "project", "global"
 PRIVATE_FOLDER = ".private"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Entry:
+    """A list item, paragraph, table row or short topic file."""
+
     id: str
     content: str
     type: str

@@ -1,15 +1,13 @@
 """One record for each field of an entry's metadata: how it is given, checked, searched and carried along."""
 
-from dataclasses import dataclass
-
 from ..language.dates import parse_day
 from . import limits, validation
 from .entry import fraction
+from .frozen import Frozen
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Field:
+class Field(Frozen):
     key: str
     """As it is written in the file."""
     kind: str = "text"

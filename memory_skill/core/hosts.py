@@ -1,6 +1,6 @@
 """One record for each agent host. Installers, hooks and the search for memory folders all read these."""
 
-from dataclasses import dataclass
+from .frozen import Frozen
 
 # The moments at which a hook runs.
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
@@ -9,8 +9,7 @@ Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, and `@` the host's own."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Host:
+class Host(Frozen):
     name: str
     home: str
     next_step: str

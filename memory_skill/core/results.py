@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 
 from .entry import Entry
+from .frozen import dataclass_transform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, dataclass_transform
+    from typing import Any
 else:  # importing `typing` would slow every hook
-    Any, dataclass_transform = object, lambda **_: lambda cls: cls
+    Any = object
 
 Json = dict[str, Any]
 JsonLike = Mapping[str, Any]

@@ -29,6 +29,8 @@ _GENERIC = stems("GENERIC_WORDS")
 
 @dataclass(frozen=True, slots=True)
 class Statement:
+    """A subject with its value."""
+
     subject: frozenset[str]
     value: str
     changed: bool = False

@@ -1,7 +1,5 @@
 """Settings: defaults, then the user's config.yaml, then the project's, then the environment."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping
@@ -10,14 +8,10 @@ from pathlib import Path
 
 from ..core import limits, validation
 from ..core.errors import Conflict, InvalidInput
-from ..core.results import Problem
+from ..core.results import Json, Problem
 from ..language import lexicon
 from .disk import read_json, write_json, write_private
 from .paths import cache_folder, state_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 class Settings:
@@ -91,7 +85,7 @@ def coerce(key: str, value: object) -> object:
     return check(key, number, *_RANGES[key])
 
 
-def _parse(data: bytes, trusted: bool) -> dict[str, Any]:
+def _parse(data: bytes, trusted: bool) -> Json:
     from ..markdown.encoding import decode
     from ..markdown.safe_yaml import BadYaml, load_mapping
 
@@ -120,7 +114,7 @@ def _parse(data: bytes, trusted: bool) -> dict[str, Any]:
     return {"values": values, "problems": problems}
 
 
-def _read(path: Path, trusted: bool) -> dict[str, Any]:
+def _read(path: Path, trusted: bool) -> Json:
     """A file's settings, from the cache while its bytes are the same, so that no YAML parser is imported."""
     from zlib import adler32, crc32
 

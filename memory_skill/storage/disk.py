@@ -1,7 +1,5 @@
 """Whole-file writes that a crash cannot leave half done."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -9,9 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from ..core.results import Json
 
 
 def make_private_folder(folder: Path) -> None:
@@ -67,7 +63,7 @@ def write_json(path: Path, value: object, sync: bool = True) -> None:
     write_private(path, json.dumps(value).encode(), sync)
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> Json:
     """Our own bookkeeping; empty when it is missing or damaged."""
     try:
         value = json.loads(path.read_bytes())
