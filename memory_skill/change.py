@@ -1,13 +1,16 @@
 """The one way to change memory files: a transaction that also knows the entries and the time."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from .core.entry import Entry
-from .core.errors import Conflict
+from .core.entry import PRIVATE_FOLDER, Entry
+from .core.errors import Conflict, MemorySkillError
 from .core.secrets import masked
+from .exit_check import ExitCheck
 from .index.queries import View
 from .markdown.draft import Draft
+from .storage.git import checkout_of, commit_only, keep_out_of_git
 from .storage.transaction import Transaction
 
 
@@ -15,6 +18,7 @@ class Change(Transaction):
     def __init__(self, view: View, now: datetime, action: str, command: str) -> None:
         super().__init__(view.index.workspace, action, command)
         self.view, self.now, self.today = view, now, view.today
+        self.exit_check = ExitCheck(view)
 
     def folder(self, scope: str, private: bool) -> Path:
         """Where a space's new files go. The private folder is kept out of git."""
@@ -29,7 +33,33 @@ class Change(Transaction):
     def as_written(self, entry: Entry) -> tuple[Draft, Entry]:
         """An indexed entry as it stands in its file now, secrets unmasked."""
         draft = self.draft(entry.path)
-        found = [written for written in draft.find(entry.id) if masked(written.content) == entry.content]
+        found = [each for each in draft.find(entry.id) if entry.content in (each.content, masked(each.content))]
         if not found:
             raise Conflict(f"{entry.id} was just changed in {entry.path}. Look at it again, then retry.")
-        return draft, min(found, key=lambda written: abs(written.line - entry.line))
+        return draft, replace(min(found, key=lambda written: abs(written.line - entry.line)), id=entry.id)
+
+    def is_private(self, path: str | Path) -> bool:
+        return PRIVATE_FOLDER in self.workspace.subfolder(path).split("/")
+
+    def commit(self, undoable: bool = True) -> list[Draft]:
+        for space in self.workspace.spaces:
+            drafts = [draft for draft in self.drafts.values() if draft.path.is_relative_to(space.private)]
+            growing = [draft.path for draft in drafts if len(draft.data or b"") > len(draft.original or b"")]
+            if paths := [path for path in growing if path.name != ".gitignore"]:
+                has_rule = (space.private / ".gitignore").exists()
+                self.ignore_in_git(space.private)
+                keep_out_of_git(space.private, paths, has_rule)
+        return super().commit(undoable)
+
+    def commit_to_git(self, drafts: list[Draft]) -> None:
+        """Commit just these files. The change is saved already, so a failure is only a notice."""
+        for space in self.workspace.spaces:
+            own = [draft for draft in drafts if draft.scope == space.scope and not self.is_private(draft.path)]
+            if (git := checkout_of(space.root)) and (own := [d for d in own if d.path.is_relative_to(git.folder)]):
+                try:
+                    self.exit_check.require({d.path: d.data for d in own if not d.binary}, "git was left alone")
+                    commit_only(
+                        git, [draft.path for draft in own], self.exit_check.cleaned(self.summary or self.action)
+                    )
+                except MemorySkillError as error:
+                    self.view.notify(f"Saved, but not committed. {error}")

@@ -150,6 +150,7 @@ class Memory:
         pinned: bool | None = None,
         long_term: bool = False,
         scope: str = PROJECT,
+        not_secret: bool | None = None,
     ) -> Outcome:
         """Remember one specific, self-contained fact with its reason. Secrets are redacted and repeats detected."""
         from .core.fields import metadata
@@ -158,6 +159,7 @@ class Memory:
         meta = metadata(
             memory_type=memory_type, importance=importance, confidence=confidence, source_type=source_type, tags=tags,
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
+            not_secret=not_secret,
         )  # fmt: skip
         return store(self._session, Note(content, meta, long_term, _scope(scope), supersedes))
 
@@ -286,6 +288,7 @@ class Memory:
         visibility: str | None = None,
         expires: Day = None,
         pinned: bool | None = None,
+        not_secret: bool | None = None,
     ) -> results.Updated:
         """Change only the given fields of a memory. Its id stays. When a fact has changed, store with supersedes."""
         from .core.fields import metadata
@@ -294,6 +297,7 @@ class Memory:
         meta = metadata(
             memory_type=memory_type, importance=importance, confidence=confidence, tags=tags,
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
+            not_secret=not_secret,
         )  # fmt: skip
         return update(self._session, memory_id, content, meta)
 
@@ -425,7 +429,8 @@ class Memory:
         """Plan a tidy-up; a dry run unless apply is set. To write a plan of your own, ask for candidates first."""
         from .upkeep.compaction import compact
 
-        return compact(self._session, _scope(scope), apply, plan, branch, candidates)
+        with self._session.in_space(_scope(scope)) as session:
+            return compact(session, scope, apply, plan, branch, candidates)
 
     @operation
     def promote(self, memory_id: str | None = None) -> results.Plan:

@@ -6,13 +6,13 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from .core.entry import PROJECT
-from .core.errors import InvalidInput, ModelError, StorageError
+from .core.entry import GLOBAL, PROJECT
+from .core.errors import Conflict, InvalidInput, ModelError, StorageError
 from .core.frozen import Frozen
 from .index.database import Index, is_busy
 from .index.queries import View
@@ -44,6 +44,9 @@ class Caller(Frozen):
     """An agent, not a person: a space that it creates stays out of git until the user runs `init`."""
     confined: bool = False
     """A remote caller, who may not reach other projects."""
+
+    without_private: bool = False
+    """The answer is saved where others may read it."""
 
     def require_owner(self, what: str) -> None:
         if self.shared:
@@ -90,7 +93,7 @@ class Session(Frozen):
 
     @cached_property
     def view(self) -> View:
-        return View(self.index, self.caller.shared, self.today, self.notify)
+        return View(self.index, self.today, self.notify, self.caller.shared, self.caller.without_private)
 
     def notify(self, message: str) -> None:
         if message not in self.notices:
@@ -100,7 +103,7 @@ class Session(Frozen):
         """Catch up with the settings and the files, and finish a change that a crash cut short."""
         self.workspace.refresh()
         if os.access(self.workspace.intent_file, os.F_OK):
-            with self.write_lock():
+            with suppress(Conflict), self.write_lock(timeout=0):  # a writer that is alive finishes it itself
                 pass
         if (listing := self.index.changed_listing()) is not None:
             from .index.update import update
@@ -139,17 +142,27 @@ class Session(Frozen):
         if root == self.workspace.project.root:
             yield self
             return
-        other = self.replace(index=Index(Workspace(root, self.workspace.overrides)), notices=[], saved=[])
+        with self._in(Workspace(root, self.workspace.overrides), notices=[], saved=[]) as other:
+            yield other
+
+    def in_space(self, scope: str) -> AbstractContextManager[Session]:
+        """For upkeep. In the global space it knows nothing of the project, whose overrides hold only for itself."""
+        self.workspace.space(scope)
+        return self._in(self.workspace.global_only()) if scope == GLOBAL else nullcontext(self)
+
+    @contextmanager
+    def _in(self, workspace: Workspace, **changes: object) -> Iterator[Session]:
+        other = self.replace(index=Index(workspace), **changes)
         try:
             other.run(lambda: None)
             yield other
         finally:
             other.index.close()
 
-    def write_lock(self) -> AbstractContextManager[None]:
+    def write_lock(self, timeout: float = 60) -> AbstractContextManager[None]:
         from .storage.transaction import write_lock
 
-        return write_lock(self.workspace)
+        return write_lock(self.workspace, timeout)
 
     def new_change(self, action: str) -> Change:
         """A change that only exists in memory, as for a dry run."""
@@ -158,11 +171,20 @@ class Session(Frozen):
         return Change(self.view, self.now, action, self.command)
 
     @contextmanager
-    def change(self, action: str, undoable: bool = True) -> Iterator[Change]:
-        """Lock, look at the files as they are now, and save what the block drafts, all or nothing."""
-        with self.write_lock():
+    def change(self, action: str, undoable: bool = True, scope: str = PROJECT) -> Iterator[Change]:
+        """Lock, look at the files as they are now, and save what the block drafts, all or nothing.
+
+        The global space is locked from the start if it is the `scope`, and otherwise once a file of it is drafted.
+        """
+        from .storage.transaction import global_lock
+
+        with self.write_lock(), ExitStack() as locks:
+            change = self.new_change(action)
+            change.lock_global = lambda: locks.enter_context(global_lock(self.workspace))
+            if scope == GLOBAL:
+                change.lock_global()
             self.refresh()
-            change, project = self.new_change(action), self.workspace.project
+            project = self.workspace.project
             is_new = not project.exists
             yield change
             # A host that keeps its own logs in the project's root decides itself whether git sees them.
@@ -173,12 +195,11 @@ class Session(Frozen):
             self.saved.extend(draft.path for draft in drafts)
             if drafts and is_new:
                 self.workspace.reload()
-            if drafts and self.settings.git_commit:
-                from .storage.git import commit_quietly
-
-                commit_quietly(self.workspace, [draft.path for draft in drafts], change.summary or action, self.notify)
         if drafts:
             self.leave_fresh(drafts)
+            if self.settings.git_commit:
+                with self.write_lock():
+                    change.commit_to_git(drafts)
 
     def leave_fresh(self, written: Iterable[Draft] = ()) -> None:
         """Index what was just written, so that the next hook finds nothing to do. If this fails, that hook does it."""

@@ -153,13 +153,13 @@ TOOLS = {
     tool.name: tool
     for tool in (
         Tool("load", "reads", core="budget", hidden="conversation"),
-        Tool("store", "adds", core="memory_type importance keywords supersedes scope"),
+        Tool("store", "adds", core="memory_type importance keywords supersedes scope", hidden="not_secret"),
         Tool("capture", "adds", core="", hidden="flush"),
         Tool("recall", "reads", core="limit start_date end_date", hidden="explain"),
         Tool("search", "reads", hidden="explain"),
         Tool("fetch", "reads", core=""),
         Tool("list", "reads", core="limit offset date topic"),
-        Tool("update_memory", "destroys", core="content"),
+        Tool("update_memory", "destroys", core="content", hidden="not_secret"),
         Tool("forget", "destroys", core=""),
         Tool("connect", "adds"),
         Tool("disconnect", "destroys"),

@@ -2,23 +2,26 @@
 
 from pathlib import Path
 
+from ..core.entry import PROJECT
 from ..core.errors import ModelError
 from ..core.results import Outcome
 from ..core.secrets import MASK
 from ..core.turns import Turn, read_turns
 from ..entries import placement
-from ..entries.store import Note, store
+from ..entries.store import Note, store_all
 from ..language.sameness import overlap
 from ..language.statements import key_terms
 from ..session import Session
 from ..storage.errorlog import log_error
 from ..storage.locks import Busy, locked
 from . import model_gate, rule_gate
-from .queue import Queue, Seen, Window, turn_keys
+from .forgotten import Forgotten, just_said, record_sources
+from .queue import Queue, Seen, Window, turn_keys, words_key
 
 MOST_ATTEMPTS = 3
 MOST_WAITING = 200
 _CONTEXT_TURNS = 2
+_FORGOTTEN = "This was forgotten earlier. `store` remembers it again."
 
 
 def capture(session: Session, messages: object, conversation: str = "", flush: bool = False) -> list[Outcome]:
@@ -28,14 +31,14 @@ def capture(session: Session, messages: object, conversation: str = "", flush: b
     with session.write_lock():
         session.refresh()
         seen, keys = Seen(session.workspace.state), turn_keys(turns, conversation)
-        windows, outcomes = _windows(session, turns, keys, seen)
+        windows, outcomes = _windows(session, turns, keys, seen, flush)
         if turns and not windows and not outcomes:
             outcomes = _already_considered(session, seen, keys, conversation)
         if session.chat_model:
             # The turns are on disk before the model sees them, so a crash from here on loses nothing.
             waiting = [queue.add(window) for window in windows]
         else:
-            outcomes += [outcome for window in windows for outcome in _apply_rules(session, window, "")]
+            outcomes += _apply_rules(session, windows, "")
         if turns:
             seen = Seen(session.workspace.state)
             seen.add({key: [] for key in keys if key not in seen.ids})
@@ -57,7 +60,9 @@ def withheld_turns(turns: list[Turn]) -> set[int]:
     return withheld
 
 
-def _windows(session: Session, turns: list[Turn], keys: list[str], seen: Seen) -> tuple[list[Window], list[Outcome]]:
+def _windows(
+    session: Session, turns: list[Turn], keys: list[str], seen: Seen, flush: bool
+) -> tuple[list[Window], list[Outcome]]:
     withheld = withheld_turns(turns)
     # The user repeated this after forgetting it, so store it again.
     stored = seen.ids.get(keys[0]) if len(turns) == 1 else None
@@ -69,6 +74,11 @@ def _windows(session: Session, turns: list[Turn], keys: list[str], seen: Seen) -
         earlier_ids = [entry_id for n in sorted(withheld) for entry_id in seen.ids.get(keys[n], ())]
         advice = f" An earlier turn is stored as {', '.join(earlier_ids)}; `forget` removes it." if earlier_ids else ""
         outcomes.append(Outcome("skipped", reason=f"The user asked for this not to be remembered.{advice}"))
+    fresh = [] if flush else just_said(turns, seen)
+    replayed = Forgotten(session, seen).sources(turns, fresh) if new else set()
+    if replayed.intersection(new):
+        outcomes.append(Outcome("skipped", reason=_FORGOTTEN))
+    withheld |= replayed
     new = [n for n in new if n not in withheld]
     # Of the assistant's messages only the last before the user speaks again says what came of the work.
     new = [n for n in new if turns[n].role == "user" or n + 1 == len(turns) or turns[n + 1].role == "user"]
@@ -76,8 +86,8 @@ def _windows(session: Session, turns: list[Turn], keys: list[str], seen: Seen) -
     for start in range(0, len(new), size):
         chosen = new[start : start + size]
         context = [turns[n] for n in range(max(chosen[0] - _CONTEXT_TURNS, 0), chosen[0]) if n not in withheld]
-        said, author = [turns[n] for n in chosen], dict(session.caller.author)
-        windows.append(Window(said, context, [keys[n] for n in chosen], session.today, author, session.caller.shared))
+        said, own_keys, caller = [turns[n] for n in chosen], [keys[n] for n in chosen], session.caller
+        windows.append(Window(said, context, own_keys, session.today, dict(caller.author), caller.shared, 0, fresh))
     return windows, outcomes
 
 
@@ -87,8 +97,10 @@ def _already_considered(session: Session, seen: Seen, keys: list[str], conversat
     )
     if entries and not conversation and not session.caller.shared:
         with session.change("store") as change:
+            log = placement.LogWriter(change)
             for entry in entries:
-                placement.record_repeat(change, entry)
+                log.add_repeat(entry, PROJECT)
+            log.flush()
             change.ids, change.summary = [entry.id for entry in entries], "Seen again"
     duplicates = [
         Outcome("duplicate", entry.id, entry.content, entry.path, f"Already remembered as {entry.id}.")
@@ -120,7 +132,7 @@ def _drain(session: Session, queue: Queue, own: list[Path], flush: bool) -> list
                 window.attempts += 1
                 cannot_wait = flush or window.attempts >= MOST_ATTEMPTS or len(files) - position > MOST_WAITING
                 if results is None and (cannot_wait or not failure):
-                    results = _apply_rules(speaker, window, f"Judged by rules, because {failure}." if failure else "")
+                    results = _apply_rules(speaker, [window], f"Judged by rules, because {failure}." if failure else "")
                 if results is None:
                     queue.save(path, window)
                     queued = Outcome("queued", reason=f"Kept for a retry, because {failure}.")
@@ -133,28 +145,45 @@ def _drain(session: Session, queue: Queue, own: list[Path], flush: bool) -> list
     return outcomes or ([Outcome("queued", reason="Another process took these turns from the queue.")] if own else [])
 
 
-def _keep(session: Session, window: Window, notes: list[Note], remark: str) -> list[Outcome]:
-    outcomes = []
-    for note in notes:
+def _source(note: Note, window: Window) -> Turn:
+    words = set(key_terms(note.content))
+    return max(window.turns, key=lambda turn: (len(words & key_terms(turn.text)), turn.role == "user"))
+
+
+def _keep(session: Session, found: list[tuple[Window, Turn, Note]], remark: str) -> list[Outcome]:
+    if not found:
+        return []
+    with session.write_lock():
+        session.refresh()
+        forgotten = Forgotten(session)
+        kept = [
+            (w, turn, n) for w, turn, n in found if words_key(turn) in w.just_said or not forgotten.holds(n.content)
+        ]
+    for window, _, note in kept:
         if window.day != session.today:
             note.meta["date"] = window.day
         target = session.view.find(note.supersedes) if note.supersedes and not window.shared else None
         note.supersedes = target.id if target and not target.replaced_by else None
-        outcome = store(session, note)
+    outcomes = store_all(session, [note for _, _, note in kept]) if kept else []
+    for outcome in outcomes:
         if MASK in outcome.content and not outcome.redacted:
             outcome.redacted, outcome.reason = ["secret"], f"{outcome.reason} Redacted: a secret."
         outcome.reason = f"{outcome.reason} {remark}".strip()
-        outcomes.append(outcome)
-    if outcomes:
-        with session.write_lock():
-            Seen(session.workspace.state).add({window.keys[-1]: [str(outcome.id) for outcome in outcomes]})
-    return outcomes
+    with session.write_lock():
+        sources = [(window, turn, str(outcome.id)) for (window, turn, _), outcome in zip(kept, outcomes, strict=True)]
+        record_sources(Seen(session.workspace.state), sources)
+    return outcomes + [Outcome("skipped", reason=_FORGOTTEN)] * (len(kept) < len(found))
 
 
-def _apply_rules(session: Session, window: Window, remark: str) -> list[Outcome]:
-    notes = [note for found in rule_gate.judge(window.turns, window.context) for note in found]
+def _apply_rules(session: Session, windows: list[Window], remark: str) -> list[Outcome]:
+    found = [
+        (window, turn, note)
+        for window in windows
+        for turn, notes in zip(window.turns, rule_gate.judge(window.turns, window.context), strict=True)
+        for note in notes
+    ]
     reason = f"No lasting preference, convention, decision, lesson or outcome. {remark}".strip()
-    return _keep(session, window, notes, remark) or [Outcome("skipped", reason=reason)]
+    return _keep(session, found, remark) or [Outcome("skipped", reason=reason)] * bool(windows)
 
 
 def _ask_model(session: Session, window: Window) -> list[Outcome]:
@@ -167,6 +196,6 @@ def _ask_model(session: Session, window: Window) -> list[Outcome]:
                 note for note in found if all(overlap(set(key_terms(note.content)), words) < 0.3 for words in covered)
             ]
     skipped = [Outcome("skipped", reason=f"Rejected from the model's answer: {reason}.") for reason in rejected]
-    return _keep(session, window, notes, "") + skipped or [
+    return _keep(session, [(window, _source(note, window), note) for note in notes], "") + skipped or [
         Outcome("skipped", reason="The model found nothing worth keeping.")
     ]

@@ -2,7 +2,7 @@
 
 import os
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..core.entry import digest
@@ -24,6 +24,8 @@ class Window:
     author: dict[str, str]
     shared: bool
     attempts: int = 0
+    just_said: list[str] = field(default_factory=list)
+    """The `words_key` of each turn that is no replay of an earlier conversation."""
 
 
 class Queue:
@@ -58,6 +60,11 @@ def turn_keys(turns: list[Turn], conversation: str) -> list[str]:
         digest(conversation, *turn, *(turns[n - 1] if n and len(turn.text) < _SHORT_REPLY else ()), length=14)
         for n, turn in enumerate(turns)
     ]
+
+
+def words_key(*turns: Turn) -> str:
+    """The same in every conversation, since a resumed one may get a new id."""
+    return digest("words", *turns, length=14)
 
 
 class Seen:

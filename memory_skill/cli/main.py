@@ -42,9 +42,10 @@ def _fail(name: str, error: Exception, as_json: bool) -> int:
     from ..storage.errorlog import explain
 
     message = explain(name, error)
-    print(f"error: {message}", file=sys.stderr)
-    if as_json:
-        print(json.dumps({"error": message}, ensure_ascii=False))
+    with suppress(OSError):  # the failure may be that nothing can be written
+        print(f"error: {message}", file=sys.stderr)
+        if as_json:
+            print(json.dumps({"error": message}, ensure_ascii=False))
     return 1
 
 
@@ -66,7 +67,9 @@ def main(argv: list[str]) -> int:
     else:
         from .standalone import run_command
     try:
-        return run_command(COMMANDS[name], parse(COMMANDS[name], rest))
+        code = run_command(COMMANDS[name], parse(COMMANDS[name], rest))
+        sys.stdout.flush()
+        return code
     except BrokenPipeError:
         return 0
     except KeyboardInterrupt:
@@ -78,8 +81,10 @@ def main(argv: list[str]) -> int:
 
 
 def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="replace")
     gc.set_threshold(50_000)  # a short process gains nothing from frequent collections
     code = main(sys.argv[1:])
     with suppress(OSError):

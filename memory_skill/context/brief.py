@@ -164,14 +164,14 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int]) -> 
 
 
 def _create_todays_log(session: Session) -> None:
-    """The one write that reading makes. It is no step for `undo`, and a read-only folder is no error."""
+    """The one write that reading makes. It is no step for `undo`, and is skipped in a busy or read-only folder."""
     folder = session.workspace.project.folder
     path = folder / f"{session.today}.md"
     if os.path.lexists(path) or not (folder.is_dir() and stays_inside(folder, folder)):
         return
     from ..markdown.encoding import Encoding
 
-    with suppress(OSError, MemorySkillError), session.write_lock():
+    with suppress(OSError, MemorySkillError), session.write_lock(timeout=0):
         with path.open("xb") as file:
             file.write(title := log_title(session.today).encode())
         session.index.note_encoding(path, title, Encoding())

@@ -79,10 +79,12 @@ def save(
     description = masked(validation.text("description", description, limits.ENTRY_CHARS)) if description else ""
     members = _members(session, description, memory_ids, search=not rolling)
     checkpoint_id, now = digest("checkpoint", name), session.now
-    heading = f"# {name} {comment({'id': checkpoint_id, 'date': f'{now:%Y-%m-%d}', 'time': f'{now:%H:%M:%S}'})}"
     listed = [f"- `{entry.id}` {'(private)' if entry.private else shorten(entry.content, 100)}\n" for entry in members]
-    slug = "-".join("".join(c if c.isalnum() else " " for c in name.lower()).split())[:40]
     with session.change("save_context", undoable=not rolling) as change:
+        if not rolling:
+            name, description = change.exit_check.cleaned(name), change.exit_check.cleaned(description)
+        heading = f"# {name} {comment({'id': checkpoint_id, 'date': f'{now:%Y-%m-%d}', 'time': f'{now:%H:%M:%S}'})}"
+        slug = "-".join("".join(c if c.isalnum() else " " for c in name.lower()).split())[:40]
         existing = next((checkpoint.path for checkpoint in read_all(session.view) if checkpoint.name == name), None)
         path = change.folder(PROJECT, private=rolling) / "checkpoints" / f"{slug}-{checkpoint_id[:4]}.md"
         draft = change.draft(path if rolling else existing or path)
@@ -94,12 +96,15 @@ def save(
 
 def hand_over(session: Session, messages: object, conversation: str) -> list[Outcome]:
     """What is saved when a host is about to lose a conversation's context."""
+    from ..capture.forgotten import Forgotten
     from ..capture.pipeline import capture, withheld_turns
     from ..core.turns import read_turns
 
-    outcomes = capture(session, messages, conversation, flush=True) if session.settings.auto_capture else []
+    if not session.settings.auto_capture:
+        return []
+    outcomes = capture(session, messages, conversation, flush=True)
     turns = read_turns(messages)
-    withheld = withheld_turns(turns)
+    withheld = withheld_turns(turns) | Forgotten(session).turns_about(turns)
     last = [turn for n, turn in enumerate(turns) if n not in withheld][-_LAST_TURNS:]
     if last and session.workspace.project.exists and not session.caller.shared:
         description = "\n".join(f"- {role}: {shorten(text, _TURN_CHARS[role])}" for role, text in last)

@@ -1,5 +1,6 @@
 """An entry: one thing remembered, and where it stands."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, RELATIONS, UNTRUSTED_ORIGINS
@@ -10,6 +11,8 @@ _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 RETIRED, LONG_TERM, TOPIC, LOG = "retired", "long_term", "topic", "log"
 PROJECT, GLOBAL = "project", "global"
 PRIVATE_FOLDER = ".private"
+FIRST_PRIVATE_ATTEMPT = 4
+"""A private entry must not get the id that a teammate's entry with the same words gets."""
 
 
 @dataclass(slots=True, repr=False)
@@ -39,6 +42,8 @@ class Entry:
     last_seen: str | None = None
     replaced_by: str | None = None
     outdated_by: str | None = None
+    former_id: str | None = None
+    """For a line in a subfolder, the id that format 1 gave it, which ignored the folder."""
 
     def labels(self, key: str) -> list[str]:
         return [label for label in self.meta.get(key, "").split(",") if label]
@@ -80,7 +85,7 @@ class Entry:
     @property
     def written_by_product(self) -> bool:
         """True until a person changes its words: the product's ids are derived from the text that it wrote."""
-        return "id" in self.meta and any(self.id == stored_id(self.content, self.scope, n) for n in range(4))
+        return "id" in self.meta and self.id in usual_ids(self.content, self.scope)
 
 
 def fraction(text: str | None, default: float) -> float:
@@ -100,6 +105,11 @@ def digest(*parts: object, length: int = 8) -> str:
 
 def stored_id(content: str, scope: str, attempt: int) -> str:
     return digest("stored", scope, attempt, content)
+
+
+def usual_ids(content: str, scope: str) -> Iterator[str]:
+    """The ids that storing this text gives the first few times, shared or private."""
+    return (stored_id(content, scope, attempt) for attempt in range(2 * FIRST_PRIVATE_ATTEMPT))
 
 
 def with_label(meta: dict[str, str], key: str, label: str) -> dict[str, str]:

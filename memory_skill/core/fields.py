@@ -46,7 +46,7 @@ class Field(Frozen):
 
     def from_file(self, value: str) -> str:
         """A written value in its usual form. Raises ValueError with what it must be."""
-        if self.kind == "choice" and value not in self.choices:
+        if self.kind == "choice" and (value := value.lower()) not in self.choices:
             raise ValueError(f"one of {', '.join(self.choices)}")
         if self.kind == "fraction" and fraction(value, -1) < 0:
             raise ValueError("a number from 0 to 1")
@@ -70,6 +70,7 @@ FIELDS = {
         Field("expires", "day", "expires", "Last day on which it holds", promoted=True),
         Field("visibility", "choice", "visibility", choices=VISIBILITIES, default="normal"),
         Field("pinned", "flag", "pinned", "Always in the brief and in MEMORY.md"),
+        Field("not_secret", "flag", "not_secret", "It only looks like a secret: do not mask it", promoted=True),
         Field("origin", "choice", choices=ORIGINS),
         Field("date", "day"),
         Field("artifacts", "list", merged=True),

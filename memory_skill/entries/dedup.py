@@ -1,8 +1,9 @@
 """How a new text stands to what is already remembered."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ..core.entry import GLOBAL, Entry, stored_id
+from ..core.entry import GLOBAL, Entry, usual_ids
 from ..core.vocabulary import GENERIC_TITLES
 from ..language import lexicon, sameness, similarity
 from ..language.prose import sentences
@@ -26,6 +27,31 @@ class Comparison:
     outdates: list[Entry] = field(default_factory=list)
     """Guesses. They stay visible."""
     similar: list[tuple[Entry, float]] = field(default_factory=list)
+
+
+class Unsaved:
+    """What the change under way has added and replaced. The index does not know of it yet."""
+
+    def __init__(self) -> None:
+        self.replaced: set[str] = set()
+        self._entries: dict[str, Entry] = {}
+        self._holders: defaultdict[object, list[str]] = defaultdict(list)
+
+    @staticmethod
+    def _keys(text: str) -> list[object]:
+        return [sameness.essence(text), *sorted(key_terms(text[:_SAMPLE]))]
+
+    def add(self, entry: Entry) -> None:
+        self._entries[entry.id] = entry
+        for key in self._keys(entry.content):
+            self._holders[key].append(entry.id)
+
+    def near(self, text: str) -> list[Entry]:
+        shared: defaultdict[str, float] = defaultdict(float)
+        for holders in filter(None, map(self._holders.get, self._keys(text))):
+            for entry_id in holders[-_CANDIDATES:]:
+                shared[entry_id] += 1 / len(holders)
+        return [self._entries[entry_id] for entry_id, _ in Counter(shared).most_common(_CANDIDATES // 2)]
 
 
 def nearest(session: Session, text: str, limit: int = _CANDIDATES) -> list[Entry]:
@@ -102,15 +128,20 @@ def _disagrees(text: str, entry: Entry) -> bool:
 
 
 def compare(
-    session: Session, text: str, meta: dict[str, str], scope: str, trusted: bool, nominated: dict[str, float]
+    session: Session,
+    text: str,
+    meta: dict[str, str],
+    scope: str,
+    trusted: bool,
+    nominated: dict[str, float],
+    unsaved: Unsaved,
 ) -> Comparison:
-    candidates = {
-        entry.id: entry for entry in session.view.many([stored_id(text, scope, attempt) for attempt in range(4)])
-    }
+    candidates = {entry.id: entry for entry in session.view.many(usual_ids(text, scope)) + unsaved.near(text)}
     candidates |= {entry.id: entry for entry in nearest(session, text) + session.view.many(list(nominated))}
     if slot := slot_of(text):
         candidates |= {entry.id: entry for entry in session.view.with_slot(slot[0])}
     live = [entry for entry in candidates.values() if not entry.state and (entry.scope == GLOBAL or scope != GLOBAL)]
+    live = sorted((entry for entry in live if entry.id not in unsaved.replaced), key=lambda entry: entry.scope != scope)
     result = Comparison()
     for entry in live:
         # The owner's text never repeats an untrusted entry, and going back to an outdated value is a change.

@@ -12,19 +12,13 @@ from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS
 from ..markdown.sections import append
 from ..session import Session
 from . import placement
+from .traces import copies_of, remove_lines, scrub_quotations
 
 
-def remove_copies(change: Change, entry_id: str, scope: str | None) -> list[Entry]:
-    """Take an id's lines out of their files, and out of the archive's digests."""
-    removed = []
-    for path in {copy.path for copy in change.view.copies(entry_id) if scope in (None, copy.scope)}:
-        draft = change.draft(path)
-        removed += (found := draft.find(entry_id))
-        draft.remove(*found)
-        if (digest := draft.path.with_name("DIGEST.md")).is_file():
-            summary = change.draft(digest)
-            summary.set_lines([line for line in summary.lines if entry_id not in line])
-    return removed
+def _name_equal_lines(change: Change, entry: Entry) -> None:
+    for other in change.view.with_text(entry.content):
+        if other.id != entry.id and not other.private and not other.state:
+            change.view.notify(f"{other.id} in {change.workspace.display(other.path)} says the same and stays shared.")
 
 
 def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str]) -> Entry:
@@ -36,17 +30,29 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     if keeps_type and "type" not in merged:
         merged["type"] = written.type
     private = meta["visibility"] == "private" if "visibility" in meta else entry.private
-    if private == entry.private or entry.kind == RETIRED:
+    copies = copies_of(change.view, entry)
+    if private:
+        scrub_quotations(change, copies, "(private)", keep_members=True)
+    if all(change.is_private(copy.path) == private for copy in [entry, *copies] if private or copy is entry):
         draft.rewrite(written, text, merged)
         return draft.find(entry.id)[0]
-    remove_copies(change, entry.id, entry.scope)
+    removed = remove_lines(change, [entry, *copies] if private else [c for c in copies if c.scope == entry.scope])
+    twins = {twin.id: twin for twin in removed if twin.id != entry.id and twin.state == "merged"}.values()
+    placement.archive(change, *(placement.Retirement(replace(t, private=private), "merged", entry.id) for t in twins))
+    if private:
+        merged["visibility"] = "private"
+        _name_equal_lines(change, entry)
     moved = replace(
         written,
         content=text,
         meta=merged,
+        private=private,
         type=merged.get("type") or written.type,
         importance=float(merged.get("importance") or written.importance),
     )
+    if entry.kind == RETIRED:
+        placement.archive(change, placement.Retirement(moved, written.state))
+        return change.draft(change.workspace.space(entry.scope).retired_file(private)).find(entry.id)[-1]
     if entry.kind != LOG:
         return placement.add_lasting(change.long_term(entry.scope, private), [moved])[0]
     target = placement.log_draft(change, entry.scope, entry.date or change.today, private)
@@ -58,7 +64,8 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
     if content is None and not meta:
         raise InvalidInput("Nothing to update. Give new content, or a field such as importance or tags.")
     if content is not None:
-        content, secrets = redact(validation.entry_text(content))
+        content, meta = validation.entry_text(content), {"not_secret": "", **meta}  # the mark was for the old words
+        content, secrets = (content, []) if meta["not_secret"] else redact(content)
         if secrets:
             session.notify(f"Redacted: {', '.join(dict.fromkeys(secrets))}.")
     with session.change("update") as change:
@@ -66,7 +73,8 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
         change.ids, change.summary = [entry.id], f"Update {entry.id}"
         updated = amend(change, entry, content, meta)
     hit = Hit.of(updated, 0)
-    return Updated(**plain(replace(hit, content=masked(hit.content), heading=masked(hit.heading))))
+    shown = hit.content if "not_secret" in updated.meta else masked(hit.content)
+    return Updated(**plain(replace(hit, content=shown, heading=masked(hit.heading))))
 
 
 def forget(session: Session, memory_id: str) -> Forgotten:
@@ -74,7 +82,9 @@ def forget(session: Session, memory_id: str) -> Forgotten:
     with session.change("forget") as change:
         entry = session.view.get(memory_id)
         _, written = change.as_written(entry)
-        remove_copies(change, entry.id, entry.scope)
+        copies = [copy for copy in session.view.copies(entry.id) if copy.scope == entry.scope]
+        remove_lines(change, copies)
+        scrub_quotations(change, copies, "(forgotten)", keep_members=True)
         placement.archive(change, placement.Retirement(written, "forgotten"))
         change.ids, change.summary = [entry.id], f"Forget {entry.id}"
     return Forgotten(id=entry.id, content=entry.content, purged=False, message="Forgotten. `undo` brings it back.")

@@ -1,42 +1,46 @@
 """Bringing in another layout's memory. The source is only read."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 from ..change import Change
 from ..core import limits
-from ..core.entry import LOG, LONG_TERM, PROJECT, RETIRED, Entry, digest
+from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
 from ..core.results import Imported
 from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
 from ..language.sameness import essence
 from ..markdown.draft import Draft
-from ..markdown.sections import append, section_of, section_title
+from ..markdown.parser import Document
+from ..markdown.sections import Addition, Place, append_all, section_of, section_title
 from ..session import Session
-from ..storage.scan import scan
+from ..storage.scan import is_conflict_copy, scan
 from ..storage.spaces import Space, layouts_in
 from . import placement
 
 
-def _source_files(source: Path) -> list[Path]:
+def _source_files(source: Path) -> dict[Path, str]:
+    """Each with its subfolder."""
     if source.is_file():
-        return [source]
+        return {source: PRIVATE_FOLDER if source.parent.name == PRIVATE_FOLDER else ""}
     layouts = layouts_in(source) if source.is_dir() else []
     if not any(folder.is_dir() for _, _, folder in layouts):
         layouts = [("folder", source / "MEMORY.md", source)]
-    listing = scan([Space(source, PROJECT, layouts)], follow_symlinks=False)
+    space = Space(source, PROJECT, layouts)
+    listing = scan([space], follow_symlinks=False)
     files = [Path(folder, name) for folder, names in listing.items() for name, stamp in names.items() if stamp[0] >= 0]
     if not files:
         raise InvalidInput(f"There is no markdown at {source}. Give a workspace, a memory folder or a file.")
-    return sorted(files, key=lambda path: (path.name != "MEMORY.md", path))
+    files.sort(key=lambda path: (path.name != "MEMORY.md", path))
+    return {path: PRIVATE_FOLDER if source.name == PRIVATE_FOLDER else space.subfolder(path) for path in files}
 
 
 def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
-    for path in _source_files(source.resolve()):
-        for entry in Draft(path, PROJECT).document.entries:
+    for path, subfolder in _source_files(source.resolve()).items():
+        for entry in Draft(path, PROJECT, subfolder=subfolder).document.entries:
             if not entry.state and not entry.private and entry.trusted:
                 text = masked(": ".join(filter(None, [placement.title_of(entry), entry.content])))
                 fields = {"memory_type": entry.type, "long_term": entry.kind == LONG_TERM}
@@ -56,36 +60,33 @@ def _description(entry: Entry) -> str:
     return entry.meta.get("description", "") if entry.shape == "file" else ""
 
 
-def _add(change: Change, scope: str, source: Draft, entries: list[Entry]) -> None:
-    kind, space = source.document.kind, change.workspace.space(scope)
-    for (title, private, section), run in groupby(
-        entries,
-        lambda entry: (placement.title_of(entry), entry.private, section_of(entry.type) if kind == LONG_TERM else LOG),
-    ):
-        if kind == LOG:
-            draft = placement.log_draft(change, scope, str(source.document.day), private)
+def _metadata(change: Change, entry: Entry, heading: str, day: str | None) -> dict[str, str]:
+    meta = placement.portable(entry, (heading,)) | {
+        "keywords": ",".join(filter(None, [*entry.labels("keywords"), _description(entry)])),
+        "origin": "import" if entry.trusted else entry.origin,
+        "visibility": "private" if entry.private else entry.meta.get("visibility", ""),
+        "date": "" if entry.date == day else entry.date or "",
+        "id": digest("import", entry.id, entry.content) if change.view.copies(entry.id) else entry.id,
+    }
+    return {key: masked(value) for key, value in meta.items()}
+
+
+def _add(change: Change, scope: str, source: Document, entries: list[Entry]) -> None:
+    for private in {entry.private for entry in entries}:
+        if source.kind == LOG:
+            draft = placement.log_draft(change, scope, str(source.day), private)
+        elif source.kind == LONG_TERM or private:
+            draft = change.long_term(scope, private)
         else:
-            draft = (
-                change.long_term(scope, private)
-                if kind == LONG_TERM or private
-                else change.draft(space.folder / source.path.name)
-            )
-        additions = []
-        for entry in run:
-            meta = placement.portable(
-                entry, (title,) if title or kind != LONG_TERM else (section_title(section, "en"),)
-            )
-            meta |= {
-                "keywords": ",".join(filter(None, [*entry.labels("keywords"), _description(entry)])),
-                "origin": "import" if entry.trusted else entry.origin,
-                "visibility": "private" if private else meta.get("visibility", ""),
-            }
-            meta |= {
-                "date": "" if entry.date == source.document.day else meta["date"],
-                "id": entry.id if not change.view.copies(entry.id) else digest("import", entry.id, entry.content),
-            }
-            additions.append((masked(entry.content), {key: masked(value) for key, value in meta.items()}))
-        append(draft, additions, "" if title else section, masked(title))
+            draft = change.draft(change.folder(scope, private) / os.path.basename(source.path))
+        groups: defaultdict[Place, list[Addition]] = defaultdict(list)
+        for entry in (entry for entry in entries if entry.private == private):
+            title = placement.title_of(entry)
+            section = "" if title else section_of(entry.type) if source.kind == LONG_TERM else LOG
+            heading = title if section in ("", LOG) else section_title(section, "en")
+            content = entry.content if "not_secret" in entry.meta else masked(entry.content)
+            groups[section, masked(title)].append((content, _metadata(change, entry, heading, source.day)))
+        append_all(draft, groups)
 
 
 def import_folder(session: Session, source: str | os.PathLike[str], scope: str, dry_run: bool) -> Imported:
@@ -93,11 +94,13 @@ def import_folder(session: Session, source: str | os.PathLike[str], scope: str, 
     origin = Path(source).expanduser().resolve()
     files = _source_files(origin)
     imported = duplicates = 0
-    with session.change("import") as change:
+    with session.change("import", scope=scope) as change:
         known = {_key(entry) for entry in session.view.every_line(scope)}
-        for path in files:
+        for path, subfolder in files.items():
             try:
-                draft = Draft(path, scope)
+                if is_conflict_copy(path.name) and path != origin:
+                    raise Conflict(f"{path} is a copy that a file-sync tool made.")
+                draft = Draft(path, scope, subfolder=subfolder)
             except Conflict as error:
                 session.notify(f"Skipped: {error}")
                 continue
@@ -110,7 +113,7 @@ def import_folder(session: Session, source: str | os.PathLike[str], scope: str, 
                 else:
                     known.add(key)
                     fresh.append(entry)
-            _add(change, scope, draft, fresh)
+            _add(change, scope, draft.document, fresh)
             imported += len(fresh)
         change.summary = f"Import {imported} entries from {origin.name}"
         written = [str(draft.path) for draft in change.changed]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ..language import lexicon
 from ..language.inference import infer_importance, infer_type
 from ..language.prose import language
 from ..markdown.draft import Draft
-from ..markdown.sections import Addition, append, section_of, section_title
+from ..markdown.sections import Addition, Place, append, append_all, section_of, section_title
 from ..storage.paths import log_title
 
 _SECOND_LOG = "{}-notes.md"
@@ -36,24 +37,48 @@ def _titled_log(change: Change, path: Path, day: str) -> Draft:
     return draft
 
 
-def add_to_log(change: Change, scope: str, content: str, meta: dict[str, str], private: bool) -> Entry:
-    draft = log_draft(change, scope, change.today, private)
-    additions = [(content, {**meta, "time": f"{change.now:%H:%M}"})]
-    try:
-        (entry,) = append(draft, additions, LOG)
-    except Conflict:  # the log has no safe place
-        draft = _titled_log(change, draft.path.with_name(_SECOND_LOG.format(change.today)), change.today)
-        (entry,) = append(draft, additions, LOG)
-    if entry.date != meta.get("date", change.today) and "id" in meta:  # it landed under another day's heading
-        draft.rewrite(entry, content, {**entry.meta, "date": change.today})
-    return entry
+class LogWriter:
+    """Lines for today's logs, gathered so that each file is parsed once however many it gets."""
 
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._waiting: defaultdict[tuple[str, bool], list[Entry]] = defaultdict(list)
+        self._repeated: set[str] = set()
 
-def record_repeat(change: Change, entry: Entry) -> None:
-    """At most once a day, and in today's log, so that old files do not churn."""
-    if change.today not in (entry.date, entry.last_seen):
-        text = lexicon.message(language(entry.content), "seen_again", entry.id)
-        add_to_log(change, entry.scope, text, {"repeat": entry.id}, entry.private)
+    def add(self, scope: str, content: str, meta: dict[str, str], private: bool) -> Entry:
+        """The entry gets its line, and its final path, from `flush`."""
+        change, meta = self._change, {key: value for key, value in meta.items() if value}
+        memory_type = meta.get("type") or infer_type(content)
+        importance = float(meta.get("importance") or infer_importance(memory_type, content))
+        entry = Entry(
+            meta.get("id", ""), content, memory_type, importance,
+            meta.get("date", change.today), str(change.folder(scope, private) / f"{change.today}.md"), 0, 0, (), LOG,
+            scope, {**meta, "time": f"{change.now:%H:%M}"}, private=private,
+        )  # fmt: skip
+        self._waiting[scope, private].append(entry)
+        return entry
+
+    def add_repeat(self, entry: Entry, scope: str) -> None:
+        """At most once a day, and in today's log, so that old files do not churn."""
+        if self._change.today not in (entry.date, entry.last_seen) and entry.id not in self._repeated:
+            self._repeated.add(entry.id)
+            text = lexicon.message(language(entry.content), "seen_again", entry.id)
+            self.add(scope, text, {"repeat": entry.id}, entry.private)
+
+    def flush(self) -> None:
+        change = self._change
+        for (scope, private), entries in self._waiting.items():
+            draft, additions = log_draft(change, scope, change.today, private), [(e.content, e.meta) for e in entries]
+            try:
+                added = append(draft, additions, LOG)
+            except Conflict:  # the log has no safe place
+                draft = _titled_log(change, draft.path.with_name(_SECOND_LOG.format(change.today)), change.today)
+                added = append(draft, additions, LOG)
+            for entry, written in zip(entries, added, strict=True):
+                entry.path, entry.line = written.path, written.line
+                if written.date != entry.date and entry.id:  # it landed under another day's heading
+                    draft.rewrite(written, written.content, {**written.meta, "date": change.today})
+        self._waiting.clear()
 
 
 def portable(entry: Entry, heading: tuple[str, ...] = ()) -> dict[str, str]:
@@ -72,13 +97,13 @@ def title_of(entry: Entry) -> str:
     return " / ".join(title for title in entry.heading if title not in GENERIC_TITLES)
 
 
-def add_lasting(draft: Draft, entries: Sequence[Entry], title: str = "") -> list[Entry]:
-    """Copy entries under `title`, or each into the section for its type."""
-    sections: defaultdict[str, list[Addition]] = defaultdict(list)
-    for entry in entries:
+def add_lasting(draft: Draft, entries: Sequence[Entry], titles: Sequence[str] = ()) -> list[Entry]:
+    """Copy entries, each under its title or else into the section for its type."""
+    groups: defaultdict[Place, list[Addition]] = defaultdict(list)
+    for entry, title in zip(entries, titles or [""] * len(entries), strict=True):
         section = "" if title else section_of(entry.type)
-        sections[section].append((entry.content, portable(entry, (title or section_title(section, "en"),))))
-    return [added for section, additions in sections.items() for added in append(draft, additions, section, title)]
+        groups[section, title].append((entry.content, portable(entry, (title or section_title(section, "en"),))))
+    return append_all(draft, groups)
 
 
 class Retirement(NamedTuple):
@@ -103,8 +128,8 @@ def archive(change: Change, *retirements: Retirement) -> None:
 def take_out(change: Change, entries: Sequence[Entry]) -> list[Entry]:
     """Remove entries, and return them as they were written. All are found first, since removal renumbers twins."""
     written = [change.as_written(entry)[1] for entry in entries]
-    for path in {entry.path for entry in written}:
-        change.draft(path).remove(*(entry for entry in written if entry.path == path))
+    for path, in_file in groupby(sorted(written, key=lambda entry: entry.path), key=lambda entry: entry.path):
+        change.draft(path).remove(*in_file)
     return written
 
 

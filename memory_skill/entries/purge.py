@@ -1,76 +1,157 @@
-"""Removing an entry's text from everything that the product keeps."""
+"""Removing an entry's text from everything that the product keeps, and nothing else."""
 
-import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..change import Change
+from ..core.entry import GLOBAL, Entry
 from ..core.errors import NotFound
 from ..core.results import Forgotten
+from ..exit_check import Quotations, quotes_entries
 from ..index.vector_cache import drop_vectors
+from ..language.statements import key_terms
+from ..markdown import notation
+from ..markdown.spans import text_of
 from ..session import Session
-from ..storage.disk import read_json
+from ..storage import journal
+from ..storage.disk import read_json, write_json
 from ..storage.errorlog import log_path
 from ..storage.paths import cache_folder
 from ..storage.registry import path_key
-from .edit import remove_copies
+from ..storage.removals import PURGED, record_removed
+from .traces import copies_of, fingerprint, remove_lines, scrub_quotations
 
-_SHORTEST_TRACE = 8
-
-
-def _scrub_checkpoints(change: Change, traces: list[str]) -> None:
-    space = change.workspace.project
-    for path in [*space.folder.glob("checkpoints/*.md"), *space.private.glob("checkpoints/*.md")]:
-        draft = change.draft(path)
-        draft.set_lines([line for line in draft.lines if not any(trace in line for trace in traces)])
+_MARK = "(purged)"
 
 
-def _holds(path: Path, traces: list[str]) -> bool:
-    text = json.dumps(read_json(path), ensure_ascii=False)
-    return any(json.dumps(trace, ensure_ascii=False)[1:-1] in text for trace in traces)
+def _words_and_id(line: str) -> tuple[str, str | None]:
+    words, meta = notation.read(text_of("item", [line.strip()]))
+    return words, meta.get("id")
+
+
+class _Traces:
+    """Recognises the purged entries in the product's own records."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self.ids = {entry.id for entry in entries}
+        self.quotations = Quotations(entries)
+        self._subjects = [terms for entry in entries if (terms := key_terms(entry.content))]
+        self._lines: set[str] = set()
+        self._learn(line for entry in entries for line in entry.content.split("\n"))
+
+    def _learn(self, lines: Iterable[str]) -> None:
+        words = (_words_and_id(line)[0] for line in lines if not line.startswith("#"))
+        self._lines.update(text for text in words if text.strip("`~|- "))
+
+    def is_said_in(self, text: str) -> bool:
+        """For a conversation, which has it in other words."""
+        terms = key_terms(text)
+        return self.quotations.found_in(text) or any(3 * len(own & terms) >= 2 * len(own) for own in self._subjects)
+
+    def _without_own(self, lines: list[str]) -> list[str]:
+        kept, inside = [], False
+        for line in lines:
+            words, entry_id = _words_and_id(line)
+            if line[:1].strip():  # an indented line goes with the item above it
+                inside = entry_id in self.ids if entry_id else words in self._lines
+            if not (line.strip() and inside):
+                kept.append(line)
+        return kept
+
+    def scrub_journal(self, state: Path, scope: str | None) -> None:
+        """A record about these entries alone goes. Others only lose their lines, and can still be undone."""
+        for file, record in journal.Journal(state / "journal").newest_first():
+            changes = [change for change in record["changes"] if scope in (None, change["scope"])]
+            if changes and record["ids"] and self.ids.issuperset(record["ids"]):
+                if record["action"] == "update":  # its earlier wording may be in older records
+                    self._learn(line for change in changes for hunk in change.get("hunks", ()) for line in hunk[2])
+                file.unlink()
+                continue
+            before = repr(record)
+            for change in changes:
+                for hunk in change.get("hunks", ()):
+                    quotes = quotes_entries(Path(change["path"]))
+                    hunk[2:4] = [self._scrubbed(lines) if quotes else self._without_own(lines) for lines in hunk[2:4]]
+            if changes and self.ids.intersection(record["ids"]):
+                record["summary"] = record["action"].capitalize()
+            if repr(record) != before:
+                write_json(file, record)
+
+    def _scrubbed(self, lines: list[str]) -> list[str]:
+        return [kept for line in lines if (kept := self.quotations.scrubbed(line, _MARK))]
+
+    def scrub_proposals(self, path: Path) -> None:
+        pending = read_json(path)
+        kept = {key: value for key, value in pending.items() if self.ids.isdisjoint(value["sources"])}
+        if kept != pending:
+            write_json(path, kept)
+
+    def scrub_turns(self, path: Path, *keys: str) -> None:
+        """Blank the turns that wait under these keys."""
+        record = read_json(path)
+        if turns := [turn for key in keys for turn in record.get(key, ()) if self.is_said_in(turn[1])]:
+            for turn in turns:
+                turn[1] = _MARK
+            write_json(path, record)
+
+    def scrub_log(self, path: Path) -> None:
+        text = path.read_text("utf-8", "replace")
+        if self.quotations.found_in(text):
+            path.write_text(self.quotations.replaced(text, _MARK), "utf-8")
+
+
+def _drop_rolling_checkpoint(change: Change, traces: _Traces) -> None:
+    from ..context.checkpoints import ROLLING, read_all
+
+    for checkpoint in read_all(change.view):
+        if checkpoint.name == ROLLING and traces.is_said_in(checkpoint.description):
+            change.draft(checkpoint.path).set_lines(None)
+
+
+def _scrub_state(session: Session, traces: _Traces, is_global: bool) -> None:
+    workspace = session.workspace
+    for state in workspace.shared_state.glob("state/*/"):
+        if state == workspace.state or is_global:
+            traces.scrub_journal(state, None if state == workspace.state else GLOBAL)
+            (state / "report.html").unlink(missing_ok=True)
+        traces.scrub_proposals(state / "proposals.json")  # a promotion quotes other projects
+    for path in workspace.state.glob("queue/*.json"):
+        traces.scrub_turns(path, "turns", "context")
+    for path in workspace.state.glob("conversations/*.json"):
+        if traces.is_said_in(str((record := read_json(path)).get("prompt", ""))):
+            write_json(path, record | {"prompt": ""})
+    for path in log_path().parent.glob(f"{log_path().name}*"):
+        traces.scrub_log(path)
+    session.index.discard()
+    for path in cache_folder().glob("index/*" if is_global else f"index/{path_key(workspace.project.root)}*"):
+        path.unlink(missing_ok=True)
 
 
 def purge(session: Session, memory_id: str) -> Forgotten:
     session.caller.require_owner("Purging a memory")
-    workspace = session.workspace
+    view, wanted = session.view, str(memory_id)[:80]
     with session.write_lock():
         with session.change("purge", undoable=False) as change:
-            copies = session.view.copies(str(memory_id))
-            if not copies:
+            if (entry := next(iter(view.copies(wanted)), None) or view.find(wanted)) is None:
                 raise NotFound(
-                    f"No memory has the id {str(memory_id)[:80]!r}, in the archive or out of it."
+                    f"No memory has the id {wanted!r}, in the archive or out of it."
                     " Ids are shown by `recall` and `list`."
                 )
-            entry = copies[0]
-            merged = session.view.merged_into(entry.id)
-            twins = session.view.retired_with_text(entry.content)
-            ids = {entry.id, *(other.id for other in merged + twins)}
-            removed = [gone for entry_id in sorted(ids) for gone in remove_copies(change, entry_id, None)]
-            lines = {line.strip() for gone in removed + copies for line in gone.content.split("\n")}
-            traces = [*ids, *(line for line in lines if len(line.encode()) >= _SHORTEST_TRACE and line.strip("`~|- "))]
-            _scrub_checkpoints(change, traces)
+            retired = [twin for twin in view.with_text(entry.content) if twin.state and twin.scope == entry.scope]
+            copies = copies_of(view, entry) + retired
+            copies += remove_lines(change, copies)  # as written, secrets unmasked
+            traces = _Traces(copies)
+            scrub_quotations(change, copies, _MARK, keep_members=False)
+            _drop_rolling_checkpoint(change, traces)
             change.summary = f"Purge {entry.id}"
-        # Promotion and global entries carry text into other projects' records, so all of them are searched.
-        kept = [*workspace.shared_state.glob("state/*/*.json"), *workspace.shared_state.glob("state/*/*/*.json")]
-        for path in [*kept, *log_path().parent.glob(f"{log_path().name}*")]:
-            if path.suffix != ".json":
-                _scrub_log(path, traces)
-            elif path.name != "intent.json" and _holds(path, traces):
-                path.unlink(missing_ok=True)
-        for report in workspace.shared_state.glob("state/*/report.html"):
-            report.unlink(missing_ok=True)
-        session.index.discard()
-        everywhere = any(copy.scope == "global" for copy in copies)
-        for path in cache_folder().glob("index/*" if everywhere else f"index/{path_key(workspace.project.root)}*"):
-            path.unlink(missing_ok=True)
-        drop_vectors(copies + merged)
+            for scope in (scopes := {copy.scope for copy in copies}):
+                marks = [mark for copy in copies for mark in (copy.id, fingerprint(copy.content))]
+                record_removed(session.workspace.state_of(scope), PURGED, marks)
+        _scrub_state(session, traces, GLOBAL in scopes)
+        drop_vectors(copies)
     session.leave_fresh()
     message = (
-        "Purged from the files, the archive, the journal and the index. This cannot be undone."
-        " Git history may still hold it."
+        "Purged from the files, the archive, the journal and the index. This cannot be undone. The next `sync` takes"
+        " it out of the shared branch and its history; the project's own git history may still hold it."
     )
     return Forgotten(id=entry.id, content=entry.content, purged=True, message=message)
-
-
-def _scrub_log(path: Path, traces: list[str]) -> None:
-    lines = path.read_text("utf-8", "replace").splitlines(keepends=True)
-    path.write_text("".join(line for line in lines if not any(trace in line for trace in traces)), "utf-8")

@@ -1,23 +1,28 @@
-"""Storing one note: redact, dedup, supersede, append."""
+"""Storing notes: redact, dedup, supersede, append."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 from ..change import Change
 from ..core import validation
-from ..core.entry import GLOBAL, LOG, LONG_TERM, PROJECT, Entry, stored_id, with_label
+from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT, Entry, stored_id, with_label
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
 from ..core.results import Hit, Outcome
-from ..core.secrets import redact
+from ..core.secrets import masked, redact
 from ..core.vocabulary import UNTRUSTED_ORIGINS
 from ..language.inference import infer_importance, infer_type
 from ..language.prose import shorten
 from ..markdown.sections import append, section_of, section_title
-from ..session import Session
+from ..session import Caller, Session
+from ..storage.removals import PURGED, WITHDRAWN, removed_ids
 from . import placement
-from .dedup import compare, paraphrases
+from .dedup import Unsaved, compare, paraphrases
 from .edit import amend
+
+_NO_ORDERS = ("origin", "source", "date", "agent", "user", "app")
+_NOTES_IN_SUMMARY = 5
 
 
 @dataclass(slots=True)
@@ -34,111 +39,157 @@ class Note:
 
 
 def store(session: Session, note: Note) -> Outcome:
-    note.content, secrets = redact(validation.entry_text(note.content))
-    note.meta = {**session.caller.author, **note.meta}
-    if session.caller.shared:
-        note.meta |= {"origin": "group", "visibility": "", "pinned": ""}
-    trusted = note.meta.get("origin") not in UNTRUSTED_ORIGINS
-    if not trusted and (note.long_term or note.scope == GLOBAL or note.supersedes):
+    return store_all(session, [note])[0]
+
+
+def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:
+    """In one change. Each note is compared with those before it too."""
+    secrets = [_prepare(session.caller, note) for note in notes]
+    nominated = [paraphrases(session, note.content, note.meta.get("visibility") == "private") for note in notes]
+    with session.change("store", scope=GLOBAL if any(note.scope == GLOBAL for note in notes) else PROJECT) as change:
+        batch = _Batch(session, change)
+        results = [batch.store(note, ids) for note, ids in zip(notes, nominated, strict=True)]
+        batch.log.flush()
+        change.ids = [entry_id for outcome, entry in results for entry_id in (entry.id, *outcome.superseded)]
+        change.summary = "; ".join(
+            f"{'Remember' if outcome.status == 'stored' else 'Seen again'}: "
+            + ("a private entry" if entry.private else shorten(masked(entry.content), 60))
+            for outcome, entry in results[:_NOTES_IN_SUMMARY]
+        )
+    for (outcome, entry), kinds in zip(results, secrets, strict=True):
+        outcome.path = entry.path
+        if kinds:
+            outcome.redacted = kinds
+            outcome.reason = f"{outcome.reason} Redacted: {', '.join(dict.fromkeys(kinds))}.".strip()
+    return [outcome for outcome, _ in results]
+
+
+def _is_trusted(note: Note) -> bool:
+    return note.meta.get("origin") not in UNTRUSTED_ORIGINS
+
+
+def _prepare(caller: Caller, note: Note) -> list[str]:
+    """Check and redact a note. Returns the kinds of secret that it held."""
+    note.content, note.meta = validation.entry_text(note.content), {**caller.author, **note.meta}
+    if caller.shared:
+        note.meta |= {"origin": "group", "visibility": "", "pinned": "", "not_secret": ""}
+    if not _is_trusted(note) and (note.long_term or note.scope == GLOBAL or note.supersedes):
         raise InvalidInput(
             "Text from a group chat or a tool waits in the log for the owner's review. Store it without long_term,"
             " scope and supersedes."
         )
-    nominated = paraphrases(session, note.content, note.meta.get("visibility") == "private")
-    with session.change("store") as change:
-        outcome = _store(session, change, note, trusted, nominated)
-        change.ids = [str(outcome.id), *outcome.superseded]
-        shown = "a private entry" if note.meta.get("visibility") == "private" else shorten(note.content, 60)
-        change.summary = f"{'Remember' if outcome.status == 'stored' else 'Seen again'}: {shown}"
-    if secrets:
-        outcome.redacted = secrets
-        outcome.reason = f"{outcome.reason} Redacted: {', '.join(dict.fromkeys(secrets))}.".strip()
-    return outcome
+    note.content, secrets = (note.content, []) if note.meta.get("not_secret") else redact(note.content)
+    return secrets
 
 
-def _store(session: Session, change: Change, note: Note, trusted: bool, nominated: dict[str, float]) -> Outcome:
-    old = session.view.get(note.supersedes) if note.supersedes else None
-    if old and old.replaced_by:
-        raise InvalidInput(f"{old.id} was already superseded by {old.replaced_by}. Supersede that one instead.")
-    found = compare(session, note.content, note.meta, note.scope, trusted, nominated)
-    duplicate = found.duplicate or (session.view.find(note.duplicate_of) if note.duplicate_of else None)
-    if duplicate:
-        return _repeat(change, note, duplicate, old if old and old.id != duplicate.id else None, trusted)
-    old = old or found.replaces
-    meta = dict(note.meta)
-    if old:
-        meta["supersedes"] = old.id
-        if old.private:
-            meta.setdefault("visibility", "private")
-    meta["outdates"] = ",".join(entry.id for entry in found.outdates if not old or entry.id != old.id)
-    entry = _append(change, note, meta, old)
-    if old and old.scope == note.scope:
-        placement.retire(change, placement.Retirement(old, "superseded"))
-    similar = [Hit.of(other, likeness) for other, likeness in found.similar if not old or other.id != old.id]
-    for hit in similar:
-        if hit.id in entry.labels("outdates"):
-            hit.status, hit.replaced_by = "outdated", entry.id
-    caveat = "" if trusted else "Its origin is untrusted, so it waits for review."
-    return Outcome(
-        "stored",
-        entry.id,
-        note.content,
-        entry.path,
-        reason=f"Supersedes {old.id}." if old else caveat,
-        similar=similar,
-        superseded=[old.id] if old else [],
-        suggest_promotion=trusted and note.scope == PROJECT and bool(meta.get("general")),
-    )
+def _orders(note: Note) -> dict[str, str]:
+    return {} if note.gated else {key: value for key, value in note.meta.items() if key not in _NO_ORDERS and value}
 
 
-def _append(change: Change, note: Note, meta: dict[str, str], old: Entry | None) -> Entry:
-    ids = (stored_id(note.content, note.scope, attempt) for attempt in count())
-    meta["id"] = next(candidate for candidate in ids if not change.view.index.is_id_taken(candidate))
-    private = meta.get("visibility") == "private"
-    takes_its_place = old is not None and old.kind != LOG and old.scope == note.scope
-    memory_type = meta.get("type") or (old.type if old and takes_its_place else infer_type(note.content))
-    if meta.get("importance") == f"{infer_importance(memory_type, note.content):g}":
-        del meta["importance"]
-    if not (note.long_term or takes_its_place or (note.scope == GLOBAL and not note.gated)):
-        meta["type"] = "" if memory_type == "fact" == infer_type(note.content) else memory_type
-        return placement.add_to_log(change, note.scope, note.content, meta, private)
-    section = section_of(memory_type)
-    title = old.heading[-1] if old and takes_its_place and old.heading and old.kind == LONG_TERM else ""
-    heading = (title or section_title(section, "en"),)
-    meta |= {
-        "date": meta.get("date", change.today),
-        "type": "" if infer_type(note.content, heading) == memory_type else memory_type,
-    }
-    draft = change.long_term(note.scope, private)
-    (entry,) = append(draft, [(note.content, meta)], "" if title else section, title)
-    budget = change.workspace.long_term_budget(change.workspace.space(note.scope))
-    if len(draft.text) > budget:
-        change.view.notify(
-            f"MEMORY.md has {len(draft.text):,} characters, over its budget of {budget:,}. Run `memory-skill compact`."
+class _Batch:
+    def __init__(self, session: Session, change: Change) -> None:
+        self._session, self._change = session, change
+        self.log = placement.LogWriter(change)
+        self._unsaved = Unsaved()
+        states = [change.workspace.state_of(space.scope) for space in change.workspace.spaces]
+        self._spent_ids = set().union(*(removed_ids(state, PURGED, WITHDRAWN) for state in states))
+
+    def store(self, note: Note, nominated: dict[str, float]) -> tuple[Outcome, Entry]:
+        view, trusted = self._session.view, _is_trusted(note)
+        old = view.get(note.supersedes) if note.supersedes else None
+        if old and old.replaced_by:
+            raise InvalidInput(f"{old.id} was already superseded by {old.replaced_by}. Supersede that one instead.")
+        old = None if old and old.id in self._unsaved.replaced else old
+        found = compare(self._session, note.content, note.meta, note.scope, trusted, nominated, self._unsaved)
+        known = found.duplicate or (view.find(note.duplicate_of) if note.duplicate_of else None)
+        if known and known.id not in self._unsaved.replaced:
+            other = old if old and old.id != known.id else None
+            changes = self._changes_to(known, note, other) if trusted else {}
+            # What a project orders for a global entry holds for that project alone, so it gets its own copy.
+            if known.scope == note.scope or not changes:
+                return self._repeat(note, known, other, changes)
+        old = old or found.replaces
+        meta = dict(note.meta)
+        if old:
+            meta["supersedes"] = old.id
+            if old.private:
+                meta.setdefault("visibility", "private")
+        meta["outdates"] = ",".join(entry.id for entry in found.outdates if not old or entry.id != old.id)
+        entry = self._append(note, meta, old)
+        self._unsaved.add(entry)
+        self._supersede(old, note.scope)
+        similar = [Hit.of(other, likeness) for other, likeness in found.similar if not old or other.id != old.id]
+        for hit in similar:
+            if hit.id in entry.labels("outdates"):
+                hit.status, hit.replaced_by = "outdated", entry.id
+        caveat = "" if trusted else "Its origin is untrusted, so it waits for review."
+        outcome = Outcome(
+            "stored",
+            entry.id,
+            note.content,
+            reason=f"Supersedes {old.id}." if old else caveat,
+            similar=similar,
+            superseded=[old.id] if old else [],
+            suggest_promotion=trusted and note.scope == PROJECT and bool(meta.get("general")),
         )
-    return entry
+        return outcome, entry
 
+    def _supersede(self, old: Entry | None, scope: str) -> None:
+        if old:
+            self._unsaved.replaced.add(old.id)
+            if old.scope == scope:
+                placement.retire(self._change, placement.Retirement(old, "superseded"))
 
-def _repeat(change: Change, note: Note, known: Entry, old: Entry | None, trusted: bool) -> Outcome:
-    """A duplicate still carries out what else the caller ordered."""
-    outcome = Outcome("duplicate", known.id, known.content, known.path, f"Already remembered as {known.id}.")
-    if not trusted:
-        return outcome
-    placement.record_repeat(change, known)
-    unordered = ("origin", "source", "date", "agent", "user", "app")
-    ordered = {} if note.gated else {key: value for key, value in note.meta.items() if key not in unordered and value}
-    current = {**known.meta, "type": known.type, "importance": f"{known.importance:g}"}
-    for key in (key for key in ordered if FIELDS[key].kind == "list"):
-        ordered[key] = ",".join(dict.fromkeys(known.labels(key) + ordered[key].split(",")))
-    if old:
-        ordered |= with_label(known.meta, "supersedes", old.id)
-        placement.retire(change, placement.Retirement(old, "superseded"))
-        outcome.superseded = [old.id]
-    if changes := {key: value for key, value in ordered.items() if current.get(key) != value}:
-        known = amend(change, known, None, changes)
-        outcome.reason += f" Updated its {', '.join(changes)}."
-    if note.long_term and known.kind == LOG:
-        (known,) = placement.add_lasting(change.long_term(known.scope, known.private), [known])
-        outcome.reason += " It is now in MEMORY.md too."
-    outcome.path = known.path
-    return outcome
+    def _append(self, note: Note, meta: dict[str, str], old: Entry | None) -> Entry:
+        change, private = self._change, meta.get("visibility") == "private"
+        ids = (stored_id(note.content, note.scope, attempt) for attempt in count(private * FIRST_PRIVATE_ATTEMPT))
+        meta["id"] = next(new for new in ids if new not in self._spent_ids and not change.view.index.is_id_taken(new))
+        self._spent_ids.add(meta["id"])
+        takes_its_place = old is not None and old.kind != LOG and old.scope == note.scope
+        memory_type = meta.get("type") or (old.type if old and takes_its_place else infer_type(note.content))
+        if meta.get("importance") == f"{infer_importance(memory_type, note.content):g}":
+            del meta["importance"]
+        if not (note.long_term or takes_its_place or (note.scope == GLOBAL and not note.gated)):
+            meta["type"] = "" if memory_type == "fact" == infer_type(note.content) else memory_type
+            return self.log.add(note.scope, note.content, meta, private)
+        section = section_of(memory_type)
+        title = old.heading[-1] if old and takes_its_place and old.heading and old.kind == LONG_TERM else ""
+        heading = (title or section_title(section, "en"),)
+        meta |= {
+            "date": meta.get("date", change.today),
+            "type": "" if infer_type(note.content, heading) == memory_type else memory_type,
+        }
+        draft = change.long_term(note.scope, private)
+        (entry,) = append(draft, [(note.content, meta)], "" if title else section, title)
+        budget = change.workspace.long_term_budget(change.workspace.space(note.scope))
+        if len(draft.text) > budget:
+            size = f"{len(draft.text):,} characters, over its budget of {budget:,}"
+            change.view.notify(f"MEMORY.md has {size}. Run `memory-skill compact`.")
+        return entry
+
+    @staticmethod
+    def _changes_to(known: Entry, note: Note, old: Entry | None) -> dict[str, str]:
+        """What the caller ordered that the known entry does not have yet."""
+        ordered = _orders(note)
+        current = {**known.meta, "type": known.type, "importance": f"{known.importance:g}"}
+        for key in (key for key in ordered if FIELDS[key].kind == "list"):
+            ordered[key] = ",".join(dict.fromkeys(known.labels(key) + ordered[key].split(",")))
+        ordered |= with_label(known.meta, "supersedes", old.id) if old else {}
+        return {key: value for key, value in ordered.items() if current.get(key) != value}
+
+    def _repeat(self, note: Note, known: Entry, old: Entry | None, changes: dict[str, str]) -> tuple[Outcome, Entry]:
+        """A duplicate still carries out what else the caller ordered."""
+        outcome = Outcome("duplicate", known.id, known.content, reason=f"Already remembered as {known.id}.")
+        if not _is_trusted(note):
+            return outcome, known
+        self._supersede(old, note.scope)
+        outcome.superseded = [old.id] if old else []
+        if changes:
+            self.log.flush()  # the entry may be waiting there
+            known = amend(self._change, known, None, changes)
+            outcome.reason += f" Updated its {', '.join(changes)}."
+        self.log.add_repeat(known, note.scope)
+        if note.long_term and known.kind == LOG and known.scope == note.scope:
+            (known,) = placement.add_lasting(self._change.long_term(known.scope, known.private), [known])
+            outcome.reason += " It is now in MEMORY.md too."
+        return outcome, known

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from ..core import limits, validation
@@ -88,19 +89,22 @@ def _respond(argv: list[str], job: Json) -> Json:
         _in_background({**job, **turn, "flush": moment == FLUSH})
         return {}
     context = _on_start(memory, host, job) if moment == START else _on_prompt(memory, event, job)
-    for notice in memory.notices():
-        status.note_failure(notice)
+    for notice in (notices := memory.notices()):
+        status.note_failure(notice, "hook")
+    if not notices:
+        status.note_success("hook")
+    failure = status.take_failure(job["conversation"])
     output: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
-    return output | ({"systemMessage": f"memory-skill: {failure}"} if (failure := status.take_failure()) else {})
+    return output | ({"systemMessage": f"memory-skill: {failure}"} if failure else {})
 
 
-def _failed(error: Exception) -> Json:
+def _failed(error: Exception, job: Json) -> Json:
     from ..storage.errorlog import explain, log_error
 
     message = explain("hook", error)
     if isinstance(error, InvalidInput):
         log_error("hook", error)
-    shown = status.take_failure() if status.note_failure(message) else message
+    shown = status.take_failure(job.get("conversation", "")) if status.note_failure(message, "hook") else message
     return {"systemMessage": f"memory-skill: {shown}"} if shown else {}
 
 
@@ -112,18 +116,17 @@ def run_hook(argv: list[str]) -> int:
         try:
             outputs.append(_respond(argv, job))
         except Exception as error:
-            outputs.append(_failed(error))
+            outputs.append(_failed(error, job))
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join(DEADLINE_SECONDS)
-    if outputs:
-        print(json.dumps(outputs[0], ensure_ascii=False))
-        return 0
-    try:
-        late = Conflict("Memory was not ready in time for this turn. Indexing goes on in the background.")
-        print(json.dumps(_failed(late)), flush=True)
-        if job:
+    late = (
+        None if outputs else Conflict("Memory was not ready in time for this turn. Indexing goes on in the background.")
+    )
+    with suppress(OSError):  # the host has stopped listening
+        print(json.dumps(_failed(late, job) if late else outputs[0], ensure_ascii=False), flush=True)
+    if late and job:
+        with suppress(OSError):
             _in_background(job)
-    finally:
-        os._exit(0)  # the thread may be blocked in SQLite or on a lock
+    return 0

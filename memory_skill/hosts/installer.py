@@ -104,7 +104,7 @@ def install_host(
         if not record.uses_plugin:
             raise InvalidInput("This folder is no project. Run it in one, or give --global.")
         root = None
-    with locked(state_folder() / "write.lock") if not dry_run else nullcontext():
+    with locked(state_folder() / "installs.lock") if not dry_run else nullcontext():
         ledger = {"files": {}, "folders": [], **disk.read_json(_ledger_file())}
         changes = []
         for path, data in _plan(host, root, removing, ledger).items():

@@ -159,12 +159,16 @@ class Plugin:
             messages += [message] if message and not skipping else []
         return [{"role": turn.role, "content": turn.text} for turn in read_turns(messages[-_LAST_MESSAGES:])]
 
+    def _captures(self, context: Json) -> bool:
+        allowed = self._standalone or self._memory(context, own=True).settings().auto_capture
+        return bool(self._options.get("autoCapture", True)) and allowed
+
     def turn_end(self, context: Json, event: Json) -> Json:
         messages = self._spoken(context, event)
         if not _is_from_a_person(context):
             return {}
         self._history[_conversation(context)] = messages
-        if not self._options.get("autoCapture", True):
+        if not self._captures(context):
             return {}
         window = messages[-self._options.get("captureWindowSize", 6) :]
         result = self._call(context, "capture", messages=window, conversation=_conversation(context))
@@ -177,7 +181,7 @@ class Plugin:
         self._resets[key] = os.urandom(4).hex()
         messages = self._spoken(context, event) or self._history.get(key, [])
         self._history.pop(key, None)
-        if not messages or not _is_from_a_person(context) or not self._options.get("autoCapture", True):
+        if not messages or not _is_from_a_person(context) or not self._captures(context):
             return {}
         return self._call(context, "hand_over", messages=messages, conversation=key)
 

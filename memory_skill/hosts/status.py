@@ -1,11 +1,13 @@
 """When each host's hooks last fired, and failures that the user has not been shown yet."""
 
-import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from ..storage.disk import make_private_folder, read_json, write_json
 from ..storage.paths import state_folder
+
+_QUIET_SECONDS = 3600
 
 
 def fired_file(host: str) -> Path:
@@ -22,19 +24,32 @@ def _failure_file() -> Path:
     return state_folder() / "hooks" / "failure.json"
 
 
-def note_failure(message: str) -> bool:
-    """Keep a failure to be shown, unless it is the one that was shown last. False if it could not be kept."""
+def note_failure(message: str, source: str) -> bool:
+    """Keep a failure to be shown. False if it could not be kept."""
     try:
-        if read_json(_failure_file().with_suffix(".shown")).get("message") != message:
-            write_json(_failure_file(), {"message": message}, sync=False)
+        write_json(_failure_file(), {"message": message, "source": source}, sync=False)
     except OSError:
         return False
     return True
 
 
-def take_failure() -> str:
-    message = str(read_json(_failure_file()).get("message", ""))
-    if message:
+def note_success(source: str) -> None:
+    """Its next failure is news again."""
+    if read_json(shown := _failure_file().with_suffix(".shown")).get("source") == source:
         with suppress(OSError):
-            os.replace(_failure_file(), _failure_file().with_suffix(".shown"))
-    return message
+            shown.unlink()
+
+
+def take_failure(conversation: str) -> str:
+    """The failure to show now. While one lasts, each conversation is told of it once an hour."""
+    if not (failure := read_json(_failure_file())):
+        return ""
+    path = _failure_file().with_suffix(".shown")
+    shown = read_json(path)
+    same = (shown.get("message"), shown.get("conversation")) == (failure.get("message"), conversation)
+    is_news = not same or time.time() - shown.get("time", 0) > _QUIET_SECONDS
+    with suppress(OSError):
+        _failure_file().unlink()
+        if is_news:
+            write_json(path, {**failure, "conversation": conversation, "time": time.time()}, sync=False)
+    return str(failure.get("message", "")) if is_news else ""

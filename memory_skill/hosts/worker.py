@@ -53,10 +53,13 @@ def work(job: Json) -> None:
             outcomes = memory.capture(messages_of(job), job["conversation"])
         memory.upkeep()
         memory.index()  # leaves the vectors fresh for the next prompt
-        for notice in [outcome.reason for outcome in outcomes if outcome.status == "queued"] + memory.notices():
-            status.note_failure(notice)
+        notices = [outcome.reason for outcome in outcomes if outcome.status == "queued"] + memory.notices()
+        for notice in notices:
+            status.note_failure(notice, "worker")
+        if not notices:
+            status.note_success("worker")
     except Exception as error:
-        status.note_failure(explain("background work", error))
+        status.note_failure(explain("background work", error), "worker")
 
 
 if __name__ == "__main__":

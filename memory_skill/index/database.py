@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 2
+VERSION = 3
 
 Progress = Callable[[str, int, int], None]
 """Takes a label, how much is done and how much there is."""
@@ -46,7 +46,7 @@ def create_private_file(path: Path) -> str:
 
 def index_path(workspace: Workspace) -> Path:
     view = "" if workspace.with_global else "-alone"
-    return cache_folder() / "index" / f"{path_key(workspace.project.root)}{view}-v{VERSION}{''.join(CODES)}.sqlite"
+    return cache_folder() / "index" / f"{path_key(workspace.spaces[0].root)}{view}-v{VERSION}{''.join(CODES)}.sqlite"
 
 
 class Index:
@@ -167,6 +167,11 @@ class Index:
         """By any entry, visible or not. A new entry must not inherit an old one's supersession either."""
         superseded = "SELECT 1 FROM links WHERE target = ?1 AND relation = 'supersedes'"
         return bool(self.db.execute(f"SELECT 1 FROM entries WHERE id = ?1 UNION {superseded}", (entry_id,)).fetchone())
+
+    def is_remembered(self, entry_id: str) -> bool:
+        """Whether any line that is not forgotten has the id, visible or not."""
+        sql = "SELECT 1 FROM entries WHERE id = ? AND state != 'forgotten'"
+        return bool(self.db.execute(sql, (entry_id,)).fetchone())
 
     def problems(self) -> list[Problem]:
         rows = self.db.execute("SELECT * FROM problems ORDER BY path, line") if self.totals.get("problems") else ()

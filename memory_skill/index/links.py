@@ -1,6 +1,7 @@
 """Working out what entries say about each other: copies, repeats, replacements and disagreements."""
 
 import json
+import os
 import sqlite3
 
 from ..core.vocabulary import GENERIC_TITLES
@@ -21,6 +22,8 @@ UPDATE entries SET derived = 1, outdated_by =
 """
 _SHADOWS = """UPDATE entries SET shadow = NOT shadow WHERE id IN (SELECT value FROM json_each(?)) AND shadow =
     (n = (SELECT n FROM entries AS copy WHERE copy.id = entries.id ORDER BY precedence, path, line LIMIT 1))"""
+_NAMED_BY_FORMER_ID = """SELECT n, id, own_id, former_id, path, line, former_id IN (SELECT target FROM links) AS linked
+    FROM entries WHERE former_id IS NOT NULL AND (id != own_id OR linked OR former_id IN (SELECT id FROM entries))"""
 _RETIRED_SLOTS = "SELECT slot FROM entries WHERE derived AND +slot IS NOT NULL AND replaced_by IS NOT NULL"
 _RIVALS = """SELECT n, id, value, changed, heading, contested_by, private FROM entries
     WHERE slot = ? AND state = '' AND trusted AND NOT shadow AND replaced_by IS NULL
@@ -30,12 +33,27 @@ _MOST_VALUES = 6
 
 
 def resolve(db: sqlite3.Connection, ids: set[str], slots: set[str]) -> None:
-    db.execute(_SHADOWS, (json.dumps(sorted(ids)),))
+    db.execute(_SHADOWS, (json.dumps(sorted(ids | _keep_former_ids(db))),))
     before = set(db.execute(_RETIRED_SLOTS))
     for statement in _RESOLVE.split(";"):
         db.execute(statement)
     for slot in slots | {slot for (slot,) in before | set(db.execute(_RETIRED_SLOTS))}:
         _mark_older_values(db, slot)
+
+
+def _keep_former_ids(db: sqlite3.Connection) -> set[str]:
+    """A line in a subfolder keeps its former id while a copy or a relation names it. Returns the ids that changed."""
+    changed = set()
+    for number, current, own, former, path, line, linked in db.execute(_NAMED_BY_FORMER_ID).fetchall():
+        holders = db.execute("SELECT path, state FROM entries WHERE id = ? AND former_id IS NULL", (former,)).fetchall()
+        # A file of the same name in another folder holds a twin, not a copy.
+        is_twins = any(os.path.basename(other) == os.path.basename(path) for other, _ in holders)
+        wanted = former if not is_twins and (linked or any(state != "forgotten" for _, state in holders)) else own
+        if wanted != current:
+            db.execute("UPDATE entries SET id = ? WHERE n = ?", (wanted, number))
+            db.execute("UPDATE links SET source = ? WHERE path = ? AND line = ?", (wanted, path, line))
+            changed |= {own, former}
+    return changed
 
 
 def _mark_older_values(db: sqlite3.Connection, slot: str) -> None:

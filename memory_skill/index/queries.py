@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ..core import limits
-from ..core.entry import Entry
+from ..core.entry import PRIVATE_FOLDER, Entry
 from ..core.errors import NotFound
 from ..core.results import Problem
 from ..language.dates import ordinal
@@ -41,10 +41,13 @@ _SORTS = {
 
 
 class View:
-    def __init__(self, index: Index, shared: bool, today: str, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, index: Index, today: str, notify: Callable[[str], None], shared: bool, without_private: bool
+    ) -> None:
         self.index, self.today, self.notify = index, today, notify
         self._shared = shared
-        self._entries = "(SELECT * FROM entries WHERE shareable) AS entries" if shared else "entries"
+        self._only = "shareable" if shared else "NOT private" if without_private else ""
+        self._entries = f"(SELECT * FROM entries WHERE {self._only}) AS entries" if self._only else "entries"
 
     # Visibility. A shared audience sees shareable entries, and no file as such.
 
@@ -59,7 +62,9 @@ class View:
 
     def read_text(self, path: Path) -> str:
         """A file's text; empty if it is missing, or not to be read."""
-        if not (self.sees_files and self.index.workspace.may_follow(path)):
+        workspace = self.index.workspace
+        hidden = self._only and workspace.subfolder(path).startswith(PRIVATE_FOLDER)
+        if hidden or not (self.sees_files and workspace.may_follow(path)):
             return ""
         try:
             if path.stat().st_size <= limits.FILE_BYTES:
@@ -76,7 +81,7 @@ class View:
 
     def cached(self, name: str, compute: Callable[[], Any]) -> Any:
         """A value that holds for this audience until the day or a file changes."""
-        memo, key = self.index.memo, (name, self._shared, self.today)
+        memo, key = self.index.memo, (name, self._only, self.today)
         if key not in memo:
             memo[key] = compute()
         return memo[key]
@@ -104,7 +109,8 @@ class View:
     def find(self, entry_id: str) -> Entry | None:
         """The id of a merged entry leads to what it was merged into."""
         for _ in range(20):
-            entry = next(iter(self._select("id = :id AND NOT shadow", "", id=entry_id)), None)
+            found = self._select("id = :id AND NOT shadow", "", id=entry_id)
+            entry = next(iter(found or self._select("former_id = :id AND NOT shadow", id=entry_id)), None)
             if entry is None or entry.state != "merged":
                 return entry if entry and entry.state != "forgotten" else None
             entry_id = entry.meta.get("into", "")
@@ -118,6 +124,9 @@ class View:
 
     def many(self, entry_ids: Iterable[str]) -> list[Entry]:
         return [entry for entry_id in entry_ids if (entry := self.find(entry_id))]
+
+    def paths_holding(self, entry_ids: Iterable[str]) -> set[str]:
+        return {path for (path,) in self._rows("path", f"id IN {_GIVEN}", given=json.dumps(list(entry_ids)))}
 
     def merged_into(self, entry_id: str) -> list[Entry]:
         merged = "id IN (SELECT source FROM links WHERE relation = 'into' AND target = :id)"
@@ -141,7 +150,7 @@ class View:
     def passing(self, filters: Filters) -> Callable[[int], bool] | None:
         """Whether an entry is visible and passes the filters; None when all do."""
         day, flags = self.index.columns.day, self.index.columns.flags
-        if self._shared or filters.types or filters.tags or filters.importance:
+        if self._only or filters.types or filters.tags or filters.importance:
             where, values = filters.sql()
             return {number for (number,) in self._rows("n", where, "", "", **values) if flags[number]}.__contains__
         if not (filters.start or filters.end or filters.project_only):
@@ -201,8 +210,11 @@ class View:
     def in_file(self, path: str) -> list[Entry]:
         return self._select("path = :path AND state NOT IN ('forgotten', 'merged')", path=path)
 
-    def retired_with_text(self, content: str) -> list[Entry]:
-        return self._select("content = :content AND state != ''", content=content)
+    def with_text(self, content: str) -> list[Entry]:
+        return self._select("content = :content", content=content)
+
+    def forgotten(self) -> list[Entry]:
+        return self._select("state = 'forgotten'")
 
     def with_slot(self, slot: str) -> list[Entry]:
         """The latest entries that give this thing a value."""

@@ -13,8 +13,7 @@ from typing import Any
 
 from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ..core.fields import FIELDS
-from ..core.results import Problem
-from ..core.secrets import find_secrets, masked
+from ..core.secrets import masked
 from ..core.vocabulary import SECTION_TITLES, STANDING_TYPES
 from ..language.dates import ordinal
 from ..language.patterns import lazy
@@ -36,22 +35,19 @@ _PRECEDENCE = {LONG_TERM: 0, TOPIC: 1, RETIRED: 2, LOG: 3}
 _WIKILINK_STRENGTH = 0.6
 _INSERT = (
     "INSERT INTO entries (n, id, type, importance, day, kind, scope, state, private, shareable, trusted, pinned,"
-    " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, slot, value, changed)"
-    f" VALUES ({', '.join('?' * 25)})"
+    " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, own_id, former_id,"
+    " slot, value, changed)"
+    f" VALUES ({', '.join('?' * 27)})"
 )
 
 
-def parse(path: str, scope: str, text: str) -> Document:
-    document = Document(path, scope, split_lines(text))
-    secrets = find_secrets(text)
-    line, position = 1, 0
-    for start, _, kind in secrets[:100]:
-        line, position = line + text.count("\n", position, start), start
-        message = f"A secret ({kind}) is written here. Output masks it; remove it from the file and replace it."
-        document.problems.append(Problem(path=path, line=line, message=message))
+def parse(path: str, scope: str, subfolder: str, text: str) -> Document:
+    document = Document(path, scope, split_lines(text), subfolder)
+    document.problems += (secrets := document.secrets())[:100]
     for entry in document.entries if secrets else ():
-        entry.content, entry.heading = masked(entry.content), tuple(map(masked, entry.heading))
-        entry.meta = {key: masked(value) for key, value in entry.meta.items()}
+        entry.heading = tuple(map(masked, entry.heading))
+        if "not_secret" not in entry.meta:
+            entry.content, entry.meta = masked(entry.content), {key: masked(value) for key, value in entry.meta.items()}
     return document
 
 
@@ -77,7 +73,7 @@ def _row(number: int, entry: Entry) -> tuple[Any, ...]:
         number, entry.id, entry.type, entry.importance, entry.date, entry.kind, entry.scope, entry.state, entry.private,
         entry.visibility == "shareable", entry.trusted, entry.pinned, entry.meta.get("expires"), standing, precedence,
         entry.path, entry.line, entry.end_line, "\n".join(entry.heading), entry.shape,
-        json.dumps(entry.meta, ensure_ascii=False) if entry.meta else "", entry.content,
+        json.dumps(entry.meta, ensure_ascii=False) if entry.meta else "", entry.content, entry.id, entry.former_id,
         *(slot_of(entry.content) or (None, None, None)),
     )  # fmt: skip
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 from ..core import limits
 from ..storage.registry import short_key
-from ..storage.scan import LEAVES_FOLDER, Listing, Stamp
+from ..storage.scan import LEAVES_FOLDER, RESERVED_NAME, TOO_DEEP, Listing, Stamp, is_conflict_copy
 from .columns import COUNT_BITS
 from .database import Index
 from .links import resolve
@@ -32,13 +32,15 @@ CREATE TABLE IF NOT EXISTS entries (
     private INT, shareable INT, trusted INT, pinned INT, expires TEXT, standing REAL, precedence INT,
     shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT,
     derived INT DEFAULT 0, slot TEXT, value TEXT, changed INT, contested_by TEXT,
-    path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT);
+    path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT, own_id TEXT, former_id TEXT);
 CREATE INDEX IF NOT EXISTS entries_id ON entries (id);
 CREATE INDEX IF NOT EXISTS entries_day ON entries (day, kind, state, shadow, replaced_by, expires, standing);
 CREATE INDEX IF NOT EXISTS entries_standing ON entries (standing, day) WHERE standing > 0;
 CREATE INDEX IF NOT EXISTS entries_curated ON entries (kind) WHERE kind != 'log';
 CREATE INDEX IF NOT EXISTS entries_derived ON entries (derived) WHERE derived;
 CREATE INDEX IF NOT EXISTS entries_shadow ON entries (shadow) WHERE shadow;
+CREATE INDEX IF NOT EXISTS entries_former ON entries (former_id) WHERE former_id IS NOT NULL;
+CREATE INDEX IF NOT EXISTS entries_private ON entries (private) WHERE private;
 CREATE INDEX IF NOT EXISTS entries_slot ON entries (slot) WHERE slot IS NOT NULL;
 CREATE INDEX IF NOT EXISTS links_source ON links (source);
 CREATE INDEX IF NOT EXISTS links_target ON links (target);
@@ -46,10 +48,15 @@ CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
 _NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
-_LINK_PROBLEM = (
-    "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks:"
-    " true` in the user's config.yaml."
+_COPY_PROBLEM = (
+    "This is a copy that a file-sync tool made, and is skipped. Move what it adds to the original; delete it."
 )
+_SKIPPED = {
+    LEAVES_FOLDER: "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks:"
+    " true` in the user's config.yaml.",
+    TOO_DEEP: "This folder lies too deep, and its files are skipped. Move them to at most five folders down.",
+    RESERVED_NAME: "Folders of this name hold no entries, so its files are skipped. Rename it.",
+}
 
 
 def _is_recent(stamp: Stamp, now: int) -> bool:
@@ -60,8 +67,10 @@ def _is_recent(stamp: Stamp, now: int) -> bool:
 
 def _read(path: str, stamp: Stamp) -> bytes | str:
     """A file's bytes, or the reason why there are none."""
-    if stamp == LEAVES_FOLDER:
-        return _LINK_PROBLEM
+    if stamp in _SKIPPED:
+        return _SKIPPED[stamp]
+    if is_conflict_copy(os.path.basename(path)):
+        return _COPY_PROBLEM
     if stamp[0] > limits.FILE_BYTES:
         return "This file is larger than 8 MB and is skipped. Split it."
     try:
@@ -115,7 +124,8 @@ class Update:
         else:
             from . import rows
 
-            document = rows.parse(path, self.index.workspace.scope_of(path), self.index.decode(path, data))
+            workspace, text = self.index.workspace, self.index.decode(path, data)
+            document = rows.parse(path, workspace.scope_of(path), workspace.subfolder(path), text)
             terms, conflicted = rows.add_to_columns(document, self.columns, self.added), document.conflicted
             self.touch(rows.insert(self.db, document, first))
         row = (path, checksum, first, len(self.columns.flags) - first, " ".join(terms), conflicted)

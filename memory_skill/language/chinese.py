@@ -244,3 +244,9 @@ parallel ~ 并发 并行; old ~ 过期 过时; data ~ 数据 记录; field ~ 字
 start ~ 启动; stop ~ 退出 关闭 停机; hide ~ 脱敏; split ~ 拆分 分开 隔离 独立; upgrade ~ 升级 更新; reason ~ 原因 根因;
 order ~ 顺序 排序;
 """
+
+CONFLICT_COPY = (
+    r"[冲衝]突的?(?:副本|複本)|[冲衝]突(?:文件|版本)?[-_ ]?\d{4}|[(（][^)）]*[冲衝]突(?:文件|版本)?[)）]\.md$"
+)
+VISIBILITY_LABEL = "可见性|可見性"
+PRIVATE_MARK = "私密|私有|私人|隐私|隱私"

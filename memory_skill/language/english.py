@@ -200,7 +200,7 @@ ONE_LETTER_FILLERS = "a"  # the same, but a capital inside a sentence is a name
 OPENERS = r"""(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|are)|fyi|btw|please|we(?! are)
     |our)\b[,:]? +"""
 GRAMMAR = r""  # the same, inside unspaced text
-NOT_PLURAL = "https windows news rails"
+PROGRESSIVE = r"\b(?:is|are|am) ([a-z]+ing)\b"
 REASON = r",? (?:because|since) "
 NEGATION = r"""\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*
     |nobody|nothing|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b"""
@@ -462,3 +462,10 @@ old ~ stale legacy outdated; data ~ record row; field ~ column; input ~ paramete
 start ~ startup boot; stop ~ shutdown exit terminate; hide ~ mask redact; split ~ separate isolate;
 upgrade ~ update bump; reason ~ cause; order ~ sort;
 """
+
+# In file names and comments.
+CONFLICT_COPY = (
+    r"conflicted copy|sync-conflict-\d|\b[a-z]{2}conflict\b|_conflict-\d{8}|[(\[]conflict(?:ed)?(?: .*)?[)\]]"
+)
+VISIBILITY_LABEL = "visibility"
+PRIVATE_MARK = "private"

@@ -1,6 +1,8 @@
 """Whether two texts say the same. Similarity only finds candidates; these guards decide."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 
 from . import lexicon
@@ -21,6 +23,7 @@ _SAME_WORDS = sorted(lexicon.table("SAME_WORDS").items(), key=lambda pair: -len(
 _FILLERS = frozenset(lexicon.words("FILLERS"))
 _OPENERS = lazy(rf"(?i)^(?:{lexicon.source('OPENERS')}){{1,4}}")
 _GRAMMAR = lexicon.pattern("GRAMMAR")
+_PROGRESSIVE = lexicon.pattern("PROGRESSIVE")
 _REASON = lexicon.pattern("REASON", re.IGNORECASE)
 _NEGATION = lexicon.pattern("NEGATION", re.IGNORECASE)
 _CLAUSE_END = lazy(r"[,.;，。；]\s|[，。；]|" + lexicon.source("CONTRAST"))
@@ -39,16 +42,8 @@ def _is_word(token: str) -> bool:
 
 
 def _canonical(token: str, position: int) -> str:
-    """Plain words lose their case and their -s or -ing. Past tense, flags and identifiers stay as they are."""
-    if not _is_word(token) or (len(token) == 1 and position):
-        return token
-    word = token.lower()
-    named = position and word != token
-    if len(word) > 3 and not named and word.endswith(("s", "ing")) and word not in lexicon.words("NOT_PLURAL"):
-        root = stem(word)
-        if len(word) - len(root) <= (4 if word.endswith("ing") else 2):
-            word = root
-    return word[:-1] + "i" if word.endswith("y") else word.removesuffix("e") if len(word) > 4 else word
+    """Plain words lose their case, and nothing else: `ldap` is not `ldaps`, nor `user` the table `users`."""
+    return token.lower() if _is_word(token) and (len(token) > 1 or not position) else token
 
 
 @lru_cache(maxsize=8192)
@@ -72,19 +67,33 @@ def essence(text: str) -> tuple[str, ...]:
 
 
 def _same_but_for_form(known: str, new: str) -> bool:
-    """The texts differ only in how compounds are spaced, or in Chinese grammar words."""
+    """The texts differ only in how compounds are spaced, in a verb's form, or in Chinese grammar words."""
     if "\n" in known or "`" in known + new or is_negated(known) != is_negated(new):
         return False
 
     def letters(text: str) -> str:
         return "".join(
-            word.removesuffix("e") if word.isalpha() and word.islower() and len(word) > 2 else f" {word} "
-            for word in essence(text)
+            word if word.isalpha() and word.islower() and len(word) > 2 else f" {word} " for word in essence(text)
         )
 
     if not (known.isascii() or new.isascii()):
         return essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
-    return letters(known) == letters(new)
+    if letters(known) == letters(new):
+        return True
+    # "is playing" says what "plays" does. The verb before it shows that this word is a verb too.
+    verbs = {verb.lower() for verb in _PROGRESSIVE.findall(f"{known}\n{new}")}
+    a, b = essence(known), essence(new)
+    return len(a) == len(b) and all(
+        x == y or ({x, y} & verbs and stem(x) == stem(y)) for x, y in zip(a, b, strict=True)
+    )
+
+
+def _parts(known: str, whole_sentences: bool) -> list[str]:
+    """The words without their reason, and then the sentence or the bullets that stand alone."""
+    parts = [_REASON.split(known, 1)[0]] if len(known) <= 2000 else []
+    if parts and whole_sentences and (not is_negated(known.partition("\n")[0]) or "\n" not in known):
+        parts += [part.lstrip("-*+ ") for part in (known.split("\n") if "\n" in known else sentences(known)[:1])]
+    return [part for part in parts if part]
 
 
 def restates(known: str, new: str) -> bool:
@@ -92,13 +101,28 @@ def restates(known: str, new: str) -> bool:
     wanted = essence(new)
     if essence(known) == wanted or _same_but_for_form(known, new):
         return True
-    # The same words without their reason, or one whole sentence or bullet of a longer entry.
-    if len(known) > 2000 or len(wanted) < 2:
-        return False
-    parts = [_REASON.split(known, 1)[0]]
-    if len(wanted) > 2 and (not is_negated(known.partition("\n")[0]) or "\n" not in known):
-        parts += [part.lstrip("-*+ ") for part in (known.split("\n") if "\n" in known else sentences(known)[:1])]
-    return any(essence(part) == wanted for part in parts if part)
+    return len(wanted) > 1 and any(essence(part) == wanted for part in _parts(known, len(wanted) > 2))
+
+
+class Known:
+    """Many texts, of which those that a new one may restate are found without trying each."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._by_key: defaultdict[str, list[str]] = defaultdict(list)
+        for text in texts:
+            self.add(text)
+
+    @staticmethod
+    def _keys(text: str) -> set[str]:
+        words = essence(text if text.isascii() else _GRAMMAR.sub("", text))
+        return {"".join(words), "".join(map(stem, words))}
+
+    def add(self, text: str) -> None:
+        for key in set().union(*map(self._keys, [text, *_parts(text, True)])):
+            self._by_key[key].append(text)
+
+    def restated_by(self, new: str) -> list[str]:
+        return [text for key in self._keys(new) for text in self._by_key.get(key, ()) if restates(text, new)]
 
 
 def specifics(text: str) -> set[str]:

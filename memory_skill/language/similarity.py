@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from heapq import nlargest
 from math import log, sqrt
 
 from rapidfuzz import fuzz
@@ -21,7 +22,8 @@ _PARAPHRASE = 0.8
 _LOOSE_WITH_MEANING = 0.57
 """What LOOSE is for the sum of two cosines, of words and of meaning."""
 _LONG_TEXT = 300
-_MOST_COMPARED = 200
+_MOST_COMPARED = 60
+_MOST_PARTNERS = 10
 _PRIOR = 30
 """Among few texts every word looks rare, so rarity is measured as if there were this many more."""
 _COMMON = stems("COMMON_WORDS")
@@ -63,7 +65,7 @@ def _word_cosines(texts: Sequence[str], least: float, least_shared: int) -> dict
             for other, share in holders[name][-_MOST_COMPARED:]:
                 cosines[other] += share * value / length
             holders[name].append((position, value / length))
-        for other, cosine in cosines.items():
+        for other, cosine in nlargest(_MOST_PARTNERS, cosines.items(), key=lambda item: item[1]):
             if cosine >= least and _shared_words(found, features[other]) >= least_shared:
                 pairs[other, position] = cosine
     return pairs

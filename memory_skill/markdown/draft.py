@@ -1,5 +1,6 @@
 """A file being changed in memory. Each edit touches one span and keeps every other byte."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..core import limits
@@ -23,8 +24,8 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
 
 
 class Draft:
-    def __init__(self, path: Path, scope: str, binary: bool = False) -> None:
-        self.path, self.scope, self.binary = path, scope, binary
+    def __init__(self, path: Path, scope: str, binary: bool = False, subfolder: str = "") -> None:
+        self.path, self.scope, self.binary, self.subfolder = path, scope, binary, subfolder
         self.original = read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES)
         self.encoding = Encoding("latin-1") if binary else detect(self.original) if self.original else Encoding()
         text = self.encoding.decode(self.original or b"")
@@ -49,7 +50,7 @@ class Draft:
     @property
     def document(self) -> Document:
         if self._document is None:
-            self._document = Document(str(self.path), self.scope, self.lines)
+            self._document = Document(str(self.path), self.scope, self.lines, self.subfolder)
         return self._document
 
     def set_lines(self, lines: list[str] | None) -> None:
@@ -69,18 +70,24 @@ class Draft:
 
     def splice(self, start: int, end: int, new: list[str]) -> None:
         """Replace lines[start:end] with lines given without their ends."""
+        self.splice_all([(start, end, new)])
+
+    def splice_all(self, edits: Iterable[tuple[int, int, list[str]]]) -> None:
+        """Several that do not overlap, the last in the file first."""
         self.require_writable()
-        lines, added = list(self.lines), [line + self.ending for line in new]
-        if lines and not lines[-1].endswith(("\n", "\r")):
-            if start == len(lines):
-                lines[-1] += self.ending
-            elif end == len(lines) and new:
-                added[-1] = new[-1]
-        lines[start:end] = added
+        lines = list(self.lines)
+        for start, end, new in edits:
+            added = [line + self.ending for line in new]
+            if lines and not lines[-1].endswith(("\n", "\r")):
+                if start == len(lines):
+                    lines[-1] += self.ending
+                elif end == len(lines) and new:
+                    added[-1] = new[-1]
+            lines[start:end] = added
         self.set_lines(lines)
 
     def find(self, entry_id: str) -> list[Entry]:
-        return [entry for entry in self.document.entries if entry.id == entry_id]
+        return list(self.document.by_id.get(entry_id, ()))
 
     def _extent(self, entry: Entry) -> tuple[int, int]:
         """The entry's lines, with a comment that stands above it."""
@@ -93,11 +100,20 @@ class Draft:
 
     def remove(self, *entries: Entry) -> None:
         """Remove entries of the current document."""
-        for start, end in sorted(map(self._extent, entries), reverse=True):
-            gap_above = start > 0 and not self.lines[start - 1].strip()
-            if gap_above and end < len(self.lines) and not self.lines[end].strip():
+        gone: set[int] = set()
+        for start, end in sorted(set(map(self._extent, entries)), reverse=True):
+            gone.update(range(start, end))
+            while end in gone:
                 end += 1
-            self.splice(start, end, [])
+            if (
+                start > 0
+                and not self.lines[start - 1].strip()
+                and end < len(self.lines)
+                and not self.lines[end].strip()
+            ):
+                gone.add(end)  # or two blank lines would meet
+        if gone:
+            self.splice_all((number, number + 1, []) for number in sorted(gone, reverse=True))
 
     def rewrite(self, entry: Entry, content: str, meta: dict[str, str]) -> None:
         """Give an entry of the current document new text or metadata. Its id is written down so that it stays."""

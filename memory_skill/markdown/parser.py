@@ -1,14 +1,16 @@
 """A markdown file as entries and problems. It never raises on what a person wrote."""
 
 import os
+from bisect import bisect_left
 from collections import Counter
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
 from ..core.fields import FIELDS
 from ..core.results import Problem
+from ..core.secrets import find_secrets
 from ..core.vocabulary import TYPES
-from ..language import dates
+from ..language import dates, lexicon
 from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose
 from ..language.patterns import lazy
 from . import notation
@@ -20,6 +22,16 @@ _SHORT_TOPIC = 1800
 _ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
 _ID = lazy(r"[\w-]{3,40}")
 _NOTHING = lazy(r"[\s_*.…-]*$|</?(?:details|div|br|p|center|hr)\b[^<>]{0,80}>$")
+_ARCHIVE = lazy(r"^archive(?:/[\d-]+)*(?:/|$)")
+_CODE = lazy(r"`[^`]*`")
+_PRIVATE_MARK = lazy(
+    rf"(?i)<!--(?:[^<>]{{0,2000}}?(?:{lexicon.source('VISIBILITY_LABEL')})\W{{1,20}}(?:{lexicon.source('PRIVATE_MARK')})"
+    rf"|\W{{0,20}}(?:{lexicon.source('PRIVATE_MARK')})(?:\W{{1,4}}(?:true|yes))?\W{{0,20}}-->)"
+)
+_SECRET = (
+    "A secret ({}) is written here. Output masks it; remove it from the file and replace it."
+    " If it is none, end the line with `<!-- not_secret:yes -->`, or run `update ID --not-secret`."
+)
 _heading_day = lru_cache(maxsize=1024)(dates.parse_day)
 
 
@@ -38,7 +50,7 @@ def classify(path: str) -> tuple[str, str | None]:
 class Document:
     """One parsed file. Entries hold the text as written; the index masks secrets."""
 
-    def __init__(self, path: str, scope: str, lines: list[str]) -> None:
+    def __init__(self, path: str, scope: str, lines: list[str], subfolder: str = "") -> None:
         self.path, self.scope = path, scope
         self.kind, self.day = classify(path)
         self.problems: list[Problem] = []
@@ -46,19 +58,59 @@ class Document:
         self.repeats: list[Entry] = []
         """Lines that only record that another entry was said again."""
         self._stem = os.path.splitext(os.path.basename(path))[0]
-        self._private = f"{os.sep}{PRIVATE_FOLDER}{os.sep}" in path
+        self._folder = _ARCHIVE.sub("", subfolder)
         self._seen: Counter[str] = Counter()
         self._written_ids: dict[str, str] = {}
-        self._body = body = Body(self._readable(lines))
+        self._lines = self._readable(lines)
+        self._body = body = Body(self._lines)
         self.conflicted = bool(body.conflicts)
         for number, message in body.problems:
             self._complain(number, message)
         self._check_name()
         self._front_day = dates.parse_day(self._front("date"))
+        self._private = PRIVATE_FOLDER in subfolder.split("/") or any(
+            _PRIVATE_MARK.match(f"<!-- {key}: {self._front(key)} -->") for key in ("visibility", "private", *body.front)
+        )
         spans, headings = group(body)
         self.headings: list[Heading] = headings
         for span in self._topic_spans(spans) if self.kind == TOPIC else spans:
             self._add(span)
+        self._apply_private_marks()
+
+    @cached_property
+    def by_id(self) -> dict[str | None, list[Entry]]:
+        found: dict[str | None, list[Entry]] = {}
+        for entry in self.entries:
+            for entry_id in (entry.id, entry.former_id):
+                found.setdefault(entry_id, []).append(entry)
+        return found
+
+    def secrets(self) -> list[Problem]:
+        """The lines that hold one, but for those that a person marked as `not_secret`."""
+        text = "\n".join(self._lines)
+        problems, line, position = [], 1, 0
+        marked = [range(entry.line, entry.end_line + 1) for entry in self.entries if "not_secret" in entry.meta]
+        for start, _, kind in find_secrets(text):
+            line, position = line + text.count("\n", position, start), start
+            if "<!-- not_secret:yes" not in self._lines[line - 1] and not any(line in lines for lines in marked):
+                problems.append(Problem(path=self.path, line=line, message=_SECRET.format(kind)))
+        return problems
+
+    def _apply_private_marks(self) -> None:
+        """A comment that says so makes an entry private, however it is spelt. When in doubt, both neighbours are."""
+        for number, line in enumerate(self._lines, 1):
+            if "<!--" not in line or not _PRIVATE_MARK.search(_CODE.sub("", line)):
+                continue
+            after = bisect_left(self.entries, number, key=lambda entry: entry.end_line)
+            marked = self.entries[after : after + 1]
+            if marked and marked[0].line <= number:
+                # These may be the entry's own words: in a fence, or stored as they are.
+                fenced = sum("```" in above for above in self._lines[marked[0].line - 1 : number]) % 2
+                marked = [] if fenced or marked[0].written_by_product else marked
+            elif after and (self.entries[after - 1].end_line == number - 1 or not marked):
+                marked.append(self.entries[after - 1])
+            for entry in marked:
+                entry.private = True
 
     def _complain(self, number: int, message: str) -> None:
         self.problems.append(Problem(path=self.path, line=number + 1, message=message))
@@ -136,8 +188,10 @@ class Document:
         if self.kind == RETIRED:
             heading = tuple(filter(None, [meta.get("from")]))
         memory_type = memory_type or infer_type(content, heading)
+        entry_id, former_id = (meta["id"], None) if "id" in meta else self._derive_id(content)
         entry = Entry(
-            id=meta.get("id") or self._derive_id(content),
+            id=entry_id,
+            former_id=former_id,
             content=content,
             type=memory_type,
             importance=fraction(meta.get("importance"), -1)
@@ -162,11 +216,12 @@ class Document:
     def _has_second_title(self) -> bool:
         return len(self.headings) > 1 and self.headings[1].level == 1
 
-    def _derive_id(self, content: str) -> str:
+    def _derive_id(self, content: str) -> tuple[str, str | None]:
         """From the words, so it survives moves, re-wrapping and re-encoding; twins in one file are counted."""
         words = " ".join(content.split())
         self._seen[words] += 1
-        return digest(self.scope, self._stem if self.kind == TOPIC else self._log_name(), self._seen[words], words)
+        in_file = digest(self.scope, self._stem if self.kind == TOPIC else self._log_name(), self._seen[words], words)
+        return (digest(self._folder, in_file), in_file) if self._folder else (in_file, None)
 
     def _log_name(self) -> str:
         slug = self._stem[10:] if self.day and self._stem.startswith(self.day) else ""

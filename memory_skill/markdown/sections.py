@@ -1,6 +1,8 @@
 """Where a new entry goes in a file."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.entry import LOG, Entry
 from ..core.errors import Conflict
@@ -15,6 +17,8 @@ _SECTION_OF = {"strategy": "decision", "insight": "lesson", "personality_trait":
 
 Addition = tuple[str, dict[str, str]]
 """Text and metadata."""
+Place = tuple[str, str]
+"""A kind of section, or else the title of a heading."""
 
 
 def section_of(memory_type: str) -> str:
@@ -37,52 +41,79 @@ def is_section(title: str, section: str) -> bool:
     return (short or plain in lexicon.words("LONG_TITLES")) and heading_type(plain) == section
 
 
-def _places(draft: Draft, section: str, title: str) -> Iterator[tuple[int, list[str]]]:
-    """Places to try, best first: a line number and the lines that go before the entry."""
-    headings, end = draft.document.headings, len(draft.lines)
-    if section == LOG:
+class _Places:
+    """Where additions go in a document."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._headings = draft, draft.document.headings
         entries = draft.document.entries
-        flat = (
-            all(heading.level == 1 for heading in headings)
-            and len(headings) <= 1
-            and all(entry.shape == "item" for entry in entries)
-        )
-        if flat or (headings and headings[-1].title in SECTION_TITLES[LOG]):
-            yield end, []
-    else:
-        for heading, following in zip(headings, [*(later.line for later in headings[1:]), end], strict=False):
-            if heading.title == title or (section and is_section(heading.title, section)):
-                last = max(
-                    (entry.end_line for entry in draft.document.entries if heading.line < entry.line <= following),
-                    default=0,
-                )
-                yield last or heading.line + 1, []
-    opening = [f"## {title}", ""]
-    yield end, opening
-    # The end of the file may be inside an unclosed fence.
-    for heading in headings[1:2] or []:
-        yield heading.line, opening
-    yield next((n for n, line in enumerate(draft.lines) if line.lstrip(" ").startswith(("```", "~~~"))), 0), opening
+        self.item_ends = {entry.end_line for entry in entries + draft.document.repeats if entry.shape == "item"}
+        self._ends = [heading.line + 1 for heading in self._headings]
+        for entry in entries:
+            if above := bisect_left(self._headings, entry.line, key=lambda heading: heading.line):
+                self._ends[above - 1] = entry.end_line
+        self._titled: defaultdict[str, list[int]] = defaultdict(list)
+        for number, heading in enumerate(self._headings):
+            self._titled[heading.title].append(number)
+
+    def options(self, section: str, title: str) -> Iterator[tuple[int, str]]:
+        """Best first: a line number, and the heading to write there, if any."""
+        headings, lines = self._headings, self._draft.lines
+        if section == LOG:
+            flat = len(headings) <= 1 and all(heading.level == 1 for heading in headings)
+            flat = flat and all(entry.shape == "item" for entry in self._draft.document.entries)
+            if flat or (headings and headings[-1].title in SECTION_TITLES[LOG]):
+                yield len(lines), ""
+        else:
+            named = [n for n, heading in enumerate(headings if section else ()) if is_section(heading.title, section)]
+            yield from ((self._ends[number], "") for number in sorted({*named, *self._titled[title]}))
+        yield len(lines), title
+        # The end of the file may be inside an unclosed fence.
+        yield from ((heading.line, title) for heading in headings[1:2])
+        yield next((n for n, line in enumerate(lines) if line.lstrip(" ").startswith(("```", "~~~"))), 0), title
+
+
+def _insert(draft: Draft, places: _Places, groups: Mapping[tuple[int, str], list[Addition]]) -> list[Entry] | None:
+    """The new entries; or None, with the draft as it was, if a re-parse shows that anything else changed."""
+    before, known = draft.lines, draft.document.entries + draft.document.repeats
+    blocks: defaultdict[int, list[str]] = defaultdict(list)
+    for (position, title), additions in sorted(groups.items(), key=lambda group: bool(group[0][1])):
+        above = blocks[position][-1] if blocks[position] else before[position - 1] if position else ""
+        blocks[position] += [""] if above.strip() and (title or position not in places.item_ends) else []
+        blocks[position] += [f"## {title}", ""] if title else []
+        blocks[position] += [line for text, meta in additions for line in notation.as_item(notation.write(text, meta))]
+    new_lines: set[int] = set()
+    for position, block in sorted(blocks.items()):
+        block += [""] if position < len(before) and before[position].strip() else []
+        new_lines.update(range(position + len(new_lines) + 1, position + len(new_lines) + 1 + len(block)))
+    draft.splice_all((position, position, blocks[position]) for position in sorted(blocks, reverse=True))
+    found = draft.document.entries + draft.document.repeats
+    expected = [entry.content for entry in known] + [text for additions in groups.values() for text, _ in additions]
+    if sorted(entry.content for entry in found) == sorted(expected):
+        return sorted((entry for entry in found if entry.line in new_lines), key=lambda entry: entry.line)
+    draft.set_lines(before)
+    return None
+
+
+def append_all(draft: Draft, groups: Mapping[Place, Sequence[Addition]]) -> list[Entry]:
+    """Add entries under many headings with one parse of the file, and return them in the file's order."""
+    draft.require_writable()
+    places, text = _Places(draft), draft.text
+    options = {
+        (section, title): places.options(section, title or section_title(section, language(text + additions[0][0])))
+        for (section, title), additions in groups.items()
+    }
+    while True:
+        placed: defaultdict[tuple[int, str], list[Addition]] = defaultdict(list)
+        for place, additions in groups.items():
+            if (option := next(options[place], None)) is None:
+                raise Conflict(f"There is no safe place to add to {draft.path}. `memory-skill check` names the cause.")
+            placed[option] += additions
+        if (added := _insert(draft, places, placed)) is not None:
+            return added
+        if len(groups) > 1:
+            return [entry for place, additions in groups.items() for entry in append_all(draft, {place: additions})]
 
 
 def append(draft: Draft, additions: Sequence[Addition], section: str, title: str = "") -> list[Entry]:
-    """Add entries under a section (or a `title` of the caller's), proving by a re-parse that nothing else changed."""
-    draft.require_writable()
-    title = title or section_title(section, language(draft.text + additions[0][0]))
-    items = [line for content, meta in additions for line in notation.as_item(notation.write(content, meta))]
-    before, known = draft.lines, draft.document
-    expected = sorted([entry.content for entry in known.entries + known.repeats] + [text for text, _ in additions])
-    for position, opening in list(_places(draft, section, title)):
-        above = before[position - 1] if position else ""
-        after_item = not opening and any(
-            entry.end_line == position and entry.shape == "item" for entry in known.entries + known.repeats
-        )
-        gap_above = [""] if above.strip() and not after_item else []
-        gap_below = [""] if position < len(before) and before[position].strip() else []
-        draft.splice(position, position, gap_above + opening + items + gap_below)
-        found = draft.document.entries + draft.document.repeats
-        if sorted(entry.content for entry in found) == expected:
-            first = position + len(gap_above) + len(opening)
-            return [entry for entry in found if first < entry.line <= first + len(items)]
-        draft.set_lines(before)
-    raise Conflict(f"There is no safe place to add to {draft.path}. Run `memory-skill check` and fix what it names.")
+    return append_all(draft, {(section, title): additions})

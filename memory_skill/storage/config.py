@@ -137,9 +137,11 @@ def _read(path: Path, trusted: bool) -> Json:
     return parsed
 
 
-def load_settings(project_config: Path, overrides: Mapping[str, object]) -> tuple[Settings, list[Problem]]:
+def load_settings(project_config: Path | None, overrides: Mapping[str, object]) -> tuple[Settings, list[Problem]]:
     settings, problems = Settings(), []
     for path, trusted in ((user_config_path(), True), (project_config, False)):
+        if path is None:
+            continue
         parsed = _read(path, trusted)
         if settings.auto_compact == "off":
             parsed["values"].pop("auto_compact", None)

@@ -1,5 +1,6 @@
 """The log file at a fixed place, since hosts swallow standard error."""
 
+import errno
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -26,6 +27,7 @@ def log_error(context: str, error: BaseException) -> None:
             log_path(), maxBytes=1_000_000, backupCount=2, encoding="utf-8", errors="backslashreplace"
         )
         handler.setFormatter(logging.Formatter("%(asctime)s ERROR %(message)s"))
+        handler.handleError = lambda _: None  # type: ignore[method-assign, assignment]  # or it prints a traceback
         handler.emit(logging.makeLogRecord({"msg": text}))
         handler.close()
 
@@ -43,5 +45,8 @@ def explain(context: str, error: Exception) -> str:
     if isinstance(error, MemorySkillError):
         return masked(str(error))
     if isinstance(error, OSError):
-        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check its path and permissions."
+        advice = (
+            "Free some space, then try again." if error.errno == errno.ENOSPC else "Check its path and permissions."
+        )
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. {advice}"
     return masked(f"Unexpected {type(error).__name__}: {error}. See {log_path()}, or run `memory-skill doctor`.")

@@ -1,15 +1,16 @@
 """Running git without disturbing the user's staged work or hooks."""
 
 import os
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import Conflict
 from ..core.secrets import masked
 from ..language.prose import shorten
-from .workspace import Workspace
 
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -20,8 +21,10 @@ class GitError(Conflict):
 
 
 class Git:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, bare: bool = False) -> None:
         self.folder = folder
+        # Under `safe.bareRepository=explicit` git uses a bare repository only when it is named.
+        self._place = ["-C", str(folder), *(["--git-dir", str(folder)] if bare else [])]
 
     def attempt(
         self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None
@@ -30,7 +33,7 @@ class Git:
         quiet = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
         try:
             return subprocess.run(
-                ["git", *quiet, "-C", str(self.folder), *arguments],
+                ["git", *quiet, *self._place, *arguments],
                 input=data, capture_output=True, timeout=120, check=False,
                 env={**inherited, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
             )  # fmt: skip
@@ -49,6 +52,14 @@ class Git:
 
     def revision(self, name: str) -> str | None:
         return self.attempt("rev-parse", "--verify", "--quiet", name).stdout.decode().strip() or None
+
+    def not_ignored(self, paths: Sequence[Path]) -> list[Path]:
+        """Those that `git add` would take, because git tracks them or no rule ignores them."""
+        names = {os.fsencode(path.relative_to(self.folder).as_posix()): path for path in paths}
+        ignored = self.attempt("check-ignore", "-z", "--stdin", data=b"\0".join(names))
+        if ignored.returncode > 1 and not self.attempt("rev-parse").returncode:
+            return list(paths)  # such as paths beyond a link
+        return [] if ignored.returncode > 1 else [names[name] for name in names.keys() - ignored.stdout.split(b"\0")]
 
     def identity(self) -> dict[str, str]:
         """The user's own name if git knows it."""
@@ -88,18 +99,29 @@ def checkout_of(folder: Path) -> Git | None:
     return Git(top) if top else None
 
 
-def commit_quietly(workspace: Workspace, paths: Sequence[Path], summary: str, notify: Callable[[str], None]) -> None:
-    """Commit just these files. The change is saved already, so a failure is only a notice."""
-    for space in workspace.spaces:
-        own = [path for path in paths if workspace.scope_of(str(path)) == space.scope]
-        if (git := checkout_of(space.root)) and (own := [path for path in own if path.is_relative_to(git.folder)]):
-            try:
-                _commit(git, own, summary)
-            except GitError as error:
-                notify(f"Saved, but not committed. {error}")
+def keep_out_of_git(folder: Path, paths: Sequence[Path], has_rule: bool) -> None:
+    """Before private files are written. Without `has_rule` the folder is about to get its own .gitignore."""
+    if (git := checkout_of(folder)) is None or not shutil.which("git"):
+        return
+    listed = git.attempt("ls-files", "-z", "--", f":(literal){folder.relative_to(git.folder).as_posix()}").stdout
+    tracked = {git.folder / os.fsdecode(name) for name in listed.split(b"\0") if name}
+    if not tracked and not (has_rule and git.not_ignored(paths)):
+        return
+    # The repository's own .gitignore says otherwise, or may after a checkout. This rule outranks it.
+    exclude, rule = git.folder / git.text("rev-parse", "--git-path", "info/exclude"), f"**/memory/{folder.name}/"
+    with suppress(OSError):
+        if not exclude.exists() or rule.encode() not in exclude.read_bytes():
+            exclude.parent.mkdir(exist_ok=True)
+            with exclude.open("a", encoding="utf-8") as file:
+                file.write(f"\n{rule}\n")
+    for path in git.not_ignored(paths):
+        advice = f'Run `git rm -r --cached "{folder}"`' if path in tracked else f"Make git ignore {folder}"
+        raise Conflict(f"Git would see {path}, so nothing private was written. {advice}, then try again.")
 
 
-def _commit(git: Git, paths: list[Path], summary: str) -> None:
+def commit_only(git: Git, paths: list[Path], summary: str) -> None:
+    if git.attempt("symbolic-ref", "--quiet", "HEAD").returncode:
+        raise GitError("HEAD is detached, and a commit there would be left behind. Switch to a branch, then commit.")
     state = Path(git.text("rev-parse", "--absolute-git-dir"))
     if any((state / name).exists() for name in _UNFINISHED):
         raise GitError("A merge or rebase is under way; commit the memory files after it.")

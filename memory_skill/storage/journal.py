@@ -7,12 +7,15 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+from ..core import limits
 from ..markdown.draft import Draft
 from ..markdown.encoding import Encoding, split_lines
 from . import hunks
-from .disk import read_json
+from .disk import make_private_folder, read_json, replace
 
 KEPT_RECORDS = 2000
+KEPT_BYTES = 50 * limits.MEGABYTE
+_SMALL_RECORD = 64 * 1024
 FileChange = dict[str, Any]
 Record = dict[str, Any]
 
@@ -35,7 +38,10 @@ def describe(draft: Draft, root: Path) -> FileChange:
         ]
     else:
         change["form"] = [draft.encoding.codec, draft.encoding.bom]
-        change["hunks"] = hunks.diff(draft.original_lines, split_lines(draft.text))
+        lines = split_lines(draft.text)
+        change["hunks"] = found = hunks.diff(draft.original_lines, lines)
+        before, after = hunks.sections(draft.original_lines), hunks.sections(lines)
+        change["sections"] = [[before[hunk[0]] for hunk in found], [after[hunk[1]] for hunk in found]]
     return change
 
 
@@ -43,7 +49,7 @@ def reversed_change(change: FileChange) -> FileChange:
     turned = {**change, "before": change["after"], "after": change["before"]}
     if "bytes" in change:
         return turned | {"bytes": change["bytes"][::-1]}
-    return turned | {"hunks": hunks.reverse(change["hunks"])}
+    return turned | {"hunks": hunks.reverse(change["hunks"]), "sections": change.get("sections", [])[::-1]}
 
 
 def replay(change: FileChange, draft: Draft) -> bool:
@@ -60,7 +66,8 @@ def replay(change: FileChange, draft: Draft) -> bool:
     if current == change["before"]:
         draft.set_lines(None if change["after"] is None else hunks.apply_exactly(draft.lines, change["hunks"]))
         return True
-    lines, clean = hunks.apply_loosely(draft.lines, change["hunks"])
+    targets = change["sections"][1] if change.get("sections") else [None] * len(change["hunks"])
+    lines, clean = hunks.apply_loosely(draft.lines, change["hunks"], targets)
     if lines or draft.exists:
         draft.set_lines(lines)
     return clean
@@ -74,11 +81,16 @@ class Journal:
         names = os.listdir(self.folder) if self.folder.is_dir() else []
         return [self.folder / name for name in sorted(names) if name[0].isdigit()]
 
-    def next_file(self) -> Path:
-        files = self.files()
-        for old in files[:-KEPT_RECORDS]:
-            old.unlink(missing_ok=True)
-        return self.folder / f"{int(files[-1].stem) + 1 if files else 1:09d}.json"
+    def add(self, record: Path) -> None:
+        """Move a record in, and drop the oldest past the limits. The newest stays whatever its size."""
+        make_private_folder(self.folder)
+        files, size = self.files(), record.stat().st_size
+        number = int(files[-1].stem) + 1 if files else 1
+        replace(record, self.folder / f"{number:09d}.json")
+        if size > _SMALL_RECORD or number % 16 == 0:  # adding up the sizes costs more than a small write
+            for age, file in enumerate(reversed(files), 1):
+                if age >= KEPT_RECORDS or (size := size + file.stat().st_size) > KEPT_BYTES:
+                    file.unlink(missing_ok=True)
 
     def newest_first(self) -> Iterator[tuple[Path, Record]]:
         for file in reversed(self.files()):

@@ -8,12 +8,20 @@ from functools import partial
 from operator import attrgetter
 
 from ..core.entry import GLOBAL, PRIVATE_FOLDER
+from ..language import lexicon
+from ..language.patterns import lazy
 from .spaces import Space
 
-_OUR_OTHER_FOLDERS = frozenset({"artifacts", "checkpoints", "dreaming", "node_modules"})
+_OUR_OTHER_FOLDERS = frozenset({"artifacts", "checkpoints"})
+_OTHERS_FOLDERS = frozenset({"dreaming", "node_modules"})
 _NOT_ENTRIES = frozenset({"DREAMS.md", "dreams.md", "DIGEST.md", "SOUL.md", "IDENTITY.md"})
 _SUFFIXES = (".md", ".MD", ".Md", ".markdown")
 _DEEPEST = 5
+# A tool's word for it; or, after MEMORY or a date, a machine's name; or a number after MEMORY.
+_CONFLICT_COPY = lazy(
+    rf"(?i){lexicon.source('CONFLICT_COPY')}|^(?:memory|[\d-]{{10}})-(?:(?:desktop|laptop)-\w{{7}}|.*macbook.*)\.md$"
+    r"|^memory(?: \d+| ?\(\d+\))\.md$"
+)
 _BY_DESCRIPTOR = os.stat in os.supports_dir_fd and os.listdir in os.supports_fd
 
 _FIELDS = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_mode")
@@ -23,6 +31,8 @@ Stamp = tuple[int, int, int, int]
 """Size, mtime, ctime and mode. An editor can restore the mtime but not the ctime."""
 LEAVES_FOLDER: Stamp = (-1, 0, 0, 0)
 UNREADABLE: Stamp = (-2, 0, 0, 0)
+TOO_DEEP: Stamp = (-3, 0, 0, 0)
+RESERVED_NAME: Stamp = (-4, 0, 0, 0)
 Listing = dict[str, dict[str, Stamp]]
 """Folder, then file name."""
 
@@ -79,8 +89,21 @@ def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> No
                 files[name] = target
         elif boundary and not stays_inside(path, boundary):
             files[name] = LEAVES_FOLDER
-        elif name not in _OUR_OTHER_FOLDERS and depth < _DEEPEST and not (boundary and stat.S_ISLNK(stamp[3])):
+        elif name in _OTHERS_FOLDERS or (boundary and stat.S_ISLNK(stamp[3])):
+            continue
+        elif name not in _OUR_OTHER_FOLDERS and depth < _DEEPEST:
             _walk(path, boundary, listing, depth + 1)
+        elif depth and not folder.endswith(PRIVATE_FOLDER) and _holds_markdown(path):
+            files[name] = RESERVED_NAME if name in _OUR_OTHER_FOLDERS else TOO_DEEP
+
+
+def _holds_markdown(folder: str) -> bool:
+    return any(name.endswith(_SUFFIXES) for _, _, names in os.walk(folder) for name in names)
+
+
+def is_conflict_copy(name: str) -> bool:
+    """True for the second copy that Syncthing, Dropbox, iCloud, OneDrive and their like keep after a clash."""
+    return bool(_CONFLICT_COPY.search(name))
 
 
 def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:

@@ -47,6 +47,14 @@ class Space:
     def private(self) -> Path:
         return self.folder / PRIVATE_FOLDER
 
+    def subfolder(self, path: str | Path) -> str:
+        """The folders between the memory folder and a file, such as `archive/2026-03`."""
+        parent = os.path.dirname(path)
+        for folder in (self.folder, *(folder for _, _, folder in self.layouts)):
+            if parent.startswith(f"{folder}{os.sep}"):
+                return parent.removeprefix(f"{folder}{os.sep}").replace(os.sep, "/")
+        return ""
+
     def retired_file(self, private: bool) -> Path:
         return (self.private if private else self.archive) / "retired.md"
 
@@ -117,7 +125,8 @@ def _main_checkout(folder: Path) -> Path:
         return folder
     if not linked:
         return folder
-    return common.parent if common.name == ".git" else common
+    # A bare clone has no checkout of its own, and is no place for memory unless some is there already.
+    return common.parent if common.name == ".git" else common if layouts_in(common) else folder
 
 
 def _is_throwaway(folder: Path) -> bool:

@@ -7,18 +7,22 @@ saved nothing has changed; after it, the next call finishes the job.
 import os
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 
 from ..core import limits
+from ..core.entry import GLOBAL
 from ..core.errors import Conflict, StorageError
 from ..markdown.draft import Draft, read_bytes
 from ..markdown.encoding import decode
 from . import disk, journal
 from .locks import locked
 from .workspace import Workspace
+
+_ATTEMPTS = 50
 
 
 def _staging_name(path: Path) -> Path:
@@ -36,6 +40,8 @@ class Transaction:
         self.ids: list[str] = []
         self.extra: dict[str, object] = {}
         self.drafts: dict[Path, Draft] = {}
+        self.lock_global: Callable[[], object] = lambda: None
+        """Called before a file of the global space is read."""
 
     def draft(self, path: str | Path, binary: bool = False) -> Draft:
         path = Path(path)
@@ -46,7 +52,9 @@ class Transaction:
                     f"{path} is reached through a link that leaves the memory folder. Remove the link,"
                     " or set `follow_symlinks: true` in the user's config.yaml."
                 )
-            self.drafts[path] = Draft(path, scope, binary)
+            if scope == GLOBAL:
+                self.lock_global()
+            self.drafts[path] = Draft(path, scope, binary, self.workspace.subfolder(path))
         return self.drafts[path]
 
     def ignore_in_git(self, folder: Path) -> None:
@@ -82,6 +90,7 @@ class Transaction:
             "summary": self.summary,
             "ids": self.ids,
             "time": datetime.now().astimezone().isoformat(timespec="seconds"),
+            "stamp": time.time_ns(),
             "changes": changes,
             "undoable": undoable,
             "folders": self._new_folders(drafts),
@@ -97,10 +106,7 @@ class Transaction:
                     _staging_name(Path(os.path.realpath(draft.path))).unlink(missing_ok=True)
             raise
         for draft, change in zip(drafts, changes, strict=True):
-            if read_bytes(draft.path, limits.ARTIFACT_BYTES) == draft.original:
-                _install(draft)
-            else:
-                _replay(change, draft.path)  # an editor saved it just now
+            _install(draft, change)
         _move_intent_to_journal(workspace, undoable)
         return drafts
 
@@ -125,53 +131,79 @@ def _stage(draft: Draft) -> None:
             os.chmod(_staging_name(target), mode)
 
 
-def _install(draft: Draft) -> None:
+def _swap(draft: Draft) -> bytes | None:
+    """Put the staged file in place, and return what the file that it replaced held in the end."""
     target = Path(os.path.realpath(draft.path))
-    if draft.exists:
-        disk.replace(_staging_name(target), target)
-    else:
-        draft.path.unlink(missing_ok=True)
-    disk.sync_folder(target.parent)
+    with ExitStack() as stack:
+        # Whoever has the old file open may still write to it. Windows does not replace an open file at all.
+        old = None if draft.original is None or sys.platform == "win32" else stack.enter_context(target.open("rb"))
+        if draft.exists:
+            disk.replace(_staging_name(target), target)
+        else:
+            draft.path.unlink(missing_ok=True)
+        disk.sync_folder(target.parent)
+        return old.read() if old else draft.original
 
 
-def _replay(change: journal.FileChange, path: Path) -> None:
+def _redraft(change: journal.FileChange, path: Path) -> Draft | None:
+    """Stage a change on the file as it is now; None if that changes nothing."""
     draft = Draft(path, change["scope"], "bytes" in change)
     journal.replay(change, draft)
-    if draft.data != draft.original:
-        _stage(draft)
-        _install(draft)
+    if draft.data == draft.original:
+        _staging_name(Path(os.path.realpath(path))).unlink(missing_ok=True)
+        return None
+    _stage(draft)
+    return draft
+
+
+def _install(draft: Draft | None, change: journal.FileChange) -> None:
+    """An editor takes no lock and may save at any moment. What it wrote is kept."""
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        if draft is None:
+            return
+        if read_bytes(draft.path, limits.ARTIFACT_BYTES) == draft.original or not attempts_left:
+            if (late := _swap(draft)) == draft.original:
+                return
+            draft.set_data(late)
+            change = journal.describe(draft, draft.path.parent)
+        draft = _redraft(change, draft.path)
 
 
 def _move_intent_to_journal(workspace: Workspace, undoable: bool) -> None:
     if undoable:
-        history = journal.Journal(workspace.state / "journal")
-        disk.make_private_folder(history.folder)
-        disk.replace(workspace.intent_file, history.next_file())
+        journal.Journal(workspace.state / "journal").add(workspace.intent_file)
     else:
         workspace.intent_file.unlink()
     disk.sync_folder(workspace.state)
 
 
-def _recover(workspace: Workspace) -> None:
+def _recover(workspace: Workspace, timeout: float) -> None:
     """Finish the change of a process that died. The caller holds the write lock."""
     if record := disk.read_json(workspace.intent_file):
         for change in record["changes"]:
-            _replay(change, workspace.project.root / change["path"])
+            with global_lock(workspace, timeout) if change["scope"] == GLOBAL else nullcontext():
+                _install(_redraft(change, workspace.project.root / change["path"]), change)
         _move_intent_to_journal(workspace, record["undoable"])
     else:
         workspace.intent_file.unlink(missing_ok=True)
 
 
+def global_lock(workspace: Workspace, timeout: float = 60) -> AbstractContextManager[None]:
+    """Taken only inside a project's lock, so that two writers never wait for each other."""
+    return locked(workspace.shared_state / "write.lock", timeout)
+
+
 @contextmanager
-def write_lock(workspace: Workspace) -> Iterator[None]:
+def write_lock(workspace: Workspace, timeout: float) -> Iterator[None]:
+    """The lock on a project's files and state."""
     try:
         with ExitStack() as stack:
-            stack.enter_context(locked(workspace.shared_state / "write.lock"))
+            stack.enter_context(locked(workspace.state / "write.lock", timeout))
             if sys.platform != "win32" and workspace.project.root.is_dir():
                 # Also keeps out a process with another home, such as an agent in a container.
-                stack.enter_context(locked(workspace.project.root))
+                stack.enter_context(locked(workspace.project.root, timeout))
             if workspace.intent_file.exists():
-                _recover(workspace)
+                _recover(workspace, timeout)
             yield
     except OSError as error:
         raise StorageError(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 
 from ..core.entry import GLOBAL, PROJECT
@@ -33,6 +34,7 @@ class Workspace:
         self._watched: list[str] = []
         self._stamps: list[tuple[int, int] | None] = []
         self._root = root
+        self.with_project = True
         self.reload()
 
     def reload(self) -> None:
@@ -41,7 +43,7 @@ class Workspace:
         folders = [f"{project.root}/{host.folder}" for host in HOSTS.values() if host.folder]
         self._watched = [str(user_config_path()), str(config), f"{project.root}/memory", *folders]
         self._stamps = list(map(_stamp, self._watched))
-        self.settings, self.config_problems = load_settings(config, self.overrides)
+        self.settings, self.config_problems = load_settings(config if self.with_project else None, self.overrides)
         self.state = self.shared_state / "state" / registry.register(project)
         """This project's journal, queue and proposals."""
         self.intent_file = self.state / "intent.json"
@@ -53,7 +55,21 @@ class Workspace:
 
     @property
     def spaces(self) -> tuple[Space, ...]:
-        return (self.project, self.global_space) if self.with_global else (self.project,)
+        wanted = ((self.project, self.with_project), (self.global_space, self.with_global))
+        return tuple(space for space, included in wanted if included)
+
+    def global_only(self) -> "Workspace":
+        """Without the project's entries and settings. Changes are still recorded in the project's journal."""
+        alone = copy(self)
+        alone.with_project = False
+        alone.reload()
+        return alone
+
+    def state_of(self, scope: str) -> Path:
+        return self.shared_state if scope == GLOBAL else self.state
+
+    def subfolder(self, path: str | Path) -> str:
+        return self.space(self.scope_of(str(path))).subfolder(path)
 
     def space(self, scope: str) -> Space:
         if scope == GLOBAL and not self.with_global:

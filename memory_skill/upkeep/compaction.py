@@ -21,7 +21,7 @@ from .steps.merge import find_paraphrases
 def _full_plan(session: Session, space: Space) -> tuple[Drafted, list[Proposal]]:
     """The rules' plan, with a model's ideas and likely paraphrases among the steps that wait."""
     entries = model_plan.candidates(session.view, space.scope)
-    ideas = model_plan.ask_model(session, entries) + find_paraphrases(session, entries)
+    ideas = model_plan.ask_model(session, space.scope, entries) + find_paraphrases(session, entries)
     rehearsal, waiting = plan(session, space)
     known = {proposal.id for proposal in rehearsal.done + waiting}
     used = {source for p in rehearsal.done if STEPS[p.kind].removes_entries for source in p.sources}
@@ -44,16 +44,19 @@ def _to_branch(rehearsal: Drafted, space: Space, branch: str) -> None:
     drafts = {
         draft.path.relative_to(git.folder).as_posix(): draft
         for draft in rehearsal.change.changed
-        if draft.path.is_relative_to(git.folder) and not draft.path.is_relative_to(space.private)
+        if draft.path.is_relative_to(git.folder) and not rehearsal.change.is_private(draft.path)
     }
-    ignored = git.attempt("check-ignore", "-z", "--stdin", data="\0".join(drafts).encode()).stdout.decode().split("\0")
-    before = {path: draft.original for path, draft in drafts.items() if path not in ignored}
+    seen = set(git.not_ignored([draft.path for draft in drafts.values()]))
+    before = {path: draft.original for path, draft in drafts.items() if draft.path in seen}
     if not before:
         raise InvalidInput("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply.")
+    check = rehearsal.change.exit_check
+    check.require({drafts[path].path: drafts[path].original for path in before}, "no branch was made")
+    check.require({drafts[path].path: drafts[path].data for path in before}, "no branch was made")
     parent = git.commit_files(head, before, "memory: Add notes not yet committed", filtered=True)
     body = "".join(f"- {step.kind} {', '.join(step.sources[:4])}: {step.reason}\n" for step in rehearsal.done)
     after = {path: drafts[path].data for path in before}
-    commit = git.commit_files(parent, after, f"memory: {rehearsal.summary}\n\n{body}", filtered=True)
+    commit = git.commit_files(parent, after, check.cleaned(f"memory: {rehearsal.summary}\n\n{body}"), filtered=True)
     git.run("update-ref", ref, str(commit), "")
 
 
@@ -68,7 +71,7 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
     if given is None:
         drafted, waiting = _full_plan(session, space)
     else:
-        proposals, faults = model_plan.validate(session.view, given, "agent")
+        proposals, faults = model_plan.validate(session.view, scope, given, "agent")
         if faults:
             raise InvalidInput(f"The plan was refused and nothing changed. {' '.join(faults)}")
         drafted = rehearse(session, [proposal for proposal in proposals if not proposal.needs_review])
@@ -106,9 +109,10 @@ def _run_unattended(session: Session) -> UpkeepRun:
     applied, waiting = 0, []
     for space in session.workspace.spaces:
         if space.exists:
-            allowed, _ = plan(session, space, only_own=session.settings.auto_compact == "own")
-            applied += len(apply(session, allowed.done, "upkeep").done)
-            rest, for_review = _full_plan(session, space)
+            with session.in_space(space.scope) as own:
+                allowed, _ = plan(own, space, only_own=own.settings.auto_compact == "own")
+                applied += len(apply(own, allowed.done, "upkeep").done)
+                rest, for_review = _full_plan(own, space)
             waiting += rest.done + for_review
     offers = find_offers(session)
     with session.write_lock():

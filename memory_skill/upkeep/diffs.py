@@ -34,7 +34,7 @@ def _lines(change: Change, old: Draft, new: Draft) -> Iterator[_Line]:
     header = header if old is new else f"move {before} -> {after}"
     yield _Line(header)
     if found := hunks.diff(old.original_lines, new.lines):
-        was = _entries_by_line(Document(str(old.path), old.scope, old.original_lines))
+        was = _entries_by_line(Document(str(old.path), old.scope, old.original_lines, old.subfolder))
         now = _entries_by_line(new.document)
         for start, new_start, removed, added, _ in found:
             for sign, first, lines, entries in (("-", start, removed, was), ("+", new_start, added, now)):

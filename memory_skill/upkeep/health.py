@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..capture.queue import Queue
 from ..core import limits
@@ -11,6 +12,7 @@ from ..core.results import Check, Finding, KnownProject, Problem, Projects, Spac
 from ..search.graph import graph_of
 from ..session import Session
 from ..storage.disk import read_json
+from ..storage.git import GitError, checkout_of
 from ..storage.registry import known_roots
 from ..storage.spaces import Space, project_space
 
@@ -27,10 +29,17 @@ def problems(session: Session) -> list[Problem]:
             message = f"`{relation}` points to {target}, which does not exist. {advice}"
             found.append(Problem(path=path, line=line, message=message))
     for entry in view.private():
-        if PRIVATE_FOLDER not in entry.path:
-            folder = workspace.space(entry.scope).private
-            message = f"A private entry is in a file that git and hosts see. Move it to {folder}."
+        if PRIVATE_FOLDER not in workspace.subfolder(entry.path).split("/"):
+            advice = f"`memory-skill update {entry.id} --visibility private` moves it out."
+            message = f"A private entry is in a file that git and hosts see. {advice}"
             found.append(Problem(path=entry.path, line=entry.line, message=message))
+    for space in workspace.spaces:
+        if (files := list(space.private.rglob("*.md"))) and (git := checkout_of(space.private)):
+            message = (
+                f"Git sees this private file. Put `*` in {space.private / '.gitignore'}, and `git rm --cached` it."
+            )
+            with suppress(GitError):
+                found += [Problem(path=str(path), line=1, message=message) for path in git.not_ignored(files)]
     return sorted(found, key=lambda problem: (problem.path, problem.line))
 
 

@@ -1,16 +1,20 @@
 """The journal read back: `history` and `undo`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..change import Change
 from ..core import validation
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound
 from ..core.results import Commit, History, PastChange
 from ..core.secrets import masked
+from ..markdown.draft import Draft
+from ..markdown.parser import Document
 from ..session import Session
 from ..storage import journal
 from ..storage.git import GitError, checkout_of
@@ -59,6 +63,38 @@ def _to_undo(session: Session, change_id: str | None) -> _Command:
     raise NotFound(f"There is nothing to undo{which}. `history` lists the changes.")
 
 
+def _owners(draft: Draft, changed: set[str]) -> Counter[tuple[object, ...]]:
+    """Each line that the change did not touch, with the entry and the heading that it belongs to."""
+    return Counter(
+        (line.strip(), entry.id, entry.heading)
+        for entry in draft.document.entries
+        for line in draft.lines[entry.line - 1 : entry.end_line]
+        if line.strip() not in changed and entry.shape not in ("file", "summary")
+    )
+
+
+def _revert(draft: Draft, made: journal.FileChange, change_id: str) -> None:
+    """In a file that was edited since, a re-parse must show that every other line kept its parent and heading."""
+    edited = draft.path.suffix == ".md" and not draft.binary and journal.checksum(draft.data) != made["after"]
+    changed = {"", *(line.strip() for _, _, old, new, _ in made.get("hunks", ()) for line in old + new)}
+    before = _owners(draft, changed) if edited else None
+    if not journal.replay(journal.reversed_change(made), draft) or (edited and _owners(draft, changed) != before):
+        raise Conflict(
+            f"The lines of change {change_id}, or their place, were edited since in {draft.path}, so nothing was"
+            " undone. Edit the file by hand, or undo another change by its id."
+        )
+
+
+def _removed_ids(change: Change) -> list[str]:
+    """The entries of which this change leaves no line. `sync` needs to know that this was meant."""
+    drafts = [draft for draft in change.changed if draft.path.suffix == ".md" and not draft.binary]
+    before = [Document(str(draft.path), draft.scope, draft.original_lines, draft.subfolder) for draft in drafts]
+    after = [draft.document for draft in drafts]
+    old, new = ({e.id for document in side for e in document.entries + document.repeats} for side in (before, after))
+    paths = {str(draft.path) for draft in drafts}
+    return sorted(entry_id for entry_id in old - new if change.view.paths_holding([entry_id]) <= paths)
+
+
 def undo(session: Session, change_id: str | None) -> PastChange:
     session.caller.require_owner("Undo")
     root = session.workspace.project.root
@@ -68,16 +104,12 @@ def undo(session: Session, change_id: str | None) -> PastChange:
             for made in command.changes:
                 if made["path"].endswith(".gitignore") and _guards_later_files(root, made, command):
                     continue
-                draft = change.draft(root / made["path"], "bytes" in made)
-                if not journal.replay(journal.reversed_change(made), draft):
-                    raise Conflict(
-                        f"Lines of change {command.id} were edited since in {draft.path}, so nothing was undone."
-                        " Edit the file by hand, or undo another change by its id."
-                    )
+                _revert(change.draft(root / made["path"], "bytes" in made), made, command.id)
             records = command.records
             change.summary = f"Undo {command.id}: {records[0]['summary']}"
             change.ids = [entry_id for record in records for entry_id in record["ids"]]
-            change.extra = {"undoes": records[0]["command"]}
+            change.extra = {"undoes": records[0]["command"], "reverts": records[0].get("reverts", records[0]["action"])}
+            change.extra["removed"] = _removed_ids(change)
         for folder in (folder for record in records for folder in record["folders"]):
             with suppress(OSError):  # it holds something newer
                 (root / folder).rmdir()

@@ -27,7 +27,7 @@ def as_shown(entries: list[Entry]) -> list[Candidate]:
     ]
 
 
-def _proposal(view: View, asked: object, used: set[str], author: str) -> Proposal | None:
+def _proposal(view: View, scope: str, asked: object, used: set[str], author: str) -> Proposal | None:
     if not isinstance(asked, dict):
         raise InvalidInput("it is not an object")
     name = validation.choice("op", asked.get("op", asked.get("kind")), [*_OPERATIONS, "keep"])
@@ -42,8 +42,10 @@ def _proposal(view: View, asked: object, used: set[str], author: str) -> Proposa
         raise InvalidInput("an id is used twice. Give each entry one operation")
     if any(e.state or e.kind == RETIRED or e.shape == "summary" or MASK in e.content for e in entries):
         raise InvalidInput("one of its entries is retired or holds a secret")
-    if len({(entry.scope, entry.visibility, entry.trusted) for entry in entries}) > 1:
-        raise InvalidInput("its entries differ in space, visibility or origin")
+    if any(entry.scope != scope for entry in entries):
+        raise InvalidInput("it names a global entry, which only a plan for the global space may change")
+    if len({(entry.visibility, entry.trusted) for entry in entries}) > 1:
+        raise InvalidInput("its entries differ in visibility or origin")
     reason = masked(str(asked.get("reason") or f"Proposed by the {author}.")[:300]).encode(errors="replace").decode()
     proposal = operation.check(entries, asked.get("content"), reason)
     proposal.options["by"] = author
@@ -51,7 +53,7 @@ def _proposal(view: View, asked: object, used: set[str], author: str) -> Proposa
     return proposal
 
 
-def validate(view: View, plan: object, author: str) -> tuple[list[Proposal], list[str]]:
+def validate(view: View, scope: str, plan: object, author: str) -> tuple[list[Proposal], list[str]]:
     """The operations that pass and the faults of the rest. An entry that no operation names stays as it is."""
     operations = plan.get("operations") if isinstance(plan, dict) else plan
     if not isinstance(operations, list):
@@ -61,19 +63,19 @@ def validate(view: View, plan: object, author: str) -> tuple[list[Proposal], lis
     used: set[str] = set()
     for number, operation in enumerate(operations, 1):
         try:
-            proposals += filter(None, [_proposal(view, operation, used, author)])
+            proposals += filter(None, [_proposal(view, scope, operation, used, author)])
         except (InvalidInput, NotFound) as error:
             faults.append(f"Operation {number}: {str(error).rstrip('.')}.")
     return proposals, faults
 
 
-def ask_model(session: Session, entries: list[Entry]) -> list[Proposal]:
+def ask_model(session: Session, scope: str, entries: list[Entry]) -> list[Proposal]:
     if len(entries) < 2:
         return []
     data = {"today": session.today, "entries": as_shown(entries)}
     operations = session.ask_or_notify("compact", data, "operations", "Planned by rules alone")
     session.refresh()
-    proposals, faults = validate(session.view, operations, "model")
+    proposals, faults = validate(session.view, scope, operations, "model")
     for fault in faults:
         session.notify(f"Left out of the model's plan. {fault}")
     # A person may have changed an entry while the model was thinking.

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.entry import GLOBAL, Entry
@@ -10,6 +9,7 @@ from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
 from ..core.results import Plan, Proposal
 from ..core.secrets import MASK
+from ..exit_check import ExitCheck
 from ..language import lexicon, sameness, similarity
 from ..language.patterns import lazy
 from ..language.prose import shorten
@@ -39,15 +39,12 @@ _LEAST_COSINE = 0.3
 Sourced = tuple[Entry, Path]
 
 
-def is_portable(entry: Entry, roots: Sequence[Path]) -> bool:
+def is_portable(entry: Entry, project_names: set[str]) -> bool:
     text = entry.content
-    lowered = text.casefold()
-    words = set(tokens(lowered))
-    names_a_project = any(
-        root.name.casefold() in (words if root.name.isascii() else lowered)
-        for root in roots
-        if len(root.name.encode()) > 3
-    )
+    words = set(tokens(text.casefold()))
+    # Chinese has no spaces, so there a name is looked for inside the text.
+    inside = () if text.isascii() else (name for name in project_names if not name.isascii())
+    names_a_project = not words.isdisjoint(project_names) or any(name in text.casefold() for name in inside)
     advises = entry.type in _LESSON_TYPES or bool(entry.meta.get("general")) or bool(_ADVICE.search(text))
     is_local = names_a_project or MASK in text or any(sign.search(text) for sign in _LOCAL_SIGNS)
     return advises and not is_local
@@ -87,12 +84,13 @@ def _groups(session: Session, entries: list[Entry], places: list[Path], use_mode
     groups = {position: [position] for position in range(len(entries))}
     for first, second in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):
         a, b = groups[first], groups[second]
-        unmatched = len({places[n] for n in a}) == len({places[n] for n in b}) == 1 and places[first] != places[second]
-        if (
-            a is not b
-            and (unmatched or likeness[first, second] >= similarity.CLOSE)
-            and all(sameness.agree(texts[x], texts[y]) for x in a[:5] for y in b[:5])
-        ):
+        if a is b:
+            continue
+        apart = places[first] != places[second]
+        unmatched = apart and all(places[n] == places[group[0]] for group in (a, b) for n in group)
+        close = unmatched or likeness[first, second] >= similarity.CLOSE
+        if close and all(sameness.agree(texts[x], texts[y]) for x in a[:5] for y in b[:5]):
+            a, b = sorted((a, b), key=len, reverse=True)
             a += b
             groups.update(dict.fromkeys(b, a))
     return list({id(group): group for group in groups.values()}.values())
@@ -114,12 +112,13 @@ def _reason(members: list[Sourced]) -> str:
 
 def find_offers(session: Session) -> list[Proposal]:
     roots, global_root = resolve_projects(["all"]), session.workspace.global_space.root
+    names = {root.name.casefold() for root in roots if len(root.name.encode()) > 3}
     sourced: list[Sourced] = []
     for root in {session.workspace.project.root, *roots}:
         with session.in_project(root) as there:
-            sourced += [(entry, root) for entry in there.view.promotion_candidates() if is_portable(entry, roots)]
+            sourced += [(entry, root) for entry in there.view.promotion_candidates() if is_portable(entry, names)]
     sourced.sort(key=lambda item: (item[0].date or "", str(item[1]), item[0].id))
-    known = [entry for entry in session.view.every_line(GLOBAL) if not entry.private]
+    known = [entry for entry in session.view.every_line(GLOBAL) if ExitCheck.may_leave(entry)]
     sourced += [(entry, global_root) for entry in known]
     offers, promoted = [], {entry.id for entry in known}
     for group in _groups(session, [entry for entry, _ in sourced], [root for _, root in sourced], len(roots) > 1):

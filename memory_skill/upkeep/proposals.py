@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core.entry import Entry, digest
 from ..core.results import Proposal
 from ..storage.disk import read_json, write_json
+from ..storage.locks import locked
 
 PROMOTION_PREFIX = "g"
 """Starts the id of a proposal for the global space. A decision on one holds in every project."""
@@ -34,7 +35,7 @@ class ReviewQueue:
         self._pending_file, self._decided_file = state / "proposals.json", state.parent / "decided.json"
         self.pending = {key: Proposal(**value) for key, value in read_json(self._pending_file).items()}
         self._project = state.name
-        self._decided: dict[str, str] = read_json(self._decided_file)
+        self._decided = read_json(self._decided_file)
 
     def _key(self, proposal_id: str) -> str:
         return proposal_id if proposal_id.startswith(PROMOTION_PREFIX) else f"{self._project}/{proposal_id}"
@@ -57,18 +58,22 @@ class ReviewQueue:
 
     def remove(self, proposals: Iterable[Proposal], verdict: str = "") -> None:
         """With a verdict, they are never proposed again."""
-        for proposal in proposals:
-            self.pending.pop(proposal.id, None)
-            if verdict:
-                self._decided[self._key(proposal.id)] = verdict
+        ids = [proposal.id for proposal in proposals]
+        for proposal_id in ids:
+            self.pending.pop(proposal_id, None)
+        self._decide(ids if verdict else [], verdict)
         self._save()
 
     def reopen(self, proposal_ids: Iterable[str]) -> None:
-        for proposal_id in proposal_ids:
-            self._decided.pop(self._key(proposal_id), None)
-        self._save()
+        self._decide(list(proposal_ids), "")
+
+    def _decide(self, proposal_ids: list[str], verdict: str) -> None:
+        if proposal_ids:
+            with locked(self._decided_file.with_suffix(".lock")):  # every project writes this file
+                decided = read_json(self._decided_file) | dict.fromkeys(map(self._key, proposal_ids), verdict)
+                self._decided = {key: value for key, value in decided.items() if value}
+                write_json(self._decided_file, self._decided)
 
     def _save(self) -> None:
         pending = {key: {**proposal, "diff": ""} for key, proposal in self.pending.items()}
         write_json(self._pending_file, pending, sync=False)
-        write_json(self._decided_file, self._decided)

@@ -11,13 +11,15 @@ from ..core.entry import LOG, RETIRED, Entry
 from ..core.errors import InvalidInput
 from ..core.results import Json, Report
 from ..core.scoring import score
+from ..exit_check import ExitCheck
 from ..language.dates import ordinal
 from ..search.graph import contradictions, graph_of
 from ..session import Session
 from ..storage.disk import write_private
 from ..storage.paths import template
 from . import health
-from .review import review
+from .plan import preview
+from .proposals import ReviewQueue
 
 _STALE_DAYS = {"task": 30}
 _STALE_AFTER = 365
@@ -35,7 +37,7 @@ def _staleness(entry: Entry, today: str) -> str:
 
 
 def _data(session: Session) -> Json:
-    workspace = session.workspace
+    workspace, queue = session.workspace, ReviewQueue(session.workspace.state)
     brief = build_brief(session, workspace.settings.budget, {})
     shown = set(brief.shown)
     entries = session.view.present()
@@ -66,19 +68,32 @@ def _data(session: Session) -> Json:
         "edges": graph_of(session.view).edges,
         "contradictions": [[older.id, newer.id] for older, newer in contradictions(session.view)],
         "problems": [{**problem, "path": workspace.display(problem.path)} for problem in health.problems(session)],
-        "proposals": review(session, "list", None, False, None).proposals if session.view.sees_files else [],
+        "proposals": preview(session, queue.undecided(queue.pending.values()))[0] if session.view.sees_files else [],
     }
 
 
+def _cleaned(check: ExitCheck, data: Json) -> Json:
+    """A proposal's reason or a checkpoint's name may quote what has since become private."""
+    for part in [data["brief"], *data["proposals"]]:
+        part |= {key: check.cleaned(value) for key, value in part.items() if key in ("text", "reason")}
+    return data
+
+
 def write_report(session: Session, output: str | os.PathLike[str] | None) -> Report:
-    """By default it is written outside the project, since it shows private entries too."""
+    """Only the default one, which lies outside the project, shows private entries."""
     path = Path(output).expanduser().resolve() if output else session.workspace.state / "report.html"
     if path.suffix.lower() not in (".html", ".htm") or not (path.parent.is_dir() or not output):
         raise InvalidInput(f"{path} is not an .html file in a folder that exists. Give one such as memory.html.")
     page, style, script = (
         template(f"report/{name}").read_text("utf-8") for name in ("page.html", "style.css", "script.js")
     )
-    data = _data(session)
+    if output:
+        check = ExitCheck(session.view)
+        data = _cleaned(check, _data(session.replace(caller=session.caller.replace(without_private=True))))
+        if private := session.view.private():
+            session.notify(f"Private entries are left out ({len(private)}). A report without --output has them.")
+    else:
+        data = _data(session)
     parts = {
         "HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "STYLE": style,

@@ -16,7 +16,7 @@ from ...entries import placement
 from ...language import lexicon
 from ...language.inference import heading_type, infer_type
 from ...language.prose import language, sentences
-from ...language.sameness import essence, restates
+from ...language.sameness import Known, essence
 from ...markdown import notation
 from ...markdown.draft import Draft
 from ...markdown.sections import append, is_section, section_of, section_title
@@ -89,15 +89,15 @@ def _overflow(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]]) -> l
 
 
 def _add_to_topics(change: Change, entries: list[Entry]) -> None:
-    places: defaultdict[tuple[Path, str], list[Entry]] = defaultdict(list)
+    files: defaultdict[Path, list[Entry]] = defaultdict(list)
     for entry in entries:
-        places[change.workspace.space(entry.scope).folder / _topic_name(entry), placement.title_of(entry)].append(entry)
-    for (path, title), group in places.items():
+        files[change.workspace.space(entry.scope).folder / _topic_name(entry)].append(entry)
+    for path, group in files.items():
         long_term, topic = change.long_term(group[0].scope), change.draft(path)
         lang = language(long_term.text + group[0].content)
         if not topic.exists:
             topic.splice(0, 0, [f"# {lexicon.message(lang, 'more')}"])
-        placement.add_lasting(topic, group, title)
+        placement.add_lasting(topic, group, list(map(placement.title_of, group)))
         if f"{path.name})" not in long_term.text:
             target = Path(os.path.relpath(path, long_term.path.parent)).as_posix()
             link = f"[{section_title(section_of(group[0].type), lang)}]({target})"
@@ -137,12 +137,12 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
     if (draft := _long_term(survey)) is None:
         return []
     turns = survey.session.view.spoken_ids()  # a turn of a conversation needs the turns around it
-    known = [entry.content for entry in survey.live if entry.kind == LONG_TERM]
+    known = Known(entry.content for entry in survey.live if entry.kind == LONG_TERM)
     lifts: list[tuple[Entry, Proposal]] = []
     for group in survey.equal_groups:
         entry = group[0]
         reason = _why_lift(group) if entry.id not in turns else ""
-        if reason and survey.may_change(entry) and not any(restates(text, entry.content) for text in known):
+        if reason and survey.may_change(entry) and not known.restated_by(entry.content):
             title = placement.title_of(entry) if "type" not in entry.meta else ""
             title = "" if is_section(title, section_of(entry.type)) else title
             lifts += [(entry, lift) for lift in survey.still_open([propose("lift", [entry], reason, title=title)])]
@@ -168,17 +168,12 @@ def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
 
 def _lift(change: Change, batch: Batch) -> None:
     """The log keeps its line; the copy, under the same id, stands for it from now on."""
-    overflow = []
-    places: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for proposal, (entry,) in batch:
-        copy = replace(entry, content=proposal.content)
-        if proposal.options.get("to") == "topic":
-            overflow.append(copy)
-        else:
-            places[entry.scope, proposal.options.get("title", "")].append(copy)
-    for (scope, title), group in places.items():
-        placement.add_lasting(change.long_term(scope), group, title)
-    _add_to_topics(change, overflow)
+    copies = [(replace(entry, content=proposal.content), proposal.options) for proposal, (entry,) in batch]
+    for scope in {copy.scope for copy, _ in copies}:
+        if staying := [(copy, options) for copy, options in copies if copy.scope == scope and "to" not in options]:
+            titles = [options.get("title", "") for _, options in staying]
+            placement.add_lasting(change.long_term(scope), [copy for copy, _ in staying], titles)
+    _add_to_topics(change, [copy for copy, options in copies if "to" in options])
 
 
 LIFT = Step(
@@ -206,14 +201,15 @@ def _find_moves(survey: Survey) -> list[Proposal]:
 
 
 def _remove_emptied_headings(draft: Draft, titles: set[str]) -> None:
-    end, next_level = len(draft.lines), 0
+    end, next_level, edits = len(draft.lines), 0, []
     for heading in reversed(draft.document.headings):
         is_empty = next_level <= heading.level and not "".join(draft.lines[heading.line + 1 : end]).strip()
         if is_empty and heading.level > 1 and heading.title in titles:
-            draft.splice(heading.line, end, [])
+            edits.append((heading.line, end, list[str]()))
         else:
             next_level = heading.level
         end = heading.line
+    draft.splice_all(edits)
 
 
 def _move(change: Change, batch: Batch) -> None:

@@ -12,14 +12,15 @@ from ...core.entry import digest
 from ...core.errors import Conflict
 from ...core.hosts import HOSTS
 from ...core.results import Proposal
-from ...core.secrets import masked
 from ...core.vocabulary import GENERIC_TITLES
+from ...exit_check import ExitCheck
 from ...language import lexicon
 from ...language.dates import parse_day
 from ...language.prose import counted, shorten
 from ...markdown.draft import Draft
 from ...markdown.parser import classify
 from ...storage.paths import log_title
+from ...storage.scan import is_conflict_copy
 from ...storage.spaces import Space
 from .record import Batch, Step, Survey
 
@@ -55,7 +56,12 @@ def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> 
     for layout, _, folder in survey.space.layouts:
         for name, stamp in sorted(survey.session.index.listing.get(str(folder), {}).items()):
             _, day = classify(name)
-            if day and day < end and 0 <= stamp[0] <= largest and not (folder / name).is_symlink():
+            if (
+                day
+                and day < end
+                and 0 <= stamp[0] <= largest
+                and not ((folder / name).is_symlink() or is_conflict_copy(name))
+            ):
                 with suppress(Conflict, OSError):  # `check` names it
                     draft = survey.change.draft(folder / name)
                     draft.require_writable()
@@ -106,8 +112,10 @@ def _find_old(survey: Survey) -> list[Proposal]:
     ]
 
 
-def _digest_lines(draft: Draft, link: str) -> list[str]:
-    entries = [entry for entry in draft.document.entries if not entry.private and entry.trusted and not entry.state]
+def _digest_lines(check: ExitCheck, draft: Draft, link: str) -> list[str]:
+    entries = [
+        entry for entry in draft.document.entries if check.may_leave(entry) and entry.trusted and not entry.state
+    ]
     topics = {
         entry.heading[0]: entry
         for entry in reversed(entries)
@@ -117,7 +125,7 @@ def _digest_lines(draft: Draft, link: str) -> list[str]:
     chosen = sorted(topics.items(), key=lambda item: item[1].line) or [
         (entry.content, entry) for entry in most_important
     ]
-    items = [f"  - {shorten(masked(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
+    items = [f"  - {shorten(check.cleaned(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
     return [f"- [{draft.path.stem}](<{link}>) ({len(draft.document.entries)})", *items]
 
 
@@ -131,7 +139,9 @@ def _archive(change: Change, batch: Batch) -> None:
         relative = next(place for place in places if not change.draft(space.archive / month / place).exists)
         summary = change.draft(space.archive / month / "DIGEST.md")
         title = [] if summary.exists else [f"# {month}", ""]
-        summary.splice(len(summary.lines), len(summary.lines), title + _digest_lines(draft, relative.as_posix()))
+        summary.splice(
+            len(summary.lines), len(summary.lines), title + _digest_lines(change.exit_check, draft, relative.as_posix())
+        )
         archived = change.draft(space.archive / month / relative)
         archived.encoding = draft.encoding
         archived.set_lines(draft.lines)

@@ -26,6 +26,8 @@ def _promote(change: Change, batch: Batch) -> None:
     for proposal, (entry, *_) in batch:
         if any(copy.scope == GLOBAL and copy.state != "forgotten" for copy in change.view.copies(entry.id)):
             raise Conflict(f"{entry.id} is global already.")
+        if not change.exit_check.may_leave(entry):
+            raise Conflict(f"{entry.id} is private or holds a secret.")
         section = section_of(entry.type)
         implied = infer_type(proposal.content, (section_title(section, "en"),))
         meta = {"id": entry.id, "date": change.today, **proposal.options, "roots": ""}
