@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from .core.entry import Entry
 from .core.errors import InvalidInput
@@ -20,7 +20,7 @@ _QUOTED_CHARS = 50
 """Summaries cut an entry short, but never to less than this."""
 
 
-def quotes_entries(path: Path) -> bool:
+def quotes_entries(path: PurePath) -> bool:
     """True for a file that the product makes from entries' words: a digest or a checkpoint."""
     return path.name == "DIGEST.md" or path.parent.name == "checkpoints"
 

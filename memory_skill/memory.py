@@ -470,11 +470,13 @@ class Memory:
         return history(self._session, memory_id, limit)
 
     @operation
-    def sync(self, remote: str | None = None, branch: str | None = None, scope: str = PROJECT) -> results.Synced:
+    def sync(
+        self, remote: str | None = None, branch: str | None = None, scope: str = PROJECT, forget_restored: bool = False
+    ) -> results.Synced:
         """Pull, merge and push the memory files through a git remote."""
-        from .upkeep.sync import sync
+        from .upkeep.sync.exchange import sync
 
-        return sync(self._session, _scope(scope), remote, branch)
+        return sync(self._session, _scope(scope), remote, branch, forget_restored)
 
     @operation
     def import_from(

@@ -31,6 +31,7 @@ HINTS = {
     "strength": "0 to 1",
     "path": "Such as /logs/build.txt",
     "plan": "Operations, as the instructions that come with the candidates say",
+    "forget_restored": "First forget what the last sync put back",
     "purge": "Also scrub the archive, journal and index",
     "conversation": "Its id, so that no turn or entry counts twice",
     "flush": "Use the rules now for whatever the model cannot take",

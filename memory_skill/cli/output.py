@@ -9,6 +9,8 @@ from ..language.prose import counted, shorten
 from ..memory import Memory
 from .terminal import coloured_diff, style, table
 
+_MOST_SYNCED = 20
+
 
 def _joined(separator: str, *parts: str | None) -> str:
     return separator.join(filter(None, parts))
@@ -166,7 +168,18 @@ def _reflection(result: results.Reflection) -> str:
 def _synced(result: results.Synced) -> str:
     counts = f"Pulled {counted(len(result.pulled), 'file')} and pushed {len(result.pushed)}"
     clash = "Both sides changed {}; both versions are kept. `memory-skill check` shows where."
-    return "\n".join([f"{counts} ({result.branch} at {result.remote}).", *map(clash.format, result.conflicts)])
+    lines = [f"{counts} ({result.branch} at {result.remote})."]
+    for title, entries in (
+        ("Added here", result.added),
+        ("Removed here (`undo` brings them back)", result.removed),
+        ("Sent", result.sent),
+        ("Removed from the branch", result.retracted),
+        ("Restored, as nobody forgot them (`sync --forget-restored` or `forget ID` does)", result.restored),
+    ):
+        lines += [f"{title}:"] * bool(entries) + [f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED]]
+        if len(entries) > _MOST_SYNCED:
+            lines.append(f"  and {len(entries) - _MOST_SYNCED:,} more; `--json` lists all")
+    return "\n".join([*lines, *map(clash.format, result.conflicts)])
 
 
 def render(command: str, result: object, values: Json, memory: Memory) -> str:

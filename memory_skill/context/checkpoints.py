@@ -10,6 +10,7 @@ from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import NotFound
 from ..core.results import CheckpointPage, ListedCheckpoint, Outcome, RestoredCheckpoint, SavedCheckpoint
 from ..core.secrets import masked
+from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..index.queries import View
 from ..language.patterns import lazy
 from ..language.prose import shorten
@@ -17,7 +18,6 @@ from ..markdown.encoding import readable, split_lines
 from ..markdown.notation import comment, split_comment
 from ..session import Session
 
-ROLLING = "last-conversation"
 _MEMBERS_HEADING = "\n## Memories\n"
 _MENTION = lazy(r"memory_id:\s?([0-9A-Za-z_-]{3,40})")
 _MEMBER = lazy(r"(?m)^[-*+] `([\w-]{3,40})`")
@@ -108,7 +108,7 @@ def hand_over(session: Session, messages: object, conversation: str) -> list[Out
     last = [turn for n, turn in enumerate(turns) if n not in withheld][-_LAST_TURNS:]
     if last and session.workspace.project.exists and not session.caller.shared:
         description = "\n".join(f"- {role}: {shorten(text, _TURN_CHARS[role])}" for role, text in last)
-        save(session, ROLLING, description, None, rolling=True)
+        save(session, ROLLING_CHECKPOINT, description, None, rolling=True)
     return outcomes
 
 

@@ -384,12 +384,25 @@ class History(Result):
     commits: list[Commit] = OPTIONAL
 
 
+class SyncedEntry(Result):
+    id: str
+    """Empty for an artifact or a checkpoint."""
+    content: str
+
+
 class Synced(Result):
     remote: str
     branch: str
     pulled: list[str]
     pushed: list[str]
     conflicts: list[str]
+    added: list[SyncedEntry]
+    removed: list[SyncedEntry]
+    restored: list[SyncedEntry]
+    """They had vanished from one side with no record of why."""
+    sent: list[SyncedEntry]
+    retracted: list[SyncedEntry]
+    """Removed from the branch."""
 
 
 # The state of the memory.

@@ -30,3 +30,5 @@ GENERIC_TITLES = frozenset({"", *(title for pair in SECTION_TITLES.values() for 
 
 TIME_WINDOWS = {"recent": 7, "today": 1, "week": 7, "month": 30, "1d": 1, "7d": 7, "30d": 30, "90d": 90}
 REVIEW_ACTIONS = ("list", "accept", "reject", "edit")
+
+ROLLING_CHECKPOINT = "last-conversation"

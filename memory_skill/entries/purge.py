@@ -7,6 +7,7 @@ from ..change import Change
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import NotFound
 from ..core.results import Forgotten
+from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..exit_check import Quotations, quotes_entries
 from ..index.vector_cache import drop_vectors
 from ..language.statements import key_terms
@@ -101,11 +102,10 @@ class _Traces:
 
 
 def _drop_rolling_checkpoint(change: Change, traces: _Traces) -> None:
-    from ..context.checkpoints import ROLLING, read_all
-
-    for checkpoint in read_all(change.view):
-        if checkpoint.name == ROLLING and traces.is_said_in(checkpoint.description):
-            change.draft(checkpoint.path).set_lines(None)
+    """It holds the last turns of a conversation, and the next hand-over writes it again."""
+    for path in change.workspace.project.private.glob(f"checkpoints/{ROLLING_CHECKPOINT}-*.md"):
+        if traces.is_said_in(change.view.read_text(path)):
+            change.draft(path).set_lines(None)
 
 
 def _scrub_state(session: Session, traces: _Traces, is_global: bool) -> None:
@@ -152,6 +152,6 @@ def purge(session: Session, memory_id: str) -> Forgotten:
     session.leave_fresh()
     message = (
         "Purged from the files, the archive, the journal and the index. This cannot be undone. The next `sync` takes"
-        " it out of the shared branch and its history; the project's own git history may still hold it."
+        " it out of the shared branch and its history. Git history of the project itself may still hold it."
     )
     return Forgotten(id=entry.id, content=entry.content, purged=True, message=message)

@@ -26,11 +26,14 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
 class Draft:
     def __init__(self, path: Path, scope: str, binary: bool = False, subfolder: str = "") -> None:
         self.path, self.scope, self.binary, self.subfolder = path, scope, binary, subfolder
-        self.original = read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES)
+        self.start_from(read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES))
+
+    def start_from(self, original: bytes | None) -> None:
+        self.original, binary = original, self.binary
         self.encoding = Encoding("latin-1") if binary else detect(self.original) if self.original else Encoding()
         text = self.encoding.decode(self.original or b"")
         if self.encoding.encode(text) != (self.original or b""):
-            raise Conflict(f"{path} has a damaged encoding and is not written. Save it as UTF-8, then try again.")
+            raise Conflict(f"{self.path} has a damaged encoding and is not written. Save it as UTF-8, then try again.")
         self.original_lines = [text] if binary else split_lines(text)
         self.lines = list(self.original_lines)
         self.exists = self.original is not None

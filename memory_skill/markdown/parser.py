@@ -63,13 +63,15 @@ class Document:
         self._written_ids: dict[str, str] = {}
         self._lines = self._readable(lines)
         self._body = body = Body(self._lines)
-        self.conflicted = bool(body.conflicts)
+        self.conflicted, self.body_start = bool(body.conflicts), body.body_start
         for number, message in body.problems:
             self._complain(number, message)
         self._check_name()
         self._front_day = dates.parse_day(self._front("date"))
         self._private = PRIVATE_FOLDER in subfolder.split("/") or any(
-            _PRIVATE_MARK.match(f"<!-- {key}: {self._front(key)} -->") for key in ("visibility", "private", *body.front)
+            _PRIVATE_MARK.match(f"<!-- {key}: {self._front(key)} -->")
+            for key in ("visibility", "private", *body.front)
+            if self._front(key)
         )
         spans, headings = group(body)
         self.headings: list[Heading] = headings

@@ -72,7 +72,12 @@ class Git:
         }
 
     def commit_files(
-        self, parent: str | None, files: Mapping[str, bytes | None], message: str, filtered: bool = False
+        self,
+        parent: str | None,
+        files: Mapping[str, bytes | None],
+        message: str,
+        filtered: bool = False,
+        author: Mapping[str, str] | None = None,
     ) -> str | None:
         """A commit on top of `parent`, made without the work tree or the index; `parent` itself if nothing differs."""
         with tempfile.TemporaryDirectory() as scratch:
@@ -89,7 +94,11 @@ class Git:
         if not files or (parent and tree == self.revision(f"{parent}^{{tree}}")):
             return parent
         return self.text(
-            "commit-tree", tree, *(["-p", parent] if parent else []), data=message.encode(), env=self.identity()
+            "commit-tree",
+            tree,
+            *(["-p", parent] if parent else []),
+            data=message.encode(),
+            env={**self.identity(), **(author or {})},
         )
 
 

@@ -1,0 +1,210 @@
+"""One sync: fetch, merge into the local files, check what would leave, and push."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from ...change import Change
+from ...core import limits
+from ...core.entry import GLOBAL
+from ...core.errors import Conflict, InvalidInput, NotFound
+from ...core.results import Synced, SyncedEntry
+from ...core.secrets import masked
+from ...entries.edit import forget
+from ...exit_check import Quotations
+from ...language.prose import shorten
+from ...markdown.encoding import decode, readable, split_lines
+from ...markdown.parser import Document
+from ...session import Session
+from ...storage import removals
+from ...storage.disk import read_json, write_json
+from ...storage.git import GitError, checkout_of
+from ...storage.journal import Journal
+from ...storage.locks import locked
+from ...storage.scan import is_conflict_copy
+from ...storage.spaces import Space
+from . import withdrawals
+from .branch import Branch, is_shared, resolve_remote
+from .merge import Files, Merge, scrubbed
+from .past import Past
+from .pieces import Piece, is_opaque, join, split
+
+_ATTEMPTS = 4
+_SHOWN_CHARS = 120
+
+
+def _place(space: Space, name: str) -> Path:
+    return space.long_term if name == "MEMORY.md" else space.folder / name
+
+
+def _local_files(space: Space) -> dict[str, bytes]:
+    names = ["MEMORY.md", *(path.relative_to(space.folder).as_posix() for path in space.folder.rglob("*"))]
+    paths = {name: _place(space, name) for name in names if is_shared(name) and name != withdrawals.FILE}
+    files = {
+        name: path.read_bytes()
+        for name, path in paths.items()
+        if path.is_file()
+        and (path.resolve() == path or space.scope == GLOBAL)
+        and path.stat().st_size <= limits.ARTIFACT_BYTES
+        and (is_opaque(name) or not is_conflict_copy(path.name))
+    }
+    for name, data in files.items():
+        if (
+            b"<<<<<<< " in data
+            and not is_opaque(name)
+            and Document(name, space.scope, split_lines(decode(data))).conflicted
+        ):
+            raise Conflict(f"{paths[name]} holds git conflict markers. Resolve them, then sync again.")
+    return files
+
+
+def _git_moves(space: Space) -> str:
+    """The latest switch or reset of the work tree, if git can touch the memory files."""
+    git = checkout_of(space.root)
+    if not git or not space.long_term.is_relative_to(git.folder) or not git.not_ignored([space.long_term]):
+        return ""
+    moves = git.attempt("reflog", "--date=unix", "-E", "--grep-reflog=^(checkout|reset):").stdout.splitlines()
+    return f"{len(moves)} {os.fsdecode(moves[0].partition(b'}')[0].rpartition(b'{')[2])}" if moves else ""
+
+
+class _Sync:
+    def __init__(self, session: Session, space: Space, branch: Branch) -> None:
+        self._session, self._space, self._branch = session, space, branch
+        self._state = session.workspace.state_of(space.scope)
+        self._record_file = branch.folder.with_suffix(".json")
+        self.record = read_json(self._record_file)
+        self._moves = _git_moves(space)
+        self._stamp = 0
+
+    def _name_of(self, recorded: str) -> str | None:
+        path, space = self._session.workspace.project.root / recorded, self._space
+        if path == space.long_term:
+            return "MEMORY.md"
+        return path.relative_to(space.folder).as_posix() if path.is_relative_to(space.folder) else None
+
+    def _past(self, change: Change) -> Past:
+        workspace, scope = change.workspace, self._space.scope
+        private = {
+            entry.id for entry in change.view.private() if entry.scope == scope and change.is_private(entry.path)
+        }
+        purged = removals.removed_ids(self._state, removals.PURGED)
+        rolled_back = self._moves not in ("", self.record.get("git"))
+        past = Past(set(self.record.get("outgrown", ())), private, purged, rolled_back)
+        # Any project may have changed the global space.
+        states = workspace.shared_state.glob("state/*/") if scope == GLOBAL else [workspace.state]
+        records = [record for state in states for _, record in Journal(state / "journal").newest_first()][::-1]
+        past.read(sorted(records, key=lambda r: r.get("stamp", 0)), self.record.get("stamp", 0), cache(self._name_of))
+        return past
+
+    def pull(self, result: Synced) -> Merge:
+        branch, space = self._branch, self._space
+        base, theirs = branch.files(branch.base), branch.files(branch.head)
+        withdrawn = withdrawals.Withdrawals(base.pop(withdrawals.FILE, b""), theirs.pop(withdrawals.FILE, b""))
+        with self._session.change("sync", scope=space.scope) as change:
+            self._stamp, ours = time.time_ns(), _local_files(space)
+            merge = Merge(space.scope, base, ours, theirs, self._past(change), withdrawn)
+            pulled = [name for name in sorted({*ours, *merge.files}) if ours.get(name) != merge.files.get(name)]
+            for name in pulled:
+                draft = change.draft(_place(space, name), binary=name.startswith("artifacts/"))
+                draft.start_from(ours.get(name))  # what was typed since is kept as an edit made meanwhile
+                draft.set_data(merge.files.get(name))
+            change.summary = f"Sync: {len(pulled)} files pulled"
+            removals.record_removed(self._state, removals.WITHDRAWN, withdrawn.hidden)
+        merged = merge.pieces_of(merge.files)
+        result.pulled, result.conflicts = (
+            sorted({*result.pulled, *pulled}),
+            sorted({*result.conflicts, *merge.disputed}),
+        )
+        result.pushed = [name for name in sorted({*theirs, *merge.files}) if theirs.get(name) != merge.files.get(name)]
+        _describe(merge, list(merged.values()), result)
+        self.record["outgrown"] = sorted({*self.record.get("outgrown", ()), *merge.outgrown(merged)})
+        self.record["restored"] = [entry.id for entry in result.restored if entry.id]
+        write_json(self._record_file, self.record)
+        branch.set_base(branch.head)
+        return merge
+
+    def _clean_history(self, ids: set[str]) -> str | None:
+        pieces = cache(lambda name, data: [] if is_opaque(name) else split(name, self._space.scope, data))
+        versions = {item for commit in self._branch.history() for item in self._branch.files(commit).items()}
+        hidden = [piece.entry for item in versions for piece in pieces(*item) if piece.entry and piece.ids & ids]
+        quotations = Quotations(hidden, ids)
+
+        def clean(name: str, data: bytes) -> bytes:
+            kept = [piece for piece in pieces(name, data) if not piece.ids & ids]
+            return scrubbed(name, data if len(kept) == len(pieces(name, data)) else join(kept, data), quotations)
+
+        return self._branch.rewritten(cache(clean))
+
+    def push(self, merge: Merge, names: list[str], may_rewrite: bool) -> None:
+        branch, files = self._branch, merge.files | merge.withdrawn.as_file()
+        outgoing: Files = {name: files[name] for name in names if name in files}
+        check = self._session.new_change("sync").exit_check
+        check.require({_place(self._space, name): data for name, data in outgoing.items()}, "nothing was pushed")
+        hidden = merge.withdrawn.newly_hidden
+        parent = self._clean_history(hidden) if hidden and may_rewrite else branch.head
+        message = f"Update {', '.join(names[:3]) or withdrawals.FILE}{' and more' if len(names) > 3 else ''}"
+        commit = branch.commit(parent, files, check.cleaned(message))
+        if commit and commit != branch.head:
+            branch.push(commit, rewriting=parent != branch.head)
+        if hidden and not may_rewrite:
+            self._session.notify(
+                "The remote refuses to have its history rewritten, so older commits there still hold what was purged"
+                " or made private. Delete the branch there; the next sync makes it again."
+            )
+        if merge.withdrawn.hidden and sorted(merge.withdrawn.hidden) != self.record.get("hidden"):
+            branch.drop_old_objects()
+        self.record |= {"stamp": self._stamp, "git": self._moves, "hidden": sorted(merge.withdrawn.hidden)}
+        write_json(self._record_file, self.record)
+
+
+def _describe(merge: Merge, merged: list[Piece], result: Synced) -> None:
+    def live(pieces: Iterable[Piece]) -> dict[tuple[str, str], None]:
+        entries = (piece.entry for piece in pieces if piece.entry and not piece.is_tombstone)
+        return dict.fromkeys((entry.id, entry.content) for entry in entries if "repeat" not in entry.meta)
+
+    def listed(found: Iterable[tuple[str, str]]) -> list[SyncedEntry]:
+        hidden = merge.withdrawn.hidden
+        shown = ((key, "(withdrawn)" if key in hidden else masked(readable(text))) for key, text in found)
+        return [SyncedEntry(id=key, content=shorten(text, _SHOWN_CHARS)) for key, text in shown]
+
+    ours, theirs, now, restored = map(live, (merge.ours.values(), merge.theirs.values(), merged, merge.restored))
+    result.added += listed(key for key in now if key not in ours and key not in restored)
+    result.removed += listed(key for key in ours if key not in now)
+    result.restored += listed([*(key for key in restored if key in now), *(("", n) for n in merge.restored_files)])
+    result.sent = listed(key for key in now if key not in theirs and key not in restored)
+    result.retracted = listed(key for key in theirs if key not in now)
+
+
+def sync(session: Session, scope: str, remote: str | None, name: str | None, forget_restored: bool) -> Synced:
+    session.caller.require_owner("Sync")
+    space, state = session.workspace.space(scope), session.workspace.state_of(scope)
+    known = read_json(state / "sync.json")
+    if not remote and not known.get("remote"):
+        raise InvalidInput("No remote is set for this space. Run `memory-skill sync --remote URL` once.")
+    urls = resolve_remote(space.root, remote) if remote else [known["remote"], *known.get("push", [known["remote"]])]
+    name = name or known.get("branch") or ("memory-global" if scope == GLOBAL else "memory")
+    branch = Branch(state, urls, name)
+    result = Synced(
+        remote=urls[0], branch=name, pulled=[], pushed=[], conflicts=[],
+        added=[], removed=[], restored=[], sent=[], retracted=[],
+    )  # fmt: skip
+    with locked(state / "sync.lock"), session.in_space(scope) as own:
+        run, tried = _Sync(own, space, branch), []
+        for entry_id in run.record.get("restored", ()) if forget_restored else ():
+            with suppress(NotFound):
+                forget(own, entry_id)
+        for attempt in range(1, _ATTEMPTS + 1):
+            branch.fetch()
+            merge = run.pull(result)
+            write_json(state / "sync.json", {"remote": urls[0], "push": urls[1:], "branch": name})
+            try:
+                run.push(merge, result.pushed, may_rewrite=branch.head not in tried)
+                break
+            except GitError:
+                if attempt == _ATTEMPTS:  # until then, take it that someone else pushed first
+                    raise
+                tried.append(branch.head)
+    return result
