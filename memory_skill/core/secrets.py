@@ -1,141 +1,377 @@
-"""Finding and masking secrets. Hashes, ids and code that only talks about passwords are left alone."""
+"""Finding and masking secrets: tokens of a known shape, and values that their label and their own look both mark.
+
+The more a label vouches for a value, and the closer it stands, the less like a secret the value need look.
+"""
 
 import re
+from collections.abc import Iterator
 
 from ..language import lexicon
-from ..language.patterns import lazy
+from ..language.lexicon import source
+from ..language.patterns import YEAR, lazy
 
 MASK = "[REDACTED]"
+Span = tuple[int, int, str]
 
-# A cheap first pass, since nearly all text holds no secret.
-_HINTS = (
-    "bearer", "basic ", "://", "sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat",
-    "glpat", "xox", "xapp", "akia", "asia", "aiza", "eyj", "hf_", "npm_", "pypi-", "ltai", "akid", "whsec", "sg.",
-    "ya29", "gsk_", "xai-", "mysql", "sshpass", "curl", *lexicon.hints("SECRET_HINTS", "PASSWORD_LABEL", "KEY_LABEL"),
-)  # fmt: skip
-_VALUE = (
-    r"""(?:"(?P<double>[^"\n]{1,300})"|'(?P<single>[^'\n]{1,300})'|[`“「](?P<ticked>[^`”」\n]{1,300})[`”」]"""
-    r"""|(?P<bare>[!-~]+))"""
+# How a value looks: a path or code, "swordfish", "blue-500", "hunter22", "Tul1p$21", "Zq8vN2xLp4Rt".
+_HARMLESS, _WORDS, _NAME, _MIXED, _ODD, _RANDOM, _NEVER = range(7)
+# Where it stands: in a setting, after ":" or "is", beside the label, after a later "to", anywhere in the clause.
+_SETTING, _STATED, _BESIDE, _LINKED, _NEAR = range(5)
+# The least look that each kind of label needs in each place. The first four may end a longer word, as in PGPASSWORD.
+_NEEDS = {
+    "PHRASE": (_WORDS, _WORDS, _MIXED, _MIXED, _ODD),
+    "PASSWORD": (_WORDS, _WORDS, _MIXED, _MIXED, _ODD),
+    "KEY": (_WORDS, _MIXED, _MIXED, _ODD, _RANDOM),
+    "TOKEN": (_MIXED, _MIXED, _RANDOM, _RANDOM, _RANDOM),
+    "SHORT_PASSWORD": (_WORDS, _WORDS, _MIXED, _MIXED, _ODD),
+    "CODE": (_NAME, _NAME, _RANDOM, _NEVER, _NEVER),
+    "VAGUE": (_WORDS, _MIXED, _ODD, _NEVER, _NEVER),
+    "CREDENTIALS": (_MIXED, _ODD, _RANDOM, _RANDOM, _NEVER),
+    "LOGIN": (_RANDOM, _NEVER, _NEVER, _NEVER, _NEVER),
+    "USER": (_NEVER,) * 5,
+    "BARE_KEY": (_RANDOM,) * 5,
+}
+_PASSWORDS = ("PHRASE", "PASSWORD", "SHORT_PASSWORD", "CODE", "VAGUE", "LOGIN", "USER")
+_PAIRED = ("PASSWORD", "SHORT_PASSWORD", "CREDENTIALS", "LOGIN")
+
+# A cheap first pass, since most text holds no secret.
+_WEAK = ("TOKEN", "CODE", "CREDENTIALS", "LOGIN", "USER", "BARE_KEY")  # ignored unless something odd is near
+_HINTS = lexicon.hints("SECRET_HINTS", *(f"{kind}_LABEL" for kind in _NEEDS if kind not in _WEAK))
+_WEAK_HINTS = lexicon.hints("WEAK_SECRET_HINTS", *(f"{kind}_LABEL" for kind in _WEAK))
+_ODDITY = lazy(
+    r"[A-Za-z][_.-]?[\d!@#$%^&*][!-~]|[\d!@#$%^&][A-Za-z]|\d[\d-]{3}|[a-z][A-Z]{2}|[A-Za-z]{16}| / |[a-z]{4}\d"
 )
-_KNOWN = (
-    (
-        "private key",
-        lazy(
-            r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-            r"(?:[\s\S]{0,8000}?-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----|[A-Za-z0-9+/=\r\n]*)"
-        ),
-    ),
-    (
-        "API key",
-        lazy(
-            r"(?<![A-Za-z0-9_-])(?:sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}"
-            r"|github_pat_\w{20,}|glpat-[\w-]{16,}|x(?:ox[abeprs]|app)-[\w-]{10,}|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}"
-            r"|(?:hf|npm|gsk|whsec)_[A-Za-z0-9]{24,}|pypi-[\w-]{40,}|LTAI[A-Za-z0-9]{12,}|AKID[A-Za-z0-9]{20,}"
-            r"|xai-[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}|ya29\.[\w-]{20,}"
-            r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})",
-            re.ASCII,
-        ),
-    ),
-    (
-        "URL credential",
-        lazy(r"://[^\s/:@]{0,100}:(?P<value>(?!\d{1,5}/)[^\s]{1,200}?)@(?=[\w\[.-]{1,253}(?![^\s/]{0,200}@))"),
-    ),
-    (
-        "token",
-        lazy(
-            r"(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/)(?P<value>[\w/-]{20,})",
-            re.ASCII,
-        ),
-    ),
-    (
-        "token",
-        lazy(
-            r"(?i:bearer|authorization: ?(?:basic|token)) (?P<value>(?=[A-Za-z_.~+/-]{0,200}[0-9=])[\w.~+/=-]{12,})",
-            re.ASCII,
-        ),
-    ),
-    (
-        "password",
-        lazy(
-            r"(?:\bmysql(?:dump)?\b[^\n]{0,80}? -p|\bsshpass -p ?|\bcurl\b[^\n]{0,120}? (?:-u|--user) [\w.@-]{1,64}:)"
-            r"(?P<value>[!-~]{4,})"
-        ),
-    ),
+_TOKENS = {
+    "sk-": r"(?=[\w-]{0,200}[A-Za-z0-9]{12})(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}",
+    "sk_live_ sk_test_ rk_live_ rk_test_ LTAI": r"[A-Za-z0-9]{12,}",
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- ya29. GOCSPX- dckr_pat_ hvs. pypi-Ag": r"\w[\w-]{18,}",
+    "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-": r"\d[\w-]{9,}",
+    "AKIA ASIA": r"[0-9A-Z]{16}",
+    "AIza sntrys_ glsa_ ATATT PMAK- AGE-SECRET-KEY- tskey- dp.st.": r"[\w=.-]{29,}[\w=]",
+    "hf_ npm_ gsk_ whsec_ xai- AKID shpat_ shpss_ dop_v1_ dapi lin_api_ ntn_ sbp_ r8_ pplx- tvly-": r"[A-Za-z0-9]{24,}",
+    "SG.": r"[\w-]{16,}\.[\w-]{16,}",
+    "eyJ": r"[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
+}
+_ARGUMENT = r"""["']?(?P<value>(?![-"'])[!#-&(-_a-~]{4,})"""
+_KEY_LINE = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_SHAPES = [(hints.split(), kind, lazy(regex, re.ASCII)) for hints, kind, regex in (
+    *((starts, "API key", rf"(?<![\w-])(?:{'|'.join(starts.replace('.', '[.]').split())}){rest}")
+      for starts, rest in _TOKENS.items()),
+    (":AA", "token", r"(?<!\d)\d{8,10}:AA[\w-]{30,}"),
+    ("-----BEGIN", "private key",
+     rf"-----BEGIN {_KEY_LINE}(?:(?:(?!-----|\n[-*+] )[\s\S]){{0,8000}}-----END {_KEY_LINE}|(?:\s+[\w+/=]{{16,}})+)"),
+    ("://", "URL credential",
+     r"://[^\s/:]{0,100}:(?P<value>(?!\d{1,5}[/?])[!-~]{1,200}?)@(?=[\w\[.${<-]{1,253}+(?![^\s/]{0,200}@|/[\w/]{0,30}@[a-z]))"),
+    ("://", "URL credential", r"://(?P<value>(?=[a-zA-Z]{0,99}\d)[a-zA-Z0-9]{24,})@"),
+    ("@tcp(", "URL credential", r"\w:(?P<value>[^\s:]{3,100})@tcp\("),
+    ("hook", "token", r"(?:hooks\.slack\.com/services/|/api/webhooks/(?=\d)|/bot/v2/hook/)(?P<value>[\w/-]{20,})"),
+    ("mysql mariadb", "password", rf"\b(?:mysql|mariadb)(?:dump|admin)? (?:[^\n]{{0,120}}? )?-p{_ARGUMENT}"),
+    ("sshpass login mongo", "password",
+     rf"\b(?:sshpass|\w{{2,9}} login|mongo(?:sh|dump|restore)?) (?:[^\n|;&]{{0,120}}? )??-p ?{_ARGUMENT}"),
+    ("sqlplus", "password", r"\bsqlplus (?:-\w+ )?\w+/(?P<value>[^\s@]{4,})"),
+    ("-SecureString", "password", rf"To-SecureString (?:-String )?(?=[\"']){_ARGUMENT}"),
+    ("redis-cli", "password", rf"\bredis-cli (?:[^\n|;&]{{0,120}}? )?-a {_ARGUMENT}"),
+    ("curl", "password", rf"""\bcurl (?:[^\n]{{0,200}}?\s)?(?:-u|--user) ?["']?[\w.@-]{{1,64}}:{_ARGUMENT}"""),
+)]  # fmt: skip
+
+# Words end where the case changes too, as in dbPassword.
+_START = r"(?-i:(?<![A-Za-z0-9])|(?<=[a-z])(?=[A-Z])|(?![A-Za-z]))"
+_END = r"(?-i:(?<=[a-z])(?![a-z])|(?<![A-Za-z])|(?![A-Za-z]))"
+_SPACE = r"[^\S\n]*+"
+_LONG, _SHORT = ("|".join(f"(?P<{k}>{source(f'{k}_LABEL')})" for k in part) for part in ([*_NEEDS][:4], [*_NEEDS][4:]))
+_LABEL = lazy(
+    rf"(?i)(?:{_LONG}|{_START}(?:{_SHORT})){_END}(?-i:(?<=[A-Za-z])(?:[_.-]{{0,2}}[A-Za-z0-9]{{1,20}}+){{0,4}}+)?"
 )
-_NAMED = lazy(
-    rf"(?i)(?:(?P<password>{lexicon.source('PASSWORD_LABEL')})|{lexicon.source('KEY_LABEL')})(?![a-z_])"
-    rf"""(?P<link>["'*`]{{0,3}} ?(?:=>|:=|[:=：]) ?\*{{0,2}} ?|{lexicon.source("SECRET_LINK")}| ?){_VALUE}"""
+_ABOUT = lazy(rf"(?i){_START}(?:{source('ABOUT_A_SECRET')}){_END}")
+_OTHER_KEY = lazy(rf"(?i){_START}(?:{source('OTHER_KEY')})$")
+_LINK = rf"{_SPACE}{_START}(?:{source('SECRET_LINK')})"
+_GAP = lazy(
+    rf"""(?i)(?:(?!'s )["'`*_\]」】\\]){{0,4}}(?: ?[(（][^()（）\n]{{1,30}}[)）](?= ?[:：]|{_LINK}))?"""
+    rf"""(?:(?P<setting>(?::? ?&?(?:secret)?str(?:ing)?)?{_SPACE}(?::=|=>|={{1,3}}|＝)|>|:-"""
+    rf"""|[,{{\s]{{1,20}}"?(?:value|default)"? *[:=])"""
+    rf"|(?P<stated>{_SPACE}(?:[:：→]|->)|(?:{source('SECRET_OWNER')})??(?:{_LINK}[:：]?|(?::| =)(?= )))"
+    rf"""|[(,] ?(?=["'])|{_SPACE}[|—–-](?= )|\|)?(?:[*_]{{1,2}}(?= ))?{_SPACE}"""
+    # A value on the next line stands alone there, so that no match reaches the next list item or setting.
+    rf"""(?:(?(stated)|(?(setting)|(?!)))(?:[|>][+-]?)?(?:#.{{0,2000}})?\r?\n{_SPACE}(?:```\w*\r?\n{_SPACE})?"""
+    rf"(?=(?![A-Za-z_]+=(?!=))[^\s#|>-]\S{{0,999}}+(?<!:){_SPACE}(?:\n|$)))?"
+    r"""(?:(?:bearer|basic|token|bot|apikey) (?=[!-~]{8})|<!\[CDATA\[|[\[\\](?=["']))?"""
 )
-_PLACEHOLDER = lazy(
-    r"(?i)^(?:\[REDACTED|[$%][{(A-Z_]|[<{]|\*+$|x{3,}|\.{3}|your[-_]|(?:os|process|env|self|config|settings|request|req)[.\[]"
-    r"|(?:none|null|true|false|str|string|bcrypt|argon2\w*|scrypt|pbkdf2|sha-?\d+|md5|base64|aes-?\d*|rsa-?\d*|utf-?8|oauth2?"
-    r"|1password|[hr]s256|ed25519)$|[~.]?/\w+/|\.env|https?://)"
+_VALUE = lazy(
+    r"""(?:\*\*|\*(?=[^\s*]{1,99}\*(?!\w)))?(?:[bfr]?"(?P<double>(?:[^"\n]|"(?<=\\")(?=\w)){1,300}?)\\?"(?!\w)"""
+    r"""|[bfr]?'(?P<single>[^'\n]{1,300})'|`(?P<ticked>[^`\n]{1,300})`"""
+    r"|[“‘「『【](?P<wide>[^”’」』】\n]{1,300})[”’」』】]"
+    r"""|["'`]?(?P<bare>(?:(?![;&,][A-Za-z][\w ]{0,30}=|</|<!--|<br|\]\]>|\*\*|["'`](?!\w)|\|(?:\s|$))[!-~]){1,300}))"""
 )
-_CODE = lazy(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+$|[A-Z]+(?:_[A-Z]+)+$")
-_ORDINARY = frozenset(lexicon.words("NOT_A_PASSWORD"))
+_RUN, _REST = lazy(r"[:=][\w+/=.:-]{300,}", re.ASCII), lazy(r"[\w+/=.:-]*", re.ASCII)
+_PHRASE = lazy(r"[a-z]{3,12}(?: [a-z]{3,12}){2,23}|\d{3,4}(?: \d{3,4})+")
+_CLAUSE = lazy(
+    rf"(?i)(?:(?!(?<!\.)[.!?;] |\[REDACTED|(?<!value)=)[^\n。；！？|]"
+    rf"|[.!?。！？](?= ?(?:{source('SECRET_AGAIN')}))){{0,70}}"
+)
+_CANDIDATE = lazy(r"(?:(?<![!-~])|(?<=[^!-~]\()|(?<=[a-z][:,])(?!/))(?=[!-~]{0,40}?[\d!@#$%&A-Z])[!-')-~]|[“「]")
+_LOOSE_LINK = lazy(rf"""(?i)(?:{source("LOOSE_LINK")}|[:：→]|->) *$""")
+_NAMED = lazy(rf"""(?i)(?:{source("NAME_BEFORE")})[ "'`“「(（#]*$""")
+_BEFORE = lazy(rf"""(?i)(?<![!-~])[!-~]{{6,}}+(?:{source("SECRET_BEFORE_LABEL")})$""")
+_PAIR = lazy(
+    rf"(?i)(?P<far>(?:(?!\. )[^\n。|]){{0,50}}?)(?P<stated>{_LINK}[:：]?|(?<![!-~]{{20}})[:：=])?[ *`(（\"']{{0,4}}"
+    rf"""(?<![a-z0-9_/.@-])(?P<user>(?a:[a-z][\w.@+-]{{1,40}}+|\d{{5,11}}))["'`*]{{0,2}}"""
+    rf"(?:(?P<slash> ?[/／] ?|:(?! ))|(?P<joined>{source('PAIR_LINK')})|[,，、] *+| ++)"
+    rf"(?=(?!\()[!-~]{{0,40}}?[\d!@#$%&]|(?<=/ )[a-z])"
+)
+_IN_A_NAME = lazy(r"(?:_|(?P<flag>(?<!\S)--[a-z-]*))$")
+_LISTED = lazy(rf"(?i)(?:，|(?:{source('LOGIN_LABEL')}) \S+(?:,|{source('PAIR_LINK')})?) ?$")
+_NESTED = lazy(r"\r?\n ++([\w.-]++): *+(.{0,300})")
+_SYMBOL, _BLANK = lazy(r"[!-~]{2,40}?[!@#$%^&]"), lazy(r"\W{0,4}\s*")
+_ENDS = lazy(rf"(?i){_SPACE}(?:$|[^\w\s]|\n|\w+=)|{source('AFTER_A_PASSWORD')}")
+_UNIT = lazy(rf"(?i) ?(?:{source('UNIT')})")
+_STAND_IN = lazy(
+    r"(?i:\[REDACTED|\*{3}|x{4}|^x+$|\.{3}|…|•|^<.*>$|^<[a-z]+$|^\{|\{\{|^%[(s]|^%\w+%|^\$[{(]|^\$env:|^#\{|^__\w+__$"
+    rf"|^\[\D*\]$|^(?!.*[!@#$%&]).*(?:{source('PLACEHOLDER')}))"
+    r"|^\$(?:[A-Z_]+\d?|[a-z_]+|[A-Z\d]+_\w+|[a-z]+(?:[A-Z][a-z]+)+)$"
+)
+_OTHER_THING = lazy(
+    r"[a-z+]{2,12}://|(?:arn|vault|env|file|ssm|secret|sha\d+):|\$(?:2[aby]|argon2\w*|\d)\$"  # references, hashes
+    r"|--[a-z][a-z\d-]+(?:=|$)|-[a-z]+$|![A-Za-z][a-z]+(?:[A-Z][a-z]+)*$|\^.*[\[(]|[a-z]+\|[a-z]"  # flags, rules
+    r"|(?:\.{0,2}/|[A-Z]:\\)\.?[A-Za-z][a-z_.-]+(?:[/\\]|\d?$)|/[a-z\d_{}:-]+/[a-z][\w/{}:-]*$|~/"  # paths
+    r"|[\w.@-]*[a-z]{2}(?:/[a-z_.-]++[a-z\d]{0,2}+)++/?$|[\w.@-]+/[\w./@-]+\.[a-z]{2,5}$|\.[a-z][\w.]*$"
+    r"|[\w.@+-]+\.(?:md|txt|json|ya?ml|toml|ini|cf?g|conf|env|xml|csv|xlsx?|docx?|pdf|log|sql|db|pem|key|crt|pub|p12|pfx"
+    r"|jks|kdbx|gpg|enc|zip|gz|png|jpg|svg|html|css|[jt]sx?|vue|py|go|rs|rb|java|sh|com|org|net|io|dev|cn|tw|local"
+    r"|internal)(?:[:#/][\w/.-]*)?$"  # files, hosts, mail addresses
+    r"|[A-Za-z_]++(?:(?:\.|::|->|\?\.)[A-Za-z_]+)+\d?!?$|(?:[A-Z]+|[a-z]+)\(\d*\)$"  # code
+    r"|(?:[A-Za-z_]\w*\.)+\w+[(\[]|[A-Za-z_]+\d?[(\[<](?![\w)]*\d\w*[!@#$%]|\d+\)$)|[A-Z]+\d?(?:_[A-Z]+\d?)+$"
+    r"|[A-Z]{2,8}-\d{1,5}$|CVE-|#(?:[\da-fA-F]{6}|\d{1,5}|[a-z][a-z\d/_-]*)$"  # tags, colours
+    r"|[\w-]*[v@=^~<>-]\d+(?:\.[\dx]+)+[\w.+-]*$|\d+(?:[.:,]\d+)+[\w%/:-]*$|v\d+$"  # versions, numbers, dates
+    rf"|{YEAR}[-/]\w\d?(?:[-/][\dTZ:.+-]+)?$|\d\d?/\d\d?/\d+$|(?i:[\d-]+(?:{source('UNIT')})$)"
+    r"|(?i:(?:[bs]crypt|argon|pbkdf|hmac|sha|md|base|aes|rsa|sm|utf|oauth|oidc|saml|[hre]s|ed|x(?=509|25)|ecdsa|poly"
+    r"|chacha|tls|pkcs|fido|gcm|cbc|pem|jwt|hex|uuidv?|auth|u?int|1password)-?(?:\d{1,5}(?:id)?)?[_/+-]?)++$"  # ciphers
+)
+_FLIP = lazy(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))")
+_NOISE = lazy(r"(?i)[b-df-hj-np-tv-xz]{7}|^[\da-f-]{16,}$|^[a-z\d+/]{14,}=+$|(?=[a-z]*\d)[a-z\d]{28}")
+_SLUG = lazy(r"[a-z\d]+(?:[_.:/-]+[a-z\d]+)+|[A-Z\d]+(?:[_-][A-Z\d]+)+|[a-z]+(?:[A-Z][a-z]+)+V?\d?|\d+")
+_HASH = lazy(r"(?=\d*[a-f])(?:[\da-f]{7,12}|[\da-f]{40}|[\da-f]{8}-[\da-f-]{27})")
+_STOP = frozenset(lexicon.words("STOP_WORDS"))
+_ORDINARY = _STOP.union(lexicon.words("NOT_A_PASSWORD"))
+_PROSE = lexicon.words("PROSE_ENDINGS")
+_OWN_ID = lazy(r"\[[0-9a-hjkmnp-tv-z]{8}\]|`[0-9a-hjkmnp-tv-z]{8}`")
+_COMMENT = lazy(r"""<!--(?: [a-z_]+: ?(?:"[^"<>\n]*+"|[^\s"<>]++))++ -->""")
+_COMMENT_VALUE = lazy(r'(?<=:")[^"]+(?=")|(?<=:)[^\s"]{12,}')
+_TABLE = lazy(
+    r"(?m)^(?:[^\n|]*+\|.*\n)(?:(?! *+(?:[-*+]|\d+[.)]) )[^\n|]*+\|.*\n?)+"
+    r"|^(?:[\w ]++[,\t])++[\w ]++\r?\n(?:\w[^\n,\t]*+[,\t].*\n?)+"
+)
 
 
-def _is_secret(value: str, link: str, password: bool, quoted: bool) -> bool:
-    if _PLACEHOLDER.match(value) or _CODE.match(value):
-        return False
-    digits, letters = any(c.isdigit() for c in value), any(c.isalpha() for c in value)
-    if not password:
-        mixed = value != value.lower() and value != value.upper()
-        return " " not in value and letters and len(value) >= (8 if digits else 20) and (digits or mixed)
-    if len(value) < 4 or not (digits or letters):
-        return False
-    if not link.strip():
-        return len(value) >= 6 and digits and value.isascii() and " " not in value
-    if quoted or digits:
-        return True
-    if value.lower() in _ORDINARY or "password" in value.lower() or (value.islower() and "_" in value):
-        return False
-    # After "is", a participle or adverb is prose: "the password is compared ...".
-    return not (link.startswith(" ") and link.isascii() and value.endswith(lexicon.words("PROSE_ENDINGS")))
+def _look(value: str) -> int:
+    core = value.rstrip("!?")
+    if len(value) < 4 or _STAND_IN.search(value) or _OTHER_THING.match(core) or not any(map(str.isalnum, value)):
+        return _HARMLESS
+    if " " not in value and value.isascii():
+        flips = len(_FLIP.findall(re.sub(r"(?<![^_./-])[^\W_]{1,3}(?![^_./-])", "", value)))  # not those of k8s-e2e
+        if len(value) >= 10 and (flips >= max(3, len(value) // 10) or (len(value) >= 16 and _NOISE.search(value))):
+            return _RANDOM
+        slug = flips < 3 and _SLUG.fullmatch(value)
+        if len(value) >= 6 and not slug and re.search(r"[\d@#$%^&]|!.|[A-Z].*!", value):
+            return _ODD if flips >= 3 or re.search(r"[!@#$%^&*]|[a-zA-Z][013-57][a-z]{2}", value) else _MIXED
+        if re.search(r"\d", value):
+            return _NAME
+    words = re.split(r"[ _-]", core.lower())
+    common = sum(word in _ORDINARY for word in words) * 2 >= len(words)
+    prose = (common or (len(words) < 12 and _LABEL.search(value))) if " " in value else (common and len(words) < 3)
+    return _HARMLESS if prose or _LABEL.fullmatch(core) else _WORDS
 
 
-def find_secrets(text: str) -> list[tuple[int, int, str]]:
-    """(start, end, kind) of each secret, in order and not overlapping."""
-    lowered = text.lower()
-    if not any(map(lowered.__contains__, _HINTS)):
-        return []
-    spans = []
-    for kind, pattern in _KNOWN:
-        for match in pattern.finditer(text):
-            group = match.lastgroup or 0
-            if not (group and _PLACEHOLDER.match(match[group])):
-                spans.append((*match.span(group), kind))
+def _judge(text: str, at: int, kind: str, link: int, need: int = 0, limit: int = 0) -> Span | None:
+    """The value that starts here, if it looks enough like a secret for such a label and link."""
+    need = need or _NEEDS[kind][link]
+    match = need < _NEVER and _VALUE.match(text, at, limit or len(text))
+    if not match or _OWN_ID.search(text, max(0, at - 1), at + 12):
+        return None
+    group = match.lastgroup or 0
+    start, value, bare = match.start(group), match[group], group == "bare"
+    if bare:
+        value = value.rstrip(".,;:" + "*" * (start > at) + "".join(b for a, b in ("()", "[]", "{}") if a not in value))
+        phrase = _PHRASE.match(text, start)
+        words = phrase[0].split() if phrase else []
+        uncommon = len(words) > 3 and _STOP.isdisjoint(words) and not any(word.endswith(_PROSE) for word in words)
+        if words and (kind == "PHRASE" or uncommon or len(set(map(len, words))) == 1):
+            value = " ".join(words)
+    end, look = start + len(value), _look(value)
+    if value.replace(" ", "").replace("-", "").rstrip("#").isdigit():
+        counted = _UNIT.match(text, end) or (link >= _BESIDE and re.fullmatch(YEAR, value))
+        chosen = kind in _PASSWORDS and (len(value) >= 6 or kind not in ("VAGUE", "LOGIN"))
+        found: object = look and link < _NEAR and not counted and (chosen or len(value) >= 20)
+    elif look == _WORDS and bare:
+        # A plain word ends its clause, and is neither a participle nor the name of a variable.
+        prose = (link != _SETTING or value.endswith(_PROSE[0])) and value.endswith(_PROSE)
+        code = re.search(r"_|[a-z][A-Z]", value) and (_LABEL.search(value) or text.startswith((",", ")", ";"), end))
+        found = look >= need and _ENDS.match(text, end) and not (prose or code)
+    else:
+        hashed = _HASH.fullmatch(value) and (link == _NEAR or len(value) < 9 or (kind == "BARE_KEY" and "-" in value))
+        another = re.match(r"[A-Za-z_-]+=(?!=|$)|#[A-Za-z][\w/-]*$", match[0])  # setting, or an entry's tag
+        found = look >= need and not (link >= _BESIDE and (hashed or another))
+    if found and len(match[group]) == 300 and (rest := _REST.match(text, end)):
+        end = rest.end()
+    return (start, end, "password" if kind in _PASSWORDS else "key or token") if found else None
+
+
+def _kind(text: str, label: re.Match[str]) -> str:
+    """Nothing for `partition_key` or `password_file`, which only look like labels."""
+    kind, end = label.lastgroup or "", label.end()
+    other = kind.endswith(("TOKEN", "BARE_KEY")) and _OTHER_KEY.search(text, max(0, label.start() - 16), label.start())
+    about = _ABOUT.search(text, label.end(kind), end) or _ABOUT.match(text, end + text.startswith(" ", end))
+    if kind == "VAGUE" and _IN_A_NAME.search(text, max(0, label.start() - 24), label.start()):
+        kind = "SHORT_PASSWORD"
+    return "" if other or about else kind
+
+
+def _pair(text: str, at: int, least: int = _WORDS, limit: int = 0) -> Span | None:
+    """The password in "ana / hunter22". The less the words before say that it is a pair, the odder it must look."""
+    if not (pair := _PAIR.match(text, at, limit or len(text))) or _ABOUT.fullmatch(pair["user"]):
+        return None
+    if pair["stated"] or not pair["far"].strip():
+        spaced = pair["slash"] == " / " and (pair["stated"] or limit) and text[pair.end()].islower()
+        marked = pair["stated"] or pair["slash"] or text[pair.end()] in "\"'" or not text[at - 1].isascii()
+        need = _WORDS if spaced else _MIXED if marked else _ODD
+    else:
+        need = _ODD if pair["slash"] or pair["joined"] or _SYMBOL.match(text, pair.end()) else _NEVER
+    span = _judge(text, pair.end(), "LOGIN", _NEAR if need > _MIXED else _BESIDE, max(need, least), limit)
+    return span if span and (pair["stated"] or pair["slash"] or not text[span[0] : span[1]].isdigit()) else None
+
+
+def _values(text: str, label: re.Match[str], kind: str, odd: bool) -> Iterator[Span | None]:
+    gap = _GAP.match(text, label.end())
+    assert gap
+    quoted = text.startswith(('"', "'"), gap.end())
+    setting = gap["setting"] or (gap["stated"] and (label[0].isupper() or quoted) and gap["stated"].strip() == ":")
+    lead = max(0, label.start() - 40), label.start()
+    named = _IN_A_NAME.search(text, *lead)
+    listed = gap[0] == " " and ((named and named["flag"]) or _LISTED.search(text, *lead))  # user ana, password plum
+    link = _SETTING if setting else _STATED if gap["stated"] or listed else _BESIDE
+    # DB_TOKEN is surely a setting's name, while password_strength may be about anything.
+    need = _NEEDS[kind][link]
+    if label[0].isupper() and need == _MIXED and (setting or "|" in gap[0]) and kind != "CREDENTIALS":
+        need = _NAME
+    elif link == _BESIDE and label[0].isascii() and not re.search(r"[\s(,|]", gap[0]):
+        need = _NEVER  # the label is a piece of some longer token
+    elif label.end() > label.end(label.lastgroup or 0) and not label[0].isupper():
+        need = max(need, _NAME)
+    yield (first := _judge(text, gap.end(), kind, link, need))
+    if not odd:
+        return
+    if kind in _PAIRED and not (first and first[1] - first[0] > 12):
+        yield _pair(text, label.end(), _WORDS if kind in _PAIRED[2:] else _MIXED)
+    elif kind == "USER" and text[label.end() : label.end() + 1] in " /:":
+        yield _pair(text, label.start(), _MIXED, label.end() + 40)
+    if first or _NEEDS[kind][_LINKED] == _NEVER or not (clause := _CLAUSE.match(text, label.end())):
+        return
+    at = gap.end()
+    while gap["stated"] and at - gap.end() < 600 and (child := _NESTED.match(text, at)):
+        yield None if _ABOUT.search(child[1]) else _judge(text, child.start(2), kind, _NEAR)
+        at = child.end()
+    for found in _CANDIDATE.finditer(text, gap.end() + 1, clause.end() + 44):
+        if (at := found.start()) >= clause.end():
+            break
+        since = max(label.end(), at - 24)
+        linked = _LOOSE_LINK.search(text, since, at)
+        last = (linked.start() if linked else at) - 2  # "commit 9fceb02x" and "the build is R2025b" name their own
+        if not (_NAMED.search(text, since, at) or any(x.end() >= last for x in _ABOUT.finditer(text, since, at))):
+            yield _judge(text, at, kind, _LINKED if linked else _NEAR)
+    if before := _BEFORE.search(text, max(0, label.start() - 120), label.start()):
+        yield _judge(text, before.start(), kind, _LINKED)
+
+
+def _cell_kind(cell: str) -> str:
+    labels = [*_LABEL.finditer(cell := re.split("[(（]", cell)[0].strip(" *`\r"))]
+    return _kind(cell, labels[-1]) if labels and labels[-1].end() == len(cell) else ""
+
+
+def _cells(text: str) -> Iterator[Span | None]:
+    """Values under a label in a table's first line. The separator line plays no part, as an entry has none."""
+    for table in _TABLE.finditer(text):
+        header, *rows = table[0].split("\n")
+        mark = "|" if "|" in header else "\t" if "\t" in header else ","
+        names = header.split(mark)
+        if MASK in header or any(_look(name.strip(" *`\r")) >= _MIXED for name in names):
+            continue  # a row of values, in a table that has no header
+        kinds, at = [*map(_cell_kind, names)], table.start() + len(header) + 1
+        for row in rows:
+            beside = ""
+            for column, cell in enumerate(row.split(mark)):
+                if kind := "".join(kinds[column : column + 1]) or (cell.islower() and beside):
+                    pair = kind in _PAIRED and "/" in cell and _pair(text, at, _WORDS, at + len(cell))
+                    link = _BESIDE if kind == "TOKEN" else _STATED  # a column of tokens is often a design's
+                    yield pair or _judge(text, at + len(cell) - len(cell.lstrip()), kind, link, 0, at + len(cell))
+                at, beside = at + len(cell) + 1, _cell_kind(cell) if len(names) < 5 else ""
+
+
+def _spans(text: str) -> Iterator[Span | None]:
+    for hints, kind, pattern in _SHAPES:
+        for match in pattern.finditer(text) if any(map(text.__contains__, hints)) else ():
+            value = match[match.lastgroup or 0]
+            if kind == "private key" or not (_STAND_IN.search(value) or (value.isalpha() and _LABEL.fullmatch(value))):
+                yield (*match.span(match.lastgroup or 0), kind)
+    holds = text.lower().__contains__
+    if not (any(map(holds, _HINTS)) or (any(map(holds, _WEAK_HINTS)) and _ODDITY.search(text))):
+        return
     position = 0
-    while named := _NAMED.search(text, position):
-        group = named.lastgroup or "bare"
-        value = named[group]
-        if group == "bare":
-            value = value.partition("&")[0] if text[named.start() - 1] in "?&_" and "://" in text else value
-            value = value.rstrip(".,;)]}\"'`") or value
-        start = named.start(group)
-        if _is_secret(value[:300], named["link"], bool(named["password"]), group != "bare"):
-            spans.append((start, start + len(value), "password" if named["password"] else "key or token"))
-            position = start + len(value)
-        else:
-            # A short value may hold the next name, as in token=x&password=y.
-            position = start if len(value) < 300 else named.end()
-    merged: list[tuple[int, int, str]] = []
-    for start, end, kind in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
-        else:
-            merged.append((start, end, kind))
+    while label := _LABEL.search(text, position):
+        position = label.end(label.lastgroup or 0)
+        reach = (_BLANK.match(text, label.end()) or label).end() + 120
+        odd = bool(_ODDITY.search(text, max(0, label.start() - 60), reach))
+        if (odd or label.lastgroup not in _WEAK) and (kind := _kind(text, label)):
+            yield from _values(text, label, kind, odd)
+        if run := _RUN.match(text, position):
+            position = run.end() - 40  # or each label inside it would have the rest judged again
+    if position and "\n" in text:
+        yield from _cells(text)
+
+
+def _outside_comments(text: str) -> list[Span]:
+    spans: list[Span] = []
+    # Our comments are no part of the sentence around them. Each of their values is a text of its own.
+    comments = [comment.span() for comment in _COMMENT.finditer(text)] if "<!--" in text else []
+    for value in (value for comment in comments for value in _COMMENT_VALUE.finditer(text, *comment)):
+        spans += [(value.start() + a, value.start() + b, kind) for a, b, kind in filter(None, _spans(value[0]))]
+    plain = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if comments else text
+    for start, end, kind in filter(None, _spans(plain)):
+        for comment in _COMMENT.finditer(text, start, end) if comments else ():  # within a key of several lines
+            spans.append((start, comment.start() - 1, kind))
+            start = comment.end()
+        spans.append((start, end, kind))
+    return spans
+
+
+def _between(text: str, spans: list[Span]) -> Iterator[tuple[int, int]]:
+    return zip([0, *(span[1] for span in spans)], [*(span[0] for span in spans), len(text)], strict=True)
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    return MASK.join(text[start:end] for start, end in _between(text, spans))
+
+
+def find_secrets(text: str) -> list[Span]:
+    """(start, end, kind) of each secret, in order and not overlapping."""
+    merged: list[Span] = []
+    # A mask can bring a value within a label's reach. Looking again keeps masked text from being reported later.
+    for _ in range(4):
+        if not (found := _outside_comments(_replace(text, merged))):
+            break
+        if merged:
+            place = [at for a, b in _between(text, merged) for at in (*range(a, b), *[b] * len(MASK))]
+            found = [(place[start], place[end], kind) for start, end, kind in found]
+        spans, merged = sorted(merged + found), []
+        for start, end, kind in spans:
+            if merged and start <= merged[-1][1]:
+                merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
+            else:
+                merged.append((start, end, kind))
     return merged
 
 
 def redact(text: str) -> tuple[str, list[str]]:
     """The text with its secrets masked, and the kinds that were found."""
-    pieces, kinds, position = [], [], 0
-    for start, end, kind in find_secrets(text):
-        pieces += [text[position:start], MASK]
-        kinds.append(kind)
-        position = end
-    return "".join([*pieces, text[position:]]), kinds
+    spans = find_secrets(text)
+    return _replace(text, spans), [kind for _, _, kind in spans]
 
 
 def masked(text: str) -> str:

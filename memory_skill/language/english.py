@@ -368,20 +368,65 @@ NAMED_PARTY = r"""\b(?:[Cc]ustomer|[Cc]lient|[Tt]enant|[Vv]endor|[Pp]artner|[Tt]
     |\b[A-Z][a-z]+ (?:Bank|Health|Foods|Labs|Inc|Ltd|Corp|Group|Logistics|Retail|Insurance)\b"""
 
 # --- Secrets ---
-PASSWORD_LABEL = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|pin code)|(?<=_)pass"
-KEY_LABEL = r"""secret(?:[_ -]?(?:access[_ -]?)?key)?|token|(?:api|access|private|app|auth|license|encryption|signing
-    |account)[_ -]?key|(?<=[_?&])key|credentials?|cookie"""
-SECRET_HINTS = "pass pwd pw _pin secret token key credential cookie"  # for both kinds of label
-# The words between a label and its value.
-SECRET_LINK = r"""(?: (?:for|of|on|to) [^\n,;:=]{1,40}?)? (?:is now|is set to|is still|is|was|(?:changed|set
-    |reset) to):? """
-NOT_A_PASSWORD = """required optional stored hashed encrypted empty missing wrong incorrect invalid valid correct
-    expired rotated changed reset kept sent never always not too only the set read checked validated used saved logged
-    shown hidden masked managed generated provided passed weak strong long short same different still now being needed
-    mandatory unknown blank null salted available located loaded secret private password this that what where also just
-    very under inside with from please must should see ask use using minimum case plain plaintext visible unchanged
-    written made given"""
-PROSE_ENDINGS = "ed ing ly able ive"  # nor is a word with one of these: "the password is compared"
+# Labels, from the one that vouches most for its value to the one that vouches least. Case is ignored.
+PASSWORD_LABEL = (
+    r"pass[ _-]?(?:word|phrase|code)s?|passwd|pwd|(?:require|store|key|ssh|db)pass|masterauth|identified by"
+)
+PHRASE_LABEL = r"pass ?phrase|(?:seed|recovery|secret)[ _-]?(?:phrase|words)|mnemonic"  # its value may be several words
+KEY_LABEL = r"""secret(?:[_ -]?(?:access[_ -]?)?key)?|(?:api|access|private|app|auth|licen[cs]e|encryption|signing
+    |account|master|admin|client|service|subscription|product|shared|hmac|recovery|activation)[_ -]?keys?"""
+TOKEN_LABEL = r"tokens?|bearer(?= \S{8})|authorization|cookie"
+# The labels below count only as whole words, which may be part of an identifier.
+CREDENTIALS_LABEL = r"credentials?|creds"
+LOGIN_LABEL = r"log[ -]?(?:in|on)s?|logged in|sign[ -]?in|account|user(?:name)?|auth"
+USER_LABEL = r"admin(?:istrator)?|root"  # a user's name that needs no login word before it
+SHORT_PASSWORD_LABEL = r"pw|pswd|psw|psk|p/w"
+CODE_LABEL = r"""pin(?:[ _-]?(?:code|number))?
+    |(?:door|gate|alarm|access|unlock|safe|lock(?:box)?|recovery|backup|security)[ _-]?codes?"""
+VAGUE_LABEL = r"pass"  # more often a verb, or a count of tests
+BARE_KEY_LABEL = r"""keys?|secrets|salt|sk(?![_-])|pat|sig|(?:j|php)?sess(?:ion)?(?:_?id)?(?==)|sid(?==)|(?:totp|otp
+    |2fa|mfa)[ _-]?seed"""
+SECRET_HINTS = "pass pw psw psk p/w secret key masterauth identified mnemonic seed recovery"
+# Hints for the token, code, credentials, login, user and bare key labels.
+WEAK_SECRET_HINTS = """pin code token bearer auth cookie cred log sign account user admin root key secrets salt sk
+    pat sig sess sid= seed"""
+# Before a label: it is another kind of key or token.
+OTHER_KEY = r"""(?:partition|sort|primary|foreign|cache|public|pub|publishable|idempotency|object|s3|row|hash|range
+    |shard|sharding|routing|dedupe?|lookup|unique|composite|index|redis|translation|i18n|message|issue|project|site
+    |host|gpg|design|colou?r|theme|css|page|next|pagination|continuation|cursor|sync|cancellation|eos|bos|pad)[ _-]?"""
+# After a label or before a value: the value is a fact about the secret, or about something else.
+ABOUT_A_SECRET = r"""(?:file(?:name)?|path|dir|name|id|uuid|arn|url|uri|endpoint|ref|env|var|header|field|label|type
+    |kind|format|prefix|length|len|size|count|limit|budget|usage|ttl|timeout|expiry|expires|expiration|lifetime|age
+    |policy|rule|regex|pattern|hash|hasher|digest|checksum|fingerprint|sha\d*|md5|algorithm|encoder|encoding|method
+    |mode|version|manager|provider|store|hint|prompt|placeholder|error|strength|column|table|commit|revision|branch
+    |tag|build|ticket|issue|pr|port|trace|request|job|order|address|contract|model|class|function|bucket|region|entry
+    |link|issuer|audience|scope|confirmation|owner|module|page|form|dialog|button|flow|feature|bug|support|storage
+    |hashing|(?<=_)at)s?"""
+# The words that give a label its value, and those that may stand before them.
+SECRET_LINK = r"""(?:is|was|remains|becomes|(?:will|should|must) be|(?:(?:got|has been) )?(?:set|changed|reset
+    |updated|rotated|defaults) to|(?:it)?['’]s)(?: (?:now|still|just|currently|actually|simply|set to
+    |changed to))?(?![a-z])"""
+SECRET_OWNER = r" (?:for|of|on|to|in|at|that|we|i|you|they) [^\n,;:=|<]{1,50}?"  # the password for the router is
+SECRET_AGAIN = r"it['’]s|it is|(?:the )?new one|now it|here it"  # the next sentence is still about the secret
+LOOSE_LINK = r"\b(?:to|is|was|are|it['’]s|now|use|try|with|as|enter|type)"  # I changed the password last night to
+SECRET_BEFORE_LABEL = r" (?:is|as|for) (?:the|my|your|our|its|a) (?:[\w-]{1,20} ){0,3}"  # use this as the password
+NAME_BEFORE = r"\b(?:for|of|on|in|at|by|user|host|server|account|see)"  # what follows is a name
+PAIR_LINK = r" (?:and|with|pass) "  # between a user and a password
+AFTER_A_PASSWORD = r" (?:and|but|for|on|if|so|now|until|too|btw|by)\b"  # a plain word may be a password before these
+UNIT = r"""(?:[kmgt]i?b?|ms|s|h|d|px|r?em|x|th|(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day|time
+    |token|test|user|round|iteration|attempt)s?)(?![a-z])"""
+PLACEHOLDER = r"(?<![a-z0-9])(?:your|placeholder|redacted|(?:todo|tbd|insert|replace|example|dummy)(?![a-z0-9])|here$)"
+NOT_A_PASSWORD = """required optional empty wrong incorrect invalid valid correct reset kept sent never always not
+    too only the set read shown hidden weak strong long short same different still now mandatory unknown blank null
+    none nil secret private public this that what where also just very under inside with from please must should see
+    ask use minimum case plain plaintext cleartext visible written made given true false yes off str string text
+    varchar int bool boolean bytes char any number integer object undefined unset default value input field data args
+    name email username user fine okay good bad safe unsafe secure insecure simple easy hard complex random unique
+    new old gone lost stale dead ready done broken forgotten stolen known there here elsewhere somewhere below above
+    enough mine yours right vault keychain keyring bitwarden lastpass keepass env environment config prompt stdin
+    file hash auto manual again important temporary necessary absent present current identical personal confidential
+    critical obsolete due enter confirm whatever forgot change show hide login n/a"""
+PROSE_ENDINGS = "ed ing ly able ible ive ous less tion ment"  # nor is a word with one of these: "is compared"
 
 # --- Thesaurus ---
 # `concept synonyms : members ~ loose synonyms;`. The concept is its English name in every language. Search uses
