@@ -140,7 +140,7 @@ class Merge:
             return True
         has_copy = any(entry_id in held for entry_id in old.ids)
         if not is_ours:
-            return has_copy or not old.ids.isdisjoint(self.withdrawn.theirs)
+            return has_copy
         if self._past.erased(old) and not has_copy and old.ids & self._past.undone:
             self.withdrawn.add(old.ids & self._past.undone, UNDONE)
             return True
@@ -160,17 +160,16 @@ class Merge:
                 self._dropped.add(old.place)
                 continue
             moved = by_words.get(old.content)
-            moved = (
-                moved
-                if moved and (moved.section == old.section or len(old.content.encode()) >= _DISTINCT_BYTES)
-                else None
-            )
+            if moved and moved.section != old.section and len(old.content.encode()) < _DISTINCT_BYTES:
+                moved = None
             new = None if old.is_tombstone else moved or _rewording(old, remaining[old.name] or by_file[old.name])
             if new and (moved or not is_ours or not (self._past.rolled_back or old.name in aged)):
                 by_file[old.name] = [piece for piece in by_file[old.name] if piece is not new]
                 self._successors[old.place].append(new)
                 self._dropped.add(old.place)
                 self.withdrawn.add(old.ids - new.ids if is_ours else (), EDITED)
+            elif not (is_ours or old.ids.isdisjoint(self.withdrawn.theirs)):
+                self._dropped.add(old.place)
             elif old.place in other:
                 self.restored.append(old)
                 self._unsure.add((is_ours, old.name))
