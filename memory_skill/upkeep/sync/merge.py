@@ -14,7 +14,7 @@ from ...markdown.encoding import detect
 from ...storage.journal import checksum
 from .past import Past, marks
 from .pieces import FRONT, HEADING, TITLE, Piece, Place, is_opaque, join, split, weave
-from .withdrawals import EDITED, PRIVATE, PURGED, UNDONE, Withdrawals
+from .withdrawals import PRIVATE, PURGED, UNDONE, Withdrawals
 
 Files = Mapping[str, bytes]
 Pieces = dict[Place, Piece]
@@ -108,10 +108,20 @@ class Merge:
 
     def _drop_withdrawn(self, own: list[Piece]) -> list[Piece]:
         past, withdrawn = self._past, self.withdrawn
-        shared = {*self._base_ids, *_by_id(self.theirs.values())}
+        shared = {*self._base_ids, *_by_id(self.theirs.values()), *withdrawn.reasons}
         withdrawn.revive(past.was_private.intersection(_by_id(own)) - past.private)
-        withdrawn.add(shared & past.private, PRIVATE)
-        withdrawn.add(past.purged & {*shared, *withdrawn.reasons}, PURGED)
+        typed = _by_file(piece for piece in own if piece.entry and "id" not in piece.entry.meta)
+        for old in () if past.rolled_back else self.base.values():
+            # Reworded here while a peer withdrew it.
+            if (
+                old.place not in self.ours
+                and old.ids.isdisjoint(past.private | past.purged)
+                and old.ids & withdrawn.hidden
+            ):
+                new = _rewording(old, [piece for piece in typed[old.name] if not self._in_base(piece)])
+                withdrawn.hide(new.ids if new else (), withdrawn.reasons[min(old.ids & withdrawn.hidden)])
+        withdrawn.hide(past.private & shared, PRIVATE)
+        withdrawn.hide(past.purged & shared, PURGED)
         hidden = withdrawn.hidden | past.purged | past.private
         gone = [piece for piece in [*self.base.values(), *self._all()] if not hidden.isdisjoint(piece.ids)]
         self._dropped.update(piece.place for piece in gone)
@@ -167,7 +177,7 @@ class Merge:
                 by_file[old.name] = [piece for piece in by_file[old.name] if piece is not new]
                 self._successors[old.place].append(new)
                 self._dropped.add(old.place)
-                self.withdrawn.add(old.ids - new.ids if is_ours else (), EDITED)
+                self.withdrawn.add_edit(old.ids - new.ids if is_ours else (), min(new.ids))
             elif not (is_ours or old.ids.isdisjoint(self.withdrawn.theirs)):
                 self._dropped.add(old.place)
             elif old.place in other:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 
 FILE = "archive/withdrawn.md"
-PURGED, PRIVATE, UNDONE, EDITED = "purged", "private", "undone", "edited"
-_LINE = re.compile(rb"(?m)^<!-- withdrawn ([\w-]{3,40}) (\w+) -->")
+PURGED, PRIVATE, UNDONE = "purged", "private", "undone"
+_EDITED = "edited:"
+"""Followed by the id that the entry got with its new words."""
+_LINE = re.compile(rb"(?m)^<!-- withdrawn ([\w-]{3,40}) ([\w:-]+) -->")
 
 
 def _read(data: bytes) -> dict[str, str]:
@@ -30,6 +32,17 @@ class Withdrawals:
         for entry_id in ids:
             if self.reasons.get(entry_id) not in (PURGED, PRIVATE) or reason == PURGED:
                 self.reasons[entry_id] = reason
+
+    def add_edit(self, old_ids: Iterable[str], new_id: str) -> None:
+        self.add(old_ids, f"{_EDITED}{new_id}")
+
+    def hide(self, ids: Iterable[str], reason: str) -> None:
+        """With their earlier and later wordings, which have other ids if a person typed them."""
+        edits = {(old, why.removeprefix(_EDITED)) for old, why in self.reasons.items() if why.startswith(_EDITED)}
+        found = set(ids)
+        while more := {entry_id for edit in edits if not found.isdisjoint(edit) for entry_id in edit} - found:
+            found |= more
+        self.add(found, reason)
 
     def revive(self, ids: Iterable[str]) -> None:
         """A private entry is shared again. One that was withdrawn since our last sync is not ours to share."""
