@@ -219,3 +219,36 @@ def test_a_file_that_could_mislead_the_detector_is_read_and_keeps_its_bytes(proj
     memory.store("新的一条")
     assert contents(memory)[-3:] == [*EXPECTED, "新的一条"]
     assert path.read_bytes().startswith(data)
+
+
+GBK = "# 记忆\n\n- 提交信息用中文写\n- 数据库用 PostgreSQL\n".encode("gbk")
+
+
+@pytest.mark.parametrize(
+    ("data", "intact", "line"),
+    [
+        ("# 记忆\n\n- 使用中文\n".encode() + b"- it\x92s slow\n", ["使用中文"], 4),
+        (b"- it\x92s slow\n" + "- Müller owns the café app\n".encode(), ["Müller owns the café app"], 1),
+        (b"- It\x92s slow and we don\x92t care\n- Use poetry\n", ["Use poetry"], 1),
+        (GBK + b"- \xba\n", ["提交信息用中文写", "数据库用 PostgreSQL"], 5),
+        (b"- \xba\n" + GBK, ["提交信息用中文写", "数据库用 PostgreSQL"], 1),
+        (GBK + "- 周五不发布\n".encode(), ["提交信息用中文写", "数据库用 PostgreSQL"], 5),
+        (b"\xef\xbb\xbf# Memory\n\n- Use poetry\n- caf\xe9\n", ["Use poetry"], 4),
+        (b"\xef\xbb\xbf- Use poetry\n- caf\xe9\xe9\n", ["Use poetry"], 2),
+    ],
+)
+def test_damage_costs_only_its_own_line(project, memory, data, intact, line):
+    path = project.write(f"{TODAY}.md", data)
+    assert [text for text in contents(memory) if "\ufffd" not in text] == intact
+    assert {problem["line"] for problem in memory.check().problems} == {line}
+    memory.store("部署用 Argo，周五不发布")
+    assert "部署用 Argo，周五不发布" in contents(memory)
+    assert path.read_bytes().startswith(data)
+
+
+@pytest.mark.parametrize(
+    ("text", "codec", "lines"), [("部署前一定要先執行測試", "big5", [3]), ("\uf8ff key", "utf-8", [])]
+)
+def test_private_use_characters_are_named_only_where_they_show_a_misreading(project, memory, text, codec, lines):
+    project.write("MEMORY.md", f"# Memory\n\n- {text}\n".encode(codec))
+    assert [problem["line"] for problem in memory.check().problems] == lines

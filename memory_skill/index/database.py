@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 3
+VERSION = 4
 
 Progress = Callable[[str, int, int], None]
 """Takes a label, how much is done and how much there is."""
@@ -187,12 +187,15 @@ class Index:
         row = (os.fsencode(path), short_key(data), encoding.codec, encoding.bom)
         self.db.execute("INSERT OR REPLACE INTO encodings VALUES (?, ?, ?, ?)", row)
 
-    def decode(self, path: str | Path, data: bytes) -> str:
-        """A file's text. Its encoding is detected once for each version of its bytes."""
+    def encoding_of(self, path: str | Path, data: bytes) -> Encoding:
+        """It is detected once for each version of a file's bytes."""
         from ..markdown.encoding import Encoding, detect
 
         sql = "SELECT codec, bom FROM encodings WHERE path = ? AND checksum = ?"
         if row := self.db.execute(sql, (os.fsencode(path), short_key(data))).fetchone():
-            return Encoding(*row).decode(data)
+            return Encoding(*row)
         self.note_encoding(path, data, encoding := detect(data))
-        return encoding.decode(data)
+        return encoding
+
+    def decode(self, path: str | Path, data: bytes) -> str:
+        return self.encoding_of(path, data).decode(data)

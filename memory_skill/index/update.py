@@ -48,6 +48,7 @@ CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
 _NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
+_ENCODING_PROBLEM = "This is read as GBK, but seems to be in another encoding, such as Big5. Save it as UTF-8."
 _COPY_PROBLEM = (
     "This is a copy that a file-sync tool made, and is skipped. Move what it adds to the original; delete it."
 )
@@ -124,7 +125,10 @@ class Update:
         else:
             from . import rows
 
-            workspace, text = self.index.workspace, self.index.decode(path, data)
+            workspace, encoding = self.index.workspace, self.index.encoding_of(path, data)
+            text = encoding.decode(data)
+            if line := encoding.doubtful_line(text):
+                self.db.execute("INSERT INTO problems VALUES (?, ?, ?)", (path, line, _ENCODING_PROBLEM))
             document = rows.parse(path, workspace.scope_of(path), workspace.subfolder(path), text)
             terms, conflicted = rows.add_to_columns(document, self.columns, self.added), document.conflicted
             self.touch(rows.insert(self.db, document, first))

@@ -1,13 +1,19 @@
 """Bytes to text and back, such that untouched text gives the bytes it came from."""
 
 from codecs import BOM_UTF16_BE
+from itertools import islice
 
 from ..core import limits
 from ..language.patterns import lazy
 
 # With more candidates, some short GBK files and some UTF-8 files with one bad byte are misread.
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+# One that a digit follows may be part of a four-byte GB18030 character.
+_LONE_BYTE = lazy(r"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff0-9])")
+_HIGH_BYTE = lazy(r"[\x80-\xff]")
+_LEAST_EVIDENCE, _MOST_EVIDENCE = 24, 1024
 _LINE = lazy(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_PRIVATE_USE = lazy("[\ue000-\uf8ff]")
 _BAD = lazy("[\ud800-\udfff]")
 
 
@@ -24,17 +30,37 @@ class Encoding:
         text = data.decode(self.codec, "replace" if self.codec.startswith("utf-16") else self._errors)
         return text[1:] if self.bom else text
 
+    def doubtful_line(self, text: str) -> int | None:
+        """The first line with a private-use character, which is what GB18030 makes of Big5's commonest ones."""
+        found = _PRIVATE_USE.search(text) if self.codec == "gb18030" else None
+        return len(split_lines(text[: found.end()])) if found else None
+
+
+def _sample(data: bytes) -> bytes:
+    """What chardet is shown. One bad byte makes it rule an encoding out, so the likely places of damage are left out.
+
+    They are bytes that stand alone among ASCII, and all after the first quarter of the others, where tools append.
+    """
+    if b"\0" in data or data.isascii():  # chardet needs its zero bytes, and all of them, to see UTF-16
+        return data
+    sample = _LONE_BYTE.sub("?", data.decode("latin-1"))
+    high = sum(1 for _ in islice(_HIGH_BYTE.finditer(sample), 4 * _MOST_EVIDENCE))
+    cut = next(islice(_HIGH_BYTE.finditer(sample), max(high // 4, _LEAST_EVIDENCE), None), None)
+    return sample[: cut.start() if cut else None].encode("latin-1")
+
 
 def detect(data: bytes) -> Encoding:
     """Loading chardet costs more than a whole hook, so reads go through the index, which remembers the answer."""
     import chardet
 
     name = chardet.detect(
-        data, max_bytes=limits.FILE_BYTES, compat_names=False, include_encodings=_CANDIDATES, no_match_encoding="utf-8"
-    )["encoding"]
+        _sample(data), max_bytes=limits.FILE_BYTES, compat_names=False, include_encodings=_CANDIDATES,
+        no_match_encoding="utf-8",
+    )["encoding"]  # fmt: skip
     # Python's codecs of these two names would write another mark than the file had.
-    marked = {"utf-8-sig": "utf-8", "utf-16": "utf-16-be" if data.startswith(BOM_UTF16_BE) else "utf-16-le"}
-    return Encoding(marked[name], bom=True) if name in marked else Encoding(name or "utf-8")
+    unmarked = {"utf-8-sig": "utf-8", "utf-16": "utf-16-be" if data.startswith(BOM_UTF16_BE) else "utf-16-le"}
+    codec = unmarked.get(name or "", name or "utf-8")
+    return Encoding(codec, bom=data.startswith("\ufeff".encode(codec)))
 
 
 def decode(data: bytes) -> str:
