@@ -1,8 +1,11 @@
 """Steps that fill MEMORY.md and keep it in budget: lasting log entries go in, and the lowest go to topic files."""
 
+import copy
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 from ...change import Change
@@ -17,7 +20,6 @@ from ...language import lexicon
 from ...language.inference import heading_type, infer_type
 from ...language.prose import language, sentences
 from ...language.sameness import Known, essence
-from ...markdown import notation
 from ...markdown.draft import Draft
 from ...markdown.sections import append, is_section, section_of, section_title
 from ...session import Session
@@ -26,8 +28,6 @@ from .record import MOVABLE, Batch, Operation, Step, Survey, live_sources
 
 _LONGEST_LIFT = 500
 _REPEATS_TO_LIFT = 2
-_LINK_CHARS = 60
-"""At most what a link to a topic file adds to MEMORY.md, with its heading."""
 
 
 def _topic_name(entry: Entry) -> str:
@@ -47,26 +47,25 @@ def _move_out(survey: Survey, entry: Entry) -> Proposal:
     return propose("move", [entry], f"MEMORY.md is over its budget of {budget:,} characters, and this scores lowest.")
 
 
+def _size_without(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]], out: list[Entry]) -> int:
+    """The length of MEMORY.md after the edits that `_lift` and `_move` would make, if these go to topic files."""
+    trial, ids, folder = copy.copy(draft), {entry.id for entry in out}, survey.space.folder
+    if staying := [(entry, title) for entry, title in lifts if entry.id not in ids]:
+        placement.add_lasting(trial, [entry for entry, _ in staying], [title for _, title in staying])
+    _link_topics(trial, folder, [entry for entry, _ in lifts if entry.id in ids])
+    if moved := [entry for entry in trial.document.entries if entry.id in ids]:
+        trial.remove(*moved)
+        _remove_emptied_headings(trial, moved)
+        _link_topics(trial, folder, moved)
+    return len(trial.text)
+
+
 def _overflow(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]]) -> list[Entry]:
     """The entries that do not fit, of those in MEMORY.md and those to be lifted into it under a title."""
-    sizes = {entry.id: sum(map(len, draft.lines[entry.line - 1 : entry.end_line])) for entry in draft.document.entries}
-    excess = len(draft.text) - survey.session.workspace.long_term_budget(survey.space)
-    titles = {heading.title for heading in draft.document.headings}
-
-    def worth(entry: Entry) -> tuple[object, ...]:
-        # Among equals a newcomer goes before a resident, and the older before the newer.
-        return entry.pinned, score(entry, survey.change.today), entry.kind != LOG, entry.date or "", -entry.line
-
-    # A new heading is charged to the best entry under it, which is the last to go.
-    for entry, title in sorted(lifts, key=lambda lift: worth(lift[0]), reverse=True):
-        title = title or section_title(section_of(entry.type), "en")
-        lines = notation.as_item(notation.write(entry.content, placement.portable(entry, (title,))))
-        lines += [] if title in titles else ["", f"## {title}", ""]
-        titles.add(title)
-        sizes[entry.id] = sum(len(line + draft.ending) for line in lines)
-        excess += sizes[entry.id]
-    if excess <= 0:
+    budget = survey.session.workspace.long_term_budget(survey.space)
+    if not lifts and len(draft.text) <= budget:
         return []
+    sizes = {entry.id: sum(map(len, draft.lines[entry.line - 1 : entry.end_line])) for entry in draft.document.entries}
     residents = [
         entry
         for entry in survey.live
@@ -77,31 +76,57 @@ def _overflow(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]]) -> l
         and survey.may_change(entry)
         and survey.still_open([_move_out(survey, entry)])
     ]
-    overflow, text = [], draft.text
-    for entry in sorted([*residents, *(entry for entry, _ in lifts)], key=worth):
-        if excess <= 0 or entry.pinned:
-            break
-        overflow.append(entry)
-        excess -= sizes[entry.id]
-        if (link := f"{_topic_name(entry)})") not in text:
-            excess, text = excess + _LINK_CHARS, text + link
-    return overflow
+    sizes |= {entry.id: len(entry.content) for entry, _ in lifts}
+
+    def worth(entry: Entry) -> tuple[object, ...]:
+        # Among equals a newcomer goes before a resident, and the older before the newer.
+        return score(entry, survey.change.today), entry.kind != LOG, entry.date or "", -entry.line
+
+    def fits(count: int) -> bool:
+        try:
+            return _size_without(survey, draft, lifts, order[:count]) <= budget
+        except Conflict:  # the step itself will be skipped, and say why
+            return False
+
+    order = sorted((entry for entry in [*residents, *(entry for entry, _ in lifts)] if not entry.pinned), key=worth)
+    # No trial is needed while the entries alone are too long, so the budget bounds the number of trials.
+    start = bisect_left([0, *accumulate(sizes[entry.id] for entry in order)], sum(sizes.values()) - budget)
+    # The text shrinks with each entry but a topic's first, which may bring a link. So each stretch is searched apart.
+    firsts = {_topic_name(entry): number for number, entry in reversed(list(enumerate(order)))}
+    for end in sorted({*firsts.values(), len(order)}):
+        if end >= start and fits(end):
+            return order[: bisect_left(range(end), True, lo=start, key=fits)]
+        start = max(start, end + 1)
+    return order
+
+
+def _by_topic(entries: list[Entry]) -> dict[str, list[Entry]]:
+    groups: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        groups[_topic_name(entry)].append(entry)
+    return groups
+
+
+def _link_topics(long_term: Draft, folder: Path, entries: list[Entry]) -> None:
+    text = long_term.text
+    if unlinked := {name: group[0] for name, group in _by_topic(entries).items() if f"{name})" not in text}:
+        lang, base = language(text + entries[0].content), Path(os.path.relpath(folder, long_term.path.parent))
+        links = [
+            f"[{section_title(section_of(entry.type), lang)}]({(base / name).as_posix()})"
+            for name, entry in unlinked.items()
+        ]
+        append(long_term, [(link, {}) for link in links], "", lexicon.message(lang, "more"))
 
 
 def _add_to_topics(change: Change, entries: list[Entry]) -> None:
-    files: defaultdict[Path, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        files[change.workspace.space(entry.scope).folder / _topic_name(entry)].append(entry)
-    for path, group in files.items():
-        long_term, topic = change.long_term(group[0].scope), change.draft(path)
-        lang = language(long_term.text + group[0].content)
-        if not topic.exists:
-            topic.splice(0, 0, [f"# {lexicon.message(lang, 'more')}"])
-        placement.add_lasting(topic, group, list(map(placement.title_of, group)))
-        if f"{path.name})" not in long_term.text:
-            target = Path(os.path.relpath(path, long_term.path.parent)).as_posix()
-            link = f"[{section_title(section_of(group[0].type), lang)}]({target})"
-            append(long_term, [(link, {})], "", lexicon.message(lang, "more"))
+    for scope in {entry.scope for entry in entries}:
+        long_term, folder = change.long_term(scope), change.workspace.space(scope).folder
+        own = [entry for entry in entries if entry.scope == scope]
+        for name, group in _by_topic(own).items():
+            if not (topic := change.draft(folder / name)).exists:
+                topic.splice(0, 0, [f"# {lexicon.message(language(long_term.text + group[0].content), 'more')}"])
+            placement.add_lasting(topic, group, list(map(placement.title_of, group)))
+        _link_topics(long_term, folder, own)
 
 
 def _why_lift(group: list[Entry]) -> str:
@@ -146,6 +171,8 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
             title = placement.title_of(entry) if "type" not in entry.meta else ""
             title = "" if is_section(title, section_of(entry.type)) else title
             lifts += [(entry, lift) for lift in survey.still_open([propose("lift", [entry], reason, title=title)])]
+    if not lifts:
+        return []
     overflow = {entry.id for entry in _overflow(survey, draft, [(e, lift.options["title"]) for e, lift in lifts])}
     for entry, lift in lifts:
         if entry.id in overflow:
@@ -169,11 +196,11 @@ def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
 def _lift(change: Change, batch: Batch) -> None:
     """The log keeps its line; the copy, under the same id, stands for it from now on."""
     copies = [(replace(entry, content=proposal.content), proposal.options) for proposal, (entry,) in batch]
-    for scope in {copy.scope for copy, _ in copies}:
-        if staying := [(copy, options) for copy, options in copies if copy.scope == scope and "to" not in options]:
+    for scope in {each.scope for each, _ in copies}:
+        if staying := [(each, options) for each, options in copies if each.scope == scope and "to" not in options]:
             titles = [options.get("title", "") for _, options in staying]
-            placement.add_lasting(change.long_term(scope), [copy for copy, _ in staying], titles)
-    _add_to_topics(change, [copy for copy, options in copies if "to" in options])
+            placement.add_lasting(change.long_term(scope), [each for each, _ in staying], titles)
+    _add_to_topics(change, [each for each, options in copies if "to" in options])
 
 
 LIFT = Step(
@@ -200,7 +227,8 @@ def _find_moves(survey: Survey) -> list[Proposal]:
     return [_move_out(survey, entry) for entry in sorted(overflow, key=lambda entry: entry.line)]
 
 
-def _remove_emptied_headings(draft: Draft, titles: set[str]) -> None:
+def _remove_emptied_headings(draft: Draft, moved: list[Entry]) -> None:
+    titles = {title for entry in moved for title in entry.heading}
     end, next_level, edits = len(draft.lines), 0, []
     for heading in reversed(draft.document.headings):
         is_empty = next_level <= heading.level and not "".join(draft.lines[heading.line + 1 : end]).strip()
@@ -215,7 +243,7 @@ def _remove_emptied_headings(draft: Draft, titles: set[str]) -> None:
 def _move(change: Change, batch: Batch) -> None:
     moved = placement.take_out(change, [entry for _, (entry,) in batch])
     for path in {entry.path for entry in moved}:
-        _remove_emptied_headings(change.draft(path), {title for entry in moved for title in entry.heading})
+        _remove_emptied_headings(change.draft(path), moved)
     _add_to_topics(change, moved)
 
 
