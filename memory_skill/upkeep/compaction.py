@@ -89,7 +89,7 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
         skipped += drafted.skipped
     elif branch and drafted.done:
         _to_branch(drafted, space, branch)
-    diff = attach_diffs(drafted.change, drafted.done)
+    diff = attach_diffs(drafted.change, drafted.done, drafted.stages)
     return Plan(
         proposals=drafted.done + waiting, applied=applying, waiting=len(waiting), skipped=skipped, diff=diff,
         branch=branch if drafted.done else None,

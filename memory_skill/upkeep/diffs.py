@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from ..change import Change
@@ -14,64 +16,105 @@ from ..markdown.encoding import readable
 from ..markdown.parser import Document
 from ..storage import hunks
 
+Snapshot = dict[Path, Draft]
+
+
+class Stage(NamedTuple):
+    """What one step did. Two steps may touch one entry, so a proposal's lines are looked for in its own step."""
+
+    proposals: Sequence[Proposal]
+    before: Snapshot
+    after: Snapshot
+
 
 class _Line(NamedTuple):
     header: str
     hunk: tuple[int, int] = (0, 0)
     text: str = ""
     """With its sign."""
+    number: int = 0
     entry: Entry | None = None
 
 
+def snapshot(change: Change) -> Snapshot:
+    """An edit gives a draft a new list of lines, so shallow copies stay as they are."""
+    return {path: copy(draft) for path, draft in change.drafts.items()}
+
+
+def _unedited(draft: Draft) -> Draft:
+    draft = copy(draft)
+    draft.set_lines(None if draft.original is None else draft.original_lines)
+    return draft
+
+
 def _entries_by_line(document: Document) -> dict[int, Entry]:
-    return {number: entry for entry in document.entries for number in range(entry.line - 1, entry.end_line)}
+    return {number: entry for entry in document.entries for number in range(entry.line, entry.end_line + 1)}
 
 
 def _lines(change: Change, old: Draft, new: Draft) -> Iterator[_Line]:
-    """From `old` as it was to `new` as it is drafted. They are one draft, unless the file moves."""
-    before, after = change.workspace.display(old.path), change.workspace.display(new.path)
-    header = f"--- {'/dev/null' if old.original is None else before}\n+++ {after if new.exists else '/dev/null'}"
-    header = header if old is new else f"move {before} -> {after}"
+    """They have one path, unless the file moves."""
+    before, after = (change.workspace.display(each.path) if each.exists else "/dev/null" for each in (old, new))
+    header = f"--- {before}\n+++ {after}" if old.path == new.path else f"move {before} -> {after}"
     yield _Line(header)
-    if found := hunks.diff(old.original_lines, new.lines):
-        was = _entries_by_line(Document(str(old.path), old.scope, old.original_lines, old.subfolder))
-        now = _entries_by_line(new.document)
+    if found := hunks.diff(old.lines, new.lines):
+        was, now = _entries_by_line(old.document), _entries_by_line(new.document)
         for start, new_start, removed, added, _ in found:
+            hunk = start + bool(old.lines), new_start + bool(new.lines)  # a side without lines is at line 0
             for sign, first, lines, entries in (("-", start, removed, was), ("+", new_start, added, now)):
-                for number, line in enumerate(lines, first):
-                    yield _Line(header, (start + 1, new_start + 1), sign + line.rstrip("\r\n"), entries.get(number))
+                for number, line in enumerate(lines, first + 1):
+                    yield _Line(header, hunk, sign + line.rstrip("\r\n"), number, entries.get(number))
+
+
+def _changes(change: Change, before: Snapshot, after: Snapshot) -> Iterator[tuple[Draft, _Line]]:
+    """Each line that differs, with the file that it belongs to as it ends up."""
+    pairs = [(before.get(path) or _unedited(after[path]), after[path]) for path in sorted(after, key=str)]
+    pairs = [(old, new) for old, new in pairs if (old.exists, old.lines) != (new.exists, new.lines)]
+    arrivals = {new.path.name: new for old, new in pairs if not old.exists}
+    moves = {new: arrivals.pop(new.path.name) for _, new in pairs if not new.exists and new.path.name in arrivals}
+    arrived = set(moves.values())
+    for old, new in pairs:
+        if new not in arrived:
+            yield from ((new, line) for line in _lines(change, old, moves.get(new, new)))
+
+
+def _runs(lines: Iterable[_Line]) -> list[list[_Line]]:
+    """Lines that follow each other in one hunk."""
+    runs: list[list[_Line]] = []
+    for line in (line for line in lines if line.text):
+        last = runs[-1][-1] if runs else None
+        if not last or last.hunk != line.hunk or (last.text[0] == line.text[0] and last.number + 1 != line.number):
+            runs.append([])
+        runs[-1].append(line)
+    return runs
 
 
 def _render(lines: Iterable[_Line]) -> str:
     text = []
     for header, in_file in groupby(lines, key=lambda line: line.header):
         text.append(header)
-        for (start, new_start), group in groupby((line for line in in_file if line.text), key=lambda line: line.hunk):
-            hunk = list(group)
-            heading = next((" > ".join(line.entry.heading) for line in hunk if line.entry), "")
-            text += [f"@@ -{start} +{new_start} @@ {heading}".rstrip(), *(line.text for line in hunk)]
+        for run in _runs(in_file):
+            starts = dict(zip("-+", run[0].hunk, strict=True)) | {line.text[0]: line.number for line in reversed(run)}
+            heading = next((" > ".join(line.entry.heading) for line in run if line.entry), "")
+            text += [f"@@ -{starts['-']} +{starts['+']} @@ {heading}".rstrip(), *(line.text for line in run)]
     return masked(readable("\n".join(text)))
 
 
-def attach_diffs(change: Change, proposals: Sequence[Proposal]) -> str:
-    """Give each proposal the lines of its own sources, and return the whole diff."""
-    drafts = sorted(change.changed, key=lambda draft: str(draft.path))
-    arrivals = {draft.path.name: draft for draft in drafts if draft.original is None}
-    moves = {
-        draft: arrivals.pop(draft.path.name) for draft in drafts if not draft.exists and draft.path.name in arrivals
-    }
-    arrived = set(moves.values())
-    lines: list[_Line] = []
-    positions: defaultdict[str, list[int]] = defaultdict(list)
-    for draft in (draft for draft in drafts if draft not in arrived):
-        for line in _lines(change, draft, moves.get(draft, draft)):
+def attach_diffs(change: Change, proposals: Sequence[Proposal], stages: Sequence[Stage] = ()) -> str:
+    """Give each proposal the lines of its own sources, and return the whole diff.
+
+    Its lines are numbered as the stages before it leave the file. Without stages, the change counts as one.
+    """
+    for done, before, after in stages or [Stage(proposals, {}, change.drafts)]:
+        lines: list[_Line] = []
+        positions: defaultdict[str, list[int]] = defaultdict(list)
+        for draft, line in _changes(change, before, after):
             owners = {line.entry.id, line.entry.meta.get("into", "")} if line.entry else set()
             for source in owners if draft.exists else {*owners, str(draft.path)}:
                 positions[source].append(len(lines))
             lines.append(line)
-    for proposal in proposals:
-        sources = proposal.sources
-        if scope := proposal.options.get("scope"):  # its sources are files
-            sources = [str(change.workspace.space(scope).root / source) for source in sources]
-        proposal.diff = _render(lines[n] for n in sorted({n for source in sources for n in positions[source]}))
-    return _render(lines)
+        for proposal in done:
+            sources = proposal.sources
+            if scope := proposal.options.get("scope"):  # its sources are files
+                sources = [str(change.workspace.space(scope).root / source) for source in sources]
+            proposal.diff = _render(lines[n] for n in sorted({n for source in sources for n in positions[source]}))
+    return _render(line for _, line in _changes(change, {}, change.drafts))

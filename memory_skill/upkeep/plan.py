@@ -11,7 +11,7 @@ from ..core.errors import Conflict
 from ..core.results import Proposal, Skipped
 from ..session import Session
 from ..storage.spaces import Space
-from .diffs import attach_diffs
+from .diffs import Stage, attach_diffs, snapshot
 from .proposals import ReviewQueue
 from .steps import STEPS
 from .steps.record import Batch, Step, Survey
@@ -25,6 +25,7 @@ class Drafted:
     change: Change
     done: list[Proposal] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    stages: list[Stage] = field(default_factory=list)
 
     def add(self, proposals: Sequence[Proposal]) -> Drafted:
         for step in STEPS.values():
@@ -34,11 +35,15 @@ class Drafted:
                     batch.append((proposal, step.sources(self.session, proposal)))
                 except Conflict as error:
                     self._skip(proposal, error)
+            if not batch:
+                continue
+            before, earlier = snapshot(self.change), len(self.done)
             sources = [source for proposal, _ in batch for source in proposal.sources]
-            if batch and (len(set(sources)) < len(sources) or self._attempt(step, batch)):
+            if len(set(sources)) < len(sources) or self._attempt(step, batch):
                 for item in batch:  # one by one, so that only those in the way are skipped
                     if conflict := self._attempt(step, [item]):
                         self._skip(item[0], conflict)
+            self.stages.append(Stage(self.done[earlier:], before, snapshot(self.change)))
         return self
 
     def _skip(self, proposal: Proposal, error: Conflict) -> None:
@@ -98,7 +103,7 @@ def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Propo
     skipped = []
     for _, together in rounds:
         rehearsal = rehearse(session, together)
-        attach_diffs(rehearsal.change, rehearsal.done)
+        attach_diffs(rehearsal.change, rehearsal.done, rehearsal.stages)
         skipped += rehearsal.skipped
     stale = {item.id for item in skipped}
     return [proposal for proposal in proposals if proposal.id not in stale], skipped
