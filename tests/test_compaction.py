@@ -5,6 +5,8 @@ import json
 import pytest
 
 from memory_skill import InvalidInput, NotFound
+from memory_skill.core.fields import Field
+from memory_skill.upkeep.steps import merge
 from support.project import contents, entries, id_of, user_config
 
 LONG_TERM = """# Memory
@@ -244,3 +246,65 @@ def test_lifts_and_moves_end_in_budget_and_settle(project, ending, budget):
     assert 0 <= memory.stats().spaces[0].headroom < max(budget - 1000, 300)
     assert before <= {hit.id for hit in entries(memory)}
     assert memory.compact().proposals == []
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("lifted", [0, 4])
+def test_no_more_is_moved_out_than_the_budget_needs(new_project, ending, lifted):
+    def compacted(name, budget):
+        project = new_project(name)
+        floors = "".join(f"## The floor numbered {n}\n\n- Service {n} is run from here\n\n" for n in range(12))
+        path = project.write("MEMORY.md", floors.replace("\n", ending))
+        project.log("2026-06-10", *(f"Always run check{n}" for n in range(lifted)))
+        with project.open(settings={"long_term_budget": budget}) as memory:
+            memory.compact(apply=True)
+            assert memory.compact().proposals == []
+        return path.read_bytes().decode()
+
+    text = compacted("first", 500)
+    assert 440 < len(text) <= 500
+    assert compacted("exact", len(text)) == text
+    assert compacted("tighter", len(text) - 1).count("Service") == text.count("Service") - 1
+
+
+def test_two_steps_on_one_entry_each_show_their_own_lines(project):
+    slow = "The staging box is slow on Mondays because of the weekly backup job that runs from 2am"
+    twins = f"- {slow} <!-- keywords:a -->\n- {slow}. <!-- keywords:b -->\n"
+    project.write("MEMORY.md", f"# M\n\n- 📌 Never deploy on Fridays\n{twins}")
+    memory = project.open(settings={"long_term_budget": 150})
+    merged, moved = (proposal.diff for proposal in memory.compact().proposals)
+    assert "keywords:a,b" in merged
+    assert "more-facts.md" not in merged
+    assert "more-facts.md" in moved
+    assert "archive" not in moved
+    assert [line[0] for line in moved.split("\n") if slow in line] == ["-", "+"]
+
+
+def test_a_diff_starts_at_its_own_line_and_a_missing_file_at_zero(project, memory):
+    project.write("MEMORY.md", "# M\n\n- ~~First rule~~\n- ~~Second rule~~\n- Keep this\n")
+    project.log("2026-06-13")
+    first, second, dropped = (proposal.diff for proposal in memory.compact().proposals)
+    assert "@@ -3 +3 @@" in first
+    assert "@@ -4 +3 @@" in second
+    assert "@@ -0 +4 @@" in second
+    assert "@@ -1 +0 @@" in dropped
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "other", "kept"),
+    [
+        ("text", "", "T-2", "T-2"),
+        ("text", "T-1", "T-2", "T-1"),
+        ("flag", "", "yes", "yes"),
+        ("fraction", "0.2", "0.7", "0.7"),
+    ],
+)
+def test_a_merge_inherits_a_field_of_any_kind(project, memory, monkeypatch, kind, own, other, kept):
+    field = Field("ticket", kind, "ticket", merged=True)
+    monkeypatch.setitem(merge.FIELDS, "ticket", field)
+    monkeypatch.setattr(merge, "_INHERITED", [field])
+    comment = f" <!-- ticket:{own} -->" if own else ""
+    path = project.write("MEMORY.md", f"- Use poetry, not pip{comment}\n- use poetry not pip <!-- ticket:{other} -->\n")
+    memory.compact(apply=True)
+    assert contents(memory) == ["Use poetry, not pip"]
+    assert f"ticket:{kept} " in path.read_text()

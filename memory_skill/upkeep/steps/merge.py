@@ -5,7 +5,7 @@ from functools import partial
 
 from ...change import Change
 from ...core import validation
-from ...core.entry import LOG, Entry, digest
+from ...core.entry import LOG, Entry, digest, fraction
 from ...core.errors import InvalidInput
 from ...core.fields import FIELDS
 from ...core.results import Proposal
@@ -88,7 +88,7 @@ def _ask(kind: str, entries: list[Entry], wording: object, reason: str) -> Propo
 
 
 def _inherited(survivor: Entry, others: list[Entry]) -> dict[str, str]:
-    """Lists are joined, and of numbers the highest counts."""
+    """Lists are joined, of numbers the highest counts, and of other values the first."""
     meta = {}
     for field in _INHERITED:
         entries = [survivor, *others]
@@ -96,8 +96,13 @@ def _inherited(survivor: Entry, others: list[Entry]) -> dict[str, str]:
             continue
         if field.kind == "list":
             meta[field.key] = ",".join(dict.fromkeys(label for entry in entries for label in entry.labels(field.key)))
-        elif (highest := max(getattr(entry, field.key) for entry in entries)) > getattr(survivor, field.key):
-            meta[field.key] = f"{highest:g}"
+        elif field.kind == "fraction":
+            # An entry may have a value that is not written, such as its inferred importance.
+            values = [getattr(entry, field.key, fraction(entry.meta.get(field.key), -1)) for entry in entries]
+            if max(values) > values[0]:
+                meta[field.key] = f"{max(values):g}"
+        else:
+            meta[field.key] = next(entry.meta[field.key] for entry in entries if field.key in entry.meta)
     return {key: value for key, value in meta.items() if value != survivor.meta.get(key)}
 
 
