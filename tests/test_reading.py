@@ -252,3 +252,8 @@ def test_damage_costs_only_its_own_line(project, memory, data, intact, line):
 def test_private_use_characters_are_named_only_where_they_show_a_misreading(project, memory, text, codec, lines):
     project.write("MEMORY.md", f"# Memory\n\n- {text}\n".encode(codec))
     assert [problem["line"] for problem in memory.check().problems] == lines
+
+
+def test_gbk_that_opens_with_one_character_many_times_is_read(project, memory):
+    project.write("MEMORY.md", f"# {'★' * 20}\n\n".encode("gbk") + GBK)
+    assert contents(memory) == ["提交信息用中文写", "数据库用 PostgreSQL"]

@@ -11,7 +11,7 @@ _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb1803
 # One that a digit follows may be part of a four-byte GB18030 character.
 _LONE_BYTE = lazy(r"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff0-9])")
 _HIGH_BYTE = lazy(r"[\x80-\xff]")
-_LEAST_EVIDENCE, _MOST_EVIDENCE = 24, 1024
+_DISTINCT_BYTES, _COUNTED_BYTES = 20, 4096
 _LINE = lazy(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _PRIVATE_USE = lazy("[\ue000-\uf8ff]")
 _BAD = lazy("[\ud800-\udfff]")
@@ -44,9 +44,11 @@ def _sample(data: bytes) -> bytes:
     if b"\0" in data or data.isascii():  # chardet needs its zero bytes, and all of them, to see UTF-16
         return data
     sample = _LONE_BYTE.sub("?", data.decode("latin-1"))
-    high = sum(1 for _ in islice(_HIGH_BYTE.finditer(sample), 4 * _MOST_EVIDENCE))
-    cut = next(islice(_HIGH_BYTE.finditer(sample), max(high // 4, _LEAST_EVIDENCE), None), None)
-    return sample[: cut.start() if cut else None].encode("latin-1")
+    high = list(islice(_HIGH_BYTE.finditer(sample), _COUNTED_BYTES))
+    distinct = list(dict.fromkeys(found[0] for found in high))
+    if len(distinct) > _DISTINCT_BYTES:  # a few characters, however often repeated, are too little to go by
+        sample = sample[: max(sample.index(distinct[_DISTINCT_BYTES]), high[len(high) // 4].start())]
+    return sample.encode("latin-1")
 
 
 def detect(data: bytes) -> Encoding:
