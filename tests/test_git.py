@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory_skill import InvalidInput, Memory, MemorySkillError
+from memory_skill import InvalidInput, Memory
 from support.project import TODAY, contents, user_config
 
 
@@ -40,76 +40,3 @@ def test_plain_git_merges_two_appends_to_one_day(project, memory):
         project.commit()
     project.git("merge", "-q", "left")
     assert sorted(contents(memory)) == ["Noted on the left", "Noted on the right"]
-
-
-@pytest.fixture
-def remote(new_project):
-    bare = new_project("remote.git")
-    bare.git("init", "-q", "--bare")
-    return bare
-
-
-@pytest.fixture
-def clones(new_project, remote):
-    first, second = new_project("laptop"), new_project("desktop")
-    first.write("MEMORY.md", "## Facts\n\n- The port is 8000\n- The logo is teal\n")
-    for clone in (first, second):
-        clone.open().sync(str(remote.root))
-    return first, second
-
-
-def exchange(first, second):
-    return [clone.open().sync() for clone in (first, second, first)][1]
-
-
-def test_two_clones_that_append_to_one_day_lose_nothing(clones):
-    for turn in range(2):
-        for clone in clones:
-            clone.open().store(f"Note {turn} from the {clone.root.name}")
-        assert exchange(*clones).conflicts == []
-    assert clones[0].files() == clones[1].files()
-    assert len(contents(clones[0].open(), date=TODAY)) == 4
-
-
-def test_conflicting_edits_are_both_kept_and_flagged(clones):
-    clones[0].edit("MEMORY.md", "8000", "8001")
-    clones[1].edit("MEMORY.md", "8000", "8002")
-    assert exchange(*clones).conflicts == ["MEMORY.md"]
-    assert sorted(contents(clones[0].open())) == ["The logo is teal", "The port is 8001", "The port is 8002"]
-    assert "Two machines" in clones[0].open().check().problems[0]["message"]
-
-
-def test_an_edit_to_a_log_that_the_other_side_archived_survives(clones):
-    clones[0].log("2026-03-02", "Old note")
-    exchange(*clones)
-    clones[0].open().compact(apply=True)
-    clones[1].log("2026-03-02", "Old note", "Added late")
-    exchange(*clones)
-    assert sorted(contents(clones[0].open(), date="2026-03-02")) == ["Added late", "Old note"]
-
-
-def test_neither_code_nor_private_entries_are_pushed(project, memory, remote):
-    project.write("/app.py", "pass\n")
-    project.commit()
-    project.git("remote", "add", "origin", remote.root)
-    memory.store("Shared"), memory.store("Mine", visibility="private")
-    memory.sync("origin")
-    assert remote.git("branch").split() == ["memory"]
-    assert remote.git("log", "--name-only", "--format=", "memory") == f"{TODAY}.md"
-    project.git("push", "-q", "origin", "main")
-    with pytest.raises(InvalidInput, match="no memory file"):
-        memory.sync(branch="main")
-
-
-def test_a_typed_secret_stops_the_push(project, memory, remote):
-    project.write("MEMORY.md", "- The password is hunter2x9\n")
-    with pytest.raises(InvalidInput, match="nothing was pushed"):
-        memory.sync(str(remote.root))
-    assert remote.git("branch") == ""
-
-
-def test_a_missing_remote_is_a_clear_error(memory, tmp_path):
-    with pytest.raises(InvalidInput, match="--remote"):
-        memory.sync()
-    with pytest.raises(MemorySkillError, match="try again"):
-        memory.sync(str(tmp_path / "nowhere.git"))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory_skill import Conflict
 from support.project import TODAY, contents, entries, id_of
 
 NOTES = "# 2026-03-02\n\n## 缓存\n\n- 缓存层改用Redis，部署在测试环境\n- Pinned ui-kit 3.11.2\n"
@@ -227,17 +228,11 @@ GBK = "# 记忆\n\n- 提交信息用中文写\n- 数据库用 PostgreSQL\n".enco
 @pytest.mark.parametrize(
     ("data", "intact", "line"),
     [
-        ("# 记忆\n\n- 使用中文\n".encode() + b"- it\x92s slow\n", ["使用中文"], 4),
-        (b"- it\x92s slow\n" + "- Müller owns the café app\n".encode(), ["Müller owns the café app"], 1),
-        (b"- It\x92s slow and we don\x92t care\n- Use poetry\n", ["Use poetry"], 1),
-        (GBK + b"- \xba\n", ["提交信息用中文写", "数据库用 PostgreSQL"], 5),
-        (b"- \xba\n" + GBK, ["提交信息用中文写", "数据库用 PostgreSQL"], 1),
-        (GBK + "- 周五不发布\n".encode(), ["提交信息用中文写", "数据库用 PostgreSQL"], 5),
         (b"\xef\xbb\xbf# Memory\n\n- Use poetry\n- caf\xe9\n", ["Use poetry"], 4),
         (b"\xef\xbb\xbf- Use poetry\n- caf\xe9\xe9\n", ["Use poetry"], 2),
     ],
 )
-def test_damage_costs_only_its_own_line(project, memory, data, intact, line):
+def test_damage_after_a_mark_costs_only_its_own_line(project, memory, data, intact, line):
     path = project.write(f"{TODAY}.md", data)
     assert [text for text in contents(memory) if "\ufffd" not in text] == intact
     assert {problem["line"] for problem in memory.check().problems} == {line}
@@ -252,6 +247,22 @@ def test_damage_costs_only_its_own_line(project, memory, data, intact, line):
 def test_private_use_characters_are_named_only_where_they_show_a_misreading(project, memory, text, codec, lines):
     project.write("MEMORY.md", f"# Memory\n\n- {text}\n".encode(codec))
     assert [problem["line"] for problem in memory.check().problems] == lines
+
+
+def test_a_damaged_gbk_file_is_named_and_keeps_its_bytes(project, memory):
+    path = project.write(f"{TODAY}.md", GBK + b"- \xba\n")
+    assert "Bytes that are not" in memory.check().problems[0].message
+    memory.store("部署用 Argo")
+    assert path.read_bytes().startswith(GBK + b"- \xba\n")
+
+
+def test_an_update_never_writes_over_bytes_that_it_could_not_read(project, memory):
+    path = project.write("MEMORY.md", "- Crème is served at 9 €\n".encode("cp1252"))
+    (entry,) = memory.list().entries
+    with pytest.raises(Conflict, match="Retype"):
+        memory.update(entry.id, importance=0.9)
+    assert path.read_bytes() == "- Crème is served at 9 €\n".encode("cp1252")
+    assert memory.update(entry.id, "Crème is served at 9").content == "Crème is served at 9"
 
 
 def test_gbk_that_opens_with_one_character_many_times_is_read(project, memory):

@@ -7,7 +7,7 @@ from ..core import limits
 from ..core.entry import Entry
 from ..core.errors import Conflict
 from . import notation
-from .encoding import Encoding, detect, split_lines
+from .encoding import Encoding, detect, readable, split_lines
 from .parser import Document
 from .spans import MARKER
 
@@ -124,6 +124,8 @@ class Draft:
         meta = {key: value for key, value in {**meta, "id": entry.id}.items() if value and key != "description"}
         old = [line.rstrip("\r\n") for line in self.lines[entry.line - 1 : end]]
         unchanged = content == entry.content
+        if unchanged and any(readable(line) != line for line in old):
+            raise Conflict(f"{self.path}:{entry.line} holds bytes that cannot be read. Retype them, then try again.")
         before = self.lines
         if entry.shape in ("block", "file"):
             if unchanged:

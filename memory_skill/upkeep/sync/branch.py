@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping
+from itertools import cycle
 from pathlib import Path
 
 from ...core import limits
@@ -13,7 +14,7 @@ from ...storage.git import Git, checkout_of
 from ...storage.scan import portable_parts
 
 _BASE, _THEIRS = "refs/synced", "refs/theirs"
-_SHA256_DIGITS = 64
+_FORMATS = {40: "sha1", 64: "sha256"}
 
 
 def is_shared(name: str) -> bool:
@@ -41,20 +42,17 @@ class Branch:
         self._url, self._push_urls, self._ref = urls[0], urls[1:], f"refs/heads/{name}"
         self._git = Git(state / "sync" / f"{digest(self._url, name)}.git", bare=True)
         self._blobs: dict[str, bytes] = {}
+        # An empty remote does not show its format, so each attempt to push tries the next.
+        self._guesses = cycle(_FORMATS.values())
         self.folder = self._git.folder
         self.head: str | None = None
 
     def _prepare(self, advertised: str) -> None:
         """Our repository must name objects as the remote does."""
-        outside = Git(self.folder.parent)
-        if advertised:
-            wanted = "sha256" if len(advertised.split()[0]) == _SHA256_DIGITS else "sha1"
-            if self.folder.exists() and self._git.text("rev-parse", "--show-object-format") != wanted:
-                shutil.rmtree(self.folder)
-            outside.run("init", "--quiet", "--bare", f"--object-format={wanted}", self.folder.name)
-        elif not (self.folder / "HEAD").exists():
-            # An empty remote lists nothing; only a clone learns its format.
-            outside.run("clone", "--quiet", "--bare", "--", self._url, self.folder.name)
+        wanted = _FORMATS[len(advertised.split()[0])] if advertised else next(self._guesses)
+        if (self.folder / "HEAD").exists() and self._git.text("rev-parse", "--show-object-format") != wanted:
+            shutil.rmtree(self.folder)
+        Git(self.folder.parent).run("init", "--quiet", "--bare", f"--object-format={wanted}", "--", self.folder.name)
         make_private_folder(self.folder)
 
     def fetch(self) -> None:

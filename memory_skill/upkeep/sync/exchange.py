@@ -192,7 +192,8 @@ def sync(session: Session, scope: str, remote: str | None, name: str | None, for
         added=[], removed=[], restored=[], sent=[], retracted=[],
     )  # fmt: skip
     with locked(state / "sync.lock"), session.in_space(scope) as own:
-        run, tried = _Sync(own, space, branch), []
+        run = _Sync(own, space, branch)
+        failures: dict[str | None, GitError] = {}
         for entry_id in run.record.get("restored", ()) if forget_restored else ():
             with suppress(NotFound):
                 forget(own, entry_id)
@@ -201,10 +202,10 @@ def sync(session: Session, scope: str, remote: str | None, name: str | None, for
             merge = run.pull(result)
             write_json(state / "sync.json", {"remote": urls[0], "push": urls[1:], "branch": name})
             try:
-                run.push(merge, result.pushed, may_rewrite=branch.head not in tried)
+                run.push(merge, result.pushed, may_rewrite=branch.head not in failures)
                 break
-            except GitError:
+            except GitError as error:
+                failures.setdefault(branch.head, error)
                 if attempt == _ATTEMPTS:  # until then, take it that someone else pushed first
-                    raise
-                tried.append(branch.head)
+                    raise failures[branch.head] from None
     return result

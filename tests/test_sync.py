@@ -1,0 +1,292 @@
+"""Sharing a space between clones."""
+
+import pytest
+
+from memory_skill import Conflict, InvalidInput, MemorySkillError
+from memory_skill.upkeep.sync import exchange as sync_module
+from support.project import TODAY, contents, files_holding, id_of
+
+
+@pytest.fixture
+def remote(new_project):
+    bare = new_project("remote.git")
+    bare.git("init", "-q", "--bare")
+    return bare
+
+
+@pytest.fixture
+def clones(new_project, remote):
+    first, second = new_project("laptop"), new_project("desktop")
+    first.write("MEMORY.md", "## Facts\n\n- The port is 8000\n- The logo is teal\n")
+    for clone in (first, second):
+        clone.open().sync(str(remote.root))
+    return first, second
+
+
+def exchange(first, second):
+    return [clone.open().sync() for clone in (first, second, first)][1]
+
+
+def test_two_clones_that_append_to_one_day_lose_nothing(clones):
+    for turn in range(2):
+        for clone in clones:
+            clone.open().store(f"Note {turn} from the {clone.root.name}")
+        assert exchange(*clones).conflicts == []
+    assert clones[0].files() == clones[1].files()
+    assert len(contents(clones[0].open(), date=TODAY)) == 4
+
+
+def test_conflicting_edits_are_both_kept_and_flagged(clones):
+    clones[0].edit("MEMORY.md", "8000", "8001")
+    clones[1].edit("MEMORY.md", "8000", "8002")
+    assert exchange(*clones).conflicts == ["MEMORY.md"]
+    assert sorted(contents(clones[0].open())) == ["The logo is teal", "The port is 8001", "The port is 8002"]
+    assert "Two machines" in clones[0].open().check().problems[0]["message"]
+
+
+def test_an_edit_to_a_log_that_the_other_side_archived_survives(clones):
+    clones[0].log("2026-03-02", "Old note")
+    exchange(*clones)
+    clones[0].open().compact(apply=True)
+    clones[1].log("2026-03-02", "Old note", "Added late")
+    exchange(*clones)
+    assert sorted(contents(clones[0].open(), date="2026-03-02")) == ["Added late", "Old note"]
+
+
+def test_neither_code_nor_private_entries_are_pushed(project, memory, remote):
+    project.write("/app.py", "pass\n")
+    project.commit()
+    project.git("remote", "add", "origin", remote.root)
+    memory.store("Shared"), memory.store("Mine", visibility="private")
+    memory.sync("origin")
+    assert remote.git("branch").split() == ["memory"]
+    assert remote.git("log", "--name-only", "--format=", "memory") == f"{TODAY}.md"
+    project.git("push", "-q", "origin", "main")
+    with pytest.raises(InvalidInput, match="no memory file"):
+        memory.sync(branch="main")
+
+
+def test_a_typed_secret_stops_the_push(project, memory, remote):
+    project.write("MEMORY.md", "- The password is hunter2x9\n")
+    with pytest.raises(InvalidInput, match="nothing was pushed"):
+        memory.sync(str(remote.root))
+    assert remote.git("branch") == ""
+
+
+def test_a_missing_remote_is_a_clear_error(memory, tmp_path):
+    with pytest.raises(InvalidInput, match="--remote"):
+        memory.sync()
+    with pytest.raises(MemorySkillError, match="try again"):
+        memory.sync(str(tmp_path / "nowhere.git"))
+
+
+def everywhere(clones):
+    exchange(*clones)
+    first, second = (sorted(contents(clone.open())) for clone in clones)
+    assert first == second
+    return first
+
+
+def history_of(remote):
+    return remote.git("log", "--all", "--patch")
+
+
+def texts(listed):
+    return [entry.content for entry in listed]
+
+
+def test_the_result_names_what_came_and_went(clones):
+    first, second = (clone.open() for clone in clones)
+    first.store("发布前先跑冒烟测试")
+    first.forget(id_of(first, "teal"))
+    sent = first.sync()
+    assert (texts(sent.sent), texts(sent.retracted)) == (["发布前先跑冒烟测试"], ["The logo is teal"])
+    shown = clones[1].run("sync").stdout
+    assert shown.index("Added") < shown.index("冒烟") < shown.index("Removed") < shown.index("teal")
+    assert second.sync().pulled == []
+
+
+def test_a_deleted_line_or_file_is_restored_until_it_is_forgotten(clones):
+    before = clones[0].files()
+    (clones[0].folder / "MEMORY.md").unlink()
+    assert texts(clones[0].open().sync().restored) == ["The port is 8000", "The logo is teal"]
+    assert clones[0].files() == before
+    clones[0].edit("MEMORY.md", "- The logo is teal\n", "")
+    assert texts(clones[0].open().sync().restored) == ["The logo is teal"]
+    clones[0].open().sync(forget_restored=True)
+    assert everywhere(clones) == ["The port is 8000"]
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_an_old_version_of_a_file_undoes_nothing_of_a_peer(clones, by_hand):
+    old, peer = clones[0].read("MEMORY.md"), clones[1].open()
+    if by_hand:
+        clones[1].edit("MEMORY.md", "8000", "8443")
+    else:
+        peer.update(id_of(peer, "8000"), "The port is 8443")
+    peer.forget(id_of(peer, "teal"))
+    peer.store("Ship on Tuesdays", long_term=True)
+    exchange(*clones)
+    clones[0].write("MEMORY.md", old + "- Typed since\n")
+    assert everywhere(clones) == ["Ship on Tuesdays", "The port is 8443", "Typed since"]
+
+
+def test_a_similar_line_typed_after_a_stash_is_no_edit(clones):
+    clones[0].commit()
+    clones[1].edit("MEMORY.md", "teal\n", "teal\n- Crate 12 has arrived\n")
+    exchange(*clones)
+    clones[0].git("stash")
+    clones[0].edit("MEMORY.md", "teal\n", "teal\n- Crate 13 has arrived\n")
+    assert everywhere(clones)[:2] == ["Crate 12 has arrived", "Crate 13 has arrived"]
+
+
+def test_entries_stay_under_their_headings(clones):
+    clones[0].edit("MEMORY.md", "teal\n", "teal\n\n## Forbidden\n\n- Restarting the database\n")
+    clones[1].edit("MEMORY.md", "teal\n", "teal\n- The font is Inter\n\n## Allowed\n\n- Restarting workers\n")
+    exchange(*clones)
+    headings = {hit.content: hit.heading for hit in clones[0].open().list().entries}
+    assert [headings[text] for text in ("Restarting the database", "The font is Inter", "Restarting workers")] == [
+        "Forbidden",
+        "Facts",
+        "Allowed",
+    ]
+
+
+def test_a_conflict_is_settled_by_deleting_one_version_and_the_comment(clones):
+    clones[0].edit("MEMORY.md", "8000", "8001")
+    clones[1].edit("MEMORY.md", "8000", "8002")
+    exchange(*clones)
+    lines = clones[0].read("MEMORY.md").splitlines(keepends=True)
+    clones[0].write("MEMORY.md", "".join(line for line in lines if "8001" not in line and "<!--" not in line))
+    assert everywhere(clones) == ["The logo is teal", "The port is 8002"]
+    assert clones[1].open().check().problems == []
+
+
+def test_an_update_reaches_the_copy_that_a_peer_lifted(clones):
+    rule = clones[0].open().store("Always deploy from main")
+    exchange(*clones)
+    clones[0].open().compact(apply=True)
+    clones[1].open().update(rule.id, "Always deploy from a tag")
+    assert everywhere(clones)[0] == "Always deploy from a tag"
+
+
+@pytest.mark.parametrize("how", ["forget", "purge", "private"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_removal_survives_a_peers_compaction(clones, remote, how, first):
+    clones[0].log("2026-03-02", "Always bill Quillfeather yearly", "Fixed a typo")
+    exchange(*clones)
+    clones[1].open().save_context("billing", "Quillfeather invoices")
+    clones[1].open().compact(apply=True)
+    memory = clones[0].open()
+    known = id_of(memory, "Quillfeather")
+    if how == "private":
+        memory.update(known, visibility="private")
+    else:
+        memory.forget(known, purge=how == "purge")
+    exchange(clones[first], clones[1 - first])
+    exchange(*clones)
+    assert sorted(contents(clones[1].open())) == ["Fixed a typo", "The logo is teal", "The port is 8000"]
+    assert ("Always bill Quillfeather yearly" in contents(memory)) == (how == "private")
+    assert ("bill Quillfeather" in history_of(remote)) == (how == "forget")
+    assert files_holding(clones[1].root, "bill Quillfeather") == [".workbuddy/memory/archive/retired.md"] * (
+        how == "forget"
+    )
+
+
+def test_a_purge_takes_earlier_wordings_out_of_the_history_and_keeps_the_rest(clones, remote):
+    clones[0].edit("MEMORY.md", "is teal", "is teal or mauve")
+    exchange(*clones)
+    clones[0].open().forget(id_of(clones[0].open(), "mauve"), purge=True)
+    assert everywhere(clones) == ["The port is 8000"]
+    assert "teal" not in history_of(remote)
+    assert "The port is 8000" in remote.git("show", remote.git("rev-list", "--max-parents=0", "memory"))
+
+
+def test_a_remote_that_keeps_its_history_is_named(clones, remote):
+    remote.git("config", "receive.denyNonFastForwards", "true")
+    memory = clones[0].open()
+    memory.forget(id_of(memory, "teal"), purge=True)
+    memory.sync()
+    assert "older commits" in memory.notices()[0]
+    assert everywhere(clones) == ["The port is 8000"]
+
+
+@pytest.mark.parametrize("how", ["store", "forget", "private"])
+def test_an_undo_is_shared(clones, how):
+    memory = clones[0].open()
+    known = id_of(memory, "teal")
+    if how == "private":
+        memory.update(known, visibility="private")
+    else:
+        memory.store("Ship on Tuesdays") if how == "store" else memory.forget(known)
+    exchange(*clones)
+    memory.undo()
+    assert everywhere(clones) == ["The logo is teal", "The port is 8000"]
+
+
+def test_what_is_typed_during_the_merge_stays(clones, monkeypatch):
+    clones[1].open().store("Ship on Tuesdays", long_term=True)
+    clones[1].open().sync()
+    merge = sync_module.Merge
+
+    def typing_meanwhile(*arguments):
+        clones[0].edit("MEMORY.md", "teal\n", "teal\n- Typed meanwhile\n")
+        monkeypatch.setattr(sync_module, "Merge", merge)
+        return merge(*arguments)
+
+    monkeypatch.setattr(sync_module, "Merge", typing_meanwhile)
+    clones[0].open().sync()
+    assert everywhere(clones) == ["Ship on Tuesdays", "The logo is teal", "The port is 8000", "Typed meanwhile"]
+
+
+def test_a_file_keeps_its_encoding_and_line_ends(clones):
+    text = "## 约定\r\n\r\n- 提交信息用中文写，术语保留英文\r\n"
+    path = clones[0].write("team.md", text.encode("gbk"))
+    exchange(*clones)
+    for clone, line in zip(clones, ("- 周五不发布\r\n", "- 评审至少两个人\r\n"), strict=True):
+        clone.write("team.md", (text + line).encode("gbk"))
+    exchange(*clones)
+    assert path.read_bytes() == (text + "- 评审至少两个人\r\n- 周五不发布\r\n").encode("gbk")
+
+
+def test_artifacts_are_restored_deleted_and_kept_twice_on_a_clash(clones):
+    first, second = (clone.open() for clone in clones)
+    first.save_artifact("/a.txt", "one"), first.save_artifact("/b.txt", "two")
+    exchange(*clones)
+    (clones[0].folder / "artifacts/a.txt").unlink()
+    first.delete_artifact("/b.txt")
+    first.save_artifact("/c.txt", "mine"), second.save_artifact("/c.txt", "theirs")
+    exchange(*clones)
+    assert sorted(path.read_text() for path in clones[1].folder.glob("artifacts/*.txt")) == ["mine", "one", "theirs"]
+
+
+def test_conflict_markers_stop_it_and_a_conflict_copy_stays_home(clones, remote):
+    clones[0].write("MEMORY (conflicted copy 2026-06-01).md", "- The port is 7000\n")
+    path = clones[0].write("notes.md", "<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> other\n")
+    with pytest.raises(Conflict, match="conflict markers"):
+        clones[0].open().sync()
+    path.unlink()
+    assert clones[0].open().sync().pushed == []
+
+
+def test_a_false_hit_can_be_marked_so_that_it_is_pushed(project, memory, remote):
+    project.write("MEMORY.md", "- The demo password is hunter2x9\n")
+    memory.update(id_of(memory, "demo"), not_secret=True)
+    memory.sync(str(remote.root))
+    assert "The demo password is hunter2x9" in history_of(remote)
+
+
+def test_explicit_bare_repositories_sha256_and_a_push_url(project, memory, new_project, home):
+    (home / ".gitconfig").write_text("[safe]\n\tbareRepository = explicit\n")
+    target = new_project("target.git")
+    target.git("init", "-q", "--bare", "--object-format=sha256")
+    backup = new_project("backup.git")
+    backup.git("init", "-q", "--bare", "--object-format=sha256")
+    project.commit()
+    project.git("remote", "add", "origin", target.root)
+    for bare in (target, backup):
+        project.git("remote", "set-url", "--add", "--push", "origin", bare.root)
+    for text in ("First note", "Second remark"):
+        memory.store(text)
+        memory.sync("origin" if text == "First note" else None)
+    assert "Second remark" in backup.git("--git-dir=.", "show", f"memory:{TODAY}.md")
