@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.project import REPOSITORY, contents
+from support.project import REPOSITORY, contents, said
 from support.surface import public_names
 
 FIXTURES = REPOSITORY / "tests" / "fixtures"
@@ -52,3 +52,25 @@ def test_format_1s_journal_queue_and_proposals_still_work(format_1):
         "contradiction",
         "trust",
     ]
+
+
+def test_a_synced_space_keeps_what_was_removed_out_and_the_rest_in(project, memory, new_project):
+    fixture, remote = FIXTURES / "synced-1", new_project("remote")
+    shutil.copytree(fixture / "branch", remote.root, dirs_exist_ok=True)
+    remote.commit()
+    remote.git("branch", "memory")
+    memory.sync(str(remote.root))
+    state = Path(memory.locations().state)
+    shutil.copytree(fixture / "project", project.root, dirs_exist_ok=True)
+    shutil.copytree(fixture / "state", state, dirs_exist_ok=True)
+    shutil.copy(fixture / "last-sync.json", next(state.glob("sync/*.json")))
+    memory.undo()
+    project.write("MEMORY.md", "# Memory\n\n## Facts\n\n- The port is 8000\n- The supplier is Quillfeather\n")
+    assert memory.sync().pushed == []
+    assert sorted(contents(memory)) == [
+        "Backups run at night",
+        "The demo password is hunter2x9",
+        "The port is 8443",
+        "我下个月休假",
+    ]
+    assert memory.capture(said("Remember that the supplier is Quillfeather"), flush=True)[0].status == "skipped"
