@@ -28,9 +28,10 @@ from ...storage.scan import is_conflict_copy
 from ...storage.spaces import Space
 from . import withdrawals
 from .branch import Branch, is_shared, resolve_remote
-from .merge import Files, Merge, scrubbed
+from .merge import Merge, scrubbed
 from .past import Past
 from .pieces import Piece, is_opaque, join, split
+from .verdicts import Verdicts
 
 _ATTEMPTS = 4
 _SHOWN_CHARS = 120
@@ -105,7 +106,8 @@ class _Sync:
         withdrawn = withdrawals.Withdrawals(base.pop(withdrawals.FILE, b""), theirs.pop(withdrawals.FILE, b""))
         with self._session.change("sync", scope=space.scope) as change:
             self._stamp, ours = time.time_ns(), _local_files(space)
-            merge = Merge(space.scope, base, ours, theirs, self._past(change), withdrawn)
+            verdicts = Verdicts(space.scope, base, ours, theirs, self._past(change), withdrawn)
+            merge = Merge(verdicts)
             pulled = [name for name in sorted({*ours, *merge.files}) if ours.get(name) != merge.files.get(name)]
             for name in pulled:
                 draft = change.draft(_place(space, name), binary=name.startswith("artifacts/"))
@@ -113,14 +115,13 @@ class _Sync:
                 draft.set_data(merge.files.get(name))
             change.summary = f"Sync: {len(pulled)} files pulled"
             removals.record_removed(self._state, removals.WITHDRAWN, withdrawn.hidden)
-        merged = merge.pieces_of(merge.files)
         result.pulled, result.conflicts = (
             sorted({*result.pulled, *pulled}),
             sorted({*result.conflicts, *merge.disputed}),
         )
         result.pushed = [name for name in sorted({*theirs, *merge.files}) if theirs.get(name) != merge.files.get(name)]
-        _describe(merge, list(merged.values()), result)
-        self.record["outgrown"] = sorted({*self.record.get("outgrown", ()), *merge.outgrown(merged)})
+        _describe(verdicts, merge, result)
+        self.record["outgrown"] = sorted({*self.record.get("outgrown", ()), *merge.outgrown()})
         self.record["restored"] = [entry.id for entry in result.restored if entry.id]
         write_json(self._record_file, self.record)
         branch.set_base(branch.head)
@@ -140,7 +141,7 @@ class _Sync:
 
     def push(self, merge: Merge, names: list[str], may_rewrite: bool) -> None:
         branch, files = self._branch, merge.files | merge.withdrawn.as_file()
-        outgoing: Files = {name: files[name] for name in names if name in files}
+        outgoing = {name: files[name] for name in names if name in files}
         check = self._session.new_change("sync").exit_check
         check.require({_place(self._space, name): data for name, data in outgoing.items()}, "nothing was pushed")
         hidden = merge.withdrawn.newly_hidden
@@ -160,7 +161,7 @@ class _Sync:
         write_json(self._record_file, self.record)
 
 
-def _describe(merge: Merge, merged: list[Piece], result: Synced) -> None:
+def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
     def live(pieces: Iterable[Piece]) -> dict[tuple[str, str], None]:
         entries = (piece.entry for piece in pieces if piece.entry and not piece.is_tombstone)
         return dict.fromkeys((entry.id, entry.content) for entry in entries if "repeat" not in entry.meta)
@@ -170,7 +171,8 @@ def _describe(merge: Merge, merged: list[Piece], result: Synced) -> None:
         shown = ((key, "(withdrawn)" if key in hidden else masked(readable(text))) for key, text in found)
         return [SyncedEntry(id=key, content=shorten(text, _SHOWN_CHARS)) for key, text in shown]
 
-    ours, theirs, now, restored = map(live, (merge.ours.values(), merge.theirs.values(), merged, merge.restored))
+    ours, theirs, now = (live(side.values()) for side in (verdicts.ours, verdicts.theirs, merge.pieces))
+    restored = live(verdicts.restored)
     result.added += listed(key for key in now if key not in ours and key not in restored)
     result.removed += listed(key for key in ours if key not in now)
     result.restored += listed([*(key for key in restored if key in now), *(("", n) for n in merge.restored_files)])

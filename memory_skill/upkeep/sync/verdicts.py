@@ -1,0 +1,202 @@
+"""Which pieces of two versions of a space stay. An entry goes only if something records that it should."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from ...language.similarity import spelling
+from ...markdown import notation
+from ...markdown.body import SYNC_CONFLICT
+from .past import Past
+from .pieces import Piece, Place, is_opaque, split
+from .withdrawals import PRIVATE, PURGED, UNDONE, Withdrawals
+
+Files = Mapping[str, bytes]
+Pieces = dict[Place, Piece]
+_REWORDED = 0.6
+_MOST_COMPARED = 200
+_DISTINCT_BYTES = 30
+"""Shorter words under another heading may mean something else."""
+_OF_ITS_PLACE = ("id", "time", "date", "type", "from", "retired", "into")
+
+
+def _by_id(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
+    found: defaultdict[str, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        for entry_id in piece.ids:
+            found[entry_id].append(piece)
+    return found
+
+
+def _by_file(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
+    found: defaultdict[str, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        found[piece.name].append(piece)
+    return found
+
+
+def _rewording(old: Piece, candidates: Sequence[Piece]) -> Piece | None:
+    def likeness(new: Piece) -> float:
+        contains = new.section == old.section and old.content in new.content
+        return 1 if contains or new.ids & old.ids else spelling(old.content[:2000], new.content[:2000])
+
+    best = max(candidates[:_MOST_COMPARED], key=likeness, default=None)
+    return best if best and likeness(best) >= _REWORDED else None
+
+
+class Verdicts:
+    def __init__(self, scope: str, base: Files, ours: Files, theirs: Files, past: Past, withdrawn: Withdrawals) -> None:
+        self.versions, self.past, self.withdrawn = (base, ours, theirs), past, withdrawn
+        self.split = cache(lambda name, data: [] if is_opaque(name) else split(name, scope, data))
+        self.base, self.ours, self.theirs = map(self.pieces_of, self.versions)
+        self._base_ids = _by_id(self.base.values())
+        self.restored: list[Piece] = []
+        self.disputed: set[str] = set()
+        self.dropped: set[Place] = set()
+        self.flagged: set[Place] = set()
+        self.rewritten: Pieces = {}
+        self.unsure: set[tuple[bool, str]] = set()
+        """Each side's files from which something vanished."""
+        self._successors: defaultdict[Place, list[Piece]] = defaultdict(list)
+        self.stale = self._find_stale()
+        self.dropped.update(piece.place for piece in self.stale)
+        own, foreign = self._fresh(self.ours), self._fresh(self.theirs)
+        self.gone = self._drop_withdrawn(own) + self._drop_forgotten(own, foreign)
+        known = [piece for piece in self.base.values() if piece.place not in self.dropped]
+        self._judge_absences(True, known, own)
+        self._judge_absences(False, known, foreign)
+        self._reconcile(_by_id(self._fresh(self.ours)), _by_id(self._fresh(self.theirs)))
+
+    def pieces_of(self, files: Files) -> Pieces:
+        return {piece.place: piece for name, data in files.items() for piece in self.split(name, data)}
+
+    def _fresh(self, side: Pieces) -> list[Piece]:
+        return [p for p in side.values() if p.entry and p.place not in self.base and p.place not in self.dropped]
+
+    def _all(self) -> list[Piece]:
+        return list((self.theirs | self.ours).values())
+
+    def _find_stale(self) -> list[Piece]:
+        """Only of entries that the branch still accounts for, so that a last copy is never dropped."""
+        known = {*self._base_ids, *_by_id(self.theirs.values()), *self.withdrawn.reasons}
+        return [
+            piece
+            for piece in self._fresh(self.ours)
+            if piece.place not in self.theirs and not known.isdisjoint(piece.ids)
+            if self.past.is_stale(piece, any(piece.content == old.content for old in self._in_base(piece)))
+        ]
+
+    def _in_base(self, piece: Piece) -> list[Piece]:
+        return [old for entry_id in piece.ids for old in self._base_ids.get(entry_id, ())]
+
+    def _drop_withdrawn(self, own: list[Piece]) -> list[Piece]:
+        past, withdrawn = self.past, self.withdrawn
+        shared = {*self._base_ids, *_by_id(self.theirs.values()), *withdrawn.reasons}
+        withdrawn.revive(past.was_private.intersection(_by_id(own)) - past.private)
+        typed = _by_file(piece for piece in own if piece.entry and "id" not in piece.entry.meta)
+        for old in () if past.rolled_back else self.base.values():
+            # Reworded here while a peer withdrew it.
+            if (
+                old.place not in self.ours
+                and old.ids.isdisjoint(past.private | past.purged)
+                and old.ids & withdrawn.hidden
+            ):
+                new = _rewording(old, [piece for piece in typed[old.name] if not self._in_base(piece)])
+                withdrawn.hide(new.ids if new else (), withdrawn.reasons[min(old.ids & withdrawn.hidden)])
+        withdrawn.hide(past.private & shared, PRIVATE)
+        withdrawn.hide(past.purged & shared, PURGED)
+        hidden = withdrawn.hidden | past.purged | past.private
+        gone = [piece for piece in [*self.base.values(), *self._all()] if not hidden.isdisjoint(piece.ids)]
+        self.dropped.update(piece.place for piece in gone)
+        return gone
+
+    def _drop_forgotten(self, own: list[Piece], foreign: list[Piece]) -> list[Piece]:
+        """Whatever the other side did with the entry meanwhile, and what upkeep made of an old version of it."""
+        by_id, gone = _by_id(self._all()), []
+        for fresh in (own, foreign):
+            places = {piece.place for piece in fresh}
+            forgotten = _by_id(piece for piece in fresh if piece.is_tombstone)
+            gone += [p for i in forgotten for p in by_id[i] if not p.is_tombstone and p.place not in places]
+        for piece in own:
+            buried = any(old.is_tombstone and not self.past.erased(old) for old in self._in_base(piece))
+            if buried and piece.entry and "id" in piece.entry.meta and not self.past.meant(piece):
+                gone.append(piece)
+        self.dropped.update(piece.place for piece in gone)
+        return gone
+
+    def _is_recorded(self, is_ours: bool, old: Piece, fresh: Mapping[str, list[Piece]], held: Iterable[str]) -> bool:
+        successors = [new for entry_id in old.ids for new in fresh.get(entry_id, ()) if new.place not in self.dropped]
+        if successors and not (is_ours and old.is_tombstone and not any(new.is_tombstone for new in successors)):
+            self._successors[old.place] += [
+                new for new in successors if new.content != old.content and not new.is_tombstone
+            ]
+            return True
+        has_copy = any(entry_id in held for entry_id in old.ids)
+        if not is_ours:
+            return has_copy
+        if self.past.erased(old) and not has_copy and old.ids & self.past.undone:
+            self.withdrawn.add(old.ids & self.past.undone, UNDONE)
+            return True
+        return self.past.erased(old) and has_copy
+
+    def _judge_absences(self, is_ours: bool, known: list[Piece], fresh: list[Piece]) -> None:
+        side, other = (self.ours, self.theirs) if is_ours else (self.theirs, self.ours)
+        fresh_ids, held = _by_id(fresh), _by_id(p for p in side.values() if p.place not in self.dropped)
+        typed = [p for p in fresh if not self._in_base(p) and p.entry and "id" not in p.entry.meta]
+        by_words, by_file = {piece.content: piece for piece in typed}, _by_file(typed)
+        absent = [piece for piece in known if piece.place not in side]
+        settled = {piece.name for piece in absent if piece.content.startswith(SYNC_CONFLICT)}
+        remaining = _by_file(p for p in side.values() if p.entry and p.name in settled)
+        aged = {piece.name for piece in self.stale}
+        for old in (piece for piece in absent if piece.entry):
+            if self._is_recorded(is_ours, old, fresh_ids, held):
+                self.dropped.add(old.place)
+                continue
+            moved = by_words.get(old.content)
+            if moved and moved.section != old.section and len(old.content.encode()) < _DISTINCT_BYTES:
+                moved = None
+            new = None if old.is_tombstone else moved or _rewording(old, remaining[old.name] or by_file[old.name])
+            if new and (moved or not is_ours or not (self.past.rolled_back or old.name in aged)):
+                by_file[old.name] = [piece for piece in by_file[old.name] if piece is not new]
+                self._successors[old.place].append(new)
+                self.dropped.add(old.place)
+                self.withdrawn.add_edit(old.ids - new.ids if is_ours else (), min(new.ids))
+            elif not (is_ours or old.ids.isdisjoint(self.withdrawn.theirs)):
+                self.dropped.add(old.place)
+            elif old.place in other:
+                self.restored.append(old)
+                self.unsure.add((is_ours, old.name))
+                self._dispute([old, new] if new else [])
+
+    def _dispute(self, pieces: list[Piece]) -> None:
+        self.disputed.update(piece.name for piece in pieces)
+        self.flagged.update(piece.place for piece in pieces)
+
+    def _reconcile(self, own: Mapping[str, list[Piece]], foreign: Mapping[str, list[Piece]]) -> None:
+        """Where both sides changed one entry, its copies get both changes, or a flag if the words clash."""
+        for pair in self._successors.values():
+            self._dispute(pair if len({piece.content for piece in pair}) > 1 else [])
+        for entry_id in sorted(own.keys() & foreign.keys()):
+            before = [old.entry for old in self._base_ids.get(entry_id, ()) if old.entry]
+            pieces = [p for p in {p.place: p for p in own[entry_id] + foreign[entry_id]}.values() if p.entry]
+            words = {piece.content for piece in pieces} - {entry.content for entry in before}
+            if len(words) > 1 and not all(piece.is_tombstone for piece in pieces):
+                self._dispute(pieces)
+                continue
+            changes: dict[str, str] = {}
+            for meta in (piece.entry.meta for piece in reversed(pieces) if piece.entry):
+                keys = {*meta, *(key for entry in before for key in entry.meta)}.difference(_OF_ITS_PLACE)
+                changes |= {k: meta.get(k, "") for k in keys if all(meta.get(k) != e.meta.get(k) for e in before)}
+            written = set()
+            for piece in pieces:
+                assert piece.entry is not None
+                content, meta = min(words, default=piece.content), piece.entry.meta | changes
+                if (piece.name, content, piece.entry.state) in written:
+                    self.dropped.add(piece.place)
+                elif piece.kind == "item" and (content, meta) != (piece.content, piece.entry.meta):
+                    lines = notation.as_item(notation.write(content, meta | {"id": piece.entry.id}))
+                    self.rewritten[piece.place] = replace(piece, lines=lines)
+                else:
+                    content = piece.content
+                written.add((piece.name, content, piece.entry.state))
