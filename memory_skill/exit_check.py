@@ -15,6 +15,7 @@ from .markdown.parser import Document
 
 _ID = re.compile(r"`([\w-]+)`")
 _MEMBER = re.compile(r"- `\w{8}` ")
+_BARE_MEMBER = re.compile(r"- `[\w-]+`(?: \((?:private|forgotten)\))?\s*$")
 _SHORTEST_QUOTATION = 8
 _QUOTED_CHARS = 50
 """Summaries cut an entry short, but never to less than this."""
@@ -50,7 +51,8 @@ class Quotations:
         kept = []
         for line in split_lines(text):
             if listed := self.ids.intersection(_ID.findall(line)):
-                kept += [f"- `{min(listed)}` {mark}{line[len(line.rstrip()) :]}"] if keep_members else []
+                bare = line if _BARE_MEMBER.match(line) else f"- `{min(listed)}` {mark}{line[len(line.rstrip()) :]}"
+                kept += [bare] if keep_members else []
             else:
                 kept.append(line if _MEMBER.match(line) else self.replaced(line, mark))
         return "".join(kept)

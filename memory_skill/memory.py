@@ -307,9 +307,13 @@ class Memory:
     def forget(self, memory_id: str, purge: bool = False) -> results.Forgotten:
         """Remove a memory. It can be undone, unless it is purged."""
         from .entries.edit import forget
-        from .entries.purge import purge as purge_entry
 
-        return (purge_entry if purge else forget)(self._session, memory_id)
+        if not purge:
+            return forget(self._session, memory_id)
+        from .entries.purge import purge as purge_entry
+        from .upkeep.sync.exchange import synced_wording
+
+        return purge_entry(self._session, memory_id, synced_wording)
 
     @operation
     def connect(

@@ -290,3 +290,106 @@ def test_explicit_bare_repositories_sha256_and_a_push_url(project, memory, new_p
         memory.store(text)
         memory.sync("origin" if text == "First note" else None)
     assert "Second remark" in backup.git("--git-dir=.", "show", f"memory:{TODAY}.md")
+
+
+@pytest.mark.parametrize("how", ["forget", "purge", "private"])
+@pytest.mark.parametrize("edit", ["rename", "reword", "mark"])
+def test_a_removal_reaches_the_synced_version_of_a_line_edited_since(clones, remote, how, edit):
+    path = clones[0].write("people.md", "- 组长下个月离职\n")
+    exchange(*clones)
+    if edit == "rename":
+        path.rename(path.with_name("team.md"))
+    else:
+        clones[0].edit("people.md", "离职", "离职了" if edit == "reword" else "离职 <!-- private -->")
+    memory = clones[0].open()
+    if how == "private" or edit == "mark":
+        memory.update(id_of(memory, "离职"), visibility="private")
+    if how != "private":
+        memory.forget(id_of(memory, "离职"), purge=how == "purge")
+    exchange(*clones)
+    assert contents(clones[1].open()) == ["The port is 8000", "The logo is teal"]
+    assert ("离职" in history_of(remote)) == (how == "forget" and edit != "mark")
+
+
+@pytest.mark.parametrize("how", ["purge", "private", "move"])
+def test_a_topic_file_is_withdrawn_with_its_frontmatter(clones, remote, how):
+    path = clones[0].write("pay.md", "---\nname: Pay\ndescription: The raise is 12%\n---\nAgreed in May.\n")
+    exchange(*clones)
+    memory = clones[0].open()
+    if how == "move":
+        clones[0].write(".private/pay.md", path.read_bytes())
+        path.unlink()
+    elif how == "purge":
+        memory.forget(id_of(memory, "May"), purge=True)
+    else:
+        memory.update(id_of(memory, "May"), visibility="private")
+    exchange(*clones)
+    assert ("12%" in history_of(remote), files_holding(clones[1].root, "12%")) == (False, [])
+    assert files_holding(clones[0].folder, "12%") == [".private/pay.md"] * (how != "purge")
+
+
+def test_a_like_note_typed_into_a_restored_backup_replaces_nothing(clones):
+    backup = clones[0].read("MEMORY.md")
+    clones[1].edit("MEMORY.md", "teal\n", "teal\n- The test queue has 4 workers\n")
+    exchange(*clones)
+    clones[0].write("MEMORY.md", backup + "- Our mail queue has 6 workers\n")
+    assert {"The test queue has 4 workers", "Our mail queue has 6 workers"} < set(everywhere(clones))
+
+
+def test_a_free_rewording_in_a_current_file_replaces_the_old_one(clones):
+    clones[1].edit("MEMORY.md", "The logo is teal", "Our logo is now teal")
+    assert everywhere(clones[::-1]) == ["Our logo is now teal", "The port is 8000"]
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "merged"),
+    [
+        ("## A\n\n- Take two\n- Rest\n", "## B\n\n- Take two\n- Rest\n", "## A\n\n- Take ten\n- Rest\n- Eat\n",
+         "## B\n\n- Take ten\n- Rest\n- Eat\n"),
+        ("| a |\n|-|\n| one |\n", "| a | b |\n|-|-|\n| one | x |\n", "| a |\n|-|\n| one |\n| two |\n",
+         "| a | b |\n|-|-|\n| one | x |\n| two |\n"),
+        ("1. Build\n2. Flip\n", "1. Build\n2. Warm\n3. Flip\n", "1. Build\n2. Flip\n3. Tell\n",
+         "1. Build\n2. Warm\n3. Flip\n3. Tell\n"),
+        ("## Todo\n\n- Fix login\n- Rest\n\n## Done\n", "## Todo\n\n- Rest\n\n## Done\n\n- Fix login\n",
+         "## Todo\n\n- Fix login page\n- Rest\n\n## Done\n", "## Todo\n\n- Rest\n\n## Done\n\n- Fix login page\n"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("first", [0, 1])
+def test_changes_to_structure_merge_as_a_person_would(clones, base, ours, theirs, merged, first):
+    clones[0].write("notes.md", base)
+    exchange(*clones)
+    clones[0].write("notes.md", ours), clones[1].write("notes.md", theirs)
+    exchange(clones[first], clones[1 - first])
+    assert [clone.read("notes.md") for clone in clones] == [merged, merged]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_forget_follows_a_line_that_a_peer_moved(clones, first):
+    (clones[1].folder / "MEMORY.md").rename(clones[1].folder / "facts.md")
+    clones[0].open().forget(id_of(clones[0].open(), "teal"))
+    assert everywhere([clones[first], clones[1 - first]]) == ["The port is 8000"]
+
+
+def test_an_undone_entry_can_be_purged(clones, remote, home):
+    memory = clones[0].open()
+    stored = memory.store("The bid for Quillfeather is final")
+    memory.sync(), memory.undo(), memory.sync()
+    memory.forget(stored.id, purge=True)
+    memory.sync()
+    assert ("Quillfeather" in history_of(remote), files_holding(home, "Quillfeather")) == (False, [])
+
+
+def test_a_checkpoint_that_lists_a_forgotten_private_entry_is_shared(clones):
+    memory = clones[0].open()
+    stored = memory.store("My raise is agreed", visibility="private")
+    memory.save_context("pay", memory_ids=[stored.id])
+    memory.forget(stored.id)
+    assert memory.sync().pushed[0].startswith("checkpoints/pay")
+
+
+def test_undo_refuses_to_put_a_step_back_out_of_order(project, memory):
+    project.write("MEMORY.md", "1. Build\n2. Migrate\n3. Flip\n")
+    memory.forget(id_of(memory, "Migrate"))
+    project.write("MEMORY.md", "1. Freeze\n2. Build\n3. Flip\n")
+    with pytest.raises(Conflict, match="nothing was undone"):
+        memory.undo()

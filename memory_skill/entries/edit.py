@@ -36,6 +36,7 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     if all(change.is_private(copy.path) == private for copy in [entry, *copies] if private or copy is entry):
         draft.rewrite(written, text, merged)
         return draft.find(entry.id)[0]
+    lines = draft.lines
     removed = remove_lines(change, [entry, *copies] if private else [c for c in copies if c.scope == entry.scope])
     twins = {twin.id: twin for twin in removed if twin.id != entry.id and twin.state == "merged"}.values()
     placement.archive(change, *(placement.Retirement(replace(t, private=private), "merged", entry.id) for t in twins))
@@ -53,6 +54,13 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     if entry.kind == RETIRED:
         placement.archive(change, placement.Retirement(moved, written.state))
         return change.draft(change.workspace.space(entry.scope).retired_file(private)).find(entry.id)[-1]
+    if (
+        written.shape == "file"
+        and not (file := change.draft(change.folder(entry.scope, private) / draft.path.name)).exists
+    ):
+        file.set_lines(lines)
+        file.rewrite(replace(file.document.entries[0], id=entry.id), text, merged)
+        return file.find(entry.id)[0]
     if entry.kind != LOG:
         return placement.add_lasting(change.long_term(entry.scope, private), [moved])[0]
     target = placement.log_draft(change, entry.scope, entry.date or change.today, private)

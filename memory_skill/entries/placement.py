@@ -120,6 +120,7 @@ def archive(change: Change, *retirements: Retirement) -> None:
         # Forgetting a secret must not copy it to another file.
         content = masked(entry.content) if reason == "forgotten" else entry.content
         meta = {**portable(entry), "type": entry.type, "retired": reason, "from": title_of(entry)[:200], "into": into}
+        meta["description"] = masked(entry.meta.get("description", ""))
         files[change.workspace.space(entry.scope).retired_file(entry.private)].append((content, meta))
     for path, additions in files.items():
         append(change.draft(path), additions, "", f"Retired in {change.today[:7]}")

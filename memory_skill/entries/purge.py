@@ -1,6 +1,6 @@
 """Removing an entry's text from everything that the product keeps, and nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..change import Change
@@ -12,6 +12,7 @@ from ..exit_check import Quotations, quotes_entries
 from ..index.vector_cache import drop_vectors
 from ..language.statements import key_terms
 from ..markdown import notation
+from ..markdown.parser import Document
 from ..markdown.spans import text_of
 from ..session import Session
 from ..storage import journal
@@ -39,6 +40,7 @@ class _Traces:
         self._subjects = [terms for entry in entries if (terms := key_terms(entry.content))]
         self._lines: set[str] = set()
         self._learn(line for entry in entries for line in entry.content.split("\n"))
+        self._descriptions = {entry.meta["description"] for entry in entries if "description" in entry.meta}
 
     def _learn(self, lines: Iterable[str]) -> None:
         words = (_words_and_id(line)[0] for line in lines if not line.startswith("#"))
@@ -55,7 +57,7 @@ class _Traces:
             words, entry_id = _words_and_id(line)
             if line[:1].strip():  # an indented line goes with the item above it
                 inside = entry_id in self.ids if entry_id else words in self._lines
-            if not (line.strip() and inside):
+            if not (line.strip() and inside) and line.partition(":")[2].strip(" \r\n\"'") not in self._descriptions:
                 kept.append(line)
         return kept
 
@@ -127,12 +129,23 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool) -> None:
         path.unlink(missing_ok=True)
 
 
-def purge(session: Session, memory_id: str) -> Forgotten:
+def _last_recorded(session: Session, entry_id: str) -> Entry | None:
+    """An entry that no file holds any more, such as one that was undone."""
+    for _, record in journal.Journal(session.workspace.state / "journal").newest_first():
+        for change in record["changes"] if entry_id in record["ids"] else ():
+            for lines in (lines for hunk in change.get("hunks", ()) for lines in hunk[2:4]):
+                for entry in Document(change["path"], change["scope"], lines).by_id.get(entry_id, ()):
+                    return entry
+    return None
+
+
+def purge(session: Session, memory_id: str, synced_wording: Callable[[Session, Entry], list[Entry]]) -> Forgotten:
     session.caller.require_owner("Purging a memory")
     view, wanted = session.view, str(memory_id)[:80]
     with session.write_lock():
         with session.change("purge", undoable=False) as change:
-            if (entry := next(iter(view.copies(wanted)), None) or view.find(wanted)) is None:
+            entry = next(iter(view.copies(wanted)), None) or view.find(wanted) or _last_recorded(session, wanted)
+            if entry is None:
                 raise NotFound(
                     f"No memory has the id {wanted!r}, in the archive or out of it."
                     " Ids are shown by `recall` and `list`."
@@ -140,6 +153,7 @@ def purge(session: Session, memory_id: str) -> Forgotten:
             retired = [twin for twin in view.with_text(entry.content) if twin.state and twin.scope == entry.scope]
             copies = copies_of(view, entry) + retired
             copies += remove_lines(change, copies)  # as written, secrets unmasked
+            copies += [entry, *synced_wording(session, entry)]
             traces = _Traces(copies)
             scrub_quotations(change, copies, _MARK, keep_members=False)
             _drop_rolling_checkpoint(change, traces)

@@ -103,6 +103,9 @@ class Draft:
 
     def remove(self, *entries: Entry) -> None:
         """Remove entries of the current document."""
+        if any(entry.shape == "file" for entry in entries):  # its frontmatter is part of it
+            self.set_lines(None)
+            return
         gone: set[int] = set()
         for start, end in sorted(set(map(self._extent, entries)), reverse=True):
             gone.update(range(start, end))

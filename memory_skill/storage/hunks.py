@@ -94,7 +94,7 @@ def _insertion_point(lines: list[str], first: str, near: int, anchor: int, secti
     under, positions = sections(lines), range(len(lines) + 1)
     anchored = [n for n in positions if _anchor(lines, n) == anchor and section in (None, under[n])]
     position = min(anchored, key=lambda n: abs(n - near), default=None)
-    if first[0] in " \t":  # a sub-item belongs to the very line that it stood under
+    if first[0] in " \t" or first.partition(" ")[0][:-1].isdigit():  # a sub-item or a step belongs after that very line
         return position
     if _level(first):  # a heading must not take over the entries below it
         start = near if position is None else position

@@ -89,6 +89,10 @@ class Branch:
         """The commit that our files were last merged with."""
         return self._git.revision(_BASE) if self.head else None
 
+    def synced_files(self) -> dict[str, bytes]:
+        """As of the last sync, without asking the remote."""
+        return self.files(self._git.revision(_BASE)) if self.folder.exists() else {}
+
     def set_base(self, commit: str | None) -> None:
         self._git.run("update-ref", *([_BASE, commit] if commit else ["-d", _BASE]))
 
@@ -102,12 +106,12 @@ class Branch:
     def history(self) -> list[str]:
         return self._git.text("rev-list", "--reverse", "--first-parent", self.head).split() if self.head else []
 
-    def rewritten(self, clean: Callable[[str, bytes], bytes]) -> str | None:
+    def rewritten(self, clean: Callable[[str, bytes], bytes | None]) -> str | None:
         """The same history, authors and dates with every file cleaned."""
         parent, changed = None, False
         for commit in self.history():
             files = self.files(commit)
-            cleaned = {name: clean(name, data) for name, data in files.items()}
+            cleaned = {name: kept for name, data in files.items() if (kept := clean(name, data)) is not None}
             if changed := changed or cleaned != files:
                 *values, message = self._git.text("log", "-1", "--format=%an%x00%ae%x00%aI%x00%B", commit).split("\0")
                 author = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), values, strict=True))

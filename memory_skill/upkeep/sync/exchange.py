@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from ...change import Change
 from ...core import limits
-from ...core.entry import GLOBAL
+from ...core.entry import GLOBAL, Entry
 from ...core.errors import Conflict, InvalidInput, NotFound
 from ...core.results import Synced, SyncedEntry
 from ...core.secrets import masked
@@ -28,6 +28,7 @@ from ...storage.scan import is_conflict_copy
 from ...storage.spaces import Space
 from . import withdrawals
 from .branch import Branch, is_shared, resolve_remote
+from .edits import earlier_wording
 from .merge import Merge, scrubbed
 from .past import Past
 from .pieces import Piece, is_opaque, join, split
@@ -79,6 +80,7 @@ class _Sync:
         self.record = read_json(self._record_file)
         self._moves = _git_moves(space)
         self._stamp = 0
+        self._private: set[str] = set()
 
     def _name_of(self, recorded: str) -> str | None:
         path, space = self._session.workspace.project.root / recorded, self._space
@@ -88,12 +90,13 @@ class _Sync:
 
     def _past(self, change: Change) -> Past:
         workspace, scope = change.workspace, self._space.scope
-        private = {
-            entry.id for entry in change.view.private() if entry.scope == scope and change.is_private(entry.path)
-        }
+        private = [entry for entry in change.view.private() if entry.scope == scope and change.is_private(entry.path)]
+        self._private, known = {entry.id for entry in private}, set(self.record.get("private", ()))
         purged = removals.removed_ids(self._state, removals.PURGED)
         rolled_back = self._moves not in ("", self.record.get("git"))
-        past = Past(set(self.record.get("outgrown", ())), private, purged, rolled_back)
+        outgrown, newest = set(self.record.get("outgrown", ())), self.record.get("newest", {})
+        newly_private = {entry.id: entry.content for entry in private if entry.id not in known}
+        past = Past(outgrown, self._private, purged, rolled_back, newest, newly_private)
         # Any project may have changed the global space.
         states = workspace.shared_state.glob("state/*/") if scope == GLOBAL else [workspace.state]
         records = [record for state in states for _, record in Journal(state / "journal").newest_first()][::-1]
@@ -121,7 +124,14 @@ class _Sync:
         )
         result.pushed = [name for name in sorted({*theirs, *merge.files}) if theirs.get(name) != merge.files.get(name)]
         _describe(verdicts, merge, result)
+        if any(piece.place in verdicts.ours for piece in verdicts.restored):
+            self._session.notify(
+                "Entries left the branch with no record, and were put back. An older release does that when it purges"
+                " an entry or makes it private: upgrade every clone, and remove them again."
+            )
         self.record["outgrown"] = sorted({*self.record.get("outgrown", ()), *merge.outgrown()})
+        newest = self.record.get("newest", {}) | merge.newest()
+        self.record["newest"] = {name: marks for name, marks in newest.items() if name in merge.files}
         self.record["restored"] = [entry.id for entry in result.restored if entry.id]
         write_json(self._record_file, self.record)
         branch.set_base(branch.head)
@@ -133,7 +143,9 @@ class _Sync:
         hidden = [piece.entry for item in versions for piece in pieces(*item) if piece.entry and piece.ids & ids]
         quotations = Quotations(hidden, ids)
 
-        def clean(name: str, data: bytes) -> bytes:
+        def clean(name: str, data: bytes) -> bytes | None:
+            if any(piece.kind == "file" and piece.ids & ids for piece in pieces(name, data)):
+                return None
             kept = [piece for piece in pieces(name, data) if not piece.ids & ids]
             return scrubbed(name, data if len(kept) == len(pieces(name, data)) else join(kept, data), quotations)
 
@@ -157,6 +169,7 @@ class _Sync:
             )
         if merge.withdrawn.hidden and sorted(merge.withdrawn.hidden) != self.record.get("hidden"):
             branch.drop_old_objects()
+        self.record["private"] = sorted(self._private)
         self.record |= {"stamp": self._stamp, "git": self._moves, "hidden": sorted(merge.withdrawn.hidden)}
         write_json(self._record_file, self.record)
 
@@ -168,16 +181,40 @@ def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
 
     def listed(found: Iterable[tuple[str, str]]) -> list[SyncedEntry]:
         hidden = merge.withdrawn.hidden
-        shown = ((key, "(withdrawn)" if key in hidden else masked(readable(text))) for key, text in found)
+        shown = (
+            (key, f"(now {merge.withdrawn.reasons[key]})" if key in hidden else masked(readable(text)))
+            for key, text in found
+        )
         return [SyncedEntry(id=key, content=shorten(text, _SHOWN_CHARS)) for key, text in shown]
 
     ours, theirs, now = (live(side.values()) for side in (verdicts.ours, verdicts.theirs, merge.pieces))
     restored = live(verdicts.restored)
-    result.added += listed(key for key in now if key not in ours and key not in restored)
-    result.removed += listed(key for key in ours if key not in now)
-    result.restored += listed([*(key for key in restored if key in now), *(("", n) for n in merge.restored_files)])
-    result.sent = listed(key for key in now if key not in theirs and key not in restored)
-    result.retracted = listed(key for key in theirs if key not in now)
+
+    def only_in(side: Iterable[tuple[str, str]], other: Mapping[tuple[str, str], None]) -> list[tuple[str, str]]:
+        """A typed line that moved to another file has a new id, and is no news."""
+        moved = {text for key, text in other if (key, text) not in side}
+        return [entry for entry in side if entry not in other and entry[1] not in moved]
+
+    result.added += listed(entry for entry in only_in(now, ours) if entry not in restored)
+    result.removed += listed(only_in(ours, now))
+    result.restored += listed(
+        [*(entry for entry in restored if entry in now), *(("", n) for n in merge.restored_files)]
+    )
+    result.sent = listed(entry for entry in only_in(now, theirs) if entry not in restored)
+    result.retracted = listed(only_in(theirs, now))
+
+
+def synced_wording(session: Session, entry: Entry) -> list[Entry]:
+    """The entry as the branch has it, if a person moved it or touched it up since."""
+    state = session.workspace.state_of(entry.scope)
+    known = read_json(state / "sync.json")
+    branch = Branch(state, [known["remote"]], known["branch"]) if known else None
+    files = {name: data for name, data in branch.synced_files().items() if not is_opaque(name)} if branch else {}
+    pieces = [piece for name, data in files.items() for piece in split(name, entry.scope, data) if piece.entry]
+    if any(entry.id in piece.ids for piece in pieces):
+        return []
+    vanished = (piece for piece in pieces if not session.view.paths_holding(piece.ids))
+    return [found.entry] if (found := earlier_wording(entry.content, vanished)) and found.entry else []
 
 
 def sync(session: Session, scope: str, remote: str | None, name: str | None, forget_restored: bool) -> Synced:

@@ -29,6 +29,7 @@ class Merge:
         self._base, self._ours, self._theirs = verdicts.base, verdicts.ours, verdicts.theirs
         self.withdrawn, self.disputed = verdicts.withdrawn, set(verdicts.disputed)
         self.restored_files: list[str] = []
+        self._slots = {new.place: old for old, pieces in verdicts.successors.items() for new in pieces}
         quotations = Quotations((piece.entry for piece in verdicts.gone if piece.entry), self.withdrawn.hidden)
         self.files = {name: scrubbed(name, data, quotations) for name, data in self._merged_files().items()}
         self.pieces = verdicts.pieces_of(self.files)
@@ -79,7 +80,7 @@ class Merge:
     def _woven(self, name: str) -> bytes | None:
         base, ours, theirs = (files.get(name) for files in self._verdicts.versions)
         own, foreign = ([] if data is None else self._split(name, data) for data in (ours, theirs))
-        pieces = weave(foreign, own) if ours == base else weave(own, foreign)
+        pieces = weave(foreign, own, self._slots) if ours == base else weave(own, foreign, self._slots)
         kept = [piece for piece in pieces if self._stays(piece)]
         if base is not None and None in (ours, theirs) and all(p.kind in (TITLE, HEADING, FRONT) for p in kept):
             emptied = any(piece.entry for piece in self._split(name, base)) or self._past.saved.get(name, "") is None
@@ -97,6 +98,13 @@ class Merge:
                 return data
         return join(kept, ours or theirs or b"") if kept else None
 
+    def newest(self) -> dict[str, list[str]]:
+        """For each file that gains entries, their marks. Ours count only where none of theirs came."""
+        found: dict[bool, dict[str, list[str]]] = {False: {}, True: {}}
+        for piece in (piece for piece in self.pieces.values() if piece.entry and piece.place not in self._base):
+            found[piece.place in self._ours].setdefault(piece.name, []).append(marks(piece)[0])
+        return found[True] | found[False]
+
     def outgrown(self) -> set[str]:
         """The marks of what the merge leaves behind."""
         merged = self.pieces
@@ -107,10 +115,5 @@ class Merge:
             for n, data in side.items()
             if self.files.get(n) != data and is_opaque(n)
         }
-        left = [
-            p
-            for side in (self._base, self._theirs)
-            for p in side.values()
-            if p.place not in merged or merged[p.place].lines != p.lines
-        ]
+        left = [p for p in self._verdicts.synced if p.place not in merged or merged[p.place].lines != p.lines]
         return files.union(*map(marks, left))

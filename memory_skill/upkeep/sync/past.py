@@ -25,6 +25,10 @@ class Past:
     purged: set[str]
     rolled_back: bool
     """Git switched or reset the work tree since the last sync."""
+    newest: dict[str, list[str]]
+    """For each file, the marks of the entries that a sync added last."""
+    newly_private: dict[str, str]
+    """The words of each entry that was not private at the last sync."""
     was_private: set[str] = field(default_factory=set)
     undone: set[str] = field(default_factory=set)
     saved: dict[str, str | None] = field(default_factory=dict)

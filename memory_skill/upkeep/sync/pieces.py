@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...core.entry import Entry
@@ -91,24 +91,24 @@ def split(name: str, scope: str, data: bytes) -> list[Piece]:
     return pieces
 
 
-def _interleaved(ours: Sequence[Piece], theirs: Sequence[Piece]) -> Iterator[Piece]:
-    """What only they have goes before the next piece that both have."""
-    own = {piece.place for piece in ours}
-    before: dict[Place, list[Piece]] = {}
+def _interleaved(ours: Sequence[Piece], theirs: Sequence[Piece], slots: Mapping[Place, Place]) -> Iterator[Piece]:
+    """What only they have goes before the next piece that both have, in whichever version."""
+    own, shared = {piece.place for piece in ours}, {slots.get(piece.place, piece.place) for piece in ours}
+    before: defaultdict[Place, list[Piece]] = defaultdict(list)
     waiting: list[Piece] = []
     for piece in theirs:
-        if piece.place in own:
-            before[piece.place], waiting = waiting, []
-        else:
-            waiting.append(piece)
+        waiting += [] if piece.place in own else [piece]
+        if (slot := slots.get(piece.place, piece.place)) in shared:
+            before[slot] += waiting
+            waiting = []
     for piece in ours:
-        yield from before.get(piece.place, ())
+        yield from before.pop(slots.get(piece.place, piece.place), ())
         yield piece
     yield from waiting
 
 
-def weave(ours: Sequence[Piece], theirs: Sequence[Piece]) -> list[Piece]:
-    """Every piece once, each in its own section."""
+def weave(ours: Sequence[Piece], theirs: Sequence[Piece], slots: Mapping[Place, Place]) -> list[Piece]:
+    """Every piece once, each in its own section. `slots` leads from a new version to the place of the old."""
     sections: list[defaultdict[Section, list[Piece]]] = [defaultdict(list, {(): []}), defaultdict(list, {(): []})]
     for side, pieces in zip(sections, (ours, theirs), strict=True):
         for piece in pieces:
@@ -126,7 +126,9 @@ def weave(ours: Sequence[Piece], theirs: Sequence[Piece]) -> list[Piece]:
     return [
         piece
         for section in order
-        for piece in sorted(_interleaved(*(side[section] for side in sections)), key=lambda p: rank.get(p.kind, 2))
+        for piece in sorted(
+            _interleaved(sections[0][section], sections[1][section], slots), key=lambda p: rank.get(p.kind, 2)
+        )
     ]
 
 

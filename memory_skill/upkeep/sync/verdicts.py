@@ -1,21 +1,19 @@
 """Which pieces of two versions of a space stay. An entry goes only if something records that it should."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
-from ...language.similarity import spelling
 from ...markdown import notation
 from ...markdown.body import SYNC_CONFLICT
-from .past import Past
-from .pieces import Piece, Place, is_opaque, split
+from .edits import earlier_wording, is_plain_edit, renamed_headings, rewording, with_headings
+from .past import Past, marks
+from .pieces import Piece, Place, is_opaque, join, split
 from .withdrawals import PRIVATE, PURGED, UNDONE, Withdrawals
 
 Files = Mapping[str, bytes]
 Pieces = dict[Place, Piece]
-_REWORDED = 0.6
-_MOST_COMPARED = 200
 _DISTINCT_BYTES = 30
 """Shorter words under another heading may mean something else."""
 _OF_ITS_PLACE = ("id", "time", "date", "type", "from", "retired", "into")
@@ -36,19 +34,16 @@ def _by_file(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
     return found
 
 
-def _rewording(old: Piece, candidates: Sequence[Piece]) -> Piece | None:
-    def likeness(new: Piece) -> float:
-        contains = new.section == old.section and old.content in new.content
-        return 1 if contains or new.ids & old.ids else spelling(old.content[:2000], new.content[:2000])
-
-    best = max(candidates[:_MOST_COMPARED], key=likeness, default=None)
-    return best if best and likeness(best) >= _REWORDED else None
+def _is_typed(piece: Piece) -> bool:
+    return piece.entry is not None and "id" not in piece.entry.meta
 
 
 class Verdicts:
     def __init__(self, scope: str, base: Files, ours: Files, theirs: Files, past: Past, withdrawn: Withdrawals) -> None:
-        self.versions, self.past, self.withdrawn = (base, ours, theirs), past, withdrawn
+        self.versions, self.past, self.withdrawn = (dict(base), dict(ours), dict(theirs)), past, withdrawn
         self.split = cache(lambda name, data: [] if is_opaque(name) else split(name, scope, data))
+        self.synced = [*self.pieces_of(base).values(), *self.pieces_of(theirs).values()]
+        self._follow_renamed_headings()
         self.base, self.ours, self.theirs = map(self.pieces_of, self.versions)
         self._base_ids = _by_id(self.base.values())
         self.restored: list[Piece] = []
@@ -58,7 +53,7 @@ class Verdicts:
         self.rewritten: Pieces = {}
         self.unsure: set[tuple[bool, str]] = set()
         """Each side's files from which something vanished."""
-        self._successors: defaultdict[Place, list[Piece]] = defaultdict(list)
+        self.successors: defaultdict[Place, list[Piece]] = defaultdict(list)
         self.stale = self._find_stale()
         self.dropped.update(piece.place for piece in self.stale)
         own, foreign = self._fresh(self.ours), self._fresh(self.theirs)
@@ -66,10 +61,27 @@ class Verdicts:
         known = [piece for piece in self.base.values() if piece.place not in self.dropped]
         self._judge_absences(True, known, own)
         self._judge_absences(False, known, foreign)
+        self._settle_rewordings()
         self._reconcile(_by_id(self._fresh(self.ours)), _by_id(self._fresh(self.theirs)))
 
     def pieces_of(self, files: Files) -> Pieces:
         return {piece.place: piece for name, data in files.items() for piece in self.split(name, data)}
+
+    def _follow_renamed_headings(self) -> None:
+        """Rename them on the other side too, so that what it changed there lands under the new name."""
+        base, ours, theirs = self.versions
+        for side, other in ((ours, theirs), (theirs, ours)):
+            for name in (
+                name for name in base if name in side and name in other and side[name] != base[name] != other[name]
+            ):
+                renamed = renamed_headings(self.split(name, base[name]), self.split(name, side[name]))
+                if renamed := {old: new for old, new in renamed.items() if marks(new)[0] not in self.past.outgrown}:
+                    for files in (base, other):
+                        files[name] = join(with_headings(self.split(name, files[name]), renamed), files[name])
+
+    def _vanished(self, side: Pieces) -> list[Piece]:
+        held = _by_id(side.values())
+        return [piece for piece in self.base.values() if piece.entry and not any(i in held for i in piece.ids)]
 
     def _fresh(self, side: Pieces) -> list[Piece]:
         return [p for p in side.values() if p.entry and p.place not in self.base and p.place not in self.dropped]
@@ -94,16 +106,16 @@ class Verdicts:
         past, withdrawn = self.past, self.withdrawn
         shared = {*self._base_ids, *_by_id(self.theirs.values()), *withdrawn.reasons}
         withdrawn.revive(past.was_private.intersection(_by_id(own)) - past.private)
-        typed = _by_file(piece for piece in own if piece.entry and "id" not in piece.entry.meta)
-        for old in () if past.rolled_back else self.base.values():
-            # Reworded here while a peer withdrew it.
-            if (
-                old.place not in self.ours
-                and old.ids.isdisjoint(past.private | past.purged)
-                and old.ids & withdrawn.hidden
-            ):
-                new = _rewording(old, [piece for piece in typed[old.name] if not self._in_base(piece)])
-                withdrawn.hide(new.ids if new else (), withdrawn.reasons[min(old.ids & withdrawn.hidden)])
+        typed = _by_file(filter(_is_typed, own))
+        vanished = self._vanished(self.ours)
+        for old in vanished:
+            by_peer = old.ids & withdrawn.hidden - past.private - past.purged
+            new = rewording(old, [piece for piece in typed[old.name] if not self._in_base(piece)]) if by_peer else None
+            if new and self._is_edit(old, new):
+                withdrawn.hide(new.ids, withdrawn.reasons[min(by_peer)])
+        for entry_id, text in past.newly_private.items():
+            if entry_id not in shared and (earlier := earlier_wording(text, vanished)):
+                withdrawn.hide({entry_id, *earlier.ids}, PRIVATE)
         withdrawn.hide(past.private & shared, PRIVATE)
         withdrawn.hide(past.purged & shared, PURGED)
         hidden = withdrawn.hidden | past.purged | past.private
@@ -114,9 +126,18 @@ class Verdicts:
     def _drop_forgotten(self, own: list[Piece], foreign: list[Piece]) -> list[Piece]:
         """Whatever the other side did with the entry meanwhile, and what upkeep made of an old version of it."""
         by_id, gone = _by_id(self._all()), []
-        for fresh in (own, foreign):
+        for fresh, other, side in ((own, foreign, self.ours), (foreign, own, self.theirs)):
             places = {piece.place for piece in fresh}
             forgotten = _by_id(piece for piece in fresh if piece.is_tombstone)
+            for tombstone in (piece for piece in fresh if piece.is_tombstone and not self._in_base(piece)):
+                earlier = earlier_wording(tombstone.content, self._vanished(side))
+                forgotten.update({entry_id: [tombstone] for entry_id in (earlier.ids if earlier else ())})
+            left = {
+                p.content
+                for p in self._vanished(self.theirs if side is self.ours else self.ours)
+                if p.ids & forgotten.keys()
+            }
+            gone += [piece for piece in other if _is_typed(piece) and piece.content in left]  # moved to another file
             gone += [p for i in forgotten for p in by_id[i] if not p.is_tombstone and p.place not in places]
         for piece in own:
             buried = any(old.is_tombstone and not self.past.erased(old) for old in self._in_base(piece))
@@ -128,9 +149,7 @@ class Verdicts:
     def _is_recorded(self, is_ours: bool, old: Piece, fresh: Mapping[str, list[Piece]], held: Iterable[str]) -> bool:
         successors = [new for entry_id in old.ids for new in fresh.get(entry_id, ()) if new.place not in self.dropped]
         if successors and not (is_ours and old.is_tombstone and not any(new.is_tombstone for new in successors)):
-            self._successors[old.place] += [
-                new for new in successors if new.content != old.content and not new.is_tombstone
-            ]
+            self.successors[old.place] += [new for new in successors if not new.is_tombstone]
             return True
         has_copy = any(entry_id in held for entry_id in old.ids)
         if not is_ours:
@@ -140,10 +159,20 @@ class Verdicts:
             return True
         return self.past.erased(old) and has_copy
 
+    def _is_edit(self, old: Piece, new: Piece) -> bool:
+        """Or did an older file come back, into which a like note was typed? Not if it has what came last."""
+        if any(piece.name == old.name for piece in self._kept_newest):
+            return True
+        return not self.past.rolled_back and is_plain_edit(old, new)
+
+    @cached_property
+    def _kept_newest(self) -> list[Piece]:
+        return [piece for piece in self.ours.values() if marks(piece)[0] in self.past.newest.get(piece.name, ())]
+
     def _judge_absences(self, is_ours: bool, known: list[Piece], fresh: list[Piece]) -> None:
         side, other = (self.ours, self.theirs) if is_ours else (self.theirs, self.ours)
         fresh_ids, held = _by_id(fresh), _by_id(p for p in side.values() if p.place not in self.dropped)
-        typed = [p for p in fresh if not self._in_base(p) and p.entry and "id" not in p.entry.meta]
+        typed = [p for p in fresh if not self._in_base(p) and _is_typed(p)]
         by_words, by_file = {piece.content: piece for piece in typed}, _by_file(typed)
         absent = [piece for piece in known if piece.place not in side]
         settled = {piece.name for piece in absent if piece.content.startswith(SYNC_CONFLICT)}
@@ -156,10 +185,12 @@ class Verdicts:
             moved = by_words.get(old.content)
             if moved and moved.section != old.section and len(old.content.encode()) < _DISTINCT_BYTES:
                 moved = None
-            new = None if old.is_tombstone else moved or _rewording(old, remaining[old.name] or by_file[old.name])
-            if new and (moved or not is_ours or not (self.past.rolled_back or old.name in aged)):
+            new = None if old.is_tombstone else moved or rewording(old, remaining[old.name] or by_file[old.name])
+            if new and (
+                moved or not is_ours or old.name in settled or (old.name not in aged and self._is_edit(old, new))
+            ):
                 by_file[old.name] = [piece for piece in by_file[old.name] if piece is not new]
-                self._successors[old.place].append(new)
+                self.successors[old.place].append(new)
                 self.dropped.add(old.place)
                 self.withdrawn.add_edit(old.ids - new.ids if is_ours else (), min(new.ids))
             elif not (is_ours or old.ids.isdisjoint(self.withdrawn.theirs)):
@@ -173,10 +204,20 @@ class Verdicts:
         self.disputed.update(piece.name for piece in pieces)
         self.flagged.update(piece.place for piece in pieces)
 
+    def _settle_rewordings(self) -> None:
+        """Where a typed line got new words, and so a new id, while the other side changed or moved it."""
+        for place, pieces in self.successors.items():
+            old = self.base[place]
+            changed = [piece for piece in pieces if piece.content != old.content]
+            if len({piece.content for piece in changed}) > 1:
+                self._dispute(changed)
+            elif changed and changed[0].ids.isdisjoint(old.ids):
+                for moved in (piece for piece in pieces if piece not in changed):
+                    self.dropped.add((changed[0] if moved.name == old.name else moved).place)
+                    self.rewritten[moved.place] = replace(moved, lines=changed[0].lines)
+
     def _reconcile(self, own: Mapping[str, list[Piece]], foreign: Mapping[str, list[Piece]]) -> None:
         """Where both sides changed one entry, its copies get both changes, or a flag if the words clash."""
-        for pair in self._successors.values():
-            self._dispute(pair if len({piece.content for piece in pair}) > 1 else [])
         for entry_id in sorted(own.keys() & foreign.keys()):
             before = [old.entry for old in self._base_ids.get(entry_id, ()) if old.entry]
             pieces = [p for p in {p.place: p for p in own[entry_id] + foreign[entry_id]}.values() if p.entry]
@@ -188,6 +229,8 @@ class Verdicts:
             for meta in (piece.entry.meta for piece in reversed(pieces) if piece.entry):
                 keys = {*meta, *(key for entry in before for key in entry.meta)}.difference(_OF_ITS_PLACE)
                 changes |= {k: meta.get(k, "") for k in keys if all(meta.get(k) != e.meta.get(k) for e in before)}
+            sections = {old.section for old in self._base_ids.get(entry_id, ())}
+            pieces.sort(key=lambda piece: piece.section in sections)  # of two in one file, the moved one stays
             written = set()
             for piece in pieces:
                 assert piece.entry is not None
