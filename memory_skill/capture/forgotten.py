@@ -12,7 +12,7 @@ from ..language.statements import key_terms
 from ..session import Session
 from ..storage.removals import PURGED, removed_ids
 from . import rule_gate
-from .queue import Seen, Window, words_key
+from .queue import Seen, Window, repeat_keys, words_key
 
 
 def _exchanges(turns: Sequence[Turn]) -> list[range]:
@@ -61,6 +61,10 @@ class Forgotten:
     def _gave_one(self, turn: Turn) -> bool:
         ids = self._seen.ids.get(words_key(turn), ())
         return any(self._session.view.find(entry_id) is None for entry_id in ids)
+
+    def said_again(self, turns: list[Turn]) -> list[int]:
+        """Where the user, since these turns were last read, has repeated one whose entry is gone."""
+        return [n for n, key in repeat_keys(turns).items() if key not in self._seen.ids and self._gave_one(turns[n])]
 
     def sources(self, turns: Sequence[Turn], fresh: Sequence[str]) -> set[int]:
         """The turns that gave an entry which is gone, and the replies to them."""

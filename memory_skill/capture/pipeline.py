@@ -16,7 +16,7 @@ from ..storage.errorlog import log_error
 from ..storage.locks import Busy, locked
 from . import model_gate, rule_gate
 from .forgotten import Forgotten, just_said, record_sources
-from .queue import Queue, Seen, Window, turn_keys, words_key
+from .queue import Queue, Seen, Window, repeat_keys, turn_keys, words_key
 
 MOST_ATTEMPTS = 3
 MOST_WAITING = 200
@@ -41,7 +41,7 @@ def capture(session: Session, messages: object, conversation: str = "", flush: b
             outcomes += _apply_rules(session, windows, "")
         if turns:
             seen = Seen(session.workspace.state)
-            seen.add({key: [] for key in keys if key not in seen.ids})
+            seen.add({key: [] for key in [*keys, *repeat_keys(turns).values()] if key not in seen.ids})
     if waiting or queue.files():
         outcomes += _drain(session, queue, waiting, flush)
     if messages and not outcomes:
@@ -68,14 +68,16 @@ def _windows(
     stored = seen.ids.get(keys[0]) if len(turns) == 1 else None
     again = bool(stored) and all(entry.state for entry in session.view.many(stored or ()))
     first_places = {key: n for n, key in reversed(list(enumerate(keys)))}
-    new = sorted(n for key, n in first_places.items() if key not in seen.ids or again)
+    forgotten = Forgotten(session, seen)
+    repeated = forgotten.said_again(turns)
+    new = sorted({*repeated, *(n for key, n in first_places.items() if key not in seen.ids or again)})
     outcomes = []
     if withheld.intersection(new):
         earlier_ids = [entry_id for n in sorted(withheld) for entry_id in seen.ids.get(keys[n], ())]
         advice = f" An earlier turn is stored as {', '.join(earlier_ids)}; `forget` removes it." if earlier_ids else ""
         outcomes.append(Outcome("skipped", reason=f"The user asked for this not to be remembered.{advice}"))
-    fresh = [] if flush else just_said(turns, seen)
-    replayed = Forgotten(session, seen).sources(turns, fresh) if new else set()
+    fresh = ([] if flush else just_said(turns, seen)) + [words_key(turns[n]) for n in repeated]
+    replayed = forgotten.sources(turns, fresh) if new else set()
     if replayed.intersection(new):
         outcomes.append(Outcome("skipped", reason=_FORGOTTEN))
     withheld |= replayed

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -65,6 +66,17 @@ def turn_keys(turns: list[Turn], conversation: str) -> list[str]:
 def words_key(*turns: Turn) -> str:
     """The same in every conversation, since a resumed one may get a new id."""
     return digest("words", *turns, length=14)
+
+
+def repeat_keys(turns: list[Turn]) -> dict[int, str]:
+    """For each place where the user repeats an earlier turn word for word, a key that counts the times."""
+    times: Counter[Turn] = Counter()
+    keys = {}
+    for n, turn in enumerate(turns):
+        if times[turn] and turn.role == "user" and len(turn.text) >= _SHORT_REPLY:
+            keys[n] = digest("repeat", turn, times[turn], length=14)
+        times[turn] += 1
+    return keys
 
 
 class Seen:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..change import Change
 from ..core import validation
-from ..core.entry import LOG, RETIRED, Entry, with_label
+from ..core.entry import GLOBAL, LOG, RETIRED, Entry, with_label
 from ..core.errors import InvalidInput, NotFound
 from ..core.results import Disconnected, Edge, Forgotten, Hit, Updated, plain
 from ..core.secrets import masked, redact
@@ -12,7 +12,7 @@ from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS
 from ..markdown.sections import append
 from ..session import Session
 from . import placement
-from .traces import copies_of, remove_lines, scrub_quotations
+from .traces import copies_of, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 
 
 def _name_equal_lines(change: Change, entry: Entry) -> None:
@@ -85,6 +85,18 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
     return Updated(**plain(replace(hit, content=shown, heading=masked(hit.heading))))
 
 
+def _without_overrides(change: Change, entry: Entry) -> Entry:
+    """A global rule holds in a project again once what overrode it there is forgotten."""
+
+    def is_overridden(label: str) -> bool:
+        return entry.scope != GLOBAL and {copy.scope for copy in change.view.copies(label.partition("@")[0])} == {
+            GLOBAL
+        }
+
+    kept = [label for label in entry.labels("supersedes") if not is_overridden(label)]
+    return replace(entry, meta={**entry.meta, "supersedes": ",".join(kept)})
+
+
 def forget(session: Session, memory_id: str) -> Forgotten:
     session.caller.require_owner("Forgetting a memory")
     with session.change("forget") as change:
@@ -93,8 +105,10 @@ def forget(session: Session, memory_id: str) -> Forgotten:
         copies = [copy for copy in session.view.copies(entry.id) if copy.scope == entry.scope]
         remove_lines(change, copies)
         scrub_quotations(change, copies, "(forgotten)", keep_members=True)
-        placement.archive(change, placement.Retirement(written, "forgotten"))
+        placement.archive(change, placement.Retirement(_without_overrides(change, written), "forgotten"))
         change.ids, change.summary = [entry.id], f"Forget {entry.id}"
+    with session.change("forget", undoable=False) as change:  # the next hand-over rewrites it, so `undo` could not
+        scrub_rolling_checkpoint(change, copies)
     return Forgotten(id=entry.id, content=entry.content, purged=False, message="Forgotten. `undo` brings it back.")
 
 

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ..change import Change
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import NotFound
 from ..core.results import Forgotten
-from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..exit_check import Quotations, quotes_entries
 from ..index.vector_cache import drop_vectors
-from ..language.statements import key_terms
 from ..markdown import notation
 from ..markdown.parser import Document
 from ..markdown.spans import text_of
@@ -21,7 +18,7 @@ from ..storage.errorlog import log_path
 from ..storage.paths import cache_folder
 from ..storage.registry import path_key
 from ..storage.removals import PURGED, record_removed
-from .traces import copies_of, fingerprint, remove_lines, scrub_quotations
+from .traces import Mentions, copies_of, fingerprint, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 
 _MARK = "(purged)"
 
@@ -37,7 +34,7 @@ class _Traces:
     def __init__(self, entries: list[Entry]) -> None:
         self.ids = {entry.id for entry in entries}
         self.quotations = Quotations(entries)
-        self._subjects = [terms for entry in entries if (terms := key_terms(entry.content))]
+        self._mentions = Mentions(entries)
         self._lines: set[str] = set()
         self._learn(line for entry in entries for line in entry.content.split("\n"))
         self._descriptions = {entry.meta["description"] for entry in entries if "description" in entry.meta}
@@ -45,11 +42,6 @@ class _Traces:
     def _learn(self, lines: Iterable[str]) -> None:
         words = (_words_and_id(line)[0] for line in lines if not line.startswith("#"))
         self._lines.update(text for text in words if text.strip("`~|- "))
-
-    def is_said_in(self, text: str) -> bool:
-        """For a conversation, which has it in other words."""
-        terms = key_terms(text)
-        return self.quotations.found_in(text) or any(3 * len(own & terms) >= 2 * len(own) for own in self._subjects)
 
     def _without_own(self, lines: list[str]) -> list[str]:
         kept, inside = [], False
@@ -89,25 +81,23 @@ class _Traces:
         if kept != pending:
             write_json(path, kept)
 
-    def scrub_turns(self, path: Path, *keys: str) -> None:
-        """Blank the turns that wait under these keys."""
-        record = read_json(path)
-        if turns := [turn for key in keys for turn in record.get(key, ()) if self.is_said_in(turn[1])]:
-            for turn in turns:
-                turn[1] = _MARK
-            write_json(path, record)
+    def scrub_waiting(self, state: Path) -> None:
+        """Blank the turns that wait for the model, and the prompts that wait for their turn to end."""
+        for path in state.glob("queue/*.json"):
+            record = read_json(path)
+            turns = [turn for key in ("turns", "context") for turn in record.get(key, ())]
+            if said := [turn for turn in turns if self._mentions.found_in(turn[1])]:
+                for turn in said:
+                    turn[1] = _MARK
+                write_json(path, record)
+        for path in state.glob("conversations/*.json"):
+            if self._mentions.found_in(str((record := read_json(path)).get("prompt", ""))):
+                write_json(path, record | {"prompt": ""})
 
     def scrub_log(self, path: Path) -> None:
         text = path.read_text("utf-8", "replace")
         if self.quotations.found_in(text):
             path.write_text(self.quotations.replaced(text, _MARK), "utf-8")
-
-
-def _drop_rolling_checkpoint(change: Change, traces: _Traces) -> None:
-    """It holds the last turns of a conversation, and the next hand-over writes it again."""
-    for path in change.workspace.project.private.glob(f"checkpoints/{ROLLING_CHECKPOINT}-*.md"):
-        if traces.is_said_in(change.view.read_text(path)):
-            change.draft(path).set_lines(None)
 
 
 def _scrub_state(session: Session, traces: _Traces, is_global: bool) -> None:
@@ -116,12 +106,8 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool) -> None:
         if state == workspace.state or is_global:
             traces.scrub_journal(state, None if state == workspace.state else GLOBAL)
             (state / "report.html").unlink(missing_ok=True)
+            traces.scrub_waiting(state)
         traces.scrub_proposals(state / "proposals.json")  # a promotion quotes other projects
-    for path in workspace.state.glob("queue/*.json"):
-        traces.scrub_turns(path, "turns", "context")
-    for path in workspace.state.glob("conversations/*.json"):
-        if traces.is_said_in(str((record := read_json(path)).get("prompt", ""))):
-            write_json(path, record | {"prompt": ""})
     for path in log_path().parent.glob(f"{log_path().name}*"):
         traces.scrub_log(path)
     session.index.discard()
@@ -155,8 +141,8 @@ def purge(session: Session, memory_id: str, synced_wording: Callable[[Session, E
             copies += remove_lines(change, copies)  # as written, secrets unmasked
             copies += [entry, *synced_wording(session, entry)]
             traces = _Traces(copies)
+            scrub_rolling_checkpoint(change, copies)
             scrub_quotations(change, copies, _MARK, keep_members=False)
-            _drop_rolling_checkpoint(change, traces)
             change.summary = f"Purge {entry.id}"
             for scope in (scopes := {copy.scope for copy in copies}):
                 marks = [mark for copy in copies for mark in (copy.id, fingerprint(copy.content))]

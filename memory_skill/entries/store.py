@@ -39,7 +39,12 @@ class Note:
 
 
 def store(session: Session, note: Note) -> Outcome:
-    return store_all(session, [note])[0]
+    if note.scope != GLOBAL or (note.supersedes and session.view.get(note.supersedes).scope != GLOBAL):
+        return store_all(session, [note])[0]
+    with session.in_space(GLOBAL) as alone:  # where a rule that this project overrides still holds
+        (outcome,) = store_all(alone, [note])
+    session.leave_fresh()
+    return outcome
 
 
 def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:

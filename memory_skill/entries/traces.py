@@ -1,5 +1,6 @@
 """Where else an entry stands in the memory files: its copies, what was merged into it, and what quotes it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,10 +8,24 @@ from contextlib import suppress
 from ..change import Change
 from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import Conflict
+from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..exit_check import Quotations
 from ..index.queries import View
 from ..language.sameness import essence
+from ..language.statements import key_terms
 from ..markdown.encoding import split_lines
+
+
+class Mentions:
+    """Finds some entries in a conversation, which has them in other words."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._quotations = Quotations(entries)
+        self._subjects = [terms for entry in entries if (terms := key_terms(entry.content))]
+
+    def found_in(self, text: str) -> bool:
+        terms = key_terms(text)
+        return self._quotations.found_in(text) or any(3 * len(own & terms) >= 2 * len(own) for own in self._subjects)
 
 
 def fingerprint(text: str) -> str:
@@ -47,4 +62,19 @@ def scrub_quotations(change: Change, entries: Sequence[Entry], mark: str, keep_m
             with suppress(Conflict):  # `check` names a file that cannot be written
                 draft = change.draft(path)
                 text = quotations.scrubbed(draft.text, mark, keep_members and path.name != "DIGEST.md")
-                draft.set_lines(split_lines(text))
+                draft.set_lines(split_lines(text) if draft.exists else None)
+
+
+def scrub_rolling_checkpoint(change: Change, entries: Sequence[Entry]) -> None:
+    """It holds the last turns of a conversation. Each exchange that speaks of these entries goes, reply and all."""
+    mentions = Mentions(entries)
+    for path in change.workspace.project.private.glob(f"checkpoints/{ROLLING_CHECKPOINT}-*.md"):
+        with suppress(Conflict):
+            draft = change.draft(path)
+            text = re.sub(
+                r"(?m)^- (?:user|assistant): .*\n(?:- assistant: .*\n)*",
+                lambda exchange: "" if mentions.found_in(exchange[0]) else exchange[0],
+                draft.text,
+            )
+            if text != draft.text:
+                draft.set_lines(split_lines(text) if "\n- " in text else None)
