@@ -5,6 +5,9 @@ import base64
 import pytest
 
 from memory_skill import InvalidInput, NotFound
+from memory_skill.hosts.worker import work
+from memory_skill.storage.errorlog import log_path
+from support.project import files_holding
 
 
 def test_a_checkpoint_gathers_its_members_and_names_those_gone(project, memory):
@@ -78,3 +81,14 @@ def test_stats_give_headroom_and_what_waits(project, memory):
     memory.compact()
     stats = memory.stats()
     assert (stats.entries, stats.proposals, stats.spaces[0]["headroom"]) == (2, 1, 8000 - 18)
+
+
+def test_with_auto_capture_off_a_conversation_leaves_no_trace(project, memory, tmp_path):
+    project.write("config.yaml", "auto_capture: false\n")
+    rule = "From now on, always send the invoices to Zanzibar"
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "cwd": str(project.root), "prompt": rule}
+    project.run("hook", "claude-code", stdin=event)
+    for flush in (False, True):
+        work({"root": project.root, "host": "claude-code", "conversation": "one", "prompt": rule, "flush": flush})
+    assert (files_holding(tmp_path, "Zanzibar"), memory.list_contexts().total) == ([], 0)
+    assert not log_path().exists()

@@ -1,11 +1,13 @@
 """`hook HOST`, with events and transcripts in each host's documented shape."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from memory_skill.hosts import status
 from memory_skill.storage.errorlog import log_path
 from memory_skill.storage.locks import locked
 from memory_skill.storage.paths import state_folder
@@ -135,11 +137,48 @@ def test_a_failure_exits_0_is_logged_and_is_shown_once(project, words, data):
     assert "hook" in log_path().read_text()
 
 
-def test_it_answers_within_its_own_deadline_when_stuck(project, memory):
-    memory.store("A note")
-    (Path(memory.locations().state) / "intent.json").write_text("{}")
-    with locked(state_folder() / "write.lock"):
-        assert "not ready in time" in fire(project, "workbuddy", "UserPromptSubmit", prompt="a note")["systemMessage"]
+def test_it_answers_within_its_own_deadline_when_stuck(project):
+    command, pipe = [*COMMAND, "hook", "codex"], subprocess.PIPE
+    with subprocess.Popen(command, cwd=project.root, stdin=pipe, stdout=pipe) as hook:  # its input never ends
+        assert "not ready in time" in json.loads(hook.stdout.read())["systemMessage"]
+        assert hook.wait() == 0
+
+
+def test_a_writer_does_not_hold_up_a_prompt(project, memory):
+    memory.store("The Valkey cache holds sessions")
+    (state := Path(memory.locations().state)).joinpath("intent.json").write_text("{}")
+    with locked(state / "write.lock"), locked(state_folder() / "write.lock"):
+        assert "Valkey" in context(fire(project, "workbuddy", "UserPromptSubmit", prompt="Valkey cache"))
+
+
+def test_a_failure_that_recurs_is_shown_again(project):
+    def shown(session):
+        status.note_failure("The model is down.", "worker")
+        return status.take_failure(session)
+
+    assert [shown("one"), shown("one"), shown("two")] == ["The model is down.", "", "The model is down."]
+    status.note_success("worker")
+    assert shown("two") == "The model is down."
+    assert "systemMessage" in project.run("hook", "codex", stdin="not json").stdout
+    assert fire(project, "codex", "UserPromptSubmit", prompt="hello") == {}
+    assert "systemMessage" in project.run("hook", "codex", stdin="not json").stdout
+
+
+def test_it_exits_0_when_the_host_has_stopped_listening(project):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as closed:
+        done = subprocess.run([*COMMAND, "hook", "codex"], input=b"{}", stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_full_disk_prints_no_traceback(project):
+    resource = pytest.importorskip("resource")
+    full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
+    assert project.run("store", "A note", code=1, **full).stderr.startswith("error: ")
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": RULE}
+    done = project.run("hook", "codex", stdin=event, **full)
+    assert ("systemMessage" in json.loads(done.stdout), done.stderr) == (True, "")
 
 
 def test_a_clones_own_modules_are_not_imported(project):

@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill import InvalidInput, Memory
-from support.project import Project, contents
+from support.project import Project, contents, entries
 
 
 @pytest.mark.parametrize("names", [("work/商城", "work/博客"), ("clientA/app", "clientB/app")])
@@ -81,3 +81,50 @@ def test_init_replaces_nothing(project):
     assert Memory.init(project.root).created == []
     with pytest.raises(InvalidInput, match="new folder"):
         Memory.init(project.root, example=True)
+
+
+def test_a_project_below_a_folder_named_private_is_not_private(new_project):
+    project = new_project(".private/shop")
+    project.commit()
+    with project.open(settings={"git_commit": True}) as memory:
+        assert memory.fetch(memory.store("Releases go out on Tuesdays").id).visibility != "private"
+        assert memory.check().problems == []
+    assert "Tuesdays" in project.git("log", "--patch")
+
+
+@pytest.mark.parametrize(
+    ("name", "named"),
+    [
+        ("a/b/c/d/e/f/notes.md", "a/b/c/d/e/f"),
+        ("设计/artifacts/notes.md", "设计/artifacts"),
+        ("MEMORY.sync-conflict-20260302-101500-ABCDEFG.md", None),
+        ("2026-03-02 (Dana's conflicted copy 2026-03-03).md", None),
+        ("MEMORY (冲突副本).md", None),
+        ("MEMORY 2.md", None),
+    ],
+)
+def test_check_names_what_is_not_read(project, memory, name, named):
+    for read in ("a/b/c/d/e/notes.md", "merge-conflicts.md"):
+        project.write(read, "- Read\n")
+    project.write("artifacts/notes.md", "- An artifact\n")
+    project.write(name, "- Skipped\n")
+    assert [problem.path for problem in memory.check().problems] == [str(project.folder / (named or name))]
+    assert contents(memory) == ["Read", "Read"]
+
+
+def test_equal_lines_in_two_folders_are_two_entries(project, memory):
+    for folder in ("api", "web"):
+        project.write(f"{folder}/notes.md", "- Deploy on Tuesdays\n")
+    first, second = entries(memory)
+    memory.forget(first.id)
+    assert [(hit.id, hit.path) for hit in entries(memory)] == [(second.id, str(project.folder / "web/notes.md"))]
+
+
+def test_an_id_that_format_1_gave_to_a_line_in_a_folder_stays_valid(project, memory):
+    former = "8v35q4tk"
+    project.write("api/notes.md", "- Deploy on Tuesdays\n")
+    assert memory.fetch(former).content == "Deploy on Tuesdays"
+    project.write("MEMORY.md", f"- Deploy on Fridays <!-- id:abcd1234 supersedes:{former} -->\n")
+    assert (contents(memory), memory.check().problems) == (["Deploy on Fridays"], [])
+    memory.forget(former, purge=True)
+    assert project.read("api/notes.md") == ""

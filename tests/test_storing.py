@@ -4,10 +4,12 @@ import os
 import sys
 from datetime import UTC, datetime, timedelta
 
+import anyio
 import pytest
+from mcp import Client, StdioServerParameters
 
 from memory_skill import Conflict, InvalidInput, NotFound
-from support.project import TODAY, contents, entries, files_holding, id_of
+from support.project import COMMAND, TODAY, contents, entries, files_holding, id_of
 
 
 def test_what_is_written_is_an_ordinary_bullet(project, memory):
@@ -213,3 +215,67 @@ def test_bad_input_says_what_is_valid_and_writes_nothing(project, memory, option
     with pytest.raises((InvalidInput, NotFound), match=advice):
         memory.store(**{"content": "A note"} | options)
     assert project.files() == {}
+
+
+LOOKALIKE = "The sample in the manual is password=Tr0ub4dor&3x"
+
+
+def test_a_false_hit_can_be_kept_until_its_words_change(project, memory):
+    kept = memory.store(LOOKALIKE, not_secret=True)
+    assert "not_secret:yes" in project.read(f"{TODAY}.md")
+    assert memory.update(kept.id, importance=0.9).content == LOOKALIKE
+    assert (contents(memory), memory.check().problems) == ([LOOKALIKE], [])
+    assert "Xk29" not in memory.update(kept.id, "The real one is password=Xk29!vmQ7pLz").content
+    assert "not_secret" not in project.read(f"{TODAY}.md")
+
+
+def test_a_false_hit_written_by_hand_can_be_marked(project, memory):
+    project.write("MEMORY.md", f"- {LOOKALIKE}\n- 手册里的示例密码是 Zq81!mmT4x <!-- not_secret:yes -->\n")
+    assert [problem.line for problem in memory.check().problems] == [1]
+    memory.update(id_of(memory, "sample"), not_secret=True)
+    assert (contents(memory), memory.check().problems) == ([LOOKALIKE, "手册里的示例密码是 Zq81!mmT4x"], [])
+    memory.update(id_of(memory, "sample"), not_secret=False)
+    assert [problem.line for problem in memory.check().problems] == [1]
+
+
+def test_an_agent_cannot_mark_a_secret_as_none(project):
+    async def play():
+        server = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=dict(os.environ), cwd=project.root
+        )
+        async with Client(server) as client:
+            await client.call_tool("store", {"content": LOOKALIKE, "not_secret": True})
+            return str(await client.list_tools())
+
+    listed = anyio.run(play)
+    assert "update_memory" in listed
+    assert "not_secret" not in listed
+    assert files_holding(project.root, "Tr0ub4dor") == []
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("user_id", "user_ids"),
+        ("getUser", "getUsers"),
+        ("`order`", "`orders`"),
+        ("test.py", "tests.py"),
+        ("--tag", "--tags"),
+    ],
+)
+@pytest.mark.parametrize("sentence", ["The export needs {}", "导出时要用 {}"])
+def test_identifiers_are_not_stemmed_into_duplicates(memory, sentence, names):
+    assert [memory.store(sentence.format(name)).status for name in names] == ["stored", "stored"]
+
+
+def test_one_capture_is_one_change_whose_notes_are_compared_with_each_other(memory):
+    texts = ["We decided to use Redis for the cache", "以后提交前一律先跑测试", "以后提交前一律先跑测试。"]
+    texts += [f"Always run {tool} before a release" for tool in ("ruff", "mypy", "bandit", "vale", "trivy")]
+    texts += ["We switched the cache from Redis to Valkey"]
+    outcomes = memory.capture([{"role": "user", "content": text} for text in texts])
+    assert (outcomes[2].status, outcomes[2].id) == ("duplicate", outcomes[1].id)
+    assert outcomes[-1].superseded == [outcomes[0].id]
+    assert contents(memory) == [texts[1], *texts[3:]]
+    assert len(memory.history().changes) == 1
+    memory.undo()
+    assert contents(memory, include_history=True) == []

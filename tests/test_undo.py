@@ -3,6 +3,7 @@
 import pytest
 
 from memory_skill import Conflict, NotFound
+from memory_skill.storage import journal
 from support.project import TODAY, contents, id_of, said
 
 CHANGES = {
@@ -62,3 +63,48 @@ def test_history_tells_an_entrys_story_from_git_too(project, memory):
     assert (story.status, story.replaced_by, story.seen_again) == ("superseded", new, ["2026-06-16"])
     assert [commit["subject"] for commit in story.commits] == ["Choose a cache"]
     assert len(story.changes) == 3
+
+
+def test_an_entry_returns_to_its_own_section(project, memory):
+    project.write("MEMORY.md", "## 前端\n- 用 pnpm\n- 周二发布\n\n## 后端\n- 用 pnpm\n- 用 Go\n")
+    memory.forget(id_of(memory, "周二"))
+    project.write("MEMORY.md", "## 后端\n- 用 pnpm\n- 用 Go\n\n## 前端\n- 用 pnpm\n")
+    memory.undo()
+    assert project.read("MEMORY.md") == "## 后端\n- 用 pnpm\n- 用 Go\n\n## 前端\n- 用 pnpm\n- 周二发布\n"
+
+
+def test_an_entry_whose_section_is_gone_is_not_put_under_another(project, memory):
+    project.write("MEMORY.md", "## Staging\n- Wipe the database freely\n\n## Production\n- Ask first\n")
+    memory.forget(id_of(memory, "Wipe"))
+    project.edit("MEMORY.md", "## Staging\n", "")
+    before = project.files()
+    with pytest.raises(Conflict, match="nothing was undone"):
+        memory.undo()
+    assert project.files() == before
+
+
+def test_an_entry_does_not_come_between_a_parent_and_its_new_sub_item(project, memory):
+    project.write("MEMORY.md", "- Use Redis\n- Use Kafka\n")
+    memory.forget(id_of(memory, "Kafka"))
+    project.write("MEMORY.md", "- Use Redis\n  - only as a cache\n")
+    memory.undo()
+    assert project.read("MEMORY.md") == "- Use Redis\n  - only as a cache\n- Use Kafka\n"
+
+
+@pytest.mark.parametrize("below", ["  - only for orders\n", "\n  只用于订单\n", "\t- only for orders\n"])
+def test_a_persons_sub_item_is_never_left_under_another_parent(project, memory, below):
+    memory.store("Use Redis")
+    memory.store("Use Kafka")
+    project.write(f"{TODAY}.md", edited := project.read(f"{TODAY}.md") + below)
+    with pytest.raises(Conflict, match="nothing was undone"):
+        memory.undo()
+    assert project.read(f"{TODAY}.md") == edited
+
+
+def test_the_journal_is_bounded_in_bytes(memory, monkeypatch):
+    monkeypatch.setattr(journal, "KEPT_BYTES", 500_000)
+    for n in range(6):
+        memory.save_artifact(f"/{n}.bin", bytes([n]) * 150_000)
+    assert len(memory.history().changes) == 2  # each is 200,000 bytes as base64
+    memory.undo()
+    assert memory.list_artifacts().total == 5
