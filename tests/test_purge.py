@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill.storage.errorlog import log_error, log_path
-from support.project import contents, files_holding, id_of, said
+from support.project import contents, entries, files_holding, id_of, said
 from support.server import memories
 
 RULES = {
@@ -128,3 +128,22 @@ def test_a_user_who_says_it_anew_gets_it_stored(memory, purge, conversation, tur
     memory.forget(id_of(memory, RULE), purge=purge)
     memory.capture(said(*turns, *["I will."][: len(turns) % 2], OTHER), "resumed")
     assert contents(memory) == [OTHER]
+
+
+@pytest.mark.parametrize("purged", [OTHER, f"Rules for the Zanzibar office:\n  - {OTHER}"])
+def test_undo_keeps_another_entry_with_the_same_words(project, memory, purged):
+    project.log("2026-03-02", purged, "Moved to Valkey")
+    project.log("2026-03-03", OTHER)
+    memory.compact(apply=True)
+    memory.forget(
+        next(hit.id for hit in entries(memory) if hit.date == "2026-03-02" and OTHER in hit.content), purge=True
+    )
+    memory.undo()
+    assert contents(memory) == ["Moved to Valkey", OTHER]
+
+
+def test_history_does_not_quote_it_in_a_checkpoints_name(memory):
+    target = memory.store("发票寄到桑给巴尔").id
+    memory.save_context("发票寄到桑给巴尔", "下周继续")
+    memory.forget(target, purge=True)
+    assert [change.summary for change in memory.history().changes] == ["Save checkpoint: (purged)"]

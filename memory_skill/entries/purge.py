@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ..core.entry import GLOBAL, Entry
+from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
 from ..core.results import Forgotten
 from ..exit_check import Quotations, quotes_entries
+from ..index.queries import View
 from ..index.vector_cache import drop_vectors
 from ..markdown import notation
-from ..markdown.parser import Document
+from ..markdown.parser import Document, classify
 from ..markdown.spans import text_of
 from ..session import Session
 from ..storage import journal
@@ -28,10 +29,18 @@ def _words_and_id(line: str) -> tuple[str, str | None]:
     return words, meta.get("id")
 
 
+def _tidies_logs(record: journal.Record) -> bool:
+    """Whole logs were moved or dropped, or put back. The record's ids do not name their entries."""
+    whole = (change["path"] for change in record["changes"] if None in (change["before"], change["after"]))
+    is_tidying = record.get("reverts", record["action"]) in ("compact", "upkeep", "review")
+    return is_tidying and any(classify(path)[0] == LOG for path in whole)
+
+
 class _Traces:
     """Recognises the purged entries in the product's own records."""
 
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, view: View, entries: list[Entry]) -> None:
+        self._view = view
         self.ids = {entry.id for entry in entries}
         self.quotations = Quotations(entries)
         self._mentions = Mentions(entries)
@@ -43,12 +52,17 @@ class _Traces:
         words = (_words_and_id(line)[0] for line in lines if not line.startswith("#"))
         self._lines.update(text for text in words if text.strip("`~|- "))
 
-    def _without_own(self, lines: list[str]) -> list[str]:
+    def _is_anothers(self, words: str, path: Path, ids: list[str]) -> bool:
+        """A line without an id may be that of an entry which stays. Undoing the record must not lose it."""
+        return any(twin.id in ids or Path(twin.path).name == path.name for twin in self._view.with_text(words))
+
+    def _without_own(self, lines: list[str], path: Path, ids: list[str]) -> list[str]:
         kept, inside = [], False
         for line in lines:
             words, entry_id = _words_and_id(line)
             if line[:1].strip():  # an indented line goes with the item above it
-                inside = entry_id in self.ids if entry_id else words in self._lines
+                by_words = not entry_id and words in self._lines and not self._is_anothers(words, path, ids)
+                inside = by_words or entry_id in self.ids
             if not (line.strip() and inside) and line.partition(":")[2].strip(" \r\n\"'") not in self._descriptions:
                 kept.append(line)
         return kept
@@ -57,18 +71,23 @@ class _Traces:
         """A record about these entries alone goes. Others only lose their lines, and can still be undone."""
         for file, record in journal.Journal(state / "journal").newest_first():
             changes = [change for change in record["changes"] if scope in (None, change["scope"])]
-            if changes and record["ids"] and self.ids.issuperset(record["ids"]):
+            if changes and record["ids"] and self.ids.issuperset(record["ids"]) and not _tidies_logs(record):
                 if record["action"] == "update":  # its earlier wording may be in older records
                     self._learn(line for change in changes for hunk in change.get("hunks", ()) for line in hunk[2])
                 file.unlink()
                 continue
             before = repr(record)
             for change in changes:
+                path = Path(change["path"])
                 for hunk in change.get("hunks", ()):
-                    quotes = quotes_entries(Path(change["path"]))
-                    hunk[2:4] = [self._scrubbed(lines) if quotes else self._without_own(lines) for lines in hunk[2:4]]
+                    hunk[2:4] = [
+                        self._scrubbed(lines) if quotes_entries(path) else self._without_own(lines, path, record["ids"])
+                        for lines in hunk[2:4]
+                    ]
             if changes and self.ids.intersection(record["ids"]):
                 record["summary"] = record["action"].capitalize()
+            elif changes:
+                record["summary"] = self.quotations.replaced(record["summary"], _MARK)
             if repr(record) != before:
                 write_json(file, record)
 
@@ -140,7 +159,7 @@ def purge(session: Session, memory_id: str, synced_wording: Callable[[Session, E
             copies = copies_of(view, entry) + retired
             copies += remove_lines(change, copies)  # as written, secrets unmasked
             copies += [entry, *synced_wording(session, entry)]
-            traces = _Traces(copies)
+            traces = _Traces(view, copies)
             scrub_rolling_checkpoint(change, copies)
             scrub_quotations(change, copies, _MARK, keep_members=False)
             change.summary = f"Purge {entry.id}"
