@@ -1,6 +1,7 @@
 """The step that copies a lesson to the global MEMORY.md. `promotion` finds the lessons."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 from ...change import Change
@@ -8,7 +9,7 @@ from ...core.entry import GLOBAL, Entry
 from ...core.errors import Conflict
 from ...core.results import Proposal
 from ...language.inference import infer_type
-from ...markdown.sections import append, section_of, section_title
+from ...markdown.sections import Addition, Place, append_all, section_of, section_title
 from ...session import Session
 from .record import Batch, Step, unchanged
 
@@ -23,6 +24,7 @@ def _sources(session: Session, proposal: Proposal) -> list[Entry]:
 
 
 def _promote(change: Change, batch: Batch) -> None:
+    groups: defaultdict[Place, list[Addition]] = defaultdict(list)
     for proposal, (entry, *_) in batch:
         if any(copy.scope == GLOBAL and copy.state != "forgotten" for copy in change.view.copies(entry.id)):
             raise Conflict(f"{entry.id} is global already.")
@@ -32,7 +34,8 @@ def _promote(change: Change, batch: Batch) -> None:
         implied = infer_type(proposal.content, (section_title(section, "en"),))
         meta = {"id": entry.id, "date": change.today, **proposal.options, "roots": ""}
         meta["type"] = "" if entry.type == implied else entry.type
-        append(change.long_term(GLOBAL), [(proposal.content, meta)], section)
+        groups[section, ""].append((proposal.content, meta))
+    append_all(change.long_term(GLOBAL), groups)
 
 
 PROMOTE = Step("promote", _promote, sources=_sources, editable=True, only_once=True)
