@@ -15,6 +15,7 @@ MARKED = {
     "Chinese": f"- {SALARY} <!-- 可见性：私密 -->\n",
     "in the middle": f"- <!-- visibility:private --> {SALARY}\n",
     "above": f"<!-- visibility: private -->\n{SALARY}\n",
+    "over lines": f"- {SALARY} <!--\n  visibility: private\n  -->\n",
     "frontmatter": f"---\nvisibility: private\n---\n- {SALARY}\n",
     "flag": f"---\nprivate: true\n---\n- {SALARY}\n",
     "nested": f"---\nmetadata:\n  visibility: Private\n---\n- {SALARY}\n",

@@ -393,3 +393,12 @@ def test_undo_refuses_to_put_a_step_back_out_of_order(project, memory):
     project.write("MEMORY.md", "1. Freeze\n2. Build\n3. Flip\n")
     with pytest.raises(Conflict, match="nothing was undone"):
         memory.undo()
+
+
+def test_a_purge_leaves_an_equal_line_under_another_heading(clones):
+    clones[0].write("rules.md", "## Allowed\n\n- Restarts\n\n## Logged\n\n- Restarts\n")
+    exchange(*clones)
+    memory = clones[0].open()
+    memory.forget(memory.list(topic="Allowed").entries[0].id, purge=True)
+    exchange(*clones)
+    assert [hit.heading for hit in clones[1].open().list().entries if hit.content == "Restarts"] == ["rules > Logged"]

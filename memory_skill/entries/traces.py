@@ -13,6 +13,7 @@ from ..exit_check import Quotations
 from ..index.queries import View
 from ..language.sameness import essence
 from ..language.statements import key_terms
+from ..markdown.draft import Draft
 from ..markdown.encoding import split_lines
 
 
@@ -40,6 +41,14 @@ def copies_of(view: View, entry: Entry) -> list[Entry]:
     return copies + [copy for twin in twins for copy in view.copies(twin.id) if copy.scope == entry.scope]
 
 
+def _pin_twins(draft: Draft, leaving: set[str]) -> None:
+    """Equal lines of one file are told apart by counting, so one that stays would inherit the id of one that goes."""
+    texts = {entry.content for entry_id in leaving for entry in draft.find(entry_id) if "id" not in entry.meta}
+    twins = [entry for entry in draft.document.entries if entry.content in texts and "id" not in entry.meta]
+    for twin in reversed(twins if any(twin.id not in leaving for twin in twins) else []):
+        draft.rewrite(twin, twin.content, twin.meta)
+
+
 def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
     """Take every line with these ids out of these entries' files. Returns them as they were written."""
     ids: defaultdict[str, set[str]] = defaultdict(set)
@@ -48,6 +57,7 @@ def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
     removed = []
     for path, wanted in ids.items():
         draft = change.draft(path)
+        _pin_twins(draft, wanted)
         removed += (found := [line for entry_id in sorted(wanted) for line in draft.find(entry_id)])
         draft.remove(*found)
     return removed

@@ -101,7 +101,11 @@ class Document:
     def _apply_private_marks(self) -> None:
         """A comment that says so makes an entry private, however it is spelt. When in doubt, both neighbours are."""
         for number, line in enumerate(self._lines, 1):
-            if "<!--" not in line or not _PRIVATE_MARK.search(_CODE.sub("", line)):
+            if "<!--" not in line or "<!--" not in (text := _CODE.sub("", line)):
+                continue
+            if "-->" not in text.rpartition("<!--")[2]:  # the comment goes on below
+                text += "".join(" ".join(["", *self._lines[number : number + 20]]).partition("-->")[:2])
+            if not _PRIVATE_MARK.search(text):
                 continue
             after = bisect_left(self.entries, number, key=lambda entry: entry.end_line)
             marked = self.entries[after : after + 1]

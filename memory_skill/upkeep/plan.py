@@ -38,7 +38,7 @@ class Drafted:
             if not batch:
                 continue
             before, earlier = snapshot(self.change), len(self.done)
-            sources = [source for proposal, _ in batch for source in proposal.sources]
+            sources = [source for proposal, _ in batch for source in set(proposal.sources)]
             if len(set(sources)) < len(sources) or self._attempt(step, batch):
                 for item in batch:  # one by one, so that only those in the way are skipped
                     if conflict := self._attempt(step, [item]):
