@@ -402,3 +402,26 @@ def test_a_purge_leaves_an_equal_line_under_another_heading(clones):
     memory.forget(memory.list(topic="Allowed").entries[0].id, purge=True)
     exchange(*clones)
     assert [hit.heading for hit in clones[1].open().list().entries if hit.content == "Restarts"] == ["rules > Logged"]
+
+
+def test_compacting_an_old_version_does_not_revive_what_was_forgotten(clones):
+    path = clones[0].log("2026-03-02", "Met the printer people", "Fixed a typo")
+    old, memory = path.read_bytes(), clones[0].open()
+    exchange(*clones)
+    memory.forget(id_of(memory, "printer"))
+    exchange(*clones)
+    clones[1].write(path.name, old)
+    clones[1].open().compact(apply=True)
+    assert everywhere(clones) == ["Fixed a typo", "The logo is teal", "The port is 8000"]
+
+
+@pytest.mark.parametrize("purge", [True, False])
+def test_removing_a_like_note_after_a_stash_spares_the_stashed_one(clones, purge):
+    clones[0].commit()
+    memory = clones[0].open()
+    clones[0].log(TODAY, "Crate 12 has arrived")
+    memory.sync()
+    clones[0].git("stash", "-u")
+    clones[0].log(TODAY, "Crate 13 has arrived")
+    memory.forget(id_of(memory, "Crate"), purge=purge)
+    assert everywhere(clones)[0] == "Crate 12 has arrived"

@@ -106,6 +106,7 @@ class Team(RuleBasedStateMachine):
             name, hit = self.pick(memory, entry)
             if name:
                 memory.update(hit.id, f"Rewrite {next(self.numbers)} of {name}")
+                self.forgotten.discard((name, hit.id))  # git may have brought it back, and now it is wanted
 
     @rule(number=who, entry=which, how=st.sampled_from(["forget", "purge", "private"]))
     def remove(self, number, entry, how):

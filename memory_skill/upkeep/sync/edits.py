@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from ...core.entry import Entry
 from ...language.similarity import spelling
 from .pieces import HEADING, Piece, Section
 
@@ -38,9 +39,10 @@ def rewording(old: Piece, candidates: Sequence[Piece]) -> Piece | None:
     return best if best and likeness(best) >= _ALIKE else None
 
 
-def earlier_wording(text: str, vanished: Iterable[Piece]) -> Piece | None:
-    """What an entry was at the last sync, if it was moved or touched up since and so has another id."""
-    found = [piece for piece in vanished if piece.content == text or is_touch_up(piece.content, text)]
+def earlier_wording(entry: Entry, vanished: Iterable[Piece], rolled_back: bool) -> Piece | None:
+    """What a typed entry was at the last sync, if it was moved or touched up since and so has another id."""
+    text, typed = entry.content, (piece for piece in vanished if piece.is_typed and not entry.written_by_product)
+    found = [old for old in typed if old.content == text or (not rolled_back and is_touch_up(old.content, text))]
     return max(found, key=lambda piece: spelling(piece.content, text), default=None)
 
 

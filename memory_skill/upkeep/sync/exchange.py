@@ -79,6 +79,7 @@ class _Sync:
         self._record_file = branch.folder.with_suffix(".json")
         self.record = read_json(self._record_file)
         self._moves = _git_moves(space)
+        self.rolled_back = self._moves not in ("", self.record.get("git"))
         self._stamp = 0
         self._private: set[str] = set()
 
@@ -93,10 +94,9 @@ class _Sync:
         private = [entry for entry in change.view.private() if entry.scope == scope and change.is_private(entry.path)]
         self._private, known = {entry.id for entry in private}, set(self.record.get("private", ()))
         purged = removals.removed_ids(self._state, removals.PURGED)
-        rolled_back = self._moves not in ("", self.record.get("git"))
         outgrown, newest = set(self.record.get("outgrown", ())), self.record.get("newest", {})
-        newly_private = {entry.id: entry.content for entry in private if entry.id not in known}
-        past = Past(outgrown, self._private, purged, rolled_back, newest, newly_private)
+        newly_private = [entry for entry in private if entry.id not in known]
+        past = Past(outgrown, self._private, purged, self.rolled_back, newest, newly_private)
         # Any project may have changed the global space.
         states = workspace.shared_state.glob("state/*/") if scope == GLOBAL else [workspace.state]
         records = [record for state in states for _, record in Journal(state / "journal").newest_first()][::-1]
@@ -207,14 +207,16 @@ def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
 def synced_wording(session: Session, entry: Entry) -> list[Entry]:
     """The entry as the branch has it, if a person moved it or touched it up since."""
     state = session.workspace.state_of(entry.scope)
-    known = read_json(state / "sync.json")
-    branch = Branch(state, [known["remote"]], known["branch"]) if known else None
-    files = {name: data for name, data in branch.synced_files().items() if not is_opaque(name)} if branch else {}
+    if not (known := read_json(state / "sync.json")):
+        return []
+    branch = Branch(state, [known["remote"]], known["branch"])
+    files = {name: data for name, data in branch.synced_files().items() if not is_opaque(name)}
     pieces = [piece for name, data in files.items() for piece in split(name, entry.scope, data) if piece.entry]
     if any(entry.id in piece.ids for piece in pieces):
         return []
     vanished = (piece for piece in pieces if not session.view.paths_holding(piece.ids))
-    return [found.entry] if (found := earlier_wording(entry.content, vanished)) and found.entry else []
+    found = earlier_wording(entry, vanished, _Sync(session, session.workspace.space(entry.scope), branch).rolled_back)
+    return [found.entry] if found and found.entry else []
 
 
 def sync(session: Session, scope: str, remote: str | None, name: str | None, forget_restored: bool) -> Synced:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core.entry import PRIVATE_FOLDER, digest
+from ...core.entry import PRIVATE_FOLDER, Entry, digest
 from ...storage import journal
 from .pieces import Piece
 
@@ -27,8 +27,7 @@ class Past:
     """Git switched or reset the work tree since the last sync."""
     newest: dict[str, list[str]]
     """For each file, the marks of the entries that a sync added last."""
-    newly_private: dict[str, str]
-    """The words of each entry that was not private at the last sync."""
+    newly_private: list[Entry]
     was_private: set[str] = field(default_factory=set)
     undone: set[str] = field(default_factory=set)
     saved: dict[str, str | None] = field(default_factory=dict)

@@ -42,6 +42,11 @@ class Piece:
         return self.entry.content if self.entry else "\n".join(self.lines)
 
     @property
+    def is_typed(self) -> bool:
+        """Its id comes from its words and its file."""
+        return self.entry is not None and "id" not in self.entry.meta
+
+    @property
     def is_tombstone(self) -> bool:
         return self.entry is not None and self.entry.state == "forgotten"
 

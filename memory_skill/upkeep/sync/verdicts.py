@@ -34,8 +34,8 @@ def _by_file(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
     return found
 
 
-def _is_typed(piece: Piece) -> bool:
-    return piece.entry is not None and "id" not in piece.entry.meta
+def _says_the_same(first: Piece, second: Piece) -> bool:
+    return (first.content, first.is_tombstone) == (second.content, second.is_tombstone)
 
 
 class Verdicts:
@@ -96,7 +96,7 @@ class Verdicts:
             piece
             for piece in self._fresh(self.ours)
             if piece.place not in self.theirs and not known.isdisjoint(piece.ids)
-            if self.past.is_stale(piece, any(piece.content == old.content for old in self._in_base(piece)))
+            if self.past.is_stale(piece, any(_says_the_same(piece, old) for old in self._in_base(piece)))
         ]
 
     def _in_base(self, piece: Piece) -> list[Piece]:
@@ -106,16 +106,16 @@ class Verdicts:
         past, withdrawn = self.past, self.withdrawn
         shared = {*self._base_ids, *_by_id(self.theirs.values()), *withdrawn.reasons}
         withdrawn.revive(past.was_private.intersection(_by_id(own)) - past.private)
-        typed = _by_file(filter(_is_typed, own))
+        typed = _by_file(piece for piece in own if piece.is_typed)
         vanished = self._vanished(self.ours)
         for old in vanished:
             by_peer = old.ids & withdrawn.hidden - past.private - past.purged
             new = rewording(old, [piece for piece in typed[old.name] if not self._in_base(piece)]) if by_peer else None
             if new and self._is_edit(old, new):
                 withdrawn.hide(new.ids, withdrawn.reasons[min(by_peer)])
-        for entry_id, text in past.newly_private.items():
-            if entry_id not in shared and (earlier := earlier_wording(text, vanished)):
-                withdrawn.hide({entry_id, *earlier.ids}, PRIVATE)
+        for entry in past.newly_private:
+            if entry.id not in shared and (earlier := earlier_wording(entry, vanished, past.rolled_back)):
+                withdrawn.hide({entry.id, *earlier.ids}, PRIVATE)
         withdrawn.hide(past.private & shared, PRIVATE)
         withdrawn.hide(past.purged & shared, PURGED)
         hidden = withdrawn.hidden | past.purged | past.private
@@ -129,15 +129,18 @@ class Verdicts:
         for fresh, other, side in ((own, foreign, self.ours), (foreign, own, self.theirs)):
             places = {piece.place for piece in fresh}
             forgotten = _by_id(piece for piece in fresh if piece.is_tombstone)
+            rolled_back = self.past.rolled_back or side is self.theirs  # their touch-ups are on record
             for tombstone in (piece for piece in fresh if piece.is_tombstone and not self._in_base(piece)):
-                earlier = earlier_wording(tombstone.content, self._vanished(side))
-                forgotten.update({entry_id: [tombstone] for entry_id in (earlier.ids if earlier else ())})
+                earlier = tombstone.entry and earlier_wording(tombstone.entry, self._vanished(side), rolled_back)
+                if earlier:
+                    forgotten.update({entry_id: [tombstone] for entry_id in earlier.ids})
+                    self.withdrawn.add_edit(earlier.ids, min(tombstone.ids))
             left = {
                 p.content
                 for p in self._vanished(self.theirs if side is self.ours else self.ours)
                 if p.ids & forgotten.keys()
             }
-            gone += [piece for piece in other if _is_typed(piece) and piece.content in left]  # moved to another file
+            gone += [piece for piece in other if piece.is_typed and piece.content in left]  # moved to another file
             gone += [p for i in forgotten for p in by_id[i] if not p.is_tombstone and p.place not in places]
         for piece in own:
             buried = any(old.is_tombstone and not self.past.erased(old) for old in self._in_base(piece))
@@ -172,7 +175,7 @@ class Verdicts:
     def _judge_absences(self, is_ours: bool, known: list[Piece], fresh: list[Piece]) -> None:
         side, other = (self.ours, self.theirs) if is_ours else (self.theirs, self.ours)
         fresh_ids, held = _by_id(fresh), _by_id(p for p in side.values() if p.place not in self.dropped)
-        typed = [p for p in fresh if not self._in_base(p) and _is_typed(p)]
+        typed = [p for p in fresh if not self._in_base(p) and p.is_typed]
         by_words, by_file = {piece.content: piece for piece in typed}, _by_file(typed)
         absent = [piece for piece in known if piece.place not in side]
         settled = {piece.name for piece in absent if piece.content.startswith(SYNC_CONFLICT)}
