@@ -348,6 +348,7 @@ def test_a_free_rewording_in_a_current_file_replaces_the_old_one(clones):
          "## B\n\n- Take ten\n- Rest\n- Eat\n"),
         ("| a |\n|-|\n| one |\n", "| a | b |\n|-|-|\n| one | x |\n", "| a |\n|-|\n| one |\n| two |\n",
          "| a | b |\n|-|-|\n| one | x |\n| two |\n"),
+        ("- Ant\n- Bee\n- Cat\n", "- Bee\n- Ant\n- Cat\n", "- Ant\n- Bee\n- Cats\n", "- Bee\n- Ant\n- Cats\n"),
         ("1. Build\n2. Flip\n", "1. Build\n2. Warm\n3. Flip\n", "1. Build\n2. Flip\n3. Tell\n",
          "1. Build\n2. Warm\n3. Flip\n3. Tell\n"),
         ("## Todo\n\n- Fix login\n- Rest\n\n## Done\n", "## Todo\n\n- Rest\n\n## Done\n\n- Fix login\n",

@@ -42,7 +42,9 @@ def rewording(old: Piece, candidates: Sequence[Piece]) -> Piece | None:
 def earlier_wording(entry: Entry, vanished: Iterable[Piece], rolled_back: bool) -> Piece | None:
     """What a typed entry was at the last sync, if it was moved or touched up since and so has another id."""
     text, typed = entry.content, (piece for piece in vanished if piece.is_typed and not entry.written_by_product)
-    found = [old for old in typed if old.content == text or (not rolled_back and is_touch_up(old.content, text))]
+    found = [
+        old for old in typed if text.startswith(old.content) or (not rolled_back and is_touch_up(old.content, text))
+    ]
     return max(found, key=lambda piece: spelling(piece.content, text), default=None)
 
 

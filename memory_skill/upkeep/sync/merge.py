@@ -29,6 +29,7 @@ class Merge:
         self._base, self._ours, self._theirs = verdicts.base, verdicts.ours, verdicts.theirs
         self.withdrawn, self.disputed = verdicts.withdrawn, set(verdicts.disputed)
         self.restored_files: list[str] = []
+        self._common = self._base.keys() & self._ours.keys() & self._theirs.keys()
         self._slots = {new.place: old for old, pieces in verdicts.successors.items() for new in pieces}
         quotations = Quotations((piece.entry for piece in verdicts.gone if piece.entry), self.withdrawn.hidden)
         self.files = {name: scrubbed(name, data, quotations) for name, data in self._merged_files().items()}
@@ -80,7 +81,12 @@ class Merge:
     def _woven(self, name: str) -> bytes | None:
         base, ours, theirs = (files.get(name) for files in self._verdicts.versions)
         own, foreign = ([] if data is None else self._split(name, data) for data in (ours, theirs))
-        pieces = weave(foreign, own, self._slots) if ours == base else weave(own, foreign, self._slots)
+        orders = [
+            [p.place for p in side if p.place in self._common]
+            for side in (self._split(name, base or b""), own, foreign)
+        ]
+        theirs_leads = ours == base or orders[0] == orders[1] != orders[2]
+        pieces = weave(foreign, own, self._slots) if theirs_leads else weave(own, foreign, self._slots)
         kept = [piece for piece in pieces if self._stays(piece)]
         if base is not None and None in (ours, theirs) and all(p.kind in (TITLE, HEADING, FRONT) for p in kept):
             emptied = any(piece.entry for piece in self._split(name, base)) or self._past.saved.get(name, "") is None
