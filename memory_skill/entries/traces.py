@@ -57,8 +57,9 @@ def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
     removed = []
     for path, wanted in ids.items():
         draft = change.draft(path)
-        _pin_twins(draft, wanted)
-        removed += (found := [line for entry_id in sorted(wanted) for line in draft.find(entry_id)])
+        leaving = {line.id for entry_id in wanted for line in draft.find(entry_id)}  # it may be a former id
+        _pin_twins(draft, leaving)
+        removed += (found := [line for entry_id in sorted(leaving) for line in draft.find(entry_id)])
         draft.remove(*found)
     return removed
 

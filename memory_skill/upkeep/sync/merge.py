@@ -1,6 +1,5 @@
 """The files that come of two versions of a space, once it is settled which pieces stay."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -98,9 +97,9 @@ class Merge:
         flagged = next((n for n, piece in enumerate(kept) if piece.place in self._verdicts.flagged), None)
         if flagged is not None:
             kept[flagged] = replace(kept[flagged], lines=[_FLAG, *kept[flagged].lines])
-        result = Counter((piece.place, *piece.lines) for piece in kept)
+        result = [(piece.place, piece.lines) for piece in kept]
         for data, side in [(ours, own), (theirs, foreign)][:: -1 if ours == base else 1]:
-            if data is not None and Counter((piece.place, *piece.lines) for piece in side) == result:
+            if data is not None and [(piece.place, piece.lines) for piece in side] == result:
                 return data
         return join(kept, ours or theirs or b"") if kept else None
 
