@@ -15,7 +15,7 @@ from .markdown.parser import Document
 
 _ID = re.compile(r"`([\w-]+)`")
 _MEMBER = re.compile(r"- `\w{8}` ")
-_BARE_MEMBER = re.compile(r"- `[\w-]+`(?: \((?:private|forgotten)\))?\s*$")
+_BARE_MEMBER = re.compile(r"- `[\w-]+`(?: \((?:private|forgotten|removed)\))?\s*$")
 _SHORTEST_QUOTATION = 8
 _QUOTED_CHARS = 50
 """Summaries cut an entry short, but never to less than this."""

@@ -426,3 +426,44 @@ def test_removing_a_like_note_after_a_stash_spares_the_stashed_one(clones, purge
     clones[0].log(TODAY, "Crate 13 has arrived")
     memory.forget(id_of(memory, "Crate"), purge=purge)
     assert everywhere(clones)[0] == "Crate 12 has arrived"
+
+
+def test_an_entry_that_is_shared_again_survives_compaction(clones):
+    clones[0].log("2026-03-02", "Met the printer people")
+    memory = clones[0].open()
+    known = id_of(memory, "printer")
+    for visibility in ("private", "normal"):
+        exchange(*clones)
+        memory.update(known, visibility=visibility)
+    memory.compact(apply=True)
+    assert "Met the printer people" in everywhere(clones)
+
+
+def test_what_a_peer_keeps_private_returns_to_the_private_folder_of_who_shared_it_again(clones, remote):
+    first, second = (clone.open() for clone in clones)
+    known = id_of(first, "teal")
+    first.update(known, visibility="private"), second.update(known, visibility="private")
+    exchange(*clones)
+    first.update(known, visibility="normal")
+    assert everywhere(clones) == ["The logo is teal", "The port is 8000"]
+    assert (first.fetch(known).visibility, "teal" in history_of(remote)) == ("private", False)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_rewording_wins_when_both_sides_archive_the_log(clones, first):
+    clones[0].log("2026-03-02", "Retention is nine days")
+    exchange(*clones)
+    clones[1].edit("2026-03-02.md", "nine", "twelve")
+    for clone in clones:
+        clone.open().compact(apply=True)
+    assert everywhere([clones[first], clones[1 - first]])[:2] == ["Retention is twelve days", "The logo is teal"]
+    assert files_holding(clones[0].folder, "nine") == []
+
+
+def test_a_removed_line_that_is_typed_again_gets_advice(clones):
+    memory, old = clones[0].open(), clones[0].read("MEMORY.md")
+    memory.forget(id_of(memory, "teal"))
+    memory.sync()
+    clones[0].write("MEMORY.md", old)
+    assert texts(memory.sync().removed) == ["The logo is teal"]
+    assert "use `store`" in memory.notices()[0]

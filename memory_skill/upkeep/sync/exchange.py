@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ...core.entry import GLOBAL, Entry
 from ...core.errors import Conflict, InvalidInput, NotFound
 from ...core.results import Synced, SyncedEntry
 from ...core.secrets import masked
+from ...entries import placement
 from ...entries.edit import forget
 from ...exit_check import Quotations
 from ...language.prose import shorten
@@ -116,6 +118,7 @@ class _Sync:
                 draft = change.draft(_place(space, name), binary=name.startswith("artifacts/"))
                 draft.start_from(ours.get(name))  # what was typed since is kept as an edit made meanwhile
                 draft.set_data(merge.files.get(name))
+            self._keep_own_private(change, verdicts)
             change.summary = f"Sync: {len(pulled)} files pulled"
             removals.record_removed(self._state, removals.WITHDRAWN, withdrawn.hidden)
         result.pulled, result.conflicts = (
@@ -124,6 +127,11 @@ class _Sync:
         )
         result.pushed = [name for name in sorted({*theirs, *merge.files}) if theirs.get(name) != merge.files.get(name)]
         _describe(verdicts, merge, result)
+        if verdicts.stale:
+            self._session.notify(
+                "Some lines here had been removed or replaced before, and were taken out as old versions. If you typed"
+                " them again on purpose, use `store` or `update`."
+            )
         if any(piece.place in verdicts.ours for piece in verdicts.restored):
             self._session.notify(
                 "Entries left the branch with no record, and were put back. An older release does that when it purges"
@@ -136,6 +144,14 @@ class _Sync:
         write_json(self._record_file, self.record)
         branch.set_base(branch.head)
         return merge
+
+    def _keep_own_private(self, change: Change, verdicts: Verdicts) -> None:
+        """What we shared again and a peer still keeps private goes back to our private folder."""
+        past, reasons = verdicts.past, verdicts.withdrawn.reasons
+        ids = {i for i in past.was_private - past.private - past.purged if reasons.get(i) == withdrawals.PRIVATE}
+        live = (piece.entry for piece in verdicts.ours.values() if piece.entry and not piece.entry.state)
+        if own := {e.id: replace(e, meta={**e.meta, "visibility": "private"}) for e in live if e.id in ids}:
+            placement.add_lasting(change.long_term(self._space.scope, private=True), list(own.values()))
 
     def _clean_history(self, ids: set[str]) -> str | None:
         pieces = cache(lambda name, data: [] if is_opaque(name) else split(name, self._space.scope, data))

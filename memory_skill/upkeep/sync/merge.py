@@ -19,7 +19,7 @@ def scrubbed(name: str, data: bytes, quotations: Quotations) -> bytes:
     if not quotations.ids or not quotes_entries(PurePosixPath(name)):
         return data
     encoding = detect(data)
-    return encoding.encode(quotations.scrubbed(encoding.decode(data), "(private)", is_opaque(name)))
+    return encoding.encode(quotations.scrubbed(encoding.decode(data), "(removed)", is_opaque(name)))
 
 
 class Merge:

@@ -29,6 +29,8 @@ class Past:
     """For each file, the marks of the entries that a sync added last."""
     newly_private: list[Entry]
     was_private: set[str] = field(default_factory=set)
+    _wanted: set[str] = field(default_factory=set)
+    """Ids that someone stored, changed or brought back since the last sync."""
     undone: set[str] = field(default_factory=set)
     saved: dict[str, str | None] = field(default_factory=dict)
     """The checksum of each file that the product wrote since the last sync."""
@@ -41,6 +43,7 @@ class Past:
             action = record["action"]
             own = record.get("stamp", 0) > since and record.get("reverts", action) != "sync"
             self.undone.update(record.get("removed", ()) if own else ())
+            self._wanted.update(record["ids"] if own and action in _MEANT and action != "forget" else ())
             for change in record["changes"]:
                 if PRIVATE_FOLDER in Path(change["path"]).parts[-3:]:
                     self.was_private.update(record["ids"])
@@ -69,4 +72,4 @@ class Past:
         (in_place, words), action = marks(piece), self._actions(piece)[0]
         if action.startswith("erased") or (not action and in_place in self.outgrown):
             return True
-        return not words_are_current and words in self.outgrown and bool(action)
+        return not words_are_current and words in self.outgrown and bool(action) and self._wanted.isdisjoint(piece.ids)

@@ -15,6 +15,7 @@ Section = tuple[tuple[int, str, int], ...]
 Place = tuple[str, Section, str, int]
 """The file, the section, the text, and which one of that text it is."""
 FRONT, TITLE, HEADING, OTHER = "front", "title", "heading", "other"
+_ARCHIVED = re.compile(r"^archive/[\d-]+/")
 _WRITTEN_ID = re.compile(r"<!-- id:([\w-]{3,40})")
 
 
@@ -32,6 +33,11 @@ class Piece:
     @property
     def name(self) -> str:
         return self.place[0]
+
+    @property
+    def home(self) -> str:
+        """Its file's name, the same before and after a log is archived."""
+        return _ARCHIVED.sub("", self.name)
 
     @property
     def section(self) -> Section:

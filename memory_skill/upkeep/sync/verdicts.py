@@ -30,7 +30,7 @@ def _by_id(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
 def _by_file(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
     found: defaultdict[str, list[Piece]] = defaultdict(list)
     for piece in pieces:
-        found[piece.name].append(piece)
+        found[piece.home].append(piece)
     return found
 
 
@@ -110,7 +110,7 @@ class Verdicts:
         vanished = self._vanished(self.ours)
         for old in vanished:
             by_peer = old.ids & withdrawn.hidden - past.private - past.purged
-            new = rewording(old, [piece for piece in typed[old.name] if not self._in_base(piece)]) if by_peer else None
+            new = rewording(old, [piece for piece in typed[old.home] if not self._in_base(piece)]) if by_peer else None
             if new and self._is_edit(old, new):
                 withdrawn.hide(new.ids, withdrawn.reasons[min(by_peer)])
         for entry in past.newly_private:
@@ -188,11 +188,11 @@ class Verdicts:
             moved = by_words.get(old.content)
             if moved and moved.section != old.section and len(old.content.encode()) < _DISTINCT_BYTES:
                 moved = None
-            new = None if old.is_tombstone else moved or rewording(old, remaining[old.name] or by_file[old.name])
+            new = None if old.is_tombstone else moved or rewording(old, remaining[old.home] or by_file[old.home])
             if new and (
                 moved or not is_ours or old.name in settled or (old.name not in aged and self._is_edit(old, new))
             ):
-                by_file[old.name] = [piece for piece in by_file[old.name] if piece is not new]
+                by_file[old.home] = [piece for piece in by_file[old.home] if piece is not new]
                 self.successors[old.place].append(new)
                 self.dropped.add(old.place)
                 self.withdrawn.add_edit(old.ids - new.ids if is_ours else (), min(new.ids))
@@ -218,6 +218,7 @@ class Verdicts:
                 for moved in (piece for piece in pieces if piece not in changed):
                     self.dropped.add((changed[0] if moved.name == old.name else moved).place)
                     self.rewritten[moved.place] = replace(moved, lines=changed[0].lines)
+                    self.gone.append(moved)
 
     def _reconcile(self, own: Mapping[str, list[Piece]], foreign: Mapping[str, list[Piece]]) -> None:
         """Where both sides changed one entry, its copies get both changes, or a flag if the words clash."""
