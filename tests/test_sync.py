@@ -467,3 +467,10 @@ def test_a_removed_line_that_is_typed_again_gets_advice(clones):
     clones[0].write("MEMORY.md", old)
     assert texts(memory.sync().removed) == ["The logo is teal"]
     assert "use `store`" in memory.notices()[0]
+
+
+def test_a_line_edited_by_hand_and_then_updated_replaces_its_synced_wording(clones):
+    clones[0].edit("MEMORY.md", "8000", "8443")
+    memory = clones[0].open()
+    memory.update(id_of(memory, "8443"), importance=0.9)
+    assert everywhere(clones) == ["The logo is teal", "The port is 8443"]

@@ -35,7 +35,7 @@ class Team(RuleBasedStateMachine):
         self.pending = [{"forgotten": set(), "hidden": set()}, {"forgotten": set(), "hidden": set()}]
         self.private, self.reworded, self.moved = [set(), set()], [set(), set()], [False, False]
         self.doubled = set()
-        """Reworded by hand next to a git switch. Sync cannot tell that from a new entry, and keeps both."""
+        """Reworded by hand next to a git switch or an update. Sync takes that for a new entry, and keeps both."""
         for number, clone in enumerate(self.clones):
             clone.write("MEMORY.md", "# Memory\n\n## Facts\n\n- The logo is teal\n")
             clone.commit()
@@ -105,6 +105,7 @@ class Team(RuleBasedStateMachine):
         with self.open(number) as memory:
             name, hit = self.pick(memory, entry)
             if name:
+                self.doubled |= {name} & self.reworded[number]
                 memory.update(hit.id, f"Rewrite {next(self.numbers)} of {name}")
                 self.forgotten.discard((name, hit.id))  # git may have brought it back, and now it is wanted
 

@@ -34,6 +34,11 @@ def _by_file(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
     return found
 
 
+def _began_as_typed(piece: Piece) -> bool:
+    """An `update` or a compaction may have written its id down since."""
+    return piece.entry is not None and not (piece.entry.written_by_product or piece.is_tombstone)
+
+
 def _says_the_same(first: Piece, second: Piece) -> bool:
     return (first.content, first.is_tombstone) == (second.content, second.is_tombstone)
 
@@ -175,7 +180,7 @@ class Verdicts:
     def _judge_absences(self, is_ours: bool, known: list[Piece], fresh: list[Piece]) -> None:
         side, other = (self.ours, self.theirs) if is_ours else (self.theirs, self.ours)
         fresh_ids, held = _by_id(fresh), _by_id(p for p in side.values() if p.place not in self.dropped)
-        typed = [p for p in fresh if not self._in_base(p) and p.is_typed]
+        typed = [p for p in fresh if not self._in_base(p) and _began_as_typed(p)]
         by_words, by_file = {piece.content: piece for piece in typed}, _by_file(typed)
         absent = [piece for piece in known if piece.place not in side]
         settled = {piece.name for piece in absent if piece.content.startswith(SYNC_CONFLICT)}
