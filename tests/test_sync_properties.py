@@ -154,7 +154,9 @@ class Team(RuleBasedStateMachine):
         self.reworded[number], self.moved[number] = set(), False
         with self.open(number) as memory:
             before = self.named(memory)
-            memory.sync()
+            if memory.sync().conflicts:  # both versions stay, as two entries that are removed one by one
+                names = [name for hit in entries(memory, include_history=True) for name in _NAME.findall(hit.content)]
+                self.doubled |= {name for name in names if names.count(name) > 1}
             after = self.named(memory)
             self.acknowledged |= before.keys() - self.let_go
             self.forgotten |= self.pending[number]["forgotten"]
