@@ -586,6 +586,11 @@ OFFER = r"""\b(?:let me know|would you like|want me to|shall i|should i|i(?:'ll|
 WENT_AWAY = r"""(?<!\bbe )(?<!\bnot )(?<!\bnever )\b(?:removed|deleted|dropped|renamed|moved|replaced|retired|gone)\b
     |\b(?:no longer|formerly|previously|got rid of|(?:split|merged|folded) into|(?:removal|deletion) of)\b"""
 OBLIGATION = r"\b(?:always|ever|must|should)\b"  # a rule means the same without it
+# Before and after a name, they make it the place or owner of something.
+PREPOSITION = r"\b(?:in|inside|within|into|of|from|to|on|at|for|under|with|by|through|around|before|after) "
+POSTPOSITION = r"['’]s\b"
+NO_OBJECT = r"\b(?:ever|back|away|out|up|again|anything|be|\w+ly)\b"  # beside a verb, and not its object
+NEGATES_NOUN = r"no|nothing"  # no verb follows these negations
 DID_WORK = r"^\W{0,4}(?:(?:i|we)(?:'ve| have)? )?(?:\w{2,}[^e\W]ed|wrote|rewrote|ran|made|built|took|found|did)\b"
 
 # --- Advice that may hold in other projects ---

@@ -29,6 +29,10 @@ _CLAUSE_END = lazy(
 _NOT, _MUST = f"(?:{lexicon.source('NEGATION')})", f"(?:{lexicon.source('OBLIGATION')})"
 # What follows the name in "X must not be used", "X: do not use" and "X is forbidden".
 _BAN_AFTER = lazy(rf"(?i){_MUST} {_NOT}|{_NOT}{_MUST}|{_NOT}.?(?:{'|'.join(USE_WORDS)})(?![a-z])|{_NOT}\W*$")
+_PREPOSITION = lazy(rf"(?i)(?:{lexicon.source('PREPOSITION')}) ?(?:\S+ ){{0,3}}$")
+_POSTPOSITION = lexicon.pattern("POSTPOSITION", re.IGNORECASE)
+_NO_OBJECT = lexicon.pattern("NO_OBJECT", re.IGNORECASE)
+_NO_VERB = lexicon.pattern("NEGATES_NOUN", re.IGNORECASE)
 _LONGEST_BAN_TITLE = 6
 
 
@@ -68,8 +72,23 @@ def limit_of(heading: Iterable[str]) -> frozenset[str]:
     return key_terms(" ".join(filter(_limits, heading)))
 
 
+def _is_place_or_owner(before: str, after: str) -> bool:
+    """In "Never skip the checks in X" the checks are the object. In "Never import from X" there is none but X."""
+    if _POSTPOSITION.match(after):
+        return True
+    if not (preposition := _PREPOSITION.search(before, max((m.end() for m in _NEGATION.finditer(before)), default=0))):
+        return False
+    lead = before[: preposition.start()]
+    if not (negation := _NEGATION.search(lead)) or not preposition[0][0].isascii():
+        return True
+    verbs = 0 if _NO_VERB.fullmatch(negation[0]) else 1
+    return len(_NO_OBJECT.sub("", lead[negation.end() :]).split()) > verbs
+
+
 def _is_forbidden_in(clause: str) -> bool:
     before, _, after = with_denials(clause).partition(NAME)
+    if _is_place_or_owner(before, after):
+        return False
     # "Never deploy without X" asks for X.
     denials = len(_NEGATION.findall(before))
     return denials == 1 or (not denials and bool(_BAN_AFTER.search(after)))
@@ -77,9 +96,11 @@ def _is_forbidden_in(clause: str) -> bool:
 
 def is_forbidden(text: str, heading: Iterable[str]) -> bool:
     """Every mention of NAME is one that rules it out."""
-    first, *rest = text.split("\n")
-    if rest and NAME not in first and is_negated(first) and first.rstrip("* ").endswith((":", "：")):
-        return True  # a list under "Never commit:"
     plain = _LIST_COMMA.sub(" ", _CODE.sub("``", re.sub(r"`[^`\s]{0,80}\0[^`\s]{0,80}`|\0\(\)", NAME, text)))
+    first, *rest = plain.split("\n")
+    if rest and NAME not in first and is_negated(first) and first.rstrip("* ").endswith((":", "：")):
+        # A list under "Never commit:"
+        items = (f"{first.rstrip('* :：')} {line.lstrip(' -*+')}" for line in rest if NAME in line)
+        return not any(_is_place_or_owner(*item.split(NAME, 1)) for item in items)
     clauses = [clause for clause in _CLAUSE_END.split(as_meant(plain, heading)) if NAME in clause]
     return bool(clauses) and all(map(_is_forbidden_in, clauses))
