@@ -95,6 +95,18 @@ def test_only_what_stands_alone_is_lifted_whatever_its_heading(project, memory):
     assert [p.content for p in memory.compact().proposals] == [lessons[-1], "Never deploy on Fridays"]
 
 
+@pytest.mark.parametrize("heading", ["Lessons learned", "规则"])
+def test_a_logs_heading_makes_no_rule_of_a_status_or_a_fragment(project, memory, heading):
+    junk = ["Bash 工具异常", "未 push", "lint: 0 errors", "3 个文件待提交", "CI is green", "Fixed the login bug"]
+    rules = ["Webhooks arrive twice, so dedupe", "提交信息用中文", "合并前测试必须通过", "Keep the main branch green"]
+    project.write("2026-06-12.md", f"## {heading}\n" + "".join(f"- {line}\n" for line in junk + rules))
+    project.write("MEMORY.md", f"## {heading}\n- pnpm only\n")
+    assert {hit.content for hit in memory.list().entries if hit.type != "fact"} == {*rules, "pnpm only"}
+    shown = memory.load().text.partition("\n## ")[2].partition("\n## ")[0]
+    assert [line for line in junk + rules if line in shown] == rules
+    assert lifts(memory) == rules
+
+
 def test_a_bold_label_is_lifted_on_one_line_and_an_empty_bullet_is_no_entry(project, memory):
     project.write("2026-06-12.md", "## Export\n\n- **Lesson:** stream large exports row by row to the client\n")
     memory.compact(apply=True)

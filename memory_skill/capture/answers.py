@@ -9,12 +9,12 @@ from ..core.turns import Turn
 from ..core.vocabulary import IDENTITY_TYPES, TYPES
 from ..entries.store import Note
 from ..language import sameness
+from ..language.cues import asks, join, size, split
 from ..language.dates import parse_day
 from ..language.inference import infer_type
 from ..language.patterns import lazy
 from ..language.prose import language, sentences
 from ..language.support import added_specifics, claims, conflicts, numbers_in, supported_share
-from .cues import asks, join, size, split
 from .pleas import to_forget
 from .typed import own_words
 

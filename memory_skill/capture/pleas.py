@@ -1,7 +1,7 @@
 """A user's orders about memory itself: not to remember, not to record, and to forget."""
 
-from .cues import Sentence, asks, split
-from .standing import substance, under_condition, without_lead_in
+from ..language.cues import Sentence, asks, split
+from ..language.standing import substance, under_condition, without_lead_in
 from .typed import own_lines
 
 

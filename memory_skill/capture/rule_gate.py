@@ -6,12 +6,12 @@ from ..core.vocabulary import GUESS
 from ..entries.store import Note
 from ..language import lexicon
 from ..language.changes import revision_in
+from ..language.cues import Sentence, asks, fold, join, plain, size, split
 from ..language.inference import infer_type
 from ..language.patterns import lazy
 from ..language.prose import shorten
-from .cues import Sentence, asks, fold, join, plain, size, split
+from ..language.standing import is_clear, means_nothing, needs_context, rule_in, substance, without_lead_in
 from .pleas import off_the_record, refuses, to_forget
-from .standing import is_clear, means_nothing, needs_context, rule_in, substance, without_lead_in
 from .typed import own_lines
 
 __all__ = ["judge", "off_the_record", "refuses", "requested", "size", "to_forget"]

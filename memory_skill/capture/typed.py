@@ -3,8 +3,8 @@
 import re
 
 from ..language import lexicon
+from ..language.cues import BULLET, QUOTATION, fold, plain, size
 from ..language.patterns import lazy
-from .cues import BULLET, QUOTATION, fold, plain, size
 
 _FENCED = lazy(r"(?s)\n?(```|~~~|\"\"\").*?(?:\1\n?|$)")
 _OPENING_TAG = lazy(r"\s*<([\w-]{1,40})[ >]")

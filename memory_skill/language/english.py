@@ -161,6 +161,9 @@ WORK_REPORT = r"""^\W{0,4}(?:(?:i|we)(?:'ve| have)? )?(?:added|removed|deleted|f
     |wrote|created|implemented|merged|pushed|committed|deployed|shipped|ran|reran|cleaned|bumped|finished|completed
     |verified|tested|reviewed|moved|replaced|enabled|disabled|changed|installed|migrated|upgraded)\b
     (?!(?: \w+){1,2} (?:must|should|are|is|go|stay|need|never|always)\b)"""
+# A single clause that ends in how something stands.
+STATUS = r"""^(?:[^,;]|,(?= \d))*\b(?:\d+ (?:errors?|warnings?|failures?)|pass(?:e[sd]|ing)?|fail(?:ed|ing)|green|ok
+    |done|pending)\W*$"""
 # Before a colon, they are what a note calls its own lesson or decision.
 OWN_LABELS = {
     "lesson": r"(?:key |main )?(?:lessons?(?: learn(?:ed|t))?|gotchas?|pitfalls?|takeaway)",

@@ -9,10 +9,11 @@ from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, 
 from ..core.fields import FIELDS
 from ..core.results import Problem
 from ..core.secrets import find_secrets
-from ..core.vocabulary import DRAFTS_FILE, GUESS, TYPES
+from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
 from ..language import dates, lexicon
-from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose
+from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, reports_work, retired_in_prose
 from ..language.patterns import lazy
+from ..language.standing import is_clear_alone
 from . import notation
 from .body import Body
 from .encoding import readable
@@ -190,7 +191,7 @@ class Document:
         memory_type = meta.get("type") or (front_type if front_type in TYPES and front_type != "fact" else "")
         heading = tuple(filter(None, [meta.get("from")])) if self.kind == RETIRED else self._without_title(span.heading)
         is_chat = "id" not in meta and (self._is_chat or (self.kind == LOG and _CHAT_TURN.match(content)))
-        memory_type = memory_type or ("conversation" if is_chat else infer_type(content, heading))
+        memory_type = memory_type or ("conversation" if is_chat else self._infer_type(content, heading))
         entry_id, former_id = (meta["id"], None) if "id" in meta else self._derive_id(content)
         entry = Entry(
             id=entry_id,
@@ -215,6 +216,12 @@ class Document:
         if entry.state == "struck" and entry.written_by_product and not any(map(retired_in_prose, span.heading)):
             entry.state = ""  # those words were stored as they are; nobody struck the entry out
         (self.repeats if "repeat" in meta else self.entries).append(entry)
+
+    def _infer_type(self, content: str, heading: tuple[str, ...]) -> str:
+        """Nobody tends a log, so status reports and fragments end up under "Lessons" too."""
+        found = infer_type(content, heading)
+        is_doubtful = self.kind == LOG and heading and found in STANDING_TYPES
+        return infer_type(content) if is_doubtful and (reports_work(content) or not is_clear_alone(content)) else found
 
     def _without_title(self, heading: tuple[str, ...]) -> tuple[str, ...]:
         """The title of a log or of MEMORY.md names the file, not what its entries are."""

@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
-from ...capture import cues, standing
 from ...change import Change
 from ...core.entry import LOG, LONG_TERM, Entry, digest
 from ...core.errors import Conflict, InvalidInput
@@ -22,9 +21,9 @@ from ...language import lexicon
 from ...language.deadlines import deadline_in
 from ...language.inference import heading_type, infer_type, reports_work
 from ...language.lessons import labelled_part
-from ...language.patterns import lazy
 from ...language.prose import language, sentences
-from ...language.sameness import Known, essence, specifics
+from ...language.sameness import Known, essence
+from ...language.standing import is_clear_alone, opens_with_rule
 from ...language.statements import key_terms
 from ...markdown import lifted
 from ...markdown.draft import Draft
@@ -38,8 +37,6 @@ _REPEATS_TO_LIFT = 2
 _ROOM_FOR_LINKS = 150
 _SHORTEST_LESSON = 5  # words
 _COVERED = 0.6
-_FEW, _A_SENTENCE, _EXPLAINS_ITSELF = 2, 3, 9  # words
-_LABEL = lazy(r"^[^:：\n]{1,20}[:：]\**\s*")
 _CAVEATS = lexicon.pattern("CAVEATS", re.IGNORECASE)
 
 
@@ -166,21 +163,6 @@ def _was_stored(entry: Entry) -> bool:
     return entry.written_by_product or not entry.meta.keys().isdisjoint({"time", "type"})
 
 
-def _is_standing_rule(text: str) -> bool:
-    return any(standing.rule_in(sentence) == sentence for sentence in cues.split(text)[:1])
-
-
-def _is_clear_alone(text: str) -> bool:
-    """A line such as "go with option B" is no use away from its day. A long text explains itself."""
-    words = _LABEL.sub("", text, 1)
-    sentence = cues.Sentence(words, cues.plain(words))
-    substance = standing.substance(sentence)
-    names_something = substance >= _FEW and (cues.size(words) >= _A_SENTENCE or bool(specifics(words)))
-    return (
-        substance >= _EXPLAINS_ITSELF or _is_standing_rule(words) or (names_something and standing.is_clear(sentence))
-    )
-
-
 def _why_lift(group: list[Entry]) -> str:
     entry = group[0]
     if entry.pinned or ("importance" in entry.meta and entry.importance >= 0.8):
@@ -190,7 +172,7 @@ def _why_lift(group: list[Entry]) -> str:
         "type" in entry.meta
         or all(title in GENERIC_TITLES for title in entry.heading)
         or _is_list_of_rules(entry.heading)
-        or _is_standing_rule(entry.content)
+        or opens_with_rule(entry.content)
     )
     if not stands_alone or (len(entry.content) > _LONGEST_LIFT and not entry.written_by_product):
         return ""
@@ -265,7 +247,7 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
     for group in survey.equal_groups:
         entry = group[0]
         lift = _offer(group) if entry.id not in left_alone and _may_last(entry) and survey.may_change(entry) else None
-        if lift and not _was_stored(entry) and not _is_clear_alone(lift.content):
+        if lift and not _was_stored(entry) and not is_clear_alone(lift.content):
             continue
         if not lift or known.restated_by(lift.content) or not survey.still_open([lift]):
             continue

@@ -1,11 +1,14 @@
 """Whether a sentence can be understood alone, and whether it is unmistakably a standing rule."""
 
-from ..language import lexicon
-from ..language.patterns import lazy
-from ..language.terms import runs
-from .cues import Sentence, size
+from . import lexicon
+from .cues import Sentence, plain, size, split
+from .patterns import lazy
+from .sameness import specifics
+from .terms import runs
 
 _LONGEST_RULE = 45  # words
+_FEW, _A_SENTENCE, _EXPLAINS_ITSELF = 2, 3, 9  # words
+_LABEL = lazy(r"^(?:\[ \]\s*)?(?:[^:：\n]{1,20}[:：]\**\s*)?")
 # Code, a dotted or mixed-case name, a word that is set against another, or a Latin word right after Chinese.
 _TOOL = lazy(
     r"(?a)[`@]|\w+[./_]\w|[a-z]*[A-Z]|[\w-]+,? (?:not|never) |(?:(?<=[^\x00-\u303f])|(?<=[^\x00-\u303f] ))[a-z]"
@@ -68,3 +71,22 @@ def rule_in(sentence: Sentence) -> Sentence | None:
     joints = lexicon.pattern("CLAUSE_JOINT").finditer(sentence.plain)
     endings = [sentence.after(joint.end()) for joint in joints if not under_condition(sentence, joint.start())]
     return next(filter(_is_rule, [sentence, *endings]), None)
+
+
+def opens_with_rule(text: str) -> bool:
+    return any(rule_in(sentence) == sentence for sentence in split(text)[:1])
+
+
+def without_label(text: str) -> str:
+    """Without an opening such as "TODO:" or an empty checkbox."""
+    return _LABEL.sub("", text, 1)
+
+
+def is_clear_alone(text: str) -> bool:
+    """A line such as "go with option B" is no use away from its day. A long text explains itself."""
+    words = without_label(text)
+    named = substance(sentence := Sentence(words, plain(words)))
+    names_something = named >= _FEW and (size(words) >= _A_SENTENCE or bool(specifics(words)))
+    is_status = sentence.has("STATUS") and not any(map(sentence.has, ("ADVICE", "OBLIGATION", "CONDITION", "REASON")))
+    is_whole = names_something and is_clear(sentence) and not is_status
+    return is_whole or named >= _EXPLAINS_ITSELF or opens_with_rule(words)

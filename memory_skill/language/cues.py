@@ -4,10 +4,10 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ..language import lexicon
-from ..language.patterns import lazy
-from ..language.prose import sentences
-from ..language.terms import is_ideographic, runs
+from . import lexicon
+from .patterns import lazy
+from .prose import sentences
+from .terms import is_ideographic, runs
 
 QUOTATION = lazy(
     r"\"[^\"\n]{1,600}\"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』"
