@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from memory_skill.storage.workspace import Workspace
 from support.project import REPOSITORY, contents, said
 from support.surface import public_names
 
@@ -80,3 +81,10 @@ def test_a_synced_space_keeps_what_was_removed_out_and_the_rest_in(project, memo
 def test_the_list_of_lifted_entries_keeps_a_deleted_rule_out(project, memory):
     shutil.copytree(FIXTURES / "lifted-1", project.folder)
     assert (contents(memory), memory.compact().proposals) == (["Never force-push to main"], [])
+
+
+def test_the_seen_deletions_keep_a_deleted_rule_out(project, memory):
+    """One was noticed before, and one happened since."""
+    shutil.copytree(FIXTURES / "deletions-1/memory", project.folder)
+    shutil.copytree(FIXTURES / "deletions-1/state", Workspace(project.root).state, dirs_exist_ok=True)
+    assert contents(memory) == ["Never force-push to main"] * 2

@@ -23,6 +23,7 @@ from ..storage.scan import (
     is_conflict_copy,
     scan_instructions,
 )
+from . import deletions
 from .columns import COUNT_BITS
 from .database import Index
 from .links import resolve
@@ -248,8 +249,11 @@ def _update(index: Index, listing: Listing) -> None:
             index.progress("Indexing", done, len(stale))
     state: dict[str, object] = {"listing": marshal.dumps(listing), "generation": os.urandom(8).hex()}
     state |= _follow_instructions(index, first_new, now)
+    change.save_postings(was_empty=not index.generation)
+    if not index.generation or any(name[0] != "2" for _, name, _ in stale):  # more than logs changed
+        for space in index.workspace.spaces:
+            change.changed |= deletions.follow(index, space)
     if change.changed or not index.generation:
-        change.save_postings(was_empty=not index.generation)
         resolve(db, change.ids, change.slots)
         state |= {**index.columns.dump(), "totals": json.dumps(change.totals())}
     db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", state.items())

@@ -16,6 +16,7 @@ from ..language.prose import shorten
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _MOST_SECONDS, _MOST_BYTES = 10, 32_000_000
+PLAIN_DIFF = ("--unified=0", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
 class GitError(Conflict):

@@ -1,22 +1,24 @@
-"""A line that was typed into MEMORY.md and into a log, and then deleted from MEMORY.md. Only git remembers it."""
+"""A line that was typed into MEMORY.md and into a log, and then deleted from MEMORY.md, is listed for all clones.
+
+The index knows of the deletions that it saw, and git of others.
+"""
 
 from contextlib import suppress
 
 from ...change import Change
-from ...core.entry import LOG
+from ...core.entry import LOG, Entry
 from ...core.results import Proposal
 from ...language.patterns import lazy
 from ...language.sameness import Known
-from ...markdown import notation
+from ...markdown import lifted, notation
 from ...markdown.encoding import decode
-from ...storage.git import GitError, checkout_of
+from ...storage.git import PLAIN_DIFF, GitError, checkout_of
 from ..proposals import propose
 from .lift import note_lifted
-from .record import Batch, Step, Survey
+from .record import Batch, Step, Survey, any_sources
 
 _COMMITS = 200
 _REMOVED = lazy(r"(?m)^-(?!-- )[ \t]*(?:[-+*]|\d{1,9}[.)])?[ \t]*(.*\S)")
-_PLAIN_DIFF = ("--unified=0", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
 def _removed_lines(survey: Survey) -> dict[str, str]:
@@ -25,24 +27,34 @@ def _removed_lines(survey: Survey) -> dict[str, str]:
         return {}
     file, diffs = str(survey.space.long_term), []
     with suppress(GitError):  # the check against the repository reports it
-        commits, _ = git.bounded("log", f"-{_COMMITS}", "--patch", "--format=%x00%as", *_PLAIN_DIFF, "--", file)
+        commits, _ = git.bounded("log", f"-{_COMMITS}", "--patch", "--format=%x00%as", *PLAIN_DIFF, "--", file)
         diffs = [(commit[:10].decode(), commit[10:]) for commit in commits.split(b"\0")[1:]]
-        diffs.append((survey.change.today, git.bounded("diff", "HEAD", *_PLAIN_DIFF, "--", file)[0]))
+        diffs.append((survey.change.today, git.bounded("diff", "HEAD", *PLAIN_DIFF, "--", file)[0]))
     lines = ((day, *notation.read(line)) for day, diff in sorted(diffs) for line in _REMOVED.findall(decode(diff)))
     return {text: day for day, text, meta in lines if text and "id" not in meta}
 
 
-def _find(survey: Survey) -> list[Proposal]:
-    logged = [e for e in survey.live if e.kind == LOG and not e.private and survey.may_change(e)]
+def _deleted_in_git(survey: Survey) -> list[Entry]:
+    logged = [entry for entry in survey.live if entry.kind == LOG and not entry.private and survey.may_change(entry)]
     if not logged or not (days := _removed_lines(survey)):
         return []
     removed, kept = Known(days), Known(entry.content for entry in survey.live if entry.kind != LOG)
-    return survey.still_open(
-        propose("deleted", [entry], "It was deleted from MEMORY.md, so its line in the log stops being a rule.")
+    return [
+        entry
         for entry in logged
         # What is said again on a later day counts again.
         if any((entry.date or "") <= days[text] for text in removed.restated_by(entry.content))
         and not kept.restated_by(entry.content)
+    ]
+
+
+def _find(survey: Survey) -> list[Proposal]:
+    seen = [entry for entry in survey.entries if entry.state == "deleted" and survey.may_change(entry)]
+    listed = lifted.ids_in(survey.change.draft(survey.space.archive / lifted.FILE).text) if seen else set()
+    return survey.still_open(
+        propose("deleted", [entry], "It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
+        for entry in seen + _deleted_in_git(survey)
+        if entry.id not in listed
     )
 
 
@@ -52,4 +64,4 @@ def _note(change: Change, batch: Batch) -> None:
         note_lifted(change, scope, {entry.id for entry in entries if entry.scope == scope})
 
 
-DELETED = Step("deleted", _note, _find)
+DELETED = Step("deleted", _note, _find, any_sources)

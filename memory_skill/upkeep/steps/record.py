@@ -96,6 +96,11 @@ def live_sources(session: Session, proposal: Proposal) -> list[Entry]:
     return unchanged(proposal, session.view.many(proposal.sources))
 
 
+def any_sources(session: Session, proposal: Proposal) -> list[Entry]:
+    """They need not hold any more."""
+    return unchanged(proposal, session.view.many(proposal.sources), must_be_live=False)
+
+
 @dataclass(frozen=True)
 class Operation:
     """How a model or an agent asks for a step."""

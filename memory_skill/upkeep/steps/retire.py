@@ -14,7 +14,7 @@ from ...search.graph import contradictions
 from ..proposals import propose
 from .distil import MANY, checked_text, drawn_from
 from .lift import add_within_budget
-from .record import MOVABLE, Batch, Operation, Step, Survey, is_curated, unchanged
+from .record import MOVABLE, Batch, Operation, Step, Survey, any_sources, is_curated
 
 _REASONS = {
     "superseded": "A newer entry supersedes it.",
@@ -49,7 +49,7 @@ RETIRE = Step(
     "retire",
     _retire,
     _find_retired,
-    sources=lambda session, proposal: unchanged(proposal, session.view.many(proposal.sources), must_be_live=False),
+    sources=any_sources,
     operation=Operation("retire", range(1, MANY), _ask_to_retire),
     removes_entries=True,
 )

@@ -1,0 +1,93 @@
+"""Lines that were typed into MEMORY.md and then deleted there. The same lines in the logs are no longer rules.
+
+`deletions.json` in the space's state outlives the index. It holds the typed `lines` of MEMORY.md and git's `head` as
+they were last seen, and the ids of the `logged` lines that repeated one which went.
+"""
+
+import os
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from ..language.sameness import restates
+from ..language.terms import terms
+from ..storage.disk import read_json, write_json
+from ..storage.spaces import Space
+from .columns import COUNT_BITS
+from .database import Index
+
+_TYPED = """SELECT content FROM entries WHERE kind = 'long_term' AND scope = ? AND state = '' AND NOT private
+    AND NOT instr(meta, '"id"') ORDER BY content"""
+_ENTRY = "SELECT id, content, kind = 'log', day FROM entries WHERE n = ? AND scope = ? AND state = '' AND trusted"
+
+
+def _near(index: Index, scope: str, text: str) -> list[tuple[str, str, bool, str]]:
+    """The entries that hold most of the text's terms, or most of whose terms it holds."""
+    wanted = set(terms(text))
+    shared = Counter(posting >> COUNT_BITS for term in wanted for posting in index.postings(term))
+    close = (n for n, count in shared.items() if 2 * count >= min(len(wanted), index.columns.length[n]))
+    return [row for number in close for row in index.db.execute(_ENTRY, (number, scope))]
+
+
+def _head(root: Path) -> str:
+    """The branch or commit that is checked out, without the cost of running git."""
+    for folder in (root, *root.parents):
+        with suppress(OSError, ValueError):
+            return (folder / ".git" / "HEAD").read_text("utf-8").removeprefix("ref:").strip()
+    return ""
+
+
+def _only_on(head: str, space: Space, lines: list[str]) -> list[str]:
+    """Those that `head` added and the present branch never got. A checkout took them away, not a person."""
+    from ..markdown.encoding import decode
+    from ..storage.git import PLAIN_DIFF, Git, GitError
+
+    with suppress(GitError):
+        for since in ("HEAD...", "HEAD.."):  # since they parted, and now: a squash may have brought a line over
+            diff, _ = Git(space.root).bounded("diff", *PLAIN_DIFF, since + head, "--", str(space.long_term))
+            added = [line for line in decode(diff).split("\n") if line.startswith("+")]
+            lines = [text for text in lines if any(text.partition("\n")[0] in line for line in added)]
+        return lines
+    return []
+
+
+def _logged(index: Index, space: Space, gone: list[str]) -> set[str]:
+    last_day = "9"  # what is logged after the day of the deletion counts
+    with suppress(OSError):
+        last_day = time.strftime("%Y-%m-%d", time.localtime(os.path.getmtime(space.long_term)))
+    return {
+        entry_id
+        for text in gone
+        for entry_id, content, is_logged, day in _near(index, space.scope, text)
+        if is_logged and day <= last_day and restates(text, content)
+    }
+
+
+def _is_kept(index: Index, scope: str, entry_id: str) -> bool:
+    """A file other than a log says it, because the line came back or only moved."""
+    return any(
+        not is_logged and restates(content, text)
+        for (text,) in index.db.execute("SELECT content FROM entries WHERE id = ? LIMIT 1", (entry_id,)).fetchall()
+        for _, content, is_logged, _ in _near(index, scope, text)
+    )
+
+
+def follow(index: Index, space: Space) -> bool:
+    """Compare MEMORY.md with how it was last seen. True if that changes which lines of the logs count."""
+    file = index.workspace.state_of(space.scope) / "deletions.json"
+    known, head = read_json(file), _head(space.root)
+    lines = [text for (text,) in index.db.execute(_TYPED, (space.scope,))]
+    gone = sorted(set(known.get("lines", ())).difference(lines))
+    if gone and known.get("head") not in (head, "", None):
+        gone = sorted(set(gone).difference(_only_on(known["head"], space, gone)))
+    logged = sorted(_logged(index, space, gone).union(known.get("logged", ())))
+    if (known or lines) and known != (seen := {"head": head, "lines": lines, "logged": logged}):
+        with suppress(OSError):  # reading memory must work under a read-only home
+            write_json(file, seen, sync=bool(gone))
+    rows = {(space.scope, entry_id) for entry_id in logged if not _is_kept(index, space.scope, entry_id)}
+    # They join the ids of archive/lifted.md, with the scope in place of a path.
+    before = set(index.db.execute("SELECT * FROM lifted WHERE path = ?", (space.scope,)))
+    index.db.execute("DELETE FROM lifted WHERE path = ?", (space.scope,))
+    index.db.executemany("INSERT INTO lifted VALUES (?, ?)", rows)
+    return rows != before
