@@ -16,7 +16,6 @@ _CORRECTS = lexicon.pattern("CORRECTS", re.IGNORECASE)
 _NOW = lexicon.pattern("NOW", re.IGNORECASE)
 _PADDING = lexicon.pattern("PADDING", re.IGNORECASE)
 _CHOICE = lexicon.pattern("CHOICE", re.IGNORECASE)
-_MEASURE = lexicon.pattern("MEASURE", re.IGNORECASE)
 _ADDS = lexicon.pattern("ADDS", re.IGNORECASE)
 _NUMBER = lazy(r"(?i)(?<![a-z\d.-])v?\d")
 
@@ -26,8 +25,6 @@ class Setting(NamedTuple):
     link: str
     """The words between subject and value. Empty for a verb of change, which fits any."""
     value: str
-    measure: str = ""
-    """The last word of the subject, if it only says what kind of amount the value is."""
 
 
 class Revision(NamedTuple):
@@ -57,16 +54,9 @@ def _parts(name: str, clause: str) -> dict[str, str]:
     return next((lexicon.groups(match) for match in matches if match), {})
 
 
-def _named(subject: str, link: str, value: str) -> Setting:
-    measure = _MEASURE.search(subject := subject.strip()) if _NUMBER.search(value) else None
-    if measure and (rest := key_terms(subject[: measure.start()])):
-        return Setting(rest, link, value, measure[0].lower())
-    return Setting(key_terms(subject), link, value)
-
-
 def _setting(clause: str) -> Setting | None:
     parts = _parts("SETTINGS", " ".join(_NOW.sub(" ", clause).split()))
-    return _named(parts.get("subject", ""), parts["link"].lower(), parts["value"]) if parts else None
+    return Setting(key_terms(parts.get("subject", "")), parts["link"].lower(), parts["value"]) if parts else None
 
 
 @lru_cache(maxsize=1024)
@@ -85,7 +75,7 @@ def revision_in(text: str) -> Revision | None:
             if "old" in parts:
                 dropped.append(key_terms(parts["old"]))
             elif "new" in parts:
-                settings.append(_named(parts.get("subject", ""), "", parts["new"]))
+                settings.append(Setting(key_terms(parts.get("subject", "")), "", parts["new"]))
         elif (corrects or _NOW.search(clause)) and not _ADDS.search(clause) and (setting := _setting(clause)):
             adopted |= key_terms(setting.value)
             settings.append(setting)
@@ -101,7 +91,6 @@ def revision_in(text: str) -> Revision | None:
 def _gives_other_value(new: Setting, old: Setting, corrects: bool) -> bool:
     return (
         (new.subject <= old.subject if corrects else new.subject == old.subject)
-        and (new.measure == old.measure or not (new.measure and old.measure))
         and new.link in ("", old.link)
         and bool(_NUMBER.search(new.value)) == bool(_NUMBER.search(old.value))
         and not key_terms(new.value) <= key_terms(old.value)

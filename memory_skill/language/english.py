@@ -255,8 +255,6 @@ CHANGE_JOINT = r" (?:because|since|so|and|but|after) "
 _US = r"(?:(?:we|i)(?:'ve|'re|'m| have| are| am)? )?(?:decided to )?"
 _THING = r"[^ ]+(?: [^ ]+){0,3}?"
 _FOR = r"(?: (?:for|as|in|on|from) (?P<purpose>.+))?"
-_ADJUSTED = r"(?:raised|lowered|increased|decreased|reduced|bumped|cut|extended|shortened|doubled|halved)"
-_AMOUNT = r"(?: up| down)?(?: from [^ ]+(?: [^ ]+){0,3}?)? to (?P<new>[$v]?\d.*)"
 _WENT = r"(?:switch(?:ed|ing)?|mov(?:ed|ing)|migrat(?:ed|ing)|changed|upgraded|downgraded|renamed|went back|reverted)"
 # Each fits a whole clause. The first that matches is used.
 REVISIONS = (
@@ -274,8 +272,6 @@ REVISIONS = (
     rf"""(?P<old>{_THING}) (?:is|are|was|has been) (?:now )?(?:gone|out|dead|retired|dropped|decommissioned
         |no longer used)(?: now)?""",
     rf"{_US}(?:{_WENT}(?: over)? to|went with|go(?:ing)? with|now use) (?P<new>{_THING})(?: for (?P<subject>.+))?",
-    rf"(?P<subject>.{{1,40}}?) (?:was|were|got|ha(?:s|ve) been) {_ADJUSTED}{_AMOUNT}",
-    rf"{_US}{_ADJUSTED} (?P<subject>.{{1,40}}?){_AMOUNT}",
     rf"{_US}{_WENT} (?P<subject>{_THING}) (?:over )?to (?P<new>.+)",
     rf"(?P<subject>{_THING}) (?:has |have |was |has been )?{_WENT} to (?P<new>.+)",
 )
@@ -283,16 +279,12 @@ REVISIONS = (
 COMPLAINTS = (r"not (?P<old>[^ ]+(?: [^ ]+)?)", r"(?P<old>[^ ]+) (?:was|were|kept|is too|got too|\w+n't) .+")
 REVISION_HINT = r"""switch|mov|migrat|chang|graded|renam|revert|went|replac|supersed|swap|drop|ditch|traded|took over
     |instead|abandon|retired|scrap|uninstall|rid of|up on|using|\boff\b|done with|more\b|longer|gone|\bout\b|dead|decomm
-    |go(?:ing)? with|\bnow|these days|here on|raised|lowered|creased|reduced|bumped|\bcut |extended|shortened|doubled
-    |halved"""
-# What an amount measures may go unsaid: "the timeout value" is "the timeout".
-MEASURE = r" (?:value|setting|duration|length|size|count)$"
+    |go(?:ing)? with|\bnow|these days|here on"""
 ADDS = r"\b(?:also|as well|too$)\b"
 SETTINGS = (
     rf"(?:.+ )?(?P<link>use) (?P<value>{_THING}) (?:for|as) (?P<subject>.+)",
-    r"""(?P<subject>.{1,40}?) (?P<link>(?:(?:is|are) (?:\w+ )?|(?:goes|\w+ed|(?:go|come|run|live|listen|start|end
-        |ship|happen|meet|open|close|expire|land)s?|takes? place)(?: out| up| off)? )(?:in|on|at|to|with|through|via|by)
-        |is|are|uses?) (?P<value>[^ ]+(?: [^ ]+){0,2}|\$?\d[^ ]*(?: [^ ]+)? (?:per|an?|every) [^ ]+(?: [^ ]+){0,2})""",
+    r"""(?P<subject>.{1,40}?) (?P<link>(?:(?:is|are) (?:\w+ )?|(?:go|goes|runs?|lives?|listens?|starts?|\w+ed) )(?:in|on
+        |at|to|with|through|via|by)|is|are|uses?) (?P<value>[^ ]+(?: [^ ]+){0,2})""",
 )
 # It says what is used.
 CHOICE = r"""\b(?:us(?:e|es|ing)|chose|picked|decided|prefers?|with|via|through|always
