@@ -16,6 +16,7 @@ from ..language.inference import heading_type, is_finished, reports_work
 from ..language.patterns import lazy
 from ..language.prose import shorten
 from ..language.sameness import is_negated
+from ..language.standing import without_label
 from ..language.statements import key_terms
 from ..language.terms import FRAMING, STOP_CHARACTERS, is_ideographic, run_terms, runs
 from ..search.graph import contradictions
@@ -25,7 +26,6 @@ _LISTED = 8
 _SAMPLE = 3000
 _OPEN_DAYS = 30
 _SAME_TASK = 0.8
-_LABEL = lazy(r"^(?:\[ \]\s*)?(?:[^:：\n]{1,12}[:：])?")
 # A time or number before a title, and what is in brackets after it.
 _ASIDE = lazy(r"^[\d\W]+|[(（][^()（）]{0,60}[)）]")
 
@@ -107,7 +107,7 @@ def _open_tasks(view: View, day: date) -> list[Entry]:
     done = [(e.date or "", key_terms(e.content)) for e in reports if e.trusted and not is_negated(e.content)]
 
     def is_done(task: Entry) -> bool:
-        words = key_terms(_LABEL.sub("", task.content))
+        words = key_terms(without_label(task.content))
         return len(words) > 1 and any(
             (task.date or "") < when and len(words & said) >= _SAME_TASK * len(words) for when, said in done
         )
