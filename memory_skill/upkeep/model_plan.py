@@ -36,13 +36,10 @@ def _proposal(view: View, scope: str, asked: object, used: set[str], author: str
     if len(entries) not in operation.ids:
         more = " or more" if len(operation.ids) > 1 else ""
         raise InvalidInput(f"{name} takes {operation.ids.start}{more} of the ids, not {len(entries)}")
-    if name in ("note", "overview"):
+    if operation.writes_anew:
         entries = _sources_of_names(view, scope, entries, str(asked.get("content"))[: limits.ENTRY_CHARS]) + entries
-    ids = {entry.id for entry in entries}
-    # Sources may be cited again and again; an entry is changed only once.
-    changed = ids if name not in ("note", "overview", "outdated", "supersede") else set()
-    changed |= {entry.id for entry in entries[:-1]} if name == "supersede" else set()
-    if used & changed or len(ids) < len(entries):
+    changed = {entry.id for entry in operation.changes(entries)}
+    if used & changed or len({entry.id for entry in entries}) < len(entries):
         raise InvalidInput("an id is used twice. Give each entry one operation")
     if any(e.state or e.kind == RETIRED or e.shape == "summary" or MASK in e.content for e in entries):
         raise InvalidInput("one of its entries is retired or holds a secret")

@@ -109,7 +109,7 @@ NOTE = Step(
     "note",
     _add_notes,
     sources=_sources_unless_written,
-    operation=Operation("note", _ANY, _ask_for_note),
+    operation=Operation("note", _ANY, _ask_for_note, changes=lambda _: [], writes_anew=True),
     editable=True,
     only_once=True,
 )
@@ -117,7 +117,8 @@ OVERVIEW = Step(
     _OVERVIEW,
     _set_overview,
     sources=_sources_unless_written,
-    operation=Operation(_OVERVIEW, _ANY, _ask_for_overview),
+    operation=Operation(_OVERVIEW, _ANY, _ask_for_overview, changes=lambda _: [], writes_anew=True),
     editable=True,
 )
-OUTDATED = Step("outdated", _mark, operation=Operation("outdated", _TWO_OR_MORE, _ask_to_mark), urgent=True)
+_ASK_TO_MARK = Operation("outdated", _TWO_OR_MORE, _ask_to_mark, changes=lambda _: [])
+OUTDATED = Step("outdated", _mark, operation=_ASK_TO_MARK, urgent=True)

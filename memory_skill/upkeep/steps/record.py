@@ -110,6 +110,10 @@ class Operation:
     """How many entries it takes."""
     check: Callable[[list[Entry], JsonLike, str], Proposal]
     """From the entries, the operation as it was given and the reason, to a proposal. Raises InvalidInput."""
+    changes: Callable[[list[Entry]], list[Entry]] = list
+    """Those of its entries that it changes. Sources may be cited again and again; an entry is changed only once."""
+    writes_anew: bool = False
+    """Its text is new, and may use names from entries that it does not cite."""
 
 
 @dataclass(frozen=True)

@@ -108,5 +108,5 @@ def _supersede(change: Change, batch: Batch) -> None:
                 add_within_budget(change, [newer])
 
 
-_ASK_TO_SUPERSEDE = Operation("supersede", range(2, MANY), _ask_to_supersede)
+_ASK_TO_SUPERSEDE = Operation("supersede", range(2, MANY), _ask_to_supersede, changes=lambda entries: entries[:-1])
 CONTRADICTION = Step("contradiction", _supersede, _find_contradictions, operation=_ASK_TO_SUPERSEDE, urgent=True)
