@@ -55,6 +55,7 @@ def home(tmp_path, monkeypatch, safe_path):
         "USERPROFILE": folder,
         "MEMORY_SKILL_CACHE": tmp_path / "cache",
         "HF_HOME": _MODEL_CACHE,
+        "GIT_CEILING_DIRECTORIES": tmp_path.resolve().parent,  # memory or a repository further up is not the test's
         "GIT_CONFIG_NOSYSTEM": 1,
         "GIT_TEST_FSYNC": 0,
         "NO_PROXY": f"127.0.0.1,localhost,{os.environ.get('NO_PROXY', '')}",

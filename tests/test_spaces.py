@@ -3,6 +3,7 @@
 import pytest
 
 from memory_skill import InvalidInput, Memory
+from memory_skill.storage.spaces import find_root
 from support.project import Project, contents, entries
 
 
@@ -128,3 +129,11 @@ def test_an_id_that_format_1_gave_to_a_line_in_a_folder_stays_valid(project, mem
     assert (contents(memory), memory.check().problems) == (["Deploy on Fridays"], [])
     memory.forget(former, purge=True)
     assert project.read("api/notes.md") == ""
+
+
+def test_the_search_for_memory_stops_below_gits_ceiling(project, monkeypatch):
+    project.write("/MEMORY.md", "- A stray note\n")
+    (inner := project.root / "inner").mkdir()
+    assert find_root(inner) == project.root
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(project.root))
+    assert find_root(inner) == inner

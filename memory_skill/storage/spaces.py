@@ -142,11 +142,11 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
     origin = Path(os.path.realpath(os.path.expanduser(start) if start is not None else os.getcwd()))
     if not origin.is_dir():
         raise InvalidInput(f"{origin} is not a folder. Check the path, or create it with `memory-skill init DIR`.")
-    nearest = None
+    nearest, ceilings = None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
     for folder in (origin, *origin.parents):
         if folder == default_root() or _is_throwaway(folder):
             return nearest or default_root()
-        if is_home(folder):
+        if is_home(folder) or (folder != origin and str(folder) in ceilings):
             break
         if os.path.lexists(folder / ".git"):
             main = _main_checkout(folder)
