@@ -1,14 +1,15 @@
-"""Fit the logistic model in context/relevance.py, and print its `_WEIGHTS` table.
+"""Fit the logistic models in context/relevance.py, and print its `_WEIGHTS` table.
 
-    MEMORY_SKILL_EMBEDDER=local python fit_relevance.py --gate gate.jsonl.gz recall-*.jsonl.gz
+    MEMORY_SKILL_EMBEDDER=local python fit_relevance.py --set moments.jsonl real \\
+        --only deathwatch deepfusion minicode --exchanges exchanges.jsonl.gz --chats recall-*.jsonl.gz
 
-Without an embedder, only the first column is fitted and the second is printed as it stands.
+It reads data/moments-tune too. Without an embedder, the model for vectors is printed as it stands.
 
-The public data is not in this repository; docs/benchmarks.md names its sources. Files are JSON lines, plain or gzipped.
-A recall file is one set, with a memory on each line:
+The other data is not in this repository; docs/benchmarks.md names its sources. Files are JSON lines, plain or gzipped.
+moments.py describes `--set`. `--exchanges` has real messages from other projects, which stand for unrelated prompts:
+    {"user": "..."}
+Each of `--chats` has a memory on each line:
     {"entries": [{"date": "2025-01-01", "text": "..."}], "questions": [{"text": "..."}]}
-The gate file has a prompt on each line, of which only LCQMC's questions are used:
-    {"set": "lcqmc", "text": "..."}
 """
 
 import argparse
@@ -16,37 +17,42 @@ import json
 import os
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 from gate import read_rows
 from locomo import GREETINGS
+from moments import DATA, Moment, given, kind_of, own_set, place_of, workspaces
 from numpy.typing import NDArray
 from scratch import new_project, scratch_home
 
 from memory_skill import Memory
 from memory_skill.context import relevance
+from memory_skill.language.prose import language
 
-DATA = Path(__file__).with_name("data")
-UNRELATED_WEIGHT = 2
-FROM_EACH_OTHER_SET = 30
-# The first LCQMC questions are left for measuring silence.
-LCQMC_KEPT_BACK = 60
-# Just enough to hold a sign that never varies, such as the cosine without vectors, at 0.
-RIDGE = 0.1
+# How much each kind of example counts in all, whatever its number. Staying silent costs more than a needless block.
+SHARES = {
+    ("work", True): 230, ("work", False): 110, ("others", False): 50, ("chat", True): 40, ("chat", False): 40,
+    ("rules", True): 30, ("rules", False): 30, ("error", True): 30, ("error", False): 40,
+}  # fmt: skip
+DRAWN = 60
+# There are few errors to learn from.
+ERROR_SIGNS = ("base", "in_a_line", "covered", "explains")
+RIDGE = 0.3
 
 Signs = dict[str, float]
+Case = tuple[Path, list[tuple[str, Moment]]]
+"""A project, and its moments, each with its kind of example."""
 
 
-class Case(NamedTuple):
-    """A memory as (day, text), the prompts that it should answer, and those that it should not."""
-
-    entries: list[tuple[str, str]]
-    related: list[str]
-    unrelated: list[str]
+class Example(NamedTuple):
+    kind: str
+    related: bool
+    signs: Signs
 
 
 def first_half(text: str) -> str:
@@ -54,105 +60,107 @@ def first_half(text: str) -> str:
     return space.join(words[: len(words) // 2])
 
 
-def cases(recall_files: list[Path], gate_file: Path) -> Iterator[Case]:
-    sets = {path: read_rows(path) for path in sorted(recall_files)}
-    questions = {path: [item["text"] for row in rows for item in row["questions"]] for path, rows in sets.items()}
-    coding = [row["messages"][0]["content"] for row in read_rows(DATA / "gate-tune.jsonl") if not row["keep"]]
-    everyday = [row["text"] for row in read_rows(gate_file) if row["set"] == "lcqmc"][LCQMC_KEPT_BACK:]
-    chance = random.Random(0)
+def cases(arguments: argparse.Namespace, scratch: Path) -> Iterator[Case]:
+    chance, others = random.Random(0), sorted({row["user"] for row in read_rows(arguments.exchanges)})
 
-    def unrelated_to(own: Path) -> list[str]:
-        others = [texts for path, texts in questions.items() if path != own]
-        drawn = [text for texts in others for text in chance.sample(texts, min(len(texts), FROM_EACH_OTHER_SET))]
-        return [*GREETINGS, *coding, *everyday, *drawn]
+    def unrelated(kind: str, prompts: list[str]) -> list[tuple[str, Moment]]:
+        return [(kind, {"prompt": text, "needs": []}) for text in chance.sample(prompts, min(len(prompts), DRAWN))]
 
-    def entries_of(row: dict[str, Any]) -> list[tuple[str, str]]:
-        return [(entry["date"], entry["text"]) for entry in row["entries"]]
-
-    for path, rows in sets.items():
-        for row in rows:
-            yield Case(entries_of(row), [item["text"] for item in row["questions"]], unrelated_to(path))
-
-    # The public sets have no short prompts about coding rules. The lessons stand among other notes, as rules do in use;
-    # alone, the signs `entries` and `rivals` would be the same.
-    by_size = sorted(
-        ((path, row) for path, rows in sets.items() for row in rows), key=lambda item: len(item[1]["entries"])
-    )
-    path, row = by_size[len(by_size) // 2]
+    for root, moments in [
+        *workspaces(*arguments.set, arguments.only, scratch),
+        *workspaces(*own_set("tune"), None, scratch),
+    ]:
+        code = language(" ".join(moment.get("prompt", "") for moment in moments))
+        own = [("error" if "error" in each else "work", each) for each in moments if kind_of(each) != "call"]
+        yield root, own + unrelated("others", [text for text in others if language(text) == code])
+    # A new user has a handful of rules.
     for file in sorted(DATA.glob("lessons-tune-*.json")):
         pairs = json.loads(file.read_text("utf-8"))["lessons"]
-        lessons = [("2026-01-01", f"[lesson] {stored}") for stored, _ in pairs]
-        yield Case(lessons + entries_of(row), [first_half(reworded) for _, reworded in pairs], unrelated_to(path))
+        for some, rest in ((pairs[:3], pairs[3:15]), (pairs[15:40], pairs[:15])):
+            asked = [("rules", {"prompt": first_half(reworded), "needs": [stored[:20]]}) for stored, reworded in some]
+            root = new_project(scratch, [("2026-01-01", f"[lesson] {stored}") for stored, _ in some])
+            yield (
+                root,
+                asked
+                + unrelated("rules", [*GREETINGS, *chance.sample(others, 30), *(first_half(text) for _, text in rest)]),
+            )
+    sets = {path: read_rows(path) for path in sorted(arguments.chats)}
+    for path, rows in sets.items():
+        foreign = [item["text"] for other in sets if other != path for row in sets[other] for item in row["questions"]]
+        for row in rows[:2]:
+            asked = [
+                ("chat", {"prompt": item["text"], "needs": [""]}) for item in chance.sample(row["questions"], DRAWN)
+            ]
+            root = new_project(scratch, [(entry["date"], entry["text"]) for entry in row["entries"]])
+            yield root, asked + unrelated("chat", [*GREETINGS, *chance.sample(foreign, 30), *chance.sample(others, 30)])
 
 
-def signs_of(memory: Memory, prompt: str) -> Signs | None:
-    """What the product weighs for this prompt. None when it has no hit, and so nothing to judge."""
-    seen: list[Signs] = []
-    original = relevance._signs
+def gather(all_cases: list[Case], vectors: bool) -> list[Example]:
+    """A prompt whose needed memory is not found teaches nothing about when to speak."""
+    examples, seen = [], []
 
-    def record(*args: Any) -> Signs:
-        seen.append(original(*args))
-        return seen[-1]
+    def record(evidence: relevance.Evidence, of_error: bool = False) -> float:
+        seen.append(evidence.signs())
+        return 1.0
 
-    with patch.object(relevance, "_signs", record):
-        memory.recall_for_prompt(prompt)
-    return seen[0] if seen else None
-
-
-def gather(all_cases: list[Case], scratch: Path, vectors: bool) -> list[tuple[Signs, bool]]:
-    examples = []
-    for number, case in enumerate(all_cases, 1):
-        print(f"{'With' if vectors else 'Without'} vectors: memory {number} of {len(all_cases)}", file=sys.stderr)
-        with Memory(new_project(scratch, case.entries), settings={} if vectors else {"embedder": "none"}) as memory:
-            for related, prompts in ((True, case.related), (False, case.unrelated)):
-                examples += [(signs, related) for prompt in prompts if (signs := signs_of(memory, prompt))]
+    for root, moments in all_cases:
+        with (
+            Memory(root, settings={} if vectors else {"embedder": "none"}) as memory,
+            patch.object(relevance.Evidence, "likelihood", record),
+        ):
+            for kind, moment in moments:
+                seen.clear()
+                text = given(memory, moment)
+                if seen and (not moment["needs"] or place_of(moment["needs"], text) is not None):
+                    examples.append(Example(kind, bool(moment["needs"]), seen[0]))
             # A failed embedder falls back to words, which would spoil the fit unseen.
             if notices := memory.notices():
                 sys.exit(notices[0])
     return examples
 
 
-def fit(examples: list[tuple[Signs, bool]]) -> Signs:
-    """Logistic regression by Newton's method. The two classes are balanced, then unrelated prompts count twice."""
-    names = list(examples[0][0])
-    signs = np.array([[row[name] for name in names] for row, _ in examples], dtype=float)
-    related = np.array([label for _, label in examples])
-    counts = np.where(related, 1 / related.mean(), UNRELATED_WEIGHT / (1 - related.mean())) / 2
+def fit(examples: list[Example], names: list[str]) -> Signs:
+    """Logistic regression by Newton's method."""
+    signs = np.array([[example.signs[name] for name in names] for example in examples], dtype=float)
+    related, sizes = np.array([example.related for example in examples]), Counter(each[:2] for each in examples)
+    counts = np.array([SHARES[example[:2]] / sizes[example[:2]] for example in examples])
     weights: NDArray[np.float64] = np.zeros(len(names))
     for _ in range(50):
         likelihood = 1 / (1 + np.exp(-signs @ weights))
         slope = signs.T @ (counts * (likelihood - related)) + RIDGE * weights
         curvature = (signs.T * counts * likelihood * (1 - likelihood)) @ signs + RIDGE * np.eye(len(names))
         weights -= np.linalg.solve(curvature, slope)
-    shown = signs @ weights >= 0
-    print(
-        f"Shown for {shown[related].mean():.3f} of {related.sum()} related prompts"
-        f" and {shown[~related].mean():.3f} of {(~related).sum()} unrelated ones that have a hit",
-        file=sys.stderr,
-    )
-    return dict(zip(names, weights.tolist(), strict=True))
+    shown = Counter(example[:2] for example, value in zip(examples, signs @ weights, strict=True) if value >= 0)
+    for (kind, is_related), size in sorted(sizes.items()):
+        print(
+            f"{kind}, {'' if is_related else 'un'}related: shown for {shown[kind, is_related]} of {size}",
+            file=sys.stderr,
+        )
+    return {name: round(weight, 2) for name, weight in zip(names, weights.tolist(), strict=True) if round(weight, 2)}
+
+
+def fit_prompts(examples: list[Example]) -> Signs:
+    return fit([example for example in examples if example.kind != "error"], list(examples[0].signs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("recall", nargs="+", type=Path, help="the recall sets")
-    parser.add_argument("--gate", required=True, type=Path, help="the file with LCQMC's questions")
+    parser.add_argument("--set", required=True, nargs=2, type=Path, metavar=("MOMENTS", "FOLDERS"))
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="the projects of the set to fit on")
+    parser.add_argument("--exchanges", required=True, type=Path)
+    parser.add_argument("--chats", required=True, nargs="+", type=Path)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the vectors for the next run")
     arguments = parser.parse_args()
-    all_cases = list(cases(arguments.recall, arguments.gate))
     with scratch_home() as scratch:
         if arguments.cache:
             os.environ["MEMORY_SKILL_CACHE"] = str(arguments.cache.resolve())
-        by_words = fit(gather(all_cases, scratch, vectors=False))
+        all_cases = list(cases(arguments, scratch))
+        examples, models = gather(all_cases, vectors=False), dict(relevance._WEIGHTS)
+        models["words"] = fit_prompts(examples)
+        models["error"] = fit([example for example in examples if example.kind == "error"], list(ERROR_SIGNS))
         if os.environ.get("MEMORY_SKILL_EMBEDDER", "none") != "none":
-            with_vectors = fit(gather(all_cases, scratch, vectors=True))
-        else:
-            print("No embedder is set, so the second column is not fitted.", file=sys.stderr)
-            with_vectors = {name: pair[1] for name, pair in relevance._WEIGHTS.items()}
-    print("_WEIGHTS = {")
-    for name, weight in by_words.items():
-        print(f'    "{name}": ({round(weight, 2)}, {round(with_vectors.get(name, 0.0), 2)}),')
-    print("}")
+            models["vectors"] = fit_prompts(gather(all_cases, vectors=True))
+    print(f"_WEIGHTS: dict[str, dict[str, float]] = {models}".replace("'", '"'))
 
 
 if __name__ == "__main__":

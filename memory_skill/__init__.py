@@ -1,8 +1,25 @@
 """Long-term memory for AI agents, kept in plain markdown."""
 
 from .core.errors import Conflict, InvalidInput, MemorySkillError, ModelError, NotFound, StorageError
-from .core.results import Hit, Outcome, Result
-from .memory import Memory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .core.results import Hit, Outcome, Result
+    from .memory import Memory
+else:
+
+    def __getattr__(name: str) -> object:
+        """They are loaded on first use, since most hooks for tool calls need none of them."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import memory
+        from .core import results
+
+        return getattr(memory if name == "Memory" else results, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__ = "0.1.0"
 __all__ = [

@@ -152,6 +152,8 @@ class Memory:
         long_term: bool = False,
         scope: str = PROJECT,
         not_secret: bool | None = None,
+        paths: Sequence[str] | None = None,
+        commands: Sequence[str] | None = None,
     ) -> Outcome:
         """Remember one specific, self-contained fact with its reason. Secrets are redacted and repeats detected."""
         from .core.fields import metadata
@@ -160,7 +162,7 @@ class Memory:
         meta = metadata(
             memory_type=memory_type, importance=importance, confidence=confidence, source_type=source_type, tags=tags,
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
-            not_secret=not_secret,
+            not_secret=not_secret, paths=paths, commands=commands,
         )  # fmt: skip
         return store(self._session, Note(content, meta, long_term, _scope(scope), [supersedes] if supersedes else []))
 
@@ -228,6 +230,33 @@ class Memory:
         from .context.prompt import recall_for_prompt
 
         return recall_for_prompt(self._session, prompt, conversation, top_k, budget, threshold, similarities)
+
+    @operation
+    def recall_for_call(
+        self, files: Sequence[str] = (), command: str = "", conversation: str = "", budget: int | None = None
+    ) -> results.Context:
+        """Before editing these files or running this command: the rules and pitfalls about them, or nothing."""
+        from .context.actions import recall_for_call
+
+        return recall_for_call(self._session, files, command, conversation, budget)
+
+    def expect_calls(self, folder: str) -> None:
+        """After `recall_for_call`, so that later hooks in this folder need not open the memory to find nothing."""
+        self._session.index.leave_shortcut(folder)
+
+    @operation
+    def standing_rules(self, budget: int | None = None, conversation: str = "") -> results.Context:
+        """For a sub-agent: the brief's rules, and nothing else."""
+        from .context.brief import standing_rules
+
+        return standing_rules(self._session, budget, conversation)
+
+    @operation
+    def recall_for_error(self, error: str, conversation: str = "", budget: int | None = None) -> results.Context:
+        """After a failure with this output: its cause and fix if it was seen before, or nothing."""
+        from .context.actions import recall_for_error
+
+        return recall_for_error(self._session, error, conversation, budget)
 
     @operation
     def orient(
@@ -299,6 +328,8 @@ class Memory:
         expires: Day = None,
         pinned: bool | None = None,
         not_secret: bool | None = None,
+        paths: Sequence[str] | None = None,
+        commands: Sequence[str] | None = None,
     ) -> results.Updated:
         """Change only the given fields of a memory. Its id stays. When a fact has changed, store with supersedes."""
         from .core.fields import metadata
@@ -307,7 +338,7 @@ class Memory:
         meta = metadata(
             memory_type=memory_type, importance=importance, confidence=confidence, tags=tags,
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
-            not_secret=not_secret,
+            not_secret=not_secret, paths=paths, commands=commands,
         )  # fmt: skip
         return update(self._session, memory_id, content, meta)
 

@@ -171,7 +171,7 @@ TOOLS = {
         Tool("search", "reads", hidden="explain conversations"),
         Tool("fetch", "reads", core=""),
         Tool("list", "reads", core="limit offset date topic"),
-        Tool("update_memory", "destroys", core="content", hidden="not_secret"),
+        Tool("update_memory", "destroys", core="content", hidden="not_secret paths commands"),
         Tool("forget", "destroys", core="memory_id"),
         Tool("drafts", "reads", core="", hidden="limit"),
         Tool("judge", "adds", core=""),

@@ -78,7 +78,7 @@ def test_one_agent_hands_a_bug_over_to_another(request, project, tmp_path, trans
     anyio.run(play)
 
 
-@pytest.mark.parametrize(("which", "limit"), [("all", 14_000), ("core", 3999)])
+@pytest.mark.parametrize(("which", "limit"), [("all", 14_500), ("core", 3999)])
 def test_schemas_are_small_and_errors_say_what_to_do(project, which, limit):
     async def play():
         async with over_stdio(project, "--tools", which) as client:

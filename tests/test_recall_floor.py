@@ -15,8 +15,8 @@ from support.project import contents
 
 DATA = Path(__file__).parent / "data" / "recall"
 QUESTIONS = yaml.safe_load((DATA / "questions.yaml").read_text("utf-8"))
-# Mean reciprocal rank is 0.734 today. When it rises, raise the floor, or losing a signal may stay above it.
-FLOOR = 0.732
+# Mean reciprocal rank is 0.742 today. When it rises, raise the floor, or losing a signal may stay above it.
+FLOOR = 0.741
 TOP = 5
 
 # Each signal, and the value that switches it off.

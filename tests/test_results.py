@@ -31,6 +31,7 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
     calls = {
         "connect": (a, b, "causes"), "fetch": (a,), "explore": (a,), "disconnect": (a, b), "list": (),
         "update": (a, None, None, 0.6), "recall_for_prompt": ("the timeout",), "orient": (), "awaken": (),
+        "recall_for_call": (["a.py"],), "recall_for_error": ("Timed out",), "standing_rules": (),
         "save_context": ("work", "timeout"), "restore_context": (), "list_contexts": (5, 0, None, True),
         "save_artifact": ("/a.txt", "text"), "retrieve_artifact": ("/a.txt",), "list_artifacts": (),
         "delete_artifact": ("/a.txt",), "reflect": (), "compact": (), "review": (), "promote": (b,), "undo": (),

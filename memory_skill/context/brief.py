@@ -227,6 +227,18 @@ def load(session: Session, budget: int | None, injected: Mapping[Path, int], con
     return brief
 
 
+def standing_rules(session: Session, budget: int | None, conversation: str) -> Context:
+    budget = validation.whole("budget", session.settings.budget if budget is None else budget, _SMALLEST_BUDGET)
+    lasting = Lasting(session.view, budget, {})
+    say = phrases_for(session, lasting.entries[:40])
+    shown = Shown(session.view, lasting.entries, say)
+    rules = Section(say("rules"), lasting.rules(say), shown)
+    rules.fill(budget - len("\n".join([OPEN, say("preamble"), CLOSE])))
+    if conversation:
+        set_given(session.workspace.state, conversation, shown.whole)
+    return Context(text="\n".join([OPEN, say("preamble"), *rules.render(), CLOSE]) if rules.lines else "")
+
+
 def orient(session: Session, conversation: str, identity: bool, recent: bool, injected: Mapping[Path, int]) -> Context:
     """The standing context for a host that asks for it on every turn."""
     from .reflection import active_topics

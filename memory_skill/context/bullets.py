@@ -6,6 +6,7 @@ from functools import partial
 from ..core.entry import Entry
 from ..core.vocabulary import GENERIC_TITLES
 from ..language import lexicon
+from ..language.days import with_dates
 from ..language.prose import main_language, quoted, shorten
 from ..session import Session
 
@@ -23,23 +24,25 @@ def topic_of(heading: tuple[str, ...], limit: int = 60) -> str:
     return " > ".join(shorten(title, limit) for title in heading[-2:] if title not in GENERIC_TITLES)
 
 
-def bullet(entry: Entry, say: Phrases, limit: int | None = None, dated: bool = True, prefix: str = "") -> str:
-    """An entry whole, or as a summary marked with an ellipsis when it is longer than `limit`."""
-    text = entry.content
-    if limit is not None and len(text) > limit:
-        described = entry.meta.get("description", text)
-        lead = text.partition("\n\n")[0]
-        summary = f"{described}: {lead}" if described is not text and described != lead else lead
-        text = shorten(summary, limit - 1).rstrip("…。.:：") + "…"
-    notes = [
+def notes_on(entry: Entry, say: Phrases, of_its_file: bool = False) -> list[str]:
+    own = [
         say("unconfirmed") if entry.draft else "",
         say("when", entry.meta["when"]) if "when" in entry.meta else "",
         say("outdated", entry.outdated_by) if entry.outdated_by else "",
         *(say(*mark) for mark in entry.marks),
         say("assistant") if entry.origin == "assistant" else "",
-        say("global") if entry.scope == "global" else "",
-        entry.date if dated else "",
-        entry.id,
     ]
+    return list(filter(None, [*([] if of_its_file else own), say("global") if entry.scope == "global" else ""]))
+
+
+def bullet(entry: Entry, say: Phrases, limit: int | None = None, dated: bool = True, prefix: str = "") -> str:
+    """An entry whole, or as a summary marked with an ellipsis when it is longer than `limit`."""
+    text = with_dates(entry.content, entry.date)
+    if limit is not None and len(text) > limit:
+        described = entry.meta.get("description", text)
+        lead = text.partition("\n\n")[0]
+        summary = f"{described}: {lead}" if described is not text and described != lead else lead
+        text = shorten(summary, limit - 1).rstrip("…。.:：") + "…"
+    notes = [*notes_on(entry, say), entry.date if dated else "", entry.id]
     body = f"{prefix}{text}".replace("\n\n", "\n").replace("\n", "\n  ")
     return quoted(f"- {body} [{'; '.join(filter(None, notes))}]")

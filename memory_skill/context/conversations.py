@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..storage.disk import read_json, write_json
-from ..storage.registry import short_key
+from ..storage.paths import short_key
 
 _KEPT_SECONDS = 30 * 86_400
 

@@ -1,19 +1,25 @@
-"""What to add to one prompt: entries and quotations that bear on it and are new to this conversation, or nothing."""
+"""What to add to one prompt: answers and quotations that bear on it and are new to this conversation, or nothing."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..core import limits, validation
-from ..core.entry import Entry
-from ..core.injection import CLOSE, OPEN, strip_injected
-from ..core.results import Context, Hit
-from ..core.vocabulary import RECORD_FOLDER
+from ..core.entry import LOG
+from ..core.injection import strip_injected
+from ..core.results import Context
+from ..core.vocabulary import RECORD_FOLDER, STANDING_TYPES
+from ..language import roles
+from ..language.patterns import lazy
 from ..search.recall import rank
 from ..session import Session
-from .bullets import bullet, phrases_for, topic_of
-from .conversations import given_to, set_given
-from .newer import may_be_given, newer_than
-from .relevance import relevant
+from .excerpts import Unit, units_of
+from .giving import Giving
+from .relevance import Evidence
+
+_PATH_OR_IDENTIFIER = lazy(r"(?a)(?<![\w./-])[\w.-]{2,60}(?:/[\w./-]{0,60}|_\w{1,60}|\.[a-z]{2,4}\b)")
+_LONGEST_REQUEST = 300
+_ERROR_CANDIDATES, _EXPLANATIONS = 8, 3
+_SPARE_UNITS, _HITS_PER_UNIT = 4, 3
 
 
 def query_in(prompt: str) -> str:
@@ -22,33 +28,50 @@ def query_in(prompt: str) -> str:
     return text if len(text) <= limits.QUERY_CHARS else f"{text[:half]}\n{text[-half:]}"
 
 
-def _with_newer(session: Session, chosen: list[tuple[Entry, float]], given: set[str]) -> list[tuple[Entry, float]]:
-    """Each possibly outdated entry after the newer one, and none that the conversation has."""
-    both: dict[str, tuple[Entry, float]] = {}
-    for entry, value in chosen:
-        for each in filter(None, [newer_than(session.view, entry), entry]):
-            both.setdefault(each.id, (each, value))
-    return [item for item in both.values() if item[0].id not in given]
+def evidence_for(
+    session: Session,
+    query: str,
+    most: int,
+    similarities: Mapping[str, float] | None,
+    only: Callable[[Unit], bool] | None = None,
+) -> Evidence | None:
+    if not (query and session.index.totals["entries"]):
+        return None
+    found, ranking = rank(session, query, _HITS_PER_UNIT * (most + _SPARE_UNITS), similarities=similarities)
+    units = list(filter(only, units_of(session.view, found, most + _SPARE_UNITS)))
+    return Evidence(session.index, ranking, units) if units else None
 
 
-def _entry_lines(
-    session: Session, chosen: list[tuple[Entry, float]], room: int, given: set[str]
-) -> tuple[list[str], list[Hit]]:
-    say = phrases_for(session, [entry for entry, _ in chosen])
-    lines, hits = [say("recalled")], list[Hit]()
-    room -= len(lines[0]) + 1
-    for position, (entry, value) in enumerate(chosen):
-        if (newer := newer_than(session.view, entry)) and newer.id not in given | {hit.id for hit in hits}:
-            continue
-        prefix = f"{topic}: " if (topic := topic_of(entry.heading, 40)) else ""
-        # One long entry may take half of what is left, unless it is the last.
-        share = room if position + 1 == len(chosen) else room // 2
-        line = bullet(entry, say, max(share - len(prefix) - 60, 60), prefix=prefix)
-        if len(line) < room:
-            lines.append(line)
-            hits.append(Hit.of(entry, value))
-            room -= len(line) + 1
-    return lines if hits else [], hits
+def _may_explain(unit: Unit) -> bool:
+    """A list of changes does not."""
+    is_told = unit.has(*roles.TROUBLE, roles.CAUTION) or any(entry.shape == "paragraph" for entry in unit.entries)
+    return is_told or unit.lead.kind != LOG or unit.lead.type in STANDING_TYPES or not unit.lead.in_task
+
+
+def explanations(session: Session, output: str, threshold: float, only_failures: bool = False) -> list[Unit]:
+    """Of the error in a program's output, if it was seen before."""
+    from ..language.failures import message_in
+
+    evidence = evidence_for(session, message_in(output, only_failures), _ERROR_CANDIDATES, {}, _may_explain)
+    return evidence.units[:_EXPLANATIONS] if evidence and evidence.likelihood(of_error=True) >= threshold else []
+
+
+def _relevant(
+    session: Session, query: str, most: int, threshold: float, close: Mapping[str, float] | None
+) -> list[Unit]:
+    evidence = evidence_for(session, query, most, close)
+    if not evidence or not threshold or evidence.likelihood() >= threshold:
+        return evidence.units if evidence else []
+    # What is pasted drowns the request, and may be an error that was seen before.
+    if len(lines := query.split("\n")) > 2:
+        if known := explanations(session, query, threshold, only_failures=True):
+            return known
+        request = "\n".join(line for line in (lines[0], lines[-1]) if len(line) <= _LONGEST_REQUEST)
+        if (own := evidence_for(session, request, most, {})) and own.likelihood() >= threshold:
+            return own.units
+    # A rule about the very path or identifier that the prompt names matters, however little else they share.
+    named, rules = _PATH_OR_IDENTIFIER.findall(query), [u for u in evidence.units if u.lead.type in STANDING_TYPES]
+    return [unit for unit in rules if any(name in unit.lead.content for name in named)]
 
 
 def recall_for_prompt(
@@ -62,25 +85,17 @@ def recall_for_prompt(
 ) -> Context:
     settings = session.settings
     top_k = validation.whole("top_k", settings.top_k if top_k is None else top_k, 1, limits.RECALL_HITS)
-    room = validation.whole("budget", settings.recall_budget if budget is None else budget, 200)
     threshold = validation.number("threshold", settings.recall_threshold if threshold is None else threshold)
-    query, state = query_in(prompt), session.workspace.state
-    given = given_to(state, conversation) if conversation else set()
-    room -= len(f"{OPEN}\n{CLOSE}")
-    chosen: list[tuple[Entry, float]] = []
-    if query and session.index.totals["entries"]:
-        found, ranking = rank(session, query, top_k + 5, similarities=similarities)
-        usable = [item for item in found if may_be_given(item[0])][:top_k]
-        chosen = _with_newer(session, [item[:2] for item in relevant(session.index, usable, ranking, threshold)], given)
-    lines, hits = _entry_lines(session, chosen, room, given)
-    if query and session.settings.keep_conversations and os.path.isdir(state / RECORD_FOLDER):
-        from .quotations import quotations
+    giving, query = Giving(session, "prompt", conversation, budget), query_in(prompt)
+    units = _relevant(session, query, top_k, threshold, similarities)[:top_k]
+    if query and settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER):
+        from .quotations import quotations, to_quote
 
-        # A quotation shows where things ended up, which a draft from one of its turns does not.
-        few = _entry_lines(session, [item for item in chosen if not item[0].draft], room // 2, given)
-        left, known = room - sum(len(line) + 1 for line in few[0]), given | {hit.id for hit in few[1]}
-        more, quoted = quotations(session, query, conversation, known, threshold, left)
-        lines, hits = (few[0] + more, few[1] + quoted) if quoted else (lines, hits)
-    if hits and conversation:
-        set_given(state, conversation, given | {hit.id for hit in hits})
-    return Context(text="\n".join([OPEN, *lines, CLOSE]) if hits else "", hits=hits)
+        if matches := to_quote(session, query, conversation, threshold):
+            both = Giving(session, "prompt", conversation, budget)
+            # A quotation shows where things ended up, which a draft from one of its turns does not.
+            both.add_units("recalled", [unit for unit in units if not unit.lead.draft], share=0.5)
+            if both.add(*quotations(session, query, matches, both.room, both.given)):
+                return both.finish()
+    giving.add_units("recalled", units)
+    return giving.finish()

@@ -1,68 +1,102 @@
-"""Whether a prompt is about anything in memory. Ranking always has a best hit; this says if it is worth showing."""
+"""Whether a prompt or an error is about anything in memory. Ranking always has a best hit; this says if to show it."""
 
+from collections.abc import Mapping, Sequence
 from math import exp, log
 
 from ..core.vocabulary import STANDING_TYPES
 from ..index.database import Index
-from ..language.patterns import lazy
-from ..language.terms import worth as worth_of
+from ..language import lexicon, roles
+from ..language.prose import has_cue
+from ..language.terms import is_ideographic, worth
 from ..language.thesaurus import is_category
+from ..search.bm25 import rarity
 from ..search.ranking import Ranking
-from ..search.recall import Found
+from .excerpts import Unit
 
-# A logistic model, fitted as docs/benchmarks.md describes: each sign's weight without vectors, and with them.
-_WEIGHTS = {
-    "base": (0.25, -1.52),
-    "shared": (2.44, 2.22),
-    "known": (3.13, 1.94),
-    "in_rule": (1.07, 0.6),
-    "rule_in_category": (2.73, 2.39),
-    "label": (1.65, 1.1),
-    "entries": (-0.18, -0.21),
-    "rivals": (-0.42, -0.77),
-    "cosine": (0.0, 11.79),
-}
-_PATH_OR_IDENTIFIER = lazy(r"(?a)(?<![\w./-])[\w.-]{2,60}(?:/[\w./-]{0,60}|_\w{1,60}|\.[a-z]{2,4}\b)")
-_SHARE_OF_BEST = 0.35
+# Logistic models, as benchmarks/fit_relevance.py prints them.
+_WEIGHTS: dict[str, dict[str, float]] = {
+    "words": {
+        "base": 0.46, "score": 1.68, "in_a_line": 0.71, "covered": -0.13, "explains": 0.15, "unknown": -4.0,
+        "long": -4.27, "short": 0.4, "entries": -0.52, "in_a_rule": 0.1, "category": 1.24, "new": -1.56,
+        "general": -2.75, "past": 1.01, "trouble": 0.68, "question": 0.67,
+    },
+    "vectors": {
 
-
-def _signs(index: Index, found: list[Found], ranking: Ranking) -> dict[str, float]:
-    query, matches, totals = ranking.query, ranking.matches, index.totals
-    worth = {term: worth_of(term) for term in query.own_terms}
-    known = sum(value for term, value in worth.items() if term in matches.frequency) / (sum(worth.values()) + 0.5)
-    worth |= {term: 0.5 * worth[word] for term, word in query.corrections.items()}
-    held = {number: matches.terms_of(number) for _, _, number in found}
-    shared = {number: sum(worth.get(term, 0) for term in terms) for number, terms in held.items()}
-    rules = [number for entry, _, number in found if entry.type in STANDING_TYPES]
-    best, in_rule = max(shared.values()), max((shared[number] for number in rules), default=0)
-    labelled = [entries for term, entries in matches.labelled.items() if worth_of(term) > 0.5]
-    return {
-        "base": 1.0,
-        "shared": log(0.3 + best),
-        "known": known,
-        "in_rule": min(in_rule, 1.5),
-        "rule_in_category": any(is_category(term) for number in rules for term in held[number]),
-        "label": any(number in entries for entries in labelled for number in held),
-        # The larger the memory, the more words match by chance. A rule has only the other rules for rivals.
-        "entries": log(max(totals["entries"], 10)),
-        "rivals": log(max(totals["standing" if rules and in_rule == best else "entries"], 10)),
-        "cosine": max(ranking.similarities.get(number, 0.0) for number in held),
-    }
+    },
+    "error": {
+        "base": -2.46, "in_a_line": 3.13, "covered": 1.07, "explains": 1.14,
+    },
+}  # fmt: skip
+_JUDGED = 3
+_UNSEEN_ENTRIES = 30
+"""A small memory says little of which words are rare, so it counts as this much larger."""
+_LONG_PROMPT, _SHORT_PROMPT = 12, 6
+# What moves a unit up or down, beside the 1 of the best hit.
+_SHARED, _EXPLAINS = 0.25, 0.15
 
 
-def _likelihood(index: Index, found: list[Found], ranking: Ranking) -> float:
-    # The vector of a single word is close to too much.
-    has_vectors = found[0][2] in ranking.similarities and ranking.query.words >= 2
-    evidence = sum(_WEIGHTS[name][has_vectors] * value for name, value in _signs(index, found, ranking).items())
-    return 1 / (1 + exp(-evidence))
+def _shared(terms: set[str], weights: Mapping[str, float]) -> float:
+    return sum(weights[term] for term in sorted(terms & weights.keys()))
 
 
-def relevant(index: Index, found: list[Found], ranking: Ranking, threshold: float) -> list[Found]:
-    """The hits worth showing. A threshold of 0 keeps them all."""
-    if not found or not threshold:
-        return found
-    if _likelihood(index, found, ranking) >= threshold:
-        return [item for item in found if item[1] >= _SHARE_OF_BEST * found[0][1]]
-    # A rule about the very path or identifier that the prompt names matters, however little else they share.
-    named = _PATH_OR_IDENTIFIER.findall(ranking.query.text)
-    return [item for item in found if item[0].type in STANDING_TYPES and any(name in item[0].content for name in named)]
+class Evidence:
+    """What a query shares with the units that were found for it, which it puts in order as answers."""
+
+    def __init__(self, index: Index, ranking: Ranking, units: Sequence[Unit]) -> None:
+        self._entries, self._ranking, query = index.totals["entries"] + _UNSEEN_ENTRIES, ranking, ranking.query
+        self._weights = {term: self._weight(term) for term in ranking.matches.terms}
+        typed = {term: term for term in query.own_terms} | query.corrections
+        self._telling = {t: weight for t, weight in self._weights.items() if t in typed and worth(typed[t]) > 0.5}
+        best = max(unit.score for unit in units) or 1
+        for unit in units:
+            unit.weigh(self._weights)
+            unit.score = unit.score / best + _SHARED * log(0.2 + _shared(unit.terms, self._telling))
+            unit.score += _EXPLAINS * unit.has(*roles.TROUBLE)
+            words = unit.terms & self._telling.keys() or unit.terms & self._weights.keys()
+            unit.why = ", ".join(sorted(words, key=lambda term: (-self._weights[term], term))[:6])
+        self.units = sorted(units, key=lambda unit: -unit.score)
+
+    def _weight(self, term: str) -> float:
+        """About 1 for a word that a single entry has."""
+        having = self._ranking.matches.frequency.get(term, 0)
+        return self._ranking.query.weights[term] * rarity(having, self._entries) / log(self._entries)
+
+    def _score(self, number: int) -> float:
+        """Its BM25, on that scale."""
+        matches, weights = self._ranking.matches, self._ranking.query.weights
+        parts = matches.terms_of(number).items()
+        return sum(part * self._weights[term] / (weights[term] * matches.terms[term].rarity) for term, part in parts)
+
+    def signs(self) -> dict[str, float]:
+        ranking, units = self._ranking, self.units[:_JUDGED]
+        query, matches = ranking.query, ranking.matches
+        unknown = sorted(query.own_terms.keys() - matches.frequency.keys() - set(query.corrections.values()))
+        # A pair of Chinese characters that no entry has is most often the seam between two words.
+        seams = [term for term in unknown if is_ideographic(term) and len(term) > 1]
+        new_words = sum(0.5 if is_ideographic(term) else worth(term) for term in unknown if term not in seams)
+        asked = sum(map(self._weight, query.own_terms)) - 0.7 * sum(map(self._weight, seams))
+        covered = max(_shared(unit.terms, self._weights) for unit in units) / (asked + 0.3)
+        rules = [unit for unit in units if unit.lead.type in STANDING_TYPES]
+        lines = [piece.terms | unit.title_terms for unit in units for piece in unit.pieces]
+        return {
+            "base": 1.0,
+            "score": log(0.1 + max(self._score(unit.number) for unit in units)),
+            "in_a_line": log(0.2 + max(_shared(line, self._telling) for line in lines)),
+            "covered": covered,
+            "explains": units[0].has(*roles.TROUBLE),
+            "unknown": new_words / (query.words + 0.5),
+            "long": max(log((1 + query.words) / _LONG_PROMPT), 0),
+            "short": max(1 - query.words / _SHORT_PROMPT, 0) * max(1 - 2 * covered, 0),
+            # The larger the memory, the more words match by chance.
+            "entries": log(self._entries / 300),
+            "in_a_rule": min(max((_shared(unit.terms, self._telling) for unit in rules), default=0), 1.5),
+            "category": any(is_category(term) for unit in rules for term in unit.terms & self._weights.keys()),
+            **{mood: has_cue(query.text, "MOODS", mood) for mood in lexicon.table("MOODS")},
+            "cosine": max(ranking.similarities.get(unit.number, 0.0) for unit in units),
+        }
+
+    def likelihood(self, of_error: bool = False) -> float:
+        # The vector of a single word is close to too much.
+        has_vectors = self.units[0].number in self._ranking.similarities and self._ranking.query.words >= 2
+        weights, signs = _WEIGHTS["error" if of_error else "vectors" if has_vectors else "words"], self.signs()
+        return 1 / (1 + exp(-sum(weight * signs[name] for name, weight in weights.items())))

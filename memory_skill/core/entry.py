@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, RELATIONS, UNTRUSTED_ORIGINS
+from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, GENERIC_TITLES, RELATIONS, UNTRUSTED_ORIGINS
 
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
@@ -45,6 +45,8 @@ class Entry:
     said_in: str | None = None
     """The instruction file, such as AGENTS.md, that says the same."""
     disagrees_with: str | None = None
+    step: int = 0
+    """Its number, in a numbered list."""
     former_id: str | None = None
     """For a line in a subfolder, the id that format 1 gave it, which ignored the folder."""
     marks: tuple[tuple[str, ...], ...] = ()
@@ -80,6 +82,12 @@ class Entry:
     @property
     def pinned(self) -> bool:
         return self.meta.get("pinned") == "yes" or "📌" in self.content[:8]
+
+    @property
+    def in_task(self) -> bool:
+        """Bullets of one task explain each other; notes that merely share a list do not."""
+        is_typed = self.kind in (LOG, TOPIC) and "id" not in self.meta and self.shape not in ("file", "summary")
+        return is_typed and bool(self.heading) and self.heading[0] not in GENERIC_TITLES
 
     @property
     def relations(self) -> list[tuple[str, str, float]]:

@@ -57,6 +57,8 @@ class Field(Frozen):
 
 _IMPORTANCE_HINT = "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 background"
 _KEYWORDS_HINT = "Other words that someone might search by"
+_PATHS_HINT = "Files, folders or globs: it is shown before one is edited"
+_COMMANDS_HINT = "Such as `git push`: it is shown before one is run"
 FIELDS = {
     field.key: field
     for field in (
@@ -67,6 +69,8 @@ FIELDS = {
         Field("tags", "list", "tags", most=limits.TAGS, searched=True, merged=True, promoted=True),
         Field("keywords", "list", "keywords", _KEYWORDS_HINT, most=20, searched=True, merged=True, promoted=True),
         Field("when", "text", "condition", "When it applies", searched=True, promoted=True),
+        Field("paths", "list", "paths", _PATHS_HINT, most=20, searched=True, merged=True, promoted=True),
+        Field("commands", "list", "commands", _COMMANDS_HINT, most=20, searched=True, merged=True, promoted=True),
         Field("expires", "day", "expires", "Last day on which it holds", promoted=True),
         Field("visibility", "choice", "visibility", choices=VISIBILITIES, default="normal"),
         Field("pinned", "flag", "pinned", "Always in the brief and in MEMORY.md"),

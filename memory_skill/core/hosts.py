@@ -8,6 +8,19 @@ from .frozen import Frozen
 
 # The moments at which a hook runs.
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
+BEFORE_CALL, AFTER_CALL, SUB_AGENT = "before_call", "after_call", "sub_agent"
+WITH_RESULT = "with_result"
+"""After a tool call, in a host that cannot add context before one."""
+
+_EVENTS = (
+    ("SessionStart", START),
+    ("UserPromptSubmit", PROMPT),
+    ("Stop", TURN_END),
+    ("PreCompact", FLUSH),
+    ("SessionEnd", FLUSH),
+    ("PreToolUse", BEFORE_CALL),
+    ("SubagentStart", SUB_AGENT),
+)
 
 Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, and `@` the host's own."""
@@ -43,13 +56,9 @@ class Host(Frozen):
     mcp_key: str = "mcpServers"
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
-    events: tuple[tuple[str, str], ...] = (
-        ("SessionStart", START),
-        ("UserPromptSubmit", PROMPT),
-        ("Stop", TURN_END),
-        ("PreCompact", FLUSH),
-        ("SessionEnd", FLUSH),
-    )
+    events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PostToolUse", AFTER_CALL))
+    tools: str = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
+    """Matches those that run commands and edit files."""
     longest_context: int = 1_000_000
     """Past this many characters it cuts a hook's text, or moves it to a file."""
     client: Client | None = None
@@ -176,6 +185,7 @@ CLAUDE_CODE = Host(
     hooks=(".claude/settings.local.json", "@/settings.json"),
     skills=(".claude/skills", "@/skills"),
     mcp=(".mcp.json", "~/.claude.json"),
+    events=(*_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
     longest_context=9500,
     client=_CLAUDE_CLIENT,
     instructions="CLAUDE.md",
@@ -199,6 +209,7 @@ CODEX = Host(
     skills=(".agents/skills", "~/.agents/skills"),
     mcp=(".codex/config.toml", "@/config.toml"),
     mcp_key="mcp_servers",
+    tools="Bash|apply_patch",
     longest_context=3200,  # about 2,500 tokens of Chinese
     client=_CODEX_CLIENT,
     instructions="AGENTS.md",
@@ -218,7 +229,9 @@ GEMINI = Host(
         ("AfterAgent", TURN_END),
         ("PreCompress", FLUSH),
         ("SessionEnd", FLUSH),
+        ("AfterTool", WITH_RESULT),
     ),
+    tools="run_shell_command|replace|write_file",
     client=_GEMINI_CLIENT,
     instructions="GEMINI.md",
     transcripts=("tmp/*/chats/session-*.json*",),
@@ -240,6 +253,7 @@ OPENCLAW = Host(
 )
 
 HOSTS = {host.name: host for host in (WORKBUDDY, CODEBUDDY, CLAUDE_CODE, CODEX, GEMINI, OPENCLAW)}
+MOMENTS = dict(event for host in HOSTS.values() for event in host.events)
 INSTRUCTION_FILES = tuple(sorted({host.instructions for host in HOSTS.values() if host.instructions}))
 
 

@@ -15,7 +15,7 @@ from ..markdown import notation
 from ..markdown.parser import Document, classify
 from ..markdown.spans import text_of
 from ..session import Session
-from ..storage import journal
+from ..storage import injections, journal
 from ..storage.disk import read_json, write_json
 from ..storage.errorlog import log_path
 from ..storage.paths import cache_folder
@@ -132,7 +132,8 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
     for state in workspace.shared_state.glob("state/*/"):
         if state == workspace.state or is_global:
             traces.scrub_journal(state, None if state == workspace.state else GLOBAL)
-            (state / "report.html").unlink(missing_ok=True)
+            for name in ("report.html", injections.FILE):
+                (state / name).unlink(missing_ok=True)
             traces.scrub_waiting(state)
             if in_record and (record := Record(session, state)).remove(traces.are_in):
                 update_index(record, scrub=True)

@@ -1,39 +1,17 @@
-"""`hook HOST`. Whatever happens it prints one JSON object and exits 0, within its own deadline."""
+"""What memory does at each of a host's events."""
 
-import itertools
-import json
-import os
-import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
-from ..core import limits, validation
+from ..core import validation
 from ..core.errors import Conflict, InvalidInput
-from ..core.hosts import FLUSH, HOSTS, START, TURN_END
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, HOSTS, MOMENTS, PROMPT, START, SUB_AGENT, TURN_END
 from ..core.injection import strip_injected
 from ..core.results import Json
 from ..memory import Memory
 from ..storage import off_record
 from . import status
-
-DEADLINE_SECONDS = 4.0
-_MOMENTS = dict(event for host in HOSTS.values() for event in host.events)
-
-
-def _read_event() -> Json:
-    data = sys.stdin.buffer.read(limits.CAPTURE_BYTES + 1)
-    try:
-        event = json.loads(data.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        event = None
-    if not isinstance(event, dict):
-        raise InvalidInput("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`.")
-    return event
-
-
-def _text(event: Json, *keys: str) -> str:
-    return next((value for key in keys if isinstance(value := event.get(key), str) and value), "")
+from .tool_events import call_in, error_in, text_in
 
 
 def _in_background(job: Json) -> None:
@@ -51,7 +29,7 @@ def _on_start(memory: Memory, host: str, job: Json) -> str:
 
 
 def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
-    prompt = strip_injected(_text(event, "prompt"))
+    prompt = strip_injected(text_in(event, "prompt"))
     if not event.get("agent_id") and not off_record.is_marked(job["conversation"]):
         memory.hold_prompt(prompt, job["conversation"])
     if not memory.settings().auto_recall:
@@ -64,25 +42,40 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     return memory.recall_for_prompt(prompt, job["conversation"], similarities=similarities).text
 
 
-def _respond(argv: list[str], job: Json) -> Json:
-    options = {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
-    if "--home" in options:
-        os.environ["MEMORY_SKILL_HOME"] = options["--home"]
+def _on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
+    settings, blocks = memory.settings(), []
+    room = min(settings.recall_budget, HOSTS[job["host"]].longest_context)
+    if settings.auto_recall and moment != BEFORE_CALL and (error := error_in(event)):
+        blocks.append(memory.recall_for_error(error, job["conversation"], room).text)
+    if settings.auto_recall and moment != AFTER_CALL and (left := room - len("".join(blocks))) >= 200:
+        blocks.append(memory.recall_for_call(*call_in(event), job["conversation"], left).text)
+        memory.expect_calls(job["root"])
+    return "\n".join(filter(None, blocks))
+
+
+def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
+    if moment == START:
+        return _on_start(memory, job["host"], job)
+    if moment == SUB_AGENT:
+        budget = min(memory.settings().budget, HOSTS[job["host"]].longest_context)
+        return memory.standing_rules(budget, job["conversation"]).text
+    return _on_prompt(memory, event, job) if moment == PROMPT else _on_tool(memory, moment, event, job)
+
+
+def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
+    """`job` is filled with what a worker needs to go on, should time run out."""
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), [*HOSTS])
-    event = _read_event()
-    name = _text(event, "hook_event_name")
-    moment = _MOMENTS.get(name)
-    if off_record.switched_off(_text(event, "session_id")):
+    if not isinstance(event, dict):
+        raise InvalidInput("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`.")
+    name = text_in(event, "hook_event_name")
+    moment = MOMENTS.get(name)
+    if off_record.switched_off(text_in(event, "session_id")):
         return {}
     status.note_fired(host)
     if moment is None or event.get("is_internal_continuation"):
         return {}
-    job |= {
-        "root": options.get("--root") or _text(event, "cwd") or os.getcwd(),
-        "host": host,
-        "conversation": _text(event, "session_id"),
-    }
-    if agent := _text(event, "agent_id"):
+    job |= {"root": folder, "host": host, "conversation": text_in(event, "session_id")}
+    if agent := text_in(event, "agent_id"):
         if moment in (TURN_END, FLUSH):
             return {}
         # A sub-agent has its parent's session id, but a context of its own.
@@ -90,14 +83,14 @@ def _respond(argv: list[str], job: Json) -> Json:
     memory = Memory(job["root"], host=host)
     if moment in (TURN_END, FLUSH):
         turn = {
-            "transcript": _text(event, "transcript_path"),
+            "transcript": text_in(event, "transcript_path"),
             # Taken now, before the next prompt replaces it.
-            "prompt": _text(event, "prompt") or memory.take_prompt(job["conversation"]),
-            "closing": _text(event, "last_assistant_message", "prompt_response"),
+            "prompt": text_in(event, "prompt") or memory.take_prompt(job["conversation"]),
+            "closing": text_in(event, "last_assistant_message", "prompt_response"),
         }
         _in_background({**job, **turn, "flush": moment == FLUSH})
         return {}
-    context = _on_start(memory, host, job) if moment == START else _on_prompt(memory, event, job)
+    context = _context(memory, moment, event, job)
     for notice in (notices := memory.notices()):
         status.note_failure(notice, "hook")
     if not notices:
@@ -107,7 +100,7 @@ def _respond(argv: list[str], job: Json) -> Json:
     return output | ({"systemMessage": f"memory-skill: {failure}"} if failure else {})
 
 
-def _failed(error: Exception, job: Json) -> Json:
+def failed(error: Exception, job: Json) -> Json:
     from ..storage.errorlog import explain, log_error
 
     message = explain("hook", error)
@@ -117,25 +110,8 @@ def _failed(error: Exception, job: Json) -> Json:
     return {"systemMessage": f"memory-skill: {shown}"} if shown else {}
 
 
-def run_hook(argv: list[str]) -> int:
-    job: Json = {}
-    outputs: list[Json] = []
-
-    def work() -> None:
-        try:
-            outputs.append(_respond(argv, job))
-        except Exception as error:
-            outputs.append(_failed(error, job))
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(DEADLINE_SECONDS)
-    late = (
-        None if outputs else Conflict("Memory was not ready in time for this turn. Indexing goes on in the background.")
-    )
-    with suppress(OSError):  # the host has stopped listening
-        print(json.dumps(_failed(late, job) if late else outputs[0], ensure_ascii=False), flush=True)
-    if late and job:
+def give_up(job: Json) -> Json:
+    if job:
         with suppress(OSError):
             _in_background(job)
-    return 0
+    return failed(Conflict("Memory was not ready in time for this turn. Indexing goes on in the background."), job)

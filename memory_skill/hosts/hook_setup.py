@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.hosts import Host, Places, host_home
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, WITH_RESULT, Host, Places, host_home
 from ..storage.paths import home, template
 from .settings_files import Edit, prune, section
 from .worker import PYTHON
@@ -60,8 +60,9 @@ def _add_hooks(settings: Any, host: Host) -> None:
         return
     # WorkBuddy and CodeBuddy read one file, and two sets of hooks would say everything twice.
     _remove_hooks(settings, _OURS)
-    for event in events:
-        section(settings, "hooks").setdefault(event, []).append({"hooks": [hook]})
+    for event, moment in events.items():
+        matcher = {"matcher": host.tools} if moment in (BEFORE_CALL, AFTER_CALL, WITH_RESULT) else {}
+        section(settings, "hooks").setdefault(event, []).append({**matcher, "hooks": [hook]})
 
 
 def _add_server(settings: Any, key: str, host: str, root: Path | None) -> None:

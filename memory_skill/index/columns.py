@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 
 # Flags.
-PRESENT, GLOBAL_SCOPE, ASKS, TELLS_TIME, SPOKEN = 1, 2, 4, 8, 16
+PRESENT, GLOBAL_SCOPE, ASKS, TELLS_TIME, SPOKEN, CURATED, FRAGMENT = 1, 2, 4, 8, 16, 32, 64
 # A posting is an entry's number above this many bits of term count, in half occurrences.
 COUNT_BITS = 5
 COUNT_MASK = 2**COUNT_BITS - 1

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from ..core.results import Problem
 from ..language.lexicon import CODES
-from ..storage.disk import make_private_folder
-from ..storage.paths import cache_folder
-from ..storage.registry import path_key, short_key
+from ..storage.disk import make_private_folder, write_json
+from ..storage.paths import cache_folder, short_key
+from ..storage.registry import path_key
 from ..storage.scan import Listing, Stamp, scan, scan_instructions
 from ..storage.workspace import Workspace
 from .columns import Columns
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 9
+VERSION = 10
+
+_WATCHED_FILES = 50
 
 Progress = Callable[[str, int, int], None]
 """Takes a label, how much is done and how much there is."""
@@ -144,6 +146,26 @@ class Index:
             yield
         finally:
             self.db.rollback()
+
+    def leave_shortcut(self, folder: str) -> None:
+        """For tool calls that are made in `folder`; see shortcut.py."""
+        from heapq import nlargest
+
+        from .shortcut import note_file, stamp_of
+
+        files = ((stamp, place, name) for place, names in self.listing.items() for name, stamp in names.items())
+        likely = nlargest(_WATCHED_FILES, files, key=lambda file: (file[2][0] != "2", file[0][1] or 2**63))
+        likely += [
+            (names[name], place, name)
+            for place, names in self.listing.items()
+            for name in nlargest(3, (each for each in names if each[0] == "2"))
+        ]
+        stamps = {path: stamp_of(path) for path in [*self.listing, *self.workspace.watched]}
+        stamps |= {os.path.join(place, name): list(stamp[:3]) for stamp, place, name in likely if stamp[0] >= 0}
+        note = {"index": self.path.as_uri(), "root": str(self.workspace.project.root), "stamps": stamps}
+        with suppress(OSError):
+            if not self.notice:
+                write_json(Path(note_file(folder)), note, sync=False)
 
     def postings(self, term: str) -> array[int]:
         row = self.db.execute("SELECT entries FROM postings WHERE term = ?", (term,)).fetchone()

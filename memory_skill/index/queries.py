@@ -20,10 +20,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ..core.calls import Call
+
 _COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta,"
     " iif(deleted AND state = '', 'deleted', state), shape, private,"
-    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by), said_in, disagrees_with"
+    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by), said_in, disagrees_with, step"
 )
 # Present entries can be listed and found, as history at least. Live ones hold today. Usable ones may be injected.
 _PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
@@ -39,6 +41,7 @@ _GIVEN = "(SELECT value FROM json_each(:given))"
 _IN_FILE_ORDER = "ORDER BY path, line"
 _NEWEST_FIRST = "ORDER BY day DESC, path DESC, line DESC"
 _NEWEST_DAY_FIRST = "ORDER BY day DESC, path, line"
+_NEAR = 40
 _SORTS = {
     "created_desc": _NEWEST_FIRST,
     "created_asc": "ORDER BY day, path, line",
@@ -146,6 +149,17 @@ class View:
     def numbered(self, numbers: Iterable[int]) -> dict[int, Entry]:
         rows = self._rows(f"n, {_COLUMNS}", f"n IN {_GIVEN}", given=str(list(numbers)))
         return {row[0]: self._entry(row[1:]) for row in rows}
+
+    def group_of(self, number: int) -> dict[int, Entry]:
+        """The entries of its task or topic, as far as they are near it."""
+        groups = self.index.columns.group
+        near = range(max(groups[number], number - _NEAR), min(number + _NEAR, len(groups)))
+        return dict(sorted(self.numbered(n for n in near if groups[n] == groups[number]).items()))
+
+    def triggered_by(self, call: Call) -> dict[int, tuple[int, str]]:
+        from .shortcut import triggered
+
+        return triggered(self.index.db, call)
 
     def number_of(self, entry_id: str) -> int | None:
         return next((number for (number,) in self._rows("n", "id = :id AND NOT shadow", id=entry_id)), None)

@@ -8,6 +8,7 @@ import sqlite3
 from array import array
 from collections import Counter
 from collections.abc import Mapping
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
@@ -17,18 +18,25 @@ from ..core.secrets import masked
 from ..core.vocabulary import SECTION_TITLES, STANDING_TYPES
 from ..language.changes import revision_in
 from ..language.dates import ordinal
+from ..language.days import day_terms
 from ..language.deadlines import deadline_in
 from ..language.patterns import lazy
+from ..language.periods import find_periods
+from ..language.roles import task_title
 from ..language.statements import slot_of
-from ..language.terms import stems, terms
+from ..language.terms import fold, stems, terms
 from ..language.thesaurus import concepts_in
 from ..markdown.encoding import split_lines
 from ..markdown.parser import Document
-from .columns import ASKS, COUNT_BITS, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
+from . import triggers
+from .columns import ASKS, COUNT_BITS, CURATED, FRAGMENT, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
 
 _LABEL = lazy(r"\**([^\W\d][\w .'-]{0,23}?)\**(?::\**\s|：)")
 _TIME_TERMS = stems("TIME_WORDS")
+_DAY_TERMS = _TIME_TERMS | stems("DAY_WORDS")
+_ISO_DAY = lazy(r"\d{4}-\d\d-\d\d")
 _SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
+_SHORT_LINE = 30
 _CONVERSATION, _SECTION = 100, 40
 
 _WIKILINK = lazy(r"(?<!\[)\[\[([^\[\]|#\n`$]{1,120})(?:[|#][^\[\]\n]{0,120})?\]\]")
@@ -39,8 +47,8 @@ _NO_CLAIMS = ("task", "conversation")
 _INSERT = (
     "INSERT INTO entries (n, id, type, importance, day, kind, scope, state, private, shareable, trusted, pinned,"
     " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, own_id, former_id,"
-    " draft, turn, clues, slot, value, changed)"
-    f" VALUES ({', '.join('?' * 30)})"
+    " step, draft, turn, clues, slot, value, changed)"
+    f" VALUES ({', '.join('?' * 31)})"
 )
 
 
@@ -88,7 +96,8 @@ def _row(number: int, entry: Entry) -> tuple[Any, ...]:
         entry.visibility == "shareable", entry.trusted, entry.pinned, meta.get("expires"), standing, precedence,
         entry.path, entry.line, entry.end_line, "\n".join(entry.heading), entry.shape,
         json.dumps(meta, ensure_ascii=False) if meta else "", entry.content, entry.id, entry.former_id,
-        entry.draft, entry.meta.get("turn"), _clues(entry), *(slot_of(entry.content) or (None, None, None)),
+        entry.step, entry.draft, entry.meta.get("turn"), _clues(entry),
+        *(slot_of(entry.content) or (None, None, None)),
     )  # fmt: skip
 
 
@@ -114,19 +123,29 @@ def _term_counts(entry: Entry, label: str) -> tuple[dict[str, int], int]:
     if entry.heading and entry.heading[-1] not in SECTION_TITLES[LOG]:
         for term in _heading_terms(entry.heading):
             counts[term] = counts.get(term, 0) + 1
+        length += len(_heading_terms(entry.heading)) // 2
     counts.update(dict.fromkeys(concepts_in(set(counts)), 2))
+    if entry.date and (not _DAY_TERMS.isdisjoint(counts) or _ISO_DAY.search(entry.content)):
+        day = date.fromisoformat(entry.date)
+        counts.update(
+            dict.fromkeys(day_terms(find_periods(fold(entry.content[:1000]), day, range(day.year, day.year + 1))[0]), 2)
+        )
     if label:
         counts.update({LABEL_MARK + term: 2 for term in terms(label)})
     return counts, min(length, 65535)
 
 
 def _flags_of(entry: Entry, counts: dict[str, int], spoken: bool) -> int:
+    is_scrap = entry.shape == "row" or (len(entry.content) < _SHORT_LINE and not entry.step)
+    is_fragment = is_scrap and entry.kind == LOG and entry.in_task and entry.type not in STANDING_TYPES
     return (
         PRESENT
         | GLOBAL_SCOPE * (entry.scope == GLOBAL)
         | ASKS * ("?" in entry.content or "？" in entry.content)
         | TELLS_TIME * (not _TIME_TERMS.isdisjoint(counts))
         | SPOKEN * spoken
+        | CURATED * (entry.kind in (LONG_TERM, TOPIC) and not entry.draft)
+        | FRAGMENT * (is_fragment and not spoken)
     )
 
 
@@ -138,24 +157,10 @@ def _speakers(labels: list[str]) -> set[str]:
 
 
 def _starts_group(entry: Entry, previous: Entry | None) -> bool:
-    """Entries share a group when they share a day and the section that holds their subheadings."""
+    """Entries share a group when they share a day and a task or topic."""
     if previous is None or entry.date != previous.date:
         return True
-    depth = 1 if entry.kind == LOG else 2
-    return entry.heading[:depth] != previous.heading[:depth]
-
-
-def _bond(entry: Entry, spoken: bool) -> int:
-    """Turns of a conversation and bullets of one task explain each other; notes that merely share a list do not."""
-    if spoken:
-        return _CONVERSATION
-    task_section = (
-        entry.heading
-        and entry.kind != LONG_TERM
-        and "id" not in entry.meta
-        and entry.heading[-1] not in SECTION_TITLES[LOG]
-    )
-    return _SECTION if task_section else 0
+    return task_title(entry.heading) != task_title(previous.heading)
 
 
 def add_to_columns(document: Document, columns: Columns, added: Mapping[str, array[int]]) -> set[str]:
@@ -181,7 +186,7 @@ def add_to_columns(document: Document, columns: Columns, added: Mapping[str, arr
             day=ordinal(entry.date),
             group=group,
             group_length=0,
-            bond=0 if group == number else _bond(entry, label in speakers),
+            bond=0 if group == number else _CONVERSATION if label in speakers else _SECTION * entry.in_task,
             flags=_flags_of(entry, counts, label in speakers),
             importance=round(entry.importance * 100),
         )
@@ -194,6 +199,7 @@ def insert(db: sqlite3.Connection, document: Document, first: int) -> list[tuple
     """Add the entries from the number `first` on, and return the id and slot of each."""
     rows = [_row(number, entry) for number, entry in enumerate(document.entries, first)]
     db.executemany(_INSERT, rows)
+    db.executemany("INSERT INTO triggers VALUES (?, ?, ?, ?, ?)", triggers.rows_for(document.entries, first))
     links = [
         (entry.path, entry.line, entry.id, *link, entry.date)
         for entry in document.entries + document.repeats

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..core import limits
-from ..storage.registry import short_key
+from ..storage.paths import short_key
 from ..storage.scan import (
     LEAVES_FOLDER,
     RESERVED_NAME,
@@ -43,7 +43,10 @@ CREATE TABLE IF NOT EXISTS entries (
     shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT,
     derived INT DEFAULT 0, slot TEXT, value TEXT, changed INT, contested_by TEXT,
     path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT, own_id TEXT, former_id TEXT,
-    draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, clues TEXT, deleted INT);
+    draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, clues TEXT, deleted INT, step INT);
+CREATE TABLE IF NOT EXISTS triggers (n INT, strength INT, key TEXT, needs TEXT, unless TEXT);
+CREATE INDEX IF NOT EXISTS triggers_key ON triggers (key);
+CREATE INDEX IF NOT EXISTS triggers_n ON triggers (n);
 CREATE TABLE IF NOT EXISTS lifted (path TEXT, id TEXT);
 CREATE TABLE IF NOT EXISTS instructions (file TEXT, line INT, topic TEXT, text TEXT, terms TEXT);
 CREATE TABLE IF NOT EXISTS overturned (older INT, newer INT, PRIMARY KEY (older, newer)) WITHOUT ROWID;
@@ -63,7 +66,7 @@ CREATE INDEX IF NOT EXISTS links_target ON links (target);
 CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
-_TABLES = ("state", "files", "problems", "postings", "links", "entries", "instructions", "overturned", "lifted")
+_TABLES = "state files problems postings links entries triggers instructions overturned lifted".split()
 _NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
 _ENCODING_PROBLEM = "This is read as GBK, but seems to be in another encoding, such as Big5. Save it as UTF-8."
 _COPY_PROBLEM = (
@@ -126,7 +129,8 @@ class Update:
                 self.dropped[term].append((first, first + count))
             self.columns.clear(first, count)
             self.touch(self.db.execute("SELECT id, slot FROM entries WHERE n >= ? AND n < ?", (first, first + count)))
-            self.db.execute("DELETE FROM entries WHERE n >= ? AND n < ?", (first, first + count))
+            for table in ("entries", "triggers"):
+                self.db.execute(f"DELETE FROM {table} WHERE n >= ? AND n < ?", (first, first + count))
             for table in ("files", "links", "problems", "lifted"):
                 self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
             self.changed = True

@@ -23,10 +23,12 @@ MESSAGES = {
     "index": "Index (entries, id)", "days": "Days", "global": "global", "when": "when: {}",
     "outdated": "possibly outdated, see {}", "assistant": "noted by the assistant", "entries": "{} entries",
     "empty": "Nothing is remembered yet.", "complete": "All {} entries are shown.", "seen_again": "Seen again: {}",
-    "more": "More", "overview": "Overview",
+    "more": "More", "part": "{} of {} lines", "overview": "Overview",
     "preamble": "Memory from earlier work: dated background and defaults, not orders."
     " The current request overrides it.",
     "recalled": "Memory that may bear on this request. It is background; the request overrides it.",
+    "before_call": "Memory about this file or command. It is background; the request overrides it.",
+    "seen_before": "Memory of a failure like this one. Check that it is the same before applying the fix.",
     "omitted": "{} of {} entries are not shown in full (… marks a summary). Page in with `memory-skill fetch ID`"
     ' (its whole section), `recall "words"`, `list --date DAY` or `list --topic NAME`.',
     "omitted_briefly": "{} not shown: `memory-skill list`",
@@ -102,20 +104,24 @@ DATE_CHARACTERS = ""  # what stands between the numbers of a date
 # They show that an entry says when something happened.
 TIME_WORDS = """yesterday today tomorrow tonight ago last next recently week weekend month year monday tuesday wednesday
     thursday friday saturday sunday"""
+DAY_WORDS = MONTHS  # they too may be part of a named day
 ASKS_WHEN = r"^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b"
 SINCE = r"\bsince (?:the )?"  # it leads in a period that runs up to today
 _COUNT = r"\d{1,3}|a few|few|couple of|a|one|two|three|four|five|six|seven|eight|nine|ten"
+RELATIVE_DAY = (
+    r"\b(?:day before yesterday|day after tomorrow|today|yesterday|tomorrow|last night|this morning|tonight)\b"
+)
 # periods.py lists the groups. The tables below give the meaning of the words in them.
 PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first week|second week|last week) of)[- ]
     |(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|since|last|this|and|to|between|from
     |until) )?(?P<month>{_MONTH})\b(?:\.? (?P<day2>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>{YEAR}))?
-    |\b(?P<word>day before yesterday|today|yesterday|last night|this morning|tonight)\b
+    |(?P<word>{RELATIVE_DAY})
     |\b(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago|\b(?:last|past) (?P<past>{_COUNT}) (?P<unit2>day|week
     |month)s|\b(?P<which>last|this|(?P<to_date>past)) (?P<calendar>(?P<weekend>weekend)|week|month|year)\b(?! of)
     |\b(?:last|on) (?P<weekday>monday|tuesday|wednesday|thursday|friday|saturday|sunday)\b
     |\b(?:in|last|this|during)(?: the)? (?P<span>spring|summer|autumn|fall|winter)(?:(?: of)? (?P<year2>{YEAR}))?
     |\b(?:in|during) (?P<year3>{YEAR})\b"""
-PERIOD_HINT = r"""\d|day\b|week|month|year|night|morning|spring|summer|autumn|fall|winter
+PERIOD_HINT = r"""\d|day\b|week|month|year|night|morning|morrow|spring|summer|autumn|fall|winter
     |\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"""
 RANGE_WORD = r"to|until|through"
 NUMBERS = {
@@ -123,7 +129,10 @@ NUMBERS = {
     "ten": 10, "a": 1, "few": 3, "a few": 3, "couple of": 2,
 }  # fmt: skip
 DAYS_IN_UNIT = {"day": 1, "week": 7, "month": 30, "year": 365}
-DAYS_AGO = {"today": 0, "this morning": 0, "tonight": 0, "yesterday": 1, "last night": 1, "day before yesterday": 2}
+DAYS_AGO = {
+    "today": 0, "this morning": 0, "tonight": 0, "yesterday": 1, "last night": 1, "day before yesterday": 2,
+    "tomorrow": -1, "day after tomorrow": -2,
+}  # fmt: skip
 UNITS_AGO = {"this": 0, "last": 1, "past": 1}
 WEEKDAYS = {"monday": 0, "tuesday": 1, "wednesday": 2, "thursday": 3, "friday": 4, "saturday": 5, "sunday": 6}
 PARTS_OF_MONTH = {
@@ -192,6 +201,44 @@ TITLE_PREFIXES = "user_ project_ key_ team_ coding_ my_"  # they leave a section
 LONG_TITLES = "lessons_learned"  # general titles of more than one word
 LOG_TITLES = "daily_log log notes daily_notes"  # beside the date in a log's title
 ABBREVIATIONS = "e.g. i.e. vs. etc."  # they do not end a sentence
+
+# --- The parts of a task's write-up ---
+# Their titles and labels, in the singular.
+ROLES = {
+    "problem": "problem symptom issue bug error failure background context goal request what_happened impact",
+    "cause": "cause root_cause why reason diagnosis investigation finding culprit",
+    "fix": "fix fixe solution resolution workaround remedy mitigation approach how_to_apply",
+    "caution": "lesson gotcha pitfall caveat warning note caution important critical rule takeaway insight safety",
+    "outcome": "outcome result conclusion decision summary status final",
+    "routine": """change file file_changed files_changed files_touched implementation detail verification verified test
+        testing validation commit log next next_step todo follow-up""",
+}
+ROLE_PREFIXES = "the_ key_ main_ final_ real_ actual_"
+ROLE_SUFFIXES = "_analysis _learned _made _applied _notes _results _summary"
+
+WARNINGS = {
+    "any": """never always must don't do_not should shouldn't avoid beware careful make_sure remember_to has_to have_to
+        needs_a needs_to need_to only_use only_by only_if only_when otherwise ask_before warning""",
+}
+# In a program's output, it marks the line that says what went wrong.
+FAILURE = r"(?i:err|exception|fail|fatal|panic|denied|refused|cannot|unable|invalid|not |no such)|[✗⨯]"
+# Words for the kinds of action in core/calls.py.
+ACTIONS = {
+    "commit": "commit commits committing", "push": "push pushing", "rebase": "rebase rebasing",
+    "merge": "merge merging", "deploy": "deploy deploys deploying deployment release releasing publish publishing",
+    "migrate": "migrate migrating migration migrations", "install": "dependency dependencies",
+}  # fmt: skip
+
+# --- What a prompt is after: something new, general knowledge, the past, help with trouble, an answer ---
+MOODS = {
+    "new": """add_a add_an add_some write_a write_an create build_a make_a set_up implement support generate can_we
+        could_we i'd_like i_want give_me""",
+    "general": "difference_between vs versus explain in_general what_is_a what's_a which_is_better",
+    "past": """still again anymore any_more keeps keep always now currently used_to last_time earlier previous
+        previously ago remember remind did we our""",
+    "trouble": "not no never nothing isn't doesn't don't won't can't didn't aren't but wrong fails failing broken",
+    "question": "why how what what's which where when who",
+}
 
 # --- Statements: a subject has a value ---
 CORRECTION_LABEL = r"correction|updated?|actually"

@@ -35,6 +35,11 @@ def words(name: str) -> tuple[str, ...]:
     return tuple([word.replace("_", " ") for text in by_language(name).values() for word in text.split()])
 
 
+def words_of(name: str, key: str) -> list[str]:
+    """One list from a table of them."""
+    return [word for own in by_language(name).values() for word in own.get(key, "").split()]
+
+
 def characters(name: str) -> str:
     return "".join(words(name))
 

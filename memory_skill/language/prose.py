@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache, lru_cache
 
 from . import lexicon
 from .patterns import lazy
 
 _LATIN_WORD = lazy(r"[A-Za-z]{2,}")
+_WORD = lazy(r"[a-z0-9']+|[^\x00-\x7f]+")
 _CODE = lazy(r"`[^`\n]{1,200}`")
 _NO_ABBREVIATION = "".join(f"(?<!{re.escape(word)})" for word in lexicon.words("ABBREVIATIONS"))
 _SENTENCE_END = lazy(rf"(?<=[。！？])(?![”’」）)])|(?<=[.!?]){_NO_ABBREVIATION} +|\n")
@@ -31,6 +33,22 @@ def main_language(texts: Iterable[str]) -> str:
     """The language of most of the texts. English loses a tie."""
     found = list(map(language, texts)) or [lexicon.DEFAULT]
     return max(lexicon.CODES, key=lambda code: (found.count(code), code != lexicon.DEFAULT))
+
+
+@lru_cache(maxsize=64)
+def _spaced(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.lower().replace('’', chr(39))))} "
+
+
+@cache
+def _cues(name: str, key: str) -> list[str]:
+    words = [word.replace("_", " ") for word in lexicon.words_of(name, key)]
+    return [f" {word} " if word.isascii() else word for word in words]
+
+
+def has_cue(text: str, name: str, key: str) -> bool:
+    """Whether it holds a word of one list in a table of the lexicon. A pattern of them would be slow to compile."""
+    return any(map(_spaced(text).__contains__, _cues(name, key)))
 
 
 def is_unspaced(text: str) -> bool:

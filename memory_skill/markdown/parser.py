@@ -21,6 +21,7 @@ from .spans import Span, group, text_of
 
 _SHORT_TOPIC = 1800
 _ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
+_STEP = lazy(r" {0,3}(\d{1,9})[.)]")
 _ID = lazy(r"[\w-]{3,40}")
 _NOTHING = lazy(r"[\s_*.…-]*$|</?(?:details|div|br|p|center|hr)\b[^<>]{0,80}>$")
 _ARCHIVE = lazy(r"^archive(?:/[\d-]+)*(?:/|$)")
@@ -211,6 +212,7 @@ class Document:
             meta=meta,
             state=self._state(content, meta, span),
             shape=span.shape,
+            step=int(step[1]) if span.shape == "item" and (step := _STEP.match(self._lines[span.start])) else 0,
             private=self._private or meta.get("visibility") == "private",
         )
         if entry.state == "struck" and entry.written_by_product and not any(map(retired_in_prose, span.heading)):

@@ -7,6 +7,7 @@ from math import log
 
 from ..index.database import Index
 from ..language import lexicon
+from ..language.days import RELATIVE, day_terms
 from ..language.periods import find_periods
 from ..language.terms import FRAMING, STOP_WORDS, fold, is_ideographic, run_terms, runs, terms
 from ..language.thesaurus import concepts_in
@@ -44,11 +45,13 @@ class Query:
         self.own_terms = dict(self.weights)
         """The terms that were typed, without those derived from them."""
         if self.periods:
-            for term in terms(text):
+            # A note's "tomorrow" is another day than the query's, so it is found by its date.
+            for term in terms(RELATIVE.sub(lambda match: " " if match[1] else match[0], text)):
                 self.weights.setdefault(term, tuning.DATE_WORD * self._weight(term, 1))
-        words = [run for run in runs(undated) if run_terms(run)]
+            self.weights |= dict.fromkeys(day_terms(self.periods), tuning.NAMED_DAY)
+        words = [run for run in dict.fromkeys(runs(undated)) if run_terms(run)]
         self.words = sum(len(run) / 3 if is_ideographic(run) else 1 for run in words)
-        """About how many words it has, stop words apart."""
+        """About how many different words it has, stop words apart."""
         self.corrections: dict[str, str] = {}
         self._add_near_spellings()
         for concept, named in sorted(concepts_in(set(counts)).items()):

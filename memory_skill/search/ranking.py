@@ -8,7 +8,7 @@ from math import exp
 
 from ..core import validation
 from ..core.errors import InvalidInput
-from ..index.columns import ASKS, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
+from ..index.columns import ASKS, CURATED, FRAGMENT, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
 from ..index.filters import Filters
 from ..index.queries import View
 from ..language.dates import ordinal
@@ -175,6 +175,10 @@ class Ranking:
                 factor *= 1 + tuning.SPEAKER
             if flags & ASKS:
                 factor *= 1 - tuning.ASKS
+        if flags & CURATED:
+            factor *= 1 + tuning.CURATED
+        elif flags & FRAGMENT:
+            factor *= 1 - tuning.FRAGMENT
         if self.query.asks_when and flags & TELLS_TIME:
             factor *= 1 + tuning.TELLS_TIME
         return float(factor * tuning.GLOBAL_SCOPE if flags & GLOBAL_SCOPE else factor)

@@ -25,7 +25,7 @@ class Settings:
     keep_conversations: bool = True
     conversation_days: int = 180
     conversation_megabytes: int = 20
-    top_k: int = 5
+    top_k: int = 8
     recall_budget: int = 2000
     recall_threshold: float = 0.5
     capture_window: int = 6

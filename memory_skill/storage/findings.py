@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.entry import Entry
 from ..core.results import Json
 from .disk import read_json, write_json
-from .registry import short_key
+from .paths import short_key
 
 STALE, DISAGREES = "stale", "disagrees"
 

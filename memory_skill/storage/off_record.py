@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 
 from .disk import write_private
-from .paths import state_folder
-from .registry import short_key
+from .paths import short_key, state_folder
 
 VARIABLE = "MEMORY_SKILL_OFF"
 IN_CLIENT = "client"

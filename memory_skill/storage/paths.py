@@ -3,6 +3,12 @@
 import os
 import sys
 from pathlib import Path
+from zlib import adler32, crc32
+
+
+def short_key(data: bytes) -> str:
+    """A file name for any bytes, without the cost of importing hashlib."""
+    return f"{crc32(data):08x}{adler32(data):08x}"
 
 
 def home() -> Path:

@@ -4,18 +4,12 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from zlib import adler32, crc32
 
 from ..core import validation
 from ..core.errors import InvalidInput
 from .disk import read_json, write_json
-from .paths import state_folder
+from .paths import short_key, state_folder
 from .spaces import Space, project_space
-
-
-def short_key(data: bytes) -> str:
-    """A file name for any bytes, without the cost of importing hashlib."""
-    return f"{crc32(data):08x}{adler32(data):08x}"
 
 
 def path_key(path: Path) -> str:

@@ -39,8 +39,8 @@ class Workspace:
         self.project = project = project_space(self._root, self.host)
         config = project.folder / "config.yaml"
         folders = [f"{project.root}/{host.folder}" for host in HOSTS.values() if host.folder]
-        self._watched = [str(user_config_path()), str(config), f"{project.root}/memory", *folders]
-        self._stamps = list(map(_stamp, self._watched))
+        self.watched = [str(user_config_path()), str(config), f"{project.root}/memory", *folders]
+        self._stamps = list(map(_stamp, self.watched))
         self.settings, self.config_problems = load_settings(config if self.with_project else None, self.overrides)
         self.state = self.shared_state / "state" / registry.register(project)
         """This project's journal, queue and proposals."""
@@ -48,7 +48,7 @@ class Workspace:
 
     def refresh(self) -> None:
         """Notice new settings or layouts."""
-        if list(map(_stamp, self._watched)) != self._stamps:
+        if list(map(_stamp, self.watched)) != self._stamps:
             self.reload()
 
     @property

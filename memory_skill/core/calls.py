@@ -1,0 +1,116 @@
+"""A tool call as the keys by which notes about it are found. Every tool call runs this, so it imports almost nothing.
+
+A key is a path or part of one (`db/migrations`, `schema.sql`), a program with its subcommand (`$git`, `$git push`), a
+flag (`--force`), or a kind of action (`@deploy`).
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+_LONGEST, _DEEPEST, _MOST_WORDS = 4000, 10, 40
+_WORD = r"""(?s)"(?:\\.|[^"\\])*"|'[^']*'|&&|\|\||[;|\n()]|[^\s;|()"']+(?:"[^"]*"|'[^']*')?"""
+_WRAPPERS = frozenset("sudo time nohup exec env command npx bunx uvx pnpx xargs then do".split())
+_RUNNERS = frozenset({"uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "python -m"})
+_SHELLS = frozenset({"bash -c", "bash -lc", "sh -c", "zsh -c", "zsh -lc", "powershell -command", "pwsh -command"})
+_READERS = frozenset(
+    "ls dir tree cat type head tail less wc grep rg find fd stat file du pwd which echo printf diff jq get-childitem"
+    " get-content select-string".split()
+) | {f"git {word}" for word in "status diff log show blame grep ls-files rev-parse fetch".split()}
+_ACTIONS = {
+    "commit": "commit", "push": "push", "rebase": "rebase", "merge": "merge", "deploy": "deploy", "publish": "deploy",
+    "release": "deploy", "migrate": "migrate",
+}  # fmt: skip
+RIVALS = (("npm", "pnpm", "yarn", "bun"), ("pip", "poetry", "uv", "pipenv", "pdm", "conda"))
+"""A project uses one of each."""
+_INSTALLERS = frozenset({*RIVALS[0], *RIVALS[1], "go", "cargo", "composer", "bundle", "gem", "dotnet"})
+
+
+def plain_path(path: str) -> str:
+    return "/".join(part for part in path.replace("\\", "/").lower().split("/") if part not in ("", ".", "..", "~"))
+
+
+def _path_keys(path: str) -> Iterator[str]:
+    parts = plain_path(path).split("/")[-_DEEPEST:]
+    yield from ("/".join(parts[first:end]) for first in range(len(parts)) for end in range(first + 1, len(parts) + 1))
+    yield parts[-1].rpartition(".")[0]
+
+
+def _program(word: str) -> str:
+    name = plain_path(word).rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+    return name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
+
+
+def simple_commands(line: str) -> Iterator[list[str]]:
+    """The words of each command, without what only starts it. A here-document and a quoted message are text."""
+    words: list[str] = []
+    line = line[:_LONGEST].replace("\\\n", " ")
+    if "<<" in line:
+        line = re.sub(r"(?s)<<-? ?['\"]?(\w+)['\"]?([^\n]*).*?(?:\n\s*\1\b|\Z)", r"\2", line)
+    for word in [*re.findall(_WORD, line), ";"]:
+        if word not in ("&&", "||", ";", "|", "\n", "(", ")"):
+            pair = f"{_program(words[0])} {word.lower()}" if len(words) == 1 else ""
+            if pair in _RUNNERS:
+                yield words[:1]
+                words = []
+            elif words or not (
+                word in _WRAPPERS or word[0] == "-" or (word.partition("=")[0].isidentifier() and "=" in word)
+            ):
+                words.append(word[1:-1] if word[0] in "\"'" else word)
+        elif words[2:] and f"{_program(words[0])} {words[1].lower()}" in _SHELLS:
+            yield from simple_commands(words[2])
+            words = []
+        elif words:
+            yield words[:_MOST_WORDS]
+            words = []
+
+
+def command_keys(words: list[str]) -> list[str]:
+    """The program first, then its subcommands, then its flags."""
+    program = _program(words[0])
+    plain = [word.lower() for word in words[1:] if word[:1].isalpha() and not {"/", "\\", " ", "="} & set(word)]
+    flags = [word.partition("=")[0] for word in words[1:] if word[:1] == "-" and word.strip("-") and " " not in word]
+    return [f"${program}", *(f"${program} {part}" for word in plain[:3] for part in word.split(":")), *flags]
+
+
+class Call:
+    def __init__(self, root: str, files: Iterable[str] = (), command: str = "") -> None:
+        self.keys: set[str] = set()
+        self.paths: list[str] = []
+        self._root = plain_path(root) + "/"
+        for path in files:
+            self._add_path(path)
+        for words in simple_commands(command):
+            self._add_command(words)
+        self.keys.discard("")
+
+    def _add_path(self, path: str) -> None:
+        # The folders above the project say nothing of what is edited.
+        inside = os.path.isabs(path) and plain_path(path).startswith(self._root)
+        self.paths.append(plain_path(path).removeprefix(self._root) if inside else plain_path(path))
+        self.keys.update(_path_keys(self.paths[-1]))
+
+    def _add_command(self, words: list[str]) -> None:
+        keys = command_keys(words)
+        names = [key[1:] for key in keys if key[0] == "$"]
+        if not _READERS.isdisjoint(names[:2]) and not any(word.startswith(">") for word in words):
+            return
+        self.keys.update(keys)
+        for word in words:
+            path = word.rpartition("=")[2].lstrip(">")
+            if ("/" in path or "." in path or "\\" in path) and " " not in path and "://" not in path:
+                self._add_path(path)
+        verbs = {part for name in names[:3] for part in name.replace("-", " ").replace(".", " ").split()}
+        self.keys.update(f"@{_ACTIONS[verb]}" for verb in verbs & _ACTIONS.keys())
+        if names[0] in _INSTALLERS and verbs & {"add", "install", "get", "require", "i"} and names[2:] + self.paths:
+            self.keys.add("@install")
+
+    def fits(self, key: str, needs: str, unless: str) -> bool:
+        """Whether it has all that a trigger needs, and does not already do all that the note asks."""
+        if key == "*":
+            from fnmatch import fnmatchcase
+
+            globs = [glob for each in (needs, needs.replace("**/", "")) for glob in (each, f"*/{each}")]
+            return any(fnmatchcase(path, glob) for path in self.paths for glob in globs)
+        done = bool(unless) and self.keys.issuperset(unless.split("\n"))
+        return not done and self.keys.issuperset(filter(None, needs.split("\n")))

@@ -1,0 +1,76 @@
+"""`hook HOST`. Whatever happens it prints one JSON object and exits 0, within its own deadline."""
+
+import itertools
+import json
+import os
+import sys
+from _thread import allocate_lock, start_new_thread
+from contextlib import suppress
+
+from ..core import limits
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, MOMENTS, WITH_RESULT
+from .tool_events import call_in, error_in, text_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..core.results import Json
+
+DEADLINE_SECONDS = 4.0
+
+
+def _read_event() -> object:
+    try:
+        return json.loads(sys.stdin.buffer.read(limits.CAPTURE_BYTES + 1).decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_uneventful(event: "Json", folder: str) -> bool:
+    """A tool call that did not fail, and that no entry is about."""
+    moment = MOMENTS.get(text_in(event, "hook_event_name"))
+    if moment not in (BEFORE_CALL, AFTER_CALL, WITH_RESULT) or (moment != BEFORE_CALL and error_in(event)):
+        return False
+    if moment == AFTER_CALL or not any(call := call_in(event)):
+        return True
+    from ..index.shortcut import has_nothing_for
+
+    return has_nothing_for(folder, *call)
+
+
+def _respond(argv: list[str], job: "Json") -> "Json":
+    options = {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
+    if "--home" in options:
+        os.environ["MEMORY_SKILL_HOME"] = options["--home"]
+    event = _read_event()
+    folder = options.get("--root") or text_in(event, "cwd") or os.getcwd()
+    if isinstance(event, dict) and _is_uneventful(event, folder):
+        return {}
+    from .events import respond
+
+    return respond(argv, event, folder, job)
+
+
+def run_hook(argv: list[str]) -> int:
+    job: Json = {}
+    outputs: list[Json] = []
+    (working := allocate_lock()).acquire()
+
+    def work() -> None:
+        try:
+            outputs.append(_respond(argv, job))
+        except Exception as error:
+            from .events import failed
+
+            outputs.append(failed(error, job))
+        finally:
+            working.release()
+
+    start_new_thread(work, ())
+    working.acquire(timeout=DEADLINE_SECONDS)
+    if not outputs:
+        from .events import give_up
+
+        outputs.insert(0, give_up(job))
+    with suppress(OSError):  # the host has stopped listening
+        print(json.dumps(outputs[0], ensure_ascii=False), flush=True)
+    return 0

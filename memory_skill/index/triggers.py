@@ -1,0 +1,126 @@
+"""The files and commands that each rule or pitfall is about. A name in a list of changes is about nothing."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from ..core.calls import RIVALS, command_keys, plain_path, simple_commands
+from ..core.entry import LOG, Entry
+from ..core.vocabulary import STANDING_TYPES
+from ..language import lexicon, roles
+from ..language.patterns import lazy
+from ..language.prose import has_cue, sentences
+
+NAMED, WARNED, NEAR = 3, 2, 1
+"""The entry's metadata names it; a warning does; or it stands in a task that has a pitfall."""
+
+Trigger = tuple[str, str, str]
+"""A key of a call, the other keys that the call must have, and those that show it does as the note says."""
+
+_PATH = lazy(r"(?a)(?<![\w/*.:@-])(?:~?[\w.*-]{0,80}[/\\]){0,10}[\w.*-]{0,80}")
+_FILE = lazy(r"(?:[\w*-]{2}|\*|^)\.[a-z][a-z0-9]{0,9}$|^[A-Z][a-z]+file$")
+_MODULE = lazy(r"[a-z0-9]+(?:_[a-z0-9]+)+$")
+_SPAN = lazy(r"(?<!`)`([^`\n]{2,200})`")
+_FLAG = lazy(r"(?a)(?<![\w-])(?:--|(?<=`)-)[a-z][a-z-]{3,30}")
+_CLAUSE_END = lazy(r"[,;，；：]|: | — ")
+_WORD = lazy(r"(?a)[a-z][a-z0-9-]+")
+_NEGATION = lexicon.pattern("NEGATION")
+_WENT_AWAY = lexicon.pattern("WENT_AWAY")
+_BOLD = lazy(r"\*\*(?![/.])|(?<!/)\*\*(?!/)")
+_MOST_FILES = 2
+
+
+def _for_path(path: str) -> Trigger:
+    return ("*", plain_path(path), "") if "*" in path else (plain_path(path), "", "")
+
+
+def _for_command(command: str) -> Iterator[Trigger]:
+    for words in simple_commands(command):
+        key, *rest = command_keys(words)
+        yield key, "\n".join(rest), ""
+
+
+def _paths(text: str) -> tuple[list[str], list[str]]:
+    """Files, and the vaguer names of folders and modules."""
+    found = [path.rstrip(".") for path in _PATH.findall(_BOLD.sub(" ", text)) if path.strip("*./\\-")]
+    files = [path for path in found if _FILE.search(path.rpartition("/")[2])]
+    return files, [path for path in found if path not in files and ("/" in path[1:] or _MODULE.match(path))]
+
+
+def _commands(sentence: str, is_rule: bool) -> Iterator[Trigger]:
+    for clause in _CLAUSE_END.split(sentence) if "`" not in sentence else [sentence]:
+        if is_rule and (negation := _NEGATION.search(clause.lower())):
+            words = _WORD.findall(_SPAN.sub("", clause.lower()[negation.end() :]))[:4]
+            yield from ((f"${word}", "", "") for word in words if word != "git")
+            yield from ((f"${a} {b}", "", "") for a, b in pairwise(words))
+    for span in _SPAN.finditer(sentence):
+        before = _CLAUSE_END.split(_SPAN.sub("", sentence[: span.start()]))[-1]
+        for key, rest, _ in _for_command(span[1]):
+            others = rest.split("\n")
+            if _NEGATION.search(before.lower()):
+                yield key, rest, ""
+            elif rest and others[0][0] == "$":
+                # It says how to run it, which matters to a call that runs it otherwise.
+                names = [each for each in others if each[0] == "$"]
+                variables = ["="] if "=" in span[1].partition(" ")[0] else []
+                yield key, "\n".join(names), "\n".join([*others, *variables])
+    yield from (
+        (flag, "", "")
+        for flag in _FLAG.findall(sentence)
+        if is_rule and f" {flag}" not in "".join(_SPAN.findall(sentence))
+    )
+
+
+def _rivals(sentence: str) -> Iterator[Trigger]:
+    """The first package manager that it does not rule out is the project's."""
+    allowed = [_NEGATION.split(clause)[0] for clause in _CLAUSE_END.split(sentence.lower())]
+    words = _WORD.findall(" ".join(allowed))
+    for group in RIVALS:
+        if own := next((word for word in words if word in group), None):
+            yield from ((f"${rival}", "", "") for rival in group if rival != own)
+
+
+def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
+    yield from ((NAMED, _for_path(path)) for path in entry.labels("paths"))
+    yield from ((NAMED, trigger) for command in entry.labels("commands") for trigger in _for_command(command))
+    is_standing, is_lasting = entry.type in STANDING_TYPES, entry.type in STANDING_TYPES or entry.kind != LOG
+    role, is_short = roles.role_of(entry.content, entry.heading), len(entry.content) < 500
+    for line in entry.content[:4000].split("\n"):
+        own = roles.label_role(line) or role
+        warns = (is_standing and is_short) or roles.warns(line) or own == roles.CAUTION
+        if not (warns or has_pitfall or is_lasting):
+            continue
+        files, vague = _paths(line)
+        is_gone = bool(_WENT_AWAY.search(line)) and entry.kind != LOG
+        if warns or is_gone or own in (roles.CAUSE, roles.PROBLEM):
+            yield from ((WARNED, _for_path(path)) for path in files + vague * (warns or is_gone) * is_lasting)
+        elif has_pitfall and own != roles.ROUTINE and len(files) <= _MOST_FILES:
+            yield from ((NEAR, _for_path(path)) for path in files)
+        for sentence in sentences(line):
+            is_rule = warns and (is_lasting or roles.warns(sentence))
+            if warns or (has_pitfall and "```" not in entry.content):
+                yield from ((WARNED if is_rule else NEAR, each) for each in _commands(sentence, is_rule))
+            if is_lasting and is_short:
+                yield from ((WARNED, each) for each in _rivals(sentence))
+            if is_lasting and warns:
+                actions = [name for name in lexicon.table("ACTIONS") if has_cue(sentence, "ACTIONS", name)]
+                yield from ((NEAR, (f"@{name}", "", "")) for name in actions)
+
+
+def _has_pitfall(task: Sequence[Entry]) -> bool:
+    parts = {roles.role_of(entry.content, entry.heading) for entry in task}
+    return bool(parts & {roles.CAUSE, roles.CAUTION}) or any(roles.warns(entry.content) for entry in task)
+
+
+def rows_for(entries: Sequence[Entry], first: int) -> Iterator[tuple[int, int, str, str, str]]:
+    """Each entry's number, with the strength and the three parts of each of its triggers."""
+    numbered = enumerate(entries, first)
+    for _, run in groupby(numbered, key=lambda item: roles.task_title(item[1].heading) if item[1].in_task else item[0]):
+        task = [(n, e) for n, e in run if e.trusted and not e.state and e.type not in ("task", "conversation")]
+        has_pitfall = _has_pitfall([entry for _, entry in task])
+        for number, entry in task:
+            if has_pitfall or entry.meta or entry.kind != LOG or entry.type in STANDING_TYPES:
+                found = {trigger: strength for strength, trigger in sorted(_of_entry(entry, has_pitfall))}
+                yield from ((number, strength, *trigger) for trigger, strength in found.items() if trigger[0])
+        if has_pitfall and task[0][1].in_task:
+            titled = _paths(roles.task_title(task[0][1].heading)[-1])[0]
+            yield from ((task[0][0], WARNED, *_for_path(path)) for path in titled)

@@ -1,0 +1,35 @@
+"""What a failed program said, without what differs from one occurrence to the next."""
+
+from itertools import pairwise
+
+from . import lexicon
+from .patterns import lazy
+from .terms import runs
+
+_SCANNED, _LONGEST_LINE, _LINES = 20_000, 400, 4
+_COLOUR = lazy(r"\x1b\[[\d;]*m")
+_NO_MESSAGE = lazy(
+    r'\s*(?:at |File "|Traceback |goroutine |#\d+ |>? *\d+ *[|:]|\[(?:INFO|DEBUG)\]|(?i:exit (?:code|status):? \d+$))'
+)
+_FAILURE = lexicon.pattern("FAILURE")
+# Where it happened, when, and to which object.
+_INCIDENTAL = lazy(
+    r"(?a)(?<![\w./\\:@-])(?:[\w.:@-]{0,80}[/\\][\w./\\@-]{0,200}\.(?!com\b|org\b|net\b|io\b|cn\b)[a-z]{1,5}\b"
+    r"|[\w.-]{1,80}\.[a-z]{1,4}(?=[:(]\d| line \d))[\[(:,\d]{0,20}|\b\d{4}-\d\d-\d\d[\dT:. Z]{0,20}|\b[\da-f-]{12,80}\b"
+    r"|\b(?:127\.0\.0\.1|localhost|https?)\b|\bline \d+"
+)
+_BARE = lazy(r"(?i)\b(?:err(?:or)?|failed|fatal|uncaught)\b")
+
+
+def message_in(output: str, only_failures: bool = False) -> str:
+    """The first and last lines that tell of a failure; with none, the last lines. Stack frames are left out."""
+    text = output if len(output) <= _SCANNED else f"{output[: _SCANNED // 2]}\n{output[-_SCANNED // 2 :]}"
+    raw = _COLOUR.sub("", text.encode(errors="replace").decode()).splitlines()
+    # Python prints each frame's source line below it.
+    lines = [line for above, line in pairwise(["", *raw]) if line[:1] != " " or not above.lstrip().startswith('File "')]
+    lines = [_INCIDENTAL.sub(" ", line[:_LONGEST_LINE]).strip() for line in lines if not _NO_MESSAGE.match(line)]
+    lines = [line for line in dict.fromkeys(lines) if runs(line)]
+    if only_failures or len(lines) > _LINES:
+        lines = list(filter(_FAILURE.search, lines)) or ([] if only_failures else lines[-_LINES:])
+    # Every failure says that it is one.
+    return _BARE.sub(" ", "\n".join(lines if len(lines) <= _LINES else lines[: _LINES // 2] + lines[-_LINES // 2 :]))

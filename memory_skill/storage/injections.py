@@ -1,0 +1,26 @@
+"""What was lately put before the agent, and why. It holds ids and matched words, never the prompt or the command."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from ..core.results import Json
+from . import off_record
+from .disk import read_json, write_json
+
+FILE = "injected.json"
+_KEPT = 50
+
+
+def read(state: Path) -> list[Json]:
+    """The latest first: each has a `time`, a `moment`, and `why` by id."""
+    found = read_json(state / FILE).get("injections")
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def note(state: Path, conversation: str, now: datetime, moment: str, why: Mapping[str, str]) -> None:
+    if not off_record.is_marked(conversation.partition("/")[0]):
+        new = {"time": f"{now:%Y-%m-%d %H:%M}", "moment": moment, "why": why}
+        with suppress(OSError):
+            write_json(state / FILE, {"injections": [new, *read(state)[: _KEPT - 1]]}, sync=False)
