@@ -1,7 +1,8 @@
 """Time and memory with no model, as ratios to the cost of starting Python with the usual standard modules.
 
-Each whole-process figure is the median of several runs, each paired with a run of the floor. Peers that are installed
-(qmd, memsearch) are run on the same files. Needs a POSIX system.
+Each whole-process figure is the median of several runs, each paired with a run of the floor. The hooks
+run with 1,000 exchanges on record. Peers that are installed (qmd, memsearch) are run on the same files.
+Needs a POSIX system.
 """
 
 import argparse
@@ -24,6 +25,9 @@ import memory_skill
 
 FLOOR = [sys.executable, "-c", "import json,argparse,sqlite3,re,pathlib,dataclasses"]
 COMMAND = [sys.executable, "-P", "-m", "memory_skill"]
+HOOK = [*COMMAND, "hook", "claude-code"]
+CALLS = (("Bash", {"command": "cd web && npm run lint"}), ("Edit", {"file_path": "src/cache/settings.py"}))
+EXCHANGES = 1000
 SIZES = {"1y": (365, 10), "10y": (3650, 10), "100k": (3650, 28)}
 # A child inherits its parent's peak, so the peak is taken from a parent that is small.
 PEAK = "import os,sys;print(os.wait4(os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2].ru_maxrss,file=sys.stderr)"
@@ -35,8 +39,9 @@ def seconds(command: list[str], data: str = "", **options: object) -> float:
     return time.perf_counter() - start
 
 
-def peak_megabytes(command: list[str]) -> float:
-    done = subprocess.run([sys.executable, "-S", "-c", PEAK, *command], capture_output=True, check=True)
+def peak_megabytes(command: list[str], data: str = "") -> float:
+    measuring = [sys.executable, "-S", "-c", PEAK, *command]
+    done = subprocess.run(measuring, input=data.encode(), capture_output=True, check=True)
     return int(done.stderr.split()[-1]) / (1024**2 if sys.platform == "darwin" else 1024)
 
 
@@ -44,6 +49,15 @@ def report(name: str, measure: Callable[[int], float], runs: int) -> None:
     floors, times = zip(*((seconds(FLOOR), measure(run)) for run in range(runs)), strict=True)
     floor, taken = statistics.median(floors), statistics.median(times)
     print(f"  {name:<24}{taken * 1000:9.1f} ms {taken / floor:8.3f}x  (floor {floor * 1000:.0f} ms)", flush=True)
+
+
+def record_conversations(root: Path) -> None:
+    texts = (text for _, text in bullets(EXCHANGES, 6, seed=1))
+    with memory_skill.Memory(root) as memory:
+        for number in range(EXCHANGES // 10):
+            turns = [(("user", 1), ("assistant", 5))[turn % 2] for turn in range(20)]
+            messages = [{"role": role, "content": ". ".join(itertools.islice(texts, size))} for role, size in turns]
+            memory.capture(messages, f"earlier-{number}")
 
 
 def measure_size(scratch: Path, days: int, per_day: int, runs: int) -> Path:
@@ -60,19 +74,24 @@ def measure_size(scratch: Path, days: int, per_day: int, runs: int) -> Path:
             file.write(f"- Edited by hand, for the {run}th time\n")
         return seconds([*COMMAND, "recall", next(queries), *place])
 
+    def event(run: int, name: str, **fields: object) -> str:
+        return json.dumps({"hook_event_name": name, "cwd": str(root), "session_id": str(run), **fields})
+
     def hook(run: int) -> float:
-        event = {
-            "hook_event_name": "UserPromptSubmit",
-            "cwd": str(root),
-            "session_id": str(run),
-            "prompt": next(queries),
-        }
-        return seconds([*COMMAND, "hook", "claude-code"], json.dumps(event))
+        return seconds(HOOK, event(run, "UserPromptSubmit", prompt=next(queries)))
+
+    def call(run: int) -> float:
+        tool, given = CALLS[run % len(CALLS)]
+        return seconds(HOOK, event(run, "PreToolUse", tool_name=tool, tool_input=given))
 
     report("first index", first_index, 3)
     report("recall", lambda _: seconds([*COMMAND, "recall", next(queries), *place]), runs)
     report("load", lambda _: seconds([*COMMAND, "load", *place]), runs)
+    record_conversations(root)
     report("prompt hook", hook, runs)
+    report("tool call, no match", call, runs)
+    peak = peak_megabytes(HOOK, event(runs, "UserPromptSubmit", prompt=QUERIES[1]))
+    print(f"  peak memory: prompt hook {peak:.0f} MB")
     report("recall after an edit", after_edit, runs)
     report(
         "store",

@@ -6,7 +6,6 @@ The operations' annotations are evaluated, because `toolset` derives flags and s
 import os
 from _thread import RLock
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
@@ -114,6 +113,8 @@ class Memory:
 
     def written_by(self, author: Mapping[str, str]) -> "Memory":
         """The same open memory, for a caller whose entries carry this `agent`, `user` and `app`."""
+        from copy import copy
+
         other = copy(self)
         other._session = self._session.replace(caller=self._session.caller.replace(author=author))
         return other
@@ -627,7 +628,8 @@ class Memory:
     # What the edges need besides the operations. Those without `@operation` answer from the last look at the files.
 
     def settings(self) -> Settings:
-        return copy(self._session.settings)
+        vars(own := Settings()).update(vars(self._session.settings))
+        return own
 
     def has_embedder(self) -> bool:
         return self._session.has_embedder

@@ -85,7 +85,8 @@ def run() -> None:
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="replace")
-    gc.set_threshold(50_000)  # a short process gains nothing from frequent collections
+    # A short process gains nothing from frequent collections, and a hook nothing from any.
+    gc.set_threshold(0 if sys.argv[1:2] == ["hook"] else 50_000)
     code = main(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from ..conversations.browse import as_hit
-from ..conversations.quotation import quote
 from ..conversations.record import record_id
 from ..conversations.search import Match, find
 from ..core.results import Hit
@@ -14,16 +12,13 @@ from ..session import Session
 _CANDIDATES = 3
 _CATCH_UP_SECONDS = 0.5
 _FIRST_OF_TWO = 0.6
-_LEAST_LEAD, _LEAST_SHARE = 1.5, 0.2
-"""At the default threshold of 0.5."""
 
 
 def to_quote(session: Session, query: str, conversation: str, threshold: float) -> list[Match]:
     """The conversation under way is left out, since the agent has it."""
     current = record_id(conversation)
-    found = find(session, query, _CANDIDATES, lambda name: name != current, _CATCH_UP_SECONDS)
-    best = max(found, key=lambda match: match.score, default=None)
-    if not best or (threshold and min(best.lead / _LEAST_LEAD, best.share / _LEAST_SHARE) < 2 * threshold):
+    found = find(session, query, _CANDIDATES, lambda name: name != current, _CATCH_UP_SECONDS, 2 * threshold)
+    if not (best := max(found, key=lambda match: match.score, default=None)):
         return []
     other = next((match for match in found if match is not best and match.goes_with(best)), None)
     return [match for match in found if match is best or match is other]
@@ -33,6 +28,9 @@ def quotations(
     session: Session, query: str, chosen: list[Match], room: int, given: set[str]
 ) -> tuple[list[str], list[Hit]]:
     """One that ended in an entry in `given` is left out."""
+    from ..conversations.browse import as_hit
+    from ..conversations.quotation import quote
+
     known = given | {entry.meta.get("turn") for entry in session.view.many(given) if not entry.draft}
     chosen = [match for match in chosen if match.ending.id not in known]
     code = session.settings.language

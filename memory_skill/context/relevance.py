@@ -16,9 +16,9 @@ from .excerpts import Unit
 # Logistic models, as benchmarks/fit_relevance.py prints them.
 _WEIGHTS: dict[str, dict[str, float]] = {
     "words": {
-        "base": 0.46, "score": 1.68, "in_a_line": 0.71, "covered": -0.13, "explains": 0.15, "unknown": -4.0,
-        "long": -4.27, "short": 0.4, "entries": -0.52, "in_a_rule": 0.1, "category": 1.24, "new": -1.56,
-        "general": -2.75, "past": 1.01, "trouble": 0.68, "question": 0.67,
+        "base": 0.53, "score": 1.66, "in_a_line": 0.71, "covered": -0.19, "explains": 0.16, "unknown": -4.0,
+        "long": -4.25, "entries": -0.53, "category": 1.28, "new": -1.56, "general": -2.76, "past": 1.0, "trouble": 0.68,
+        "question": 0.67,
     },
     "vectors": {
 
@@ -30,7 +30,7 @@ _WEIGHTS: dict[str, dict[str, float]] = {
 _JUDGED = 3
 _UNSEEN_ENTRIES = 30
 """A small memory says little of which words are rare, so it counts as this much larger."""
-_LONG_PROMPT, _SHORT_PROMPT = 12, 6
+_LONG_PROMPT = 12
 # What moves a unit up or down, beside the 1 of the best hit.
 _SHARED, _EXPLAINS = 0.25, 0.15
 
@@ -86,10 +86,8 @@ class Evidence:
             "explains": units[0].has(*roles.TROUBLE),
             "unknown": new_words / (query.words + 0.5),
             "long": max(log((1 + query.words) / _LONG_PROMPT), 0),
-            "short": max(1 - query.words / _SHORT_PROMPT, 0) * max(1 - 2 * covered, 0),
             # The larger the memory, the more words match by chance.
             "entries": log(self._entries / 300),
-            "in_a_rule": min(max((_shared(unit.terms, self._telling) for unit in rules), default=0), 1.5),
             "category": any(is_category(term) for unit in rules for term in unit.terms & self._weights.keys()),
             **{mood: has_cue(query.text, "MOODS", mood) for mood in lexicon.table("MOODS")},
             "cosine": max(ranking.similarities.get(unit.number, 0.0) for unit in units),

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import sqrt
 
+from ..core.frozen import Frozen
 from ..language.patterns import lazy
 from ..language.prose import sentences, shorten
 from ..language.terms import terms
@@ -24,8 +24,7 @@ _EARLIER_REPLY = 0.35
 _REPEATED = 0.3
 
 
-@dataclass(slots=True, eq=False)
-class _Part:
+class _Part(Frozen):
     turn: Said
     text: str
     terms: set[str]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
 from math import log
 
+from ..core.frozen import Frozen
 from ..index.database import is_busy
 from ..index.passages import Passages, passages_path
 from ..language.patterns import lazy
@@ -27,6 +28,7 @@ _UNSEEN_PASSAGES = 20
 """A small record says little of which words are rare, so it counts as this much larger."""
 _CHANCE_RANK, _CHANCE_SHARE = 5, 0.2
 """Chance gives the score of the fifth best place in the record; or, with fewer places, this share of the query."""
+_LEAST_LEAD, _LEAST_SHARE = 1.5, 0.2
 _ABOUT_THE_QUERY = 0.5
 _SAME_SUBJECT = 0.12
 _ASIDE = 0.4
@@ -35,15 +37,12 @@ _REOPENS, _REOPENING_WORDS = 0.35, 1.5
 _REVISITS, _NEARLY_AS_GOOD = 0.3, 0.75
 
 
-@dataclass(slots=True)
-class Match:
+class Match(Frozen):
     conversation: str
     score: float
     """About the number of rare words that it shares with the query."""
     lead: float
     """Its score less what chance gives."""
-    share: float
-    """Its lead as a part of the query's weight."""
     thread: list[Exchange]
     ending: Said
     """It opens the last exchange that is plainly on the subject."""
@@ -65,10 +64,10 @@ def _terms_of(exchange: Exchange) -> list[str]:
     return [term for turn in exchange for term in terms(turn.text) * (1 + (turn.role == "user")) if worth(term)]
 
 
-def _refresh(index: Passages, record: Record, seconds: float) -> None:
+def _refresh(index: Passages, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:
     """The latest first, so that a hook which runs out of time has those."""
     known, deadline = index.stamps(), time.monotonic() + seconds
-    stamps = {name: f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for name, s in record.files().items()}
+    stamps = {name: f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for name, s in files.items()}
     for name in known.keys() - stamps.keys():
         index.replace(name, None, [])
     for name, stamp in stamps.items():
@@ -79,10 +78,10 @@ def _refresh(index: Passages, record: Record, seconds: float) -> None:
 
 
 @contextmanager
-def _opened(record: Record, seconds: float = 3600) -> Iterator[Passages]:
+def _opened(record: Record, files: Mapping[str, os.stat_result], seconds: float = 3600) -> Iterator[Passages]:
     try:
         with closing(Passages(record.folder.parent)) as index:
-            _refresh(index, record, seconds)
+            _refresh(index, record, files, seconds)
             yield index
     except sqlite3.DatabaseError as error:
         if not is_busy(error):  # the operation is run again
@@ -93,7 +92,7 @@ def _opened(record: Record, seconds: float = 3600) -> Iterator[Passages]:
 def update_index(record: Record, scrub: bool = False) -> None:
     """With `scrub`, nothing stays of text that was removed."""
     if record.folder.is_dir():
-        with _opened(record) as index:
+        with _opened(record, record.files()) as index:
             if scrub:
                 index.scrub()
 
@@ -103,9 +102,10 @@ class _Search:
         self._index = index
         self._count, self._mean_length = index.totals()
         self._weights: dict[str, float] = {}
+        self._frequencies: Counter[str] = Counter()
         asked = self._weigh(filter(worth, terms(query)))
         self.asked = dict(Counter(asked).most_common(_QUERY_TERMS))
-        held = index.frequencies(self.asked)
+        self.held = held = {term: weight for term, weight in self.asked.items() if self._frequencies[term]}
         # A pair of Chinese characters that is nowhere in the record is most often the seam between two words.
         self.total = sum(w * (0.3 if is_ideographic(t) and t not in held else 1) for t, w in self.asked.items())
 
@@ -113,12 +113,13 @@ class _Search:
         """1 for a word that a single passage has."""
         wanted, size = sorted(set(wanted)), self._count + _UNSEEN_PASSAGES
         new = [term for term in wanted if term not in self._weights]
-        held = self._index.frequencies(new)
-        self._weights |= {term: worth(term) * log(size / held.get(term, 1)) / log(size) for term in new}
+        self._frequencies.update(self._index.frequencies(new))
+        self._weights |= {term: worth(term) * log(size / (self._frequencies[term] or 1)) / log(size) for term in new}
         return {term: self._weights[term] for term in wanted}
 
     def score(self, words: list[str]) -> float:
-        counts, damping = Counter(words), _SATURATION * (1 - _LENGTH + _LENGTH * len(words) / self._mean_length)
+        counts = Counter(filter(self.asked.__contains__, words))
+        damping = _SATURATION * (1 - _LENGTH + _LENGTH * len(words) / self._mean_length)
         return sum(w * (_SATURATION + 1) * counts[t] / (counts[t] + damping) for t, w in self.asked.items())
 
     def chance(self, scored: list[tuple[float, str, int]]) -> float:
@@ -129,6 +130,11 @@ class _Search:
             if len(places) == _CHANCE_RANK:
                 return score
         return _CHANCE_SHARE * self.total
+
+    def clearness(self, score: float, scored: list[tuple[float, str, int]]) -> float:
+        """1 for a lead over chance that is just enough, both in itself and as a part of the query."""
+        lead = score - self.chance(scored)
+        return min(lead / _LEAST_LEAD, lead / self.total / _LEAST_SHARE)
 
     def match(self, name: str, score: float, chance: float, talk: list[Exchange], passage: range) -> Match:
         """From the exchange that is most about the query, outwards through those that belong with it."""
@@ -150,7 +156,7 @@ class _Search:
         # A correction may share no word with what it corrects, and a thread without it would mislead.
         thread = [talk[n] for n in range(len(talk)) if n in chosen or n - 1 in chosen]
         weights = {t: _ASIDE * w for n in chosen for t, w in each[min(n + 1, len(talk) - 1)].items()} | weights
-        return Match(name, score, score - chance, (score - chance) / self.total, thread, talk[max(chosen)][0], weights)
+        return Match(name, score, score - chance, thread, talk[max(chosen)][0], weights)
 
 
 def _asks(exchange: Exchange) -> bool:
@@ -170,11 +176,17 @@ def _is_withdrawn(session: Session) -> Callable[[Exchange], bool]:
 
 
 def _matches(
-    index: Passages, record: Record, query: str, names: list[str], limit: int, is_withdrawn: Callable[[Exchange], bool]
+    session: Session, index: Passages, query: str, names: list[str], limit: int, bar: float = 0
 ) -> list[Match]:
-    search = _Search(index, query)
+    search, record = _Search(index, query), Record(session)
+    if sum(search.held.values()) * (_SATURATION + 1) < bar * _LEAST_LEAD:  # no passage can score more
+        return []
     rows = index.matching(search.asked, names, _CANDIDATES + 4 * limit)
     scored = sorted(((search.score(words), name, first) for name, first, words in rows), key=lambda row: -row[0])
+    # Reading the conversations is most of the work.
+    if not scored or (bar and search.clearness(scored[0][0], scored) < bar):
+        return []
+    is_withdrawn = _is_withdrawn(session)
     found: dict[str, Match] = {}
     for _, name, first in scored:
         if name in found or len(found) == limit:
@@ -187,7 +199,8 @@ def _matches(
         if score := search.score([term for exchange in inside for term in _terms_of(exchange)]):
             passage = range(len(before), len(before + inside))
             found[name] = search.match(name, score, search.chance(scored), before + inside + after, passage)
-    return sorted(found.values(), key=lambda match: -match.score)
+    ranked = sorted(found.values(), key=lambda match: -match.score)
+    return [] if bar and ranked and search.clearness(ranked[0].score, scored) < bar else ranked
 
 
 def _reopens(later: Match, earlier: Match) -> bool:
@@ -199,22 +212,29 @@ def _reopens(later: Match, earlier: Match) -> bool:
 
 
 def find(
-    session: Session, query: str, limit: int, among: Callable[[str], bool] | None = None, seconds: float = 3600
+    session: Session,
+    query: str,
+    limit: int,
+    among: Callable[[str], bool] | None = None,
+    seconds: float = 3600,
+    bar: float = 0,
 ) -> list[Match]:
-    """The best and those that go with it, the latest first; then the rest. Indexing stops after `seconds`."""
+    """The best and those that go with it, the latest first; then the rest.
+
+    Indexing stops after `seconds`. There are none unless the best has a clearness of `bar`.
+    """
     record = Record(session)
-    if not (names := list(filter(among, record.files()))):
+    if not (names := list(filter(among, files := record.files()))):
         return []
-    with _opened(record, seconds) as index:
-        is_withdrawn = _is_withdrawn(session)
-        ranked = _matches(index, record, query, names, limit, is_withdrawn)
+    with _opened(record, files, seconds) as index:
+        ranked = _matches(session, index, query, names, limit, bar)
         if ranked and ranked[0].lead > 1 and (later := names[: names.index(ranked[0].conversation)]):
             best = ranked[0]
             subject = "\n".join(turn.text for exchange in best.thread for turn in exchange if turn.role == "user")
-            for match in _matches(index, record, subject, later, 2, is_withdrawn):
+            for match in _matches(session, index, subject, later, 2):
                 if _reopens(match, best):
                     others = [other for other in ranked[1:] if other.conversation != match.conversation]
-                    ranked = [best, replace(match, score=0, lead=0, share=0, revisits=True), *others][: max(limit, 2)]
+                    ranked = [best, match.replace(score=0, lead=0, revisits=True), *others][: max(limit, 2)]
                     break
     together = [match for match in ranked if match.goes_with(ranked[0])]
     together.sort(key=lambda match: (match.ending.time, -names.index(match.conversation)), reverse=True)

@@ -95,7 +95,7 @@ class Call:
         names = [key[1:] for key in keys if key[0] == "$"]
         if not _READERS.isdisjoint(names[:2]) and not any(word.startswith(">") for word in words):
             return
-        self.keys.update(keys)
+        self.keys.update(keys, ("$" + word.replace(":", " ") for word in words[1:] if ":" in word))
         for word in words:
             path = word.rpartition("=")[2].lstrip(">")
             if ("/" in path or "." in path or "\\" in path) and " " not in path and "://" not in path:

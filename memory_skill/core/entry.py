@@ -1,8 +1,9 @@
 """An entry: one thing remembered, and where it stands."""
 
+from _blake2 import blake2b  # hashlib would load OpenSSL, which this does not use
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
+from .frozen import Lazy
 from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, GENERIC_TITLES, RELATIONS, UNTRUSTED_ORIGINS
 
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
@@ -15,8 +16,7 @@ FIRST_PRIVATE_ATTEMPT = 4
 """A private entry must not get the id that a teammate's entry with the same words gets."""
 
 
-@dataclass(slots=True, repr=False)
-class Entry:
+class Entry(Lazy):
     """A list item, paragraph, table row or short topic file."""
 
     id: str
@@ -30,7 +30,7 @@ class Entry:
     heading: tuple[str, ...]
     kind: str
     scope: str
-    meta: dict[str, str] = field(default_factory=dict)
+    meta: dict[str, str] = {}
     """Metadata as written in the file."""
     state: str = ""
     """Empty while it holds; else superseded, expired, merged, finished, forgotten, struck or conflicted."""
@@ -114,8 +114,6 @@ def fraction(text: str | None, default: float) -> float:
 
 
 def digest(*parts: object, length: int = 8) -> str:
-    from hashlib import blake2b
-
     data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
     return blake2b(data, digest_size=length).digest().translate(_ALPHABET).decode()
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
 
 from ..language.lexicon import DEFAULT, message
 from .entry import Entry
-from .frozen import dataclass_transform
+from .frozen import Lazy, dataclass_transform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +20,7 @@ OPTIONAL: Any = object()
 """Marks a key that a result has only in some cases."""
 
 
-@dataclass(slots=True)
-class Hit:
+class Hit(Lazy):
     """An entry as callers see it."""
 
     id: str
@@ -47,7 +45,7 @@ class Hit:
     explain: Json | None = None
     draft: bool = False
     """Nobody has confirmed it yet."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str] = []
     """It names what the repository no longer has, or disagrees with an instruction file."""
 
     @classmethod
@@ -61,8 +59,7 @@ class Hit:
         )  # fmt: skip
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Lazy):
     """What became of something offered to memory."""
 
     status: str
@@ -71,9 +68,9 @@ class Outcome:
     content: str = ""
     path: str | None = None
     reason: str = ""
-    similar: list[Hit] = field(default_factory=list)
-    superseded: list[str] = field(default_factory=list)
-    redacted: list[str] = field(default_factory=list)
+    similar: list[Hit] = []
+    superseded: list[str] = []
+    redacted: list[str] = []
     suggest_promotion: bool = False
     draft: bool = False
 
@@ -99,8 +96,8 @@ class Result(Json):
 
 def plain(value: Any) -> Any:
     """Any result as JSON types."""
-    if is_dataclass(value):
-        return {item.name: plain(getattr(value, item.name)) for item in fields(value)}
+    if names := getattr(type(value), "__match_args__", None):  # a dataclass, or a record that acts as one
+        return {name: plain(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -113,7 +110,7 @@ def plain(value: Any) -> Any:
 
 if TYPE_CHECKING:
 
-    class Updated(Result, Hit): ...  # type: ignore[misc]  # only for its fields
+    class Updated(Result, Hit): ...  # only for its fields
 
 else:
 

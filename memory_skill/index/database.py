@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core.results import Problem
+from ..language import thesaurus
 from ..language.lexicon import CODES
 from ..storage.disk import make_private_folder, write_json
 from ..storage.paths import cache_folder, short_key
@@ -27,9 +28,9 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 10
+VERSION = 11
 
-_WATCHED_FILES = 50
+_WATCHED_FILES = 100
 
 Progress = Callable[[str, int, int], None]
 """Takes a label, how much is done and how much there is."""
@@ -38,6 +39,11 @@ Progress = Callable[[str, int, int], None]
 def is_busy(error: Exception) -> bool:
     """Another process holds the database, which is no sign of damage."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def packed(listing: Listing) -> bytes:
+    """This version has no shared references, so equal listings give equal bytes, which compare faster."""
+    return marshal.dumps(listing, 2)
 
 
 def create_private_file(path: Path) -> str:
@@ -62,7 +68,7 @@ class Index:
 
     def _forget(self) -> None:
         self.generation = ""
-        self.listing: Listing = {}
+        self._listing = packed({})
         self.instruction_stamps: dict[str, Stamp] = {}
         self.totals: dict[str, Any] = {}
         self.columns = Columns({})
@@ -121,12 +127,20 @@ class Index:
         stored = dict(self.db.execute("SELECT key, value FROM state"))
         try:
             if stored:
-                self.listing, self.totals = marshal.loads(stored["listing"]), json.loads(stored["totals"])
+                self._listing, self.totals = stored["listing"], json.loads(stored["totals"])
                 self.instruction_stamps = marshal.loads(stored["instruction_stamps"])
+                thesaurus.adopt(stored["thesaurus"])
                 self.columns, self.generation = Columns(stored), stored["generation"]
         except (KeyError, ValueError, EOFError, TypeError) as error:
             raise sqlite3.DatabaseError("the index is damaged") from error
         return None
+
+    def listing(self) -> Listing:
+        """The files as they were when it was written."""
+        try:
+            return dict(marshal.loads(self._listing))
+        except (ValueError, EOFError, TypeError) as error:
+            raise sqlite3.DatabaseError("the index is damaged") from error
 
     def changed_listing(self) -> Listing | None:
         """The files as they are now, or None if the index matches them."""
@@ -134,7 +148,8 @@ class Index:
             self.close()
         self.load()
         listing = scan(self.workspace.spaces, self.workspace.settings.follow_symlinks)
-        is_same = listing == self.listing and scan_instructions(self.workspace.spaces[0]) == self.instruction_stamps
+        is_same = packed(listing) == self._listing or listing == self.listing()
+        is_same = is_same and scan_instructions(self.workspace.spaces[0]) == self.instruction_stamps
         return None if is_same and self.generation else listing
 
     @contextmanager
@@ -149,19 +164,15 @@ class Index:
 
     def leave_shortcut(self, folder: str) -> None:
         """For tool calls that are made in `folder`; see shortcut.py."""
-        from heapq import nlargest
-
         from .shortcut import note_file, stamp_of
 
-        files = ((stamp, place, name) for place, names in self.listing.items() for name, stamp in names.items())
-        likely = nlargest(_WATCHED_FILES, files, key=lambda file: (file[2][0] != "2", file[0][1] or 2**63))
-        likely += [
-            (names[name], place, name)
-            for place, names in self.listing.items()
-            for name in nlargest(3, (each for each in names if each[0] == "2"))
-        ]
-        stamps = {path: stamp_of(path) for path in [*self.listing, *self.workspace.watched]}
-        stamps |= {os.path.join(place, name): list(stamp[:3]) for stamp, place, name in likely if stamp[0] >= 0}
+        listing = self.listing()
+        stamps = {path: stamp_of(path) for path in [*listing, *self.workspace.watched]}
+        files = [(name, place, stamp) for place, names in listing.items() for name, stamp in names.items()]
+        # By name, the latest logs come last but for the files that are no logs.
+        files.sort(key=lambda file: (file[0].upper() == "MEMORY.MD", file[0]))
+        for name, place, stamp in [file for file in files if file[2][0] >= 0][-_WATCHED_FILES:]:
+            stamps[os.path.join(place, name)] = list(stamp[:3])
         note = {"index": self.path.as_uri(), "root": str(self.workspace.project.root), "stamps": stamps}
         with suppress(OSError):
             if not self.notice:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ..core.calls import RIVALS, command_keys, plain_path, simple_commands
-from ..core.entry import LOG, Entry
+from ..core.entry import LOG, TOPIC, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..language import lexicon, roles
 from ..language.patterns import lazy
@@ -22,7 +22,7 @@ _MODULE = lazy(r"[a-z0-9]+(?:_[a-z0-9]+)+$")
 _SPAN = lazy(r"(?<!`)`([^`\n]{2,200})`")
 _FLAG = lazy(r"(?a)(?<![\w-])(?:--|(?<=`)-)[a-z][a-z-]{3,30}")
 _CLAUSE_END = lazy(r"[,;，；：]|: | — ")
-_WORD = lazy(r"(?a)[a-z][a-z0-9-]+")
+_WORD = lazy(r"(?a)[a-z][\w/-]+")
 _NEGATION = lexicon.pattern("NEGATION")
 _WENT_AWAY = lexicon.pattern("WENT_AWAY")
 _BOLD = lazy(r"\*\*(?![/.])|(?<!/)\*\*(?!/)")
@@ -86,7 +86,7 @@ def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
     role, is_short = roles.role_of(entry.content, entry.heading), len(entry.content) < 500
     for line in entry.content[:4000].split("\n"):
         own = roles.label_role(line) or role
-        warns = (is_standing and is_short) or roles.warns(line) or own == roles.CAUTION
+        warns = (is_standing and is_short and entry.kind != TOPIC) or roles.warns(line) or own == roles.CAUTION
         if not (warns or has_pitfall or is_lasting):
             continue
         files, vague = _paths(line)

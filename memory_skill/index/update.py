@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..core import limits
+from ..language import thesaurus
 from ..storage.paths import short_key
 from ..storage.scan import (
     LEAVES_FOLDER,
@@ -25,7 +26,7 @@ from ..storage.scan import (
 )
 from . import deletions
 from .columns import COUNT_BITS
-from .database import Index
+from .database import Index, packed
 from .links import resolve
 
 _SCHEMA = """
@@ -60,6 +61,7 @@ CREATE INDEX IF NOT EXISTS entries_shadow ON entries (shadow) WHERE shadow;
 CREATE INDEX IF NOT EXISTS entries_former ON entries (former_id) WHERE former_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS entries_private ON entries (private) WHERE private;
 CREATE INDEX IF NOT EXISTS entries_turn ON entries (turn) WHERE turn IS NOT NULL;
+CREATE INDEX IF NOT EXISTS entries_forgotten ON entries (state) WHERE state = 'forgotten';
 CREATE INDEX IF NOT EXISTS entries_slot ON entries (slot) WHERE slot IS NOT NULL;
 CREATE INDEX IF NOT EXISTS links_source ON links (source);
 CREATE INDEX IF NOT EXISTS links_target ON links (target);
@@ -239,7 +241,7 @@ def _update(index: Index, listing: Listing) -> None:
             db.execute(f"DELETE FROM {table}")
         index.load()
     change, now = Update(index), time.time_ns()
-    stale, first_new = _stale_files(listing, index.listing), len(index.columns.flags)
+    stale, first_new = _stale_files(listing, index.listing()), len(index.columns.flags)
     for done, (folder, name, stamp) in enumerate(stale, 1):
         path = os.path.join(folder, name)
         storable = path.encode(errors="backslashreplace").decode()
@@ -251,7 +253,8 @@ def _update(index: Index, listing: Listing) -> None:
                 listing[folder][name] = (stamp[0], 0, 0, 0)
         if index.progress and len(stale) > 500:
             index.progress("Indexing", done, len(stale))
-    state: dict[str, object] = {"listing": marshal.dumps(listing), "generation": os.urandom(8).hex()}
+    state: dict[str, object] = {"listing": packed(listing), "generation": os.urandom(8).hex()}
+    state |= {} if index.generation else {"thesaurus": marshal.dumps(thesaurus.table())}
     state |= _follow_instructions(index, first_new, now)
     change.save_postings(was_empty=not index.generation)
     if not index.generation or any(name[0] != "2" for _, name, _ in stale):  # more than logs changed

@@ -51,6 +51,7 @@ def _common() -> frozenset[str]:
     return stems("COMMON_WORDS")
 
 
+@lru_cache(maxsize=65536)
 def worth(term: str) -> float:
     """How much sharing this term says, before its rarity is considered."""
     if len(term) == 1 or term in FRAMING or (term.isdigit() and len(term) < 3):

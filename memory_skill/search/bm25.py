@@ -6,7 +6,7 @@ from math import log
 
 from ..index.columns import COUNT_BITS, COUNT_MASK, LABEL_MARK
 from ..index.database import Index
-from ..language.terms import terms
+from ..language.terms import is_ideographic, terms
 from . import tuning
 from .query import Query
 
@@ -68,6 +68,9 @@ class Matches:
         worth = {
             term: weight * self.rarity_of(term) for term, weight in query.weights.items() if term in self.frequency
         }
+        # A character that thousands of entries have is slow to score, and says little beside a word that it is in.
+        paired = {character for term in worth if len(term) == 2 and is_ideographic(term) for character in term}
+        worth = {t: v for t, v in worth.items() if t not in paired or self.frequency[t] <= tuning.COMMON_CHARACTER}
         # A long prompt is reduced to its rarest words.
         chosen = sorted(worth, key=lambda term: (-worth[term], term))[: tuning.MOST_TERMS]
         chosen.sort(key=lambda term: (-self.frequency[term], term))

@@ -1,7 +1,6 @@
 """The `recall` operation: rank, add the graph, put newer entries above those they replace, and drop repeats."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from ..core import limits, validation
 from ..core.entry import Entry
@@ -116,7 +115,10 @@ def close_pairs(session: Session, texts: Sequence[str], least: float) -> dict[tu
 
 def _hits(session: Session, query: str, limit: int, filters: Filters, weights: Weights, explain: bool) -> list[Hit]:
     found, ranking = rank(session, query, limit, filters, weights)
-    return [replace(Hit.of(entry, score), explain=ranking.explain(n) if explain else None) for entry, score, n in found]
+    hits = [Hit.of(entry, score) for entry, score, _ in found]
+    for hit, (_, _, number) in zip(hits, found, strict=True):
+        hit.explain = ranking.explain(number) if explain else None
+    return hits
 
 
 def recall(
@@ -142,7 +144,9 @@ def recall(
             if root != session.workspace.project.root:
                 with session.in_project(root) as other:
                     hits = _hits(other, query, limit, filters, weights, explain)
-                found += [replace(hit, project=str(root)) for hit in hits]
+                for hit in hits:
+                    hit.project = str(root)
+                found += hits
         found = sorted(found, key=lambda hit: -hit.score)[:limit]
     if sort != "relevance":
         found.sort(key=lambda hit: (hit.date or "", hit.path, hit.line), reverse=sort == "created_desc")

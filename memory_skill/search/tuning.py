@@ -17,6 +17,7 @@ TYPO = 0.6
 COMPLETION = 0.5
 LONGER_FORM = 0.2
 MOST_TERMS = 80
+COMMON_CHARACTER = 800
 
 # Evidence from around an entry, against 1 for the best match on words.
 PREVIOUS = 0.2

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import lru_cache
 from pathlib import Path
 from zlib import adler32, crc32
 
@@ -14,7 +15,12 @@ def short_key(data: bytes) -> str:
 def home() -> Path:
     """Holds the global MEMORY.md."""
     chosen = os.environ.get("MEMORY_SKILL_HOME") or os.environ.get("WORKBUDDY_CONFIG_DIR") or "~/.workbuddy"
-    return Path(os.path.realpath(os.path.expanduser(chosen)))
+    return _resolved(os.path.abspath(os.path.expanduser(chosen)))
+
+
+@lru_cache(maxsize=8)
+def _resolved(path: str) -> Path:
+    return Path(os.path.realpath(path))
 
 
 def state_folder() -> Path:

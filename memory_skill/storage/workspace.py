@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from copy import copy
 from pathlib import Path
 
 from ..core.entry import GLOBAL, PROJECT
@@ -58,6 +57,8 @@ class Workspace:
 
     def global_only(self) -> "Workspace":
         """Without the project's entries and settings. Changes are still recorded in the project's journal."""
+        from copy import copy
+
         alone = copy(self)
         alone.with_project = False
         alone.reload()

@@ -24,7 +24,7 @@ def _leads_somewhere(view: View, entry: Entry, target: str) -> bool:
     space = workspace.space(entry.scope)
     folders = [Path(entry.path).parent, space.folder, space.root, workspace.project.root]
     paths = {target, _PLACE_IN_FILE.sub("", target), unquote(_PLACE_IN_FILE.sub("", target))}
-    archived = (names for folder, names in view.index.listing.items() if folder.startswith(str(space.archive)))
+    archived = (names for folder, names in view.index.listing().items() if folder.startswith(str(space.archive)))
     return any(os.path.exists(os.path.join(folder, path)) for folder in folders for path in paths) or any(
         os.path.basename(path) in names for names in archived for path in paths
     )

@@ -57,7 +57,7 @@ def _space_stats(session: Session, space: Space) -> SpaceStats:
     workspace = session.workspace
     sizes = {
         path: max(stamp[0], 0)
-        for folder, names in session.index.listing.items()
+        for folder, names in session.index.listing().items()
         for name, stamp in names.items()
         if workspace.scope_of(path := f"{folder}{os.sep}{name}") == space.scope
     }
