@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import exp
 
 from ..core.entry import Entry
+from ..core.vocabulary import STANDING_TYPES
 from ..index.queries import View
 from ..language import roles
 from ..language.days import with_dates
@@ -186,6 +187,11 @@ def _with_newer(view: View, units: Sequence[Unit], given: set[str]) -> dict[Unit
     return pairs
 
 
+def _time_of(entry: Entry) -> tuple[str, int]:
+    """With no date, a rule is taken to hold today, and a fact to be older than any log."""
+    return (entry.date, entry.line) if entry.date else ("9" if entry.type in STANDING_TYPES else "", 0)
+
+
 def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: set[str]) -> list[Unit]:
     """Those that have something to show in `room`, the latest first. A good one that does not fit is still named."""
     best = max((unit.score for unit in units), default=0)
@@ -213,7 +219,6 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
             continue
         if not show(unit, needed) and not unit.size and worth >= _LEAST_POINTED_TO and unit.pointer not in given:
             show(unit, [])
-    # What stands in MEMORY.md with no date is meant to hold today.
     latest = sorted((unit for unit in newer if unit.size), key=lambda unit: -unit.score)
-    latest.sort(key=lambda unit: (unit.lead.date or "9", unit.lead.line if unit.lead.date else 0), reverse=True)
+    latest.sort(key=lambda unit: _time_of(unit.lead), reverse=True)
     return list(dict.fromkeys(each for unit in latest for each in (newer[unit], unit) if each))

@@ -36,7 +36,8 @@ _TIME_TERMS = stems("TIME_WORDS")
 _DAY_TERMS = _TIME_TERMS | stems("DAY_WORDS")
 _ISO_DAY = lazy(r"\d{4}-\d\d-\d\d")
 _SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
-_SHORT_LINE = 30
+_SHORT_LINE = 36
+"""In bytes, so that it means about as many words in each language."""
 _CONVERSATION, _SECTION = 100, 40
 
 _WIKILINK = lazy(r"(?<!\[)\[\[([^\[\]|#\n`$]{1,120})(?:[|#][^\[\]\n]{0,120})?\]\]")
@@ -136,7 +137,7 @@ def _term_counts(entry: Entry, label: str) -> tuple[dict[str, int], int]:
 
 
 def _flags_of(entry: Entry, counts: dict[str, int], spoken: bool) -> int:
-    is_scrap = entry.shape == "row" or (len(entry.content) < _SHORT_LINE and not entry.step)
+    is_scrap = entry.shape == "row" or (len(entry.content.encode(errors="replace")) < _SHORT_LINE and not entry.step)
     is_fragment = is_scrap and entry.kind == LOG and entry.in_task and entry.type not in STANDING_TYPES
     return (
         PRESENT

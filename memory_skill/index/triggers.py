@@ -7,11 +7,12 @@ from ..core.calls import RIVALS, command_keys, plain_path, simple_commands
 from ..core.entry import LOG, TOPIC, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..language import lexicon, roles
+from ..language.inference import reports_work
 from ..language.patterns import lazy
 from ..language.prose import has_cue, sentences
 
 NAMED, WARNED, NEAR = 3, 2, 1
-"""The entry's metadata names it; a warning does; or it stands in a task that has a pitfall."""
+"""The entry's metadata names it; a warning does; or a lasting note or a task with a pitfall does."""
 
 Trigger = tuple[str, str, str]
 """A key of a call, the other keys that the call must have, and those that show it does as the note says."""
@@ -34,9 +35,15 @@ def _for_path(path: str) -> Trigger:
 
 
 def _for_command(command: str) -> Iterator[Trigger]:
-    for words in simple_commands(command):
+    if command.startswith("-"):
+        yield command.split()[0].partition("=")[0], "", ""
+        return
+    commands = list(simple_commands(command))
+    for words in commands:
         key, *rest = command_keys(words)
-        yield key, "\n".join(rest), ""
+        if len(words) > 1 or len(commands) == 1:  # else it only starts the next, or pages its output
+            script = [plain_path(words[1])] if words[1:] and words[1][0] != "-" and "/" in words[1] else []
+            yield key, "\n".join(rest + script), ""
 
 
 def _paths(text: str) -> tuple[list[str], list[str]]:
@@ -58,9 +65,9 @@ def _commands(sentence: str, is_rule: bool) -> Iterator[Trigger]:
             others = rest.split("\n")
             if _NEGATION.search(before.lower()):
                 yield key, rest, ""
-            elif rest and others[0][0] == "$":
+            elif others[0][:1] == "$":
                 # It says how to run it, which matters to a call that runs it otherwise.
-                names = [each for each in others if each[0] == "$"]
+                names = [each for each in others if each[0] != "-"]
                 variables = ["="] if "=" in span[1].partition(" ")[0] else []
                 yield key, "\n".join(names), "\n".join([*others, *variables])
     yield from (
@@ -87,14 +94,17 @@ def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
     for line in entry.content[:4000].split("\n"):
         own = roles.label_role(line) or role
         warns = (is_standing and is_short and entry.kind != TOPIC) or roles.warns(line) or own == roles.CAUTION
-        if not (warns or has_pitfall or is_lasting):
-            continue
         files, vague = _paths(line)
         is_gone = bool(_WENT_AWAY.search(line)) and entry.kind != LOG
         if warns or is_gone or own in (roles.CAUSE, roles.PROBLEM):
             yield from ((WARNED, _for_path(path)) for path in files + vague * (warns or is_gone) * is_lasting)
-        elif has_pitfall and own != roles.ROUTINE and len(files) <= _MOST_FILES:
-            yield from ((NEAR, _for_path(path)) for path in files)
+        elif (
+            own != roles.ROUTINE
+            and len(files) <= _MOST_FILES
+            and (has_pitfall or (is_lasting and not reports_work(line)))
+        ):
+            folders = [path for path in vague if has_pitfall and is_lasting and "/" in path.strip("/")]
+            yield from ((NEAR, _for_path(path)) for path in files + folders * (len(vague) <= _MOST_FILES))
         for sentence in sentences(line):
             is_rule = warns and (is_lasting or roles.warns(sentence))
             if warns or (has_pitfall and "```" not in entry.content):
@@ -108,7 +118,12 @@ def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
 
 def _has_pitfall(task: Sequence[Entry]) -> bool:
     parts = {roles.role_of(entry.content, entry.heading) for entry in task}
-    return bool(parts & {roles.CAUSE, roles.CAUTION}) or any(roles.warns(entry.content) for entry in task)
+    told = (
+        " ".join([*task[0].heading, *(entry.content for entry in task if entry.shape == "paragraph")]) if task else ""
+    )
+    if parts & {roles.CAUSE, roles.CAUTION} or has_cue(told, "WARNINGS", "went_wrong"):
+        return True
+    return any(roles.warns(entry.content) for entry in task)
 
 
 def rows_for(entries: Sequence[Entry], first: int) -> Iterator[tuple[int, int, str, str, str]]:
