@@ -259,6 +259,13 @@ class Memory:
         return recall_for_error(self._session, error, conversation, budget)
 
     @operation
+    def injections(self, limit: int = 20) -> results.Injections:
+        """What was lately given on a prompt, before a tool call or after an error, and why. The latest first."""
+        from .context.reasons import injected_lately
+
+        return injected_lately(self._session, limit)
+
+    @operation
     def orient(
         self,
         conversation: str = "",

@@ -88,3 +88,14 @@ def test_the_seen_deletions_keep_a_deleted_rule_out(project, memory):
     shutil.copytree(FIXTURES / "deletions-1/memory", project.folder)
     shutil.copytree(FIXTURES / "deletions-1/state", Workspace(project.root).state, dirs_exist_ok=True)
     assert contents(memory) == ["Never force-push to main"] * 2
+
+
+def test_the_notes_of_what_was_injected_open(project, memory):
+    shutil.copytree(FIXTURES / "injections-1/memory", project.folder)
+    shutil.copytree(FIXTURES / "injections-1/state", Workspace(project.root).state, dirs_exist_ok=True)
+    assert [(item.moment, item.why, item.content) for item in memory.injections().injections] == [
+        ("error", "EADDRINUSE", "EADDRINUSE means that the preview server still runs"),
+        ("call", "npm", "Use pnpm, not npm"),
+        ("prompt", "连接池", "连接池太小会让结账卡住"),
+        ("prompt", "Caching", "Caching is switched off in staging"),
+    ]

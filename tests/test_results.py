@@ -30,8 +30,8 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
     new_project("remote.git").git("init", "--bare")
     calls = {
         "connect": (a, b, "causes"), "fetch": (a,), "explore": (a,), "disconnect": (a, b), "list": (),
-        "update": (a, None, None, 0.6), "recall_for_prompt": ("the timeout",), "orient": (), "awaken": (),
-        "recall_for_call": (["a.py"],), "recall_for_error": ("Timed out",), "standing_rules": (),
+        "update": (a, None, None, 0.6), "recall_for_prompt": ("the timeout", "one"), "orient": (), "awaken": (),
+        "recall_for_call": (["a.py"],), "recall_for_error": ("Timed out",), "standing_rules": (), "injections": (),
         "save_context": ("work", "timeout"), "restore_context": (), "list_contexts": (5, 0, None, True),
         "save_artifact": ("/a.txt", "text"), "retrieve_artifact": ("/a.txt",), "list_artifacts": (),
         "delete_artifact": ("/a.txt",), "reflect": (), "compact": (), "review": (), "promote": (b,), "undo": (),
@@ -62,7 +62,7 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
         assert holds(result, returns[name]), name
         assert json.loads(json.dumps(plain(result))).keys() == result.keys()
     assert {name: {key: results[name][key] for key in values} for name, values in expected.items()} == expected
-    assert results["recall_for_prompt"].hits[0].id == a
+    assert results["recall_for_prompt"].hits[0].id == results["injections"].injections[0].id == a
     assert "The timeout is 60 s" in results["orient"].text
     assert [known["path"] for known in results["projects"].projects] == [str(project.root)]
     assert results["locations"].folders[0] == str(project.folder)

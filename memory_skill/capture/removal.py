@@ -18,7 +18,7 @@ from ..language.prose import counted, shorten
 from ..language.support import claims, supported_share
 from ..language.terms import fold, runs, terms
 from ..session import Session
-from ..storage import off_record
+from ..storage import injections, off_record
 from . import rule_gate
 from .notes import retract
 from .queue import REMOVED, Queue, Seen, Window, words_key
@@ -34,6 +34,7 @@ def _remove_turns(session: Session, goes: Callable[[Exchange], bool], only: Coll
     removed = record.remove(goes, only) + Queue(state).remove(goes)
     if not removed:
         return
+    injections.clear(state)
     said = [Turn(turn.role, turn.text) for turn in removed if len(turn.text.encode()) >= _DISTINCT_CHARS]
     Seen(state).add({words_key(turn): [REMOVED] for turn in said})
     update_index(record, scrub=True)
@@ -48,6 +49,7 @@ def _take_back(session: Session, name: str, is_meant: Callable[[str], bool], rea
         Queue(session.workspace.state).remove(lambda exchange: any(is_meant(turn.id) for turn in exchange))
         return Outcome("skipped", reason=reason)
     with session.write_lock():
+        injections.clear(session.workspace.state)  # its words hint at what was said, even if no turn was kept
         _remove_turns(session, lambda exchange: any(is_meant(turn.id) for turn in exchange), [name])
         made = [entry for entry in session.view.from_conversation(name) if is_meant(entry.meta["turn"])]
         for entry in (entry for entry in made if entry.draft or wholly):

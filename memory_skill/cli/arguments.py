@@ -95,6 +95,10 @@ def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter:
             "const": "memory-compact",
             "help": "commit the plan to a new branch, and leave the files as they are",
         }
+    if name == "explain":
+        options["help"] = "why each hit ranked" + "; with no query, what was injected lately" * (
+            command.name == "recall"
+        )
     if name == "plan":
         options["help"] = "a JSON file, or `-` for standard input"
     if name == "scope":
@@ -149,7 +153,8 @@ def parse(command: Command, argv: list[str]) -> Json:
             values[name] = value
     for parameter in toolset.parameters_of(command.method) if command.method else ():
         from_elsewhere = parameter.name in _FROM_INPUT or (parameter.name == "content" and values.get("file"))
-        if parameter.required and not from_elsewhere and values[parameter.name] is None:
+        is_optional = from_elsewhere or (command.name == "recall" and values["explain"])
+        if parameter.required and not is_optional and values[parameter.name] is None:
             parser.error(f"{parameter.name.upper()} is missing. For example: {command.example}")
     return values
 

@@ -12,6 +12,11 @@ from ..memory import Memory
 from .terminal import coloured_diff, style, table
 
 _MOST_SYNCED = 20
+_MOMENTS = {"prompt": "on a prompt", "call": "before a tool call", "error": "after an error"}
+_TO_CORRECT = """To correct this:
+  memory-skill update ID "new text"          reword it; --paths and --commands name the calls that it is for
+  memory-skill forget ID                     remove it
+  memory-skill config recall_threshold 0.7   a higher value gives less on prompts and after errors"""
 
 
 def _joined(separator: str, *parts: str | None) -> str:
@@ -27,6 +32,21 @@ def _columns(items: Sequence[Json], noun: str, *columns: str) -> str:
     return table([[item[column] or "-" for column in columns] for item in items], columns) if items else f"No {noun}."
 
 
+def _occasion(injection: Json) -> str:
+    moment = _MOMENTS.get(injection["moment"], injection["moment"])
+    return _joined(", for: ", f"{injection['time']} {moment}", injection["why"])
+
+
+def _injections(items: Sequence[results.Injection], memory: Memory) -> str:
+    blocks = []
+    for item in items:
+        status = "" if item.status == "active" else style(f"[{item.status}]", "yellow")
+        place = style(f"{memory.display(item.path)}:{item.line}", "dim")
+        head = _joined("  ", style(item.id, "cyan"), status, place)
+        blocks.append(f"{head}\n  {shorten(item.content, 300)}\n  {style(_occasion(item), 'dim')}")
+    return "\n\n".join([*blocks, _TO_CORRECT]) if blocks else "Nothing was injected lately."
+
+
 def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
     status = {"active": "", "outdated": "possibly outdated"}.get(hit.status, hit.status)
     flags = [
@@ -40,10 +60,12 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
     lines = [_joined("  ", style(hit.id, "cyan"), *(style(f"[{flag}]", "yellow") for flag in flags if flag), facts)]
     lines += [f"  {line}" for line in hit.content.split("\n")]
     lines += [f"  when: {hit.condition}"] if hit.condition else []
-    if hit.explain:
+    if hit.explain and "terms" in hit.explain:
         words = " ".join(f"{term}={value}" for term, value in hit.explain["terms"].items())
-        parts = ", ".join(f"{name} {value}" for name, value in hit.explain.items() if name != "terms")
+        parts = ", ".join(f"{name} {value}" for name, value in hit.explain.items() if name not in ("terms", "injected"))
         lines.append(style(f"  score {hit.score}: {parts}; words: {words or 'none'}", "dim"))
+    if hit.explain and "injected" in hit.explain:
+        lines.append(style(f"  last injected {_occasion(hit.explain['injected'])}", "dim"))
     return "\n".join(lines)
 
 
@@ -221,6 +243,8 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
             return _fetched(result, memory)
         case results.Updated():
             return _hit(result, memory)
+        case results.Injections():
+            return _injections(result.injections, memory)
         case results.EntryPage():
             return _page(result, values["offset"] or 0)
         case results.Forgotten() if "entries" in result:

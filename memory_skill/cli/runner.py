@@ -6,13 +6,15 @@ from pathlib import Path
 
 from .. import toolset
 from ..core import limits
-from ..core.results import Artifact, Json
+from ..core.errors import InvalidInput
+from ..core.results import Artifact, Hit, Json
 from ..memory import Memory
 from . import terminal
 from .commands import Command
 
 _MOST_WARNINGS = 5
 _PROPOSALS_ON_A_PAGE = 20
+_ALL_INJECTIONS = 10_000
 
 
 def open_memory(values: Json, unattended: bool = False) -> Memory:
@@ -64,6 +66,13 @@ def _write_artifact(artifact: Artifact, file: str | None) -> None:
         terminal.show(artifact.content if artifact.encoding == "text" else binary)
 
 
+def _add_last_injection(memory: Memory, hits: list[Hit]) -> None:
+    latest = {item.id: item for item in reversed(memory.injections(_ALL_INJECTIONS).injections)}
+    for hit in hits:
+        if not hit.project and (item := latest.get(hit.id)):
+            hit.explain = (hit.explain or {}) | {"injected": {key: item[key] for key in ("time", "moment", "why")}}
+
+
 def run_operation(command: Command, values: Json) -> int:
     arguments, memory = _arguments(command, values), open_memory(values)
     if command.name == "review" and not (arguments or values["json"]) and sys.stdin.isatty() and sys.stdout.isatty():
@@ -72,12 +81,20 @@ def run_operation(command: Command, values: Json) -> int:
         return review_interactively(memory)
     if command.name == "review" and not values["json"]:
         arguments.setdefault("limit", _PROPOSALS_ON_A_PAGE)
-    result = getattr(memory, command.method)(**arguments)
+    method = command.method
+    if command.name == "recall" and "query" not in arguments:
+        if unused := sorted(arguments.keys() - {"explain", "limit"}):
+            raise InvalidInput(f"--{unused[0].replace('_', '-')} needs a query. Without one, only --limit applies.")
+        method = "injections"
+        del arguments["explain"]
+    result = getattr(memory, method)(**arguments)
+    if arguments.get("explain"):
+        _add_last_injection(memory, result)
     _warn(memory, command)
     if command.name == "artifact retrieve" and (values["file"] or not values["json"]):
         _write_artifact(result, values["file"])
     if values["json"]:
-        print(json.dumps(toolset.as_json(command.method, result), ensure_ascii=False))
+        print(json.dumps(toolset.as_json(method, result), ensure_ascii=False))
     else:
         from .output import render
 

@@ -215,6 +215,24 @@ class Context(Result):
     hits: list[Hit] = OPTIONAL
 
 
+class Injection(Result):
+    time: str
+    moment: str
+    """prompt, call or error."""
+    why: str
+    """The words that it shared with the prompt or the error, or the file or command of the call. May be empty."""
+    id: str
+    content: str
+    """As it is now, like the rest."""
+    path: str
+    line: int
+    status: str
+
+
+class Injections(Result):
+    injections: list[Injection]
+
+
 class Identity(Result):
     text: str
     files: list[str]

@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from ..context.brief import build_brief
+from ..context.reasons import injected_lately
 from ..core.entry import LOG, RETIRED, Entry
 from ..core.errors import InvalidInput
 from ..core.results import Json, Report
@@ -23,6 +24,7 @@ from .proposals import ReviewQueue
 
 _STALE_DAYS = {"task": 30}
 _STALE_AFTER = 365
+_MOST_INJECTIONS = 50
 
 
 def _staleness(entry: Entry, today: str) -> str:
@@ -65,6 +67,12 @@ def _data(session: Session) -> Json:
             }
             for entry in entries
         ],
+        # Conversations are never put in a report.
+        "injections": [
+            {key: item[key] for key in ("time", "moment", "why", "id")}
+            for item in injected_lately(session, _MOST_INJECTIONS).injections
+            if item.status != "quotation"
+        ],
         "edges": graph_of(session.view).edges,
         "contradictions": [[older.id, newer.id] for older, newer in contradictions(session.view)],
         "problems": [{**problem, "path": workspace.display(problem.path)} for problem in health.problems(session)],
@@ -73,7 +81,7 @@ def _data(session: Session) -> Json:
 
 
 def write_report(session: Session, output: str | os.PathLike[str] | None) -> Report:
-    """Only the default one, which lies outside the project, shows private entries."""
+    """Only the default one, which lies outside the project, shows private entries and what was injected."""
     path = Path(output).expanduser().resolve() if output else session.workspace.state / "report.html"
     if path.suffix.lower() not in (".html", ".htm") or not (path.parent.is_dir() or not output):
         raise InvalidInput(f"{path} is not an .html file in a folder that exists. Give one such as memory.html.")

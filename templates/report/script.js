@@ -68,6 +68,16 @@ function drawAttention() {
   if (!byId("attention").childElementCount) byId("attention").append(html("p", "dim", "No proposals, problems, contradictions or stale entries."));
 }
 
+function drawInjections() {
+  const moments = { prompt: "on a prompt", call: "before a tool call", error: "after an error" };
+  for (const { time, moment, why, id } of data.injections) {
+    const { content, place } = entries.get(id);
+    const occasion = `${time} ${moments[moment] ?? moment}${why && `, for: ${why}`}`;
+    byId("injections").append(html("p", "", cut(content, 200), html("div", "dim", `${occasion} · ${place} · `, html("code", "", id))));
+  }
+  byId("injected").hidden = !data.injections.length;
+}
+
 function drawActivity() {
   const DAY = 86400000;
   const days = data.entries.filter((entry) => entry.date).map((entry) => Date.parse(entry.date) / DAY).sort((a, b) => a - b);
@@ -164,6 +174,7 @@ for (const type of new Set(data.entries.map((entry) => entry.type).sort())) byId
 for (const id of ["words", "type", "show", "order"]) byId(id).oninput = () => drawRows(PAGE);
 drawSummary();
 drawAttention();
+drawInjections();
 drawActivity();
 drawGraph();
 drawRows(PAGE);

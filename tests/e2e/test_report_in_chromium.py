@@ -33,7 +33,16 @@ def show(program, memory, tmp_path):
 
 
 def test_empty(show):
-    assert show().inner_text("#count") == "0 of 0"
+    page = show()
+    assert (page.inner_text("#count"), page.locator("#injected").bounding_box()) == ("0 of 0", None)
+
+
+def test_what_was_injected_stays_text(show, memory):
+    memory.store(MARKUP, commands=["npm install"])
+    memory.recall_for_call(command="npm install left-pad", conversation="one")
+    page = show()
+    assert all(words in page.inner_text("#injected") for words in (MARKUP, "before a tool call, for: npm install"))
+    assert page.locator("img").count() == 0
 
 
 def test_chinese_with_everything_that_needs_a_look(show, project, memory):
