@@ -99,3 +99,11 @@ def test_the_notes_of_what_was_injected_open(project, memory):
         ("prompt", "连接池", "连接池太小会让结账卡住"),
         ("prompt", "Caching", "Caching is switched off in staging"),
     ]
+
+
+def test_entries_keep_their_paths_and_commands(project, memory):
+    shutil.copytree(FIXTURES / "subjects-1", project.folder)
+    assert memory.fetch("q7m2x9ka").paths == ["db/migrations", "**/*.sql", "设计 文档/表.md"]
+    assert memory.fetch("h4t8c3wn").commands == ["git push --force", "make dump --> out"]
+    assert [hit.id for hit in memory.recall_for_call(["seeds/shop.sql"]).hits] == ["q7m2x9ka"]
+    assert [hit.id for hit in memory.recall_for_call(command="git push --force origin").hits] == ["h4t8c3wn"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..core import fields, limits
+from ..core import fields, limits, subjects
 from ..core.entry import Entry
 from ..core.turns import Turn
 from ..core.vocabulary import IDENTITY_TYPES, TYPES
@@ -124,6 +124,7 @@ def optional_fields(item: Item, day: str) -> dict[str, str]:
         condition=str(when).strip() if is_label else None,
         expires=last_day if last_day and last_day >= day else None,
         visibility="private" if item.get("personal") is True else None,
+        **subjects.named_in(item),
     ) | {"general": "yes" if item.get("general") is True else ""}
 
 

@@ -82,7 +82,7 @@ def _outcome(outcome: Outcome, given: str | None, memory: Memory) -> str:
 
 
 def _fetched(result: results.Fetched, memory: Memory) -> str:
-    keys = ("importance", "origin", "agent", "tags", "keywords", "expires", "pinned", "repeats", "artifacts", "turn")
+    keys = "importance origin agent tags keywords paths commands expires pinned repeats artifacts turn".split()
     if result.status == "quotation":
         return result.section
     lines = [_hit(result, memory), style(f"  {'; '.join(_facts(result, *keys))}", "dim")]

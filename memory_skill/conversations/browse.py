@@ -56,5 +56,5 @@ def fetch(session: Session, wanted: str) -> Fetched:
     return Fetched(
         **plain(_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], visibility="private",
         expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[], turn=None,
-        section=as_markdown(turns[n] for n in shown) + more,
+        paths=[], commands=[], section=as_markdown(turns[n] for n in shown) + more,
     )  # fmt: skip

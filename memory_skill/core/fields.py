@@ -3,6 +3,7 @@
 from ..language.dates import parse_day
 from . import limits, validation
 from .entry import fraction
+from .errors import InvalidInput
 from .frozen import Frozen
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
@@ -31,7 +32,10 @@ class Field(Frozen):
         name = self.parameter
         match self.kind:
             case "list":
-                text = ",".join(_label(name, item) for item in validation.labels(name, value, self.most))
+                items = validation.labels(name, value, self.most)
+                if name in ("paths", "commands") and (cut := next(filter(_is_cut_short, items), None)):
+                    raise InvalidInput(f"A comma separates {name}, so {cut!r} is cut short. Give each one in full.")
+                text = ",".join(_label(name, item) for item in items)
             case "choice":
                 text = validation.choice(name.replace("_", " "), value, self.choices)
             case "fraction":
@@ -86,6 +90,11 @@ FIELDS = {
     )
 }
 BY_PARAMETER = {field.parameter: field for field in FIELDS.values() if field.parameter}
+
+
+def _is_cut_short(item: str) -> bool:
+    """As by the comma in `*.{ts,tsx}`."""
+    return item.count("{") > item.count("}")
 
 
 def _label(name: str, value: object) -> str:

@@ -126,6 +126,8 @@ else:
 class Fetched(Updated):
     confidence: float
     keywords: list[str]
+    paths: list[str]
+    commands: list[str]
     visibility: str
     expires: str | None
     pinned: bool

@@ -85,6 +85,8 @@ def fetch(view: View, entry: Entry) -> Fetched:
         **plain(as_hit(view, entry)),
         confidence=entry.confidence,
         keywords=entry.labels("keywords"),
+        paths=entry.labels("paths"),
+        commands=entry.labels("commands"),
         visibility=entry.visibility,
         expires=entry.meta.get("expires"),
         pinned=entry.pinned,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...change import Change
-from ...core import validation
+from ...core import fields, subjects, validation
 from ...core.entry import LOG, Entry, stored_id, with_label
 from ...core.errors import Conflict, InvalidInput
 from ...core.results import JsonLike, Proposal
@@ -61,7 +61,9 @@ def drawn_from(change: Change, content: str, kind: str, sources: list[Entry], **
 def _ask_for_note(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
     kind = asked.get("type") if asked.get("type") in _TYPES else "fact"
     reason += "".join(f' From "{shorten(entry.content, 120)}"' for entry in entries[-2:])
-    return propose("note", entries, reason, checked_text(entries, asked), needs_review=True, type=str(kind))
+    proposal = propose("note", entries, reason, checked_text(entries, asked), needs_review=True, type=str(kind))
+    proposal.options |= {key: text for key, text in fields.metadata(**subjects.named_in(asked)).items() if text}
+    return proposal
 
 
 def _sources_unless_written(session: Session, proposal: Proposal) -> list[Entry]:
@@ -72,7 +74,11 @@ def _sources_unless_written(session: Session, proposal: Proposal) -> list[Entry]
 
 
 def _add_notes(change: Change, batch: Batch) -> None:
-    add_within_budget(change, [drawn_from(change, p.content, p.options["type"], entries) for p, entries in batch])
+    notes = []
+    for proposal, entries in batch:
+        named = {key: text for key, text in proposal.options.items() if key in ("paths", "commands")}
+        notes.append(drawn_from(change, proposal.content, proposal.options["type"], entries, **named))
+    add_within_budget(change, notes)
 
 
 def _ask_for_overview(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
