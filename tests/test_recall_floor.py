@@ -15,8 +15,8 @@ from support.project import contents
 
 DATA = Path(__file__).parent / "data" / "recall"
 QUESTIONS = yaml.safe_load((DATA / "questions.yaml").read_text("utf-8"))
-# Mean reciprocal rank is 0.742 today. When it rises, raise the floor, or losing a signal may stay above it.
-FLOOR = 0.741
+# Mean reciprocal rank is 0.7502 today. When it rises, raise the floor, or losing a signal may stay above it.
+FLOOR = 0.749
 TOP = 5
 
 # Each signal, and the value that switches it off.
@@ -25,7 +25,7 @@ SIGNALS = {
         """SATURATION LENGTH_NORMALISATION CHARACTER BIGRAM DATE_WORD QUERY_REPEAT CONCEPT_NAMED CONCEPT_TOUCHED TYPO
         COMPLETION LONGER_FORM PREVIOUS PREVIOUS_QUESTION NEXT SECOND_NEIGHBOUR GROUP GROUP_SATURATION
         GROUP_LENGTH_NORMALISATION PERIOD PERIOD_FLOOR SPEAKER TELLS_TIME ASKS SHORT_TURN IMPORTANCE FRESHNESS
-        WORD_FEEDBACK VECTOR_FEEDBACK VECTOR_SCALE VECTOR_FLOOR LONG_ENTRY""".split(),
+        WORD_FEEDBACK VECTOR_FEEDBACK VECTOR_SCALE VECTOR_FLOOR LONG_ENTRY NAMED_DAY CURATED FRAGMENT""".split(),
         0,
     ),
     **dict.fromkeys(["FRAMING_WORD", "GLOBAL_SCOPE", "HISTORY", "UNTRUSTED"], 1),

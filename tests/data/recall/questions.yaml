@@ -9,8 +9,10 @@
 - {ask: "客户的钱退了吗？", needs: "人工退款", leans_on: CHARACTER}
 - {ask: "带宽够用吗？", needs: "200 Mbps", leans_on: BIGRAM}
 - {ask: "I want to know how a guest order is found", needs: "hash of the email", leans_on: FRAMING_WORD}
-- {ask: "What happens on 20 June?", needs: "price freeze starts", leans_on: DATE_WORD}
-- {ask: "The thumbnails in the newsletter are blurry. Are our thumbnails too small? How big is a thumbnail?", needs: "320 pixels", leans_on: QUERY_REPEAT}
+- {ask: "What is planned for August?", needs: "moves to Leeds", leans_on: DATE_WORD}
+- {ask: "Who came on 28 May?", needs: "auditors visit", leans_on: NAMED_DAY}
+- {ask: "5月20日有什么安排？", needs: "停电检修", leans_on: NAMED_DAY}
+- {ask: "The newsletter has wide thumbnails now. Who runs the newsletter? Where is the newsletter hosted? Is it our newsletter?", needs: "own subdomain", leans_on: QUERY_REPEAT}
 - {ask: "Which database?", needs: "Postgres 16", leans_on: CONCEPT_NAMED}
 - {ask: "缓存用的什么？", needs: "Redis 挡住", leans_on: CONCEPT_NAMED}
 - {ask: "Do I need pip or poetry to set this project up?", needs: "installed with uv", leans_on: CONCEPT_TOUCHED}
@@ -51,7 +53,11 @@
 - {ask: "客服入口什么时候改版的？", needs: "上周改版", leans_on: TELLS_TIME}
 - {ask: "Is the coupon table partitioned?", needs: "by campaign", leans_on: ASKS}
 - {ask: "What does the canary do?", needs: "five percent", leans_on: SHORT_TURN}
-- {ask: "Anything I should know about feature flags?", needs: "named after their ticket", leans_on: IMPORTANCE}
+- {ask: "Anything I should know about feature flags?", needs: "named after their tracker ticket", leans_on: IMPORTANCE}
+- {ask: "Do refunds need approval?", needs: "approval from support", leans_on: CURATED}
+- {ask: "邮费怎么算？", needs: "按重量分三档", leans_on: CURATED}
+- {ask: "What about lint errors?", needs: "generated files", leans_on: FRAGMENT}
+- {ask: "镜像构建是怎么安排的？", needs: "放在凌晨", leans_on: FRAGMENT}
 - {ask: "What is the API rate limit?", needs: "90 requests", leans_on: FRESHNESS}
 - {ask: "What line length do we use?", needs: "is 120", leans_on: GLOBAL_SCOPE}
 - {ask: "How are invoices rendered?", needs: "WeasyPrint", leans_on: HISTORY}
@@ -79,7 +85,8 @@
 - {ask: "新人礼包是多少？", needs: "二十元"}
 - {ask: "What became of the PDF renderer leak?", needs: "found the cause"}
 - {ask: "What helped with the slow app?", needs: "halved the latency", vectors: true}
-- {ask: "邮费怎么算？", needs: "按重量分三档"}
+- {ask: "What happens on 20 June?", needs: "price freeze starts"}
+- {ask: "How big is a thumbnail?", needs: "320 pixels"}
 - {ask: "接口里没用的字段能去掉吗？", needs: "只增不删"}
 - {ask: "头像最大能传多大？", needs: "5 MB"}
 - {ask: "账对不上会怎样？", needs: "差额超过一元"}
