@@ -88,3 +88,22 @@ def test_the_seen_deletions_keep_a_deleted_rule_out(project, memory):
     shutil.copytree(FIXTURES / "deletions-1/memory", project.folder)
     shutil.copytree(FIXTURES / "deletions-1/state", Workspace(project.root).state, dirs_exist_ok=True)
     assert contents(memory) == ["Never force-push to main"] * 2
+
+
+def test_the_notes_of_what_was_injected_open(project, memory):
+    shutil.copytree(FIXTURES / "injections-1/memory", project.folder)
+    shutil.copytree(FIXTURES / "injections-1/state", Workspace(project.root).state, dirs_exist_ok=True)
+    assert [(item.moment, item.why, item.content) for item in memory.injections().injections] == [
+        ("error", "EADDRINUSE", "EADDRINUSE means that the preview server still runs"),
+        ("call", "npm", "Use pnpm, not npm"),
+        ("prompt", "连接池", "连接池太小会让结账卡住"),
+        ("prompt", "Caching", "Caching is switched off in staging"),
+    ]
+
+
+def test_entries_keep_their_paths_and_commands(project, memory):
+    shutil.copytree(FIXTURES / "subjects-1", project.folder)
+    assert memory.fetch("q7m2x9ka").paths == ["db/migrations", "**/*.sql", "设计 文档/表.md"]
+    assert memory.fetch("h4t8c3wn").commands == ["git push --force", "make dump --> out"]
+    assert [hit.id for hit in memory.recall_for_call(["seeds/shop.sql"]).hits] == ["q7m2x9ka"]
+    assert [hit.id for hit in memory.recall_for_call(command="git push --force origin").hits] == ["h4t8c3wn"]

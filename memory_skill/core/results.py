@@ -123,6 +123,8 @@ else:
 class Fetched(Updated):
     confidence: float
     keywords: list[str]
+    paths: list[str]
+    commands: list[str]
     visibility: str
     expires: str | None
     pinned: bool
@@ -210,6 +212,24 @@ class Walk(Result):
 class Context(Result):
     text: str
     hits: list[Hit] = OPTIONAL
+
+
+class Injection(Result):
+    time: str
+    moment: str
+    """prompt, call or error."""
+    why: str
+    """The words that it shared with the prompt or the error, or the file or command of the call. May be empty."""
+    id: str
+    content: str
+    """As it is now, like the rest."""
+    path: str
+    line: int
+    status: str
+
+
+class Injections(Result):
+    injections: list[Injection]
 
 
 class Identity(Result):
