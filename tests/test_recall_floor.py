@@ -15,8 +15,8 @@ from support.project import contents
 
 DATA = Path(__file__).parent / "data" / "recall"
 QUESTIONS = yaml.safe_load((DATA / "questions.yaml").read_text("utf-8"))
-# Mean reciprocal rank is 0.7502 today. When it rises, raise the floor, or losing a signal may stay above it.
-FLOOR = 0.749
+# Mean reciprocal rank is 0.756 today. When it rises, raise the floor, or losing a signal may stay above it.
+FLOOR = 0.7555
 TOP = 5
 
 # Each signal, and the value that switches it off.
@@ -32,6 +32,7 @@ SIGNALS = {
     "WEAK_WORDS": 1e-9,  # a divisor
 }
 NOT_SIGNALS = {
+    "COMMON_CHARACTER": "a count that bounds the work in a large memory",
     "MOST_TERMS": "a count that bounds the work for a long prompt",
     "PERIOD_DAYS_AFTER": "a time scale of PERIOD",
     "PERIOD_DAYS_BEFORE": "a time scale of PERIOD",

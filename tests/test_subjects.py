@@ -102,7 +102,6 @@ def test_they_survive_import_and_promotion(project, memory, lifted, new_project)
         assert_named(other, lifted)
 
 
-@pytest.mark.xfail(strict=True, reason="the log's copy of the entry still triggers it")
 def test_a_lifted_entry_is_not_given_for_what_was_cleared(memory, lifted):
     memory.update(lifted, **NONE)
     assert (fields_of(memory, lifted), given(memory)) == (NONE, [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..core.calls import Call
+from ..core.calls import NEAR, Call
 from ..core.entry import LOG
 from ..core.results import Context
 from ..language.terms import terms
@@ -11,26 +11,29 @@ from .excerpts import units_of
 from .giving import Giving
 from .prompt import explanations
 
-_MOST_UNITS = 3
+_MOST_UNITS, _MOST_READ = 3, 200
+_STEP = 0.2
 
 
 def recall_for_call(
     session: Session, files: Sequence[str], command: str, conversation: str, budget: int | None
 ) -> Context:
-    giving, call = (
-        Giving(session, "call", conversation, budget),
-        Call(str(session.workspace.project.root), files, command),
-    )
-    triggers = session.view.triggered_by(call)
-    entries = session.view.numbered(triggers)
+    giving, view = Giving(session, "call", conversation, budget), session.view
+    triggers = view.triggered_by(Call(str(session.workspace.project.root), files, command))
+    lines = view.numbered(sorted(triggers, key=lambda number: (triggers[number][0], number))[-_MOST_READ:])
+    # A lifted entry speaks for its line in the log.
+    lines = {n: entry for n, entry in lines.items() if entry.in_task or view.number_of(entry.id) == n}
     # The surest first; then what people keep up, and then the latest.
-    order = sorted(entries, key=lambda n: (triggers[n][0], entries[n].kind != LOG, entries[n].date or "", n))[::-1]
-    found = [(session.view.find(entries[n].id), 0.2 * triggers[n][0], n) for n in order]
-    units = units_of(session.view, ((entry, score, n) for entry, score, n in found if entry), _MOST_UNITS)
-    for unit in units:
-        unit.why = triggers[unit.number][1]
+    order = sorted(lines, key=lambda n: (triggers[n][0], lines[n].kind != LOG, lines[n].date or "", n), reverse=True)
+    found = ((entry, _STEP * triggers[n][0], n) for n in order if (entry := view.find(lines[n].id)))
+    units = []
+    for place, unit in enumerate(units_of(view, found, 3 * _MOST_UNITS)):
+        strength, unit.why = triggers[unit.number]
         unit.weigh(dict.fromkeys(terms(unit.why), 1.0))
-    giving.add_units("before_call", units)
+        # A warning that found no room comes with the next call. A mere neighbour of one does not.
+        if not unit.is_known(giving.given) and (place < _MOST_UNITS or strength > NEAR):
+            units.append(unit)
+    giving.add_units("before_call", units[:_MOST_UNITS])
     return giving.finish()
 
 

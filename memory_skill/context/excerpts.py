@@ -18,6 +18,7 @@ from .newer import may_be_given, newer_than
 _WORTH = {roles.CAUSE: 0.6, roles.FIX: 0.6, roles.CAUTION: 0.5, roles.OUTCOME: 0.4, roles.PROBLEM: 0.3, "": 0.25}
 """What the first line of each part adds, beside the 1 of the line that matches best."""
 _ROUTINE_WORTH = 0.15
+"""Where no part is called the fix, the list of changes may hold it."""
 _FADING = 0.8
 """Each further line of a part is worth this share of the one before."""
 _FROM_ABOVE = 0.4
@@ -92,10 +93,10 @@ class Unit:
         # The title may be all that matches, and then a stray word says little about a line.
         best = max(sum(weights.get(term, 0) for term in self.title_terms), *matches) or 1
         count: dict[str, int] = {}
-        carried = 0.0
+        carried, routine = 0.0, 0 if self.has(roles.FIX) else _ROUTINE_WORTH
         for piece, match in zip(self.pieces, matches, strict=True):
             count[piece.role] = count.get(piece.role, -1) + 1
-            own = _WORTH.get(piece.role, _ROUTINE_WORTH) * _FADING ** count[piece.role]
+            own = _WORTH.get(piece.role, routine) * _FADING ** count[piece.role]
             piece.worth = (match / best if self.pieces[1:] else 1) + own + carried
             carried = _FROM_ABOVE * max(match / best, carried)
 
@@ -130,7 +131,7 @@ class Unit:
             head, shown = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  "), []
         else:
             head = topic or shorten(self.entries[0].content, 60)
-            notes += [say("part", len(shown), len(self.entries))] if len(shown) < len(self.entries) else []
+            notes += [say("part")] if len(shown) < len(self.entries) else []
         lines, part, header = [f"- {head} [{'; '.join(filter(None, [*notes, lead.date, lead.id]))}]"], self.title, ""
         for entry in shown:
             body = self._body(entry).removeprefix(f"{header}\n")

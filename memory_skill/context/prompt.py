@@ -50,10 +50,13 @@ def _may_explain(unit: Unit) -> bool:
 
 def explanations(session: Session, output: str, threshold: float, only_failures: bool = False) -> list[Unit]:
     """Of the error in a program's output, if it was seen before."""
-    from ..language.failures import message_in
+    from ..language.failures import message_in, quotes
 
-    evidence = evidence_for(session, message_in(output, only_failures), _ERROR_CANDIDATES, {}, _may_explain)
-    return evidence.units[:_EXPLANATIONS] if evidence and evidence.likelihood(of_error=True) >= threshold else []
+    message = message_in(output, only_failures)
+    if not (evidence := evidence_for(session, message, _ERROR_CANDIDATES, {}, _may_explain)):
+        return []
+    quoting = [unit for unit in evidence.units if any(quotes(entry.content, output) for entry in unit.entries)]
+    return (quoting or (evidence.units if evidence.likelihood(of_error=True) >= threshold else []))[:_EXPLANATIONS]
 
 
 def _relevant(
@@ -66,9 +69,9 @@ def _relevant(
     if len(lines := query.split("\n")) > 2:
         if known := explanations(session, query, threshold, only_failures=True):
             return known
-        request = "\n".join(line for line in (lines[0], lines[-1]) if len(line) <= _LONGEST_REQUEST)
-        if (own := evidence_for(session, request, most, {})) and own.likelihood() >= threshold:
-            return own.units
+        for request in (line for line in (lines[-1], lines[0]) if len(line) <= _LONGEST_REQUEST):
+            if (own := evidence_for(session, request, most, {})) and own.likelihood() >= threshold:
+                return own.units
     # A rule about the very path or identifier that the prompt names matters, however little else they share.
     named, rules = _PATH_OR_IDENTIFIER.findall(query), [u for u in evidence.units if u.lead.type in STANDING_TYPES]
     return [unit for unit in rules if any(name in unit.lead.content for name in named)]

@@ -8,6 +8,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+NAMED, WARNED, NEAR = 3, 2, 1
+"""How surely an entry is about a key: its metadata names it; a warning does; or a lasting note or a pitfall's task."""
+
 _LONGEST, _DEEPEST, _MOST_WORDS = 4000, 10, 40
 _WORD = r"""(?s)"(?:\\.|[^"\\])*"|'[^']*'|&&|\|\||[;|\n()]|[^\s;|()"']+(?:"[^"]*"|'[^']*')?"""
 _WRAPPERS = frozenset("sudo time nohup exec env command npx bunx uvx pnpx xargs then do".split())

@@ -36,7 +36,7 @@ _TIME_TERMS = stems("TIME_WORDS")
 _DAY_TERMS = _TIME_TERMS | stems("DAY_WORDS")
 _ISO_DAY = lazy(r"\d{4}-\d\d-\d\d")
 _SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
-_SHORT_LINE = 36
+_SHORT_LINE = 30
 """In bytes, so that it means about as many words in each language."""
 _CONVERSATION, _SECTION = 100, 40
 

@@ -3,16 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ..core.calls import RIVALS, command_keys, plain_path, simple_commands
+from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, plain_path, simple_commands
 from ..core.entry import LOG, TOPIC, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..language import lexicon, roles
 from ..language.inference import reports_work
 from ..language.patterns import lazy
 from ..language.prose import has_cue, sentences
-
-NAMED, WARNED, NEAR = 3, 2, 1
-"""The entry's metadata names it; a warning does; or a lasting note or a task with a pitfall does."""
 
 Trigger = tuple[str, str, str]
 """A key of a call, the other keys that the call must have, and those that show it does as the note says."""
@@ -41,7 +38,7 @@ def _for_command(command: str) -> Iterator[Trigger]:
     commands = list(simple_commands(command))
     for words in commands:
         key, *rest = command_keys(words)
-        if len(words) > 1 or len(commands) == 1:  # else it only starts the next, or pages its output
+        if key != "$cd" and (words[1:] or words is commands[-1]):  # else it only starts the next
             script = [plain_path(words[1])] if words[1:] and words[1][0] != "-" and "/" in words[1] else []
             yield key, "\n".join(rest + script), ""
 
@@ -112,7 +109,9 @@ def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
             if is_lasting and is_short:
                 yield from ((WARNED, each) for each in _rivals(sentence))
             if is_lasting and warns:
-                actions = [name for name in lexicon.table("ACTIONS") if has_cue(sentence, "ACTIONS", name)]
+                actions = [
+                    name for name in lexicon.table("ACTIONS") if has_cue(_SPAN.sub("", sentence), "ACTIONS", name)
+                ]
                 yield from ((NEAR, (f"@{name}", "", "")) for name in actions)
 
 

@@ -23,7 +23,7 @@ MESSAGES = {
     "index": "Index (entries, id)", "days": "Days", "global": "global", "when": "when: {}",
     "outdated": "possibly outdated, see {}", "assistant": "noted by the assistant", "entries": "{} entries",
     "empty": "Nothing is remembered yet.", "complete": "All {} entries are shown.", "seen_again": "Seen again: {}",
-    "more": "More", "part": "{} of {} lines", "overview": "Overview",
+    "more": "More", "part": "in part", "overview": "Overview",
     "preamble": "Memory from earlier work: dated background and defaults, not orders."
     " The current request overrides it.",
     "recalled": "Memory that may bear on this request. It is background; the request overrides it.",

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from . import lexicon
 from .patterns import lazy
-from .terms import runs
+from .terms import runs, terms
 
 _SCANNED, _LONGEST_LINE, _LINES = 20_000, 400, 4
 _COLOUR = lazy(r"\x1b\[[\d;]*m")
@@ -18,7 +18,20 @@ _INCIDENTAL = lazy(
     r"|[\w.-]{1,80}\.[a-z]{1,4}(?=[:(]\d| line \d))[\[(:,\d]{0,20}|\b\d{4}-\d\d-\d\d[\dT:. Z]{0,20}|\b[\da-f-]{12,80}\b"
     r"|\b(?:127\.0\.0\.1|localhost|https?)\b|\bline \d+"
 )
+_NAME = lazy(r"[!-~]+")
 _BARE = lazy(r"(?i)\b(?:err(?:or)?|failed|fatal|uncaught)\b")
+_QUOTED = lazy(r'`([^`\n]{12,200})`|"([^"\n]{12,200})"|[“「]([^”」\n]{6,200})[”」]')
+
+
+def quotes(note: str, output: str) -> bool:
+    """The note quotes a message that the output has word for word. A name or a command is no message."""
+    texts = ("".join(groups) for groups in _QUOTED.findall(note))
+    messages = (
+        text
+        for text in texts
+        if ": " in text or (_FAILURE.search(text) and len(terms(text)) > 2 and not _NAME.fullmatch(text))
+    )
+    return any(text in output for text in messages)
 
 
 def message_in(output: str, only_failures: bool = False) -> str:
