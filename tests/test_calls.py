@@ -18,6 +18,7 @@ NOTES = """# Shop
 - Always run `pnpm test` before a commit
 - 周五下午禁止发版
 - 改 `pricing_rules.py` 之前必须先跑对账脚本
+- Never truncate `audit_events`
 ## Layout
 - `legacy/admin` was removed in May
 """
@@ -60,6 +61,7 @@ def notes(project):
         (".\\scripts\\deploy.ps1 -Env prod", "禁止发版"),
         ("sed -i s/a/b/ api/generated/client.ts", "overwritten by the build"),
         ("echo x > api/generated/client.ts", "overwritten by the build"),
+        ("psql -c 'TRUNCATE public.AUDIT_EVENTS'", "Never truncate"),
         ("pnpm test", ""),
         ("pnpm lint", ""),
         ("git push origin main", ""),

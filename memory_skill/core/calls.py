@@ -1,7 +1,7 @@
 """A tool call as the keys by which notes about it are found. Every tool call runs this, so it imports almost nothing.
 
 A key is a path or part of one (`db/migrations`, `schema.sql`), a program with its subcommand (`$git`, `$git push`), a
-flag (`--force`), or a kind of action (`@deploy`).
+flag (`--force`), a name in the arguments (`order_items`), or a kind of action (`@deploy`).
 """
 
 import os
@@ -31,6 +31,11 @@ _INSTALLERS = frozenset({*RIVALS[0], *RIVALS[1], "go", "cargo", "composer", "bun
 
 def plain_path(path: str) -> str:
     return "/".join(part for part in path.replace("\\", "/").lower().split("/") if part not in ("", ".", "..", "~"))
+
+
+def identifiers_in(text: str) -> list[str]:
+    """Names with an underscore, such as those of modules, tables and variables."""
+    return re.findall(r"(?a)\b[a-z][a-z0-9]{0,40}(?:_[a-z0-9]{1,40}){1,8}\b(?!/)", text.lower()) if "_" in text else []
 
 
 def _path_keys(path: str) -> Iterator[str]:
@@ -103,6 +108,8 @@ class Call:
             path = word.rpartition("=")[2].lstrip(">")
             if ("/" in path or "." in path or "\\" in path) and " " not in path and "://" not in path:
                 self._add_path(path)
+        if names[0] != "git":  # whose arguments are messages
+            self.keys.update(identifiers_in(" ".join(words)))
         verbs = {part for name in names[:3] for part in name.replace("-", " ").replace(".", " ").split()}
         self.keys.update(f"@{_ACTIONS[verb]}" for verb in verbs & _ACTIONS.keys())
         if names[0] in _INSTALLERS and verbs & {"add", "install", "get", "require", "i"} and names[2:] + self.paths:

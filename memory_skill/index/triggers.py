@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, plain_path, simple_commands
+from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, identifiers_in, plain_path, simple_commands
 from ..core.entry import LOG, TOPIC, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..language import lexicon, roles
@@ -16,7 +16,6 @@ Trigger = tuple[str, str, str]
 
 _PATH = lazy(r"(?a)(?<![\w/*.:@-])(?:~?[\w.*-]{0,80}[/\\]){0,10}[\w.*-]{0,80}")
 _FILE = lazy(r"(?:[\w*-]{2}|\*|^)\.[a-z][a-z0-9]{0,9}$|^[A-Z][a-z]+file$")
-_MODULE = lazy(r"[a-z0-9]+(?:_[a-z0-9]+)+$")
 _SPAN = lazy(r"(?<!`)`([^`\n]{2,200})`")
 _FLAG = lazy(r"(?a)(?<![\w-])(?:--|(?<=`)-)[a-z][a-z-]{3,30}")
 _CLAUSE_END = lazy(r"[,;，；：]|: | — ")
@@ -44,10 +43,10 @@ def _for_command(command: str) -> Iterator[Trigger]:
 
 
 def _paths(text: str) -> tuple[list[str], list[str]]:
-    """Files, and the vaguer names of folders and modules."""
+    """Files, and the vaguer names of folders."""
     found = [path.rstrip(".") for path in _PATH.findall(_BOLD.sub(" ", text)) if path.strip("*./\\-")]
     files = [path for path in found if _FILE.search(path.rpartition("/")[2])]
-    return files, [path for path in found if path not in files and ("/" in path[1:] or _MODULE.match(path))]
+    return files, [path for path in found if path not in files and ("/" in path[1:])]
 
 
 def _commands(sentence: str, is_rule: bool) -> Iterator[Trigger]:
@@ -95,6 +94,7 @@ def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
         is_gone = bool(_WENT_AWAY.search(line)) and entry.kind != LOG
         if warns or is_gone or own in (roles.CAUSE, roles.PROBLEM):
             yield from ((WARNED, _for_path(path)) for path in files + vague * (warns or is_gone) * is_lasting)
+            yield from ((NEAR, (name, "", "")) for name in identifiers_in(line) if warns)
         elif (
             own != roles.ROUTINE
             and len(files) <= _MOST_FILES

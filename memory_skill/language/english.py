@@ -218,8 +218,10 @@ ROLE_SUFFIXES = "_analysis _learned _made _applied _notes _results _summary"
 
 WARNINGS = {
     "any": """never always must don't do_not should shouldn't avoid beware careful make_sure remember_to has_to have_to
-        needs_a needs_to need_to only_use only_by only_if only_when otherwise ask_before warning""",
-    "went_wrong": "failed fails failing failure broke broken crash crashed bug bugs wrong stuck turned_out incident",
+        needs_a needs_to need_to only_use only_by only_if only_when otherwise ask_before warning pitfall pitfalls
+        gotcha gotchas caveat deprecated""",
+    "went_wrong": """failed fails failing failure broke broken crash crashed bug bugs wrong stuck turned_out incident
+        root_cause""",
 }
 # In a program's output, it marks the line that says what went wrong.
 FAILURE = r"(?i:err|exception|fail|fatal|panic|denied|refused|cannot|unable|invalid|not |no such)|[✗⨯]"

@@ -17,6 +17,7 @@ _INCIDENTAL = lazy(
     r"(?a)(?<![\w./\\:@-])(?:[\w.:@-]{0,80}[/\\][\w./\\@-]{0,200}\.(?!com\b|org\b|net\b|io\b|cn\b)[a-z]{1,5}\b"
     r"|[\w.-]{1,80}\.[a-z]{1,4}(?=[:(]\d| line \d))[\[(:,\d]{0,20}|\b\d{4}-\d\d-\d\d[\dT:. Z]{0,20}|\b[\da-f-]{12,80}\b"
     r"|\b(?:127\.0\.0\.1|localhost|https?)\b|\bline \d+"
+    r"|(?<![\w/:])(?:[A-Z]:)?(?:[/\\][\w.@-]{1,80}){3,20}|(?<=')/[\w./-]{1,200}"
 )
 _NAME = lazy(r"[!-~]+")
 _BARE = lazy(r"(?i)\b(?:err(?:or)?|failed|fatal|uncaught)\b")
