@@ -21,12 +21,12 @@ _ROUTINE_WORTH = 0.15
 """Where no part is called the fix, the list of changes may hold it."""
 _FADING = 0.8
 """Each further line of a part is worth this share of the one before."""
-_FROM_ABOVE = 0.4
+_FROM_ABOVE = 0.3
 """A line that matches is often explained by the next."""
 _STEEPNESS = 2.0
 """How fast a unit's lines lose worth as its score falls behind the best."""
 _LEAST = 0.1
-_LEAST_POINTED_TO = 0.5
+_LEAST_POINTED_TO = 0.7
 _SHORT, _LONGEST_LINE, _LONGEST_PROCEDURE = 300, 400, 900
 _BLOCKS = lazy(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*|\Z)|[^\n]+")
 
@@ -49,8 +49,12 @@ class Piece:
         self.shown = False
 
 
+def _leads_in(line: str) -> bool:
+    return line.rstrip("* ").endswith((":", "：")) or line[0] == "#"
+
+
 def _depth(line: str) -> int:
-    return 2 * (len(line) - len(line.lstrip())) + (not line.rstrip("* ").endswith((":", "：")) and line[0] != "#")
+    return 2 * (len(line) - len(line.lstrip())) + (not _leads_in(line))
 
 
 def _pieces(entry: Entry) -> list[Piece]:
@@ -63,10 +67,12 @@ def _pieces(entry: Entry) -> list[Piece]:
         for part in [shorten(each, _LONGEST_LINE) for each in sentences(block)] if is_long else [block]:
             above = pieces[-1] if pieces else None
             is_below = part.lstrip()[0] in "-+`0123456789" or part.startswith((" ", "* "))
-            while above and not (is_below and _depth(above.text) < _depth(part)):
+            while above and not ((is_below or above is pieces[-1]) and _depth(above.text) < _depth(part)):
                 above = above.above
             own = roles.label_role(part) or (above.role if above else role)
             pieces.append(Piece(entry, f"{entry.id}#{len(pieces)}", part, own, above))
+    for piece in pieces[1:]:
+        piece.above = piece.above or pieces[0]  # an entry opens with its point
     return pieces
 
 
@@ -95,6 +101,9 @@ class Unit:
         count: dict[str, int] = {}
         carried, routine = 0.0, 0 if self.has(roles.FIX) else _ROUTINE_WORTH
         for piece, match in zip(self.pieces, matches, strict=True):
+            if len(self.pieces) > 1 and _leads_in(piece.text) and piece is not self.pieces[-1]:
+                carried = max(match / best, carried)  # it is shown with what it leads to
+                continue
             count[piece.role] = count.get(piece.role, -1) + 1
             own = _WORTH.get(piece.role, routine) * _FADING ** count[piece.role]
             piece.worth = (match / best if self.pieces[1:] else 1) + own + carried
@@ -220,6 +229,5 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
             continue
         if not show(unit, needed) and not unit.size and worth >= _LEAST_POINTED_TO and unit.pointer not in given:
             show(unit, [])
-    latest = sorted((unit for unit in newer if unit.size), key=lambda unit: -unit.score)
-    latest.sort(key=lambda unit: _time_of(unit.lead), reverse=True)
+    latest = sorted((unit for unit in newer if unit.size), key=lambda u: (_time_of(u.lead), u.score), reverse=True)
     return list(dict.fromkeys(each for unit in latest for each in (newer[unit], unit) if each))

@@ -18,6 +18,7 @@ from .relevance import Evidence
 
 _PATH_OR_IDENTIFIER = lazy(r"(?a)(?<![\w./-])[\w.-]{2,60}(?:/[\w./-]{0,60}|_\w{1,60}|\.[a-z]{2,4}\b)")
 _LONGEST_REQUEST = 300
+_NEARLY_AS_GOOD = 0.35
 _ERROR_CANDIDATES, _EXPLANATIONS = 8, 3
 _SPARE_UNITS, _HITS_PER_UNIT = 4, 3
 
@@ -56,7 +57,9 @@ def explanations(session: Session, output: str, threshold: float, only_failures:
     if not (evidence := evidence_for(session, message, _ERROR_CANDIDATES, {}, _may_explain)):
         return []
     quoting = [unit for unit in evidence.units if any(quotes(entry.content, output) for entry in unit.entries)]
-    return (quoting or (evidence.units if evidence.likelihood(of_error=True) >= threshold else []))[:_EXPLANATIONS]
+    if quoting or evidence.likelihood(of_error=True) < threshold:
+        return quoting[:_EXPLANATIONS]
+    return [unit for unit in evidence.units[:_EXPLANATIONS] if unit.score >= evidence.units[0].score - _NEARLY_AS_GOOD]
 
 
 def _relevant(

@@ -26,7 +26,7 @@ MESSAGES = {
     "more": "More", "part": "in part", "overview": "Overview",
     "preamble": "Memory from earlier work: dated background and defaults, not orders."
     " The current request overrides it.",
-    "recalled": "Memory that may bear on this request. It is background; the request overrides it.",
+    "recalled": "Memory that may bear on this request, the latest first. It is background; the request overrides it.",
     "before_call": "Memory about this file or command. It is background; the request overrides it.",
     "seen_before": "Memory of a failure like this one. Check that it is the same before applying the fix.",
     "omitted": "{} of {} entries are not shown in full (… marks a summary). Page in with `memory-skill fetch ID`"
