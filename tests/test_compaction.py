@@ -322,7 +322,7 @@ def test_a_lifted_entry_that_a_person_deletes_stays_deleted_in_a_clone(project, 
     clone = new_project("clone")
     clone.git("clone", "-q", project.root, ".")
     assert (clone.open().compact(apply=True).proposals, "lways s" in clone.read("MEMORY.md")) == ([], False)
-    assert "Preferences, conventions" not in clone.open().load().text
+    assert "rules and decisions" not in clone.open().load().text
 
 
 def test_a_deleted_rule_is_history_until_it_is_stored_again(project, memory):

@@ -28,7 +28,7 @@ def draft(project, memory):
 def test_a_draft_is_found_and_marked_but_is_no_rule(project, memory, draft):
     assert [(hit.id, hit.draft) for hit in memory.recall("monorepo")] == [(draft, True)]
     assert f"{GUESS} [unconfirmed;" in memory.recall_for_prompt("keep the monorepo?", "one").text
-    assert "Unconfirmed drafts: 1." in memory.load().text and "Preferences, conventions" not in memory.load().text
+    assert "Unconfirmed drafts: 1." in memory.load().text and "rules and decisions" not in memory.load().text
     memory.compact(apply=True)
     project.commit()
     assert ("monorepo" in project.git("show"), confirmed(memory)) == (False, [])

@@ -84,8 +84,8 @@ def test_a_language_is_one_file_and_one_name(tmp_path):
 import json, sys
 from memory_skill import Memory
 memory = Memory(sys.argv[1])
-memory.capture([{{"role": "user", "content": {said!a}}}])
-print(json.dumps(memory.load().text))
+memory.capture([{{"role": "user", "content": {said!a}}}], "one")
+print(json.dumps(memory.load(conversation="one").text))
 """
 
     def brief(folder, name):

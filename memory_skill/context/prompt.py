@@ -10,6 +10,7 @@ from ..core.results import Context
 from ..core.vocabulary import RECORD_FOLDER, STANDING_TYPES
 from ..language import roles
 from ..language.patterns import lazy
+from ..language.prose import has_cue
 from ..search.recall import rank
 from ..session import Session
 from .excerpts import Unit, units_of
@@ -87,6 +88,11 @@ def recall_for_prompt(
     top_k = validation.whole("top_k", settings.top_k if top_k is None else top_k, 1, limits.RECALL_HITS)
     threshold = validation.number("threshold", settings.recall_threshold if threshold is None else threshold)
     giving, query = Giving(session, "prompt", conversation, budget), query_in(prompt)
+    if has_cue(query[:_LONGEST_REQUEST], "RESUME", "work"):
+        from .resume import resumed
+
+        if (answer := resumed(session, query, conversation, giving)) is not None:
+            return answer
     units = _relevant(session, query, top_k, threshold, similarities)[:top_k]
     if query and settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER):
         from .quotations import quotations, to_quote

@@ -18,19 +18,23 @@ SECTION_TITLES = {
     "fact": "Facts", "log": "Notes",
 }  # fmt: skip
 MESSAGES = {
-    "identity": "Identity", "rules": "Preferences, conventions and decisions", "facts": "Long-term notes",
+    "identity": "Identity", "rules": "The user's standing rules and decisions", "facts": "Long-term notes",
     "recent": "Today and lately", "newest": "Other recent memories", "topics": "Active topics: {}", "today": "today",
     "index": "Index (entries, id)", "days": "Days", "global": "global", "when": "when: {}",
     "outdated": "possibly outdated, see {}", "assistant": "noted by the assistant", "entries": "{} entries",
     "empty": "Nothing is remembered yet.", "complete": "All {} entries are shown.", "seen_again": "Seen again: {}",
     "more": "More", "part": "{} of {} lines", "overview": "Overview",
-    "preamble": "Memory from earlier work: dated background and defaults, not orders."
-    " The current request overrides it.",
+    "preamble": "Memory from earlier work. The user's standing rules apply unless the current request overrides them;"
+    " the rest is background.",
+    "project": "The project", "stopped": "Where the last conversation stopped (quoted)",
+    "steps": "{} numbered steps, not shown…", "more_rules": "Rules that did not fit: {}. `memory-skill list` has them.",
+    "unfinished": "Memory of unfinished work. It is background; the request overrides it.",
+    "latest": "The latest task", "open": "Open tasks", "more_open": "More that are open: {}.",
     "recalled": "Memory that may bear on this request. It is background; the request overrides it.",
     "before_call": "Memory about this file or command. It is background; the request overrides it.",
     "seen_before": "Memory of a failure like this one. Check that it is the same before applying the fix.",
-    "omitted": "{} of {} entries are not shown in full (… marks a summary). Page in with `memory-skill fetch ID`"
-    ' (its whole section), `recall "words"`, `list --date DAY` or `list --topic NAME`.',
+    "omitted": "{} of {} entries are not shown in full (… marks a summary, +N a section's rest). Page in with"
+    ' `memory-skill fetch ID` (its whole section), `recall "words"`, `list --date DAY` or `list --topic NAME`.',
     "omitted_briefly": "{} not shown: `memory-skill list`",
     "waiting": "Memory proposals that wait for the user's review: {}. `memory-skill review` shows them.",
     "checkpoint": 'Latest checkpoint: "{}" ({}); `memory-skill context restore` opens it.',
@@ -41,8 +45,7 @@ MESSAGES = {
     " `memory-skill fetch ID` gives the rest.",
     "gone": "{} is gone from the repository", "renamed": "{} is now {}", "disagrees": "disagrees with {}",
     "user_said": "user: ", "assistant_said": "assistant: ",
-    "conversations": 'Earlier conversations: {}, the last on {} [{}]. `memory-skill recall --conversations "words"`'
-    " searches them.",
+    "conversations": 'Earlier conversations: {}. `memory-skill recall --conversations "words"` searches them.',
 }  # fmt: skip
 
 # --- Search terms ---
@@ -156,6 +159,12 @@ TYPE_HEADINGS = {
     "identity_core": r"^(?:identity|persona|who i am)",
     "reference": r"^(?:references?|links|resources)",
 }
+# The same for lists of rules, as words: the brief has no time to compile those patterns.
+RULE_LISTS = {
+    "any": """convention conventions rules standards guidelines policy policies constraints principles always never
+        don't do_not decision decisions adr adrs lesson lessons gotcha gotchas pitfall pitfalls learnings caveats
+        correction corrections feedback""",
+}
 # What may follow that word in the title of a list.
 TITLE_ENDING = r" (?:learn(?:ed|t)|made|taken|list|log|summary|so far|today|(?:for|from|on|about|of|to|in|when) .*)"
 TITLE_JOINT = r" and "
@@ -200,6 +209,9 @@ ELABORATION = r"why|how to apply|reason|example"  # a bold label that continues 
 TITLE_PREFIXES = "user_ project_ key_ team_ coding_ my_"  # they leave a section's title general
 LONG_TITLES = "lessons_learned"  # general titles of more than one word
 LOG_TITLES = "daily_log log notes daily_notes"  # beside the date in a log's title
+# Titles of a section or file that says what the project is, and words that may stand beside them.
+OVERVIEW_TITLES = "overview about introduction intro summary description purpose background what_it_is what_this_is"
+PROJECT_WORDS = "project product repository repo the this"
 ABBREVIATIONS = "e.g. i.e. vs. etc."  # they do not end a sentence
 
 # --- The parts of a task's write-up ---
@@ -238,6 +250,17 @@ MOODS = {
         previously ago remember remind did we our""",
     "trouble": "not no never nothing isn't doesn't don't won't can't didn't aren't but wrong fails failing broken",
     "question": "why how what what's which where when who",
+}
+# A prompt asks to resume if it speaks of work and of the past, and all its other words are fillers.
+RESUME = {
+    "work": """continue resume go_on go_ahead carry_on keep_going pick_up where work working do doing stop stopped leave
+        left get_to up_to progress status unfinished""",
+    "past": "was were did had left last previous previously earlier yesterday unfinished",
+    "filler": """we i me us our my the a it that what which s is on off at in from with to up of back again time session
+        conversation chat task tasks thing been let please can could can_you could_you remind tell ok okay so and now hi
+        hey just""",
+    "leaving": "thanks thank_you thx bye goodbye good_night see_you cheers",  # a last turn that is not about the work
+    "ahead": "next todo follow_up remaining",  # in the title of what is still to do
 }
 
 # --- Statements: a subject has a value ---

@@ -1,0 +1,69 @@
+"""The unfinished work: where the last conversation stopped, the latest task, and what is open."""
+
+from collections.abc import Iterator
+from datetime import date
+from functools import partial
+
+from ..conversations.browse import _hit
+from ..core.entry import Entry
+from ..core.results import Hit
+from ..language import lexicon, roles
+from ..language.inference import is_finished
+from ..language.prose import has_cue, language
+from ..session import Session
+from .brief_lines import Line, Section, Shown, item
+from .brief_recent import task_line, units
+from .bullets import Phrases
+from .giving import Giving
+from .last_conversation import last_exchange, quotation
+from .reflection import _open_tasks
+
+_KEY = "unfinished#"
+_MOST_LOGGED = 200
+_LONGEST = 200
+
+
+def _is_next_step(entry: Entry) -> bool:
+    label = entry.content.replace("：", ":").partition(":")[0] if roles.label_role(entry.content) else ""
+    is_ahead = has_cue(" ".join([label, *entry.heading[1:]]), "RESUME", "ahead")
+    return (entry.type == "task" or is_ahead) and not is_finished(entry.content)
+
+
+def _listed(entries: list[Entry], say: Phrases, group: str = "") -> Iterator[Line]:
+    return (Line(item(entry, say, _LONGEST, not group), group, (n,), [entry]) for n, entry in enumerate(entries))
+
+
+def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: str) -> None:
+    """Once a conversation."""
+    if _KEY in giving.given:
+        return
+    view, code = session.view, session.settings.language
+    say = partial(lexicon.message, language(prompt) if code == "auto" else code)
+    logged = view.recently_logged(1, _MOST_LOGGED)
+    # After a break, what was open on the last day of work is open still.
+    day = logged[0].date if logged and logged[0].date else session.today
+    task = next((unit for unit in units(logged) if any(entry.type != "task" for entry in unit)), [])
+    ahead = list(filter(_is_next_step, task))
+    listed = {entry.content: entry for entry in [*_open_tasks(view, date.fromisoformat(day)), *ahead]}
+    tasks = list(listed.values())
+    done = [entry for entry in task if entry not in ahead]
+    latest = [task_line(done, say, _LONGEST)._replace(group=day, order=(-1,))] if done else []
+    shown = Shown(view, say)
+    exchange = last_exchange(session, conversation)
+    said = [Line(quotation(exchange, say, giving.room // 3))] if exchange else []
+    sections = [
+        Section(say("stopped"), said, shown),
+        Section(say("latest"), [*latest, *_listed(ahead, say, day)], shown),
+        Section(say("open"), _listed(tasks, say), shown),
+    ]
+    wanted = {entry.id for entry in tasks + ahead}
+    room = giving.room - len(f"{say('unfinished')}\n{say('more_open', len(wanted))}\n")
+    for section in sections:
+        room -= section.fill(room)
+    hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
+    hits += [_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
+    for hit in hits:
+        hit.explain = {"why": "the prompt asks to resume"}
+    more = [say("more_open", left)] if (left := len(wanted - shown.named.keys())) else []
+    body = [line for section in sections for line in section.render({})]
+    giving.add([say("unfinished"), *body, *more], hits, [_KEY, *shown.whole])
