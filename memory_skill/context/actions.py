@@ -7,9 +7,9 @@ from ..core.entry import LOG
 from ..core.results import Context
 from ..language.terms import terms
 from ..session import Session
+from .answers import explanations
 from .excerpts import units_of
 from .giving import Giving
-from .prompt import explanations
 
 _MOST_UNITS, _MOST_READ = 3, 200
 _STEP = 0.2

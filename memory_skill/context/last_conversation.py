@@ -1,7 +1,7 @@
 """Where the last conversation stopped."""
 
 from ..conversations.record import Exchange, Record, exchanges, record_id
-from ..conversations.search import _is_withdrawn
+from ..conversations.search import withdrawal_test
 from ..language.prose import quoted, sentences, shorten
 from ..language.resuming import says_only
 from ..session import Session
@@ -18,7 +18,7 @@ def last_exchange(session: Session, conversation: str) -> Exchange:
         for exchange in reversed(exchanges(record.read(name))):
             if not says_only(exchange[0].text, "leaving"):
                 outdated = {e.meta["turn"] for e in session.view.from_conversation(name) if e.outdated_by}
-                holds = outdated.isdisjoint(turn.id for turn in exchange) and not _is_withdrawn(session)(exchange)
+                holds = outdated.isdisjoint(turn.id for turn in exchange) and not withdrawal_test(session)(exchange)
                 return exchange if holds else []
     return []
 

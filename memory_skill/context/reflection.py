@@ -100,7 +100,7 @@ def _is_open(task: Entry, day: date) -> bool:
     return task.trusted and not (is_old or task.outdated_by or is_finished(task.content))
 
 
-def _open_tasks(view: View, day: date) -> list[Entry]:
+def open_tasks(view: View, day: date) -> list[Entry]:
     """Without those that a later day reports as done, in nearly all of their words."""
     later = view.between(str(day - timedelta(_OPEN_DAYS)), str(day))
     reports = [e for e in later if is_finished(e.content) or (e.type != "task" and reports_work(e.content))]
@@ -135,7 +135,7 @@ def reflect(session: Session, time_window: str, start_date: object, end_date: ob
         types=dict(Counter(entry.type for entry in entries).most_common()),
         contradictions=[Contradiction(older=_short(a), newer=_short(b)) for a, b in disagreeing[:_LISTED]],
         superseded=[Excerpt(**_short(entry), replaced_by=entry.replaced_by) for entry in replaced[:20]],
-        open_tasks=[_short(entry) for entry in _open_tasks(view, last)],
+        open_tasks=[_short(entry) for entry in open_tasks(view, last)],
         narrative=None,
     )
     if entries and session.chat_model:

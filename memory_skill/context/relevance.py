@@ -44,16 +44,17 @@ class Evidence:
 
     def __init__(self, index: Index, ranking: Ranking, units: Sequence[Unit]) -> None:
         self._entries, self._ranking, query = index.totals["entries"] + _UNSEEN_ENTRIES, ranking, ranking.query
-        self._weights = {term: self._weight(term) for term in ranking.matches.terms}
+        self.weights = {term: self._weight(term) for term in ranking.matches.terms}
+        self._best = max(ranking.words.values(), default=0) or 1
         typed = {term: term for term in query.own_terms} | query.corrections
-        self._telling = {t: weight for t, weight in self._weights.items() if t in typed and worth(typed[t]) > 0.5}
+        self._telling = {t: weight for t, weight in self.weights.items() if t in typed and worth(typed[t]) > 0.5}
         best = max(unit.score for unit in units) or 1
         for unit in units:
-            unit.weigh(self._weights)
+            unit.weigh(self.weights)
             unit.score = unit.score / best + _SHARED * log(0.2 + _shared(unit.terms, self._telling))
             unit.score += _EXPLAINS * unit.has(*roles.TROUBLE)
-            words = unit.terms & self._telling.keys() or unit.terms & self._weights.keys()
-            unit.why = ", ".join(sorted(words, key=lambda term: (-self._weights[term], term))[:6])
+            words = unit.terms & self._telling.keys() or unit.terms & self.weights.keys()
+            unit.why = ", ".join(sorted(words, key=lambda term: (-self.weights[term], term))[:6])
         self.units = sorted(units, key=lambda unit: -unit.score)
 
     def _weight(self, term: str) -> float:
@@ -65,7 +66,11 @@ class Evidence:
         """Its BM25, on that scale."""
         matches, weights = self._ranking.matches, self._ranking.query.weights
         parts = matches.terms_of(number).items()
-        return sum(part * self._weights[term] / (weights[term] * matches.terms[term].rarity) for term, part in parts)
+        return sum(part * self.weights[term] / (weights[term] * matches.terms[term].rarity) for term, part in parts)
+
+    def share_of_best(self, number: int) -> float:
+        """Of an entry's score for the query's words."""
+        return self._ranking.words.get(number, 0) / self._best
 
     def signs(self) -> dict[str, float]:
         ranking, units = self._ranking, self.units[:_JUDGED]
@@ -75,7 +80,7 @@ class Evidence:
         seams = [term for term in unknown if is_ideographic(term) and len(term) > 1]
         new_words = sum(0.5 if is_ideographic(term) else worth(term) for term in unknown if term not in seams)
         asked = sum(map(self._weight, query.own_terms)) - 0.7 * sum(map(self._weight, seams))
-        covered = max(_shared(unit.terms, self._weights) for unit in units) / (asked + 0.3)
+        covered = max(_shared(unit.terms, self.weights) for unit in units) / (asked + 0.3)
         rules = [unit for unit in units if unit.lead.type in STANDING_TYPES]
         lines = [piece.terms | unit.title_terms for unit in units for piece in unit.pieces]
         return {
@@ -88,7 +93,7 @@ class Evidence:
             "long": max(log((1 + query.words) / _LONG_PROMPT), 0),
             # The larger the memory, the more words match by chance.
             "entries": log(self._entries / 300),
-            "category": any(is_category(term) for unit in rules for term in unit.terms & self._weights.keys()),
+            "category": any(is_category(term) for unit in rules for term in unit.terms & self.weights.keys()),
             **{mood: has_cue(query.text, "MOODS", mood) for mood in lexicon.table("MOODS")},
             "cosine": max(ranking.similarities.get(unit.number, 0.0) for unit in units),
         }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from functools import partial
 
-from ..conversations.browse import _hit
+from ..conversations.browse import turn_hit
 from ..core.entry import Entry
 from ..core.results import Hit
 from ..language import lexicon, roles
@@ -16,7 +16,7 @@ from .brief_recent import task_line, units
 from .bullets import Phrases
 from .giving import Giving
 from .last_conversation import last_exchange, quotation
-from .reflection import _open_tasks
+from .reflection import open_tasks
 
 _KEY = "unfinished#"
 _MOST_LOGGED = 200
@@ -44,7 +44,7 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
     day = logged[0].date if logged and logged[0].date else session.today
     task = next((unit for unit in units(logged) if any(entry.type != "task" for entry in unit)), [])
     ahead = list(filter(_is_next_step, task))
-    listed = {entry.content: entry for entry in [*_open_tasks(view, date.fromisoformat(day)), *ahead]}
+    listed = {entry.content: entry for entry in [*open_tasks(view, date.fromisoformat(day)), *ahead]}
     tasks = list(listed.values())
     done = [entry for entry in task if entry not in ahead]
     latest = [task_line(done, say, _LONGEST)._replace(group=day, order=(-1,))] if done else []
@@ -61,7 +61,7 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
     for section in sections:
         room -= section.fill(room)
     hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
-    hits += [_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
+    hits += [turn_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
     for hit in hits:
         hit.explain = {"why": "the prompt asks to resume"}
     more = [say("more_open", left)] if (left := len(wanted - shown.named.keys())) else []

@@ -17,7 +17,7 @@ _QUOTED_CHARS = 1500
 _SECTION_CHARS = 12_000
 
 
-def _hit(session: Session, turn: Said, content: str, heading: str, score: float) -> Hit:
+def turn_hit(session: Session, turn: Said, content: str, heading: str, score: float) -> Hit:
     path = str(Record(session).path(conversation_of(turn.id)))
     return Hit(
         turn.id, content, turn.time[:10], path, turn.line, round(score, 4), "conversation", 0.0,
@@ -27,7 +27,7 @@ def _hit(session: Session, turn: Said, content: str, heading: str, score: float)
 
 def as_hit(session: Session, match: Match, lines: list[str]) -> Hit:
     """It has the id and the date of the exchange in which the thread ended."""
-    return _hit(session, match.ending, "\n".join(lines), match.thread[0][0].text, match.score)
+    return turn_hit(session, match.ending, "\n".join(lines), match.thread[0][0].text, match.score)
 
 
 def recall(session: Session, query: str, limit: int, filters: Filters) -> list[Hit]:
@@ -54,7 +54,7 @@ def fetch(session: Session, wanted: str) -> Fetched:
     beside = [turns[n].id for n in (shown[0] - 1, shown[-1] + 1) if 0 <= n < len(turns)]
     more = f"\n… {len(turns) - len(shown)} more turns; fetch {' or '.join(beside)} for them." if beside else ""
     return Fetched(
-        **plain(_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], visibility="private",
+        **plain(turn_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], visibility="private",
         expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[], turn=None,
         paths=[], commands=[], section=as_markdown(turns[n] for n in shown) + more,
     )  # fmt: skip

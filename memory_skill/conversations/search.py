@@ -164,7 +164,7 @@ def _asks(exchange: Exchange) -> bool:
     return exchange[-1].role == "assistant" and not {"?", "？"}.isdisjoint(exchange[-1].text[-150:])
 
 
-def _is_withdrawn(session: Session) -> Callable[[Exchange], bool]:
+def withdrawal_test(session: Session) -> Callable[[Exchange], bool]:
     """An exchange is not quoted if it gave an entry that no longer holds, or speaks of one that was forgotten."""
     sources, forgotten = session.view.turns_of_retired(), session.view.forgotten()
     if not forgotten:
@@ -186,7 +186,7 @@ def _matches(
     # Reading the conversations is most of the work.
     if not scored or (bar and search.clearness(scored[0][0], scored) < bar):
         return []
-    is_withdrawn = _is_withdrawn(session)
+    is_withdrawn = withdrawal_test(session)
     found: dict[str, Match] = {}
     for _, name, first in scored:
         if name in found or len(found) == limit:
