@@ -31,6 +31,8 @@ def seconds(scratch: Path, text: str) -> float:
     with Memory(root) as memory:
         memory.load()
         memory.recall_for_prompt(text)
+        memory.recall_for_call([text], text)
+        memory.recall_for_error(text)
         memory.capture([{"role": role, "content": text} for role in ("user", "assistant")])
         memory.save_artifact("/a.txt", text)
     return time.process_time() - start

@@ -54,7 +54,7 @@ def fetch(session: Session, wanted: str) -> Fetched:
     beside = [turns[n].id for n in (shown[0] - 1, shown[-1] + 1) if 0 <= n < len(turns)]
     more = f"\n… {len(turns) - len(shown)} more turns; fetch {' or '.join(beside)} for them." if beside else ""
     return Fetched(
-        **plain(turn_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], visibility="private",
-        expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[], turn=None,
-        paths=[], commands=[], section=as_markdown(turns[n] for n in shown) + more,
+        **plain(turn_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], turn=None,
+        expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[],
+        visibility="private", paths=[], commands=[], section=as_markdown(turns[n] for n in shown) + more,
     )  # fmt: skip
