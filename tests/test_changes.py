@@ -128,6 +128,13 @@ def test_sentences_that_agree_do_not_contradict(first, second, expected):
         ("封版截止到2026年3月5日", "2026-03-05"),
         ("3月5日前不要发版", "2026-03-05"),
         ("截止到 2026-03-01，注册用户 300 人", None),
+        ("Do not deploy before 2026-03-05", "2026-03-05"),
+        ("Don't restart the staging box today", "2026-03-01"),
+        ("明天不要发版", "2026-03-02"),
+        ("Do not use npm from today", None),
+        ("Do not use the mirror, it broke today", None),
+        ("今天起不要用 npm", None),
+        ("Do not import orders placed before 2026-03-05", None),
         ("The launch is on 2026-03-05", None),
         ("The queue was stuck until 2026-02-20", None),
         ("Use v1 until 2026-03-05, then v2", None),
@@ -207,9 +214,10 @@ def test_another_value_marks_the_same_setting_only(folder, old, new, status, way
         ("The billing timeout is {}", "outdated"),
         ("预发环境的端口是 {}", "outdated"),
         ("The port is {}", "active"),
-        ("The service runs on port {}", "active"),
+        ("The API timeout is {} seconds", "outdated"),
         ("The row count is {}", "active"),
-        ("服务端口是 {}", "active"),
+        ("接口超时时间是 {} 秒", "outdated"),
+        ("端口是 {}", "active"),
     ],
 )
 def test_headings_keep_apart_only_what_names_no_subject(folder, form, status, way):
@@ -220,3 +228,51 @@ def test_headings_keep_apart_only_what_names_no_subject(folder, form, status, wa
         memory.store(new)
     assert statuses(memory)[old] == status
     assert status == "active" or new in memory.load().text
+
+
+def test_an_undated_ban_on_what_came_before_a_day_does_not_expire():
+    assert deadline_in("Do not trust totals before 2026-03-05", None) is None
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"MEMORY": "## Stripe\n- The API timeout is 30 s\n## Twilio\n- The API timeout is 60 s"},
+        {"MEMORY": "## Billing service\n- The API timeout is 30 s", day(-1): "## Infra\n- The API timeout is 60 s"},
+    ],
+)
+def test_a_vague_subject_is_two_things_side_by_side_or_under_a_limit(folder, files):
+    assert set(statuses(opened(folder, files)).values()) == {"active"}
+
+
+@pytest.mark.parametrize("way", ["stored", "typed", "instructed"])
+@pytest.mark.parametrize(
+    ("old", "new", "disagree"),
+    [
+        ("Use React for the frontend", "Use pnpm for the frontend", False),
+        ("Use React for the frontend", "Use Tailwind for the frontend", False),
+        ("Use Zod for forms", "Use Formik for forms", False),
+        ("前端用 React", "前端用 TypeScript", False),
+        ("The database is Postgres", "The database is PostgreSQL", False),
+        ("The database is Postgres", "The database is Postgres 16", False),
+        ("The API timeout is 30s", "The API timeout is 30 seconds", False),
+        ("The API timeout is 2 minutes", "The API timeout is 120 s", False),
+        ("The page size is 1,000", "The page size is 1000", False),
+        ("超时时间是 30s", "超时时间是 30 秒", False),
+        ("Use React for the frontend", "Use Vue for the frontend", True),
+        ("Use Node 18 for the build", "Use Node 22 for the build", True),
+        ("The database is Postgres 14", "The database is Postgres 16", True),
+        ("The export bucket is cold-us", "The export bucket is cold-eu", True),
+        ("The API timeout is 30 ms", "The API timeout is 30 minutes", True),
+        ("The Python version is 3.1", "The Python version is 3.10", True),
+    ],
+)
+def test_only_values_that_cannot_both_hold_disagree(folder, old, new, disagree, way):
+    if way == "instructed":
+        (folder.parent.parent / "AGENTS.md").write_text(f"- {new}\n", "utf-8")
+    memory = opened(folder, {"MEMORY": f"- {old}"} | ({day(-1): f"- {new}"} if way == "typed" else {}))
+    if way == "stored":
+        memory.store(new)
+    assert any(p.kind in ("contradiction", "disagrees") for p in memory.compact().proposals) is disagree
+    memory.review("accept", all=True)
+    assert old in (folder / "MEMORY.md").read_text("utf-8")

@@ -243,3 +243,24 @@ def test_a_summary_in_the_brief_has_the_mark(project, memory, where, text):
     project.commit(), remove(project), memory.check()
     (line,) = (line for line in memory.load(budget=1200).text.splitlines() if line.startswith("- Login"))
     assert "src/auth/legacy.py" in line.rpartition("[")[2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Expired sessions are removed by `src/auth/legacy.py`",
+        "Old tokens get deleted in src/auth/legacy.py",
+        "过期会话由 `src/auth/legacy.py` 删除",
+    ],
+)
+def test_a_file_that_removes_things_is_not_said_to_be_removed(project, memory, text):
+    remember(project, text)
+    remove(project)
+    assert warnings(memory) == ["src/auth/legacy.py is gone from the repository"]
+
+
+def test_a_file_without_an_ending(project, memory):
+    project.write("/Justfile", "all:\n"), project.write("/build/a.txt", "a\n")
+    remember(project, "Targets are in the `Justfile`", "Run `build` first")
+    remove(project, "Justfile"), remove(project, "build")
+    assert warnings(memory) == ["Justfile is gone from the repository"]

@@ -65,7 +65,7 @@ def test_every_command_answers_in_json_and_in_words(project, new_project, capsys
 
     for command in ("compact", "review"):
         proposals = both(command, says=f"lift  {rule}")["proposals"]
-        assert [proposal["content"] for proposal in proposals if proposal["kind"] == "lift"] == [rule, chinese]
+        assert {proposal["content"] for proposal in proposals if proposal["kind"] == "lift"} == {rule, chinese}
     both("review", "accept", "--all", says="Accepted 3 proposals", proposals=[], waiting=0)
     both("promote", says="Nothing to propose", proposals=[], applied=False)
     promoted = both("promote", a, says="promote  Use uv", repeatable=False, applied=True)

@@ -7,7 +7,7 @@ import pytest
 from memory_skill import InvalidInput, NotFound
 from memory_skill.core.fields import Field
 from memory_skill.upkeep.steps import merge
-from support.project import contents, entries, id_of, user_config
+from support.project import contents, entries, id_of, lift_all, user_config
 
 LONG_TERM = """# Memory
 
@@ -31,7 +31,7 @@ LONG_TERM = """# Memory
 @pytest.fixture
 def untidy(project):
     project.write("MEMORY.md", LONG_TERM)
-    project.log("2026-03-02", "以后提交信息都用中文写", "Looked at the flaky export")
+    project.log("2026-03-02", "[convention] 以后提交信息都用中文写", "Looked at the flaky export")
     project.log("2026-06-13")
     project.log("2026-06-14", "Lunch was late")
 
@@ -82,7 +82,9 @@ def test_a_contradiction_is_flagged_and_waits(project, memory):
     project.log("2026-06-14", "The timeout is 60 s")
     assert kinds(memory.compact(apply=True)) == ["contradiction"]
     assert "review: 1." in memory.load().text
-    memory.review("accept", all=True)
+    (held,) = memory.review("accept", all=True).skipped
+    assert len(contents(memory)) == 2
+    memory.review("accept", [held.id])
     assert contents(memory) == ["The timeout is 60 s"]
     assert "proposal" not in memory.load().text
 
@@ -239,7 +241,9 @@ def test_proposals_on_one_entry_are_each_listed(project, memory):
 def test_lifts_and_moves_end_in_budget_and_settle(project, ending, budget):
     owners = "".join(f"## Floor {n}\n\n- Service {n} is run from here\n\n" for n in range(12))
     project.write("MEMORY.md", owners.replace("\n", ending))
-    project.log("2026-06-10", *(f"Always run check{n}" for n in range(8)), "We decided to keep the monorepo")
+    project.log(
+        "2026-06-10", *(f"[convention] Run check{n}" for n in range(8)), "[decision] We decided to keep the monorepo"
+    )
     memory = project.open(settings={"long_term_budget": budget})
     before = {hit.id for hit in entries(memory)}
     memory.compact(apply=True)
@@ -255,7 +259,7 @@ def test_no_more_is_moved_out_than_the_budget_needs(new_project, ending, lifted)
         project = new_project(name)
         floors = "".join(f"## The floor numbered {n}\n\n- Service {n} is run from here\n\n" for n in range(12))
         path = project.write("MEMORY.md", floors.replace("\n", ending))
-        project.log("2026-06-10", *(f"Always run check{n}" for n in range(lifted)))
+        project.log("2026-06-10", *(f"[convention] Run check{n}" for n in range(lifted)))
         with project.open(settings={"long_term_budget": budget}) as memory:
             memory.compact(apply=True)
             assert memory.compact().proposals == []
@@ -315,7 +319,7 @@ def test_a_merge_inherits_a_field_of_any_kind(project, memory, monkeypatch, kind
 )
 def test_a_lifted_entry_that_a_person_deletes_stays_deleted_in_a_clone(project, memory, new_project, line):
     project.log("2026-06-01", line)
-    memory.compact(apply=True)
+    lift_all(memory)
     kept = [row for row in project.read("MEMORY.md").splitlines(keepends=True) if "lways s" not in row]
     project.write("MEMORY.md", "".join(kept))
     project.commit()
@@ -327,7 +331,7 @@ def test_a_lifted_entry_that_a_person_deletes_stays_deleted_in_a_clone(project, 
 
 def test_a_deleted_rule_is_history_until_it_is_stored_again(project, memory):
     project.log("2026-06-01", "Always squash before merging")
-    memory.compact(apply=True)
+    lift_all(memory)
     project.write("MEMORY.md", "")
     assert [hit.status for hit in memory.recall("squash")] == ["deleted"]
     assert memory.store("Always squash before merging").status == "stored" and "squash" in memory.load().text
@@ -342,3 +346,20 @@ def test_a_lift_that_the_agent_asks_for_pushes_nothing_out(project):
         "- The app is a kiosk for ferry tickets\n",
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("op", "old", "new"),
+    [
+        ("reword", "Every PR needs one approval", "Every PR needs two approvals"),
+        ("reword", "Every PR needs two approvals", "Every PR needs one maintainer approval"),
+        ("reword", "Every PR needs approval", "Every PR needs two approvals"),
+        ("reword", "每个 MR 需要一人审批", "每个 MR 都需要有两人审批"),
+        ("note", "Every PR needs one approval", "Every PR needs two approvals"),
+    ],
+)
+def test_a_number_in_words_may_not_change(project, memory, op, old, new):
+    project.log("2026-06-12", old)
+    operation = {"op": op, "ids": [entries(memory)[0].id], "content": new, "type": "lesson"}
+    with pytest.raises(InvalidInput, match=r"drops|no source says"):
+        memory.compact(plan={"operations": [operation]})

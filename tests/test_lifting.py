@@ -8,7 +8,7 @@ import pytest
 
 from memory_skill import Memory
 from memory_skill.language.inference import heading_type, infer_type
-from support.project import contents, files_holding, id_of
+from support.project import contents, files_holding, id_of, lift_all
 
 LOG = f"{date.today() - timedelta(3)}.md"
 LESSON = "Lesson: restart the worker after changing its queue names"
@@ -65,7 +65,7 @@ def test_a_saved_chat_holds_no_rules_and_no_session_ids(folder):
 def test_a_lesson_is_lifted_under_its_heading_once_and_its_story_stays(folder):
     memory = opened(folder, f"## Stuck invoices\n- Restarted the pods and drained the backlog. {LESSON}\n- All green\n")
     assert lifts(memory) == [LESSON]
-    memory.compact(apply=True)
+    lift_all(memory)
     assert f"## Stuck invoices\n\n- {LESSON}" in (folder / "MEMORY.md").read_text("utf-8")
     assert "drained" in memory.recall("drained backlog")[0].content
     assert not lifts(memory)
@@ -80,7 +80,7 @@ def test_a_lift_evicts_nothing(folder):
     (folder / "config.yaml").write_text("long_term_budget: 1000\n")
     own = "".join(f"- Shelf {n:02} holds the spare parts of the old press\n" for n in range(20))
     memory = opened(folder, f"- {LESSON}\n", own)
-    memory.compact(apply=True)
+    lift_all(memory)
     assert (folder / "MEMORY.md").read_text("utf-8") == own
     assert LESSON in (folder / "more-lessons.md").read_text("utf-8")
 
@@ -112,7 +112,7 @@ def test_a_logs_heading_makes_no_rule_of_a_status_or_a_fragment(project, memory,
 
 def test_a_bold_label_is_lifted_on_one_line_and_an_empty_bullet_is_no_entry(project, memory):
     project.write("2026-06-12.md", "## Export\n\n- **Lesson:** stream large exports row by row to the client\n")
-    memory.compact(apply=True)
+    lift_all(memory)
     assert "- **Lesson:** stream" in project.read("MEMORY.md")
     project.write("MEMORY.md", "- <!-- id:k3x9q2ab -->\n")
     assert memory.list().entries == []
@@ -220,3 +220,133 @@ def test_leaving_the_branch_that_added_a_line_deletes_nothing(project, memory):
 def test_no_purged_line_stays_among_those_that_were_seen(in_both, memory, home):
     memory.forget(id_of(memory, "squash"), purge=True)
     assert files_holding(home, "squash") == []
+
+
+def test_a_lift_that_rests_on_wording_waits(project, memory):
+    project.log("2026-06-12", RULE)
+    memory.store("Always squash before merging")
+    assert [p.content for p in memory.compact(apply=True).proposals if p.needs_review] == [RULE]
+    assert ("squash" in project.read("MEMORY.md"), RULE in project.read("MEMORY.md")) == (True, False)
+
+
+@pytest.mark.parametrize("label", ["", "[convention] "])
+@pytest.mark.parametrize(
+    ("heading", "line", "lifted"),
+    [
+        ("Don't", "Use default exports", "## Don't\n\n- Use default exports"),
+        ("禁止", "在循环里查询数据库", "## 禁止\n\n- 在循环里查询数据库"),
+        ("Exports\n### Never", "Use default exports", "## Exports\n\n- Never use default exports"),
+        ("Rules (old app only)", "Use tabs for indentation", "## Rules (old app only)\n\n- Use tabs for indentation"),
+        ("约定（仅限老后台）", "提交信息用中文", "## 约定（仅限老后台）\n\n- 提交信息用中文"),
+    ],
+)
+def test_a_lift_keeps_its_ban_or_limit(project, memory, heading, line, lifted, label):
+    project.write("MEMORY.md", "## Conventions\n- Use pnpm\n")
+    project.write("2026-06-12.md", f"## {heading}\n- {label}{line}\n")
+    lift_all(memory)
+    assert lifted in project.read("MEMORY.md")
+
+
+@pytest.mark.parametrize("heading", ["Don't", "Conventions (old app only)"])
+def test_a_general_rule_is_not_put_under_a_ban_or_limit(project, memory, heading):
+    project.write("MEMORY.md", f"## {heading}\n- Use tabs\n")
+    memory.store("Always squash before merging", long_term=True)
+    assert "## Conventions\n\n- Always squash" in project.read("MEMORY.md")
+
+
+def test_a_line_under_a_ban_is_not_the_same_as_the_order(project, memory):
+    project.write("MEMORY.md", "## Don't\n- Use default exports\n")
+    assert memory.store("Use default exports", long_term=True).status == "stored"
+    assert "merge" not in [proposal.kind for proposal in memory.compact().proposals]
+
+
+def clone_of(project, new_project):
+    (clone := new_project("clone")).git("clone", "-q", project.root, ".")
+    clone.today = str(date.today())  # git's day
+    return clone
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("rule", [RULE, "提交前必须先跑完整测试"])
+def test_earlier_restatements_go_with_a_deleted_lift(project, memory, new_project, rule, is_committed):
+    project.log("2026-06-01", rule), project.log("2026-06-02", rule)
+    lift_all(memory)
+    project.log("2026-06-03", f"{rule}.")
+    if is_committed:
+        project.commit()
+    project.write("MEMORY.md", "")
+    assert contents(memory) == []
+    project.commit()
+    with clone_of(project, new_project).open() as other:
+        assert (contents(other), lifts(other)) == ([], [])
+        other.store(rule)
+        other.compact(apply=True)
+        assert contents(other) == [rule]
+
+
+def test_a_restatement_after_the_deletion_counts_in_a_clone(project, memory, new_project):
+    project.log("2026-06-01", RULE)
+    lift_all(memory)
+    project.commit()
+    project.write("MEMORY.md", "")
+    project.git("commit", "-qam", "Drop a rule", "--date", "2026-06-05T12:00")
+    project.log("2026-06-03", RULE), project.log("2026-06-08", RULE)
+    project.commit()
+    with clone_of(project, new_project).open() as other:
+        assert [hit.date for hit in other.list().entries] == ["2026-06-08"]
+
+
+def test_undoing_a_lift_deletes_nothing(project, memory):
+    project.log("2026-06-01", RULE), project.log("2026-06-02", RULE)
+    lift_all(memory)
+    memory.undo()
+    assert contents(memory) == [RULE, RULE]
+
+
+def test_a_deleted_lesson_does_not_return_from_another_story(project, memory):
+    project.log("2026-06-01", f"Drained the backlog. {LESSON}"), project.log("2026-06-02", f"It hung. {LESSON}")
+    memory.review("accept", [memory.compact().proposals[0].id])
+    project.write("MEMORY.md", "")
+    assert lifts(memory) == []
+
+
+def test_a_rule_that_was_stored_twice_stays_deleted(project, memory):
+    memory.store(RULE), memory.store(RULE, long_term=True)
+    project.write("MEMORY.md", "")
+    assert (contents(memory), lifts(memory)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("heading", "line", "is_rule"),
+    [
+        ("Lessons learned", "Spent the whole morning on the flaky importer", False),
+        ("Billing", "Never reached the invoice screen", False),
+        ("规范", "按规范给三个模块补了注释", False),
+        ("导入", "禁止重复导入的开关做好了", False),
+        ("导入", "必须参数的检查已经上线", False),
+        ("Lessons learned", "Found that webhooks arrive twice under load", True),
+        ("Rules", "Generated files must stay out of git", True),
+        ("Rules", "Never embed tokens in URLs", True),
+        ("Decisions", "Picked Postgres over MySQL for billing", True),
+        ("规范", "改了表结构必须补迁移脚本", True),
+        ("规范", "不要再用旧的导出接口了", True),
+    ],
+)
+def test_the_past_tense_makes_a_report(project, memory, heading, line, is_rule):
+    project.write("2026-06-12.md", f"## {heading}\n- {line}\n")
+    assert (memory.list().entries[0].type != "fact") is is_rule
+    assert is_rule or not lifts(memory)
+
+
+@pytest.mark.parametrize("word", ["Takeaway", "Key learnings", "Gotchas", "踩坑总结"])
+@pytest.mark.parametrize("form", ["### {}\n- ", "- {}: "])
+def test_a_word_names_a_lesson_as_a_heading_and_as_a_label(project, memory, word, form):
+    project.write(
+        "2026-06-12.md", f"## Webhooks\n{form.format(word)}Idempotency keys need the tenant id to be unique\n"
+    )
+    assert len(lifts(memory)) == 1
+
+
+def test_a_decision_that_is_still_to_be_made_is_not_offered(project, memory):
+    project.write("2026-06-12.md", "## Billing\n- Decision to make: monthly invoices or one invoice per order\n")
+    assert lifts(memory) == []

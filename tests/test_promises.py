@@ -50,10 +50,8 @@ def test_format_1s_journal_queue_and_proposals_still_work(format_1):
     format_1.undo()
     assert "The last change before this was saved" not in contents(format_1)
     assert [outcome.content for outcome in format_1.capture([])] == ["Never force-push to main"]
-    assert [proposal["kind"] for proposal in format_1.review("accept", all=True).proposals] == [
-        "contradiction",
-        "trust",
-    ]
+    waiting = [proposal.id for proposal in format_1.review().proposals]
+    assert [proposal.kind for proposal in format_1.review("accept", waiting).proposals] == ["contradiction", "trust"]
 
 
 def test_a_synced_space_keeps_what_was_removed_out_and_the_rest_in(project, memory, new_project):

@@ -566,7 +566,7 @@ def test_undoing_the_sync_that_found_a_clash_loses_neither_side(clones):
 
 
 def test_deleting_a_lifted_rule_by_hand_reaches_the_peer(clones):
-    clones[0].log("2026-06-01", "Always squash before merging")
+    clones[0].log("2026-06-01", "[convention] Always squash before merging")
     clones[0].open().compact(apply=True)
     exchange(*clones)
     lines = clones[1].read("MEMORY.md").splitlines(keepends=True)

@@ -8,15 +8,16 @@ from ..core.vocabulary import GENERIC_TITLES
 from ..language import lexicon, sameness, similarity
 from ..language.changes import overturns
 from ..language.prose import sentences
+from ..language.reach import as_meant, crosses_headings
 from ..language.statements import (
     USE_WORDS,
     Statement,
+    contests,
     is_limited,
     is_qualified,
     is_unsettled,
     key_terms,
     main_clause,
-    names_its_subject,
     rival_values,
     slot_of,
     statement_in,
@@ -135,7 +136,8 @@ def _affected(change: Statement, text: str, entry: Entry) -> tuple[bool, bool]:
 def _disagrees(text: str, entry: Entry) -> bool:
     new, old = slot_of(text), slot_of(entry.content)
     if new and old and new[0] == old[0]:
-        return new[1] != old[1] and ((entry.heading[-1:] or ("",))[0] in GENERIC_TITLES or names_its_subject(text))
+        is_general = (entry.heading[-1:] or ("",))[0] in GENERIC_TITLES
+        return contests(text, entry.content) and (is_general or crosses_headings(text, entry.heading, False))
     return sameness.contradict(text, entry.content) and not is_unsettled(text)
 
 
@@ -167,7 +169,8 @@ def compare(
         # The owner's text never repeats an untrusted entry, and going back to an outdated value is a change.
         comparable = meta.get("when", "") in ("", entry.meta.get("when")) and (entry.trusted or not trusted)
         comparable = comparable or (is_draft and entry.draft)
-        if comparable and sameness.restates(entry.content, text) and not (entry.outdated_by and slot):
+        meant = as_meant(entry.content, entry.heading)
+        if comparable and sameness.restates(meant, text) and not (entry.outdated_by and slot):
             result.duplicate = entry
             return result
     rivals = (

@@ -15,6 +15,8 @@ from ..core.vocabulary import DRAFTS_FILE, GENERIC_TITLES
 from ..language import lexicon
 from ..language.inference import infer_importance, infer_type
 from ..language.prose import language
+from ..language.reach import as_meant, ban_in, binds
+from ..markdown import lifted
 from ..markdown.draft import Draft
 from ..markdown.sections import Addition, Place, append, append_all, section_of, section_title
 from ..storage.paths import log_title
@@ -113,12 +115,24 @@ def title_of(entry: Entry) -> str:
 
 
 def add_lasting(draft: Draft, entries: Sequence[Entry], titles: Sequence[str] = ()) -> list[Entry]:
-    """Copy entries, each under its title or else into the section for its type."""
+    """Copy entries, each under its title or else into the section for its type. No ban or limit is lost."""
     groups: defaultdict[Place, list[Addition]] = defaultdict(list)
     for entry, title in zip(entries, titles or [""] * len(entries), strict=True):
+        text = entry.content
+        if any(map(binds, entry.heading)):
+            # Alone, a "Don't" stays a heading. Joined to a topic it would be missed, so it goes into the text.
+            topics = [each for each in entry.heading if each not in GENERIC_TITLES and not ban_in(each)]
+            text, title = (as_meant(text, entry.heading), " / ".join(topics)) if topics else (text, title_of(entry))
         section = "" if title else section_of(entry.type)
-        groups[section, title].append((entry.content, portable(entry, (title or section_title(section, "en"),))))
+        groups[section, title].append((text, portable(entry, (title or section_title(section, "en"),))))
     return append_all(draft, groups)
+
+
+def note_lifted(change: Change, scope: str, ids: set[str]) -> None:
+    """List log lines that now have a copy, and any earlier copies that are not listed, so that a deletion shows."""
+    ids |= change.view.copied_from_logs(scope)
+    draft = change.draft(change.workspace.space(scope).archive / lifted.FILE)
+    draft.splice(len(draft.lines), len(draft.lines), lifted.as_lines(ids - lifted.ids_in(draft.text)))
 
 
 class Retirement(NamedTuple):

@@ -15,6 +15,7 @@ from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS
 from ..index.instructions import instructions_of
 from ..language.inference import infer_importance, infer_type
 from ..language.prose import shorten
+from ..language.reach import ban_in
 from ..markdown.sections import append, section_of, section_title
 from ..session import Caller, Session
 from ..storage.removals import PURGED, WITHDRAWN, removed_ids
@@ -195,6 +196,7 @@ class _Batch:
             return self.log.add(note.scope, note.content, meta, private)
         section = section_of(memory_type)
         title = old.heading[-1] if old and takes_its_place and old.heading and old.kind == LONG_TERM else ""
+        title = "" if ban_in(title) else title  # "Don't" would reverse the new words
         heading = (title or section_title(section, "en"),)
         meta |= {
             "date": meta.get("date", change.today),
@@ -232,6 +234,8 @@ class _Batch:
             outcome.reason += f" Updated its {', '.join(changes)}."
         self.log.add_repeat(known, note.scope)
         if note.long_term and known.kind == LOG and known.scope == note.scope:
+            if not known.private:
+                placement.note_lifted(self._change, known.scope, {known.id})
             (known,) = placement.add_lasting(self._change.long_term(known.scope, known.private), [known])
             outcome.reason += " It is now in MEMORY.md too."
         return outcome, known

@@ -1,7 +1,8 @@
-"""Lines that were typed into MEMORY.md and then deleted there. The same lines in the logs are no longer rules.
+"""Lines that were typed or lifted into MEMORY.md and then deleted. The same lines in the logs are no longer rules.
 
 `deletions.json` in the space's state outlives the index. It holds the typed `lines` of MEMORY.md and git's `head` as
-they were last seen, and the ids of the `logged` lines that repeated one which went.
+they were last seen, the ids of the `lifted` lines that had no copy then, and those of the `logged` lines that repeated
+one which went.
 """
 
 import os
@@ -19,10 +20,13 @@ from .database import Index
 
 _TYPED = """SELECT content FROM entries WHERE kind = 'long_term' AND scope = ? AND state = '' AND NOT private
     AND NOT instr(meta, '"id"') ORDER BY content"""
-_ENTRY = "SELECT id, content, kind = 'log', day FROM entries WHERE n = ? AND scope = ? AND state = '' AND trusted"
+_UNCOPIED = """SELECT id, content FROM entries WHERE id IN (SELECT id FROM lifted WHERE path != :scope)
+    AND scope = :scope AND NOT private GROUP BY id HAVING min(kind = 'log' AND state = '')"""
+_ENTRY = """SELECT id, content, kind = 'log', coalesce(day, ''), instr(meta, '"time"') FROM entries
+    WHERE n = ? AND scope = ? AND state = '' AND trusted"""
 
 
-def _near(index: Index, scope: str, text: str) -> list[tuple[str, str, bool, str]]:
+def _near(index: Index, scope: str, text: str) -> list[tuple[str, str, bool, str, bool]]:
     """The entries that hold most of the text's terms, or most of whose terms it holds."""
     wanted = set(terms(text))
     shared = Counter(posting >> COUNT_BITS for term in wanted for posting in index.postings(term))
@@ -52,16 +56,49 @@ def _only_on(head: str, space: Space, lines: list[str]) -> list[str]:
     return []
 
 
-def _logged(index: Index, space: Space, gone: list[str]) -> set[str]:
-    last_day = "9"  # what is logged after the day of the deletion counts
+def _last_changed(*files: Path) -> str:
     with suppress(OSError):
-        last_day = time.strftime("%Y-%m-%d", time.localtime(os.path.getmtime(space.long_term)))
+        return time.strftime("%Y-%m-%d", time.localtime(max(map(os.path.getmtime, files))))
+    return "9"
+
+
+def _logged(index: Index, space: Space, gone: list[str]) -> set[str]:
+    last_day = _last_changed(space.long_term)  # what is logged after the day of the deletion counts
     return {
         entry_id
         for text in gone
-        for entry_id, content, is_logged, day in _near(index, space.scope, text)
+        for entry_id, content, is_logged, day, _ in _near(index, space.scope, text)
         if is_logged and day <= last_day and restates(text, content)
     }
+
+
+def _day_deleted(space: Space, entry_id: str, text: str) -> str:
+    """In a clone the files are younger than the deletion, so git is asked."""
+    from ..markdown.lifted import FILE
+    from ..storage.git import Git, GitError
+
+    files = [space.long_term, *space.folder.glob("more-*.md")]
+    git, days = Git(space.root), [_last_changed(*files)]
+    with suppress(GitError):
+        if not git.bounded("status", "--porcelain", "--", *map(str, files))[0]:
+            # A copy that was never committed went before its id was.
+            for words, paths in ((text.partition("\n")[0][:200], files), (entry_id, [space.archive / FILE])):
+                found, _ = git.bounded(
+                    "log", "-1", "--format=%as", "--no-textconv", f"-S{words}", "--", *map(str, paths)
+                )
+                days += found.decode().split()
+    return min(days[:2])
+
+
+def _twins(index: Index, space: Space, entry_id: str, text: str) -> set[str]:
+    """The other lines that said what a deleted copy did. One that `store` wrote came later, or it were a duplicate."""
+    days = {
+        other: day
+        for other, content, is_logged, day, is_stored in _near(index, space.scope, text)
+        if is_logged and other != entry_id and not is_stored and restates(text, content)
+    }
+    last_day = _day_deleted(space, entry_id, text) if days else ""
+    return {other for other, day in days.items() if day <= last_day}
 
 
 def _is_kept(index: Index, scope: str, entry_id: str) -> bool:
@@ -69,7 +106,7 @@ def _is_kept(index: Index, scope: str, entry_id: str) -> bool:
     return any(
         not is_logged and restates(content, text)
         for (text,) in index.db.execute("SELECT content FROM entries WHERE id = ? LIMIT 1", (entry_id,)).fetchall()
-        for _, content, is_logged, _ in _near(index, scope, text)
+        for _, content, is_logged, *_ in _near(index, scope, text)
     )
 
 
@@ -81,8 +118,12 @@ def follow(index: Index, space: Space) -> bool:
     gone = sorted(set(known.get("lines", ())).difference(lines))
     if gone and known.get("head") not in (head, "", None):
         gone = sorted(set(gone).difference(_only_on(known["head"], space, gone)))
-    logged = sorted(_logged(index, space, gone).union(known.get("logged", ())))
-    if (known or lines) and known != (seen := {"head": head, "lines": lines, "logged": logged}):
+    logged = _logged(index, space, gone).union(known.get("logged", ()))
+    uncopied = dict(index.db.execute(_UNCOPIED, {"scope": space.scope}).fetchall())
+    for entry_id in uncopied.keys() - logged.union(known.get("lifted", ())):
+        logged |= _twins(index, space, entry_id, uncopied[entry_id])
+    seen = {"head": head, "lines": lines, "lifted": sorted(uncopied), "logged": sorted(logged)}
+    if (known or lines or uncopied) and known != seen:
         with suppress(OSError):  # reading memory must work under a read-only home
             write_json(file, seen, sync=bool(gone))
     rows = {(space.scope, entry_id) for entry_id in logged if not _is_kept(index, space.scope, entry_id)}

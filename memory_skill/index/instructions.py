@@ -13,7 +13,7 @@ from ..language.disagreement import forbids, other_number, subject_terms
 from ..language.inference import retired_in_prose
 from ..language.prose import sentences
 from ..language.reach import as_meant, ban_in, limit_of
-from ..language.statements import key_terms, rival_values
+from ..language.statements import contests, key_terms
 from ..markdown.encoding import split_lines
 from ..markdown.parser import Document
 from ..markdown.spans import MARKER
@@ -125,7 +125,7 @@ def _against(near: list[Instruction], text: str, topic: str, is_rule: bool) -> I
             continue
         # "The port" under two headings may be two ports.
         is_apart = topic and each.topic and key_terms(topic).isdisjoint(key_terms(each.topic))
-        has_other_value = rival_values(text, each.text) or (is_rule and other_number(text, each.text))
+        has_other_value = contests(text, each.text) or (is_rule and other_number(text, each.text))
         if (has_other_value and not is_apart) or forbids(each.text, text) or (is_rule and forbids(text, each.text)):
             return each
     return None

@@ -3,9 +3,11 @@
 import json
 import os
 import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from ..core.vocabulary import GENERIC_TITLES
-from ..language.statements import names_its_subject
+from ..language.statements import contests, same_value
 from .revisions import find_overturned
 
 _RESOLVE = """
@@ -35,11 +37,24 @@ _SHADOWS = """UPDATE entries SET shadow = NOT shadow WHERE id IN (SELECT value F
 _NAMED_BY_FORMER_ID = """SELECT n, id, own_id, former_id, path, line, former_id IN (SELECT target FROM links) AS linked
     FROM entries WHERE former_id IS NOT NULL AND (id != own_id OR linked OR former_id IN (SELECT id FROM entries))"""
 _RETIRED_SLOTS = "SELECT slot FROM entries WHERE derived AND +slot IS NOT NULL AND replaced_by IS NOT NULL"
-_RIVALS = """SELECT n, id, value, changed, heading, contested_by, private, content FROM entries
+_RIVALS = """SELECT n, id, value, changed, heading, contested_by, private, content, path FROM entries
     WHERE slot = ? AND state = '' AND trusted AND NOT shadow AND replaced_by IS NULL
     ORDER BY scope = 'project' DESC, coalesce(day, CASE WHEN changed THEN '9' END) DESC, path DESC, line DESC"""
 _MOST_VALUES = 6
 """A slot with more values than this is a series of readings, not a setting that changed."""
+_MOST_COMPARED = 30
+
+
+class _Setting(NamedTuple):
+    number: int
+    id: str
+    value: str
+    changed: bool
+    heading: str
+    contested_by: str | None
+    private: bool
+    content: str
+    path: str
 
 
 def resolve(db: sqlite3.Connection, ids: set[str], slots: set[str]) -> None:
@@ -68,17 +83,28 @@ def _keep_former_ids(db: sqlite3.Connection) -> set[str]:
 
 
 def _mark_older_values(db: sqlite3.Connection, slot: str) -> None:
+    rows = [_Setting(*row) for row in db.execute(_RIVALS, (slot,))]
+    can_differ = 1 < len({row.value for row in rows}) <= _MOST_VALUES
+    newer: dict[object, _Setting] = {}
+    for row in rows:
+        verdict = _rival_of(row, newer.values()) if can_differ else None
+        if verdict != row.contested_by:
+            db.execute("UPDATE entries SET contested_by = ? WHERE n = ?", (verdict, row.number))
+        if can_differ and not row.private and len(newer) < _MOST_COMPARED:
+            newer.setdefault((row.value, row.changed, row.heading), row)
+
+
+def _rival_of(old: _Setting, newer: Iterable[_Setting]) -> str | None:
     """The same subject under two headings may be two things, unless it is named or the newer is worded as a change."""
-    rows = db.execute(_RIVALS, (slot,)).fetchall()
-    values = len({row[2] for row in rows})
-    is_series = values > _MOST_VALUES
-    newest: dict[str, tuple[str, str]] = {}
-    for number, entry_id, value, changed, heading, contested_by, private, content in rows:
-        is_general = heading in GENERIC_TITLES or (1 < values <= _MOST_VALUES and names_its_subject(content))
-        context = "" if is_general else heading
-        rival_id, rival_value = newest.get("*") or newest.get(context) or ("", value)
-        verdict = rival_id if rival_value != value and not is_series else None
-        if verdict != contested_by:
-            db.execute("UPDATE entries SET contested_by = ? WHERE n = ?", (verdict, number))
-        if not private:
-            newest.setdefault("*" if changed else context, (entry_id, value))
+    from ..language.reach import crosses_headings
+
+    for new in newer:
+        headings = {new.heading, old.heading}
+        is_together = len(headings) == 1 or headings <= GENERIC_TITLES
+        titles = f"{new.heading}\n{old.heading}".split("\n")
+        if new.changed or is_together or crosses_headings(old.content, titles, new.path == old.path):
+            if same_value(new.value, old.value):
+                return None
+            if contests(new.content, old.content):
+                return new.id
+    return None

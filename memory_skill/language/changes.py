@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import lexicon, sameness
 from .patterns import lazy
-from .statements import is_unsettled, key_terms
+from .statements import is_unsettled, key_terms, same_value
 from .terms import fold
 
 LONGEST = 240
@@ -94,6 +94,7 @@ def _gives_other_value(new: Setting, old: Setting, corrects: bool) -> bool:
         and new.link in ("", old.link)
         and bool(_NUMBER.search(new.value)) == bool(_NUMBER.search(old.value))
         and not key_terms(new.value) <= key_terms(old.value)
+        and not same_value(new.value, old.value)
     )
 
 

@@ -1,6 +1,8 @@
 """The last day of an entry whose own words limit it: "Code freeze until 2026-03-05"."""
 
 import re
+from contextlib import suppress
+from datetime import date, timedelta
 
 from . import lexicon
 from .dates import parse_day
@@ -14,9 +16,13 @@ _OUTLASTS = lexicon.pattern("OUTLASTS", re.IGNORECASE)
 
 
 def _day(parts: dict[str, str], noted: str | None) -> str | None:
-    if "date" in parts:
+    if "date" in parts and (noted or "ahead" not in parts):
         return parse_day(parts["date"])
     if not noted:
+        return None
+    if "word" in parts:
+        with suppress(ValueError, OverflowError):
+            return str(date.fromisoformat(noted) - timedelta(lexicon.table("DAYS_AGO")[parts["word"].lower()]))
         return None
     # Without a year it is the next such day. One that is most of a year away is rather one that had just passed.
     year, form = int(noted[:4]), "{1}-{0}" if parts["month"].isdigit() else "{0} {1}"

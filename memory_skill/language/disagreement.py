@@ -5,7 +5,7 @@ import re
 from . import lexicon
 from .patterns import lazy
 from .sameness import essence
-from .statements import USE_WORDS, filler_terms, key_terms
+from .statements import USE_WORDS, filler_terms, key_terms, same_value
 
 _NEGATION = lexicon.pattern("NEGATION", re.IGNORECASE)
 _REASON = lexicon.pattern("REASON", re.IGNORECASE)
@@ -58,6 +58,5 @@ def other_number(first: str, second: str) -> bool:
     words = [essence(first), essence(second)]
     numbers = [[word for word in each if word[0].isdigit()] for each in words]
     rest = [[word for word in each if not word[0].isdigit()] for each in words]
-    return (
-        len(numbers[0]) == len(numbers[1]) == 1 and numbers[0] != numbers[1] and rest[0] == rest[1] and len(rest[0]) > 2
-    )
+    is_alike = len(numbers[0]) == len(numbers[1]) == 1 and rest[0] == rest[1] and len(rest[0]) > 2
+    return is_alike and not same_value(numbers[0][0], numbers[1][0])

@@ -56,14 +56,15 @@ STOP_WORDS = """a about above after again all also am an and any anything are as
     whether which while who whom whose why will with would yet you your yours yourself dont doesnt didnt isnt cant wont
     im ive"""
 STOP_CHARACTERS = ""  # the same for single characters
-# Forms that the stemmer cannot reduce, each after its base form.
-IRREGULAR_FORMS = """go went gone; buy bought; build built; break broke broken; bring brought; choose chose chosen;
+_IRREGULAR_VERBS = """go went gone; buy bought; build built; break broke broken; bring brought; choose chose chosen;
     come came; draw drew drawn; drive drove driven; eat ate eaten; feel felt; find found; fly flew flown;
     forget forgot forgotten; give gave given; grow grew grown; hear heard; hold held; keep kept; know knew known;
     lose lost; make made; meet met; pay paid; run ran; say said; see saw seen; sell sold; send sent; sing sang sung;
     sleep slept; speak spoke spoken; spend spent; swim swam; take took taken; teach taught; tell told; think thought;
     throw threw thrown; wear wore worn; win won; write wrote written; begin began begun; catch caught; ride rode ridden;
-    freeze froze frozen; hide hid hidden; child children; person people; man men; woman women; mouse mice; foot feet;
+    freeze froze frozen; hide hid hidden"""
+# Forms that the stemmer cannot reduce, each after its base form.
+IRREGULAR_FORMS = f"""{_IRREGULAR_VERBS}; child children; person people; man men; woman women; mouse mice; foot feet;
     tooth teeth; index indices"""
 # They frame a request and say nothing of its subject.
 FRAMING_WORDS = """recommend suggest help tell know think want need like look try give show good great best nice sure
@@ -129,6 +130,11 @@ NUMBERS = {
     "ten": 10, "a": 1, "few": 3, "a few": 3, "couple of": 2,
 }  # fmt: skip
 DAYS_IN_UNIT = {"day": 1, "week": 7, "month": 30, "year": 365}
+# In seconds or kilobytes, and in the singular.
+UNIT_SIZES = {
+    "ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600,
+    "hr": 3600, "hour": 3600, "d": 86400, "day": 86400, "week": 604800, "kb": 1, "mb": 1024, "gb": 1024**2,
+}  # fmt: skip
 DAYS_AGO = {
     "today": 0, "this morning": 0, "tonight": 0, "yesterday": 1, "last night": 1, "day before yesterday": 2,
     "tomorrow": -1, "day after tomorrow": -2,
@@ -151,13 +157,14 @@ TYPE_HEADINGS = {
     "convention": r"""\b(?:conventions?|rules|standards|guidelines|polic(?:y|ies)|constraints|principles)
         |^(?:always|never|don't|do not)\b.*""",
     "decision": r"\b(?:decisions?|adrs?)",
-    "lesson": r"\b(?:lessons?|gotchas?|pitfalls?|learnings|caveats)",
+    "lesson": r"\b(?:lessons?|gotchas?|pitfalls?|takeaways?|learn(?:ings|ed|t)|caveats)",
     "correction": r"\b(?:corrections?|feedback)",
     "identity_core": r"^(?:identity|persona|who i am)",
     "reference": r"^(?:references?|links|resources)",
 }
 # What may follow that word in the title of a list.
-TITLE_ENDING = r" (?:learn(?:ed|t)|made|taken|list|log|summary|so far|today|(?:for|from|on|about|of|to|in|when) .*)"
+TITLE_ENDING = r""" (?:learn(?:ed|t)|made|taken|list|log|summary|so far|today|(?:for|from|on|about|of|to|in
+    |when) [^:：\n]{1,200})"""
 TITLE_JOINT = r" and "
 # The title of a piece of work, whatever word it ends in.
 WORK_TITLE = r"""^(?:fix(?:e[sd]|ing)?|add(?:ed|ing)?|updat(?:e|ed|ing)|remov(?:e|ed|ing)|refactor(?:ed|ing)?|rewr[io]te
@@ -165,19 +172,21 @@ WORK_TITLE = r"""^(?:fix(?:e[sd]|ing)?|add(?:ed|ing)?|updat(?:e|ed|ing)|remov(?:
     |audit(?:ed|ing)?|review(?:ed|ing)|tun(?:e|ed|ing)|chang(?:ed|ing)|work(?:ed|ing)? on|complete[d]|finished)\b
     |\b(?:clean-?up|fix(?:es)?|refactor|rewrite|rework|overhaul|batch|round|pass)$"""
 CAVEATS = r"caveats"  # under a task they are about that task, and no lesson
+# After "Deleted" in "Deleted rows must stay" comes the sentence's real verb.
+_NO_OTHER_VERB = r"(?!(?: \w+){1,2} (?:must|should|are|is|go|stay|need|never|always)\b)"
 # A line that reports finished work.
-WORK_REPORT = r"""^\W{0,4}(?:(?:i|we)(?:'ve| have)? )?(?:added|removed|deleted|fixed|updated|renamed|refactored|rewrote
-    |wrote|created|implemented|merged|pushed|committed|deployed|shipped|ran|reran|cleaned|bumped|finished|completed
+WORK_REPORT = rf"""^\W{{0,4}}(?:(?:i|we)(?:'ve| have)? )?(?:added|removed|deleted|fixed|updated|renamed|refactored
+    |rewrote|wrote|created|implemented|merged|pushed|committed|deployed|shipped|ran|reran|cleaned|bumped|finished|completed
     |verified|tested|reviewed|moved|replaced|enabled|disabled|changed|installed|migrated|upgraded)\b
-    (?!(?: \w+){1,2} (?:must|should|are|is|go|stay|need|never|always)\b)"""
+    {_NO_OTHER_VERB}"""
+_PAST = "|".join(forms.split()[1] for forms in _IRREGULAR_VERBS.split(";"))
+# The main verb is in the past, and no clause draws a conclusion. The match takes in what only looks like an order.
+PAST_TENSE = rf"""^\W{{0,4}}(?:(?:i|we)(?:'ve| have)? )?(?:never )?(?:(?!embed\b)\w{{2,}}[^e\W]ed|{_PAST}|got|had|did
+    |didn't)(?= ){_NO_OTHER_VERB}(?!.*(?:[:;]|\b(?:that|so|because)\b))"""
 # A single clause that ends in how something stands.
 STATUS = r"""^(?:[^,;]|,(?= \d))*\b(?:\d+ (?:errors?|warnings?|failures?)|pass(?:e[sd]|ing)?|fail(?:ed|ing)|green|ok
     |done|pending)\W*$"""
-# Before a colon, they are what a note calls its own lesson or decision.
-OWN_LABELS = {
-    "lesson": r"(?:key |main )?(?:lessons?(?: learn(?:ed|t))?|gotchas?|pitfalls?|takeaway)",
-    "decision": r"(?:key |final |design )?decision",
-}
+LABEL_PREFIX = r"(?:key|main|final|design) "  # before a word of TYPE_HEADINGS, in a label such as "Key lesson:"
 TYPE_WORDING = {
     "task": r"^(?:\[[ x]\] |(?:todo|wip|next|next steps?)\s?[:：])|[(（]in progress[)）]",
     "correction": r"^\**correction",
@@ -345,8 +354,14 @@ SEEMS_TO_DENY = r"\b(?:don'?t|do not|never) forget\b|\bnot only\b"
 _DAY = rf"""(?:(?P<date>{YEAR}[-/.]\d\d?[-/.]\d\d?|(?:(?:{_MONTH})\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd
     |th)? (?:{_MONTH})),? {YEAR})|(?P<month>{_MONTH})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?\b
     |(?P<day2>\d\d?)(?:st|nd|rd|th)? (?P<month2>{_MONTH})\b)"""
-DEADLINE = (rf"\b(?:until|till|through|thru) (?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,? )?{_DAY}",)
-DEADLINE_HINTS = "til thr"
+_BAN = r"^(?:please )?(?:do not|don't) [^,;:]{1,100}?"
+# A `word` is one of DAYS_AGO. With `ahead`, the day counts only if the entry is known to be older.
+DEADLINE = (
+    rf"\b(?:until|till|through|thru) (?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,? )?{_DAY}",
+    rf"{_BAN}(?<!ed)(?<!from) (?P<ahead>before) {_DAY}",
+    rf"{_BAN}(?<!from)(?<! of)(?<!starting) (?P<word>today|tonight|tomorrow)\W*$",
+)
+DEADLINE_HINTS = "til thr before today tonight tomorrow"
 RESTRICTS = r"""\b(?:freeze|frozen|do not|don't|no|never|avoid|hold|paused?|blocked|closed|locked|valid|only|use|skip
     |away|on (?:leave|call|vacation|holiday)|out of office|disabled|read-only)\b"""
 # The entry tells what happened, or what holds after the date.
@@ -627,6 +642,8 @@ OFFER = r"""\b(?:let me know|would you like|want me to|shall i|should i|i(?:'ll|
 # The sentence itself says that what it names went away.
 WENT_AWAY = r"""(?<!\bbe )(?<!\bnot )(?<!\bnever )\b(?:removed|deleted|dropped|renamed|moved|replaced|retired|gone)\b
     |\b(?:no longer|formerly|previously|got rid of|(?:split|merged|folded) into|(?:removal|deletion) of)\b"""
+# What goes away here is something else than the name, for which \0 stands.
+OTHER_GOES = r"\b(?:is|are|gets?) (?:\w+ly )?\w+ed\b(?=[^,:\0]{0,80}\0)|\w+ed by(?= \W?\0)"
 OBLIGATION = r"\b(?:always|ever|must|should)\b"  # a rule means the same without it
 # Before and after a name, they make it the place or owner of something.
 PREPOSITION = r"\b(?:in|inside|within|into|of|from|to|on|at|for|under|with|by|through|around|before|after) "

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from . import lexicon
 from .patterns import lazy
+from .roles import warns
 
 IMPORTANCE = {
     "identity_core": 0.9, "personality_trait": 0.8, "correction": 0.8, "preference": 0.8, "convention": 0.8,
@@ -34,6 +35,7 @@ _TITLE_JOINT = lazy(r"[:：&/—–|·]| - |" + lexicon.source("TITLE_JOINT"))
 _ORNAMENT = lazy(r"^[\W\d_]+|[\W\d_]+$")
 _WORK_TITLE = lexicon.pattern("WORK_TITLE")
 _WORK_REPORT = lexicon.pattern("WORK_REPORT")
+_PAST_TENSE = lexicon.pattern("PAST_TENSE")
 
 
 @lru_cache(maxsize=4096)
@@ -48,6 +50,12 @@ def heading_type(heading: str) -> str | None:
 
 def reports_work(content: str) -> bool:
     return bool(_WORK_REPORT.match(content[:_OPENING].casefold()))
+
+
+def tells_of_work(content: str, memory_type: str) -> bool:
+    """For a log's line, where any past tense is a report unless it also warns. A decision is told in the past too."""
+    rest, verbs = _PAST_TENSE.subn(" ", content.casefold(), 1) if len(content) <= _OPENING else ("", 0)
+    return reports_work(content) or (bool(verbs) and memory_type != "decision" and not warns(rest))
 
 
 def _suggested_type(content: str, heading: Sequence[str]) -> str:

@@ -6,7 +6,10 @@ from .patterns import lazy
 _LABELS = {
     kind: lazy(
         rf"(?im)(?:^[ \t]*(?:[-*+] |\d\d?[.)] )?[^\w\n]{{0,4}}?|(?<=[。；！])|(?<=[.;!] ))"
-        rf"(?P<label>\**(?:{lexicon.source('OWN_LABELS', kind)})"
+        rf"(?P<label>\**(?:{lexicon.source('LABEL_PREFIX')})?(?!{lexicon.source('CAVEATS')})"
+        rf"(?:{lexicon.source('TYPE_HEADINGS', kind)})"
+        # A "Decision to make" is none.
+        rf"(?:(?! (?:{lexicon.source('PREPOSITION')}))(?:{lexicon.source('TITLE_ENDING')}))?"
         r"(?: ?\d)?(?: ?[(（][^()（）\n]{1,30}[)）])?\** ?[:：]\**)"
     )
     for kind in ("lesson", "decision")

@@ -1,13 +1,13 @@
 """How far a rule reaches: the headings that limit or reverse it, and whether it forbids the thing that it names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from . import lexicon
 from .patterns import lazy
 from .sameness import is_negated, with_denials
-from .statements import USE_WORDS, filler_terms, key_terms
+from .statements import USE_WORDS, filler_terms, key_terms, names_its_subject
 
 NAME = "\0"
 """Stands in a text for the name that is asked about."""
@@ -70,6 +70,18 @@ def _limits(title: str) -> bool:
 def limit_of(heading: Iterable[str]) -> frozenset[str]:
     """The terms of the titles that limit a line. Empty if it holds everywhere."""
     return key_terms(" ".join(filter(_limits, heading)))
+
+
+def crosses_headings(text: str, headings: Sequence[str], in_one_file: bool) -> bool:
+    """The setting that it gives is the same one under these headings. Side by side, two are rather meant as two."""
+    if names_its_subject(text):
+        return True
+    return not (in_one_file or any(map(binds, headings))) and names_its_subject(text, vaguely=True)
+
+
+def binds(title: str) -> bool:
+    """The lines below it mean something else without it."""
+    return bool(ban_in(title)) or _limits(title)
 
 
 def _is_place_or_owner(before: str, after: str) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 from . import lexicon
 from .patterns import lazy
 from .terms import FRAMING, fold, is_ideographic, stems, terms
-from .thesaurus import concepts_in
+from .thesaurus import concepts_in, synonyms_merged
 
 _LONGEST = 240
 _PREFIX = lazy(rf"(?i)(?:(?P<correction>{lexicon.source('CORRECTION_LABEL')})|{lexicon.source('NOTE_LABEL')})[:,] ?")
@@ -18,7 +18,7 @@ _ASSIGNMENTS = [
     lazy(regex, re.IGNORECASE)
     for regex in (
         *lexicon.sources("VALUE_FIRST"),
-        rf"(?P<subject>[^,;。:]{{1,40}}?)(?:{lexicon.source('HAS_VALUE')})(?P<value>[^,;。]{{1,30}})$",
+        rf"(?P<subject>[^,;。:]{{1,40}}?)(?P<link>{lexicon.source('HAS_VALUE')})(?P<value>[^,;。]{{1,30}})$",
         rf"(?:(?:{'|'.join(USE_WORDS)}) )?(?P<subject>{lexicon.source('NUMBERED_SETTING')}):? ?"
         r"(?P<value>\d[\w.]* ?\w{0,8})$",
     )
@@ -33,6 +33,8 @@ _ASIDE = lazy(r"(?:\(|—| - ) ?(?![\d ])")
 _EXPLANATION = lexicon.pattern("EXPLANATION", re.IGNORECASE)
 _ATTRIBUTE = lexicon.pattern("ATTRIBUTE", re.IGNORECASE)
 _COMMON_NOUN = lexicon.pattern("COMMON_NOUN", re.IGNORECASE)
+THOUSANDS = lazy(r"(?<=\d)[,_](?=\d{3})")
+_QUANTITY = lazy(r"v?(\d+(?:\.\d+)?)(\D*)")
 _GENERIC = stems("GENERIC_WORDS")
 
 
@@ -45,6 +47,8 @@ class Statement:
     changed: bool = False
     """The wording says that the value used to be another."""
     old: frozenset[str] = frozenset()
+    is_sole: bool = False
+    """A thing is only one thing, but it may use many."""
 
 
 def key_terms(text: str) -> frozenset[str]:
@@ -110,7 +114,7 @@ def is_limited(text: str, older: str) -> bool:
 def statement_in(text: str) -> Statement | None:
     if len(text) > _LONGEST or "\n" in text or "?" in text or "？" in text:
         return None
-    clause = main_clause(text)
+    clause = main_clause(THOUSANDS.sub("", text))
     if len(clause) > 100:
         return None
     lowered = clause.lower()
@@ -125,12 +129,14 @@ def statement_in(text: str) -> Statement | None:
     for pattern in _ASSIGNMENTS if any(map(lowered.__contains__, _ASSIGNMENT_HINTS)) else ():
         if (match := pattern.match(clause)) and (subject := key_terms(match["subject"])):
             prefix = _PREFIX.match(fold(text[:20]))
-            return Statement(subject, match["value"].strip(), bool(prefix and prefix["correction"]))
+            link = match.groupdict().get("link", "").lower()
+            is_sole = bool(link) and not any(word in link for word in USE_WORDS)
+            return Statement(subject, match["value"].strip(), bool(prefix and prefix["correction"]), is_sole=is_sole)
     return None
 
 
 def slot_of(text: str) -> tuple[str, str, bool] | None:
-    """(what is given a value, that value, whether it is worded as a change). Two values for one slot disagree."""
+    """(what is given a value, that value, whether it is worded as a change). Two values for one slot may disagree."""
     statement = statement_in(text)
     if not statement or not statement.subject:
         return None
@@ -142,14 +148,45 @@ def slot_of(text: str) -> tuple[str, str, bool] | None:
     return (slot, "".join(value.lower().split()), statement.changed) if kind else None
 
 
-def names_its_subject(text: str) -> bool:
-    """It says whose setting it gives, as "The port is 8080" does not, so it means the same under any heading."""
+def names_its_subject(text: str, vaguely: bool = False) -> bool:
+    """It says whose setting it gives. "The port is 8080" does not, and "The API port is 8080" only vaguely."""
     rest, attributes = _ATTRIBUTE.subn(" ", main_clause(text))
     statement = statement_in(text) if attributes else None
-    return bool(statement and statement.subject & key_terms(_COMMON_NOUN.sub(" ", rest)))
+    return bool(statement and statement.subject & key_terms(rest if vaguely else _COMMON_NOUN.sub(" ", rest)))
+
+
+def same_value(first: str, second: str) -> bool:
+    """But for spelling: "30s" is "30 seconds" and "0.5 min"."""
+    values = ["".join(value.lower().split()) for value in (first, second)]
+    a, b = map(_QUANTITY.fullmatch, values)
+    if not (a and b):
+        return values[0] == values[1]
+    units = lexicon.table("UNIT_SIZES")
+    ours, theirs = (units.get(each[2]) or units.get(each[2].removesuffix("s")) for each in (a, b))
+    if ours and theirs:
+        return bool(round(float(a[1]) * ours, 6) == round(float(b[1]) * theirs, 6))
+    # An unknown unit may be a sign or a short form for the other.
+    return a[1] == b[1] and (a[2][:1] == b[2][:1] or not (a[2].isalpha() and b[2].isalpha()))
 
 
 def rival_values(first: str, second: str) -> bool:
     """They give one thing two values."""
     a, b = slot_of(first), slot_of(second)
-    return bool(a and b and a[0] == b[0] and a[1] != b[1])
+    return bool(a and b and a[0] == b[0] and not same_value(a[1], b[1]))
+
+
+def contests(newer: str, older: str) -> bool:
+    """Their two values cannot both hold. A frontend may use React and pnpm, but hardly pnpm and yarn."""
+    if not (rival_values(newer, older) and (a := statement_in(newer)) and (b := statement_in(older))):
+        return False
+    if a.changed or value_kind(a.value) == "number":
+        return True
+    words = [set(terms(each.value.lower())) for each in (a, b)]
+    ours, theirs = map(synonyms_merged, words)
+    if a.value.count(" ") != b.value.count(" ") and (ours < theirs or theirs < ours):
+        return False  # one only says more
+    kinds = [{kind for kind, is_name in concepts_in(each).items() if not is_name} for each in words]
+    if all(kinds):
+        return kinds[0] == kinds[1] and (ours != theirs or any(map(str.isdigit, a.value)))
+    is_other_version = a.value.rstrip("0123456789. ") == b.value.rstrip("0123456789. ")
+    return is_other_version or (a.is_sole and (b.is_sole or b.changed))

@@ -3,14 +3,13 @@
 from . import lexicon, sameness
 from .changes import revision_in
 from .patterns import lazy
-from .statements import filler_terms, is_unsettled, key_terms, rival_values, statement_in
-from .terms import fold, terms
+from .statements import THOUSANDS, filler_terms, is_unsettled, key_terms, rival_values, statement_in
+from .terms import fold, stem, terms
 from .thesaurus import synonyms_merged
 
 _DATE = lazy(r"\d{4}-\d\d(?:-\d\d)?|" + lexicon.source("MODEL_DATE"))
 _LIST_MARKER = lazy(r"(?:^|(?<=[\s:;：；。]))[(（]?\d{1,2}(?:[)）、]|\.(?= ))")
 _NUMBER = lazy(r"\d+(?:\.\d+)*")
-_THOUSANDS = lazy(r"(?<=\d)[,_](?=\d{3})")
 _PART = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COUNTED = 2
 """Up to this, a number in words mostly counts what follows, as in "two traps"."""
@@ -30,10 +29,20 @@ def supported_share(text: str, source: str) -> float:
 
 
 def numbers_in(text: str) -> set[str]:
-    return set(_NUMBER.findall(_THOUSANDS.sub("", fold(text))))
+    return set(_NUMBER.findall(THOUSANDS.sub("", fold(text))))
 
 
-def added_specifics(text: str, source: str) -> list[str]:
+def _counts(text: str) -> set[tuple[str, str]]:
+    """Each number with what it counts: the next word, or the next two characters."""
+    words, spelt = [*sameness.tokens(text.lower()), "", ""], lexicon.table("NUMBERS")
+    return {
+        (str(spelt.get(word, word)), stem(after) if after.isascii() else after + further)
+        for word, after, further in zip(words, words[1:], words[2:], strict=False)
+        if word in spelt or word.isdigit()
+    }
+
+
+def added_specifics(text: str, source: str, may_count: bool = True) -> list[str]:
     """The numbers and names that the source has in no form. `300/min` has 300, and a dotted path has its class."""
     text = _LIST_MARKER.sub(" ", _DATE.sub(" ", text))
     lowered, words, spelt = fold(source).lower(), set(terms(source)), lexicon.table("NUMBERS")
@@ -44,7 +53,11 @@ def added_specifics(text: str, source: str) -> list[str]:
 
     def is_there(name: str) -> bool:
         if name in spelt:
-            return spelt[name] <= _COUNTED or str(spelt[name]) in numbers
+            value, given = str(spelt[name]), _counts(source)
+            things = {thing for number, thing in _counts(text) - given if number == value}
+            if any(thing in things for _, thing in given):  # the source has another number of them
+                return False
+            return 0 < spelt[name] <= (_COUNTED if may_count else 1) or value in numbers
         if synonyms_merged(set(terms(name.lower()))) <= meanings:
             return True
         parts = [part.lower() for part in _PART.findall(name)]

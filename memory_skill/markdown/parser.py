@@ -11,7 +11,7 @@ from ..core.results import Problem
 from ..core.secrets import find_secrets
 from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
 from ..language import dates, lexicon
-from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, reports_work, retired_in_prose
+from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose, tells_of_work
 from ..language.patterns import lazy
 from ..language.standing import is_clear_alone
 from . import notation
@@ -222,8 +222,11 @@ class Document:
     def _infer_type(self, content: str, heading: tuple[str, ...]) -> str:
         """Nobody tends a log, so status reports and fragments end up under "Lessons" too."""
         found = infer_type(content, heading)
-        is_doubtful = self.kind == LOG and heading and found in STANDING_TYPES
-        return infer_type(content) if is_doubtful and (reports_work(content) or not is_clear_alone(content)) else found
+        if self.kind != LOG or found not in STANDING_TYPES:
+            return found
+        if tells_of_work(content, found):
+            return "fact" if (own := infer_type(content)) == "convention" else own
+        return infer_type(content) if heading and not is_clear_alone(content) else found
 
     def _without_title(self, heading: tuple[str, ...]) -> tuple[str, ...]:
         """The title of a log or of MEMORY.md names the file, not what its entries are."""

@@ -10,6 +10,7 @@ from ..core.vocabulary import SECTION_TITLES
 from ..language import lexicon
 from ..language.inference import heading_type
 from ..language.prose import language
+from ..language.reach import binds
 from . import notation
 from .draft import Draft
 
@@ -31,7 +32,9 @@ def section_title(section: str, lang: str) -> str:
 
 
 def is_section(title: str, section: str) -> bool:
-    """True for `Preferences` or `用户偏好（重要）`; false for a heading about one topic's preferences."""
+    """True for `Preferences` or `用户偏好（重要）`; false for a heading about one topic, a limit or a ban."""
+    if binds(title):
+        return False
     plain = title.casefold().replace("（", "(").partition("(")[0].strip()
     for prefix in lexicon.words("TITLE_PREFIXES"):
         plain = plain.removeprefix(prefix)

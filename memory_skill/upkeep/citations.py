@@ -30,12 +30,16 @@ _COMPOUND = lazy(r"_[A-Za-z]|[a-z][A-Z]")
 _FILE_ENDING = lazy(r"(?a)\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|h|cpp|php|sh|vue|md|json|ya?ml|toml)\b")
 _CLAUSE_END = lazy(r"[.;!?]\s|[。；\n]")
 _WENT_AWAY = lexicon.pattern("WENT_AWAY", re.IGNORECASE)
+_OTHER_GOES = lexicon.pattern("OTHER_GOES", re.IGNORECASE)
 _MOST_OLD_FILES = 200
 
 
 def _paths_in(text: str) -> set[str]:
-    words = [word.rstrip(".") for word in _PATH.findall(text)] + _CODE.findall(text)
-    return {word.removeprefix("./") for word in words if _LOOKS_LIKE_PATH.search(word)}
+    """With no ending, only a capitalised name in backticks: `Makefile` is a file, but `build` may be a command."""
+    quoted = _CODE.findall(text)
+    words = [word.rstrip(".") for word in _PATH.findall(text)] + quoted
+    bare = {word for word in quoted if word.isalpha() and word[0].isupper()}
+    return bare | {word.removeprefix("./") for word in words if _LOOKS_LIKE_PATH.search(word)}
 
 
 def _symbols_in(text: str) -> set[str]:
@@ -62,9 +66,10 @@ def _as_written(name: str, departure: Departure) -> Departure:
 def _reports(text: str, name: str, departure: Departure) -> bool:
     """The entry itself tells of the removal, or has the new name beside the old."""
     named = mention(name)
-    clauses = [clause for clause in _CLAUSE_END.split(text) if named.search(clause)]
+    clauses = [clause for clause in _CLAUSE_END.split(named.sub(reach.NAME, text)) if reach.NAME in clause]
+    rests = (_OTHER_GOES.sub(" ", clause).replace(reach.NAME, " ") for clause in clauses)
     has_new = departure.new and mention(departure.new).search(named.sub("", text))
-    return bool(has_new) or any(_WENT_AWAY.search(_CODE.sub("``", named.sub(" ", clause))) for clause in clauses)
+    return bool(has_new) or any(_WENT_AWAY.search(_CODE.sub("``", rest)) for rest in rests)
 
 
 def _forbids(entry: Entry, name: str) -> bool:

@@ -108,8 +108,8 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
         drafted = apply(session, drafted.done, "compact")
         skipped += drafted.skipped
     elif branch:
-        # A pull request is a review, so what a model or the agent proposed goes there too.
-        proposed = [proposal for proposal in waiting if proposal.options.get("by")]
+        # A pull request is a review, so lifts and what a model or the agent proposed go there too.
+        proposed = [proposal for proposal in waiting if proposal.options.get("by") or proposal.kind == "lift"]
         drafted, waiting = rehearse(session, drafted.done + proposed), [p for p in waiting if p not in proposed]
         skipped += drafted.skipped
         if drafted.done:

@@ -12,7 +12,7 @@ from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
 from ..index.instructions import instructions_of
 from ..language import lexicon
 from ..language.prose import language, shorten
-from ..language.reach import as_meant, ban_in, limit_of
+from ..language.reach import as_meant, ban_in
 from ..markdown.draft import Draft
 from ..markdown.notation import as_item
 from ..markdown.sections import is_section, section_of
@@ -29,7 +29,7 @@ def _titles(entry: Entry) -> list[str]:
         title
         for title in (() if entry.shape in ("file", "summary") else entry.heading)
         if title not in GENERIC_TITLES
-        if ban_in(title) or limit_of([title]) or not any(is_section(title, section) for section in SECTION_TITLES)
+        if not any(is_section(title, section) for section in SECTION_TITLES)
     ]
 
 

@@ -16,6 +16,7 @@ from .steps import STEPS, clear
 
 DRAFT = "draft"
 """The kind under which a draft is listed. Its id as a proposal is its own."""
+_HELD = "It would retire an entry on a guess from the wording. Read it, and accept it by its id."
 
 
 def can_reword(proposal: Proposal) -> bool:
@@ -100,8 +101,12 @@ def review(
             if len(keep) < len(queue.pending) and not session.caller.confined:
                 queue.remove([proposal for proposal in queue.pending.values() if proposal.id not in keep])
         elif action == "accept":
-            applied = apply(session, chosen, "review")
-            chosen, skipped = applied.done, applied.skipped
+            held = [p for p in chosen if everything and STEPS[p.kind].guesses and not p.options.get("by")]
+            applied = apply(session, [p for p in chosen if p not in held], "review")
+            chosen, skipped = (
+                applied.done,
+                applied.skipped + [Skipped(id=p.id, kind=p.kind, reason=_HELD) for p in held],
+            )
         else:
             queue.remove(chosen, "rejected")
         if action != "list":

@@ -117,3 +117,8 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def lift_all(memory):
+    memory.compact(apply=True)
+    memory.review("accept", all=True, kind="lift")

@@ -1,4 +1,4 @@
-"""A line that was typed into MEMORY.md and into a log, and then deleted from MEMORY.md, is listed for all clones.
+"""The logs' lines that repeat one which was deleted from MEMORY.md are listed for all clones.
 
 The index knows of the deletions that it saw, and git of others.
 """
@@ -8,13 +8,13 @@ from contextlib import suppress
 from ...change import Change
 from ...core.entry import LOG, Entry
 from ...core.results import Proposal
+from ...entries.placement import note_lifted
 from ...language.patterns import lazy
 from ...language.sameness import Known
 from ...markdown import lifted, notation
 from ...markdown.encoding import decode
 from ...storage.git import PLAIN_DIFF, GitError, checkout_of
 from ..proposals import propose
-from .lift import note_lifted
 from .record import Batch, Step, Survey, any_sources
 
 _COMMITS = 200
@@ -22,7 +22,7 @@ _REMOVED = lazy(r"(?m)^-(?!-- )[ \t]*(?:[-+*]|\d{1,9}[.)])?[ \t]*(.*\S)")
 
 
 def _removed_lines(survey: Survey) -> dict[str, str]:
-    """Each line without an id that MEMORY.md has lost, with the last day on which that happened."""
+    """Each typed or lifted line that was deleted from MEMORY.md, with the last day on which that happened."""
     if not (git := checkout_of(survey.space.root)):
         return {}
     file, diffs = str(survey.space.long_term), []
@@ -31,7 +31,8 @@ def _removed_lines(survey: Survey) -> dict[str, str]:
         diffs = [(commit[:10].decode(), commit[10:]) for commit in commits.split(b"\0")[1:]]
         diffs.append((survey.change.today, git.bounded("diff", "HEAD", *PLAIN_DIFF, "--", file)[0]))
     lines = ((day, *notation.read(line)) for day, diff in sorted(diffs) for line in _REMOVED.findall(decode(diff)))
-    return {text: day for day, text, meta in lines if text and "id" not in meta}
+    deleted = {entry.id for entry in survey.entries if entry.state == "deleted"}
+    return {text: day for day, text, meta in lines if text and ("id" not in meta or meta["id"] in deleted)}
 
 
 def _deleted_in_git(survey: Survey) -> list[Entry]:
@@ -42,8 +43,9 @@ def _deleted_in_git(survey: Survey) -> list[Entry]:
     return [
         entry
         for entry in logged
-        # What is said again on a later day counts again.
-        if any((entry.date or "") <= days[text] for text in removed.restated_by(entry.content))
+        # What is said again on a later day counts again, and so does what is stored on that very day.
+        if (day := max((days[text] for text in removed.restated_by(entry.content)), default=""))
+        and ((entry.date or "") < day or (entry.date == day and not entry.written_by_product))
         and not kept.restated_by(entry.content)
     ]
 

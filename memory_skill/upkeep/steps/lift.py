@@ -19,7 +19,7 @@ from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
 from ...language import lexicon
 from ...language.deadlines import deadline_in
-from ...language.inference import heading_type, infer_type, reports_work
+from ...language.inference import heading_type, infer_type, tells_of_work
 from ...language.lessons import labelled_part
 from ...language.prose import language, sentences
 from ...language.sameness import Known, essence
@@ -37,6 +37,8 @@ _REPEATS_TO_LIFT = 2
 _ROOM_FOR_LINKS = 150
 _SHORTEST_LESSON = 5  # words
 _COVERED = 0.6
+_WHEREVER = "wherever it fits"
+_RELATIVE_DAY = lexicon.pattern("RELATIVE_DAY", re.IGNORECASE)
 _CAVEATS = lexicon.pattern("CAVEATS", re.IGNORECASE)
 
 
@@ -163,9 +165,13 @@ def _was_stored(entry: Entry) -> bool:
     return entry.written_by_product or not entry.meta.keys().isdisjoint({"time", "type"})
 
 
+def _is_marked(entry: Entry) -> bool:
+    return entry.pinned or ("importance" in entry.meta and entry.importance >= 0.8)
+
+
 def _why_lift(group: list[Entry]) -> str:
     entry = group[0]
-    if entry.pinned or ("importance" in entry.meta and entry.importance >= 0.8):
+    if _is_marked(entry):
         return "It is marked as important."
     # A bullet in a task's section means little alone, unless the section is a list of rules or it names its type.
     stands_alone = (
@@ -176,7 +182,9 @@ def _why_lift(group: list[Entry]) -> str:
     )
     if not stands_alone or (len(entry.content) > _LONGEST_LIFT and not entry.written_by_product):
         return ""
-    if reports_work(entry.content) and not _was_stored(entry):
+    if tells_of_work(entry.content, entry.type) and not _was_stored(entry):
+        return ""
+    if entry.type == "convention" and _RELATIVE_DAY.search(entry.content):  # it may be an order for that day
         return ""
     # A story that ends in "so we must..." is no rule. A rule shows in its type, its heading or its first sentence.
     if entry.type in STANDING_TYPES and (
@@ -244,20 +252,27 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
     done = lifted.ids_in(survey.change.draft(survey.space.archive / lifted.FILE).text)
     lasting = [key_terms(entry.content) for entry in survey.live if entry.kind == LONG_TERM and entry.id not in done]
     lifts: list[tuple[Entry, Proposal]] = []
+    spent: list[str] = []
     for group in survey.equal_groups:
         entry = group[0]
         lift = _offer(group) if entry.id not in left_alone and _may_last(entry) and survey.may_change(entry) else None
         if lift and not _was_stored(entry) and not is_clear_alone(lift.content):
             continue
-        if not lift or known.restated_by(lift.content) or not survey.still_open([lift]):
+        if not lift or known.restated_by(lift.content):
             continue
         copied = _copy(entry, lift)
-        is_done = copied.id in done or (copied.id != entry.id and view.copies(copied.id))
-        if not is_done and (_was_stored(entry) or not _is_covered(copied, lasting)):
+        if copied.id in done or (copied.id != entry.id and view.copies(copied.id)):
+            spent.append(lift.content)
+        elif survey.still_open([lift]) and (_was_stored(entry) or not _is_covered(copied, lasting)):
+            # Nobody chose to remember it: only its heading or wording speaks for it.
+            if not (_was_stored(entry) or _is_marked(entry)):
+                lift.needs_review, lift.options["to"] = True, _WHEREVER
             lifts.append((copied, lift))
-    if not lifts:
-        return []
-    overflow = {entry.id for entry in _overflow(survey, draft, [(e, lift.options["title"]) for e, lift in lifts])}
+    # A lesson that was lifted out of one story and deleted does not return from another.
+    deleted = Known(spent)
+    lifts = [(entry, lift) for entry, lift in lifts if not (lift.needs_review and deleted.restated_by(lift.content))]
+    sure = [(entry, lift.options["title"]) for entry, lift in lifts if not lift.needs_review]
+    overflow = {entry.id for entry in _overflow(survey, draft, sure)} if sure else set()
     for entry, lift in lifts:
         if entry.id in overflow:
             lift.options["to"] = "topic"
@@ -274,14 +289,7 @@ def _lift_sources(session: Session, proposal: Proposal) -> list[Entry]:
 def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
     if not _can_lift(entries[0]):
         raise InvalidInput("only a trusted entry of a log that is not private can be lifted")
-    return propose("lift", entries, reason, to="wherever it fits")
-
-
-def note_lifted(change: Change, scope: str, ids: set[str]) -> None:
-    """Also the copies that were made before there was such a list."""
-    ids |= change.view.copied_from_logs(scope)
-    draft = change.draft(change.workspace.space(scope).archive / lifted.FILE)
-    draft.splice(len(draft.lines), len(draft.lines), lifted.as_lines(ids - lifted.ids_in(draft.text)))
+    return propose("lift", entries, reason, to=_WHEREVER)
 
 
 def _lift(change: Change, batch: Batch) -> None:
@@ -291,9 +299,11 @@ def _lift(change: Change, batch: Batch) -> None:
         if staying := [(each, options) for each, options in copies if each.scope == scope and "to" not in options]:
             titles = [options.get("title", "") for _, options in staying]
             placement.add_lasting(change.long_term(scope), [each for each, _ in staying], titles)
-        note_lifted(change, scope, {each.id for each, _ in copies if each.scope == scope})
+        placement.note_lifted(change, scope, {each.id for each, _ in copies if each.scope == scope})
     _add_to_topics(change, [each for each, options in copies if options.get("to") == "topic"], may_overflow=False)
-    add_within_budget(change, [each for each, options in copies if options.get("to") not in (None, "topic")])
+    for each, options in copies:
+        if options.get("to") not in (None, "topic"):
+            add_within_budget(change, [each], options.get("title", ""))
 
 
 LIFT = Step(

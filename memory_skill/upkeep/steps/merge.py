@@ -59,7 +59,7 @@ def _check_wording(sources: list[Entry], content: str) -> None:
     """New words must keep their sources' numbers, names, negations and language, and add none."""
     any_denies = any(sameness.is_negated(source.content) for source in sources)
     for source in sources:
-        if lost := added_specifics(source.content, content):
+        if lost := added_specifics(source.content, content, may_count=False):
             raise InvalidInput(f"the text drops {', '.join(lost[:5])} of {source.id}. Keep every number and name")
         denies = sameness.is_negated(source.content)
         # Another source's negation may stand in a clause of its own.
@@ -78,7 +78,8 @@ def _check_wording(sources: list[Entry], content: str) -> None:
         words, share = key_terms(source.content), _KEPT_BIGRAMS if is_unspaced(content) else _KEPT_WORDS
         if len(words & key_terms(content)) < share * len(words):
             raise InvalidInput(f"the text keeps too little of {source.id}. Keep what it says, or leave it out")
-    if invented := added_specifics(content, "\n".join(part for s in sources for part in (*s.heading, s.content))):
+    said = "\n".join(part for source in sources for part in (*source.heading, source.content))
+    if invented := added_specifics(content, said, may_count=False):
         raise InvalidInput(f"no source says {', '.join(invented[:5])}. Add nothing")
 
 

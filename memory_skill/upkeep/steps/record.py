@@ -11,6 +11,7 @@ from ...core.errors import Conflict
 from ...core.results import JsonLike, Proposal
 from ...core.vocabulary import STANDING_TYPES
 from ...entries.placement import title_of
+from ...language.reach import as_meant, limit_of
 from ...language.sameness import essence
 from ...session import Session
 from ...storage.spaces import Space
@@ -75,10 +76,10 @@ class Survey:
         for entry in sorted(
             (entry for entry in self.live if entry.shape in MOVABLE and not entry.draft), key=keep_first
         ):
-            words = essence(entry.content)
+            words = essence(as_meant(entry.content, entry.heading))
             # A short line means something else under another heading.
             heading = title_of(entry) if len(words) < 8 and entry.type not in STANDING_TYPES else ""
-            conditions = entry.meta.get("when"), entry.meta.get("expires")
+            conditions = entry.meta.get("when"), entry.meta.get("expires"), limit_of(entry.heading)
             groups[words, heading, entry.visibility, entry.trusted, conditions].append(entry)
         return list(groups.values())
 
@@ -133,5 +134,7 @@ class Step:
     """The owner may accept it with other words."""
     urgent: bool = False
     """Until it is decided, memory says something false. `review` lists it first."""
+    guesses: bool = False
+    """What `find` proposes retires an entry for its wording alone, so `accept --all` leaves it waiting."""
     only_once: bool = False
     """It makes a copy, which must not be made again after a person deletes it."""

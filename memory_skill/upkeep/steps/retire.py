@@ -106,7 +106,10 @@ def _supersede(change: Change, batch: Batch) -> None:
                 long_term = change.long_term(newer.scope)
                 long_term.remove(*long_term.find(newer.id))
                 add_within_budget(change, [newer])
+                placement.note_lifted(change, newer.scope, {newer.id})
 
 
 _ASK_TO_SUPERSEDE = Operation("supersede", range(2, MANY), _ask_to_supersede, changes=lambda entries: entries[:-1])
-CONTRADICTION = Step("contradiction", _supersede, _find_contradictions, operation=_ASK_TO_SUPERSEDE, urgent=True)
+CONTRADICTION = Step(
+    "contradiction", _supersede, _find_contradictions, operation=_ASK_TO_SUPERSEDE, urgent=True, guesses=True
+)

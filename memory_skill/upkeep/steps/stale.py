@@ -81,4 +81,4 @@ def _mend_or_retire(change: Change, batch: Batch) -> None:
 
 
 STALE = Step(findings.STALE, _mend_or_retire, _find_stale, editable=True, urgent=True)
-DISAGREES = Step(findings.DISAGREES, _mend_or_retire, _find_disagreements, editable=True, urgent=True)
+DISAGREES = Step(findings.DISAGREES, _mend_or_retire, _find_disagreements, editable=True, urgent=True, guesses=True)
