@@ -87,7 +87,7 @@ def cases(arguments: argparse.Namespace, scratch: Path) -> Iterator[Case]:
     sets = {path: read_rows(path) for path in sorted(arguments.chats)}
     for path, rows in sets.items():
         foreign = [item["text"] for other in sets if other != path for row in sets[other] for item in row["questions"]]
-        for row in rows[:2]:
+        for row in rows[:1]:
             asked = [
                 ("chat", {"prompt": item["text"], "needs": [""]}) for item in chance.sample(row["questions"], DRAWN)
             ]

@@ -59,13 +59,13 @@ def test_each_bug_under_one_heading_is_a_task_of_its_own(project, memory):
     assert "wrong filter" not in text
 
 
-@pytest.mark.parametrize("budget", [200, 230, 260, 2000])
+@pytest.mark.parametrize("budget", [200, 250, 290, 2000])
 def test_a_procedure_is_whole_or_only_named(project, memory, budget):
     steps = ["Freeze the queue", "Copy the ledger to cold storage", "Rotate the signing certificate", "Thaw the queue"]
     project.write("MEMORY.md", "## Yearly rollover\n" + "".join(f"{n}. {step}\n" for n, step in enumerate(steps, 1)))
     text = memory.recall_for_prompt("when do we rotate the signing certificate", budget=budget).text
     shown = [n for n, step in enumerate(steps, 1) if f"{n}. {step}" in text]
-    assert shown == ([1, 2, 3, 4] if budget >= 260 else [])
+    assert shown == ([1, 2, 3, 4] if budget >= 290 else [])
     assert "Yearly rollover" in text
     assert len(text) <= budget
 
@@ -110,6 +110,8 @@ def test_another_part_of_a_long_file_is_given_for_another_question(project, memo
     [
         ("The glazier comes tomorrow", "when does the glazier come", "tomorrow (2026-05-02)"),
         ("昨天把仓库的锁换了", "仓库的锁是什么时候换的", "昨天 (2026-04-30)"),
+        ("The survey is next Friday", "when is the survey", "next Friday (2026-05-08)"),
+        ("下周三盘点库房", "库房哪天盘点", "下周三 (2026-05-06)"),
         ("The flag `yesterday` picks the report's day", "which flag picks the report's day", "`yesterday` picks"),
     ],
 )
@@ -151,3 +153,56 @@ def test_results_are_still_dataclasses(memory):
     script = "from memory_skill import Outcome as O; O('a').similar.append(1); print(O('a'), O('a') == O('a'))"
     fresh = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert fresh.strip() == f"{Outcome('a')!r} True"
+
+
+UNDONE = [
+    "Symptom: parcels get two tracking mails",
+    "Fix: lowered the retry count of the tracking mails",
+    "That did not help, reverted",
+    "Two schedulers were running; stopped one",
+]
+
+
+@pytest.mark.parametrize("padding", [0, 12])
+def test_an_undone_fix_is_never_given_as_the_fix(project, memory, padding):
+    before = [f"Read log number {n} from start to end and saw nothing of note there" for n in range(padding)]
+    project.write(
+        "2026-06-14.md", "## Double mails\n" + "".join(f"- {line}\n" for line in before + UNDONE) + CHORES * 3
+    )
+    text = memory.recall_for_prompt("what is the retry count of tracking mails", budget=500).text
+    assert [line for line in UNDONE[1:] if line not in text] == []
+    assert "Double mails: Two schedulers were running" in memory.load(1500).text
+
+
+def test_the_brief_gives_the_option_that_was_chosen(project, memory):
+    options = "## Map tiles\n- Option A: rent them\n- Option B: render them\n- Went with B, for the cost\n"
+    project.write("2026-06-14.md", options + CHORES * 3)
+    assert "Map tiles: Went with B" in memory.load(1500).text
+
+
+def test_a_clear_answer_comes_without_those_that_share_one_word(project, memory):
+    project.write("MEMORY.md", "- The upload size limit is 20 MB\n- The heap limit was reached by the bundler once\n")
+    assert [hit.content for hit in memory.recall_for_prompt("what is the upload size limit").hits] == [
+        "The upload size limit is 20 MB"
+    ]
+
+
+def test_a_later_note_in_other_words_comes_with_the_one_that_it_overturns(project, memory):
+    project.write("2026-05-01.md", "## Overselling\nSold-out dishes are guarded by a Lua script in Valkey.\n" + CHORES)
+    project.write("2026-06-01.md", "## Overselling again\nDropped the Lua script and Valkey: one SQL update counts.\n")
+    text = memory.recall_for_prompt("how are sold-out dishes guarded").text
+    assert text.index("one SQL update") < text.index("Sold-out dishes")
+
+
+def test_resuming_names_the_unfinished_task_before_a_later_chore(project, memory):
+    project.write("2026-06-13.md", "## Gift cards\n- Added the table\n- Not done yet: the balance page\n")
+    project.write("2026-06-14.md", "## Bumps\n- Raised vite\n- Raised eslint\n")
+    text = memory.recall_for_prompt("Where were we?").text
+    assert ("Gift cards" in text, "the balance page" in text, "vite" in text) == (True, True, False)
+
+
+def test_a_huge_entry_is_read_only_in_part(project, memory):
+    project.write("MEMORY.md", "Lighthouse keepers log the weather。" + "又一句。" * 20_000)
+    assert "keepers log the weather。 …" in memory.recall_for_prompt("lighthouse keepers", budget=250).text.replace(
+        "\n  又一句。", ""
+    )

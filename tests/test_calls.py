@@ -230,3 +230,40 @@ def test_a_call_that_matches_nothing_skips_the_memory_yet_sees_an_edit(notes, pr
         opened.write("\n## Rules\n- Never run `make clean`: it takes the fixtures too\n")
     call = {"tool_name": "Bash", "tool_input": {"command": "make clean"}}
     assert "takes the fixtures" in fire(project, "claude-code", "PreToolUse", **call)
+
+
+@pytest.mark.parametrize(
+    ("note", "dangerous", "safe"),
+    [
+        ("## Gotchas\n- `podman volume prune -a` wipes the seed data", "podman volume prune -a", "podman volume prune"),
+        ("## 踩坑\n- `make distclean` 会删掉下载好的模型", "timeout 60 make distclean", "make build"),
+        ("## Never\n- Run `dbt seed` against production", "dbt seed", "dbt test"),
+        ("## Rules\n- Always build with `cargo build --locked`", "cargo build", "cargo build --locked"),
+    ],
+)
+def test_a_note_fires_on_the_dangerous_command_and_not_the_safe_one(project, memory, note, dangerous, safe):
+    project.write("MEMORY.md", note)
+    assert [bool(memory.recall_for_call(command=each).text) for each in (dangerous, safe)] == [True, False]
+
+
+@pytest.mark.parametrize("title", ["Deprecated (no longer applies)", "已废弃的约定"])
+def test_lapsed_rules_are_no_rules(project, memory, title):
+    project.write("MEMORY.md", f"## {title}\n- Always squash before a commit\n")
+    assert (memory.standing_rules().text, memory.recall_for_call(command="git commit").text) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("output", "is_known"),
+    [
+        ("ImportError: No module named 'lxml'", True),
+        ("ImportError: No module named 'yaml'", False),
+        ("code: 'ERR_DLOPEN_FAILED'", True),
+        ("java.lang.IllegalStateException: closed", False),
+        ("Command failed: npm run build", False),
+    ],
+)
+def test_an_error_is_known_by_its_words_and_not_by_its_class(project, memory, output, is_known):
+    notes = "- Hit `No module named 'lxml'`; installed the xml extra\n- Got `ERR_DLOPEN_FAILED`; rebuilt the addon\n"
+    notes += "- Saw `java.lang.InvalidKeyException: bad size` with JDK 8\n"
+    project.write("2026-06-01.md", f"## Set-up\n{notes}## Release\n- Ran `npm run build`\n- Tagged it\n")
+    assert bool(memory.recall_for_error(output).text) == is_known

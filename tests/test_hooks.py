@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memory_skill.hosts import status
+from memory_skill.hosts import events, status
 from memory_skill.storage import off_record
 from memory_skill.storage.errorlog import log_path
 from memory_skill.storage.locks import locked
@@ -226,3 +226,16 @@ def test_a_mark_is_empty_private_and_keeps_its_name():
     (path,) = (state_folder() / "off-record").iterdir()
     assert (path.name, path.read_bytes()) == ("8fe9b40b054a01ce", b"")
     assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
+
+
+def test_a_brief_that_came_too_late_comes_with_the_next_prompt(project):
+    project.write("MEMORY.md", f"- {RULE}\n")
+    user_config("auto_compact: off\n")
+    assert (
+        "not ready in time"
+        in events.give_up({"conversation": "one", "is_start": True, "root": str(project.root), "host": "codex"})[
+            "systemMessage"
+        ]
+    )
+    given = [context(fire(project, "codex", "UserPromptSubmit", prompt="hello")) for _ in range(2)]
+    assert (RULE in given[0], given[1]) == (True, "")

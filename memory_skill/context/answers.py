@@ -36,8 +36,8 @@ def _evidence_for(
     return Evidence(session.index, ranking, units) if units else None
 
 
-def _may_explain(unit: Unit) -> bool:
-    """A list of changes does not."""
+def _tells(unit: Unit) -> bool:
+    """A list of changes explains nothing."""
     is_told = unit.has(*roles.TROUBLE, roles.CAUTION) or any(entry.shape == "paragraph" for entry in unit.entries)
     return is_told or unit.lead.kind != LOG or unit.lead.type in STANDING_TYPES or not unit.lead.in_task
 
@@ -46,10 +46,16 @@ def explanations(session: Session, output: str, threshold: float, only_failures:
     """Of the error in a program's output, if it was seen before."""
     from ..language.failures import message_in, quotes
 
+    def is_quoted(unit: Unit) -> bool:
+        return any(quotes(entry.content, output) for entry in unit.entries)
+
+    def may_explain(unit: Unit) -> bool:
+        return _tells(unit) or is_quoted(unit)
+
     message = message_in(output, only_failures)
-    if not (evidence := _evidence_for(session, message, _ERROR_CANDIDATES, {}, _may_explain)):
+    if not (evidence := _evidence_for(session, message, _ERROR_CANDIDATES, {}, may_explain)):
         return []
-    quoting = [unit for unit in evidence.units if any(quotes(entry.content, output) for entry in unit.entries)]
+    quoting = list(filter(is_quoted, evidence.units))
     if quoting or evidence.likelihood(of_error=True) < threshold:
         return quoting[:_EXPLANATIONS]
     return [unit for unit in evidence.units[:_EXPLANATIONS] if unit.score >= evidence.units[0].score - _NEARLY_AS_GOOD]
@@ -57,7 +63,7 @@ def explanations(session: Session, output: str, threshold: float, only_failures:
 
 def _with_sequels(session: Session, evidence: Evidence) -> list[Unit]:
     """A later note on the subject of a best answer may overturn it, in words that the prompt does not use."""
-    index, units = session.index, list(evidence.units)
+    index, units = session.index, evidence.answers()
     day, group = index.columns.day, index.columns.group
     for unit in units[:_FOLLOWED]:
         said = max(unit.pieces, key=lambda piece: piece.worth).terms | unit.title_terms

@@ -33,7 +33,9 @@ def _outcome(task: Sequence[Entry], longest: int) -> tuple[Entry, str]:
     """The entry that best says how it ended, and its text from that point on."""
     found: list[tuple[tuple[int, ...], Entry, str]] = []
     sections = {heading: roles.role_of("", heading[1:]) for heading in {entry.heading for entry in task}}
-    for entry in task:
+    # What was tried and undone is not how it ended.
+    undone = max((n for n, entry in enumerate(task) if roles.shows(entry.content, "undone")), default=-1)
+    for entry in task[undone + 1 :] or task[-1:]:
         text = entry.content
         is_prose = entry.shape == "paragraph" and "\n" not in text
         parts = sentences(text) if is_prose and len(text) > longest else text.split("\n")
@@ -44,7 +46,7 @@ def _outcome(task: Sequence[Entry], longest: int) -> tuple[Entry, str]:
                 continue
             rest = " ".join(parts[n:])
             warns = entry.type in RULE_TYPES or (is_prose and roles.warns(part))
-            role = label or section or (roles.CAUTION if warns else "")
+            role = label or section or (roles.CAUTION if warns else roles.FIX if roles.shows(part, "settled") else "")
             says_something = entry.type != "task" and not rest.rstrip("* ").endswith((":", "："))
             # Prose tells things in order, so its end is the outcome.
             closes = entry is task[-1] and is_prose and len(rest) <= longest and not role

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from math import exp
 
-from ..core.entry import Entry
+from ..core.entry import LOG, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..index.queries import View
 from ..language import roles
@@ -27,7 +27,11 @@ _STEEPNESS = 2.0
 """How fast a unit's lines lose worth as its score falls behind the best."""
 _LEAST = 0.1
 _LEAST_POINTED_TO = 0.7
-_SHORT, _LONGEST_LINE, _LONGEST_PROCEDURE = 300, 400, 900
+_SHORT, _LONGEST_LINE = 300, 400
+_WHOLE_TASK, _WHOLE_PROCEDURE = 350, 900
+"""Up to these lengths they are not cut."""
+_LONGEST_READ, _MOST_PIECES = 10_000, 200
+_UNDONE_WITHIN = 3
 _BLOCKS = lazy(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*|\Z)|[^\n]+")
 
 
@@ -62,7 +66,7 @@ def _pieces(entry: Entry) -> list[Piece]:
     if len(text) <= _SHORT or (len(text) <= _LONGEST_LINE and (entry.shape == "row" or "\n" not in text)):
         return [Piece(entry, entry.id, text, role)]
     pieces: list[Piece] = []
-    for block in filter(str.strip, _BLOCKS.findall(text)):
+    for block in filter(str.strip, _BLOCKS.findall(text[:_LONGEST_READ])):
         is_long = len(block) > _LONGEST_LINE and "```" not in block
         for part in [shorten(each, _LONGEST_LINE) for each in sentences(block)] if is_long else [block]:
             above = pieces[-1] if pieces else None
@@ -71,6 +75,8 @@ def _pieces(entry: Entry) -> list[Piece]:
                 above = above.above
             own = roles.label_role(part) or (above.role if above else role)
             pieces.append(Piece(entry, f"{entry.id}#{len(pieces)}", part, own, above))
+    if len(pieces) > _MOST_PIECES or len(text) > _LONGEST_READ:
+        pieces[_MOST_PIECES:] = [Piece(entry, f"{entry.id}#rest", "…", roles.ROUTINE)]
     for piece in pieces[1:]:
         piece.above = piece.above or pieces[0]  # an entry opens with its point
     return pieces
@@ -117,14 +123,21 @@ class Unit:
     def has(self, *wanted: str) -> bool:
         return any(piece.role in wanted for piece in self.pieces)
 
-    def _is_procedure(self) -> bool:
-        is_short = sum(len(piece.text) for piece in self.pieces) <= _LONGEST_PROCEDURE
-        return is_short and all(entry.step for entry in self.entries)
-
-    def needed_for(self, piece: Piece | None) -> list[Piece]:
-        if self._is_procedure():
-            return [each for each in self.pieces if not each.shown]
-        return [*self.needed_for(piece.above), piece] if piece and not piece.shown else []
+    def needed_for(self, piece: Piece) -> list[Piece]:
+        """What must be shown with it, lest it mislead."""
+        told = [each for each in self.pieces if each.role != roles.ROUTINE or each.entry.step or each is piece]
+        longest = _WHOLE_PROCEDURE if all(entry.step for entry in self.entries) else _WHOLE_TASK
+        if sum(len(each.text) for each in told) > longest:
+            # An attempt that was undone comes with the line that says so, and with what came next.
+            later = self.pieces[self.pieces.index(piece) + 1 :] if piece.entry.kind == LOG else []
+            undone = next(
+                (n for n, each in enumerate(later[:_UNDONE_WITHIN]) if roles.shows(each.text, "undone")), None
+            )
+            told = [piece, *([] if undone is None else later[undone : undone + 2])]
+        for each in told:
+            if each.above and each.above not in told:
+                told.append(each.above)
+        return [each for each in told if not each.shown]
 
     def _body(self, entry: Entry) -> str:
         parts = [piece.text if piece.shown else "…" for piece in self.pieces if piece.entry is entry]
@@ -223,7 +236,7 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
 
     offers = [(exp(_STEEPNESS * (unit.score - best)) * p.worth, unit, p) for unit in newer for p in unit.pieces]
     for worth, unit, piece in sorted(offers, key=lambda offer: -offer[0]):
-        if worth < _LEAST or not (needed := unit.needed_for(piece)):
+        if worth < _LEAST or piece.key in given or not (needed := unit.needed_for(piece)):
             continue
         if (first := newer[unit]) and not (first.size or show(first, first.pieces) or show(first, first.pieces[:1])):
             continue

@@ -31,6 +31,7 @@ _JUDGED = 3
 _UNSEEN_ENTRIES = 30
 """A small memory says little of which words are rare, so it counts as this much larger."""
 _LONG_PROMPT = 12
+_CLEAR, _BESIDE_CLEAR = 0.7, 0.5
 # What moves a unit up or down, beside the 1 of the best hit.
 _SHARED, _EXPLAINS = 0.25, 0.15
 
@@ -56,6 +57,16 @@ class Evidence:
             words = unit.terms & self._telling.keys() or unit.terms & self.weights.keys()
             unit.why = ", ".join(sorted(words, key=lambda term: (-self.weights[term], term))[:6])
         self.units = sorted(units, key=lambda unit: -unit.score)
+
+    def answers(self) -> list[Unit]:
+        """Beside one that has most of the query, those that have little of it are only noise."""
+        shares = [_shared(unit.terms, self.weights) for unit in self.units]
+        is_clear = self.signs()["covered"] >= _CLEAR and not self._ranking.similarities
+        return [
+            unit
+            for unit, share in zip(self.units, shares, strict=True)
+            if share >= is_clear * _BESIDE_CLEAR * shares[0]
+        ]
 
     def _weight(self, term: str) -> float:
         """About 1 for a word that a single entry has."""

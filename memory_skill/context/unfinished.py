@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
+from itertools import chain
 
 from ..conversations.browse import turn_hit
 from ..core.entry import Entry
 from ..core.results import Hit
-from ..language import lexicon, roles
+from ..core.vocabulary import STANDING_TYPES
+from ..language import lexicon
 from ..language.inference import is_finished
 from ..language.prose import has_cue, language
 from ..session import Session
@@ -20,12 +22,13 @@ from .reflection import open_tasks
 
 _KEY = "unfinished#"
 _MOST_LOGGED = 200
-_LONGEST = 200
+_LONGEST, _LONGEST_LABEL = 200, 30
+_DAYS = 3
 
 
 def _is_next_step(entry: Entry) -> bool:
-    label = entry.content.replace("：", ":").partition(":")[0] if roles.label_role(entry.content) else ""
-    is_ahead = has_cue(" ".join([label, *entry.heading[1:]]), "RESUME", "ahead")
+    label, colon, _ = entry.content[:_LONGEST_LABEL].replace("：", ":").partition(":")
+    is_ahead = has_cue(" ".join([label if colon else "", *entry.heading[1:]]), "RESUME", "ahead")
     return (entry.type == "task" or is_ahead) and not is_finished(entry.content)
 
 
@@ -39,21 +42,25 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
         return
     view, code = session.view, session.settings.language
     say = partial(lexicon.message, language(prompt) if code == "auto" else code)
-    logged = view.recently_logged(1, _MOST_LOGGED)
+    logged = view.recently_logged(_DAYS, _MOST_LOGGED)
     # After a break, what was open on the last day of work is open still.
     day = logged[0].date if logged and logged[0].date else session.today
-    task = next((unit for unit in units(logged) if any(entry.type != "task" for entry in unit)), [])
+    # One that has something left to do goes before a later one that is finished.
+    written = [unit for unit in units(logged) if any(entry.type != "task" and entry.in_task for entry in unit)]
+    reported = (unit for unit in units(logged) if unit[0].type not in ("task", *STANDING_TYPES))
+    task = next((unit for unit in written if any(map(_is_next_step, unit))), None) or next(chain(written, reported), [])
     ahead = list(filter(_is_next_step, task))
     listed = {entry.content: entry for entry in [*open_tasks(view, date.fromisoformat(day)), *ahead]}
     tasks = list(listed.values())
+    when = (task and task[0].date) or day
     done = [entry for entry in task if entry not in ahead]
-    latest = [task_line(done, say, _LONGEST)._replace(group=day, order=(-1,))] if done else []
+    latest = [task_line(done, say, _LONGEST)._replace(group=when, order=(-1,))] if done else []
     shown = Shown(view, say)
     exchange = last_exchange(session, conversation)
     said = [Line(quotation(exchange, say, giving.room // 3))] if exchange else []
     sections = [
         Section(say("stopped"), said, shown),
-        Section(say("latest"), [*latest, *_listed(ahead, say, day)], shown),
+        Section(say("latest"), [*latest, *_listed(ahead, say, when)], shown),
         Section(say("open"), _listed(tasks, say), shown),
     ]
     wanted = {entry.id for entry in tasks + ahead}

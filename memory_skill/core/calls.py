@@ -13,7 +13,7 @@ NAMED, WARNED, NEAR = 3, 2, 1
 
 _LONGEST, _DEEPEST, _MOST_WORDS = 4000, 10, 40
 _WORD = r"""(?s)"(?:\\.|[^"\\])*"|'[^']*'|&&|\|\||[;|\n()]|[^\s;|()"']+(?:"[^"]*"|'[^']*')?"""
-_WRAPPERS = frozenset("sudo time nohup exec env command npx bunx uvx pnpx xargs then do".split())
+_WRAPPERS = frozenset("sudo time timeout nice nohup exec env command npx bunx uvx pnpx xargs then do".split())
 _RUNNERS = frozenset({"uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "python -m"})
 _SHELLS = frozenset({"bash -c", "bash -lc", "sh -c", "zsh -c", "zsh -lc", "powershell -command", "pwsh -command"})
 _READERS = frozenset(
@@ -62,7 +62,7 @@ def simple_commands(line: str) -> Iterator[list[str]]:
                 yield words[:1]
                 words = []
             elif words or not (
-                word in _WRAPPERS or word[0] == "-" or (word.partition("=")[0].isidentifier() and "=" in word)
+                word in _WRAPPERS or word[0] in "-0123456789" or (word.partition("=")[0].isidentifier() and "=" in word)
             ):
                 words.append(word[1:-1] if word[0] in "\"'" else word)
         elif words[2:] and f"{_program(words[0])} {words[1].lower()}" in _SHELLS:

@@ -54,8 +54,11 @@ def _on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
 
 
 def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
-    if moment == START:
-        return _on_start(memory, job["host"], job)
+    if moment == START or (moment == PROMPT and status.take_owed_brief(job["conversation"])):
+        job["is_start"] = True
+        brief = _on_start(memory, job["host"], job)
+        more = _on_prompt(memory, event, job) if moment == PROMPT else ""
+        return f"{brief}\n{more}" if more and len(brief + more) < HOSTS[job["host"]].longest_context else brief
     if moment == SUB_AGENT:
         budget = min(memory.settings().budget, HOSTS[job["host"]].longest_context)
         return memory.standing_rules(budget, job["conversation"]).text
@@ -111,6 +114,8 @@ def failed(error: Exception, job: Json) -> Json:
 
 
 def give_up(job: Json) -> Json:
+    if job.get("is_start"):
+        status.owe_brief(job["conversation"])
     if job:
         with suppress(OSError):
             _in_background(job)

@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..storage.disk import make_private_folder, read_json, write_json
-from ..storage.paths import state_folder
+from ..storage.disk import make_private_folder, read_json, write_json, write_private
+from ..storage.paths import short_key, state_folder
 
 _QUIET_SECONDS = 3600
 
@@ -18,6 +18,24 @@ def note_fired(host: str) -> None:
     with suppress(OSError):
         make_private_folder(fired_file(host).parent)
         fired_file(host).touch()
+
+
+def _owed_file(conversation: str) -> Path:
+    return state_folder() / "hooks" / f"{short_key(conversation.encode(errors='replace'))}.owed"
+
+
+def owe_brief(conversation: str) -> None:
+    """It was not ready in time, so the next prompt brings it."""
+    with suppress(OSError):
+        write_private(_owed_file(conversation), b"", sync=False)
+
+
+def take_owed_brief(conversation: str) -> bool:
+    try:
+        _owed_file(conversation).unlink()
+    except OSError:
+        return False
+    return True
 
 
 def _failure_file() -> Path:

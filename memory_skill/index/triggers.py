@@ -10,6 +10,7 @@ from ..language import lexicon, roles
 from ..language.inference import reports_work
 from ..language.patterns import lazy
 from ..language.prose import has_cue, sentences
+from ..language.reach import as_meant
 
 Trigger = tuple[str, str, str]
 """A key of a call, the other keys that the call must have, and those that show it does as the note says."""
@@ -23,7 +24,7 @@ _WORD = lazy(r"(?a)[a-z][\w/-]+")
 _NEGATION = lexicon.pattern("NEGATION")
 _WENT_AWAY = lexicon.pattern("WENT_AWAY")
 _BOLD = lazy(r"\*\*(?![/.])|(?<!/)\*\*(?!/)")
-_MOST_FILES = 2
+_MOST_FILES, _LEAD_IN = 2, 30
 
 
 def _for_path(path: str) -> Trigger:
@@ -49,7 +50,7 @@ def _paths(text: str) -> tuple[list[str], list[str]]:
     return files, [path for path in found if path not in files and ("/" in path[1:])]
 
 
-def _commands(sentence: str, is_rule: bool) -> Iterator[Trigger]:
+def _commands(sentence: str, is_rule: bool, is_fix: bool) -> Iterator[Trigger]:
     for clause in _CLAUSE_END.split(sentence) if "`" not in sentence else [sentence]:
         if is_rule and (negation := _NEGATION.search(clause.lower())):
             words = _WORD.findall(_SPAN.sub("", clause.lower()[negation.end() :]))[:4]
@@ -59,7 +60,8 @@ def _commands(sentence: str, is_rule: bool) -> Iterator[Trigger]:
         before = _CLAUSE_END.split(_SPAN.sub("", sentence[: span.start()]))[-1]
         for key, rest, _ in _for_command(span[1]):
             others = rest.split("\n")
-            if _NEGATION.search(before.lower()):
+            is_the_way = is_fix or roles.shows(before[-_LEAD_IN:], "prescribed")
+            if _NEGATION.search(before.lower()) or (rest and not is_the_way):
                 yield key, rest, ""
             elif others[0][:1] == "$":
                 # It says how to run it, which matters to a call that runs it otherwise.
@@ -85,6 +87,8 @@ def _rivals(sentence: str) -> Iterator[Trigger]:
 def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
     yield from ((NAMED, _for_path(path)) for path in entry.labels("paths"))
     yield from ((NAMED, trigger) for command in entry.labels("commands") for trigger in _for_command(command))
+    if entry.kind != LOG and roles.has_lapsed(entry.heading) and entry.type == "fact" and roles.warns(entry.content):
+        return
     is_standing, is_lasting = entry.type in STANDING_TYPES, entry.type in STANDING_TYPES or entry.kind != LOG
     role, is_short = roles.role_of(entry.content, entry.heading), len(entry.content) < 500
     for line in entry.content[:4000].split("\n"):
@@ -103,9 +107,10 @@ def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
             folders = [path for path in vague if has_pitfall and is_lasting and "/" in path.strip("/")]
             yield from ((NEAR, _for_path(path)) for path in files + folders * (len(vague) <= _MOST_FILES))
         for sentence in sentences(line):
+            meant = as_meant(sentence, entry.heading) if is_lasting else sentence
             is_rule = warns and (is_lasting or roles.warns(sentence))
             if warns or (has_pitfall and "```" not in entry.content):
-                yield from ((WARNED if is_rule else NEAR, each) for each in _commands(sentence, is_rule))
+                yield from ((WARNED if is_rule else NEAR, each) for each in _commands(meant, is_rule, own == roles.FIX))
             if is_lasting and is_short:
                 yield from ((WARNED, each) for each in _rivals(sentence))
             if is_lasting and warns:
@@ -120,7 +125,7 @@ def _has_pitfall(task: Sequence[Entry]) -> bool:
     told = (
         " ".join([*task[0].heading, *(entry.content for entry in task if entry.shape == "paragraph")]) if task else ""
     )
-    if parts & {roles.CAUSE, roles.CAUTION} or has_cue(told, "WARNINGS", "went_wrong"):
+    if parts & {roles.CAUSE, roles.CAUTION} or roles.shows(told, "went_wrong"):
         return True
     return any(roles.warns(entry.content) for entry in task)
 

@@ -1,16 +1,17 @@
 """The days that a note speaks of. Its "tomorrow" is the day after it was written."""
 
 import re
-from datetime import date, timedelta
+from datetime import date
 
 from . import lexicon
 from .patterns import lazy
+from .periods import find_periods
 
 MARK = "#"
 """Starts the term that stands for a day in the index."""
 
-_DAYS_AGO: dict[str, int] = lexicon.table("DAYS_AGO")
-RELATIVE = lazy(rf"(?i)`[^`\n]{{1,200}}`|({lexicon.source('RELATIVE_DAY')})")
+RELATIVE = lazy(rf"(?i)`[^`\n]{{1,200}}`|({lexicon.source('RELATIVE_DAY')}|{lexicon.source('RELATIVE_WEEKDAY')})")
+_HINTS = lexicon.hints("RELATIVE_HINTS", "RELATIVE_DAY", "RELATIVE_WEEKDAY")
 _LONGEST_PERIOD = 7
 
 
@@ -20,12 +21,13 @@ def day_terms(periods: list[tuple[int, int]]) -> list[str]:
 
 
 def with_dates(text: str, written: str | None) -> str:
-    """With the date after each "yesterday" and "tomorrow"."""
-    if not written or not any(word in text.lower() for word, ago in _DAYS_AGO.items() if ago):
+    """With the date after each "yesterday", "tomorrow" and "next Friday"."""
+    if not written or not any(map(text.lower().__contains__, _HINTS)):
         return text
+    day = date.fromisoformat(written)
 
     def dated(match: re.Match[str]) -> str:
-        ago = _DAYS_AGO.get((match[1] or "").lower())
-        return f"{match[0]} ({date.fromisoformat(written) - timedelta(ago)})" if ago else match[0]
+        named = [date.fromordinal(first) for first, _ in find_periods(match[1] or "", day, range(0))[0]]
+        return f"{match[0]} ({named[0]})" if named and named[0] != day else match[0]
 
     return RELATIVE.sub(dated, text)

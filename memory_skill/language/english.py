@@ -112,9 +112,10 @@ DAY_WORDS = MONTHS  # they too may be part of a named day
 ASKS_WHEN = r"^\W*(?:when|how long|(?:what|which) (?:year|month|day|date))\b"
 SINCE = r"\bsince (?:the )?"  # it leads in a period that runs up to today
 _COUNT = r"\d{1,3}|a few|few|couple of|a|one|two|three|four|five|six|seven|eight|nine|ten"
-RELATIVE_DAY = (
-    r"\b(?:day before yesterday|day after tomorrow|today|yesterday|tomorrow|last night|this morning|tonight)\b"
-)
+RELATIVE_DAY = r"""\b(?:day before yesterday|day after tomorrow|today|yesterday|tomorrow|last night|this morning
+    |tonight)\b"""
+RELATIVE_WEEKDAY = r"\b(?:last|next) (?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
+RELATIVE_HINTS = "yesterday tomorrow last_ next_"  # of those that are not today
 # periods.py lists the groups. The tables below give the meaning of the words in them.
 PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first week|second week|last week) of)[- ]
     |(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|since|last|this|and|to|between|from
@@ -122,7 +123,7 @@ PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first w
     |(?P<word>{RELATIVE_DAY})
     |\b(?P<ago>{_COUNT}) (?P<unit>day|week|month|year)s? ago|\b(?:last|past) (?P<past>{_COUNT}) (?P<unit2>day|week
     |month)s|\b(?P<which>last|this|(?P<to_date>past)) (?P<calendar>(?P<weekend>weekend)|week|month|year)\b(?! of)
-    |\b(?:last|on) (?P<weekday>monday|tuesday|wednesday|thursday|friday|saturday|sunday)\b
+    |\b(?:last|on|(?P<coming>next)) (?P<weekday>monday|tuesday|wednesday|thursday|friday|saturday|sunday)\b
     |\b(?:in|last|this|during)(?: the)? (?P<span>spring|summer|autumn|fall|winter)(?:(?: of)? (?P<year2>{YEAR}))?
     |\b(?:in|during) (?P<year3>{YEAR})\b"""
 PERIOD_HINT = r"""\d|day\b|week|month|year|night|morning|morrow|spring|summer|autumn|fall|winter
@@ -237,10 +238,15 @@ ROLES = {
 ROLE_PREFIXES = "the_ key_ main_ final_ real_ actual_"
 ROLE_SUFFIXES = "_analysis _learned _made _applied _notes _results _summary"
 
-WARNINGS = {
-    "any": """never always must don't do_not should shouldn't avoid beware careful make_sure remember_to has_to have_to
-        needs_a needs_to need_to only_use only_by only_if only_when otherwise ask_before warning pitfall pitfalls
-        gotcha gotchas caveat deprecated""",
+# Words that warn, and other signs of how a line or its task is meant.
+SIGNS = {
+    "warns": """never always must don't do_not should shouldn't avoid beware careful make_sure remember_to has_to
+        have_to needs_a needs_to need_to only_use only_by only_if only_when otherwise ask_before warning
+        pitfall pitfalls gotcha gotchas caveat deprecated""",
+    "undone": "reverted rolled_back undid did_not_help didn't_help did_not_work didn't_work no_effect",
+    "settled": "solved fixed_it works_now went_with chose settled_on decided in_the_end turned_out actually",
+    "prescribed": "use run with via through by then first always only",  # before a command that is the way to do it
+    "bygone": "deprecated obsolete outdated retired no_longer",  # in the title of rules that have lapsed
     "went_wrong": """failed fails failing failure broke broken crash crashed bug bugs wrong stuck turned_out incident
         root_cause""",
 }
@@ -272,7 +278,8 @@ RESUME = {
         conversation chat task tasks thing been let please can could can_you could_you remind tell ok okay so and now hi
         hey just""",
     "leaving": "thanks thank_you thx bye goodbye good_night see_you cheers",  # a last turn that is not about the work
-    "ahead": "next todo follow_up remaining",  # in the title of what is still to do
+    # In the title of what is still to do.
+    "ahead": "next todo follow_up remaining not_done not_yet unfinished pending in_progress wip",
 }
 
 # --- Statements: a subject has a value ---

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from . import lexicon
 from .patterns import lazy
-from .terms import runs, terms
+from .terms import runs
 
 _SCANNED, _LONGEST_LINE, _LINES = 20_000, 400, 4
 _COLOUR = lazy(r"\x1b\[[\d;]*m")
@@ -19,20 +19,23 @@ _INCIDENTAL = lazy(
     r"|\b(?:127\.0\.0\.1|localhost|https?)\b|\bline \d+"
     r"|(?<![\w/:])(?:[A-Z]:)?(?:[/\\][\w.@-]{1,80}){3,20}|(?<=')/[\w./-]{1,200}"
 )
-_NAME = lazy(r"[!-~]+")
 _BARE = lazy(r"(?i)\b(?:err(?:or)?|failed|fatal|uncaught)\b")
-_QUOTED = lazy(r'`([^`\n]{12,200})`|"([^"\n]{12,200})"|[“「]([^”」\n]{6,200})[”」]')
+_CLASS = lazy(r"(?a)(?<![\w.])(?:\w{1,40}\.){0,12}(\w{1,60}(?:Error|Exception))\b")
+_QUOTED = lazy(r'`([^`\n]{8,200})`|"([^"\n]{12,200})"|[“「]([^“”「」\n]{6,200})[”」]')
+_CODE = lazy(r"[A-Z]{1,20}(?:_[A-Z\d]{1,20}){2,8}|ERR_\w+")
+
+
+def _is_message(text: str) -> bool:
+    """Not a name or a command, which many failures have."""
+    if len(runs(text)) == 1:
+        return bool(_CODE.fullmatch(text) and _FAILURE.search(text)) or not text.isascii()
+    return len(runs(text)) > 2 and (": " in text or text[0].isupper() or bool(_FAILURE.search(text)))
 
 
 def quotes(note: str, output: str) -> bool:
-    """The note quotes a message that the output has word for word. A name or a command is no message."""
-    texts = ("".join(groups) for groups in _QUOTED.findall(note))
-    messages = (
-        text
-        for text in texts
-        if ": " in text or (_FAILURE.search(text) and len(terms(text)) > 2 and not _NAME.fullmatch(text))
-    )
-    return any(text in output for text in messages)
+    """The note quotes a message that the output has word for word."""
+    texts = ("".join(groups) for groups in _QUOTED.findall(note[:_SCANNED]))
+    return any(text in output and _is_message(text) for text in texts)
 
 
 def message_in(output: str, only_failures: bool = False) -> str:
@@ -41,9 +44,14 @@ def message_in(output: str, only_failures: bool = False) -> str:
     raw = _COLOUR.sub("", text.encode(errors="replace").decode()).splitlines()
     # Python prints each frame's source line below it.
     lines = [line for above, line in pairwise(["", *raw]) if line[:1] != " " or not above.lstrip().startswith('File "')]
-    lines = [_INCIDENTAL.sub(" ", line[:_LONGEST_LINE]).strip() for line in lines if not _NO_MESSAGE.match(line)]
+    lines = [
+        _INCIDENTAL.sub(" ", line[:_LONGEST_LINE]).strip()
+        for line in lines
+        if not _NO_MESSAGE.match(line[:_LONGEST_LINE])
+    ]
     lines = [line for line in dict.fromkeys(lines) if runs(line)]
     if only_failures or len(lines) > _LINES:
         lines = list(filter(_FAILURE.search, lines)) or ([] if only_failures else lines[-_LINES:])
-    # Every failure says that it is one.
-    return _BARE.sub(" ", "\n".join(lines if len(lines) <= _LINES else lines[: _LINES // 2] + lines[-_LINES // 2 :]))
+    message = "\n".join(lines if len(lines) <= _LINES else lines[: _LINES // 2] + lines[-_LINES // 2 :])
+    # Every failure says that it is one. In lower case a class is one word, not several that other classes share.
+    return _BARE.sub(" ", _CLASS.sub(lambda match: match[1].lower(), message))

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from . import lexicon
 from .patterns import lazy
-from .roles import warns
+from .roles import has_lapsed, warns
 
 IMPORTANCE = {
     "identity_core": 0.9, "personality_trait": 0.8, "correction": 0.8, "preference": 0.8, "convention": 0.8,
@@ -70,7 +70,8 @@ def _suggested_type(content: str, heading: Sequence[str]) -> str:
 
 def infer_type(content: str, heading: Sequence[str] = ()) -> str:
     found = _suggested_type(content, heading)
-    return "fact" if found in ("convention", "preference") and reports_work(content) else found
+    is_rule = found in ("convention", "preference")
+    return "fact" if is_rule and (reports_work(content) or has_lapsed(heading)) else found
 
 
 def infer_importance(memory_type: str, content: str, heading: Sequence[str] = ()) -> float:

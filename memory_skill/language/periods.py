@@ -4,7 +4,7 @@ A language's PERIOD pattern says what it found by its named groups:
 
 - `month`, with `day` (and `until`) or `part`; or `span`, a part of a year; or `year`, which may also go with those
 - `lead`, the word before a month
-- `word`, such as "yesterday"; or `weekday`, the latest such day
+- `word`, such as "yesterday"; or `weekday`, the latest such day, or with `coming` the next
 - `ago` or `past`, a number of `unit`s
 - `which` and `calendar`, as in "last week", narrowed by `weekday`, `weekend` or `to_date`
 """
@@ -86,6 +86,8 @@ def _resolve(found: dict[str, str], today: date, years: range) -> list[Days]:
         return [(now - _number(found["past"]) * lexicon.table("DAYS_IN_UNIT")[found["unit"]], now)]
     if "calendar" in found:
         return [_calendar(found, today)]
+    if "coming" in found:
+        return [(now + ((lexicon.table("WEEKDAYS")[found["weekday"]] - today.weekday()) % 7 or 7),) * 2]
     if "weekday" in found:
         return [(now - ((today.weekday() - lexicon.table("WEEKDAYS")[found["weekday"]]) % 7 or 7),) * 2]
     return [_months(_year(found["year"], today), 1, 12)]

@@ -1,5 +1,6 @@
 """What a part of a task's write-up is, by its title or label: the problem, its cause, the fix, and so on."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from . import lexicon
@@ -33,9 +34,17 @@ def label_role(line: str) -> str:
     return title_role(match[1]) if match else ""
 
 
+def shows(text: str, sign: str) -> bool:
+    return has_cue(text, "SIGNS", sign)
+
+
 def warns(text: str) -> bool:
     """It says what must or must not be done."""
-    return has_cue(text, "WARNINGS", "any")
+    return shows(text, "warns")
+
+
+def has_lapsed(heading: Sequence[str]) -> bool:
+    return any(shows(title, "bygone") for title in heading[-1:])
 
 
 def task_title(heading: tuple[str, ...]) -> tuple[str, ...]:
