@@ -84,6 +84,7 @@ def test_a_superseded_line_of_a_task_stays_out(project, memory):
     text = memory.recall_for_prompt("the invoice totals are wrong again").text
     assert "rounded before the sum" in text
     assert "Round once" not in text
+    assert "[in part;" in text
 
 
 def test_a_private_line_of_a_task_is_not_shared(project):
@@ -189,8 +190,10 @@ def test_a_clear_answer_comes_without_those_that_share_one_word(project, memory)
 
 def test_a_later_note_in_other_words_comes_with_the_one_that_it_overturns(project, memory):
     project.write("2026-05-01.md", "## Overselling\nSold-out dishes are guarded by a Lua script in Valkey.\n" + CHORES)
-    project.write("2026-06-01.md", "## Overselling again\nDropped the Lua script and Valkey: one SQL update counts.\n")
-    text = memory.recall_for_prompt("how are sold-out dishes guarded").text
+    project.write(
+        "2026-06-01.md", "## Overselling again\nDropped the Lua script and Valkey for dishes: one SQL update counts.\n"
+    )
+    text = memory.recall_for_prompt("what is guarded when sold-out").text
     assert text.index("one SQL update") < text.index("Sold-out dishes")
 
 
@@ -206,3 +209,9 @@ def test_a_huge_entry_is_read_only_in_part(project, memory):
     assert "keepers log the weather。 …" in memory.recall_for_prompt("lighthouse keepers", budget=250).text.replace(
         "\n  又一句。", ""
     )
+
+
+def test_a_line_that_was_given_metadata_stays_in_its_task(project, memory):
+    project.write("2026-06-01.md", ENGLISH + CHORES)
+    memory.update(id_of(memory, "Round once"), tags=["money"])
+    assert "Round once" in memory.recall_for_prompt("the invoice totals are wrong again").text

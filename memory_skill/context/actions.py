@@ -22,7 +22,7 @@ def recall_for_call(
     triggers = view.triggered_by(Call(str(session.workspace.project.root), files, command))
     lines = view.numbered(sorted(triggers, key=lambda number: (triggers[number][0], number))[-_MOST_READ:])
     # A lifted entry speaks for its line in the log.
-    lines = {n: entry for n, entry in lines.items() if entry.in_task or view.number_of(entry.id) == n}
+    lines = {n: entry for n, entry in lines.items() if view.number_of(entry.id) == n or not entry.meta}
     # The surest first; then what people keep up, and then the latest.
     order = sorted(lines, key=lambda n: (triggers[n][0], lines[n].kind != LOG, lines[n].date or "", n), reverse=True)
     found = ((entry, _STEP * triggers[n][0], n) for n in order if (entry := view.find(lines[n].id)))

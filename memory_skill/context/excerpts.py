@@ -85,7 +85,8 @@ def _pieces(entry: Entry) -> list[Piece]:
 class Unit:
     """A task, a numbered list or a single entry, around the hit that leads to it."""
 
-    def __init__(self, lead: Entry, number: int, score: float, entries: Sequence[Entry]) -> None:
+    def __init__(self, lead: Entry, number: int, score: float, entries: Sequence[Entry], total: int = 1) -> None:
+        self._total = total
         self.lead, self.number, self.score, self.entries = lead, number, score, entries
         self.title = roles.task_title(lead.heading)
         self.title_terms = _terms_in(" ".join(self.title[-2:]))
@@ -147,13 +148,13 @@ class Unit:
     def text(self, say: Phrases) -> str:
         lead, topic = self.lead, topic_of(self.title)
         shown = [entry for entry in self.entries if any(p.shown and p.entry is entry for p in self.pieces)]
-        notes = notes_on(lead, say) if len(self.entries) == 1 or not shown else notes_on(lead, say, of_its_file=True)
-        if shown and len(self.entries) == 1:
+        notes = notes_on(lead, say) if self._total == 1 or not shown else notes_on(lead, say, of_its_file=True)
+        if shown and self._total == 1:
             topic = topic_of(lead.heading, 40)
             head, shown = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  "), []
         else:
             head = topic or shorten(self.entries[0].content, 60)
-            notes += [say("part")] if len(shown) < len(self.entries) else []
+            notes += [say("part")] if len(shown) < self._total else []
         lines, part, header = [f"- {head} [{'; '.join(filter(None, [*notes, lead.date, lead.id]))}]"], self.title, ""
         for entry in shown:
             body = self._body(entry).removeprefix(f"{header}\n")
@@ -191,9 +192,9 @@ def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -
             group[number] = lead
             entries = [each for each in group.values() if each.in_task] if lead.in_task else _steps(number, group)
         # An old value is shown only as a hit of its own, which brings the newer one with it.
-        entries = [e for e in entries if e is lead or (may_be_given(e) and not e.outdated_by and e.id not in taken)]
-        units.append(Unit(lead, number, score, entries))
-        taken.update(each.id for each in entries)
+        held = [e for e in entries if e is lead or (may_be_given(e) and not e.outdated_by and e.id not in taken)]
+        units.append(Unit(lead, number, score, held, len(entries)))
+        taken.update(each.id for each in held)
     return units
 
 

@@ -4,7 +4,6 @@ A key is a path or part of one (`db/migrations`, `schema.sql`), a program with i
 flag (`--force`), a name in the arguments (`order_items`), or a kind of action (`@deploy`).
 """
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -94,8 +93,7 @@ class Call:
 
     def _add_path(self, path: str) -> None:
         # The folders above the project say nothing of what is edited.
-        inside = os.path.isabs(path) and plain_path(path).startswith(self._root)
-        self.paths.append(plain_path(path).removeprefix(self._root) if inside else plain_path(path))
+        self.paths.append(plain_path(path).removeprefix(self._root))
         self.keys.update(_path_keys(self.paths[-1]))
 
     def _add_command(self, words: list[str]) -> None:

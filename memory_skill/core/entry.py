@@ -86,7 +86,9 @@ class Entry(Lazy):
     @property
     def in_task(self) -> bool:
         """Bullets of one task explain each other; notes that merely share a list do not."""
-        is_typed = self.kind in (LOG, TOPIC) and "id" not in self.meta and self.shape not in ("file", "summary")
+        # A log's line gets an id when it is marked; what was stored there has a time too.
+        is_stored = "id" in self.meta and (self.kind != LOG or "time" in self.meta)
+        is_typed = self.kind in (LOG, TOPIC) and not is_stored and self.shape not in ("file", "summary")
         return is_typed and bool(self.heading) and self.heading[0] not in GENERIC_TITLES
 
     @property

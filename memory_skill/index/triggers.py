@@ -24,7 +24,7 @@ _WORD = lazy(r"(?a)[a-z][\w/-]+")
 _NEGATION = lexicon.pattern("NEGATION")
 _WENT_AWAY = lexicon.pattern("WENT_AWAY")
 _BOLD = lazy(r"\*\*(?![/.])|(?<!/)\*\*(?!/)")
-_MOST_FILES, _LEAD_IN = 2, 30
+_MOST_FILES, _LEAD_IN, _SHORT, _LONGEST_READ = 2, 30, 500, 4000
 
 
 def _for_path(path: str) -> Trigger:
@@ -50,29 +50,30 @@ def _paths(text: str) -> tuple[list[str], list[str]]:
     return files, [path for path in found if path not in files and ("/" in path[1:])]
 
 
-def _commands(sentence: str, is_rule: bool, is_fix: bool) -> Iterator[Trigger]:
+def _forbidden_words(sentence: str) -> Iterator[Trigger]:
+    """The programs and flags in a rule that are not in backticks: "not npm", "never with --force"."""
     for clause in _CLAUSE_END.split(sentence) if "`" not in sentence else [sentence]:
-        if is_rule and (negation := _NEGATION.search(clause.lower())):
+        if negation := _NEGATION.search(clause.lower()):
             words = _WORD.findall(_SPAN.sub("", clause.lower()[negation.end() :]))[:4]
             yield from ((f"${word}", "", "") for word in words if word != "git")
             yield from ((f"${a} {b}", "", "") for a, b in pairwise(words))
+    in_commands = "".join(_SPAN.findall(sentence))
+    yield from ((flag, "", "") for flag in _FLAG.findall(sentence) if f" {flag}" not in in_commands)
+
+
+def _quoted_commands(sentence: str, is_fix: bool) -> Iterator[Trigger]:
+    """One that is forbidden or described matters when it is run. One that is prescribed, when it is run otherwise."""
     for span in _SPAN.finditer(sentence):
         before = _CLAUSE_END.split(_SPAN.sub("", sentence[: span.start()]))[-1]
+        is_prescribed = is_fix or roles.shows(before[-_LEAD_IN:], "prescribed")
         for key, rest, _ in _for_command(span[1]):
-            others = rest.split("\n")
-            is_the_way = is_fix or roles.shows(before[-_LEAD_IN:], "prescribed")
-            if _NEGATION.search(before.lower()) or (rest and not is_the_way):
+            if _NEGATION.search(before.lower()) or (rest and not is_prescribed):
                 yield key, rest, ""
-            elif others[0][:1] == "$":
-                # It says how to run it, which matters to a call that runs it otherwise.
-                names = [each for each in others if each[0] != "-"]
-                variables = ["="] if "=" in span[1].partition(" ")[0] else []
-                yield key, "\n".join(names), "\n".join([*others, *variables])
-    yield from (
-        (flag, "", "")
-        for flag in _FLAG.findall(sentence)
-        if is_rule and f" {flag}" not in "".join(_SPAN.findall(sentence))
-    )
+            elif rest.startswith("$"):
+                names = [each for each in rest.split("\n") if each[0] != "-"]
+                # No call has this key: the variables that one sets are not compared.
+                variables = "\n=" if "=" in span[1].partition(" ")[0] else ""
+                yield key, "\n".join(names), rest + variables
 
 
 def _rivals(sentence: str) -> Iterator[Trigger]:
@@ -84,50 +85,61 @@ def _rivals(sentence: str) -> Iterator[Trigger]:
             yield from ((f"${rival}", "", "") for rival in group if rival != own)
 
 
+def _is_lasting(entry: Entry) -> bool:
+    return entry.type in STANDING_TYPES or entry.kind != LOG
+
+
+def _of_names(entry: Entry, line: str, role: str, warns: bool, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
+    files, folders = _paths(line)
+    if warns or (entry.kind != LOG and _WENT_AWAY.search(line)):
+        yield from ((WARNED, _for_path(path)) for path in (files + folders if _is_lasting(entry) else files))
+        yield from ((NEAR, (name, "", "")) for name in identifiers_in(line) if warns)
+    elif role in (roles.CAUSE, roles.PROBLEM):
+        yield from ((WARNED, _for_path(path)) for path in files)
+    elif role != roles.ROUTINE and len(files) <= _MOST_FILES:
+        if has_pitfall or (_is_lasting(entry) and not reports_work(line)):
+            yield from ((NEAR, _for_path(path)) for path in files)
+        if has_pitfall and _is_lasting(entry) and len(folders) <= _MOST_FILES:
+            yield from ((NEAR, _for_path(path)) for path in folders if "/" in path.strip("/"))
+
+
+def _of_commands(entry: Entry, line: str, role: str, warns: bool, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
+    is_lasting = _is_lasting(entry)
+    for sentence in sentences(line):
+        meant = as_meant(sentence, entry.heading) if is_lasting else sentence
+        if warns and (is_lasting or roles.warns(sentence)):
+            yield from (
+                (WARNED, each) for each in (*_forbidden_words(meant), *_quoted_commands(meant, role == roles.FIX))
+            )
+        elif warns or (has_pitfall and "```" not in entry.content):
+            yield from ((NEAR, each) for each in _quoted_commands(meant, role == roles.FIX))
+        if is_lasting and len(entry.content) < _SHORT:
+            yield from ((WARNED, each) for each in _rivals(sentence))
+        for action in lexicon.table("ACTIONS") if is_lasting and warns else ():
+            if has_cue(_SPAN.sub("", sentence), "ACTIONS", action):
+                yield NEAR, (f"@{action}", "", "")
+
+
 def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
     yield from ((NAMED, _for_path(path)) for path in entry.labels("paths"))
     yield from ((NAMED, trigger) for command in entry.labels("commands") for trigger in _for_command(command))
     if entry.kind != LOG and roles.has_lapsed(entry.heading) and entry.type == "fact" and roles.warns(entry.content):
         return
-    is_standing, is_lasting = entry.type in STANDING_TYPES, entry.type in STANDING_TYPES or entry.kind != LOG
-    role, is_short = roles.role_of(entry.content, entry.heading), len(entry.content) < 500
-    for line in entry.content[:4000].split("\n"):
-        own = roles.label_role(line) or role
-        warns = (is_standing and is_short and entry.kind != TOPIC) or roles.warns(line) or own == roles.CAUTION
-        files, vague = _paths(line)
-        is_gone = bool(_WENT_AWAY.search(line)) and entry.kind != LOG
-        if warns or is_gone or own in (roles.CAUSE, roles.PROBLEM):
-            yield from ((WARNED, _for_path(path)) for path in files + vague * (warns or is_gone) * is_lasting)
-            yield from ((NEAR, (name, "", "")) for name in identifiers_in(line) if warns)
-        elif (
-            own != roles.ROUTINE
-            and len(files) <= _MOST_FILES
-            and (has_pitfall or (is_lasting and not reports_work(line)))
-        ):
-            folders = [path for path in vague if has_pitfall and is_lasting and "/" in path.strip("/")]
-            yield from ((NEAR, _for_path(path)) for path in files + folders * (len(vague) <= _MOST_FILES))
-        for sentence in sentences(line):
-            meant = as_meant(sentence, entry.heading) if is_lasting else sentence
-            is_rule = warns and (is_lasting or roles.warns(sentence))
-            if warns or (has_pitfall and "```" not in entry.content):
-                yield from ((WARNED if is_rule else NEAR, each) for each in _commands(meant, is_rule, own == roles.FIX))
-            if is_lasting and is_short:
-                yield from ((WARNED, each) for each in _rivals(sentence))
-            if is_lasting and warns:
-                actions = [
-                    name for name in lexicon.table("ACTIONS") if has_cue(_SPAN.sub("", sentence), "ACTIONS", name)
-                ]
-                yield from ((NEAR, (f"@{name}", "", "")) for name in actions)
+    # A topic file gives one type to all its lines, so there the type says little.
+    is_rule = entry.type in STANDING_TYPES and len(entry.content) < _SHORT and entry.kind != TOPIC
+    entry_role = roles.role_of(entry.content, entry.heading)
+    for line in entry.content[:_LONGEST_READ].split("\n"):
+        role = roles.label_role(line) or entry_role
+        warns = is_rule or role == roles.CAUTION or roles.warns(line)
+        yield from _of_names(entry, line, role, warns, has_pitfall)
+        yield from _of_commands(entry, line, role, warns, has_pitfall)
 
 
 def _has_pitfall(task: Sequence[Entry]) -> bool:
-    parts = {roles.role_of(entry.content, entry.heading) for entry in task}
-    told = (
-        " ".join([*task[0].heading, *(entry.content for entry in task if entry.shape == "paragraph")]) if task else ""
-    )
-    if parts & {roles.CAUSE, roles.CAUTION} or roles.shows(told, "went_wrong"):
+    if any(roles.role_of(e.content, e.heading) in (roles.CAUSE, roles.CAUTION) or roles.warns(e.content) for e in task):
         return True
-    return any(roles.warns(entry.content) for entry in task)
+    prose = [entry.content for entry in task if entry.shape == "paragraph"]
+    return bool(task) and roles.shows(" ".join([*task[0].heading, *prose]), "went_wrong")
 
 
 def rows_for(entries: Sequence[Entry], first: int) -> Iterator[tuple[int, int, str, str, str]]:
@@ -137,7 +149,7 @@ def rows_for(entries: Sequence[Entry], first: int) -> Iterator[tuple[int, int, s
         task = [(n, e) for n, e in run if e.trusted and not e.state and e.type not in ("task", "conversation")]
         has_pitfall = _has_pitfall([entry for _, entry in task])
         for number, entry in task:
-            if has_pitfall or entry.meta or entry.kind != LOG or entry.type in STANDING_TYPES:
+            if has_pitfall or entry.meta or _is_lasting(entry):
                 found = {trigger: strength for strength, trigger in sorted(_of_entry(entry, has_pitfall))}
                 yield from ((number, strength, *trigger) for trigger, strength in found.items() if trigger[0])
         if has_pitfall and task[0][1].in_task:
