@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from memory_skill.core.hosts import HOSTS
 from support.project import COMMAND, id_of, user_config
 
 NOTES = """# Shop
@@ -154,6 +155,7 @@ def test_an_unknown_error_gets_nothing(notes, memory, error):
 def fire(project, host, name, session="one", **fields):
     event = {"hook_event_name": name, "session_id": session, "cwd": str(project.root), **fields}
     output = json.loads(project.run("hook", host, stdin=event).stdout)
+    assert output.pop("suppressOutput", False) == (host == "codebuddy")
     # Any other key could block or alter the call.
     assert {*output, *output.get("hookSpecificOutput", ())} <= {
         "hookSpecificOutput",
@@ -164,6 +166,7 @@ def fire(project, host, name, session="one", **fields):
 
 
 PATCH = "*** Begin Patch\n*** Update File: web/cart.snap\n@@\n-a\n+b\n*** End Patch"
+MOVE = "*** Begin Patch\n*** Update File: a.txt\n*** Move to: cart.snap\n*** End Patch"
 
 
 @pytest.mark.parametrize(
@@ -171,9 +174,14 @@ PATCH = "*** Begin Patch\n*** Update File: web/cart.snap\n@@\n-a\n+b\n*** End Pa
     [
         ("claude-code", "PreToolUse", "Edit", {"file_path": "web/cart.snap"}, True),
         ("claude-code", "PreToolUse", "Read", {"file_path": "web/cart.snap"}, False),
-        ("codebuddy", "PreToolUse", "Write", {"file_path": "web/cart.snap"}, True),
+        ("claude-code", "PreToolUse", "NotebookEdit", {"notebook_path": "web/cart.snap"}, True),
+        ("claude-code", "PreToolUse", "mcp__files__write", {"path": "web/cart.snap"}, False),
+        ("codebuddy", "PostToolUse", "Write", {"file_path": "web/cart.snap", "content": "a"}, True),
+        ("workbuddy", "PostToolUse", "Bash", {"command": "rm web/cart.snap"}, True),
+        ("codex", "PostToolUse", "Bash", {"command": "rm web/cart.snap"}, False),
+        ("codex", "PreToolUse", "apply_patch", {"command": MOVE}, True),
         ("codex", "PreToolUse", "apply_patch", {"command": PATCH}, True),
-        ("codex", "PreToolUse", "Bash", {"command": ["bash", "-lc", "rm web/cart.snap"]}, True),
+        ("codex", "PreToolUse", "Bash", {"command": "rm web/cart.snap"}, True),
         ("gemini", "AfterTool", "replace", {"file_path": "web/cart.snap"}, True),
         ("claude-code", "PreToolUse", "Bash", {"command": 7}, False),
         ("claude-code", "PreToolUse", None, None, False),
@@ -183,18 +191,52 @@ def test_each_host_gets_the_rule_for_its_tool(notes, project, host, event, tool,
     assert ("by hand" in fire(project, host, event, tool_name=tool, tool_input=given)) == expected
 
 
+def codebuddys(code, error="", interrupted=False):
+    failure = {"is_error": True, "error": error} if code else {}
+    return {"tool_response": {"exitCode": code, "signal": None, "interrupted": interrupted, **failure}}
+
+
+def geminis(output):
+    text = f"<untrusted_context>\nOutput: {output}\nProcess Group PGID: 830\n</untrusted_context>"
+    return {"tool_response": {"llmContent": text}}
+
+
+REPORT = "Command: {}\nStdout: {}\n\nStderr: (empty)\nExit Code: 1\nSignal: (none)"
+
+
 @pytest.mark.parametrize(
     ("host", "event", "fields", "expected"),
     [
-        ("claude-code", "PostToolUseFailure", {"error": GBK_ERROR}, True),
+        ("claude-code", "PostToolUseFailure", {"error": f"Exit code 1\n{GBK_ERROR}", "is_interrupt": False}, True),
         ("claude-code", "PostToolUseFailure", {"error": GBK_ERROR, "is_interrupt": True}, False),
-        ("codebuddy", "PostToolUse", {"tool_response": {"is_error": True, "stderr": GBK_ERROR}}, True),
-        ("codebuddy", "PostToolUse", {"tool_response": {"stdout": GBK_ERROR}}, False),
-        ("gemini", "AfterTool", {"tool_response": {"llmContent": f"Output: {GBK_ERROR}\nExit Code: 1"}}, True),
+        ("codebuddy", "PostToolUse", codebuddys(1, GBK_ERROR), True),
+        ("codebuddy", "PostToolUse", codebuddys(1, REPORT.format("./report", GBK_ERROR)), True),
+        ("codebuddy", "PostToolUse", codebuddys(1, REPORT.format(f'grep "{GBK_ERROR}" log', "(empty)")), False),
+        ("codebuddy", "PostToolUse", codebuddys(130, GBK_ERROR, interrupted=True), False),
+        ("codebuddy", "PostToolUse", codebuddys(0), False),
+        ("gemini", "AfterTool", geminis(f"{GBK_ERROR}\nExit Code: 1"), True),
+        ("gemini", "AfterTool", geminis(GBK_ERROR), False),
+        ("gemini", "AfterTool", geminis(f"An old log\nExit Code: 1\n{GBK_ERROR}"), False),
+        ("gemini", "AfterTool", {"tool_response": {"llmContent": "Failed", "error": {"message": GBK_ERROR}}}, True),
     ],
 )
 def test_each_host_gets_the_fix_after_a_failure(notes, project, host, event, fields, expected):
-    text = fire(project, host, event, tool_name="Bash", tool_input={"command": "./report"}, **fields)
+    tool = HOSTS[host].shells[0]
+    text = fire(project, host, event, tool_name=tool, tool_input={"command": "./report"}, **fields)
+    assert ("utf-8-sig" in text) == expected
+
+
+@pytest.mark.parametrize(("call", "expected"), [("c1", False), ("c2", True), ("c3", False), ("unrecorded", True)])
+def test_codexs_transcript_says_whether_a_command_failed(notes, project, tmp_path, call, expected):
+    output = f'{GBK_ERROR}\n{{"exit_code":0}}'
+    items = [
+        {"type": "CommandExecution", "id": name, "aggregated_output": output, "exit_code": code}
+        for name, code in (("c1", 0), ("c2", 1), ("c3", 0))
+    ]
+    rows = [{"type": "event_msg", "payload": {"type": "item_completed", "item": item}} for item in items]
+    (transcript := tmp_path / "rollout").write_text("\n".join(json.dumps(row, separators=",:") for row in rows))
+    fields = {"tool_input": {"command": "./report"}, "tool_response": output, "transcript_path": str(transcript)}
+    text = fire(project, "codex", "PostToolUse", tool_name="Bash", tool_use_id=call, **fields)
     assert ("utf-8-sig" in text) == expected
 
 

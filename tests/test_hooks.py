@@ -59,7 +59,9 @@ TRANSCRIPTS = {
 
 def fire(project, host, name, session="one", **fields):
     event = {"hook_event_name": name, "session_id": session, "cwd": str(project.root), **fields}
-    return json.loads(project.run("hook", host, stdin=event).stdout)
+    output = json.loads(project.run("hook", host, stdin=event).stdout)
+    assert output.pop("suppressOutput", False) == (host == "codebuddy")
+    return output
 
 
 def context(output):

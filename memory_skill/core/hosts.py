@@ -18,9 +18,9 @@ _EVENTS = (
     ("Stop", TURN_END),
     ("PreCompact", FLUSH),
     ("SessionEnd", FLUSH),
-    ("PreToolUse", BEFORE_CALL),
-    ("SubagentStart", SUB_AGENT),
 )
+_EARLY_EVENTS = (("PreToolUse", BEFORE_CALL), ("SubagentStart", SUB_AGENT))
+"""CodeBuddy fires these too, but drops what a hook adds."""
 
 Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, and `@` the host's own."""
@@ -56,9 +56,12 @@ class Host(Frozen):
     mcp_key: str = "mcpServers"
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
-    events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PostToolUse", AFTER_CALL))
-    tools: str = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
-    """Matches those that run commands and edit files."""
+    events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PostToolUse", WITH_RESULT))
+    shells: tuple[str, ...] = ("Bash", "PowerShell")
+    editors: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    """Its tools that run commands, and those that edit files."""
+    injects_output: bool = False
+    """Unless told not to, it gives the model all that a hook prints, even `{}`."""
     longest_context: int = 1_000_000
     """Past this many characters it cuts a hook's text, or moves it to a file."""
     client: Client | None = None
@@ -171,6 +174,7 @@ CODEBUDDY = Host(
     hooks=(".codebuddy/settings.json", "@/settings.json"),
     skills=(".codebuddy/skills", "@/skills"),
     mcp=("@/.mcp.json", "@/.mcp.json"),
+    injects_output=True,
     client=_CODEBUDDY_CLIENT,
     instructions="CODEBUDDY.md",
     transcripts=("projects/*/*.jsonl",),
@@ -185,7 +189,7 @@ CLAUDE_CODE = Host(
     hooks=(".claude/settings.local.json", "@/settings.json"),
     skills=(".claude/skills", "@/skills"),
     mcp=(".mcp.json", "~/.claude.json"),
-    events=(*_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
+    events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
     longest_context=9500,
     client=_CLAUDE_CLIENT,
     instructions="CLAUDE.md",
@@ -209,7 +213,9 @@ CODEX = Host(
     skills=(".agents/skills", "~/.agents/skills"),
     mcp=(".codex/config.toml", "@/config.toml"),
     mcp_key="mcp_servers",
-    tools="Bash|apply_patch",
+    events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUse", AFTER_CALL)),
+    shells=("Bash",),
+    editors=("apply_patch",),
     longest_context=3200,  # about 2,500 tokens of Chinese
     client=_CODEX_CLIENT,
     instructions="AGENTS.md",
@@ -231,7 +237,8 @@ GEMINI = Host(
         ("SessionEnd", FLUSH),
         ("AfterTool", WITH_RESULT),
     ),
-    tools="run_shell_command|replace|write_file",
+    shells=("run_shell_command",),
+    editors=("replace", "write_file"),
     client=_GEMINI_CLIENT,
     instructions="GEMINI.md",
     transcripts=("tmp/*/chats/session-*.json*",),
@@ -245,6 +252,8 @@ OPENCLAW = Host(
     "Restart the gateway: `openclaw gateway restart`.",
     home_variable="OPENCLAW_STATE_DIR",
     uses_plugin=True,
+    shells=("exec",),
+    editors=("edit", "write", "apply_patch"),
     instructions="AGENTS.md",
     folder=".",
     rank=4,
@@ -253,8 +262,13 @@ OPENCLAW = Host(
 )
 
 HOSTS = {host.name: host for host in (WORKBUDDY, CODEBUDDY, CLAUDE_CODE, CODEX, GEMINI, OPENCLAW)}
-MOMENTS = dict(event for host in HOSTS.values() for event in host.events)
+_MOMENTS = dict(event for host in HOSTS.values() for event in host.events)
 INSTRUCTION_FILES = tuple(sorted({host.instructions for host in HOSTS.values() if host.instructions}))
+
+
+def moment_of(host: Host | None, event: str) -> str | None:
+    """One name may be a different moment in another host."""
+    return dict(host.events if host else ()).get(event) or _MOMENTS.get(event)
 
 
 def host_home(host: Host) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import Conflict, InvalidInput
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, HOSTS, MOMENTS, PROMPT, START, SUB_AGENT, TURN_END
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, HOSTS, PROMPT, START, SUB_AGENT, TURN_END, moment_of
 from ..core.injection import strip_injected
 from ..core.results import Json
 from ..memory import Memory
@@ -42,14 +42,15 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     return memory.recall_for_prompt(prompt, job["conversation"], similarities=similarities).text
 
 
-def _on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
+def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
     settings, blocks = memory.settings(), []
     room = min(settings.recall_budget, HOSTS[job["host"]].longest_context)
     if settings.auto_recall and moment != BEFORE_CALL and (error := error_in(event)):
         blocks.append(memory.recall_for_error(error, job["conversation"], room).text)
     if settings.auto_recall and moment != AFTER_CALL and (left := room - len("".join(blocks))) >= 200:
         blocks.append(memory.recall_for_call(*call_in(event), job["conversation"], left).text)
-        memory.expect_calls(job["root"])
+        if "root" in job:  # a hook, which is a new process for each call
+            memory.expect_calls(job["root"])
     return "\n".join(filter(None, blocks))
 
 
@@ -59,7 +60,7 @@ def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
     if moment == SUB_AGENT:
         budget = min(memory.settings().budget, HOSTS[job["host"]].longest_context)
         return memory.standing_rules(budget, job["conversation"]).text
-    return _on_prompt(memory, event, job) if moment == PROMPT else _on_tool(memory, moment, event, job)
+    return _on_prompt(memory, event, job) if moment == PROMPT else on_tool(memory, moment, event, job)
 
 
 def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
@@ -68,7 +69,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
     if not isinstance(event, dict):
         raise InvalidInput("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`.")
     name = text_in(event, "hook_event_name")
-    moment = MOMENTS.get(name)
+    moment = moment_of(HOSTS[host], name)
     if off_record.switched_off(text_in(event, "session_id")):
         return {}
     status.note_fired(host)

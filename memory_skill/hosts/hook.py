@@ -8,7 +8,7 @@ from _thread import allocate_lock, start_new_thread
 from contextlib import suppress
 
 from ..core import limits
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, MOMENTS, WITH_RESULT
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, HOSTS, WITH_RESULT, Host, moment_of
 from .tool_events import call_in, error_in, text_in
 
 TYPE_CHECKING = False
@@ -25,9 +25,9 @@ def _read_event() -> object:
         return None
 
 
-def _is_uneventful(event: "Json", folder: str) -> bool:
+def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
     """A tool call that did not fail, and that no entry is about."""
-    moment = MOMENTS.get(text_in(event, "hook_event_name"))
+    moment = moment_of(host, text_in(event, "hook_event_name"))
     if moment not in (BEFORE_CALL, AFTER_CALL, WITH_RESULT) or (moment != BEFORE_CALL and error_in(event)):
         return False
     if moment == AFTER_CALL or not any(call := call_in(event)):
@@ -37,13 +37,13 @@ def _is_uneventful(event: "Json", folder: str) -> bool:
     return has_nothing_for(folder, *call)
 
 
-def _respond(argv: list[str], job: "Json") -> "Json":
+def _respond(host: Host | None, argv: list[str], job: "Json") -> "Json":
     options = {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
     if "--home" in options:
         os.environ["MEMORY_SKILL_HOME"] = options["--home"]
     event = _read_event()
     folder = options.get("--root") or text_in(event, "cwd") or os.getcwd()
-    if isinstance(event, dict) and _is_uneventful(event, folder):
+    if isinstance(event, dict) and _is_uneventful(host, event, folder):
         return {}
     from .events import respond
 
@@ -51,13 +51,14 @@ def _respond(argv: list[str], job: "Json") -> "Json":
 
 
 def run_hook(argv: list[str]) -> int:
+    host = next((HOSTS[word] for word in argv if word in HOSTS), None)
     job: Json = {}
     outputs: list[Json] = []
     (working := allocate_lock()).acquire()
 
     def work() -> None:
         try:
-            outputs.append(_respond(argv, job))
+            outputs.append(_respond(host, argv, job))
         except Exception as error:
             from .events import failed
 
@@ -71,6 +72,7 @@ def run_hook(argv: list[str]) -> int:
         from .events import give_up
 
         outputs.insert(0, give_up(job))
+    output = outputs[0] | ({"suppressOutput": True} if host and host.injects_output else {})
     with suppress(OSError):  # the host has stopped listening
-        print(json.dumps(outputs[0], ensure_ascii=False), flush=True)
+        print(json.dumps(output, ensure_ascii=False), flush=True)
     return 0

@@ -42,27 +42,41 @@ def hook_command(host: str) -> str:
     return shlex.join(words)
 
 
-def _remove_hooks(settings: Any, marker: str) -> None:
+def _remove_hooks(settings: Any, marker: str, sparing: object = None) -> None:
     for event, groups in list(settings.get("hooks", {}).items()):
         for group in list(groups) if isinstance(groups, list) else ():
-            kept = [hook for hook in group.get("hooks", ()) if marker not in str(hook.get("command"))]
-            if len(kept) < len(group.get("hooks", ())):
+            hooks = group.get("hooks", ())
+            kept = [hook for hook in hooks if marker not in str(hook.get("command")) or hook == sparing]
+            if len(kept) < len(hooks):
                 group["hooks"] = kept
                 if not kept:
                     groups.remove(group)
                     prune(settings, "hooks", event)
 
 
+def _hook(host: Host) -> dict[str, object]:
+    return {"type": "command", "command": hook_command(host.name), "timeout": _HOOK_SECONDS * host.ticks_per_second}
+
+
+def missing_events(settings: Any, host: Host) -> dict[str, str]:
+    hook, groups = _hook(host), settings.get("hooks", {})
+    return {
+        event: moment
+        for event, moment in host.events
+        if not any(hook in group.get("hooks", ()) for group in groups.get(event, ()))
+    }
+
+
 def _add_hooks(settings: Any, host: Host) -> None:
-    hook = {"type": "command", "command": hook_command(host.name), "timeout": _HOOK_SECONDS * host.ticks_per_second}
-    events, groups = dict(host.events), settings.get("hooks", {})
-    if all(any(hook in group.get("hooks", ()) for group in groups.get(event, ())) for event in events):
+    if not (missing := missing_events(settings, host)):
         return
     # WorkBuddy and CodeBuddy read one file, and two sets of hooks would say everything twice.
-    _remove_hooks(settings, _OURS)
-    for event, moment in events.items():
-        matcher = {"matcher": host.tools} if moment in (BEFORE_CALL, AFTER_CALL, WITH_RESULT) else {}
-        section(settings, "hooks").setdefault(event, []).append({**matcher, "hooks": [hook]})
+    _remove_hooks(settings, _OURS, sparing=_hook(host))
+    both = host.shells + host.editors
+    for event, moment in missing.items():
+        tools = {BEFORE_CALL: both, WITH_RESULT: both, AFTER_CALL: host.shells}.get(moment)
+        matcher = {"matcher": "|".join(tools)} if tools else {}
+        section(settings, "hooks").setdefault(event, []).append({**matcher, "hooks": [_hook(host)]})
 
 
 def _add_server(settings: Any, key: str, host: str, root: Path | None) -> None:

@@ -2,10 +2,11 @@
 
 import re
 
-_EDITS = ("edit", "write", "replace", "patch")
-_SHELLS = ("bash", "shell", "command", "exec")
-_PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
-_EXIT_CODE = r"(?im)^(?:exit code:?|process exited with code|command exited with code) -?[1-9]"
+from ..core.hosts import HOSTS
+
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
+_GEMINI_FAILURE = r"Output: ((?s:.*))\nExit Code: -?[1-9]\d*(?:\n.*){0,4}\Z"
+_TAIL_BYTES = 1 << 21
 
 
 def text_in(fields: object, *keys: str) -> str:
@@ -15,25 +16,35 @@ def text_in(fields: object, *keys: str) -> str:
 
 def call_in(event: dict[str, object]) -> tuple[list[str], str]:
     """Neither files nor a command for any other tool."""
-    tool, given = text_in(event, "tool_name").lower(), event.get("tool_input")
-    command = given.get("command") if isinstance(given, dict) else given
-    if isinstance(command, list):  # a program and its arguments, or a shell and its script
-        command = command[-1] if command[1:2] in (["-c"], ["-lc"]) else " ".join(map(str, command))
-    command = command if isinstance(command, str) else text_in(given, "cmd", "input", "patch")
-    if any(word in tool for word in _EDITS) or "*** Begin Patch" in command:
-        path = text_in(given, "file_path", "filePath", "notebook_path", "path")
-        return [path] if path else re.findall(_PATCHED, command), ""
-    return [], command if any(word in tool for word in _SHELLS) else ""
+    tool, given = text_in(event, "tool_name"), event.get("tool_input")
+    if any(tool in host.editors for host in HOSTS.values()):
+        path = text_in(given, "file_path", "notebook_path", "path")
+        return [path] if path else re.findall(_PATCHED, text_in(given, "command", "input")), ""
+    return [], text_in(given, "command") if any(tool in host.shells for host in HOSTS.values()) else ""
+
+
+def _went_well(transcript: str, call: str) -> bool:
+    """Codex gives a hook only the output, but has just written the exit code to its transcript."""
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
+            _, found, rest = file.read().rpartition(f'"id":"{call}"'.encode())
+    except (OSError, ValueError):
+        return False
+    return bool(found) and b'"exit_code":0' in rest.partition(b"\n")[0]
 
 
 def error_in(event: dict[str, object]) -> str:
     """Empty if the call went well, or the user stopped it."""
     response = event.get("tool_response")
-    if event.get("is_interrupt") or text_in(event, "error"):
+    if isinstance(response, str):  # Codex
+        transcript, call = text_in(event, "transcript_path"), text_in(event, "tool_use_id")
+        return "" if not call_in(event)[1] or _went_well(transcript, call) else response
+    if not isinstance(response, dict):  # Claude Code, and our OpenClaw plugin
         return "" if event.get("is_interrupt") else text_in(event, "error")
-    fields = response if isinstance(response, dict) else {"output": response}
-    parts = [text_in(fields, "llmContent", "output", "content", "stdout"), text_in(fields, "stderr")]
-    error = text_in(fields, "error") or text_in(fields.get("error"), "message")
-    text = "\n".join(filter(None, [*parts, error]))
-    has_failed = error or fields.get("is_error") or fields.get("exit_code") or fields.get("exitCode")
-    return text if has_failed or (text and re.search(_EXIT_CODE, text)) else ""
+    if output := text_in(response, "llmContent"):  # Gemini CLI
+        failure = re.search(_GEMINI_FAILURE, output) if "\nExit Code: " in output and call_in(event)[1] else None
+        return failure[1] if failure else text_in(response.get("error"), "message")
+    error = "" if response.get("interrupted") else text_in(response, "error")  # CodeBuddy
+    # It gives standard error, or if that is empty a report that starts with the command.
+    return error.partition("\nStdout: ")[2].rpartition("\nStderr: ")[0] or error

@@ -4,8 +4,11 @@ MEMORY_SKILL_TEST_CLIENTS names a folder of fresh `codex`, `codebuddy`, `gemini`
 It runs only where loopback is the only network; see docs/hosts.md.
 """
 
+import html
+import itertools
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -87,6 +90,7 @@ class Host:
 
 class Codex(Host):
     name = "codex"
+    model = "gpt-5.5"  # an unknown one is not given apply_patch
 
     def set_up(self, model="mock"):
         config = f"""
@@ -115,6 +119,22 @@ class Codex(Host):
 
     def say(self, text, session=""):
         self.run("exec", "--dangerously-bypass-hook-trust", *(["resume", session] if session else []), text)
+
+    def work(self, text):
+        model = ["--model", self.model] if self.model else []
+        self.run("exec", "--dangerously-bypass-hook-trust", "--sandbox=workspace-write", *model, text)
+
+    def shell(self, command):
+        return Call("exec_command", {"cmd": command})
+
+    def create(self, name):
+        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+old\n*** End Patch\n")
+
+    def edit(self, name):
+        return Call("apply_patch", f"*** Begin Patch\n*** Update File: {name}\n@@\n-old\n+new\n*** End Patch\n")
+
+    def delegate(self, task):
+        return Call("spawn_agent", {"message": task}, "multi_agent_v1")
 
     def shell_and_compact(self, session):
         """`exec` has neither, but the server behind the interactive client has both."""
@@ -154,6 +174,20 @@ class CodeBuddy(Host):
     def say(self, text, session=""):
         self.run("-y", "-p", *(["--resume", session] if session else []), text)
 
+    work = say
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+    def create(self, name):
+        return Call("Write", {"file_path": str(self.project.root / name), "content": "old\n"})
+
+    def edit(self, name):
+        return Call("Edit", {"file_path": str(self.project.root / name), "old_string": "old", "new_string": "new"})
+
+    def delegate(self, task):
+        return Call("Agent", {"description": "A task", "prompt": task, "subagent_type": "general-purpose"})
+
     def go_on(self, session):
         typed = ["/tidy the shed", "Read @notes.txt\nand wait", DELEGATE]
         for text in [*typed, "/compact"]:
@@ -181,6 +215,18 @@ class Gemini(Host):
 
     def say(self, text, session=""):
         self.run(*(["--resume", session] if session else []), "-p", text)
+
+    def work(self, text):
+        self.run("--approval-mode", "yolo", "-p", text)
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
+    def create(self, name):
+        return Call("write_file", {"file_path": name, "content": "old\n"})
+
+    def edit(self, name):
+        return Call("replace", {"file_path": name, "old_string": "old", "new_string": "new", "instruction": "Renew"})
 
     def go_on(self, session):
         for text in (typed := ["/tidy the shed", "Read @notes.txt"]):
@@ -277,3 +323,97 @@ def test_a_conversation_with_memory_off_is_marked_under_its_transcripts_id(host,
     host.say(RULE)
     assert is_marked(read_conversation(*transcripts_of(host.name, project.root))[0])
     assert not any(map(is_gate, scripted.requests))
+
+
+TASK, SUB_TASK = "Carry on with the chores", "Sweep the yard"
+RULES = """## Conventions
+- Never run `touch` here, since the watcher rebuilds
+- Never edit `*.snap` files by hand
+"""
+PITFALL = """## The export crashed
+- Symptom: `UnicodeEncodeError: 'gbk' codec can't encode character`
+- Cause: the file was opened in the system's encoding
+- Fix: open it as utf-8-sig
+"""
+ERROR = "UnicodeEncodeError: 'gbk' codec can't encode character '\\u2713' in position 7: illegal multibyte sequence\n"
+SIGNS = ("the watcher rebuilds", "files by hand", "the system's encoding", "utf-8-sig")
+
+
+@pytest.fixture
+def notes(project):
+    project.write("MEMORY.md", RULES)
+    project.write("2026-06-01.md", PITFALL)
+    project.write("/error.txt", ERROR)
+    project.run("config", "auto_capture", "false")
+    project.run("index")
+
+
+def play(host, model, calls, sub_calls=()):
+    """The texts of the main agent's requests, and of a sub-agent's. Each makes its calls in turn."""
+    main, sub = [], []
+
+    def answer(request):
+        texts, planned = (main, calls) if TASK in text_in(request) else (sub, sub_calls)
+        texts.append(html.unescape(text_in(request)))
+        if len(texts) <= len(planned):
+            return planned[len(texts) - 1]
+        if texts is main and sub_calls:  # Codex does not wait for it
+            eventually(lambda: len(sub) > len(sub_calls), seconds=60)
+        return "Noted."
+
+    model.script = answer
+    host.work(TASK)
+    return main, sub
+
+
+def added(texts, signs=SIGNS):
+    """What each request has more of than the one before. The first may have it all, in the brief."""
+    return [[sign for sign in signs if new.count(sign) > old.count(sign)] for old, new in itertools.pairwise(texts)]
+
+
+def test_a_call_gets_its_rule_and_a_failure_its_fix_and_the_rest_nothing(host, scripted, project, notes):
+    steps = [
+        (host.shell("mkdir plain"), []),
+        (host.create("plain.txt"), []),
+        (host.shell("touch made"), ["the watcher rebuilds"]),
+        (host.shell("touch again"), []),
+        (host.create("cart.snap"), ["files by hand"]),
+        (host.edit("cart.snap"), []),
+        (host.shell("cat error.txt >&2"), []),
+        (host.shell("echo no luck; exit 2"), []),
+        (host.shell("cat error.txt >&2; exit 1"), ["the system's encoding", "utf-8-sig"]),
+    ]
+    texts, _ = play(host, scripted, [call for call, _ in steps])
+    assert added(texts) == [signs for _, signs in steps]
+    assert [bool(ours) for ours in added(texts, ["<memory-skill>"])] == [bool(signs) for _, signs in steps]
+    assert not re.search(r"(?m)(^|>)\{\}(<|$)|hookSpecificOutput|suppressOutput", texts[-1])
+    assert {"plain", "plain.txt", "made", "again"} <= set(os.listdir(project.root))
+    assert (project.root / "cart.snap").read_text() == "new\n"
+
+
+def test_an_edit_gets_its_rule_and_an_error_on_standard_output_its_fix(host, scripted, project, notes):
+    snapshot = project.write("/cart.snap", "old\n")
+    read = [Call("Read", {"file_path": str(snapshot)})] * (host.name == "codebuddy")  # or it refuses the edit
+    texts, _ = play(host, scripted, [*read, host.edit("cart.snap"), host.shell("cat error.txt; exit 1")])
+    assert added(texts)[-2:] == [["files by hand"], ["the system's encoding", "utf-8-sig"]]
+    assert snapshot.read_text() == "new\n"
+
+
+@pytest.mark.parametrize("host", [Codex, CodeBuddy], indirect=True)
+def test_a_sub_agent_gets_the_rules_and_its_own_reminders(host, scripted, notes):
+    calls = [host.shell("touch made"), host.delegate(SUB_TASK)]
+    _, texts = play(host, scripted, calls, [host.shell("touch again"), host.shell("cat error.txt")])
+    assert SUB_TASK in texts[0]
+    rules = ["the watcher rebuilds", "files by hand"] if host.name == "codex" else []  # CodeBuddy drops them
+    assert added(["", *texts]) == [rules, ["the watcher rebuilds"], []]
+
+
+@pytest.mark.parametrize("host", [Codex], indirect=True)
+def test_calls_from_a_script_of_codexs_own_model_are_seen_too(host, scripted, notes):
+    host.model = ""
+    host.set_up("")
+    host.project.run("install", "codex", "--global")
+    commands = ["touch made", "cat error.txt", "cat error.txt; exit 1"]
+    calls = [Call("exec", f"text(await tools.exec_command({json.dumps({'cmd': line})}))") for line in commands]
+    texts, _ = play(host, scripted, calls)
+    assert added(texts) == [["the watcher rebuilds"], [], ["the system's encoding", "utf-8-sig"]]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 class Call(NamedTuple):
     tool: str
-    arguments: dict
+    arguments: dict | str
+    """Codex's `apply_patch` takes plain text."""
     namespace: str | None = None
 
 
@@ -39,7 +40,9 @@ class HostModel(ThreadingHTTPServer):
 
 
 def _responses(reply, name):
-    if isinstance(reply, Call):
+    if isinstance(reply, Call) and isinstance(reply.arguments, str):
+        item = {"type": "custom_tool_call", "call_id": name, "name": reply.tool, "input": reply.arguments}
+    elif isinstance(reply, Call):
         item = {"type": "function_call", "call_id": name, "name": reply.tool, "namespace": reply.namespace}
         item["arguments"] = json.dumps(reply.arguments)
     else:
