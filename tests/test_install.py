@@ -11,6 +11,7 @@ import pytest
 import skills_ref
 
 from memory_skill.core.hosts import HOSTS
+from memory_skill.hosts.openclaw_plugin import plugin_folder
 from memory_skill.storage.paths import template
 from support.project import files_in
 
@@ -47,6 +48,28 @@ def test_other_settings_are_kept_even_when_edited_in_between(project):
     path.write_text(json.dumps(settings | {"theme": "dark"}))
     project.run("uninstall", "claude-code")
     assert json.loads(path.read_text()) == THEIRS | {"theme": "dark"}
+
+
+@pytest.mark.parametrize("host", ["workbuddy", "codebuddy", "claude-code", "codex", "gemini"])
+def test_an_install_without_the_tool_events_is_told_of_them_and_gains_them(project, host):
+    project.run("install", host)
+    path = project.root / HOSTS[host].hooks[0]
+    settings, newer = json.loads(path.read_text()), [event for event, _ in HOSTS[host].events[5:]]
+    ours, theirs = settings["hooks"], THEIRS["hooks"]["Stop"]
+    older = {event: ([] if event in newer else groups) + theirs for event, groups in ours.items()}
+    path.write_text(json.dumps(settings | {"hooks": older}))
+    assert f"more events to offer: {', '.join(newer)}" in project.run("doctor").stdout
+    project.run("install", host)
+    assert json.loads(path.read_text())["hooks"] == older | {event: theirs + ours[event] for event in newer}
+    assert "more events" not in project.run("doctor").stdout
+    project.run("uninstall", host)
+    assert json.loads(path.read_text()) == {"hooks": dict.fromkeys(ours, theirs)}
+
+
+def test_doctor_tells_of_an_older_plugin(project):
+    project.run("install", "openclaw", "--global")
+    (plugin_folder() / "index.js").write_text("// older")
+    assert "a newer plugin" in project.run("doctor").stdout
 
 
 def test_toml_keeps_its_comments_and_gemini_counts_in_milliseconds(project):

@@ -4,12 +4,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..core.errors import MemorySkillError
-from ..core.hosts import HOSTS, Host
+from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host
 from ..core.results import Finding, Result
 from ..language.prose import shorten
 from ..memory import Memory
 from ..storage.errorlog import errors_since, log_path
 from . import status
+from .hook_setup import missing_events
 from .installer import steps_for
 from .settings_files import edited
 
@@ -21,17 +22,24 @@ class Diagnosis(Result):
 
 def _hooks(host: Host, root: Path | None) -> Finding | None:
     """None if we are not installed there, which is when removing us from its settings would change nothing."""
-    path, (add, remove) = next((path, edits) for path, edits in steps_for(host, root) if not isinstance(edits, bytes))
+    steps = steps_for(host, root)
+    path, (_, remove) = next((path, edits) for path, edits in steps if not isinstance(edits, bytes))
     command = f"`memory-skill install {host.name}{'' if root else ' --global'}`"
     data = path.read_bytes() if path.is_file() else b""
+    missing: dict[str, str] = {}
     try:
         if b"memory" not in data or edited(path, data, remove) == data:
             return None
-        current = host.uses_plugin or edited(path, data, add) == data
+        if not host.uses_plugin:
+            edited(path, data, lambda settings: missing.update(missing_events(settings, host)))
     except MemorySkillError as error:
         return Finding(name="hooks", status="fail", detail=str(error), fix=f"Fix the file, then run {command}.")
-    if not current:
+    if {START, PROMPT, TURN_END, FLUSH} & {*missing.values()}:
         state, detail, fix = "fail", "incomplete, or for another Python", command
+    elif missing:
+        state, detail, fix = "note", f"`install` has more events to offer: {', '.join(missing)}", command
+    elif any(file.suffix == ".js" and (not file.is_file() or file.read_bytes() != code) for file, code in steps):
+        state, detail, fix = "note", "`install` has a newer plugin to offer", command
     elif (fired := status.fired_file(host.name)).exists():
         state, detail, fix = "ok", f"last fired {datetime.fromtimestamp(fired.stat().st_mtime):%Y-%m-%d %H:%M}", ""
     else:
