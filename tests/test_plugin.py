@@ -18,6 +18,11 @@ pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js"
 
 RULE = "From now on, always run ruff before a commit"
 GROUP = "agent:main:telegram:group:7"
+SPAWNED_BY = {
+    "agent:main:subagent:own": "agent:main:main",
+    "agent:main:subagent:nested": "agent:main:subagent:own",
+    "agent:main:subagent:groups": GROUP,
+}
 
 
 def step(kind, name="", event=None, **context):
@@ -38,7 +43,7 @@ def play(project):
     project.run("config", "auto_compact", "off")
 
     def run(*steps, reply="", workspace=project.root, **options):
-        script = {"plugin": str(plugin_folder()), "workspace": str(workspace), "reply": reply}
+        script = {"plugin": str(plugin_folder()), "workspace": str(workspace), "reply": reply, "spawnedBy": SPAWNED_BY}
         done = subprocess.run(
             ["node", REPOSITORY / "tests/support/fake_openclaw.mjs"],
             input=json.dumps(script | {"options": options, "steps": steps}).encode(),
@@ -98,6 +103,34 @@ def test_a_group_chat_is_a_shared_audience_and_an_untrusted_origin(play, memory)
     seen = play(prompt("the merger?", sessionKey=GROUP), recall, turn(RULE, sessionKey=GROUP))
     assert "hide" not in str(seen["results"])
     assert memory.recall("ruff")[0].origin == "group"
+
+
+def result(tool, args, output="", code=0, **context):
+    given = {"content": [{"type": "text", "text": output}], "details": {"exitCode": code}}
+    return step("event", "result", {"toolName": tool, "args": args, "result": given}, **context)
+
+
+def test_a_tools_result_gets_the_rule_or_the_fix_after_its_own_text(play, memory):
+    memory.store("Never edit `*.snap` files by hand")
+    memory.store("`EMFILE: too many open files` in a watcher: raise the inotify limit", "lesson")
+    watch = ("exec", {"command": "./watch"}, "Error: EMFILE: too many open files, watch '/a/b'")
+    edit = result("edit", {"path": "cart.snap"}, "Done")
+    steps = [prompt("hi", trigger="heartbeat"), edit, prompt("hi"), edit, edit, result(*watch), result(*watch, 1)]
+    _, automatic, _, rule, again, went_well, fix = play(*steps)["results"]
+    assert [automatic, again, went_well] == [None] * 3
+    own, ours = rule["result"]["content"]
+    assert (own["text"], "by hand" in ours["text"], "inotify" in str(fix)) == ("Done", True, True)
+
+
+@pytest.mark.parametrize(("name", "is_owners"), [("own", True), ("nested", True), ("groups", False), ("lost", False)])
+def test_a_sub_agent_has_the_audience_of_the_chat_that_it_works_for(play, memory, name, is_owners):
+    memory.store("Never edit `merger.md` by hand")
+    memory.store("Always sign commits", visibility="shareable")
+    key = {"sessionKey": f"agent:main:subagent:{name}"}
+    recall = step("tool", "memory_skill_recall", {"query": "merger"}, **key)
+    results = play(prompt("A task", **key), result("write", {"path": "merger.md"}, **key), recall)["results"]
+    assert "Always sign commits" in results[0]["appendSystemContext"]
+    assert ["by hand" in str(each) for each in results] == [is_owners] * 3
 
 
 @pytest.mark.parametrize("flush", [("before_compaction", {}), ("before_reset", {"messages": said(RULE, "Noted.")})])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.entry import digest
 from ..core.errors import InvalidInput
-from ..core.hosts import OPENCLAW
+from ..core.hosts import OPENCLAW, WITH_RESULT
 from ..core.results import Json, plain
 from ..core.transcripts import message_in
 from ..core.turns import read_turns
@@ -19,6 +19,7 @@ from ..storage.paths import state_folder
 from ..storage.registry import known_roots
 from ..toolset import HOST_TOOLS, TOOLS
 from . import status
+from .events import on_tool
 from .openclaw_sessions import conversation_of, session_key
 from .worker import start_worker
 
@@ -28,7 +29,9 @@ _SLOW_TOOLS = ("capture", "hand_over", "compact", "promote", "reflect")
 
 
 def _is_shared(context: Json) -> bool:
-    return any(marker in str(context.get("sessionKey")) for marker in (":group:", ":channel:"))
+    """A sub-agent has the audience of the chat that it works for. If that is not known, it may be a group."""
+    key = str(context.get("requesterKey") or context.get("sessionKey"))
+    return any(marker in key for marker in (":group:", ":channel:", ":subagent:"))
 
 
 def _is_from_a_person(context: Json) -> bool:
@@ -50,6 +53,8 @@ class Plugin:
         """Each session key's last conversation and its messages, since `before_compaction` brings none."""
         self._not_from_people: set[str] = set()
         self._compactions: dict[str, str] = {}
+        self._turns: dict[str, tuple[Json, str]] = {}
+        """Each session key's context and conversation, since a tool's result names no workspace or trigger."""
 
     def _root(self, context: Json) -> Path:
         if name := self._options.get("projectId"):
@@ -102,11 +107,18 @@ class Plugin:
 
     def prompt(self, context: Json, event: Json) -> Json:
         status.note_fired(_HOST)
-        if not _is_from_a_person(context) or off_record.switched_off(conversation := conversation_of(context)):
+        self._turns.pop(key := session_key(context), None)
+        is_sub_agent = ":subagent:" in key and not self._standalone
+        is_wanted = is_sub_agent or _is_from_a_person(context)
+        if not is_wanted or off_record.switched_off(conversation := conversation_of(context)):
             return {}
         # After a compaction the model has lost what it was given, so for recall this is a new conversation.
         options, conversation = self._options, conversation + self._compactions.get(conversation, "")
+        self._turns[key] = (context, conversation)
         identity, recent = options.get("autoAwaken", True), options.get("autoOrient", True)
+        if is_sub_agent:
+            rules = self._memory(context).standing_rules(conversation=conversation).text if recent else ""
+            return {"appendSystemContext": rules} if rules else {}
         prompt = str(event.get("currentUserMessage") or event.get("prompt") or "")
         tuning = {"top_k": options.get("topK"), "threshold": options.get("threshold")}
         recalled: Json = {}
@@ -125,6 +137,14 @@ class Plugin:
                 recalled = memory.recall_for_prompt(prompt, conversation, **tuning, similarities=close)
         texts = {"appendSystemContext": standing.get("text"), "prependContext": recalled.get("text")}
         return {key: text for key, text in texts.items() if text}
+
+    def tool_result(self, context: Json, event: Json) -> Json:
+        context, conversation = self._turns.get(session_key(context), ({}, ""))
+        if not conversation or self._standalone or not self._options.get("autoRecall", True):
+            return {}
+        return {
+            "text": on_tool(self._memory(context), WITH_RESULT, event, {"host": _HOST, "conversation": conversation})
+        }
 
     @staticmethod
     def _similarities(memory: Memory, prompt: str) -> dict[str, float]:

@@ -56,12 +56,17 @@ def _generated() -> dict[str, object]:
             "description": description,
             "activation": {"onStartup": True},
             "skills": ["./skills"],
-            "contracts": {"tools": [tool["name"] for tool in tools]},
+            "contracts": {"tools": [tool["name"] for tool in tools], "agentToolResultMiddleware": ["openclaw"]},
             "cliCommands": [{"name": NAME, "description": description, "hasSubcommands": True}],
             "configSchema": {"type": "object", "additionalProperties": False, "properties": OPTIONS},
             "uiHints": {"apiKey": {"sensitive": True}},
         },
-        "runtime.json": {"command": [*PYTHON, "memory_skill.hosts.bridge"], "env": home_variables(), "tools": tools},
+        "runtime.json": {
+            "command": [*PYTHON, "memory_skill.hosts.bridge"],
+            "env": home_variables(),
+            "tools": tools,
+            "watched": OPENCLAW.shells + OPENCLAW.editors,
+        },
     }
 
 

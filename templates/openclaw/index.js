@@ -13,6 +13,18 @@ function contextOf({ agentId, sessionKey, sessionId, workspaceDir, trigger, inpu
   return { agentId, sessionKey, sessionId, workspaceDir, trigger, inputProvenance };
 }
 
+/** The chat that a sub-agent works for, which its own key does not show. */
+function requesterOf(api, sessionKey) {
+  try {
+    for (let depth = 0; depth < 10 && sessionKey?.includes(":subagent:"); depth++) {
+      sessionKey = api.runtime.agent.session.getSessionEntry({ sessionKey }).spawnedBy;
+    }
+    return sessionKey;
+  } catch {
+    return undefined;
+  }
+}
+
 function register(api) {
   const options = api.pluginConfig ?? {};
   const key = JSON.stringify(options);
@@ -20,12 +32,16 @@ function register(api) {
   const child = children.get(key);
   const workspaceDir = api.config?.agents?.defaults?.workspace;
   const call = (method, ctx, event, seconds) => {
-    const context = contextOf(ctx);
+    const context = { ...contextOf(ctx), requesterKey: requesterOf(api, ctx?.sessionKey) };
     return child.call(method, { ...context, workspaceDir: context.workspaceDir ?? workspaceDir }, event, seconds);
   };
 
   const complete = async (messages) => (await api.runtime.llm.complete({ messages, purpose: `${ID}.gate` })).text;
   const warned = new Set();
+  const warn = (error) => {
+    if (!warned.has(error.message)) api.logger?.warn(`${ID}: ${error.message}`);
+    warned.add(error.message);
+  };
   const forward = (name, method, seconds) =>
     api.on(name, async ({ prompt, currentUserMessage, messages } = {}, ctx = {}) => {
       if (api.runtime?.llm?.complete) child.complete = complete;
@@ -36,14 +52,26 @@ function register(api) {
         const result = await call(method, ctx, event, seconds);
         return method === "prompt" ? result : undefined;
       } catch (error) {
-        if (!warned.has(error.message)) api.logger?.warn(`${ID}: ${error.message}`);
-        warned.add(error.message);
+        warn(error);
       }
     });
   forward("before_prompt_build", "prompt", 8);
   forward("agent_end", "turn_end", 28);
   forward("before_compaction", "flush", 28);
   forward("before_reset", "flush", 28);
+
+  // If this threw, the host would discard the tool's result.
+  const addToResult = async ({ toolName, args, isError, result }, ctx) => {
+    try {
+      const hasFailed = isError || result.details?.exitCode;
+      const error = hasFailed ? result.content.map((block) => block.text ?? "").join("\n") : "";
+      const { text } = await call("tool_result", ctx, { tool_name: toolName, tool_input: args, error }, 4);
+      if (text) return { result: { ...result, content: [...result.content, { type: "text", text }] } };
+    } catch (error) {
+      warn(error);
+    }
+  };
+  api.registerAgentToolResultMiddleware?.(addToResult, { runtimes: ["openclaw"], matcher: runtime.watched });
 
   for (const { name, tool, description, parameters } of runtime.tools) {
     const forContext = (ctx) => ({

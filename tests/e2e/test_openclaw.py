@@ -15,17 +15,19 @@ pytestmark = pytest.mark.e2e
 RULE, LATE_RULE = "Always run ruff before a commit", "Never deploy on Fridays"
 
 
+def calling(tool, arguments, call="c1"):
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    reply = completion(None, "tool_calls")
+    reply["choices"][0]["message"]["tool_calls"] = [{"index": 0, "id": call, "type": "function", "function": function}]
+    return reply
+
+
 def answer(request):
     text = json.dumps(request["messages"])
     if "You decide what an AI agent keeps" in text:
         return "Usage limit reached" if LATE_RULE in text else memories(*[{"content": RULE}] * (RULE in text))
     if "Use the tool" in text and all(message["role"] != "tool" for message in request["messages"]):
-        function = {"name": "memory_skill_store", "arguments": json.dumps({"content": "The logo is teal"})}
-        reply = completion(None, "tool_calls")
-        reply["choices"][0]["message"]["tool_calls"] = [
-            {"index": 0, "id": "c1", "type": "function", "function": function}
-        ]
-        return reply
+        return calling("memory_skill_store", {"content": "The logo is teal"})
     return "Noted."
 
 
@@ -77,20 +79,57 @@ def test_a_convention_reaches_the_next_conversation_and_a_tool_call_works(opencl
     assert "The logo is teal" in openclaw.run("memory-skill", "search", "logo")
 
 
-def test_a_reset_flushes(openclaw, memory, port, tmp_path):
+@pytest.fixture
+def gateway(openclaw, port, tmp_path):
     with (tmp_path / "gateway.log").open("w") as log:
         command = [openclaw.program, "gateway", "run"]
-        gateway = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True, **openclaw.options)
+        process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True, **openclaw.options)
     try:
         eventually(lambda: is_listening(port) and "ready" in (tmp_path / "gateway.log").read_text(), seconds=400)
-        openclaw.run("agent", "--agent", "main", "--message", LATE_RULE)
-        eventually(lambda: memory.stats().queued)
-        assert contents(memory) == []
-        openclaw.run(
-            "gateway", "call", "sessions.reset", "--timeout", "90000", "--params", '{"key": "agent:main:main"}'
-        )
-        eventually(lambda: memory.list_contexts().total)
-        assert LATE_RULE in contents(memory)
+        yield
     finally:
-        os.killpg(gateway.pid, signal.SIGKILL)
-        gateway.wait()
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_a_reset_flushes(openclaw, gateway, memory):
+    openclaw.run("agent", "--agent", "main", "--message", LATE_RULE)
+    eventually(lambda: memory.stats().queued)
+    assert contents(memory) == []
+    openclaw.run("gateway", "call", "sessions.reset", "--timeout", "90000", "--params", '{"key": "agent:main:main"}')
+    eventually(lambda: memory.list_contexts().total)
+    assert LATE_RULE in contents(memory)
+
+
+def test_results_get_rules_and_fixes_and_a_sub_agent_the_rules(openclaw, gateway, server, project, memory):
+    signs = ["the watcher rebuilds", "files by hand", "are generated", "inotify limit"]
+    memory.store("Never run `touch` here, since the watcher rebuilds")
+    memory.store("Never edit `*.snap` files by hand")
+    memory.store("Never edit `*.lock` files, which are generated")
+    memory.store("`EMFILE: too many open files` in a watcher: raise the inotify limit", "lesson")
+    project.write("/error.txt", "Error: EMFILE: too many open files, watch '/a/b'")
+    steps = [
+        ("exec", {"command": "touch made"}, signs[:1]),
+        ("write", {"path": "cart.snap", "content": "new"}, signs[1:2]),
+        ("apply_patch", {"input": "*** Begin Patch\n*** Add File: a.lock\n+new\n*** End Patch"}, signs[2:3]),
+        ("exec", {"command": "cat error.txt"}, []),
+        ("exec", {"command": "cat error.txt; exit 1"}, signs[3:]),
+        ("sessions_spawn", {"task": "Sweep the yard"}, []),
+    ]
+    results, sub_agents = [], []
+
+    def work(request):
+        if "Do the chores" not in (text := json.dumps(request["messages"])):
+            sub_agents.extend([text] * ("Sweep the yard" in text))
+        elif request.get("tools") and len(results) < len(steps):
+            results[:] = [str(message["content"]) for message in request["messages"] if message["role"] == "tool"]
+            if len(results) < len(steps):
+                return calling(*steps[len(results)][:2], f"c{len(results)}")
+        return "Noted."
+
+    server.replies = [work]
+    project.run("config", "auto_capture", "false")
+    openclaw.run("agent", "--agent", "main", "--message", "Do the chores")
+    assert [[sign for sign in signs if sign in text] for text in results] == [expected for *_, expected in steps]
+    assert {"made", "cart.snap", "a.lock"} <= set(os.listdir(project.root))
+    assert "files by hand" in eventually(lambda: sub_agents, seconds=120)[0]

@@ -3,7 +3,7 @@ import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-const { plugin, options, workspace, reply, steps } = JSON.parse(readFileSync(0, "utf8"));
+const { plugin, options, workspace, reply, spawnedBy, steps } = JSON.parse(readFileSync(0, "utf8"));
 const [handlers, tools, commands] = [{}, {}, {}];
 const seen = { results: [], warnings: [], asked: [] };
 
@@ -18,13 +18,15 @@ const complete = async ({ messages }) => {
   seen.asked.push(messages);
   return { text: reply };
 };
+const getSessionEntry = ({ sessionKey }) => spawnedBy[sessionKey] && { spawnedBy: spawnedBy[sessionKey] };
 
 (await import(pathToFileURL(`${plugin}/index.js`))).default.register({
   pluginConfig: options,
   config: { agents: { defaults: { workspace } } },
-  runtime: reply ? { llm: { complete } } : {},
+  runtime: { agent: { session: { getSessionEntry } }, ...(reply ? { llm: { complete } } : {}) },
   logger: { warn: (message) => seen.warnings.push(message) },
   on: (name, handler) => (handlers[name] = handler),
+  registerAgentToolResultMiddleware: (handler) => (handlers.result = handler),
   registerTool: (factory, { name }) => (tools[name] = factory),
   registerCli: (add) => add({ program: { command } }),
 });
