@@ -16,15 +16,17 @@ from .excerpts import Unit
 # Logistic models, as benchmarks/fit_relevance.py prints them.
 _WEIGHTS: dict[str, dict[str, float]] = {
     "words": {
-        "base": 0.53, "score": 1.66, "in_a_line": 0.71, "covered": -0.19, "explains": 0.16, "unknown": -4.0,
-        "long": -4.25, "entries": -0.53, "category": 1.28, "new": -1.56, "general": -2.76, "past": 1.0, "trouble": 0.68,
-        "question": 0.67,
+        "base": 0.51, "score": 1.46, "in_a_line": 0.7, "covered": 0.22, "explains": 0.16, "unknown": -4.04,
+        "long": -4.15, "entries": -0.52, "category": 1.06, "new": -1.71, "general": -2.79, "past": 1.11,
+        "trouble": 0.74, "question": 0.62,
     },
     "vectors": {
-
+        "base": -2.47, "score": 1.12, "in_a_line": 0.4, "covered": 0.69, "explains": 0.58, "unknown": -2.26,
+        "long": -3.41, "entries": -0.61, "category": 1.06, "new": -1.84, "general": -2.86, "past": 0.92, "trouble": 0.5,
+        "question": 1.0, "cosine": 5.73,
     },
     "error": {
-        "base": -2.46, "in_a_line": 3.13, "covered": 1.07, "explains": 1.14,
+        "base": -2.06, "in_a_line": 3.0, "covered": 0.71, "explains": 1.37,
     },
 }  # fmt: skip
 _JUDGED = 3
