@@ -29,9 +29,9 @@ def constants(language):
     """Each public constant's name and source."""
     text = (PACKAGE / "language" / f"{language.__name__.rpartition('.')[2]}.py").read_text("utf-8")
     nodes = [node for node in ast.parse(text).body if isinstance(node, ast.Assign)]
-    return {
-        node.targets[0].id: ast.get_source_segment(text, node.value) for node in nodes if node.targets[0].id[0] != "_"
-    }
+    lines = text.split("\n")  # ast.get_source_segment would split the file again for each
+    sources = {node.targets[0].id: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in nodes}
+    return {name: source for name, source in sources.items() if name[0] != "_"}
 
 
 @each_language

@@ -21,9 +21,9 @@ _WEIGHTS: dict[str, dict[str, float]] = {
         "trouble": 0.74, "question": 0.62,
     },
     "vectors": {
-        "base": -2.47, "score": 1.12, "in_a_line": 0.4, "covered": 0.69, "explains": 0.58, "unknown": -2.26,
-        "long": -3.41, "entries": -0.61, "category": 1.06, "new": -1.84, "general": -2.86, "past": 0.92, "trouble": 0.5,
-        "question": 1.0, "cosine": 5.73,
+        "base": -2.45, "score": 1.21, "in_a_line": 0.39, "covered": 0.66, "explains": 0.59, "unknown": -2.27,
+        "long": -3.45, "entries": -0.62, "category": 1.06, "new": -1.83, "general": -2.86, "past": 0.93,
+        "trouble": 0.49, "question": 1.01, "cosine": 5.58, "close": 1.25,
     },
     "error": {
         "base": -2.06, "in_a_line": 3.0, "covered": 0.71, "explains": 1.37,
@@ -32,7 +32,7 @@ _WEIGHTS: dict[str, dict[str, float]] = {
 _JUDGED = 3
 _UNSEEN_ENTRIES = 30
 """A small memory says little of which words are rare, so it counts as this much larger."""
-_LONG_PROMPT = 12
+_LONG_PROMPT, _CLOSE = 12, 0.3
 _CLEAR, _BESIDE_CLEAR = 0.7, 0.5
 # What moves a unit up or down, beside the 1 of the best hit.
 _SHARED, _EXPLAINS = 0.25, 0.15
@@ -94,11 +94,13 @@ class Evidence:
         new_words = sum(0.5 if is_ideographic(term) else worth(term) for term in unknown if term not in seams)
         asked = sum(map(self._weight, query.own_terms)) - 0.7 * sum(map(self._weight, seams))
         covered = max(_shared(unit.terms, self.weights) for unit in units) / (asked + 0.3)
+        score = log(0.1 + max(self._score(unit.number) for unit in units))
+        cosine = max(ranking.similarities.get(unit.number, 0.0) for unit in units)
         rules = [unit for unit in units if unit.lead.type in STANDING_TYPES]
         lines = [piece.terms | unit.title_terms for unit in units for piece in unit.pieces]
         return {
             "base": 1.0,
-            "score": log(0.1 + max(self._score(unit.number) for unit in units)),
+            "score": score,
             "in_a_line": log(0.2 + max(_shared(line, self._telling) for line in lines)),
             "covered": covered,
             "explains": units[0].has(*roles.TROUBLE),
@@ -108,7 +110,9 @@ class Evidence:
             "entries": log(self._entries / 300),
             "category": any(is_category(term) for unit in rules for term in unit.terms & self.weights.keys()),
             **{mood: has_cue(query.text, "MOODS", mood) for mood in lexicon.table("MOODS")},
-            "cosine": max(ranking.similarities.get(unit.number, 0.0) for unit in units),
+            "cosine": cosine,
+            # A text that is close in meaning needs no shared word.
+            "close": max(cosine - _CLOSE, 0) * max(-score, 0),
         }
 
     def likelihood(self, of_error: bool = False) -> float:
