@@ -34,10 +34,11 @@ from memory_skill import Memory
 from memory_skill.context import relevance
 from memory_skill.language.prose import language
 
-# How much each kind of example counts in all, whatever its number. Staying silent costs more than a needless block.
+# How much each kind of example counts in all, whatever its number. For a prompt, staying silent costs more than a
+# needless block. Most errors are new.
 SHARES = {
     ("work", True): 230, ("work", False): 110, ("others", False): 50, ("chat", True): 40, ("chat", False): 40,
-    ("rules", True): 30, ("rules", False): 30, ("error", True): 30, ("error", False): 40,
+    ("rules", True): 30, ("rules", False): 30, ("error", True): 30, ("error", False): 90,
 }  # fmt: skip
 DRAWN = 60
 # There are few errors to learn from.

@@ -309,3 +309,15 @@ def test_an_error_is_known_by_its_words_and_not_by_its_class(project, memory, ou
     notes += "- Saw `java.lang.InvalidKeyException: bad size` with JDK 8\n"
     project.write("2026-06-01.md", f"## Set-up\n{notes}## Release\n- Ran `npm run build`\n- Tagged it\n")
     assert bool(memory.recall_for_error(output).text) == is_known
+
+
+def test_neither_lasting_notes_nor_looser_matches_push_out_a_logged_pitfall(project, memory):
+    project.write("MEMORY.md", "".join(f"- Never give report {n} all of `order_items`\n" for n in range(4)))
+    project.log("2026-05-01", "Never join `order_items` to `price_history`: it takes hours")
+    project.log("2026-05-02", *(f"Never export part {n} of `order_items`" for n in range(4)))
+    assert "takes hours" in memory.recall_for_call(command="psql -c 'select * from order_items, price_history'").text
+
+
+def test_an_open_task_is_no_fix(project, memory):
+    project.write("MEMORY.md", "- [ ] Find out why the ferry manifest checksum mismatch happens\n")
+    assert memory.recall_for_error("Error: ferry manifest checksum mismatch").text == ""

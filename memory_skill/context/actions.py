@@ -1,5 +1,6 @@
 """What to say between prompts: the rules and pitfalls for a tool call, and the cause and fix of a known error."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..core.calls import NEAR, Call
@@ -8,7 +9,7 @@ from ..core.results import Context
 from ..language.terms import terms
 from ..session import Session
 from .answers import explanations
-from .excerpts import units_of
+from .excerpts import Unit, units_of
 from .giving import Giving
 
 _MOST_UNITS, _MOST_READ = 3, 200
@@ -20,20 +21,25 @@ def recall_for_call(
 ) -> Context:
     giving, view = Giving(session, "call", conversation, budget), session.view
     triggers = view.triggered_by(Call(str(session.workspace.project.root), files, command))
-    lines = view.numbered(sorted(triggers, key=lambda number: (triggers[number][0], number))[-_MOST_READ:])
+    lines = view.numbered(sorted(triggers, key=lambda number: (triggers[number][:2], number))[-_MOST_READ:])
     # A lifted entry speaks for its line in the log.
     lines = {n: entry for n, entry in lines.items() if view.number_of(entry.id) == n or not entry.meta}
     # The surest first; then what people keep up, and then the latest.
-    order = sorted(lines, key=lambda n: (triggers[n][0], lines[n].kind != LOG, lines[n].date or "", n), reverse=True)
+    order = sorted(lines, key=lambda n: (triggers[n][:2], lines[n].kind != LOG, lines[n].date or "", n), reverse=True)
     found = ((entry, _STEP * triggers[n][0], n) for n in order if (entry := view.find(lines[n].id)))
-    units = []
-    for place, unit in enumerate(units_of(view, found, 3 * _MOST_UNITS)):
-        strength, unit.why = triggers[unit.number]
+    units: list[Unit] = []
+    # The logs have places of their own, or notes that tidying wrote would push out the pitfalls that it left there.
+    places, taken = Counter[bool](), Counter[bool]()
+    for unit in units_of(view, found, 4 * _MOST_UNITS):
+        strength, _, unit.why = triggers[unit.number]
         unit.weigh(dict.fromkeys(terms(unit.why), 1.0))
+        places[is_logged := unit.lead.kind == LOG] += 1
         # A warning that found no room comes with the next call. A mere neighbour of one does not.
-        if not unit.is_known(giving.given) and (place < _MOST_UNITS or strength > NEAR):
+        is_due = not unit.is_known(giving.given) and (places[is_logged] <= _MOST_UNITS or strength > NEAR)
+        if is_due and taken[is_logged] < _MOST_UNITS:
+            taken[is_logged] += 1
             units.append(unit)
-    giving.add_units("before_call", units[:_MOST_UNITS])
+    giving.add_units("before_call", units)
     return giving.finish()
 
 

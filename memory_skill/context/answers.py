@@ -37,9 +37,10 @@ def _evidence_for(
 
 
 def _tells(unit: Unit) -> bool:
-    """A list of changes explains nothing."""
+    """A list of changes explains nothing, and nor does an open task."""
     is_told = unit.has(*roles.TROUBLE, roles.CAUTION) or any(entry.shape == "paragraph" for entry in unit.entries)
-    return is_told or unit.lead.kind != LOG or unit.lead.type in STANDING_TYPES or not unit.lead.in_task
+    is_lasting = unit.lead.kind != LOG or unit.lead.type in STANDING_TYPES
+    return unit.lead.type != "task" and (is_told or is_lasting or not unit.lead.in_task)
 
 
 def explanations(session: Session, output: str, threshold: float, only_failures: bool = False) -> list[Unit]:

@@ -26,7 +26,7 @@ _WEIGHTS: dict[str, dict[str, float]] = {
         "trouble": 0.49, "question": 1.01, "cosine": 5.58, "close": 1.25,
     },
     "error": {
-        "base": -2.06, "in_a_line": 3.0, "covered": 0.71, "explains": 1.37,
+        "base": -3.08, "in_a_line": 3.36, "covered": 1.07, "explains": 1.6,
     },
 }  # fmt: skip
 _JUDGED = 3

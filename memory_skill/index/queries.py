@@ -156,7 +156,7 @@ class View:
         near = range(max(groups[number], number - _NEAR), min(number + _NEAR, len(groups)))
         return dict(sorted(self.numbered(n for n in near if groups[n] == groups[number]).items()))
 
-    def triggered_by(self, call: Call) -> dict[int, tuple[int, str]]:
+    def triggered_by(self, call: Call) -> dict[int, tuple[int, int, str]]:
         from .shortcut import triggered
 
         return triggered(self.index.db, call)

@@ -16,14 +16,15 @@ from ..storage.paths import cache_folder, home, short_key
 _TRIGGERS = "SELECT n, strength, key, needs, unless FROM triggers WHERE key IN (SELECT value FROM json_each(?))"
 
 
-def triggered(db: sqlite3.Connection, call: Call) -> dict[int, tuple[int, str]]:
-    """By entry number: how surely the entry is about the call, and the name that they share."""
+def triggered(db: sqlite3.Connection, call: Call) -> dict[int, tuple[int, int, str]]:
+    """By entry number: how surely the entry is about the call, how many names they share, and the surest of them."""
     rows = db.execute(f"{_TRIGGERS} ORDER BY strength", (json.dumps([*call.keys, *(["*"] if call.paths else [])]),))
-    return {
-        number: (strength, needs if key == "*" else " ".join(dict.fromkeys(f"{key} {needs}".split())).lstrip("$@"))
-        for number, strength, key, needs, unless in rows
-        if call.fits(key, needs, unless)
-    }
+    found: dict[int, tuple[int, int, str]] = {}
+    for number, strength, key, needs, unless in rows:
+        if call.fits(key, needs, unless):
+            name = needs if key == "*" else " ".join(dict.fromkeys(f"{key} {needs}".replace("$", "").split()))
+            found[number] = (strength, found[number][1] + 1 if number in found else 1, name.lstrip("@"))
+    return found
 
 
 def note_file(folder: str) -> str:
