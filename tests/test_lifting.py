@@ -350,3 +350,14 @@ def test_a_word_names_a_lesson_as_a_heading_and_as_a_label(project, memory, word
 def test_a_decision_that_is_still_to_be_made_is_not_offered(project, memory):
     project.write("2026-06-12.md", "## Billing\n- Decision to make: monthly invoices or one invoice per order\n")
     assert lifts(memory) == []
+
+
+def test_a_private_rule_that_was_deleted_stays_deleted_and_out_of_git(project, memory):
+    rule = "Always answer me in short sentences"
+    project.commit()
+    for long_term in (False, True):
+        stored = memory.store(rule, visibility="private", long_term=long_term).id
+    project.write(".private/MEMORY.md", "# Mine\n")
+    assert rule not in memory.load().text
+    project.commit()
+    assert stored not in project.git("log", "--patch")

@@ -128,10 +128,11 @@ def add_lasting(draft: Draft, entries: Sequence[Entry], titles: Sequence[str] = 
     return append_all(draft, groups)
 
 
-def note_lifted(change: Change, scope: str, ids: set[str]) -> None:
+def note_lifted(change: Change, scope: str, ids: set[str], private: bool = False) -> None:
     """List log lines that now have a copy, and any earlier copies that are not listed, so that a deletion shows."""
-    ids |= change.view.copied_from_logs(scope)
-    draft = change.draft(change.workspace.space(scope).archive / lifted.FILE)
+    space = change.workspace.space(scope)
+    ids |= set() if private else change.view.copied_from_logs(scope)
+    draft = change.draft((space.private if private else space.archive) / lifted.FILE)
     draft.splice(len(draft.lines), len(draft.lines), lifted.as_lines(ids - lifted.ids_in(draft.text)))
 
 

@@ -234,8 +234,7 @@ class _Batch:
             outcome.reason += f" Updated its {', '.join(changes)}."
         self.log.add_repeat(known, note.scope)
         if note.long_term and known.kind == LOG and known.scope == note.scope:
-            if not known.private:
-                placement.note_lifted(self._change, known.scope, {known.id})
+            placement.note_lifted(self._change, known.scope, {known.id}, known.private)
             (known,) = placement.add_lasting(self._change.long_term(known.scope, known.private), [known])
             outcome.reason += " It is now in MEMORY.md too."
         return outcome, known

@@ -14,7 +14,8 @@ _RESOLVE = """
 UPDATE entries SET repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_by = NULL, deleted = NULL, derived = 0
     WHERE derived;
 UPDATE entries SET derived = 1, deleted = 1
-    WHERE id IN (SELECT id FROM lifted) AND kind = 'log' AND NOT shadow AND NOT private;
+    WHERE id IN (SELECT id FROM lifted) AND kind = 'log' AND NOT shadow
+    AND (NOT private OR id IN (SELECT id FROM lifted WHERE lifted.path GLOB '*.private?lifted.md'));
 UPDATE entries SET derived = 1, (repeats, last_seen) =
     (SELECT count(DISTINCT day), max(day) FROM links WHERE relation = 'repeat' AND target IN
         (SELECT entries.id UNION SELECT source FROM links WHERE relation = 'into' AND target = entries.id))
