@@ -1,6 +1,6 @@
 """Time and memory with no model, as ratios to the cost of starting Python with the usual standard modules.
 
-Each whole-process figure is the median of several runs, each paired with a run of the floor. The hooks
+Each whole-process figure is the median of several runs, each over a run of the floor. The hooks
 run with 1,000 exchanges on record. Peers that are installed (qmd, memsearch) are run on the same files.
 Needs a POSIX system.
 """
@@ -48,7 +48,9 @@ def peak_megabytes(command: list[str], data: str = "") -> float:
 def report(name: str, measure: Callable[[int], float], runs: int) -> None:
     floors, times = zip(*((seconds(FLOOR), measure(run)) for run in range(runs)), strict=True)
     floor, taken = statistics.median(floors), statistics.median(times)
-    print(f"  {name:<24}{taken * 1000:9.1f} ms {taken / floor:8.3f}x  (floor {floor * 1000:.0f} ms)", flush=True)
+    # A shared machine changes speed from minute to minute, so each run is compared with its own floor.
+    ratio = statistics.median(each / own for each, own in zip(times, floors, strict=True))
+    print(f"  {name:<24}{taken * 1000:9.1f} ms {ratio:8.3f}x  (floor {floor * 1000:.0f} ms)", flush=True)
 
 
 def record_conversations(root: Path) -> None:

@@ -127,7 +127,7 @@ PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first w
     |\b(?:in|last|this|during)(?: the)? (?P<span>spring|summer|autumn|fall|winter)(?:(?: of)? (?P<year2>{YEAR}))?
     |\b(?:in|during) (?P<year3>{YEAR})\b"""
 PERIOD_HINT = r"""\d|day\b|week|month|year|night|morning|morrow|spring|summer|autumn|fall|winter
-    |\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"""
+    |\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)(?:\b|uary|ruary|ch|il|[ety]\b|ust|[teo]{1,2}m?ber)"""
 RANGE_WORD = r"to|until|through"
 NUMBERS = {
     "zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from math import log
 
 from ..index.columns import COUNT_BITS, COUNT_MASK, LABEL_MARK
@@ -16,8 +17,6 @@ _MEMO_SIZE = 600
 class Term:
     """One term's weighted score in each entry that has it, and its count in each group."""
 
-    __slots__ = ("entries", "group_weight", "groups", "rarity")
-
     def __init__(self, index: Index, term: str, weight: float) -> None:
         postings, columns, totals = index.postings(term), index.columns, index.totals
         self.rarity = rarity(len(postings), totals["entries"])
@@ -30,8 +29,15 @@ class Term:
             / (count + fixed + per_term * length[number])
             for posting in postings
         }
-        self.groups = Counter(map(columns.group.__getitem__, self.entries))
-        self.group_weight = weight * rarity(len(self.groups), totals["groups"])
+        self._weight, self._group_of, self._groups = weight, columns.group, totals["groups"]
+
+    @cached_property
+    def groups(self) -> Counter[int]:
+        return Counter(map(self._group_of.__getitem__, self.entries))
+
+    @property
+    def group_weight(self) -> float:
+        return self._weight * rarity(len(self.groups), self._groups)
 
 
 def total_of(found: Iterable[Term]) -> dict[int, float]:
