@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 13
+VERSION = 14
 
 _WATCHED_FILES = 100
 

@@ -241,7 +241,7 @@ ROLE_SUFFIXES = "_analysis _learned _made _applied _notes _results _summary"
 # Words that warn, and other signs of how a line or its task is meant.
 SIGNS = {
     "warns": """never always must don't do_not should shouldn't avoid beware careful make_sure remember_to has_to
-        have_to needs_a needs_to need_to only_use only_by only_if only_when otherwise ask_before warning
+        have_to needs_to need_to only_use only_if only_when otherwise warning
         pitfall pitfalls gotcha gotchas caveat deprecated""",
     "undone": "reverted rolled_back undid did_not_help didn't_help did_not_work didn't_work no_effect",
     "settled": "solved fixed_it works_now went_with chose settled_on decided in_the_end turned_out actually",
