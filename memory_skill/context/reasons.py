@@ -9,15 +9,13 @@ from ..conversations.record import is_record_id
 from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import NotFound
-from ..core.fields import FIELDS
+from ..core.fields import SEARCHED
 from ..core.results import Hit, Injection, Injections
 from ..index.queries import View
 from ..language import days, thesaurus
 from ..language.terms import is_ideographic, run_terms, runs, terms
 from ..session import Session
 from ..storage import injections
-
-_SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
 
 
 def _stretches(run: str, wanted: set[str]) -> list[str]:
@@ -52,7 +50,7 @@ def _in_own_words(view: View, entry: Entry, why: str) -> str:
     number, words = view.number_of(entry.id), []
     for each in [entry, *(() if number is None else view.group_of(number).values())]:
         if wanted:
-            labels = (each.meta.get(key, "") for key in _SEARCHED)
+            labels = (each.meta.get(key, "") for key in SEARCHED)
             words += _words_for(wanted, "\n".join([each.content, *each.heading, *labels]))
     whole = [w for w in words if not (is_ideographic(w) and any(w != other and w in other for other in words))]
     return ", ".join(dict.fromkeys([*whole, *(str(date.fromordinal(int(term[1:]) or 1)) for term in named)]))

@@ -114,3 +114,7 @@ def metadata(**arguments: object) -> dict[str, str]:
                 key, text = "origin", "" if text == "user" else text
             meta[key] = text
     return meta
+
+
+SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
+"""The metadata whose words find an entry."""

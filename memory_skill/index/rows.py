@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
-from ..core.fields import FIELDS
+from ..core.fields import SEARCHED
 from ..core.secrets import masked
 from ..core.vocabulary import SECTION_TITLES, STANDING_TYPES
 from ..language.changes import revision_in
@@ -35,7 +35,6 @@ _LABEL = lazy(r"\**([^\W\d][\w .'-]{0,23}?)\**(?::\**\s|：)")
 _TIME_TERMS = stems("TIME_WORDS")
 _DAY_TERMS = _TIME_TERMS | stems("DAY_WORDS")
 _ISO_DAY = lazy(r"\d{4}-\d\d-\d\d")
-_SEARCHED = [*(key for key, field in FIELDS.items() if field.searched), "description"]
 _SHORT_LINE = 30
 """In bytes, so that it means about as many words in each language."""
 _CONVERSATION, _SECTION = 100, 40
@@ -117,7 +116,7 @@ def _term_counts(entry: Entry, label: str) -> tuple[dict[str, int], int]:
     found = terms(entry.content)
     length = len(found)
     if entry.meta:
-        found += terms(" ".join(entry.meta.get(key, "") for key in _SEARCHED))
+        found += terms(" ".join(entry.meta.get(key, "") for key in SEARCHED))
     counts = dict.fromkeys(found, 2)
     if len(counts) < len(found):
         counts = {term: 2 * count if count < 15 else 30 for term, count in Counter(found).items()}

@@ -53,8 +53,9 @@ def _proposal(kind: str, space: Space, drafts: list[Draft], content: str, reason
 
 def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> Iterator[tuple[str, str, Draft]]:
     """The layout, day and draft of each log that is not yet archived."""
+    listing = survey.session.index.listing()
     for layout, _, folder in survey.space.layouts:
-        for name, stamp in sorted(survey.session.index.listing().get(str(folder), {}).items()):
+        for name, stamp in sorted(listing.get(str(folder), {}).items()):
             _, day = classify(name)
             if (
                 day
