@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the wire formats of Codex, CodeBuddy and Gemini CLI."""
+"""A scripted model on loopback that speaks the wire formats of the real agent clients."""
 
 import json
 import threading
@@ -18,6 +18,10 @@ def strings_in(value):
     if isinstance(value, dict | list):
         return [text for item in (value.values() if isinstance(value, dict) else value) for text in strings_in(item)]
     return [value] if isinstance(value, str) else []
+
+
+def text_in(value):
+    return "\n".join(strings_in(value))
 
 
 class HostModel(ThreadingHTTPServer):
@@ -73,19 +77,39 @@ def _gemini(reply, _):
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
+def _messages(reply, name):
+    block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}, "end_turn"
+    if isinstance(reply, Call):
+        block, reason = {"type": "tool_use", "id": name, "name": reply.tool, "input": {}}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+    usage = {"input_tokens": 10, "output_tokens": 10}
+    message = {"id": name, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+_WIRES = {"/responses": _responses, "/chat/completions": _chat, "enerateContent": _gemini, "/messages": _messages}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        wires = {"/responses": _responses, "/chat/completions": _chat, "enerateContent": _gemini}
-        wire = next((wire for path, wire in wires.items() if path in self.path), None)
+        wire = next((wire for end, wire in _WIRES.items() if self.path.partition("?")[0].endswith(end)), None)
         if not wire:
-            return self._send(json.dumps({"totalTokens": 10}), "application/json")
+            return self._send(json.dumps({"totalTokens": 10, "input_tokens": 10}), "application/json")
         self.server.requests.append(request := json.loads(data))
         events = wire(self.server.script(request), f"reply_{len(self.server.requests)}")
         if ":generateContent" in self.path:
             return self._send(json.dumps(events[0]), "application/json")
-        lines = [json.dumps(event) for event in events] + ["[DONE]"] * (wire is _chat)
-        return self._send("".join(f"data: {line}\n\n" for line in lines), "text/event-stream")
+        names = [f"event: {event['type']}\n" if wire is _messages else "" for event in events]
+        stream = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True))
+        return self._send(stream + "data: [DONE]\n\n" * (wire is _chat), "text/event-stream")
 
     def _send(self, body, kind):
         with suppress(ConnectionError):
