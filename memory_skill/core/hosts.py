@@ -47,10 +47,13 @@ class Host(Frozen):
     next_step: str
     """What the user must do after `install`."""
     home_variable: str = ""
+    parent_variable: str = ""
+    """Names the folder that its home is in."""
 
     # How it is connected.
     uses_plugin: bool = False
     hooks: Places = ("", "")
+    """A settings file, or for a host with no command hooks the script that calls ours and adds the MCP server."""
     skills: Places = ("", "")
     mcp: Places = ("", "")
     mcp_key: str = "mcpServers"
@@ -225,6 +228,7 @@ GEMINI = Host(
     "gemini",
     "~/.gemini",
     "Restart Gemini CLI, and trust this folder when it asks.",
+    parent_variable="GEMINI_CLI_HOME",
     hooks=(".gemini/settings.json", "@/settings.json"),
     skills=(".gemini/skills", "@/skills"),
     mcp=(".gemini/settings.json", "@/settings.json"),
@@ -246,6 +250,19 @@ GEMINI = Host(
     own_notes=("System: Potential loop", "I ran the following shell command:\n", "Got it. Thanks for the additional"),
     expands_prompt=True,
 )
+OPENCODE = Host(
+    "opencode",
+    "~/.config/opencode",
+    "Restart OpenCode.",
+    home_variable="OPENCODE_CONFIG_DIR",
+    parent_variable="XDG_CONFIG_HOME",
+    hooks=(".opencode/plugins/memory-skill.js", "@/plugins/memory-skill.js"),
+    skills=(".opencode/skills", "@/skills"),
+    events=(*_EVENTS, ("SubagentStart", SUB_AGENT), ("PostToolUse", WITH_RESULT)),
+    shells=("bash",),
+    editors=("edit", "write", "apply_patch"),
+    instructions="AGENTS.md",
+)
 OPENCLAW = Host(
     "openclaw",
     "~/.openclaw",
@@ -261,7 +278,7 @@ OPENCLAW = Host(
     injects=("MEMORY.md", "SOUL.md", "IDENTITY.md", "USER.md"),
 )
 
-HOSTS = {host.name: host for host in (WORKBUDDY, CODEBUDDY, CLAUDE_CODE, CODEX, GEMINI, OPENCLAW)}
+HOSTS = {host.name: host for host in (WORKBUDDY, CODEBUDDY, CLAUDE_CODE, CODEX, GEMINI, OPENCODE, OPENCLAW)}
 _MOMENTS = dict(event for host in HOSTS.values() for event in host.events)
 INSTRUCTION_FILES = tuple(sorted({host.instructions for host in HOSTS.values() if host.instructions}))
 
@@ -272,4 +289,6 @@ def moment_of(host: Host | None, event: str) -> str | None:
 
 
 def host_home(host: Host) -> Path:
-    return Path(os.environ.get(host.home_variable) or host.home).expanduser()
+    parent = os.environ.get(host.parent_variable)
+    usual = Path(parent, Path(host.home).name) if parent else host.home
+    return Path(os.environ.get(host.home_variable) or usual).expanduser()

@@ -23,14 +23,14 @@ class Diagnosis(Result):
 def _hooks(host: Host, root: Path | None) -> Finding | None:
     """None if we are not installed there, which is when removing us from its settings would change nothing."""
     steps = steps_for(host, root)
-    path, (_, remove) = next((path, edits) for path, edits in steps if not isinstance(edits, bytes))
+    path, edits = next((step for step in steps if not isinstance(step[1], bytes)), steps[-1])
     command = f"`memory-skill install {host.name}{'' if root else ' --global'}`"
     data = path.read_bytes() if path.is_file() else b""
     missing: dict[str, str] = {}
     try:
-        if b"memory" not in data or edited(path, data, remove) == data:
+        if b"memory" not in data or (not isinstance(edits, bytes) and edited(path, data, edits[1]) == data):
             return None
-        if not host.uses_plugin:
+        if not host.uses_plugin and not isinstance(edits, bytes):
             edited(path, data, lambda settings: missing.update(missing_events(settings, host)))
     except MemorySkillError as error:
         return Finding(name="hooks", status="fail", detail=str(error), fix=f"Fix the file, then run {command}.")

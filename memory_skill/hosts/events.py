@@ -88,6 +88,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
     if moment in (TURN_END, FLUSH):
         turn = {
             "transcript": text_in(event, "transcript_path"),
+            "messages": event.get("messages"),
             # Taken now, before the next prompt replaces it.
             "prompt": text_in(event, "prompt") or memory.take_prompt(job["conversation"]),
             "closing": text_in(event, "last_assistant_message", "prompt_response"),

@@ -1,5 +1,6 @@
 """What installing for a host consists of: files to place, and edits to its settings with their inverses."""
 
+import json
 import shlex
 import sys
 from functools import partial
@@ -33,9 +34,16 @@ def home_variables() -> dict[str, str]:
     return {"MEMORY_SKILL_HOME": str(home())} if home() != Path("~/.workbuddy").expanduser().resolve() else {}
 
 
+def _hook_words(host: str) -> list[str]:
+    return [*PYTHON, "memory_skill", "hook", host, *(["--home", str(home())] if home_variables() else [])]
+
+
+def _server_words(host: str) -> list[str]:
+    return [*PYTHON, "memory_skill", "mcp", "--agent", host, "--tools", "core"]
+
+
 def hook_command(host: str) -> str:
-    words = [*PYTHON, "memory_skill", "hook", host]
-    words += ["--home", str(home())] if home_variables() else []
+    words = _hook_words(host)
     if sys.platform == "win32":
         # Forward slashes and double quotes mean the same to cmd and to Git Bash.
         return " ".join(f'"{Path(word).as_posix()}"' if "\\" in word else word for word in words)
@@ -80,7 +88,7 @@ def _add_hooks(settings: Any, host: Host) -> None:
 
 
 def _add_server(settings: Any, key: str, host: str, root: Path | None) -> None:
-    arguments = [*PYTHON[1:], "memory_skill", "mcp", "--agent", host, *(["--root", str(root)] if root else [])]
+    arguments = [*_server_words(host)[1:], *(["--root", str(root)] if root else [])]
     server = {"command": PYTHON[0], "args": arguments} | ({"env": home_variables()} if home_variables() else {})
     known = section(settings, key).get(NAME, {})
     if any(known.get(name) != value for name, value in server.items()):
@@ -96,7 +104,15 @@ def skill_step(skills: Path) -> Step:
     return skills / SKILL / "SKILL.md", template(f"{SKILL}/SKILL.md").read_bytes()
 
 
+def _script(host: Host) -> bytes:
+    server = {"type": "local", "command": _server_words(host.name), "environment": home_variables()}
+    runtime = {"hook": _hook_words(host.name), "server": server, "watched": host.shells + host.editors}
+    return template(f"{host.name}/{NAME}.js").read_bytes().replace(b"RUNTIME", json.dumps(runtime).encode(), 1)
+
+
 def hook_steps(host: Host, root: Path | None) -> list[Step]:
+    if host.hooks[0].endswith(".js"):
+        return [skill_step(_place(host, host.skills, root)), (_place(host, host.hooks, root), _script(host))]
     # A server entry in the user's own settings serves every project, so it names none.
     bound = None if host.mcp[0].startswith("@") else root
     add_server = partial(_add_server, key=host.mcp_key, host=host.name, root=bound)

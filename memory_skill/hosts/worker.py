@@ -46,6 +46,8 @@ def _words(text: str) -> str:
 
 def messages_of(job: Json) -> list[Json]:
     """The transcript, and the last turn from the event itself where the transcript lags."""
+    if given := job.get("messages"):  # by a plugin
+        return list(given)
     messages = read_transcript(job.get("transcript", ""))
     prompt, closing = job.get("prompt", ""), job.get("closing", "")
     if messages and not prompt and messages[-1]["role"] != "user":
