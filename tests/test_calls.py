@@ -321,3 +321,13 @@ def test_neither_lasting_notes_nor_looser_matches_push_out_a_logged_pitfall(proj
 def test_an_open_task_is_no_fix(project, memory):
     project.write("MEMORY.md", "- [ ] Find out why the ferry manifest checksum mismatch happens\n")
     assert memory.recall_for_error("Error: ferry manifest checksum mismatch").text == ""
+
+
+@pytest.mark.parametrize("cites", [True, False])
+def test_a_note_that_is_found_with_its_source_explains_an_error(project, memory, cites):
+    project.write("2026-06-01.md", "## Upload\n- Cause: the gateway dropped the manifest checksum\n- Fix: pass it on\n")
+    source = "k3x9q2ab"
+    project.log("2026-06-02", f"The manifest checksum was wrong because the file was zipped twice <!-- id:{source} -->")
+    project.write("MEMORY.md", f"- Zip once, or the manifest checksum is wrong <!-- references:{source if cites else 'a'} -->\n")
+    text = memory.recall_for_error("Error: gateway refused manifest: bad checksum").text
+    assert ("pass it on" in text, "Zip once" in text) == (True, cites)

@@ -59,7 +59,11 @@ def explanations(session: Session, output: str, threshold: float, only_failures:
     quoting = list(filter(is_quoted, evidence.units))
     if quoting or evidence.likelihood(of_error=True) < threshold:
         return quoting[:_EXPLANATIONS]
-    return [unit for unit in evidence.units[:_EXPLANATIONS] if unit.score >= evidence.units[0].score - _NEARLY_AS_GOOD]
+    best = evidence.units[:_EXPLANATIONS]
+    # A distilled note repeats its source's words, which then seem less rare. Found together, the two make up for that.
+    found = {entry.id for unit in best for entry in unit.entries}
+    least = best[0].score - _NEARLY_AS_GOOD
+    return [unit for unit in best if unit.score >= least or found.intersection(unit.lead.labels("references"))]
 
 
 def _with_sequels(session: Session, evidence: Evidence) -> list[Unit]:
