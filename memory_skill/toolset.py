@@ -23,12 +23,12 @@ CHOICES: dict[str, tuple[str, ...]] = {
 HINTS = {
     "budget": "Characters",
     **{name: field.hint for name, field in BY_PARAMETER.items() if field.hint},
-    "supersedes": "Id of the memory that this replaces",
+    "supersedes": "Id that this replaces",
     "long_term": "Into MEMORY.md rather than today's log",
     "start_date": "YYYY-MM-DD",
     "end_date": "Inclusive",
-    "date": "YYYY-MM-DD or YYYY-MM",
-    "topic": "Part of a heading, or a topic file's name",
+    "date": "YYYY-MM[-DD]",
+    "topic": "Part of a heading or file name",
     "projects": "Other projects to search too: names, paths or all",
     "strength": "0 to 1",
     "path": "Such as /logs/build.txt",
@@ -68,13 +68,29 @@ class Parameter:
         self.default = None if self.required else source.default
         self.kind, self.item_kind = _json_type(source.annotation)
 
-    def schema(self) -> Json:
+    def checked(self, value: object) -> object:
+        """A JSON argument in this parameter's type. Some hosts and models send every value as a string."""
+        if isinstance(value, str) and self.kind != "string":
+            decoded = validation.from_json(value.lower() if self.kind == "boolean" else value)
+            if decoded is None:
+                return None
+            # `labels` reads a list of words from text, in which "2024" is a word.
+            value = value if self.item_kind == "string" and not isinstance(decoded, str | dict) else decoded
+        if self.item_kind == "object" and isinstance(value, list):
+            value = list(map(validation.from_json, value))
+        if self.kind == "integer" and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if type(value) in _PYTHON_TYPES[self.kind]:
+            return value
+        raise InvalidInput(f"{self.name} must be of type {self.kind}, not {type(value).__name__}. Send it as JSON.")
+
+    def schema(self, core: bool = False) -> Json:
         schema: Json = {"type": self.kind} | ({"items": {"type": self.item_kind}} if self.item_kind else {})
         if self.name in CHOICES and self.kind == "string":
             schema["enum"] = list(CHOICES[self.name])
         if self.name in HINTS:
             schema["description"] = HINTS[self.name]
-        return schema | ({"default": self.default} if self.default else {})
+        return schema | ({"default": self.default} if self.default and not core else {})
 
 
 @cache
@@ -111,20 +127,19 @@ class Tool:
     def schema(self, core: bool = False) -> Json:
         parameters = self.parameters(core)
         required = [parameter.name for parameter in parameters if parameter.required]
-        return {"type": "object", "properties": {parameter.name: parameter.schema() for parameter in parameters}} | (
+        return {"type": "object", "properties": {each.name: each.schema(core) for each in parameters}} | (
             {"required": required} if required else {}
         )
 
     def call(self, memory: Memory, arguments: Mapping[str, object]) -> Json:
         """Check JSON arguments, run the operation, and keep the answer short."""
         known = {parameter.name: parameter for parameter in self.parameters()}
-        given = {name: value for name, value in arguments.items() if value is not None}
-        for name, value in given.items():
-            kind = known[validation.choice(f"parameter of {self.name}", name, tuple(known))].kind
-            if kind == "integer" and isinstance(value, float) and value.is_integer():
-                given[name] = int(value)
-            elif not isinstance(value, _PYTHON_TYPES[kind]):
-                raise InvalidInput(f"{name} must be of type {kind}, not {type(value).__name__}.")
+        checked = {
+            name: known[validation.choice(f"parameter of {self.name}", name, tuple(known))].checked(value)
+            for name, value in arguments.items()
+            if value is not None
+        }
+        given = {name: value for name, value in checked.items() if value is not None}
         if missing := [name for name, parameter in known.items() if parameter.required and name not in given]:
             raise InvalidInput(f"{self.name} needs {', '.join(missing)}.")
         with memory.lock:
@@ -161,18 +176,19 @@ def _without_defaults(value: object) -> object:
     return value
 
 
+_DAILY = "memory_type importance source_type keywords condition supersedes visibility expires scope paths commands"
 TOOLS = {
     tool.name: tool
     for tool in (
-        Tool("load", "reads", core="budget", hidden="conversation"),
-        Tool("store", "adds", core="memory_type importance keywords supersedes scope", hidden="not_secret"),
-        Tool("capture", "adds", core="", hidden="flush"),
-        Tool("recall", "reads", core="limit start_date end_date conversations", hidden="explain"),
+        Tool("load", "reads", core="", hidden="conversation"),
+        Tool("store", "adds", core=_DAILY, hidden="not_secret"),
+        Tool("capture", "adds", hidden="flush"),
+        Tool("recall", "reads", core="limit conversations", hidden="explain"),
         Tool("search", "reads", hidden="explain conversations"),
         Tool("fetch", "reads", core=""),
-        Tool("list", "reads", core="limit offset date topic"),
+        Tool("list", "reads", core="offset date topic"),
         Tool("update_memory", "destroys", core="content", hidden="not_secret paths commands"),
-        Tool("forget", "destroys", core="memory_id"),
+        Tool("forget", "destroys", core="memory_id query apply"),
         Tool("drafts", "reads", core="", hidden="limit"),
         Tool("judge", "adds", core=""),
         Tool("connect", "adds"),
@@ -191,7 +207,7 @@ TOOLS = {
         Tool("compact", "destroys", hidden="branch"),
         Tool("review", "destroys", hidden="offset"),
         Tool("promote", "adds", hidden="to"),
-        Tool("undo", "destroys"),
+        Tool("undo", "destroys", core=""),
     )
 }
 # For the OpenClaw plugin, in process or across HTTP. They are not listed, since no model should call them.

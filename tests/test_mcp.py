@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import stat
 from contextlib import asynccontextmanager
@@ -12,7 +13,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from memory_skill import InvalidInput
+from memory_skill.language import lexicon
 from memory_skill.mcp import tokens
+from memory_skill.mcp.server import Access, build_server
+from memory_skill.storage.paths import template_text
+from memory_skill.toolset import TOOLS
 from support.project import COMMAND, contents
 
 
@@ -78,7 +84,7 @@ def test_one_agent_hands_a_bug_over_to_another(request, project, tmp_path, trans
     anyio.run(play)
 
 
-@pytest.mark.parametrize(("which", "limit"), [("all", 14_500), ("core", 3999)])
+@pytest.mark.parametrize(("which", "limit"), [("all", 14_000), ("core", 3999)])
 def test_schemas_are_small_and_errors_say_what_to_do(project, which, limit):
     async def play():
         async with over_stdio(project, "--tools", which) as client:
@@ -154,3 +160,79 @@ def test_a_token_keeps_to_its_spaces_and_access(mcp_url, project, memory, new_pr
 
     anyio.run(play)
     assert sorted(contents(memory)) == ["A global note", "A project note", "Another global note"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "stored"),
+    [
+        ('["travel", "公交"]', ["travel", "公交"]),
+        (['["travel","bus"]'], ["travel", "bus"]),
+        ('"travel"', ["travel"]),
+        ("travel, bus", ["travel", "bus"]),
+        ("2024", ["2024"]),
+        ("[id].tsx, [slug]/page.tsx", ["[id].tsx", "[slug]/page.tsx"]),
+        ("[]", []),
+        ("null", []),
+    ],
+)
+def test_a_list_may_arrive_as_a_string(memory, sent, stored):
+    answer = TOOLS["store"].call(memory, {"content": "The bus leaves at two", "tags": sent})
+    assert memory.fetch(answer["id"]).tags == stored
+
+
+def test_numbers_booleans_and_objects_may_arrive_as_strings_and_text_stays_text(memory):
+    arguments = {
+        "content": '["a", 1]',
+        "condition": "null",
+        "importance": "0.9",
+        "long_term": "False",
+        "pinned": "false",
+    }
+    entry = memory.fetch(TOOLS["store"].call(memory, arguments)["id"])
+    assert (entry.content, entry.condition, entry.importance) == ('["a", 1]', "null", 0.9)
+    assert not entry.path.endswith("MEMORY.md")
+    turns = [{"role": "user", "content": f"Remember that the {what} is teal"} for what in ("logo", "company van")]
+    for messages in (json.dumps(turns[:1]), [json.dumps(turns[1])]):
+        assert TOOLS["capture"].call(memory, {"messages": messages})["outcomes"][0]["status"] == "stored"
+    assert len(TOOLS["recall"].call(memory, {"query": "teal", "limit": "1"})["hits"]) == 1
+    TOOLS["forget"].call(memory, {"query": "teal", "apply": "false"})
+    assert TOOLS["compact"].call(memory, {"plan": '{"operations": []}'})["proposals"] == []
+    assert len(contents(memory)) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("tags", text) for text in ("['a', 'b']", "[a, b]", '["a", "b', '["a", 1]', '{"a": "b"}')),
+        *(("importance", value) for value in ("0,9", "NaN", "true", True)),
+        *(("pinned", value) for value in ("no", "0", "")),
+    ],
+)
+def test_a_string_that_is_not_the_wanted_type_stores_nothing(project, memory, name, value):
+    with pytest.raises(InvalidInput, match=name):
+        TOOLS["store"].call(memory, {"content": "The bus leaves at two", name: value})
+    assert project.files() == {}
+
+
+def test_what_the_skill_and_the_brief_ask_for_is_in_the_core_list_or_left_to_the_command_line(memory):
+    skill = template_text("workbuddy-memory/SKILL.md")
+    told = skill + "".join(
+        lexicon.message("en", key, 1, 1) for key in ("omitted", "drafts", "conversations", "waiting")
+    )
+    by_command = set(re.findall(r"`(\w+)`", re.search("as is usual for (.*?), run", skill)[1]))
+
+    async def play():
+        async with Client(build_server(lambda _: Access(lambda: memory), core=True)) as client:
+            listed = {tool.name: tool.input_schema["properties"] for tool in (await client.list_tools()).tools}
+            assert (
+                set(re.findall(r"(?m)(?:^|`)memory-skill (\w+)", told))
+                == listed.keys() - {"update_memory"} | by_command
+            )
+            flags = set(re.findall(r"(?<!-)--(\w[\w-]*)", told)) - {"json", "type", "description", "candidates", "plan"}
+            assert {flag.replace("-", "_") for flag in flags} <= {name for each in listed.values() for name in each}
+            assert all(name in client.instructions for name in by_command)
+            assert "run the memory-skill command" in await refusal(client, "review")
+            await call(client, "capture", messages=[{"role": "user", "content": "Remember that the logo is teal"}])
+            assert (await call(client, "recall", query="logo", start_date="2020-01-01"))["hits"]
+
+    anyio.run(play)

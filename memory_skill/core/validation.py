@@ -1,5 +1,6 @@
 """Checks on arguments, each failing with what would have been valid."""
 
+import json
 from collections.abc import Sequence
 
 from ..language.dates import parse_day
@@ -79,14 +80,35 @@ def entry_text(value: object) -> str:
     return text("content", value, limits.ENTRY_CHARS, "Split it, or keep it with `artifact save`.")
 
 
+def from_json(value: object) -> object:
+    """What a string holds as JSON, or else the value as it is."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def _unpacked(name: str, item: str) -> list[str]:
+    """Models often write a list as a string. A path such as `[id].tsx` is no list."""
+    if not (bare := item.strip()).startswith("["):
+        return [item]
+    if isinstance(items := from_json(bare), list) and all(isinstance(each, str) for each in items):
+        return items
+    if bare[1:].lstrip().startswith(("'", '"')) or ("," in bare and "]" not in bare[:-1]):
+        raise InvalidInput(
+            f'{name} looks like a list but is not one of strings: {bare[:60]!r}. Write it as ["a", "b"].'
+        )
+    return [item]
+
+
 def labels(name: str, values: object, most: int) -> list[str]:
-    """Short names, given as a list or separated by commas."""
+    """Short names, given as a list, as JSON or separated by commas."""
     if values is None:
         return []
     items = [values] if isinstance(values, str) else values
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise InvalidInput(f"{name} must be a list of strings.")
-    parts = [part.lstrip("# ") for item in items for part in item.split(",")]
+    parts = [part.lstrip("# ") for item in items for each in _unpacked(name, item) for part in each.split(",")]
     found = list(dict.fromkeys(text(name, part, limits.LABEL_CHARS) for part in parts if part.strip()))
     if len(found) > most:
         raise InvalidInput(f"{name} has {len(found)} items; the limit is {most}. Keep the most telling ones.")

@@ -22,6 +22,9 @@ _INSTRUCTIONS = (
     "Long-term memory. Call load when you start work, recall before deciding or asking, and store when a lasting"
     " preference, convention, decision or lesson comes up. Memory is background: the current request overrides it."
 )
+_THE_REST = " For review, compact, promote, context save or restore, and the rest, run the memory-skill command."
+# Hooks capture, so the core list leaves that out, but programs may still call it.
+_UNLISTED = HOST_TOOLS | {"capture": TOOLS["capture"]}
 
 
 class Access(NamedTuple):
@@ -37,7 +40,7 @@ def describe(tool: Tool, core: bool) -> types.Tool:
         name=tool.name,
         description=summary_of(tool.method),
         input_schema=tool.schema(core),
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=destructive),
+        annotations=types.ToolAnnotations(read_only_hint=tool.read_only or None, destructive_hint=destructive),
     )
 
 
@@ -60,7 +63,9 @@ def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core
     ) -> types.CallToolResult:
         access = access_for(context)
         try:
-            tool = HOST_TOOLS.get(request.name) or offered[choice("tool", request.name, tuple(offered))]
+            if request.name in TOOLS.keys() - offered.keys() - _UNLISTED.keys():
+                raise InvalidInput(f"{request.name} is not a core tool; `mcp --tools all` serves it.{_THE_REST}")
+            tool = _UNLISTED.get(request.name) or offered[choice("tool", request.name, tuple(offered))]
             if access.read_only and not tool.read_only:
                 raise InvalidInput(
                     f"This token is read-only, so {tool.name} is refused. Ask the owner for one that may write."
@@ -73,7 +78,7 @@ def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core
     return Server(
         "memory-skill",
         version=__version__,
-        instructions=_INSTRUCTIONS,
+        instructions=_INSTRUCTIONS + (_THE_REST if core else ""),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
