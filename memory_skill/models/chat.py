@@ -12,7 +12,7 @@ from ..core.errors import ModelError
 from ..core.secrets import masked
 from ..language.prose import shorten
 from ..storage.paths import template_text
-from .endpoint import explain_failure, open_client
+from .endpoint import Endpoint, is_too_long
 
 _LONGEST_REPLY = 200_000
 
@@ -23,7 +23,6 @@ _REPLY_TOKENS = 4000
 _USUAL_CONTEXT, _OLLAMA_CONTEXT, _SMALLEST_CONTEXT = 64_000, 4096, 2048
 _BYTES_PER_TOKEN = 3
 """About right for Chinese, and on the safe side for English."""
-_TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too (?:long|large|many tokens)|input length")
 
 
 class TooLong(ModelError):
@@ -40,17 +39,19 @@ def room_in(model: ChatModel | None, prompt: str) -> int:
 class EndpointModel:
     def __init__(self, model: str, base_url: str, api_key: str, timeout: float, context: int = 0) -> None:
         self._model, self._timeout = model, timeout
-        self._connection = (base_url, api_key, timeout)
+        self._endpoint = Endpoint("llm", base_url, api_key, timeout)
         # Ollama cuts a long request without a word, so it is known by its port.
-        self.context = context or (_OLLAMA_CONTEXT if ":11434" in base_url else _USUAL_CONTEXT)
+        self.context = context or (_OLLAMA_CONTEXT if ":11434" in self._endpoint.url else _USUAL_CONTEXT)
         self._options: dict[str, Any] = {
             "response_format": {"type": "json_object"},
             "temperature": 0,
             "max_tokens": min(_REPLY_TOKENS, self.context // 4),
         }
+        if model.startswith("deepseek-"):  # by default they think first, which spends the reply's tokens and the time
+            self._options["extra_body"] = {"thinking": {"type": "disabled"}}
 
     def __call__(self, messages: list[dict[str, str]]) -> str:
-        client = open_client(*self._connection)
+        client = self._endpoint.client()
         # The SDK's timeout is per read, so a server that trickles bytes would never trip it.
         answer: list[str | Exception] = []
 
@@ -64,9 +65,7 @@ class EndpointModel:
         thread.start()
         thread.join(self._timeout + 1)
         if not answer:
-            raise ModelError(
-                f"the model did not answer within {self._timeout:g} s. Raise llm_timeout if it is just slow"
-            )
+            raise self._endpoint.timed_out()
         if isinstance(answer[0], Exception):
             raise answer[0]
         return answer[0]
@@ -74,42 +73,45 @@ class EndpointModel:
     def _ask(self, client: Any, messages: list[dict[str, str]]) -> str:
         import openai
 
+        options = dict(self._options)
         while True:
             try:
-                reply = client.chat.completions.create(model=self._model, messages=messages, **self._options)
+                reply = client.chat.completions.create(model=self._model, messages=messages, **options)
+                self._options = options  # only now is it known that the dropped ones were at fault
                 choice = reply.choices[0]
                 if choice.finish_reason == "length":
                     raise ModelError("the model's reply was cut off. Try a model that reasons less")
                 return str(choice.message.content or "")
             except openai.APIStatusError as error:
-                if error.status_code == 413 or _TOO_LONG.search(str(error)):
-                    raise self._shrink(messages) from None
-                if error.status_code not in (400, 422) or not self._drop_refused_option(str(error)):
-                    raise ModelError(explain_failure("the model", error)) from None
+                if is_too_long(error):
+                    raise self._shrink(messages, error) from None
+                if error.status_code not in (400, 422) or not _drop_refused(options, str(error)):
+                    raise self._endpoint.failure(error) from None
             except openai.OpenAIError as error:
-                raise ModelError(explain_failure("the model", error)) from None
+                raise self._endpoint.failure(error) from None
             except (AttributeError, IndexError, TypeError, ValueError):
                 raise ModelError("the server's answer is not a chat completion. Check llm_base_url") from None
 
-    def _shrink(self, messages: list[dict[str, str]]) -> ModelError:
+    def _shrink(self, messages: list[dict[str, str]], error: Exception) -> ModelError:
         if self.context <= _SMALLEST_CONTEXT:
-            return ModelError("the model's context is too small. Give it at least 2,048 tokens")
+            return self._endpoint.failure(error, "Its context is too small: give it at least 2,048 tokens")
         asked = sum(len(message["content"].encode()) for message in messages) // _BYTES_PER_TOKEN + _REPLY_TOKENS
         self.context = max(min(self.context, asked) // 2, _SMALLEST_CONTEXT)
         for option in self._options.keys() & {"max_tokens", "max_completion_tokens"}:
             self._options[option] = min(_REPLY_TOKENS, self.context // 4)
-        return TooLong("the request is too long for the model. Set llm_context to the size of its context")
+        return TooLong(str(self._endpoint.failure(error, "Set llm_context to the size of its context")))
 
-    def _drop_refused_option(self, complaint: str) -> bool:
-        """Servers differ in what they accept. Drop the option that this one names, or else all of them."""
-        if not self._options:
-            return False
-        named = [option for option in self._options if option in complaint]
-        if "max_tokens" in named and "max_completion_tokens" in complaint:
-            self._options["max_completion_tokens"] = self._options["max_tokens"]
-        for option in named or list(self._options):
-            del self._options[option]
-        return True
+
+def _drop_refused(options: dict[str, Any], complaint: str) -> bool:
+    """Servers differ in what they accept. Drop the option that this one names, or else all of them."""
+    if not options:
+        return False
+    named = [option for option in options if option.replace("extra_body", "thinking") in complaint]
+    if "max_tokens" in named and "max_completion_tokens" in complaint:
+        options["max_completion_tokens"] = options["max_tokens"]
+    for option in named or list(options):
+        del options[option]
+    return True
 
 
 # An endpoint remembers which options and sizes its server refused.

@@ -12,11 +12,14 @@ from numpy.typing import NDArray
 from ..core.errors import ModelError
 from ..storage.config import Settings
 from ..storage.paths import cache_folder
-from .endpoint import explain_failure, open_client
+from .endpoint import Endpoint, is_too_long, url_of
 
 Matrix = NDArray[np.float32]
 DEFAULT_LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_REMOTE_MODEL = "text-embedding-3-small"
+_MOST_TEXTS = 64
+_SHORT_TEXT = 100
+"""Characters. A text this short is not refused for its length."""
 
 
 class Embedder(Protocol):
@@ -32,22 +35,42 @@ class Embedder(Protocol):
 class EndpointEmbedder:
     remote = True
 
-    def __init__(self, model: str, base_url: str, api_key: str, timeout: float) -> None:
-        self.name = f"{base_url or os.environ.get('OPENAI_BASE_URL', '')}#{model}"
-        self._model, self._connection = model, (base_url, api_key, timeout)
+    def __init__(self, settings: Settings) -> None:
+        base_url, key = settings.embedding_base_url or settings.llm_base_url, settings.embedding_api_key
+        # A key of its own without an address of its own may be for OpenAI or for the chat model's server.
+        self._is_unclear = bool(base_url and not settings.embedding_base_url) and key not in ("", settings.llm_api_key)
+        key = key or (settings.llm_api_key if url_of(base_url) == url_of(settings.llm_base_url) else "")
+        self._endpoint = Endpoint("embedding", base_url, key, settings.llm_timeout)
+        self._model, self._most = settings.embedding_model or DEFAULT_REMOTE_MODEL, _MOST_TEXTS
+        self.name = f"{base_url or os.environ.get('OPENAI_BASE_URL', '')}#{self._model}"
 
     def embed(self, texts: Sequence[str]) -> Matrix:
+        """Servers word their limits in many ways, so any refusal is met with fewer texts, then with a shorter one."""
         import openai
 
+        if self._is_unclear:
+            raise ModelError("embedding_api_key does not say which server it is for. Set embedding_base_url too")
+        waiting, parts = list(texts), []
+        while batch := waiting[: self._most]:
+            try:
+                parts.append(self._request(batch))
+                del waiting[: len(batch)]
+            except openai.OpenAIError as error:
+                is_refused = is_too_long(error) or getattr(error, "status_code", None) in (400, 422)
+                if is_refused and len(batch) > 1:
+                    self._most = (len(batch) + 1) // 2
+                elif is_refused and len(batch[0]) > _SHORT_TEXT:
+                    waiting[0] = batch[0][: len(batch[0]) * 2 // 3]
+                else:
+                    raise self._endpoint.failure(error) from None
+        return np.concatenate(parts)
+
+    def _request(self, texts: list[str]) -> Matrix:
         try:
-            reply = open_client(*self._connection).embeddings.create(
-                model=self._model, input=list(texts), encoding_format="float"
-            )
+            reply = self._endpoint.client().embeddings.create(model=self._model, input=texts, encoding_format="float")
             matrix = np.array(
                 [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)], dtype=np.float32
             )
-        except openai.OpenAIError as error:
-            raise ModelError(explain_failure("the embeddings endpoint", error)) from None
         except (TypeError, ValueError, AttributeError):
             matrix = np.zeros(0, dtype=np.float32)
         if matrix.ndim != 2 or len(matrix) != len(texts) or not matrix.size or not np.isfinite(matrix).all():
@@ -67,11 +90,4 @@ def _local(model: str, cache: Path) -> Embedder:
 def configured_embedder(settings: Settings) -> Embedder | None:
     if settings.embedder == "local":
         return _local(settings.embedding_model or DEFAULT_LOCAL_MODEL, cache_folder())
-    if settings.embedder == "openai":
-        # The chat model's key goes only to the chat model's endpoint.
-        base_url = settings.embedding_base_url or settings.llm_base_url
-        api_key = settings.embedding_api_key or (settings.llm_api_key if base_url == settings.llm_base_url else "")
-        return EndpointEmbedder(
-            settings.embedding_model or DEFAULT_REMOTE_MODEL, base_url, api_key, settings.llm_timeout
-        )
-    return None
+    return EndpointEmbedder(settings) if settings.embedder == "openai" else None

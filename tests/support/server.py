@@ -28,6 +28,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies = [memories()]
         self.requests = []
+        self.headers = []
         self.released = threading.Event()
 
     def __enter__(self):
@@ -48,6 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        self.server.headers.append(self.headers)
         replies = self.server.replies
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
         reply = reply(request) if callable(reply) else reply
