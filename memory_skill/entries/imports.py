@@ -19,7 +19,7 @@ from ..markdown.sections import Addition, Place, append_all, section_of, section
 from ..session import Session
 from ..storage.scan import is_conflict_copy, scan
 from ..storage.spaces import Space, layouts_in
-from . import placement
+from . import hermes, placement
 
 
 def _source_files(source: Path) -> dict[Path, str]:
@@ -27,6 +27,8 @@ def _source_files(source: Path) -> dict[Path, str]:
     if source.is_file():
         return {source: PRIVATE_FOLDER if source.parent.name == PRIVATE_FOLDER else ""}
     layouts = layouts_in(source) if source.is_dir() else []
+    if not layouts and hermes.is_folder(source / hermes.FOLDER):
+        source /= hermes.FOLDER
     if not any(folder.is_dir() for _, _, folder in layouts):
         layouts = [("folder", source / "MEMORY.md", source)]
     space = Space(source, PROJECT, layouts)
@@ -38,9 +40,14 @@ def _source_files(source: Path) -> dict[Path, str]:
     return {path: PRIVATE_FOLDER if source.name == PRIVATE_FOLDER else space.subfolder(path) for path in files}
 
 
+def _read(path: Path, scope: str, subfolder: str) -> Document:
+    draft = Draft(path, scope, subfolder=subfolder)
+    return hermes.document_of(draft) or draft.document
+
+
 def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
     for path, subfolder in _source_files(source.resolve()).items():
-        for entry in Draft(path, PROJECT, subfolder=subfolder).document.entries:
+        for entry in _read(path, PROJECT, subfolder).entries:
             if not entry.state and not entry.private and entry.trusted:
                 text = masked(": ".join(filter(None, [placement.title_of(entry), entry.content])))
                 fields = {"memory_type": entry.type, "long_term": entry.kind == LONG_TERM}
@@ -100,20 +107,20 @@ def import_folder(session: Session, source: str | os.PathLike[str], scope: str, 
             try:
                 if is_conflict_copy(path.name) and path != origin:
                     raise Conflict(f"{path} is a copy that a file-sync tool made.")
-                draft = Draft(path, scope, subfolder=subfolder)
+                document = _read(path, scope, subfolder)
             except Conflict as error:
                 session.notify(f"Skipped: {error}")
                 continue
-            for problem in draft.document.problems:
+            for problem in document.problems:
                 session.notify(f"{problem.path}:{problem.line}: {problem.message}")
             fresh = []
-            for entry in draft.document.entries if draft.document.kind != RETIRED else ():
+            for entry in document.entries if document.kind != RETIRED else ():
                 if (key := _key(entry)) in known:
                     duplicates += 1
                 else:
                     known.add(key)
                     fresh.append(entry)
-            _add(change, scope, draft.document, fresh)
+            _add(change, scope, document, fresh)
             imported += len(fresh)
         change.summary = f"Import {imported} entries from {origin.name}"
         written = [str(draft.path) for draft in change.changed]
