@@ -292,6 +292,23 @@ def test_explicit_bare_repositories_sha256_and_a_push_url(project, memory, new_p
     assert "Second remark" in backup.git("--git-dir=.", "show", f"memory:{TODAY}.md")
 
 
+def test_sha256_projects_pull_from_the_url_and_push_only_to_the_push_url(new_project, home):
+    (home / ".gitconfig").write_text("[safe]\n\tbareRepository = explicit\n")
+    mirror, target, *clones = map(new_project, ("mirror.git", "target.git", "laptop", "desktop"))
+    for bare in (mirror, target):
+        bare.git("init", "-q", "--bare", "--object-format=sha256")
+    for clone in clones:
+        clone.git("init", "-q", "--object-format=sha256")
+        clone.git("remote", "add", "origin", mirror.root)
+        clone.git("config", "remote.origin.pushurl", target.root)
+        note = clone.open().store(f"A note from the {clone.root.name}").content
+        clone.open().sync("origin")
+        assert note in target.git("--git-dir=.", "show", f"memory:{TODAY}.md")
+        assert note not in mirror.git("--git-dir=.", "log", "--all", "-p")
+        mirror.git("--git-dir=.", "fetch", "-q", target.root, "memory:memory")
+    assert sorted(contents(clones[1].open())) == ["A note from the desktop", "A note from the laptop"]
+
+
 @pytest.mark.parametrize("how", ["forget", "purge", "private"])
 @pytest.mark.parametrize("edit", ["rename", "reword", "mark"])
 def test_a_removal_reaches_the_synced_version_of_a_line_edited_since(clones, remote, how, edit):
