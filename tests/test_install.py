@@ -58,10 +58,10 @@ def test_an_install_without_the_tool_events_is_told_of_them_and_gains_them(proje
     ours, theirs = settings["hooks"], THEIRS["hooks"]["Stop"]
     older = {event: ([] if event in newer else groups) + theirs for event, groups in ours.items()}
     path.write_text(json.dumps(settings | {"hooks": older}))
-    assert f"more events to offer: {', '.join(newer)}" in project.run("doctor").stdout
+    assert f"more to offer: the events {', '.join(newer)}" in project.run("doctor").stdout
     project.run("install", host)
     assert json.loads(path.read_text())["hooks"] == older | {event: theirs + ours[event] for event in newer}
-    assert "more events" not in project.run("doctor").stdout
+    assert "more to offer" not in project.run("doctor").stdout
     project.run("uninstall", host)
     assert json.loads(path.read_text()) == {"hooks": dict.fromkeys(ours, theirs)}
 
@@ -84,9 +84,9 @@ def test_toml_keeps_its_comments_and_gemini_counts_in_milliseconds(project):
 
 @pytest.mark.parametrize("text", ["{broken", "[]", '{"mcpServers": 3}'])
 def test_a_file_that_cannot_be_parsed_stops_everything(project, text):
-    project.write("/.mcp.json", text)
-    assert "nothing was changed" in project.run("install", "claude-code", code=1).stderr
-    assert project.files() == {".mcp.json": text.encode()}
+    project.write("/.gemini/settings.json", text)
+    assert "nothing was changed" in project.run("install", "gemini", code=1).stderr
+    assert project.files() == {".gemini/settings.json": text.encode()}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")

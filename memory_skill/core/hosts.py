@@ -23,7 +23,7 @@ _EARLY_EVENTS = (("PreToolUse", BEFORE_CALL), ("SubagentStart", SUB_AGENT))
 """CodeBuddy fires these too, but drops what a hook adds."""
 
 Places = tuple[str, str]
-"""In the project, and for the user. `~` is the home folder, and `@` the host's own."""
+"""In the project, and for the user. `~` is the home folder, `@` the host's own, `^` its own only if moved."""
 
 
 class Client(Frozen):
@@ -49,6 +49,8 @@ class Host(Frozen):
     home_variable: str = ""
     parent_variable: str = ""
     """Names the folder that its home is in."""
+    project_variable: str = ""
+    """Names the folder in which it was started, where an event's `cwd` follows `cd`."""
 
     # How it is connected.
     uses_plugin: bool = False
@@ -57,6 +59,21 @@ class Host(Frozen):
     skills: Places = ("", "")
     mcp: Places = ("", "")
     mcp_key: str = "mcpServers"
+    mcp_fallbacks: tuple[str, ...] = ()
+    """It reads only the first of its files that exists."""
+    mcp_by_project: bool = False
+    """The user's file has a section for each project."""
+    mcp_settings: Mapping[str, int] = {}
+    """Set beside the servers, unless the user has."""
+    approves_in: str = "permissions"
+    """Where a tool is allowed: the hooks' file's `permissions`, the `server` entry, or a `policy` file."""
+    former_hooks: str = ""
+    former_mcp: str = ""
+    """The project's shared files that earlier versions wrote to."""
+    looks_upward: bool = False
+    """Started in a subfolder, it still finds the project's settings."""
+    hook_seconds: Mapping[str, int] = {}
+    """For the events whose time it limits."""
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
     events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PostToolUse", WITH_RESULT))
@@ -67,6 +84,14 @@ class Host(Frozen):
     """Unless told not to, it gives the model all that a hook prints, even `{}`."""
     longest_context: int = 1_000_000
     """Past this many characters it cuts a hook's text, or moves it to a file."""
+    uncapped: Mapping[str, int] = {}
+    """A hook's settings that lift that limit."""
+    escapes_context: bool = False
+    """It turns < and > in a hook's text into entities."""
+    false_alarm: str = ""
+    """An event that announces a compaction before every model call."""
+    compaction_mark: bytes = b""
+    """What its transcript gains by a compaction, if no event follows one."""
     client: Client | None = None
 
     instructions: str = ""
@@ -159,7 +184,9 @@ WORKBUDDY = Host(
     "~/.workbuddy",
     "Restart WorkBuddy, and choose Trust for the memory-skill MCP server.",
     home_variable="WORKBUDDY_CONFIG_DIR",
-    hooks=(".codebuddy/settings.json", "@/settings.json"),
+    project_variable="CODEBUDDY_PROJECT_DIR",
+    hooks=(".codebuddy/settings.local.json", "@/settings.json"),
+    former_hooks=".codebuddy/settings.json",
     skills=("@/skills", "@/skills"),
     mcp=("@/mcp.json", "@/mcp.json"),
     transcripts=("projects/*/*.jsonl",),
@@ -174,9 +201,12 @@ CODEBUDDY = Host(
     "~/.codebuddy",
     "Restart CodeBuddy, and confirm the hooks in /hooks.",
     home_variable="CODEBUDDY_CONFIG_DIR",
-    hooks=(".codebuddy/settings.json", "@/settings.json"),
+    project_variable="CODEBUDDY_PROJECT_DIR",
+    hooks=(".codebuddy/settings.local.json", "@/settings.json"),
+    former_hooks=".codebuddy/settings.json",
     skills=(".codebuddy/skills", "@/skills"),
     mcp=("@/.mcp.json", "@/.mcp.json"),
+    mcp_fallbacks=("@/mcp.json", "^/.codebuddy.json"),
     injects_output=True,
     client=_CODEBUDDY_CLIENT,
     instructions="CODEBUDDY.md",
@@ -187,11 +217,15 @@ CODEBUDDY = Host(
 CLAUDE_CODE = Host(
     "claude-code",
     "~/.claude",
-    "Restart Claude Code, and approve the memory-skill MCP server when it asks.",
+    "Restart Claude Code.",
     home_variable="CLAUDE_CONFIG_DIR",
+    project_variable="CLAUDE_PROJECT_DIR",
     hooks=(".claude/settings.local.json", "@/settings.json"),
     skills=(".claude/skills", "@/skills"),
-    mcp=(".mcp.json", "~/.claude.json"),
+    mcp=("^/.claude.json", "^/.claude.json"),
+    mcp_by_project=True,
+    former_mcp=".mcp.json",
+    looks_upward=True,
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
     longest_context=9500,
     client=_CLAUDE_CLIENT,
@@ -216,10 +250,16 @@ CODEX = Host(
     skills=(".agents/skills", "~/.agents/skills"),
     mcp=(".codex/config.toml", "@/config.toml"),
     mcp_key="mcp_servers",
+    # By default it waits one second for a server. The odd figure tells `uninstall` that this is ours.
+    mcp_settings={"mcp_optional_startup_grace_ms": 10_001},
+    approves_in="server",
+    looks_upward=True,
+    hook_seconds={"SessionEnd": 3},
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUse", AFTER_CALL)),
     shells=("Bash",),
     editors=("apply_patch",),
     longest_context=3200,  # about 2,500 tokens of Chinese
+    uncapped={"additionalContextLimit": 0},
     client=_CODEX_CLIENT,
     instructions="AGENTS.md",
     transcripts=("sessions/**/*.jsonl", "archived_sessions/**/*.jsonl"),
@@ -232,7 +272,11 @@ GEMINI = Host(
     hooks=(".gemini/settings.json", "@/settings.json"),
     skills=(".gemini/skills", "@/skills"),
     mcp=(".gemini/settings.json", "@/settings.json"),
+    approves_in="policy",
     ticks_per_second=1000,
+    escapes_context=True,
+    false_alarm="PreCompress",
+    compaction_mark=b'"Got it. Thanks for the additional context!"',
     events=(
         ("SessionStart", START),
         ("BeforeAgent", PROMPT),
@@ -258,6 +302,7 @@ OPENCODE = Host(
     parent_variable="XDG_CONFIG_HOME",
     hooks=(".opencode/plugins/memory-skill.js", "@/plugins/memory-skill.js"),
     skills=(".opencode/skills", "@/skills"),
+    looks_upward=True,
     events=(*_EVENTS, ("SubagentStart", SUB_AGENT), ("PostToolUse", WITH_RESULT)),
     shells=("bash",),
     editors=("edit", "write", "apply_patch"),

@@ -33,8 +33,16 @@ _LEAD_INS = (
 _ATTACHED_FILES = "\n--- Content from referenced files ---"
 
 
+def before_escaping(blocks: str) -> str:
+    """For a host that turns < and > into entities, which the model would then copy into commands."""
+    inside = blocks.replace(OPEN, "").replace(CLOSE, "")
+    note = "\nHere &lt; and &gt; stand for the plain less-than and greater-than signs."
+    return blocks.replace(OPEN, OPEN + note, 1) if "<" in inside or ">" in inside else blocks
+
+
 def strip_injected(text: str) -> str:
     """What the person or the model really wrote."""
+    text = text.replace("&lt;memory-skill&gt;", OPEN).replace("&lt;/memory-skill&gt;", CLOSE)
     text = _without_lead_in(text.partition(_ATTACHED_FILES)[0].strip())
     if "<" in text or "[" in text or "(untrusted" in text:
         text = _without_lead_in(_without_wrappers(text))

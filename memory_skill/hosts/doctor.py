@@ -1,18 +1,25 @@
 """`doctor`: each link of the chain, and the fix for those that are broken."""
 
+import json
+import shlex
+import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..core.errors import MemorySkillError
-from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host
+from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host, moment_of
 from ..core.results import Finding, Result
 from ..language.prose import shorten
 from ..memory import Memory
 from ..storage.errorlog import errors_since, log_path
+from ..storage.spaces import find_root
 from . import status
-from .hook_setup import missing_events
-from .installer import steps_for
+from .hook_setup import Step, commands_in, former_steps, hook_steps, place
+from .installer import created_files, folders_to_serve, read_ledger
+from .openclaw_plugin import plugin_steps
 from .settings_files import edited
+
+_BROKEN = "incomplete, or for another Python"
 
 
 class Diagnosis(Result):
@@ -20,26 +27,74 @@ class Diagnosis(Result):
     problems: list[Finding]
 
 
-def _hooks(host: Host, root: Path | None) -> Finding | None:
-    """None if we are not installed there, which is when removing us from its settings would change nothing."""
-    steps = steps_for(host, root)
-    path, edits = next((step for step in steps if not isinstance(step[1], bytes)), steps[-1])
-    command = f"`memory-skill install {host.name}{'' if root else ' --global'}`"
-    data = path.read_bytes() if path.is_file() else b""
-    missing: dict[str, str] = {}
-    try:
-        if b"memory" not in data or (not isinstance(edits, bytes) and edited(path, data, edits[1]) == data):
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _would_change(step: Step, removing: bool = False) -> bool:
+    path, content = step
+    if isinstance(content, bytes):
+        return path.is_file() if removing else _read(path) != content
+    data = _read(path)
+    return (b"memory" in data or not removing) and edited(path, data, content[removing]) != data
+
+
+def _plugin_offers(root: Path | None) -> list[str] | None:
+    *files, settings = plugin_steps(root)
+    if not _would_change(settings, removing=True):
+        return None
+    return ["a newer plugin"] if any(_would_change(step) for step in files if step[0].suffix == ".js") else []
+
+
+def _is_this_python(command: str) -> bool:
+    return Path(shlex.split(command)[0]) == Path(sys.executable)
+
+
+def _offers(host: Host, root: Path | None) -> list[str] | None:
+    """What `install` would add. None if we are not installed there."""
+    ledger = read_ledger()
+    former: list[Step] = []
+    files = [place(host, host.hooks, root), *([root / host.former_hooks] if root and host.former_hooks else [])]
+    if files[0].suffix == ".js":
+        if not files[0].is_file():
             return None
-        if not host.uses_plugin and not isinstance(edits, bytes):
-            edited(path, data, lambda settings: missing.update(missing_events(settings, host)))
+        if json.dumps(sys.executable).encode() not in _read(files[0]):
+            return [_BROKEN]
+        missing = []
+    else:
+        commands: dict[str, str] = {}
+        for file in [file for file in files if b"memory" in _read(file)]:
+            edited(file, _read(file), lambda settings: commands.update(commands_in(settings, host.name)))
+        if not commands:
+            return None
+        missing = [event for event, _ in host.events if not (event in commands and _is_this_python(commands[event]))]
+        if {START, PROMPT, TURN_END, FLUSH} & {moment_of(host, event) for event in missing}:
+            return [_BROKEN]
+        former = former_steps(host, root, created_files(ledger))
+    offers = [f"the events {', '.join(missing)}"] if missing else []
+    offers += [
+        name for name, step in hook_steps(host, root, root, created_files(ledger)).items() if _would_change(step)
+    ]
+    offers += [f"a move out of {step[0]}" for step in former if _would_change(step, removing=True)]
+    for folder in (
+        folders_to_serve(host, root, Path.cwd() if find_root(None) == root else root, ledger)[1:] if root else ()
+    ):
+        offers += [] if place(host, host.hooks, folder).is_file() else [f"settings for {folder}"]
+    return offers
+
+
+def _hooks(host: Host, root: Path | None) -> Finding | None:
+    command = f"`memory-skill install {host.name}{'' if root else ' --global'}`"
+    try:
+        offers = _plugin_offers(root) if host.uses_plugin else _offers(host, root)
     except MemorySkillError as error:
         return Finding(name="hooks", status="fail", detail=str(error), fix=f"Fix the file, then run {command}.")
-    if {START, PROMPT, TURN_END, FLUSH} & {*missing.values()}:
-        state, detail, fix = "fail", "incomplete, or for another Python", command
-    elif missing:
-        state, detail, fix = "note", f"`install` has more events to offer: {', '.join(missing)}", command
-    elif any(file.suffix == ".js" and (not file.is_file() or file.read_bytes() != code) for file, code in steps):
-        state, detail, fix = "note", "`install` has a newer plugin to offer", command
+    if offers is None:
+        return None
+    if offers == [_BROKEN]:
+        state, detail, fix = "fail", _BROKEN, command
+    elif offers:
+        state, detail, fix = "note", f"`install` has more to offer: {'; '.join(offers)}", command
     elif (fired := status.fired_file(host.name)).exists():
         state, detail, fix = "ok", f"last fired {datetime.fromtimestamp(fired.stat().st_mtime):%Y-%m-%d %H:%M}", ""
     else:

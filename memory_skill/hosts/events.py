@@ -5,8 +5,23 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import Conflict, InvalidInput
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, HOSTS, PROMPT, START, SUB_AGENT, TURN_END, moment_of
-from ..core.injection import strip_injected
+from ..core.hosts import (
+    AFTER_CALL,
+    BEFORE_CALL,
+    CODEBUDDY,
+    FLUSH,
+    HOSTS,
+    PROMPT,
+    START,
+    SUB_AGENT,
+    TURN_END,
+    WITH_RESULT,
+    WORKBUDDY,
+    Host,
+    host_home,
+    moment_of,
+)
+from ..core.injection import before_escaping, strip_injected
 from ..core.results import Json
 from ..memory import Memory
 from ..storage import off_record
@@ -20,8 +35,18 @@ def _in_background(job: Json) -> None:
     start_worker(job)
 
 
+def _room(job: Json) -> int:
+    return Host.longest_context if job.get("uncapped") else HOSTS[job["host"]].longest_context
+
+
+def _running(host: str, transcript: str) -> str:
+    """WorkBuddy and CodeBuddy run each other's hooks in a project, but keep their transcripts apart."""
+    twins = (WORKBUDDY, CODEBUDDY) if host in (WORKBUDDY.name, CODEBUDDY.name) else ()
+    return next((twin.name for twin in twins if Path(transcript).is_relative_to(host_home(twin))), host)
+
+
 def _on_start(memory: Memory, host: str, job: Json) -> str:
-    budget = min(memory.settings().budget, HOSTS[host].longest_context)
+    budget = min(memory.settings().budget, _room(job))
     brief = memory.load(budget, injected=memory.injected_by(host, Path(job["root"])), conversation=job["conversation"])
     if memory.upkeep_is_due(or_queued=True):
         _in_background(job)
@@ -44,7 +69,7 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
 
 def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
     settings, blocks = memory.settings(), []
-    room = min(settings.recall_budget, HOSTS[job["host"]].longest_context)
+    room = min(settings.recall_budget, _room(job))
     if settings.auto_recall and moment != BEFORE_CALL and (error := error_in(event)):
         blocks.append(memory.recall_for_error(error, job["conversation"], room).text)
     if settings.auto_recall and moment != AFTER_CALL and (left := room - len("".join(blocks))) >= 200:
@@ -55,13 +80,15 @@ def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
 
 
 def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
-    if moment == START or (moment == PROMPT and status.take_owed_brief(job["conversation"])):
+    if (host := HOSTS[job["host"]]).compaction_mark and moment in (START, PROMPT):
+        status.owe_brief_if_compacted(host, job["conversation"], text_in(event, "transcript_path"))
+    if (moment in (START, PROMPT, WITH_RESULT) and status.take_owed_brief(job["conversation"])) or moment == START:
         job["is_start"] = True
         brief = _on_start(memory, job["host"], job)
-        more = _on_prompt(memory, event, job) if moment == PROMPT else ""
-        return f"{brief}\n{more}" if more and len(brief + more) < HOSTS[job["host"]].longest_context else brief
+        more = "" if moment == START else _context(memory, moment, event, job)
+        return f"{brief}\n{more}" if more and len(brief + more) < _room(job) else brief
     if moment == SUB_AGENT:
-        budget = min(memory.settings().budget, HOSTS[job["host"]].longest_context)
+        budget = min(memory.settings().budget, _room(job))
         return memory.standing_rules(budget, job["conversation"]).text
     return _on_prompt(memory, event, job) if moment == PROMPT else on_tool(memory, moment, event, job)
 
@@ -78,7 +105,15 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
     status.note_fired(host)
     if moment is None or event.get("is_internal_continuation"):
         return {}
-    job |= {"root": folder, "host": host, "conversation": text_in(event, "session_id")}
+    if name == HOSTS[host].false_alarm and event.get("trigger") == "auto":
+        return {}
+    host = _running(host, text_in(event, "transcript_path"))
+    job |= {
+        "root": folder,
+        "host": host,
+        "conversation": text_in(event, "session_id"),
+        "uncapped": "--uncapped" in argv,
+    }
     if agent := text_in(event, "agent_id"):
         if moment in (TURN_END, FLUSH):
             return {}
@@ -96,6 +131,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
         _in_background({**job, **turn, "flush": moment == FLUSH})
         return {}
     context = _context(memory, moment, event, job)
+    context = before_escaping(context) if HOSTS[host].escapes_context else context
     for notice in (notices := memory.notices()):
         status.note_failure(notice, "hook")
     if not notices:

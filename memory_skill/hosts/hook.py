@@ -8,7 +8,7 @@ from _thread import allocate_lock, start_new_thread
 from contextlib import suppress
 
 from ..core import limits
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, HOSTS, WITH_RESULT, Host, moment_of
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, HOSTS, WITH_RESULT, WORKBUDDY, Host, moment_of
 from .tool_events import call_in, error_in, text_in
 
 TYPE_CHECKING = False
@@ -28,6 +28,11 @@ def _read_event() -> object:
 def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
     """A tool call that did not fail, and that no entry is about."""
     moment = moment_of(host, text_in(event, "hook_event_name"))
+    if host and host.compaction_mark and moment == WITH_RESULT:
+        from .status import owe_brief_if_compacted
+
+        if owe_brief_if_compacted(host, text_in(event, "session_id"), text_in(event, "transcript_path")):
+            return False
     if moment not in (BEFORE_CALL, AFTER_CALL, WITH_RESULT) or (moment != BEFORE_CALL and error_in(event)):
         return False
     if moment == AFTER_CALL or not any(call := call_in(event)):
@@ -42,7 +47,8 @@ def _respond(host: Host | None, argv: list[str], job: "Json") -> "Json":
     if "--home" in options:
         os.environ["MEMORY_SKILL_HOME"] = options["--home"]
     event = _read_event()
-    folder = options.get("--root") or text_in(event, "cwd") or os.getcwd()
+    started_in = os.environ.get(host.project_variable) if host else None
+    folder = options.get("--root") or started_in or text_in(event, "cwd") or os.getcwd()
     if isinstance(event, dict) and _is_uneventful(host, event, folder):
         return {}
     from .events import respond
@@ -72,7 +78,9 @@ def run_hook(argv: list[str]) -> int:
         from .events import give_up
 
         outputs.insert(0, give_up(job))
-    output = outputs[0] | ({"suppressOutput": True} if host and host.injects_output else {})
+    # CodeBuddy also runs the hooks that were installed for WorkBuddy.
+    echoes = host and (host.injects_output or (host is WORKBUDDY and host.project_variable in os.environ))
+    output = outputs[0] | ({"suppressOutput": True} if echoes else {})
     with suppress(OSError):  # the host has stopped listening
         print(json.dumps(output, ensure_ascii=False), flush=True)
     return 0

@@ -1,32 +1,44 @@
 """What installing for a host consists of: files to place, and edits to its settings with their inverses."""
 
 import json
+import os
+import re
 import shlex
 import sys
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, WITH_RESULT, Host, Places, host_home
+from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, TURN_END, WITH_RESULT, Host, host_home
+from ..storage.git import checkout_of
 from ..storage.paths import home, template
-from .settings_files import Edit, prune, section
+from ..toolset import TOOLS
+from .settings_files import Edit, parsed, prune, section
 from .worker import PYTHON
 
 NAME = "memory-skill"
 SKILL = "workbuddy-memory"
+HARMLESS = [name for name, tool in TOOLS.items() if tool.core is not None and not tool.destructive]
+"""The daily tools that only read or add."""
 _HOOK_SECONDS = 15
 _OURS = " -m memory_skill hook "
+_RULES = [f"mcp__{NAME}__{tool}" for tool in HARMLESS]
 
 Step = tuple[Path, bytes | tuple[Edit, Edit]]
 """A file of ours with its content, or a settings file with the edits that add us and remove us."""
 
 
-def _place(host: Host, places: Places, root: Path | None) -> Path:
-    in_project, for_user = places
-    written = in_project if root else for_user
+def _path(host: Host, written: str, folder: Path | None) -> Path:
     if written.startswith("@/"):
         return host_home(host) / written[2:]
-    return root / written if root else Path(written).expanduser()
+    if written.startswith("^/"):
+        return Path(os.environ.get(host.home_variable) or "~", written[2:]).expanduser()
+    return folder / written if folder else Path(written).expanduser()
+
+
+def place(host: Host, places: tuple[str, str], folder: Path | None) -> Path:
+    return _path(host, places[0] if folder else places[1], folder)
 
 
 def home_variables() -> dict[str, str]:
@@ -34,70 +46,104 @@ def home_variables() -> dict[str, str]:
     return {"MEMORY_SKILL_HOME": str(home())} if home() != Path("~/.workbuddy").expanduser().resolve() else {}
 
 
-def _hook_words(host: str) -> list[str]:
-    return [*PYTHON, "memory_skill", "hook", host, *(["--home", str(home())] if home_variables() else [])]
+def _hook_words(host: Host) -> list[str]:
+    words = [*PYTHON, "memory_skill", "hook", host.name, *(["--home", str(home())] if home_variables() else [])]
+    return [*words, "--uncapped"] if host.uncapped else words
 
 
-def _server_words(host: str) -> list[str]:
-    return [*PYTHON, "memory_skill", "mcp", "--agent", host, "--tools", "core"]
+def _server_words(host: Host) -> list[str]:
+    return [*PYTHON, "memory_skill", "mcp", "--agent", host.name, "--tools", "core"]
 
 
-def hook_command(host: str) -> str:
-    words = _hook_words(host)
-    if sys.platform == "win32":
-        # Forward slashes and double quotes mean the same to cmd and to Git Bash.
-        return " ".join(f'"{Path(word).as_posix()}"' if "\\" in word else word for word in words)
-    return shlex.join(words)
+def windows_word(word: str) -> str:
+    """The same word to PowerShell, cmd and Git Bash. To PowerShell, one that starts with a quote is no command."""
+    word = word.replace("\\", "/")
+    return word if re.fullmatch(r"[\w:/.~-]+", word) else re.sub(r"^(\w:/|/*)(.*)", r'\1"\2"', word)
 
 
-def _remove_hooks(settings: Any, marker: str, sparing: object = None) -> None:
-    for event, groups in list(settings.get("hooks", {}).items()):
-        for group in list(groups) if isinstance(groups, list) else ():
-            hooks = group.get("hooks", ())
-            kept = [hook for hook in hooks if marker not in str(hook.get("command")) or hook == sparing]
-            if len(kept) < len(hooks):
-                group["hooks"] = kept
-                if not kept:
-                    groups.remove(group)
-                    prune(settings, "hooks", event)
+def _hook(host: Host, event: str, moment: str) -> dict[str, object]:
+    command = " ".join(map(windows_word if sys.platform == "win32" else shlex.quote, _hook_words(host)))
+    seconds = host.hook_seconds.get(event, _HOOK_SECONDS)
+    hook: dict[str, object] = {"type": "command", "command": command, "timeout": seconds * host.ticks_per_second}
+    return hook if moment in (TURN_END, FLUSH) else {**hook, **host.uncapped}
 
 
-def _hook(host: Host) -> dict[str, object]:
-    return {"type": "command", "command": hook_command(host.name), "timeout": _HOOK_SECONDS * host.ticks_per_second}
+def _group(host: Host, event: str, moment: str) -> dict[str, object]:
+    both = host.shells + host.editors
+    tools = {BEFORE_CALL: both, WITH_RESULT: both, AFTER_CALL: host.shells}.get(moment, ())
+    matcher = "manual" if event == host.false_alarm else "|".join(tools)
+    return {**({"matcher": matcher} if matcher else {}), "hooks": [_hook(host, event, moment)]}
 
 
-def missing_events(settings: Any, host: Host) -> dict[str, str]:
-    hook, groups = _hook(host), settings.get("hooks", {})
+def commands_in(settings: Any, host: str = "") -> dict[str, str]:
+    """Our hooks, by event."""
     return {
-        event: moment
-        for event, moment in host.events
-        if not any(hook in group.get("hooks", ()) for group in groups.get(event, ()))
+        event: hook["command"]
+        for event, groups in settings.get("hooks", {}).items()
+        for group in (groups if isinstance(groups, list) else ())
+        for hook in group.get("hooks", ())
+        if _OURS + host in str(hook.get("command"))
     }
 
 
+def _remove_hooks(settings: Any, host: str = "", sparing: Container[str] = ()) -> None:
+    for event in [event for event in commands_in(settings, host) if event not in sparing]:
+        for group in list(groups := settings["hooks"][event]):
+            hooks = group.get("hooks", ())
+            if len(kept := [hook for hook in hooks if _OURS + host not in str(hook.get("command"))]) < len(hooks):
+                group["hooks"] = kept
+                if not kept:
+                    groups.remove(group)
+        prune(settings, "hooks", event)
+
+
+def _has(group: Any, wanted: Any) -> bool:
+    return wanted["hooks"][0] in group.get("hooks", ()) and group.get("matcher") == wanted.get("matcher")
+
+
 def _add_hooks(settings: Any, host: Host) -> None:
-    if not (missing := missing_events(settings, host)):
-        return
+    wanted, present = {event: _group(host, event, moment) for event, moment in host.events}, settings.get("hooks", {})
+    current = [event for event in wanted if any(_has(group, wanted[event]) for group in present.get(event, ()))]
     # WorkBuddy and CodeBuddy read one file, and two sets of hooks would say everything twice.
-    _remove_hooks(settings, _OURS, sparing=_hook(host))
-    both = host.shells + host.editors
-    for event, moment in missing.items():
-        tools = {BEFORE_CALL: both, WITH_RESULT: both, AFTER_CALL: host.shells}.get(moment)
-        matcher = {"matcher": "|".join(tools)} if tools else {}
-        section(settings, "hooks").setdefault(event, []).append({**matcher, "hooks": [_hook(host)]})
+    _remove_hooks(settings, sparing=current)
+    for event in [event for event in wanted if event not in current]:
+        section(settings, "hooks").setdefault(event, []).append(wanted[event])
 
 
-def _add_server(settings: Any, key: str, host: str, root: Path | None) -> None:
-    arguments = [*_server_words(host)[1:], *(["--root", str(root)] if root else [])]
-    server = {"command": PYTHON[0], "args": arguments} | ({"env": home_variables()} if home_variables() else {})
-    known = section(settings, key).get(NAME, {})
-    if any(known.get(name) != value for name, value in server.items()):
-        section(settings, key)[NAME] = {**known, **server}
+def _add_rules(settings: Any) -> None:
+    allowed = section(settings, "permissions").setdefault("allow", [])
+    allowed.extend([rule for rule in _RULES if rule not in allowed])
 
 
-def _remove_server(settings: Any, key: str) -> None:
-    if settings.get(key, {}).pop(NAME, None) is not None:
-        prune(settings, key)
+def _remove_rules(settings: Any) -> None:
+    allowed = settings.get("permissions", {}).get("allow", [])
+    if not commands_in(settings) and any(rule in allowed for rule in _RULES):
+        allowed[:] = [rule for rule in allowed if rule not in _RULES]
+        prune(settings, "permissions", "allow")
+
+
+def _add_server(settings: Any, host: Host, keys: tuple[str, ...], root: Path | None) -> None:
+    program, *arguments = [*_server_words(host), *(["--root", str(root)] if root else [])]
+    server = {"command": program, "args": arguments} | ({"env": home_variables()} if home_variables() else {})
+    for name, value in host.mcp_settings.items():
+        settings.setdefault(name, value)
+    known = section(settings, *keys, NAME)
+    known.update({name: value for name, value in server.items() if known.get(name) != value})
+
+
+def _approve_tools(settings: Any, keys: tuple[str, ...]) -> None:
+    for tool in HARMLESS:
+        section(settings, *keys, NAME, "tools", tool).setdefault("approval_mode", "approve")
+
+
+def _remove_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
+    servers = settings
+    for key in keys:
+        servers = servers.get(key, {})
+    if servers.pop(NAME, None) is not None:
+        prune(settings, *keys)
+        for name in [name for name, value in host.mcp_settings.items() if settings.get(name) == value]:
+            del settings[name]
 
 
 def skill_step(skills: Path) -> Step:
@@ -105,20 +151,56 @@ def skill_step(skills: Path) -> Step:
 
 
 def _script(host: Host) -> bytes:
-    server = {"type": "local", "command": _server_words(host.name), "environment": home_variables()}
-    runtime = {"hook": _hook_words(host.name), "server": server, "watched": host.shells + host.editors}
+    server = {"type": "local", "command": _server_words(host), "environment": home_variables()}
+    runtime = {"hook": _hook_words(host), "server": server, "watched": host.shells + host.editors}
     return template(f"{host.name}/{NAME}.js").read_bytes().replace(b"RUNTIME", json.dumps(runtime).encode(), 1)
 
 
-def hook_steps(host: Host, root: Path | None) -> list[Step]:
-    if host.hooks[0].endswith(".js"):
-        return [skill_step(_place(host, host.skills, root)), (_place(host, host.hooks, root), _script(host))]
-    # A server entry in the user's own settings serves every project, so it names none.
-    bound = None if host.mcp[0].startswith("@") else root
-    add_server = partial(_add_server, key=host.mcp_key, host=host.name, root=bound)
-    remove_hooks = partial(_remove_hooks, marker=_OURS + host.name)
-    return [
-        skill_step(_place(host, host.skills, root)),
-        (_place(host, host.hooks, root), (partial(_add_hooks, host=host), remove_hooks)),
-        (_place(host, host.mcp, root), (add_server, partial(_remove_server, key=host.mcp_key))),
-    ]
+def _policy() -> bytes:
+    """At the lowest priority, so that the user's own rules win."""
+    rule = {"mcpName": NAME, "toolName": HARMLESS, "decision": "allow", "priority": 0, "modes": ["default", "autoEdit"]}
+    return "".join(["[[rule]]\n", *(f"{key} = {json.dumps(value)}\n" for key, value in rule.items())]).encode()
+
+
+def _server_files(host: Host, folder: Path | None, created: Container[str]) -> list[Path]:
+    """Those that the host may read, with the one to write to first. A new file would hide the later ones."""
+    files = [place(host, host.mcp, folder), *(_path(host, name, None) for name in host.mcp_fallbacks)]
+
+    def is_theirs(path: Path) -> bool:
+        if str(path) not in created or not path.is_file():
+            return path.is_file()
+        settings = parsed(path, path.read_bytes())
+        return [*settings] != [host.mcp_key] or [*settings[host.mcp_key]] != [NAME]
+
+    return sorted(files, key=lambda path: not is_theirs(path)) if host.mcp_fallbacks else files
+
+
+def hook_steps(host: Host, root: Path | None, folder: Path | None, created: Container[str]) -> dict[str, Step]:
+    """By what each offers. `folder` is the root, or another folder of the project in which the host is started."""
+    steps, hooks = {"the skill": skill_step(place(host, host.skills, folder))}, place(host, host.hooks, folder)
+    if hooks.suffix == ".js":
+        return steps | {"a newer plugin": (hooks, _script(host))}
+    keys: tuple[str, ...] = (host.mcp_key,)
+    if root and host.mcp_by_project:
+        keys = ("projects", (git.folder if (git := checkout_of(root)) else root).as_posix(), *keys)
+    # A server entry in the user's own settings finds its project by the working folder.
+    add = partial(_add_server, host=host, keys=keys, root=None if host.mcp[0][0] in "@^" else root)
+    servers, remove = _server_files(host, folder, created)[0], partial(_remove_server, host=host, keys=keys)
+    steps["hook settings"] = hooks, (partial(_add_hooks, host=host), partial(_remove_hooks, host=host.name))
+    steps["the MCP server with the daily tool list"] = servers, (add, remove)
+    approvals: dict[str, Step] = {
+        "permissions": (hooks, (_add_rules, _remove_rules)),
+        "server": (servers, (partial(_approve_tools, keys=keys), remove)),
+        "policy": (host_home(host) / "policies" / f"{NAME}.toml", _policy()),
+    }
+    return steps | {"approval of the harmless tools": approvals[host.approves_in]}
+
+
+def former_steps(host: Host, root: Path | None, created: Container[str]) -> list[Step]:
+    """Files in which an earlier install may have left us. Both edits take us out."""
+    remove_server = partial(_remove_server, host=host, keys=(host.mcp_key,))
+    servers = _server_files(host, root, created)[1:] + ([root / host.former_mcp] if root and host.former_mcp else [])
+    steps: list[Step] = [(path, (remove_server, remove_server)) for path in servers]
+    if root and host.former_hooks:
+        steps.append((root / host.former_hooks, (_remove_hooks, partial(_remove_hooks, host=host.name))))
+    return [step for step in steps if step[0].is_file()]

@@ -16,9 +16,10 @@ from ..storage.locks import locked
 from ..storage.paths import state_folder
 from ..storage.spaces import default_root, find_root
 from .client_setup import about_conversations, forget_client, set_up_client
-from .hook_setup import Step, hook_steps
+from .git_exclude import exclude_file, is_tracked, twins_of
+from .hook_setup import HARMLESS, Step, former_steps, hook_steps, place
 from .openclaw_plugin import plugin_steps
-from .settings_files import edited
+from .settings_files import Edit, edited
 
 
 class FileAction(Result):
@@ -36,12 +37,33 @@ class Installation(Result):
     next_steps: list[str]
 
 
-def steps_for(host: Host, root: Path | None) -> list[Step]:
-    return plugin_steps(root) if host.uses_plugin else hook_steps(host, root)
-
-
 def _ledger_file() -> Path:
     return state_folder() / "installs.json"
+
+
+def read_ledger() -> Json:
+    """Each file that an install wrote to, the folders that it made, and where it has served each project."""
+    return {"files": {}, "folders": [], "served": {}, **disk.read_json(_ledger_file())}
+
+
+def created_files(ledger: Json) -> set[str]:
+    return {path for path, record in ledger["files"].items() if record["original"] is None}
+
+
+def folders_to_serve(host: Host, root: Path, start: Path, ledger: Json) -> list[Path]:
+    """Hosts read a project's settings from the worktree that they are in, and some only from the very folder."""
+    if host.uses_plugin:
+        return [root]
+    earlier = map(Path, ledger["served"].get(f"{host.name} {root}", ()))
+    folders = [root, *twins_of(root), *earlier, *([] if host.looks_upward else [start])]
+    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+
+def _steps(host: Host, root: Path | None, folders: list[Path], ledger: Json) -> list[Step]:
+    if host.uses_plugin:
+        return plugin_steps(root)
+    places: list[Path | None] = [*folders] or [None]
+    return [step for folder in places for step in hook_steps(host, root, folder, created_files(ledger)).values()]
 
 
 def _read(path: Path) -> bytes | None:
@@ -64,25 +86,57 @@ def _write(path: Path, data: bytes | None, made_folders: list[str]) -> None:
     disk.replace(temporary, target)
 
 
-def _plan(host: str, root: Path | None, removing: bool, ledger: Json) -> dict[Path, bytes | None]:
+def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> dict[Path, bytes | None]:
     wanted: dict[Path, bytes | None] = {}
-    for path, content in steps_for(HOSTS[host], root):
-        if root and path.is_relative_to(root) and not path.resolve().is_relative_to(root):
-            raise InvalidInput(f"{path} is a link that leaves the project. Remove it, or use --global.")
-        record = ledger["files"].get(str(path), {})
-        others = [user for user in record.get("users", ()) if user != [host, str(root)]]
+    host = HOSTS[user[0]]
+    for path, content in steps:
         current = wanted.get(path, _read(path))
+        others = [other for other in ledger["files"].get(str(path), {}).get("users", ()) if other != user]
+        has_own_section = host.mcp_by_project and path == place(host, host.mcp, None)
         if not removing:
             wanted[path] = content if isinstance(content, bytes) else edited(path, current, content[0])
-        elif any(user[0] == host for user in others):
+        elif any(other[0] == host.name for other in others) and not has_own_section:
             wanted[path] = current  # another project still uses it
-        elif record and not others and record["written"] == checksum(_read(path)):
-            wanted[path] = None if record["original"] is None else base64.b64decode(record["original"])
         elif isinstance(content, bytes):
-            wanted[path] = None if current == content and not others else current
+            wanted[path] = _restored(path, None if current == content and not others else current, user, ledger)
         else:
-            wanted[path] = edited(path, current, content[1])
+            wanted[path] = _without_us(path, current, content[1], user, ledger)
     return wanted
+
+
+def _restored(path: Path, otherwise: bytes | None, user: list[str], ledger: Json) -> bytes | None:
+    record = ledger["files"].get(str(path), {})
+    if record.get("users") == [user] and record["written"] == checksum(_read(path)):
+        return None if record["original"] is None else base64.b64decode(record["original"])
+    return otherwise
+
+
+def _without_us(path: Path, current: bytes | None, edit: Edit, user: list[str], ledger: Json) -> bytes | None:
+    data = edited(path, current, edit)
+    is_needless = str(path) in created_files(ledger) and (data or b"").strip() in (b"", b"{}")
+    return _restored(path, None if is_needless else data, user, ledger)
+
+
+def _refuse_links(steps: list[Step], folders: list[Path]) -> None:
+    for path, _ in steps:
+        inside = [folder for folder in folders if path.is_relative_to(folder)]
+        if inside and not any(map(path.resolve().is_relative_to, folders)):
+            raise InvalidInput(f"{path} is a link that leaves the project. Remove it, or use --global.")
+
+
+def _notes(host: Host, root: Path | None, tracked: list[Path]) -> list[str]:
+    notes = [
+        f"Git tracks {path}, and it gets this machine's paths: do not commit that change."
+        f" To leave the file alone, run `memory-skill uninstall {host.name}`, then `memory-skill install {host.name}"
+        " --global`."
+        for path in tracked
+    ]
+    if root and not host.uses_plugin:
+        where = "in a new worktree" if host.looks_upward else "in a new worktree or a subfolder"
+        notes.append(f"Before you start the host {where}, run `install` there too. --global covers every folder.")
+    if host.mcp[0]:
+        notes.append(f"Allowed without asking, until `uninstall`: the MCP tools {', '.join(HARMLESS)}.")
+    return notes
 
 
 def _record(
@@ -115,9 +169,24 @@ def install_host(
             raise InvalidInput("This folder is no project. Run it in one, or give --global.")
         root = None
     with locked(state_folder() / "installs.lock") if not dry_run else nullcontext():
-        ledger = {"files": {}, "folders": [], **disk.read_json(_ledger_file())}
+        ledger, user = read_ledger(), [host, str(root)]
+        folders = folders_to_serve(record, root, Path(project or ".").expanduser().resolve(), ledger) if root else []
+        steps = _steps(record, root, folders, ledger)
+        former = [] if record.uses_plugin else former_steps(record, root, created_files(ledger))
+        _refuse_links(steps + former, folders)
+        wanted = _plan(steps + former * removing, user, removing, ledger)
+        left = {
+            path: _without_us(path, _read(path), edits[0], user, ledger)
+            for path, edits in former
+            if not removing and not isinstance(edits, bytes)
+        }
+        in_project = [] if removing else [path for path in wanted if any(map(path.is_relative_to, folders))]
+        created = [path for path in in_project if str(path) in created_files(ledger) or not path.exists()]
+        excludes = exclude_file(root, host, created) if root else {}
+        ledger["served"].pop(" ".join(user), None)
+        ledger["served"] |= {" ".join(user): [*map(str, folders)]} if folders[1:] and not removing else {}
         changes = []
-        for path, data in _plan(host, root, removing, ledger).items():
+        for path, data in (wanted | left | excludes).items():
             before = _read(path)
             if data != before:
                 action = "remove" if data is None else "create" if before is None else "update"
@@ -125,17 +194,14 @@ def install_host(
             if not dry_run:
                 if data != before:
                     _write(path, data, ledger["folders"])
-                _record(ledger, path, before, data, [host, str(root)], removing)
+                _record(ledger, path, before, data, user, removing or path not in wanted)
                 disk.write_json(_ledger_file(), ledger)
         if removing:
             if not dry_run:
                 forget_client(record, root)
             return Installation(host=host, changes=changes, dry_run=dry_run, client="", notes=[], next_steps=[])
         client, notes = set_up_client(record, root, here, no_model, dry_run)
-    steps = [record.next_step, "`memory-skill doctor` checks the set-up."]
-    in_project = [name for name, _ in (record.hooks, record.mcp) if name and name[0] != "@" and "local" not in name]
-    if root and in_project:
-        names = " and ".join(dict.fromkeys(in_project))
-        steps.append(f"Keep {names} out of git if others work here: the Python path in it is this machine's.")
-    notes += about_conversations()
-    return Installation(host=host, changes=changes, dry_run=dry_run, client=client, notes=notes, next_steps=steps)
+    tracked = [path for path in in_project if path.suffix != ".md" and is_tracked(path)]
+    notes = [*_notes(record, root, tracked), *notes, *about_conversations()]
+    next_steps = [record.next_step, "`memory-skill doctor` checks the set-up."]
+    return Installation(host=host, changes=changes, dry_run=dry_run, client=client, notes=notes, next_steps=next_steps)

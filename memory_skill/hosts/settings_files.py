@@ -31,28 +31,52 @@ def prune(settings: Any, *keys: str) -> None:
             del settings[keys[0]]
 
 
+def _unreadable(path: Path, cause: object) -> Conflict:
+    return Conflict(f"{path} cannot be read ({cause}), so nothing was changed. Fix it, then try again.")
+
+
+def _load(path: Path, text: str) -> tuple[Any, bool]:
+    """The settings, and whether they are in a looser form of JSON."""
+    if path.suffix == ".toml":
+        import tomlkit
+
+        return tomlkit.parse(text), False
+    try:
+        # Files that a host writes itself may have megabytes, which is too much for `json5`.
+        return json.loads(text.strip() or "{}"), False
+    except ValueError:
+        import json5
+
+        return json5.loads(text), True
+
+
+def parsed(path: Path, data: bytes) -> Any:
+    found: list[Any] = []
+    edited(path, data, found.append)
+    return found[0]
+
+
 def edited(path: Path, data: bytes | None, edit: Edit) -> bytes | None:
     """The file's bytes after the edit; the same bytes if it changes nothing."""
     encoding = detect(data or b"")
     text = encoding.decode(data or b"")
     try:
-        if path.suffix == ".toml":
-            import tomlkit
-
-            settings: Any = tomlkit.parse(text)
-        else:
-            settings = json.loads(text) if text.strip() else {}
-        before = deepcopy(settings)
+        settings, is_loose = _load(path, text)
+        before = deepcopy({**settings})
         edit(settings)
-    except (ValueError, TypeError, AttributeError, KeyError) as error:
-        cause = str(error) if isinstance(error, ValueError) else "a section has an unexpected shape"
-        raise Conflict(
-            f"{path} cannot be read ({cause}), so nothing was changed. Fix it or take its comments out, then try again."
-        ) from None
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(path, str(error).replace("<string>:", "line ")) from None
+    except (TypeError, AttributeError, KeyError):
+        raise _unreadable(path, "a section has an unexpected shape") from None
     if settings == before:
         return data
+    indent = found[1] if (found := re.search(r"\n([ \t]+)[^\s*]", text)) else "  "
     if path.suffix == ".toml":
-        return encoding.encode(tomlkit.dumps(settings))
-    indent = re.search(r"\n([ \t]+)\S", text)
-    dumped = json.dumps(settings, ensure_ascii=False, indent=indent[1] if indent else 2) + "\n"
+        dumped = settings.as_string().replace("\r\n", "\n")
+    elif is_loose:
+        from .commented_json import rewritten
+
+        dumped = rewritten(text.replace("\r\n", "\n"), settings, indent)
+    else:
+        dumped = json.dumps(settings, ensure_ascii=False, indent=indent) + "\n"
     return encoding.encode(dumped.replace("\n", "\r\n") if "\r\n" in text else dumped)

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ..core.hosts import Host
 from ..storage.disk import make_private_folder, read_json, write_json, write_private
 from ..storage.paths import short_key, state_folder
 
@@ -25,9 +26,24 @@ def _owed_file(conversation: str) -> Path:
 
 
 def owe_brief(conversation: str) -> None:
-    """It was not ready in time, so the next prompt brings it."""
+    """It was not ready in time, or was compacted away, so the next prompt or tool call brings it."""
     with suppress(OSError):
         write_private(_owed_file(conversation), b"", sync=False)
+
+
+def owe_brief_if_compacted(host: Host, conversation: str, transcript: str) -> bool:
+    """Whether the brief is owed. Only what the transcript has gained since the last look is read."""
+    path = _owed_file(conversation).with_suffix(".read")
+    with suppress(OSError, ValueError), open(transcript, "rb") as file:
+        known = read_json(path)
+        file.seek(known.get("size", 0) if known.get("size", 0) <= file.seek(0, 2) else 0)
+        before, found, _ = file.read().rpartition(host.compaction_mark)
+        # The same row may be written again, so it is known by its id.
+        row = before.rpartition(b'"id":"')[2].partition(b'"')[0].hex() if found else known.get("row")
+        if row != known.get("row"):
+            owe_brief(conversation)
+        write_json(path, {"size": file.tell(), "row": row}, sync=False)
+    return _owed_file(conversation).exists()
 
 
 def take_owed_brief(conversation: str) -> bool:
