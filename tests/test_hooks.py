@@ -241,3 +241,56 @@ def test_a_brief_that_came_too_late_comes_with_the_next_prompt(project):
     )
     given = [context(fire(project, "codex", "UserPromptSubmit", prompt="hello")) for _ in range(2)]
     assert (RULE in given[0], given[1]) == (True, "")
+
+
+def test_the_project_is_where_the_host_was_started(project, new_project, monkeypatch):
+    project.write("MEMORY.md", "- Never force-push\n")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.root))
+    assert "force-push" in context(fire(new_project("other"), "claude-code", "SessionStart"))
+
+
+def test_codebuddy_on_workbuddys_hooks_gets_the_whole_brief_and_no_json(project, home, monkeypatch):
+    project.write("MEMORY.md", "- Never force-push\n")
+    monkeypatch.setenv("CODEBUDDY_PROJECT_DIR", str(project.root))
+    event = {"hook_event_name": "SessionStart", "transcript_path": str(home / ".codebuddy/projects/a/b.jsonl")}
+    output = json.loads(project.run("hook", "workbuddy", stdin=event).stdout)
+    assert ("force-push" in context(output), output["suppressOutput"]) == (True, True)
+
+
+@pytest.mark.parametrize("event", ["BeforeAgent", "AfterTool"])
+def test_gemini_gets_the_brief_once_after_each_compression(project, tmp_path, event):
+    project.write("MEMORY.md", "- Never write List<String>\n")
+    user_config("auto_compact: off\n")
+
+    def after(*ids):
+        with (tmp_path / "transcript").open("a") as file:
+            file.writelines(f'{{"id":"{n}","content":"Got it. Thanks for the additional context!"}}\n' for n in ids)
+        return context(fire(project, "gemini", event, prompt="hello", transcript_path=file.name))
+
+    given = [after(), after("a"), after("a"), after("b")]
+    assert ["List<String>" in text for text in given] == [False, True, False, True]
+    assert "&lt; and &gt; stand for" in given[1]
+
+
+def test_geminis_warning_before_each_model_call_starts_no_work(project, monkeypatch):
+    jobs = []
+    monkeypatch.setattr(events, "_in_background", jobs.append)
+    for trigger in ("auto", "manual"):
+        event = {"hook_event_name": "PreCompress", "trigger": trigger, "session_id": trigger}
+        events.respond(["gemini"], event, str(project.root), {})
+    assert [job["conversation"] for job in jobs] == ["manual"]
+
+
+def test_codex_gets_a_long_brief_only_from_hooks_that_lift_its_cap(project):
+    project.write("MEMORY.md", "".join(f"- Always mind rule {n} of the harbour master\n" for n in range(150)))
+    user_config("auto_compact: off\nbudget: 8000\n")
+    event = {"hook_event_name": "SessionStart"}
+    old, new = (
+        context(events.respond(["codex", *more], event, str(project.root), {})) for more in ([], ["--uncapped"])
+    )
+    assert len(old) <= 3200 < len(new)
+
+
+def test_a_plugins_own_messages_are_captured(project, memory):
+    fire(project, "opencode", "Stop", messages=[{"role": "user", "content": RULE}])
+    assert eventually(lambda: contents(memory)) == [RULE]

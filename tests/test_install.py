@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import pytest
 import skills_ref
 
 from memory_skill.core.hosts import HOSTS
+from memory_skill.hosts.doctor import examine
+from memory_skill.hosts.installer import install_host
 from memory_skill.hosts.openclaw_plugin import plugin_folder
 from memory_skill.storage.paths import template
 from support.project import files_in
@@ -115,3 +118,141 @@ def test_doctor_names_each_fix(model, project, memory):
     checks = {check["name"]: check for check in project.json("doctor", code=1)["checks"]}
     assert [name for name, check in checks.items() if check["status"] == "ok"] == ["index", "embedder"]
     assert all(checks[name]["fix"] for name in ("files", "queue", "model", "hooks", "errors"))
+
+
+def install(project, host, removing=False, for_user=False):
+    return install_host(host, project.root, for_user, False, removing, True)
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def write(path, value):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value))
+    return path
+
+
+def hooks_found(memory):
+    return [(check.status, check.detail) for check in examine(memory).checks if check.name == "hooks"]
+
+
+@pytest.mark.parametrize("host", ["codebuddy", "claude-code", "codex", "gemini", "opencode"])
+def test_a_project_install_reaches_worktrees_and_leaves_git_status_clean(project, tmp_path, host):
+    project.write("/notes.txt", "x")
+    project.commit()
+    project.git("worktree", "add", "-q", str(tree := tmp_path.resolve() / "tree"))
+    rules = (exclude := project.root / ".git/info/exclude").read_bytes()
+    install(project, host)
+    assert (tree / HOSTS[host].hooks[0]).is_file()
+    assert project.git("status", "--short") == project.git("-C", str(tree), "status", "--short") == ""
+    assert install(project, host).changes == []
+    install(project, host, removing=True)
+    assert (exclude.read_bytes(), sorted(os.listdir(tree))) == (rules, [".git", "notes.txt"])
+    assert project.git("status", "--short", "--ignored") == ""
+
+
+def test_a_subfolder_is_served_until_uninstall_and_a_tracked_file_is_named(project):
+    path = project.write("/.gemini/settings.json", "// ours\n{}\n")
+    below = project.write("/api/notes.txt", "x").parent
+    project.commit()
+    notes = install_host("gemini", below, False, False, False, True).notes
+    assert [note.partition(",")[0] for note in notes if "Git tracks" in note] == [f"Git tracks {path}"]
+    assert path.read_text().startswith("// ours\n")
+    assert "BeforeAgent" in read(below / ".gemini/settings.json")["hooks"]
+    install(project, "gemini", removing=True)
+    assert project.git("status", "--short", "--ignored") == ""
+
+
+def test_only_the_harmless_tools_are_approved(project, home):
+    for host in ("claude-code", "codex", "gemini"):
+        assert any("Allowed without asking" in note for note in install(project, host).notes)
+    server = tomllib.loads((project.root / ".codex/config.toml").read_text())["mcp_servers"]["memory-skill"]
+    assert "--tools core" in " ".join(server["args"])
+    for names in (
+        read(project.root / ".claude/settings.local.json")["permissions"]["allow"],
+        tomllib.loads((home / ".gemini/policies/memory-skill.toml").read_text())["rule"][0]["toolName"],
+        server["tools"],
+    ):
+        tools = {name.rpartition("skill_")[2].lstrip("_") for name in names}
+        assert {"store", "recall"} <= tools
+        assert not tools & {"forget", "update_memory", "undo"}
+
+
+def test_codexs_limits_are_met_and_the_users_own_choices_kept(project):
+    path = project.write("/.codex/config.toml", "mcp_optional_startup_grace_ms = 0\n")
+    install(project, "codex")
+    hooks = {
+        event: groups[0]["hooks"][0] for event, groups in read(project.root / ".codex/hooks.json")["hooks"].items()
+    }
+    assert (hooks["SessionEnd"]["timeout"], hooks["SessionStart"]["additionalContextLimit"]) == (3, 0)
+    assert "additionalContextLimit" not in hooks["Stop"]
+    path.write_text(path.read_text().replace('"approve"', '"prompt"'))
+    assert install(project, "codex").changes == []
+    install(project, "codex", removing=True)
+    assert tomllib.loads(path.read_text()) == {"mcp_optional_startup_grace_ms": 0}
+
+
+@pytest.mark.parametrize("name", [".codebuddy/mcp.json", ".codebuddy.json"])
+@pytest.mark.parametrize("hidden", [False, True])
+def test_codebuddy_keeps_seeing_the_users_servers(project, home, name, hidden):
+    if hidden:
+        install(project, "codebuddy")
+    path = write(home / name, {"mcpServers": {"theirs": {}}})
+    install(project, "codebuddy")
+    assert list(read(path)["mcpServers"]) == ["theirs", "memory-skill"]
+    assert not (home / ".codebuddy/.mcp.json").exists()
+    install(project, "codebuddy", removing=True)
+    assert read(path) == {"mcpServers": {"theirs": {}}}
+
+
+def test_claude_code_has_a_server_for_each_project(project, new_project, home):
+    other = new_project("other")
+    install(project, "claude-code"), install(other, "claude-code"), install(project, "claude-code", removing=True)
+    assert list(read(home / ".claude.json")["projects"]) == [other.root.as_posix()]
+
+
+@pytest.mark.parametrize(
+    ("host", "variable", "name"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
+        ("codebuddy", "CODEBUDDY_CONFIG_DIR", ".mcp.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/plugins/memory-skill.js"),
+    ],
+)
+def test_a_moved_home_is_followed(project, tmp_path, monkeypatch, host, variable, name):
+    monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    paths = [change.path for change in install(project, host, for_user=True).changes]
+    assert str(tmp_path / "moved" / name) in paths
+    assert all(path.startswith(str(tmp_path / "moved")) for path in paths)
+
+
+@pytest.mark.parametrize("upgrading", [False, True])
+@pytest.mark.parametrize(
+    ("host", "hooks", "servers"),
+    [
+        ("codebuddy", "project/.codebuddy/settings.json", "home/.codebuddy/.mcp.json"),
+        ("claude-code", "project/.claude/settings.local.json", "project/.mcp.json"),
+    ],
+)
+def test_the_first_releases_install_is_upgraded_or_removed(project, memory, home, host, hooks, servers, upgrading):
+    folders = {"project": project.root, "home": home}
+    hooks, servers = (folders[name.partition("/")[0]] / name.partition("/")[2] for name in (hooks, servers))
+    hook = {
+        "type": "command",
+        "command": f"{shlex.quote(sys.executable)} -P -m memory_skill hook {host}",
+        "timeout": 15,
+    }
+    write(hooks, {"model": "large", "hooks": {event: [{"hooks": [hook]}] for event, _ in HOSTS[host].events[:5]}})
+    server = {"command": sys.executable, "args": ["-P", "-m", "memory_skill", "mcp", "--agent", host]}
+    write(servers, {"mcpServers": {"theirs": {}, "memory-skill": server}})
+    ((state, detail),) = hooks_found(memory)
+    assert (state, "daily tool list" in detail, "approval" in detail) == ("note", True, True)
+    if upgrading:
+        install(project, host)
+        assert hooks_found(memory) == [("note", f"{host}: installed, but never fired")]
+    install(project, host, removing=True)
+    assert hooks_found(memory) == [("note", "no host is connected")]
+    assert (read(hooks), read(servers)) == ({"model": "large"}, {"mcpServers": {"theirs": {}}})

@@ -158,7 +158,8 @@ def _script(host: Host) -> bytes:
 
 def _policy() -> bytes:
     """At the lowest priority, so that the user's own rules win."""
-    rule = {"mcpName": NAME, "toolName": HARMLESS, "decision": "allow", "priority": 0, "modes": ["default", "autoEdit"]}
+    tools = [f"mcp_{NAME}_{tool}" for tool in HARMLESS]  # with `mcpName`, it warns that `load` is misspelt
+    rule = {"toolName": tools, "decision": "allow", "priority": 0, "modes": ["default", "autoEdit"]}
     return "".join(["[[rule]]\n", *(f"{key} = {json.dumps(value)}\n" for key, value in rule.items())]).encode()
 
 
