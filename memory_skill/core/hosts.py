@@ -251,7 +251,7 @@ CODEX = Host(
     mcp=(".codex/config.toml", "@/config.toml"),
     mcp_key="mcp_servers",
     # By default it waits one second for a server. The odd figure tells `uninstall` that this is ours.
-    mcp_settings={"mcp_optional_startup_grace_ms": 10_001},
+    mcp_settings={"mcp_optional_startup_grace_ms": 30_001},
     approves_in="server",
     looks_upward=True,
     hook_seconds={"SessionEnd": 3},

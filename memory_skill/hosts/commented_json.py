@@ -21,17 +21,18 @@ class _Member(NamedTuple):
     """The key and its colon; nothing in a list."""
     text: str
     value: Any
+    after: str
+    """What stands before its comma."""
 
 
 def _members(text: str) -> tuple[list[_Member], bool, str]:
     """Those of an object or a list, whether the last has a comma, and what stands before the closing bracket."""
-    members, position, carried, comma = [], 1, "", None
+    members, position, comma = [], 1, None
     while (start := _START.match(text, position)) and start.end() < len(text) - 1:
         value, _, end = json5.parse(text, start=start.end(), consume_trailing=False)
-        members.append(_Member(carried + start[1], start[2] or "", text[start.end() : end], value))
-        comma = _COMMA.match(text, end)
-        position, carried = (comma.end(), comma[1]) if comma else (end, "")
-    return members, bool(comma), carried + text[position:-1]
+        position, after = (comma.end(), comma[1]) if (comma := _COMMA.match(text, end)) else (end, "")
+        members.append(_Member(start[1], start[2] or "", text[start.end() : end], value, after))
+    return members, bool(comma), text[position:-1]
 
 
 def _fresh(value: Any, indent: str, step: str) -> str:
@@ -63,10 +64,10 @@ def _changed(text: str, old: Any, new: Any, indent: str, step: str) -> str:
     for member, place in zip(members, places, strict=True):
         if place is None:
             comments = filter(None, re.findall(f"{_STRING}|({_COMMENT})", member.text))
-            left += member.before + "".join(f"{comment}\n{inner}" for comment in comments)
+            left += member.before + "".join(f"{comment}\n{inner}" for comment in comments) + member.after
         else:
             value = _changed(member.text, member.value, new[place], inner, step)
-            rows.append(_joined(left, member.before) + member.label + value)
+            rows.append(_joined(left, member.before) + member.label + value + member.after)
             left = ""
     tail = _joined(left, tail)
     for place in new if isinstance(new, dict) else range(len(new)):

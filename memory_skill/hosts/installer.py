@@ -100,7 +100,9 @@ def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> d
         elif isinstance(content, bytes):
             wanted[path] = _restored(path, None if current == content and not others else current, user, ledger)
         else:
-            wanted[path] = _without_us(path, current, content[1], user, ledger)
+            wanted[path] = _without_us(
+                path, wanted.get(path, _restored(path, current, user, ledger)), content[1], ledger
+            )
     return wanted
 
 
@@ -111,10 +113,10 @@ def _restored(path: Path, otherwise: bytes | None, user: list[str], ledger: Json
     return otherwise
 
 
-def _without_us(path: Path, current: bytes | None, edit: Edit, user: list[str], ledger: Json) -> bytes | None:
+def _without_us(path: Path, current: bytes | None, edit: Edit, ledger: Json) -> bytes | None:
     data = edited(path, current, edit)
     is_needless = str(path) in created_files(ledger) and (data or b"").strip() in (b"", b"{}")
-    return _restored(path, None if is_needless else data, user, ledger)
+    return None if is_needless else data
 
 
 def _refuse_links(steps: list[Step], folders: list[Path]) -> None:
@@ -176,7 +178,7 @@ def install_host(
         _refuse_links(steps + former, folders)
         wanted = _plan(steps + former * removing, user, removing, ledger)
         left = {
-            path: _without_us(path, _read(path), edits[0], user, ledger)
+            path: _without_us(path, _restored(path, _read(path), user, ledger), edits[0], ledger)
             for path, edits in former
             if not removing and not isinstance(edits, bytes)
         }
