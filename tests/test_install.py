@@ -202,6 +202,7 @@ def test_codebuddy_keeps_seeing_the_users_servers(project, home, name, hidden):
     path = write(home / name, {"mcpServers": {"theirs": {}}})
     install(project, "codebuddy")
     assert list(read(path)["mcpServers"]) == ["theirs", "memory-skill"]
+    assert read(path)["mcpServers"]["memory-skill"]["alwaysLoad"] is True
     assert not (home / ".codebuddy/.mcp.json").exists()
     install(project, "codebuddy", removing=True)
     assert read(path) == {"mcpServers": {"theirs": {}}}

@@ -63,6 +63,8 @@ class Host(Frozen):
     """It reads only the first of its files that exists."""
     mcp_by_project: bool = False
     """The user's file has a section for each project."""
+    defers_tools: bool = False
+    """Unless a server says otherwise, its tools are called through one general tool, which needs approval itself."""
     mcp_settings: Mapping[str, int] = {}
     """Set beside the servers, unless the user has."""
     approves_in: str = "permissions"
@@ -189,6 +191,7 @@ WORKBUDDY = Host(
     former_hooks=".codebuddy/settings.json",
     skills=("@/skills", "@/skills"),
     mcp=("@/mcp.json", "@/mcp.json"),
+    defers_tools=True,
     transcripts=("projects/*/*.jsonl",),
     folder=".workbuddy",
     rank=1,
@@ -206,6 +209,7 @@ CODEBUDDY = Host(
     former_hooks=".codebuddy/settings.json",
     skills=(".codebuddy/skills", "@/skills"),
     mcp=("@/.mcp.json", "@/.mcp.json"),
+    defers_tools=True,
     mcp_fallbacks=("@/mcp.json", "^/.codebuddy.json"),
     injects_output=True,
     client=_CODEBUDDY_CLIENT,

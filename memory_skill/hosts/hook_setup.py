@@ -129,6 +129,8 @@ def _add_server(settings: Any, host: Host, keys: tuple[str, ...], root: Path | N
         settings.setdefault(name, value)
     known = section(settings, *keys, NAME)
     known.update({name: value for name, value in server.items() if known.get(name) != value})
+    if host.defers_tools:
+        known.setdefault("alwaysLoad", True)
 
 
 def _approve_tools(settings: Any, keys: tuple[str, ...]) -> None:
