@@ -186,3 +186,9 @@ def test_a_skill_leaves_only_its_command_and_talk_of_these_things_stays():
 def test_an_event_adds_nothing_that_was_not_typed(tmp_path, host, event):
     path = str(write(tmp_path / "transcript", HOSTS[host][0]("/srv")))
     assert messages_of({"host": host, "transcript": path, **event}) == read_transcript(path)
+
+
+def test_claude_codes_copies_of_its_requests_are_not_speech(tmp_path):
+    copy = {"type": "api-request-blob", "message": {"role": "user", "content": [{"type": "text", "text": NOISE}]}}
+    path = write(tmp_path / "transcript", [{"type": "user", "message": {"role": "user", "content": TYPED}}, copy])
+    assert read_conversation(path)[1] == [{"role": "user", "content": TYPED}]

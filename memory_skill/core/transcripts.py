@@ -45,6 +45,8 @@ def _role_and_content(row: Json) -> tuple[str | None, object]:
         return _CODEX_ROLES.get(str(event.get("type"))), event.get("content") or event.get("message")
     if (queued := _part(row, "attachment")).get("commandMode") == "prompt":  # typed while Claude Code was working
         return "user" if _is_spoken(queued) else None, queued.get("prompt")
+    if str(row.get("type", "message")) not in (*_ROLES, "message", "response_item"):
+        return None, None  # such as Claude Code's copies of what it sent to its model
     message = next((inner for key in ("message", "payload") if "content" in (inner := _part(row, key))), row)
     role, content = _ROLES.get(str(message.get("role") or row.get("type"))), message.get("content")
     # Gemini repeats `displayContent` on the rows with which it prods its model.
