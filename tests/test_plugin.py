@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from memory_skill.hosts.openclaw_plugin import plugin_folder
+from memory_skill.hosts.openclaw_plugin import config_file, plugin_folder
 from memory_skill.hosts.openclaw_sessions import conversation_of
 from memory_skill.mcp import tokens
 from memory_skill.storage import off_record
@@ -20,6 +20,7 @@ RULE = "From now on, always run ruff before a commit"
 GROUP = "agent:main:telegram:group:7"
 SPAWNED_BY = {
     "agent:main:subagent:own": "agent:main:main",
+    "agent:main:subagent:other": "agent:main:main",
     "agent:main:subagent:nested": "agent:main:subagent:own",
     "agent:main:subagent:groups": GROUP,
 }
@@ -42,11 +43,11 @@ def play(project):
     project.run("install", "openclaw", "--global")
     project.run("config", "auto_compact", "off")
 
-    def run(*steps, reply="", workspace=project.root, **options):
+    def run(*steps, reply="", workspace=project.root, config=None, **options):
         script = {"plugin": str(plugin_folder()), "workspace": str(workspace), "reply": reply, "spawnedBy": SPAWNED_BY}
         done = subprocess.run(
             ["node", REPOSITORY / "tests/support/fake_openclaw.mjs"],
-            input=json.dumps(script | {"options": options, "steps": steps}).encode(),
+            input=json.dumps(script | {"options": options, "config": config, "steps": steps}).encode(),
             capture_output=True,
             timeout=120,
         )
@@ -58,9 +59,10 @@ def play(project):
 
 def test_the_hosts_model_is_the_gate_and_the_next_prompt_has_the_memory(play, project, memory):
     kept = "Always run ruff before a commit"
-    seen = play(turn(RULE, "Noted."), prompt("hi", sessionKey="other"), reply=memories({"content": kept}), userId="u7")
+    steps = [prompt("hi"), turn(RULE, "Noted."), prompt("hi", sessionKey="other")]
+    seen = play(*steps, reply=memories({"content": kept}), userId="u7")
     assert (contents(memory), len(seen["asked"]), seen["warnings"]) == ([kept], 1, [])
-    assert kept in seen["results"][1]["appendSystemContext"]
+    assert kept in seen["results"][2]["appendSystemContext"]
     assert "user:u7" in next((project.root / "memory").glob("*.md")).read_text()
 
 
@@ -72,11 +74,50 @@ def test_the_whole_toolset_and_the_subcommands(play, new_project):
         step("command", "import", [str(source)]),
         step("command", "search", ["note"]),
         step("command", "stats", []),
+        tools="all",
     )
     stored, refused, imported, found, stats = seen["results"]
     assert seen["tools"] == [f"memory_skill_{name}" for name in TOOLS]
     assert (stored["status"], imported["imported"], len(found["hits"]), stats["entries"]) == ("stored", 1, 2, 2)
     assert "No memory has the id" in refused["error"]
+
+
+def test_the_daily_tools_are_the_default_and_take_a_list_as_a_string(play, memory):
+    seen = play(step("tool", "memory_skill_store", {"content": "Bus leaves at two", "keywords": '["travel", "bus"]'}))
+    assert seen["tools"] == [f"memory_skill_{name}" for name, tool in TOOLS.items() if tool.core is not None]
+    assert memory.fetch(seen["results"][0]["id"]).keywords == ["travel", "bus"]
+
+
+def test_an_install_from_before_the_choice_keeps_every_tool(play, project):
+    def options():
+        project.run("install", "openclaw", "--global")
+        return json.loads(config_file().read_text())["plugins"]["entries"]["memory-skill"].get("config")
+
+    assert options() is None
+    runtime = json.loads((file := plugin_folder() / "runtime.json").read_text())
+    file.write_text(json.dumps({key: runtime[key] for key in ("command", "env", "tools")}))
+    assert options() == {"tools": "all"}
+
+
+def test_a_guest_in_the_main_session_gets_none_of_the_owners_files_nor_does_their_sub_agent(play, memory):
+    memory.store("Always hide the merger")
+
+    def steps(sender, child):
+        return [
+            step("event", "before_model_resolve", {}, channel="telegram", senderId=sender),
+            step("bootstrap", event=["SOUL.md", "MEMORY.md"]),
+            step("event", "before_tool_call", {"toolName": "memory_search", "params": {}}),
+            step("event", "before_tool_call", {"toolName": "write", "params": {"path": "memory/2026-03-02.md"}}),
+            step("tool", "memory_skill_recall", {"query": "merger"}),
+            prompt("A task", sessionKey=f"agent:main:subagent:{child}"),
+        ]
+
+    seen = play(*steps("222", "own"), *steps("111", "other"), config={"commands": {"ownerAllowFrom": ["telegram:111"]}})
+    guests, owners = seen["results"][1:6], seen["results"][7:]
+    assert (guests[0], guests[1]["block"], guests[2]["block"]) == (["SOUL.md"], True, True)
+    assert owners[:3] == [["SOUL.md", "MEMORY.md"], None, None]
+    assert ["hide" in str(each) for each in guests[3:] + owners[3:]] == [False, False, True, True]
+    assert ["ownerAllowFrom" in warning for warning in seen["warnings"]] == [True]
 
 
 def test_it_repeats_nothing_that_the_host_injects(play, project):
@@ -156,8 +197,10 @@ def test_a_dead_child_is_restarted(play, memory):
 def test_standalone_mode_keeps_no_local_files(play, mcp_url, memory, new_project):
     local, (grant,) = new_project("laptop"), tokens.read_all()
     options = {"memoryMode": "standalone", "apiBaseUrl": mcp_url, "workspace": local.root}
-    seen = play(turn(RULE, "Noted."), prompt("hi"), apiKey=grant.token, **options)
-    assert RULE in seen["results"][1]["appendSystemContext"]
+    guest = {"sessionKey": "agent:main:telegram:direct:222"}
+    steps = [turn(RULE, "Noted."), prompt("hi"), turn("Remember that I am vegan", **guest), prompt("hi", **guest)]
+    _, owners, _, guests = map(str, play(*steps, apiKey=grant.token, **options)["results"])
+    assert (RULE in owners, RULE in guests, "vegan" in guests) == (True, False, True)
     assert (contents(memory), local.files()) == ([RULE], {})
     assert "apiKey" in play(prompt("hi"), apiKey="wrong", **options)["warnings"][0]
 

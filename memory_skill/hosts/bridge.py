@@ -17,7 +17,7 @@ from ..storage.errorlog import explain
 from .openclaw import Plugin
 
 _MODEL_SECONDS = 20
-_METHODS = ("prompt", "tool_result", "turn_end", "flush", "tool", "import_memory")
+_METHODS = ("prompt", "tool_result", "turn_end", "flush", "tool", "withheld", "import_memory")
 
 
 class Bridge:

@@ -1,6 +1,5 @@
 """What the OpenClaw plugin does on each of the host's events."""
 
-import os
 import threading
 from pathlib import Path
 
@@ -14,24 +13,23 @@ from ..core.validation import choice
 from ..memory import Memory
 from ..models.chat import ChatModel
 from ..storage import off_record
-from ..storage.disk import make_private_folder
-from ..storage.paths import state_folder
+from ..storage.paths import home, state_folder
 from ..storage.registry import known_roots
 from ..toolset import HOST_TOOLS, TOOLS
 from . import status
 from .events import on_tool
-from .openclaw_sessions import conversation_of, session_key
+from .openclaw_context import SystemContext
+from .openclaw_senders import guest_in, holds_others_notes, is_shared, own_space
+from .openclaw_sessions import conversation_of, note_compaction, session_key, since_compaction
 from .worker import start_worker
 
 _HOST = OPENCLAW.name
 _LAST_MESSAGES = 200
 _SLOW_TOOLS = ("capture", "hand_over", "compact", "promote", "reflect")
-
-
-def _is_shared(context: Json) -> bool:
-    """A sub-agent has the audience of the chat that it works for. If that is not known, it may be a group."""
-    key = str(context.get("requesterKey") or context.get("sessionKey"))
-    return any(marker in key for marker in (":group:", ":channel:", ":subagent:"))
+_NOT_FOR_GUESTS = (
+    "That is the owner's memory, and this sender is not the owner."
+    " Use memory_skill_recall and memory_skill_store, which hold this sender's own notes."
+)
 
 
 def _is_from_a_person(context: Json) -> bool:
@@ -47,16 +45,25 @@ def _is_from_a_person(context: Json) -> bool:
 class Plugin:
     def __init__(self, options: Json, model: ChatModel) -> None:
         self._options, self._model = options, model
-        self._standalone = options.get("memoryMode") == "standalone"
         self._memories: dict[tuple[Path, bool], Memory] = {}
-        self._history: dict[str, tuple[str, list[Json]]] = {}
+        self._history: dict[str, tuple[str, dict[str, list[Json]]]] = {}
         """Each session key's last conversation and its messages, since `before_compaction` brings none."""
         self._not_from_people: set[str] = set()
-        self._compactions: dict[str, str] = {}
+        self._speakers: dict[tuple[str, str], str] = {}
         self._turns: dict[str, tuple[Json, str]] = {}
         """Each session key's context and conversation, since a tool's result names no workspace or trigger."""
 
+    def _guest(self, context: Json) -> str:
+        return str(context["guest"]) if "guest" in context else guest_in(context, self._options.get("owners"))
+
+    def _is_remote(self, context: Json) -> bool:
+        """A server has no space for a guest, so theirs is always local."""
+        return self._options.get("memoryMode") == "standalone" and not self._guest(context)
+
     def _root(self, context: Json) -> Path:
+        if guest := self._guest(context):
+            agent = key.split(":")[1] if (key := session_key(context)).startswith("agent:") else ""
+            return own_space("senders", f"{agent} {guest}")
         if name := self._options.get("projectId"):
             known = [root for root in known_roots() if name in (root.name, str(root)) and root.is_dir()]
             if len(known) > 1:
@@ -64,9 +71,7 @@ class Plugin:
                     f"projectId {name!r} names {len(known)} projects. Give one of these paths:"
                     f" {', '.join(map(str, known))}."
                 )
-            own = state_folder() / "spaces" / f"{''.join(filter(str.isalnum, name))[:40]}-{digest(name, length=4)}"
-            make_private_folder(root := known[0] if known else own)
-            return root
+            return known[0] if known else own_space("spaces", name)
         return Path(
             self._options.get("workspacePath") or context.get("workspaceDir") or "~/.openclaw/workspace"
         ).expanduser()
@@ -74,14 +79,14 @@ class Plugin:
     def _author(self, context: Json) -> dict[str, str]:
         named = {
             "agent": self._options.get("agentId") or context.get("agentId"),
-            "user": self._options.get("userId"),
+            "user": self._guest(context) or self._options.get("userId"),
             "app": self._options.get("sourceApp"),
         }
         return {key: str(value) for key, value in named.items() if value}
 
     def _memory(self, context: Json, own: bool = False) -> Memory:
         """A call that waits for a model gets a Memory of its `own`, so that it holds up no prompt."""
-        key = (self._root(context), _is_shared(context))
+        key = (self._root(context), is_shared(context))
         if own or key not in self._memories:
             settings = {"capture_window": size} if (size := self._options.get("captureWindowSize")) else {}
             memory = Memory(
@@ -91,6 +96,8 @@ class Plugin:
                 settings=settings,
                 host=_HOST,
                 unattended=True,
+                with_global=not self._guest(context),
+                confined=bool(self._guest(context)),
             )
             if own:
                 return memory
@@ -98,70 +105,105 @@ class Plugin:
         return self._memories[key]
 
     def _call(self, context: Json, tool: str, **arguments: object) -> Json:
-        if self._standalone:
+        if self._is_remote(context):
             from .remote import call_remote
 
-            return call_remote(self._options, _is_shared(context), self._author(context), tool, arguments)
+            return call_remote(self._options, is_shared(context), self._author(context), tool, arguments)
         memory = self._memory(context, own=tool in _SLOW_TOOLS)
         return (TOOLS | HOST_TOOLS)[tool].call(memory.written_by(self._author(context)), arguments)
+
+    def _system_context(self, context: Json) -> SystemContext:
+        identity, recent = self._options.get("autoAwaken", True), self._options.get("autoOrient", True)
+
+        def make(conversation: str) -> str:
+            if self._is_remote(context):
+                made = self._call(context, "orient", conversation=conversation, identity=identity, recent=recent)
+                return str(made.get("text", ""))
+            memory = self._memory(context)
+            if ":subagent:" in session_key(context):
+                return memory.standing_rules(conversation=conversation).text if recent else ""
+            # The host keeps MEMORY.md out of group chats.
+            folder = Path(context.get("workspaceDir") or memory.root)
+            injected = {} if is_shared(context) else memory.injected_by(_HOST, folder)
+            return memory.orient(conversation, identity, recent, injected=injected).text
+
+        state = (
+            state_folder() / "state" / "remote" if self._is_remote(context) else self._memory(context).locations().state
+        )
+        session = f"{session_key(context)} {identity} {recent}"
+        return SystemContext(Path(state), session, make, lambda wanted: self._call(context, "fetch", memory_id=wanted))
+
+    def _recalled(self, context: Json, prompt: str, conversation: str) -> str:
+        tuning = {"top_k": self._options.get("topK"), "threshold": self._options.get("threshold")}
+        if self._is_remote(context):
+            recalled = self._call(context, "recall_for_prompt", prompt=prompt, conversation=conversation, **tuning)
+            return str(recalled.get("text", ""))
+        close = self._similarities(context, prompt)
+        return self._memory(context).recall_for_prompt(prompt, conversation, **tuning, similarities=close).text
 
     def prompt(self, context: Json, event: Json) -> Json:
         status.note_fired(_HOST)
         self._turns.pop(key := session_key(context), None)
-        is_sub_agent = ":subagent:" in key and not self._standalone
-        is_wanted = is_sub_agent or _is_from_a_person(context)
-        if not is_wanted or off_record.switched_off(conversation := conversation_of(context)):
+        if off_record.switched_off(conversation := conversation_of(context)):
             return {}
-        # After a compaction the model has lost what it was given, so for recall this is a new conversation.
-        options, conversation = self._options, conversation + self._compactions.get(conversation, "")
-        self._turns[key] = (context, conversation)
-        identity, recent = options.get("autoAwaken", True), options.get("autoOrient", True)
-        if is_sub_agent:
-            rules = self._memory(context).standing_rules(conversation=conversation).text if recent else ""
-            return {"appendSystemContext": rules} if rules else {}
-        prompt = str(event.get("currentUserMessage") or event.get("prompt") or "")
-        tuning = {"top_k": options.get("topK"), "threshold": options.get("threshold")}
-        recalled: Json = {}
-        if self._standalone:
-            standing = self._call(context, "orient", conversation=conversation, identity=identity, recent=recent)
-            if options.get("autoRecall", True):
-                recalled = self._call(context, "recall_for_prompt", prompt=prompt, conversation=conversation, **tuning)
-        else:
-            memory = self._memory(context)
-            # The host keeps MEMORY.md out of group chats.
-            folder = Path(context.get("workspaceDir") or memory.root)
-            injected = {} if _is_shared(context) else memory.injected_by(_HOST, folder)
-            standing = memory.orient(conversation, identity, recent, injected=injected)
-            if options.get("autoRecall", True):
-                close = self._similarities(memory, prompt)
-                recalled = memory.recall_for_prompt(prompt, conversation, **tuning, similarities=close)
-        texts = {"appendSystemContext": standing.get("text"), "prependContext": recalled.get("text")}
+        context = context | {"guest": self._guest(context)}
+        conversation = since_compaction(context, conversation)
+        is_wanted = _is_from_a_person(context) or (":subagent:" in key and not self._is_remote(context))
+        if is_wanted:
+            self._turns[key] = (context, conversation)
+        # A heartbeat in the middle of a conversation must not change its system context either.
+        texts = {"appendSystemContext": self._system_context(context).text(conversation, may_begin=is_wanted)}
+        if _is_from_a_person(context) and self._options.get("autoRecall", True):
+            prompt = str(event.get("currentUserMessage") or event.get("prompt") or "")
+            texts["prependContext"] = self._recalled(context, prompt, conversation)
         return {key: text for key, text in texts.items() if text}
+
+    def withheld(self, context: Json, event: Json) -> Json:
+        """Which of the files that the host would open are kept from this sender, and why."""
+        if not (guest := self._guest(context)):
+            return {}
+        workspace = Path(context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
+        roots = [workspace, self._root(context | {"guest": ""}), home()]
+        return {
+            "files": [path for path in event["files"] if holds_others_notes(path, workspace, roots)],
+            "reason": _NOT_FOR_GUESTS,
+            "notice": f"{guest} has a separate memory. If that is you, add the id to commands.ownerAllowFrom.",
+        }
 
     def tool_result(self, context: Json, event: Json) -> Json:
         context, conversation = self._turns.get(session_key(context), ({}, ""))
-        if not conversation or self._standalone or not self._options.get("autoRecall", True):
+        if not conversation or self._is_remote(context) or not self._options.get("autoRecall", True):
             return {}
         return {
             "text": on_tool(self._memory(context), WITH_RESULT, event, {"host": _HOST, "conversation": conversation})
         }
 
-    @staticmethod
-    def _similarities(memory: Memory, prompt: str) -> dict[str, float]:
+    def _similarities(self, context: Json, prompt: str) -> dict[str, float]:
         """From the vectors that exist. The rest are computed after the turn."""
-        if not memory.has_embedder():
+        if not (memory := self._memory(context)).has_embedder():
             return {}
         found: dict[str, float] = {}
-        own = Memory(memory.root, host=_HOST)
+        own = Memory(memory.root, host=_HOST, with_global=not self._guest(context))
         thread = threading.Thread(target=lambda: found.update(own.similarities(prompt)), daemon=True)
         thread.start()
         thread.join(1)
         return dict(found)
 
-    def _spoken(self, context: Json, event: Json) -> list[Json]:
-        """Redacted messages, less the turns that no person started. A heartbeat shares the main session's history."""
+    def _speaker(self, context: Json, row: Json, text: str, is_latest: bool) -> str:
+        """The guest who wrote a message. Under `dmScope: main` one history holds everybody's."""
+        noted, key = row.get("__openclaw") or {}, (session_key(context), text)
+        if noted.get("senderId"):
+            channel = (noted.get("transport") or {}).get("channel") or context.get("channel")
+            return self._guest(context | {"senderId": noted["senderId"], "channel": channel})
+        if is_latest and context.get("senderId"):
+            self._speakers[key] = self._guest(context)
+        return self._speakers.get(key) or self._guest(context | {"senderId": ""})
+
+    def _spoken(self, context: Json, event: Json) -> dict[str, list[Json]]:
+        """Redacted messages by guest, less the turns that no person started, such as a heartbeat's."""
         rows = [row for row in event.get("messages") or () if isinstance(row, dict)]
-        messages, skipping = [], False
+        messages: dict[str, list[Json]] = {}
+        speaker, skipping = self._guest(context | {"senderId": ""}), False
         last_prompt = max((n for n, row in enumerate(rows) if row.get("role") == "user"), default=-1)
         for n, row in enumerate(rows):
             message = message_in(row)
@@ -171,45 +213,63 @@ class Plugin:
                     self._not_from_people.add(key)
                 kind = (row.get("provenance") or {}).get("kind", "external_user")
                 skipping = key in self._not_from_people or kind != "external_user" or "HEARTBEAT" in str(message)
-            messages += [message] if message and not skipping else []
-        return [{"role": turn.role, "content": turn.text} for turn in read_turns(messages[-_LAST_MESSAGES:])]
+                speaker = self._speaker(context, row, key, n == last_prompt)
+            if message and not skipping:
+                messages[speaker] = [*messages.pop(speaker, ()), message]  # the latest speaker comes last
+        return {
+            guest: [{"role": turn.role, "content": turn.text} for turn in read_turns(own[-_LAST_MESSAGES:])]
+            for guest, own in messages.items()
+        }
 
     def _captures(self, context: Json, conversation: str) -> bool:
-        if self._standalone and off_record.is_marked(conversation):
+        if self._is_remote(context) and off_record.is_marked(conversation):
             return False  # the server cannot see the mark
-        allowed = self._standalone or self._memory(context, own=True).settings().auto_capture
+        allowed = self._is_remote(context) or self._memory(context, own=True).settings().auto_capture
         return bool(self._options.get("autoCapture", True)) and allowed
 
+    def _tidy(self, context: Json) -> None:
+        memory = self._memory(context | {"hostModel": False}, own=True)
+        memory.upkeep()
+        memory.index()
+
     def turn_end(self, context: Json, event: Json) -> Json:
-        messages = self._spoken(context, event)
+        spoken = self._spoken(context, event)
         if not _is_from_a_person(context) or off_record.switched_off(conversation := conversation_of(context)):
             return {}
-        self._history[session_key(context)] = (conversation, messages)
-        if not self._captures(context, conversation):
+        self._history[session_key(context)] = (conversation, spoken)
+        guest = next(reversed(spoken), self._guest(context))
+        if not self._captures(context := context | {"guest": guest}, conversation):
             return {}
-        window = messages[-self._options.get("captureWindowSize", 6) :]
+        window = spoken.get(guest, [])[-self._options.get("captureWindowSize", 6) :]
         result = self._call(context, "capture", messages=window, conversation=conversation)
-        if not self._standalone and ((memory := self._memory(context)).has_embedder() or memory.upkeep_is_due()):
-            start_worker({"root": str(memory.root), "host": _HOST, "upkeep_only": True})
+        if not self._is_remote(context) and (
+            (memory := self._memory(context)).has_embedder() or memory.upkeep_is_due()
+        ):
+            if guest:  # a worker would open the owner's global space beside theirs
+                threading.Thread(target=self._tidy, args=(context,), daemon=True).start()
+            else:
+                start_worker({"root": str(memory.root), "host": _HOST, "upkeep_only": True})
         return result
 
     def flush(self, context: Json, event: Json) -> Json:
         conversation = conversation_of(context, ending=bool(event.get("reset")))
         if off_record.switched_off(conversation):
             return {}
-        self._compactions[conversation] = os.urandom(4).hex()
-        last, history = self._history.pop(session_key(context), ("", []))
-        messages = self._spoken(context, event) or (history if last == conversation else [])
-        if not messages or not _is_from_a_person(context) or not self._captures(context, conversation):
-            return {}
-        return self._call(context, "hand_over", messages=messages, conversation=conversation)
+        note_compaction(context)
+        last, history = self._history.pop(session_key(context), ("", {}))
+        result: Json = {}
+        for guest, messages in (self._spoken(context, event) or (history if last == conversation else {})).items():
+            theirs = context | {"guest": guest}
+            if messages and _is_from_a_person(context) and self._captures(theirs, conversation):
+                result = self._call(theirs, "hand_over", messages=messages, conversation=conversation)
+        return result
 
     def tool(self, context: Json, event: Json) -> Json:
         return self._call(context, choice("tool", event.get("tool"), tuple(TOOLS)), **(event.get("arguments") or {}))
 
     def import_memory(self, context: Json, event: Json) -> Json:
         source = Path(event.get("source") or context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
-        if not self._standalone:
+        if not self._is_remote(context):
             return dict(plain(self._memory(context).import_from(source)))
         outcomes = [
             self._call(context, "store", content=content, source_type="import", **fields)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import __version__
 from ..core.hosts import OPENCLAW, host_home
+from ..storage.disk import read_json
 from ..storage.paths import state_folder, template
 from ..toolset import TOOLS, summary_of
 from .hook_setup import NAME, Step, home_variables, skill_step
@@ -17,6 +18,8 @@ from .worker import PYTHON
 TOOL_PREFIX = "memory_skill_"
 OPTIONS: dict[str, dict[str, object]] = {
     "memoryMode": {"type": "string", "enum": ["enhance", "standalone"]},
+    "tools": {"type": "string", "enum": ["core", "all"]},
+    "owners": {"type": "array", "items": {"type": "string"}},
     **{name: {"type": "boolean"} for name in ("autoAwaken", "autoOrient", "autoRecall", "autoCapture")},
     "topK": {"type": "integer", "minimum": 1, "maximum": 100},
     "threshold": {"type": "number", "minimum": 0, "maximum": 1},
@@ -36,11 +39,21 @@ def plugin_folder() -> Path:
     return state_folder() / "openclaw-plugin"
 
 
-def _generated() -> dict[str, object]:
-    tools = [
-        {"name": TOOL_PREFIX + name, "tool": name, "description": summary_of(tool.method), "parameters": tool.schema()}
+def _tools(core: bool) -> list[dict[str, object]]:
+    return [
+        {
+            "name": TOOL_PREFIX + name,
+            "tool": name,
+            "description": summary_of(tool.method),
+            "parameters": tool.schema(core),
+        }
         for name, tool in TOOLS.items()
+        if tool.core is not None or not core
     ]
+
+
+def _generated() -> dict[str, object]:
+    tools = _tools(core=False)
     description = "Long-term memory in plain markdown"
     return {
         "package.json": {
@@ -65,6 +78,7 @@ def _generated() -> dict[str, object]:
             "command": [*PYTHON, "memory_skill.hosts.bridge"],
             "env": home_variables(),
             "tools": tools,
+            "core": _tools(core=True),
             "watched": OPENCLAW.shells + OPENCLAW.editors,
         },
     }
@@ -77,6 +91,10 @@ def _enable(settings: Any, root: Path | None) -> None:
     # Starting an allow list would switch off every other plugin.
     if plugins.get("allow") and NAME not in plugins["allow"]:
         plugins["allow"].append(NAME)
+    # An install from before there was a choice keeps every tool that it had.
+    installed = read_json(plugin_folder() / "runtime.json")
+    if installed and "core" not in installed and NAME in plugins.get("entries", {}):
+        section(plugins, "entries", NAME, "config").setdefault("tools", "all")
     entry = section(plugins, "entries", NAME)
     entry["enabled"] = section(entry, "hooks")["allowConversationAccess"] = True
     if root:

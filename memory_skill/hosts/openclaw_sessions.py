@@ -36,3 +36,13 @@ def conversation_of(context: Json, ending: bool = False) -> str:
             with suppress(OSError):  # recall must work under a read-only home
                 write_json(_file(key), dict(list(known.items())[-_KEPT_SESSIONS:]))
     return f"{OPENCLAW.name}-{digest(key, session, resets, length=14)}"
+
+
+def note_compaction(context: Json) -> None:
+    with suppress(OSError):
+        write_json(_file(f"compacted {session_key(context)}"), {conversation_of(context): os.urandom(4).hex()})
+
+
+def since_compaction(context: Json, conversation: str) -> str:
+    """After a compaction the model has lost what it was given, so for recall this is a new conversation."""
+    return conversation + str(read_json(_file(f"compacted {session_key(context)}")).get(conversation, ""))

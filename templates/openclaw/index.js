@@ -3,26 +3,27 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { Child } from "./child.js";
+import { contextOf, noteSender } from "./context.js";
 
 const ID = "memory-skill";
 const runtime = JSON.parse(readFileSync(new URL("./runtime.json", import.meta.url), "utf8"));
 // The host registers a plugin several times in one process.
 const children = (globalThis[Symbol.for("memory-skill.children")] ??= new Map());
 
-function contextOf({ agentId, sessionKey, sessionId, workspaceDir, trigger, inputProvenance } = {}) {
-  return { agentId, sessionKey, sessionId, workspaceDir, trigger, inputProvenance };
-}
+const HOST_SEARCHES = ["memory_search", "memory_get"];
+const FILE_TOOLS = ["read", "write", "edit", "apply_patch"];
 
-/** The chat that a sub-agent works for, which its own key does not show. */
-function requesterOf(api, sessionKey) {
-  try {
-    for (let depth = 0; depth < 10 && sessionKey?.includes(":subagent:"); depth++) {
-      sessionKey = api.runtime.agent.session.getSessionEntry({ sessionKey }).spawnedBy;
+/** The host checks arguments against the schema first, and would refuse a list that a model sent as a string. */
+function withLists({ properties }, args) {
+  const asList = (text) => {
+    try {
+      return [JSON.parse(text)].flat();
+    } catch {
+      return text.split(",").map((item) => item.trim());
     }
-    return sessionKey;
-  } catch {
-    return undefined;
-  }
+  };
+  const isList = (name, value) => properties[name]?.type === "array" && typeof value === "string";
+  return Object.fromEntries(Object.entries(args ?? {}).map(([name, it]) => [name, isList(name, it) ? asList(it) : it]));
 }
 
 function register(api) {
@@ -30,13 +31,13 @@ function register(api) {
   const key = JSON.stringify(options);
   if (!children.has(key)) children.set(key, new Child(runtime, options));
   const child = children.get(key);
-  const workspaceDir = api.config?.agents?.defaults?.workspace;
-  const call = (method, ctx, event, seconds) => {
-    const context = { ...contextOf(ctx), requesterKey: requesterOf(api, ctx?.sessionKey) };
-    return child.call(method, { ...context, workspaceDir: context.workspaceDir ?? workspaceDir }, event, seconds);
-  };
+  const call = (method, ctx, event, seconds) => child.call(method, contextOf(api, ctx), event, seconds);
 
-  const complete = async (messages) => (await api.runtime.llm.complete({ messages, purpose: `${ID}.gate` })).text;
+  // A gateway refuses its model to work that began in a turn that is over, as capture does. Its SDK has no way out of a turn.
+  const complete = async (messages) => {
+    const ask = () => api.runtime.llm.complete({ messages, purpose: `${ID}.gate` });
+    return (await (globalThis[Symbol.for("openclaw.detachedAsyncContext")]?.runInAsyncScope(ask) ?? ask())).text;
+  };
   const warned = new Set();
   const warn = (error) => {
     if (!warned.has(error.message)) api.logger?.warn(`${ID}: ${error.message}`);
@@ -45,6 +46,7 @@ function register(api) {
   const forward = (name, method, seconds) =>
     api.on(name, async ({ prompt, currentUserMessage, messages } = {}, ctx = {}) => {
       if (api.runtime?.llm?.complete) child.complete = complete;
+      if (method === "prompt") noteSender(api, ctx);
       const spoken = messages?.filter((message) => ["user", "assistant"].includes(message?.role)).slice(-400);
       try {
         const reset = name === "before_reset";
@@ -60,6 +62,33 @@ function register(api) {
   forward("before_compaction", "flush", 28);
   forward("before_reset", "flush", 28);
 
+  // The host also injects and searches the owner's files by itself. If it is unknown who asks, they are withheld.
+  const withheld = async (ctx, files) => {
+    const { senderId, requesterKey } = contextOf(api, ctx);
+    if (!senderId && !/:(direct|dm):/.test(requesterKey)) return {};
+    try {
+      const result = await call("withheld", ctx, { files }, 8);
+      if (result.notice) warn({ message: result.notice });
+      return result;
+    } catch (error) {
+      warn(error);
+      return { files: files.filter((file) => /memory|USER\.md/i.test(file)), reason: `${ID}: ${error.message}` };
+    }
+  };
+  api.on("before_model_resolve", (_event, ctx) => noteSender(api, ctx));
+  const filterFiles = async ({ context }) => {
+    const { files } = await withheld(context, context.bootstrapFiles.map((file) => file.path));
+    context.bootstrapFiles = context.bootstrapFiles.filter((file) => !files?.includes(file.path));
+  };
+  api.registerHook?.("agent:bootstrap", filterFiles, { name: `${ID}-senders` });
+  api.on("before_tool_call", async ({ toolName, params, derivedPaths = [] }, ctx) => {
+    const isSearch = HOST_SEARCHES.includes(toolName);
+    if (!isSearch && !FILE_TOOLS.includes(toolName)) return;
+    const named = [params.path, params.file_path, ...derivedPaths].filter((path) => typeof path === "string");
+    const { files, reason } = await withheld(ctx, isSearch ? ["MEMORY.md"] : named);
+    if (files?.length) return { block: true, blockReason: reason };
+  });
+
   // If this threw, the host would discard the tool's result.
   const addToResult = async ({ toolName, args, isError, result }, ctx) => {
     try {
@@ -73,12 +102,13 @@ function register(api) {
   };
   api.registerAgentToolResultMiddleware?.(addToResult, { runtimes: ["openclaw"], matcher: runtime.watched });
 
-  for (const { name, tool, description, parameters } of runtime.tools) {
+  for (const { name, tool, description, parameters } of options.tools === "all" ? runtime.tools : runtime.core) {
     const forContext = (ctx) => ({
       name,
       label: name,
       description,
       parameters,
+      prepareArguments: (args) => withLists(parameters, args),
       async execute(_id, args) {
         const details = await call("tool", ctx, { tool, arguments: args }, 120);
         return { content: [{ type: "text", text: JSON.stringify(details) }], details };
