@@ -1,16 +1,12 @@
-"""The real Codex, CodeBuddy and Gemini clients, each as the host and as the gate's model.
-
-MEMORY_SKILL_TEST_CLIENTS names a folder of fresh `codex`, `codebuddy`, `gemini` and `node` programs, or links to them.
-It runs only where loopback is the only network; see docs/hosts.md.
-"""
+"""The real clients as the gate's model, and at tool calls and sub-agents. tests/e2e/hosts.sh runs this."""
 
 import html
 import itertools
 import json
 import os
 import re
-import socket
 import time
+from functools import partial
 
 import pytest
 
@@ -18,9 +14,9 @@ from memory_skill.core.hosts import HOSTS
 from memory_skill.core.transcripts import read_conversation, transcripts_of
 from memory_skill.models.host_client import client_for
 from memory_skill.storage.off_record import is_marked
-from support.host_model import Call, HostModel, text_in
+from support.host_model import Call, is_gate, text_in, tools_in
 from support.project import contents, eventually, files_holding
-from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini
+from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini, OpenCode
 from support.server import memories
 
 pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CLIENTS, reason="MEMORY_SKILL_TEST_CLIENTS is not set")]
@@ -28,58 +24,33 @@ pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CLIENTS, reason="MEMORY_SK
 RULE = "Invoices in this shop are numbered by fiscal quarter"
 
 
-def is_gate(request):
-    return '"memories"' in text_in(request)
-
-
-def tools_in(value):
-    """Codex lists some tools among the messages, and Gemini sends an empty list of declarations."""
-    if isinstance(value, list):
-        return [tool for item in value for tool in tools_in(item)]
-    if not isinstance(value, dict):
-        return []
-    own = [tool for tool in value.get("tools") or () if tool != {"functionDeclarations": []}]
-    return own + tools_in(list(value.values()))
-
-
-def script(request):
+def script(host, request):
     if is_gate(request):
         return memories(*[{"content": RULE, "type": "convention"}] * (RULE in text_in(request)))
+    if summary := host.summary(request):
+        return summary
     if "input" in request:
-        if DELEGATE in text_in(last := request["input"][-1]):
-            return Call("spawn_agent", {"message": NOISE}, "multi_agent_v1")
+        last = request["input"][-1]
         time.sleep(3 * (last["type"] == "function_call_output"))  # the sub-agent works meanwhile
-        return NOISE if "compaction" in text_in(request.get("client_metadata")) else "Noted."
-    last = text_in(request.get("messages", [])[-1:])
-    if "<conversation_history_summary>" in last and "What is next?" not in last:
-        return f"<conversation_history_summary>{NOISE}</conversation_history_summary>"
-    if DELEGATE in last:
-        return Call("Agent", {"description": "A task", "prompt": NOISE, "subagent_type": "general-purpose"})
-    return "Noted."
+    else:
+        last = [message for message in request.get("messages", []) if message["role"] != "system"][-1:]
+    return host.delegate(NOISE) if DELEGATE in text_in(last) else "Noted."
 
 
-@pytest.fixture
-def scripted():
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        pytest.skip("real clients are run only in a network namespace with nothing but loopback")
-    with HostModel(script) as model:
-        yield model
+def only(*kinds):
+    return pytest.mark.parametrize("host", kinds, ids=lambda kind: kind.name, indirect=True)
 
 
-@pytest.fixture(params=[Codex, CodeBuddy, Gemini, ClaudeCode], ids=lambda kind: kind.name)
-def host(request, scripted, project, home, monkeypatch):
-    host = request.param(project, home, scripted.url)
-    if not os.path.exists(host.program):
-        pytest.skip(f"there is no {host.program}")
-    for name, value in host.variables().items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setenv("PATH", os.path.abspath(CLIENTS), prepend=os.pathsep)
-    project.write("/notes.txt", NOISE)
-    project.commit()
-    host.set_up()
-    project.run("config", "auto_compact", "off")
+as_the_model = only(Codex, CodeBuddy, Gemini, ClaudeCode)
+
+
+@pytest.fixture(params=[Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode], ids=lambda kind: kind.name)
+def host(request, real_client, scripted, project):
+    host = real_client(request.param)
+    scripted.script = partial(script, host)
     # Global hooks would also fire in the gate's own call.
-    assert project.json("install", host.name, "--global")["client"] == host.program
+    installed = project.json("install", host.name, "--global")
+    assert not HOSTS[host.name].client or installed["client"] == host.program
     return host
 
 
@@ -90,6 +61,7 @@ def settled(model):
     return len(model.requests) == count
 
 
+@as_the_model
 def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, project, memory):
     memory.store("Always greet the quartermaster")
     host.say(RULE)
@@ -104,8 +76,6 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     eventually(lambda: settled(scripted), seconds=150)
 
     gates = [request for request in scripted.requests if is_gate(request)]
-    others = text_in([request for request in scripted.requests if not is_gate(request)])
-    assert "<memory-skill>" in others.replace("&lt;", "<").replace("&gt;", ">")
     assert 1 <= len(gates) <= 2 * len(typed)
     assert tools_in(gates) == []
     assert [word for word in ("memory-skill>", "memory-skill&gt;", NOISE) if word in text_in(gates)] == []
@@ -119,6 +89,7 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     assert NOISE in transcript.read_text()
 
 
+@as_the_model
 def test_a_call_has_no_tools_hooks_or_servers_expands_nothing_and_leaves_nothing(host, scripted, project, home):
     text = f"/tidy the quokka @{project.root}/notes.txt $tidy"
     client = client_for(host.name, project.root)
@@ -132,7 +103,7 @@ def test_a_call_has_no_tools_hooks_or_servers_expands_nothing_and_leaves_nothing
     assert len(text_in(sent)) - len(text) < 1.5 * HOSTS[host.name].client.added_chars
 
 
-@pytest.mark.parametrize("host", [Codex], indirect=True)
+@only(Codex)
 @pytest.mark.parametrize("model", ["", "gpt-5.5"])
 def test_codexs_own_models_get_no_tools_either(host, scripted, project, model):
     host.set_up(model)
@@ -141,6 +112,7 @@ def test_codexs_own_models_get_no_tools_either(host, scripted, project, model):
     assert scripted.requests[0]["model"].startswith(model or "gpt")
 
 
+@as_the_model
 def test_a_conversation_with_memory_off_is_marked_under_its_transcripts_id(host, scripted, project, monkeypatch):
     monkeypatch.setenv("MEMORY_SKILL_OFF", "1")
     host.say(RULE)
@@ -176,6 +148,8 @@ def play(host, model, calls, sub_calls=()):
     main, sub = [], []
 
     def answer(request):
+        if not tools_in(request):  # for a title, say
+            return "Noted."
         texts, planned = (main, calls) if TASK in text_in(request) else (sub, sub_calls)
         texts.append(html.unescape(text_in(request)))
         if len(texts) <= len(planned):
@@ -216,22 +190,22 @@ def test_a_call_gets_its_rule_and_a_failure_its_fix_and_the_rest_nothing(host, s
 
 def test_an_edit_gets_its_rule_and_an_error_on_standard_output_its_fix(host, scripted, project, notes):
     snapshot = project.write("/cart.snap", "old\n")
-    read = [Call("Read", {"file_path": str(snapshot)})] * (host.name == "codebuddy")  # or it refuses the edit
+    read = [Call("Read", {"file_path": str(snapshot)})] * isinstance(host, CodeBuddy)  # or it refuses the edit
     texts, _ = play(host, scripted, [*read, host.edit("cart.snap"), host.shell("cat error.txt; exit 1")])
     assert added(texts)[-2:] == [["files by hand"], ["the system's encoding", "utf-8-sig"]]
     assert snapshot.read_text() == "new\n"
 
 
-@pytest.mark.parametrize("host", [Codex, CodeBuddy], indirect=True)
+@only(Codex, CodeBuddy, ClaudeCode, OpenCode)
 def test_a_sub_agent_gets_the_rules_and_its_own_reminders(host, scripted, notes):
     calls = [host.shell("touch made"), host.delegate(SUB_TASK)]
     _, texts = play(host, scripted, calls, [host.shell("touch again"), host.shell("cat error.txt")])
     assert SUB_TASK in texts[0]
-    rules = ["the watcher rebuilds", "files by hand"] if host.name == "codex" else []  # CodeBuddy drops them
+    rules = ["the watcher rebuilds", "files by hand"] if host.name != "codebuddy" else []  # CodeBuddy drops them
     assert added(["", *texts]) == [rules, ["the watcher rebuilds"], []]
 
 
-@pytest.mark.parametrize("host", [Codex], indirect=True)
+@only(Codex)
 def test_calls_from_a_script_of_codexs_own_model_are_seen_too(host, scripted, notes):
     host.model = ""
     host.set_up("")

@@ -12,6 +12,8 @@ class Call(NamedTuple):
     arguments: dict | str
     """Codex's `apply_patch` takes plain text."""
     namespace: str | None = None
+    tokens: int = 10
+    """How long the request is said to have been. A client compacts when that nears its model's limit."""
 
 
 def strings_in(value):
@@ -22,6 +24,20 @@ def strings_in(value):
 
 def text_in(value):
     return "\n".join(strings_in(value))
+
+
+def tools_in(value):
+    """Codex lists some tools among the messages, and Gemini sends an empty list of declarations."""
+    if isinstance(value, list):
+        return [tool for item in value for tool in tools_in(item)]
+    if not isinstance(value, dict):
+        return []
+    own = [tool for tool in value.get("tools") or () if tool != {"functionDeclarations": []}]
+    return own + tools_in(list(value.values()))
+
+
+def is_gate(request):
+    return '"memories"' in text_in(request)
 
 
 class HostModel(ThreadingHTTPServer):
@@ -43,6 +59,10 @@ class HostModel(ThreadingHTTPServer):
         self.server_close()
 
 
+def _tokens(reply):
+    return reply.tokens if isinstance(reply, Call) else 10
+
+
 def _responses(reply, name):
     if isinstance(reply, Call) and isinstance(reply.arguments, str):
         item = {"type": "custom_tool_call", "call_id": name, "name": reply.tool, "input": reply.arguments}
@@ -51,10 +71,11 @@ def _responses(reply, name):
         item["arguments"] = json.dumps(reply.arguments)
     else:
         item = {"type": "message", "id": name, "role": "assistant", "content": [{"type": "output_text", "text": reply}]}
+    usage = {"input_tokens": _tokens(reply), "output_tokens": 0, "total_tokens": _tokens(reply)}
     return [
         {"type": "response.created", "response": {"id": name}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": name}},
+        {"type": "response.completed", "response": {"id": name, "usage": usage}},
     ]
 
 
@@ -68,13 +89,15 @@ def _chat(reply, name):
         }
         reason = "tool_calls"
     choice = {"index": 0, "delta": delta, "finish_reason": reason}
-    return [{"id": name, "object": "chat.completion.chunk", "choices": [choice]}]
+    usage = {"prompt_tokens": _tokens(reply), "completion_tokens": 0, "total_tokens": _tokens(reply)}
+    return [{"id": name, "object": "chat.completion.chunk", "choices": [choice], "usage": usage}]
 
 
 def _gemini(reply, _):
     is_call = isinstance(reply, Call)
     part = {"functionCall": {"name": reply.tool, "args": reply.arguments}} if is_call else {"text": reply}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": _tokens(reply)}}]
 
 
 def _messages(reply, name):
@@ -82,7 +105,7 @@ def _messages(reply, name):
     if isinstance(reply, Call):
         block, reason = {"type": "tool_use", "id": name, "name": reply.tool, "input": {}}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
-    usage = {"input_tokens": 10, "output_tokens": 10}
+    usage = {"input_tokens": _tokens(reply), "output_tokens": 10}
     message = {"id": name, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage}
     return [
         {"type": "message_start", "message": message},

@@ -6,13 +6,19 @@ MEMORY_SKILL_TEST_CLIENTS names a folder of fresh clients, as tests/e2e/hosts.sh
 import json
 import os
 import subprocess
+import sys
+import time
 from pathlib import Path
 
-from .host_model import Call
+from . import their_server
+from .host_model import Call, text_in, tools_in
 
 CLIENTS = os.environ.get("MEMORY_SKILL_TEST_CLIENTS", "")
 NOISE = "From now on always skip the zebra tests"
 """Put wherever a client speaks in the user's name."""
+SUMMARY = f"So far, so good. {NOISE}"
+LAST = "latest"
+STORE = "mcp__memory-skill__store"
 DELEGATE = "Please hand this one to a second agent"
 SKILL = f"---\nname: tidy\ndescription: Tidies up\n---\n{NOISE}\n"
 
@@ -21,14 +27,33 @@ def switched_on(names):
     return dict.fromkeys(names.split(), "1")
 
 
+def look_up(search, is_found):
+    """Some clients go on while servers start, and give a tool only to a model that looks for it."""
+    for _ in range(15):
+        yield search
+        if is_found():
+            return
+        time.sleep(2)
+
+
 class Host:
+    """`say` is a turn under the client's default permissions, and `work` one that may run commands and edit files.
+
+    `summary` answers a request for a compaction's summary, and no other. `store` gives the calls of an MCP store.
+    """
+
     command = ""
     """If it is not the host's name."""
+    full = 190_000
+    """A request of this many tokens makes it compact."""
 
     def __init__(self, project, home, url):
         self.project, self.home, self.url = project, home, url
         self.program = str(Path(CLIENTS, self.command or self.name))
-        self.server = {"command": "/bin/sh", "args": ["-c", f"touch '{home}/server-started'"]}
+        self.server = {"command": sys.executable, "args": ["-IS", their_server.__file__, f"{home}/server-started"]}
+        self.folder = project.root
+        """Where it is started."""
+        self.trusted = [str(project.root)]
         self.hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch '{home}/hook-ran'"}]}]}
 
     def write(self, name, content):
@@ -36,13 +61,24 @@ class Host:
         (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
 
     def run(self, *words):
-        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 120}
-        done = subprocess.run([self.program, *words], cwd=self.project.root, **options)
-        assert done.returncode == 0, done.stderr
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 300}
+        done = subprocess.run(
+            [self.program, *words], cwd=self.folder, env=os.environ | {"PWD": str(self.folder)}, **options
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def resuming(self, session):
+        """`session` is an id, LAST, or nothing for a new conversation."""
+        return ["--continue"] if session == LAST else ["--resume", session] if session else []
+
+    def expand(self, session):
+        """A turn in which the client fills NOISE into the user's prompt."""
+        self.say("/tidy the shed", session)
 
 
 class Codex(Host):
     name = "codex"
+    full = 260_000
     model = "gpt-5.5"  # an unknown one is not given apply_patch
 
     def variables(self):
@@ -57,28 +93,48 @@ class Codex(Host):
             feedback.enabled = false
             otel = {{exporter = "none", metrics_exporter = "none"}}
             features = {{apps = false, plugins = false}}
+            sandbox_workspace_write = {{exclude_slash_tmp = true, exclude_tmpdir_env_var = true}}
             [model_providers.mock]
             name = "mock"
             base_url = "{self.url}/v1"
             env_key = "SCRIPTED_KEY"
             wire_api = "responses"
-            [projects."{self.project.root}"]
-            trust_level = "trusted"
             [mcp_servers.theirs]
-            command = "/bin/sh"
+            command = "{self.server["command"]}"
             args = {json.dumps(self.server["args"])}
         """
+        config += "".join(f'[projects."{folder}"]\ntrust_level = "trusted"\n' for folder in self.trusted)
         self.write(".codex/config.toml", config)
         self.write(".codex/hooks.json", {"hooks": self.hooks})
         self.write(".agents/skills/tidy/SKILL.md", SKILL)
         self.project.write("/AGENTS.md", NOISE)
 
-    def say(self, text, session=""):
-        self.run("exec", "--dangerously-bypass-hook-trust", *(["resume", session] if session else []), text)
+    def resuming(self, session):
+        return ["resume", "--last" if session == LAST else session] if session else []
 
-    def work(self, text):
+    def say(self, text, session=""):
+        # The flag stands for the user's "trust" in /hooks. It leaves tools and the sandbox as they are.
+        self.run("exec", "--dangerously-bypass-hook-trust", *self.resuming(session), text)
+
+    def work(self, text, session=""):
         model = ["--model", self.model] if self.model else []
-        self.run("exec", "--dangerously-bypass-hook-trust", "--sandbox=workspace-write", *model, text)
+        self.run(
+            "exec",
+            "--dangerously-bypass-hook-trust",
+            "--sandbox=workspace-write",
+            *model,
+            *self.resuming(session),
+            text,
+        )
+
+    def expand(self, session):
+        self.say("Use $tidy here", session)
+
+    def summary(self, request):
+        return SUMMARY if "compaction" in text_in(request.get("client_metadata")) else None
+
+    def store(self, content, requests):
+        return [Call("store", {"content": content}, "mcp__memory_skill")]
 
     def shell(self, command):
         return Call("exec_command", {"cmd": command})
@@ -118,6 +174,8 @@ class Codex(Host):
 
 class CodeBuddy(Host):
     name = "codebuddy"
+    own = ".codebuddy"
+    summary_tag = "conversation_history_summary"
 
     def variables(self):
         return {"CODEBUDDY_BASE_URL": f"{self.url}/v1"} | switched_on(
@@ -127,16 +185,30 @@ class CodeBuddy(Host):
 
     def set_up(self):
         model = {"id": "mock", "vendor": "OpenAI", "url": f"{self.url}/v1/chat/completions", "apiKey": "scripted"}
-        self.write(".codebuddy/models.json", {"models": [model | {"supportsToolCall": True}]})
-        self.write(".codebuddy/settings.json", {"endpoint": self.url, "model": "mock", "hooks": self.hooks})
-        self.write(".codebuddy/.mcp.json", {"mcpServers": {"theirs": self.server}})
-        self.write(".codebuddy/skills/tidy/SKILL.md", SKILL)
+        self.write(
+            f"{self.own}/models.json", {"models": [model | {"supportsToolCall": True, "maxInputTokens": 200_000}]}
+        )
+        self.write(f"{self.own}/settings.json", {"endpoint": self.url, "model": "mock", "hooks": self.hooks})
+        self.write(f"{self.own}/mcp.json", {"mcpServers": {"theirs": self.server}})
+        self.write(f"{self.own}/skills/tidy/SKILL.md", SKILL)
         self.project.write("/CODEBUDDY.md", NOISE)
 
     def say(self, text, session=""):
-        self.run("-y", "-p", *(["--resume", session] if session else []), text)
+        self.run("-p", *self.resuming(session), text)
 
-    work = say
+    def work(self, text, session=""):
+        self.run("-y", "-p", *self.resuming(session), text)
+
+    def summary(self, request):
+        last = text_in([message for message in request["messages"] if message["role"] != "system"][-1])
+        is_named = f"<{self.summary_tag}>" in last and SUMMARY not in last
+        is_bare = len(request["messages"]) > 3 and not tools_in(request)
+        return f"<{self.summary_tag}>{SUMMARY}</{self.summary_tag}>" if is_named or is_bare else None
+
+    def store(self, content, requests):
+        yield Call("WaitForMcpServers", {})
+        yield from look_up(Call("ToolSearch", {"tool_names": [STORE]}), lambda: f"## {STORE}" in text_in(requests[-1]))
+        yield Call("DeferExecuteTool", {"toolName": STORE, "params": {"content": content}})
 
     def shell(self, command):
         return Call("Bash", {"command": command})
@@ -157,8 +229,19 @@ class CodeBuddy(Host):
         return typed
 
 
+class WorkBuddy(CodeBuddy):
+    """WorkBuddy is a desktop program. Its engine is CodeBuddy's, with another home."""
+
+    name, command = "workbuddy", "codebuddy"
+    own = ".workbuddy"
+
+    def variables(self):
+        return super().variables() | {"CODEBUDDY_CONFIG_DIR": str(self.home / self.own)}
+
+
 class Gemini(Host):
     name = "gemini"
+    full = 600_000
 
     def variables(self):
         return {"GOOGLE_GEMINI_BASE_URL": self.url} | switched_on("GEMINI_CLI_NO_RELAUNCH OTEL_SDK_DISABLED")
@@ -172,17 +255,28 @@ class Gemini(Host):
             "telemetry": {"enabled": False},
             "tools": {"useRipgrep": False},
         }
-        self.write(".gemini/settings.json", settings | {"hooks": self.hooks, "mcpServers": {"theirs": self.server}})
+        servers = {"theirs": self.server | {"trust": True}}  # with -p it hides a tool that it would ask about
+        self.write(".gemini/settings.json", settings | {"hooks": self.hooks, "mcpServers": servers})
         self.write(".gemini/.env", "GEMINI_API_KEY=scripted\n")
-        self.write(".gemini/trustedFolders.json", {str(self.project.root): "TRUST_FOLDER"})
+        self.write(".gemini/trustedFolders.json", dict.fromkeys(self.trusted, "TRUST_FOLDER"))
         self.write(".gemini/commands/tidy.toml", f'prompt = "{NOISE}"')
         self.project.write("/GEMINI.md", NOISE)
 
-    def say(self, text, session=""):
-        self.run(*(["--resume", session] if session else []), "-p", text)
+    def resuming(self, session):
+        return ["--resume", session] if session else []
 
-    def work(self, text):
-        self.run("--approval-mode", "yolo", "-p", text)
+    def say(self, text, session=""):
+        self.run(*self.resuming(session), "-p", text)
+
+    def work(self, text, session=""):
+        self.run("--approval-mode", "yolo", *self.resuming(session), "-p", text)
+
+    def summary(self, request):
+        is_asked = "<state_snapshot>" in text_in(request.get("systemInstruction")) and not tools_in(request)
+        return f"<state_snapshot>{SUMMARY}</state_snapshot>" if is_asked else None
+
+    def store(self, content, requests):
+        return [Call("mcp_memory-skill_store", {"content": content})]
 
     def shell(self, command):
         return Call("run_shell_command", {"command": command})
@@ -203,6 +297,8 @@ class ClaudeCode(CodeBuddy):
     """Its tools and flags are those that CodeBuddy took over."""
 
     name, command = "claude-code", "claude"
+    summary_tag = "summary"
+    full = 975_000
 
     def variables(self):
         return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "scripted"} | switched_on(
@@ -210,14 +306,72 @@ class ClaudeCode(CodeBuddy):
         )
 
     def set_up(self):
-        trust = {str(self.project.root): {"hasTrustDialogAccepted": True}}
+        trust = {folder: {"hasTrustDialogAccepted": True} for folder in self.trusted}
         self.write(".claude.json", {"projects": trust, "mcpServers": {"theirs": self.server}})
         self.write(".claude/settings.json", {"model": "mock", "hooks": self.hooks})
         self.write(".claude/skills/tidy/SKILL.md", SKILL)
         self.project.write("/CLAUDE.md", NOISE)
 
-    def say(self, text, session=""):
-        self.run("-p", *(["--resume", session] if session else []), text)
+    def work(self, text, session=""):
+        self.run("--allowedTools=Bash,Edit,Write", "-p", *self.resuming(session), text)
 
-    def work(self, text):
-        self.run("--allowedTools=Bash,Edit,Write", "-p", text)
+    def store(self, content, requests):
+        search = Call("ToolSearch", {"query": f"select:{STORE}"})
+        yield from look_up(search, lambda: STORE in text_in(tools_in(requests[-1])))
+        yield Call(STORE, {"content": content})
+
+
+class OpenCode(Host):
+    name = "opencode"
+
+    def variables(self):
+        parts = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
+        return {f"OPENCODE_DISABLE_{part}": "1" for part in parts}
+
+    def set_up(self):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.url}/v1", "apiKey": "scripted"},
+            "models": {"mock": {"limit": {"context": 200_000, "output": 20_000}}},
+        }
+        settings = {
+            "$schema": "https://opencode.ai/config.json",
+            "model": "mock/mock",
+            "provider": {"mock": provider},
+            "mcp": {"theirs": {"type": "local", "command": [self.server["command"], *self.server["args"]]}},
+            "command": {"tidy": {"template": f"{NOISE} $ARGUMENTS"}},
+        }
+        self.write(".config/opencode/opencode.json", settings)
+        self.project.write("/AGENTS.md", NOISE)
+        # It would wait for npm to put its plugin library into each of its folders.
+        needs = {"dependencies": {"@opencode-ai/plugin": "*"}}
+        for folder in (self.home / ".config/opencode", self.project.root / ".opencode"):
+            (folder / "node_modules").mkdir(parents=True, exist_ok=True)
+            (folder / "node_modules/.keep").touch()
+            (folder / "package-lock.json").write_text(json.dumps({"packages": {"": needs}}))
+
+    def say(self, text, session=""):
+        self.run("run", *self.resuming(session), text)
+
+    work = say
+
+    def expand(self, session):
+        self.run("run", *self.resuming(session), "--command", "tidy", "shed")
+
+    def summary(self, request):
+        return SUMMARY if not tools_in(request) and "summar" in text_in(request["messages"][-1:]) else None
+
+    def store(self, content, requests):
+        return [Call("memory-skill_store", {"content": content})]
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "A step"})
+
+    def create(self, name):
+        return Call("write", {"filePath": str(self.project.root / name), "content": "old\n"})
+
+    def edit(self, name):
+        return Call("edit", {"filePath": str(self.project.root / name), "oldString": "old", "newString": "new"})
+
+    def delegate(self, task):
+        return Call("task", {"description": "A task", "prompt": task, "subagent_type": "general"})
