@@ -93,13 +93,14 @@ def turn(host, scripted):
 
 
 def wait_for_workers(home):
-    """Hooks leave capture to detached processes. One that only waits for a pause in the talk sleeps."""
+    """Hooks leave capture to detached processes. One that sleeps and runs no client only waits for a pause."""
 
     def is_working(process):
         try:
             ours = f"HOME={home}\0".encode() in (process / "environ").read_bytes()
             is_worker = ours and b"memory_skill.hosts.worker" in (process / "cmdline").read_bytes()
-            return is_worker and "nanosleep" not in (process / "wchan").read_text()
+            clients = is_worker and (process / "task" / process.name / "children").read_text()
+            return is_worker and (clients or "nanosleep" not in (process / "wchan").read_text())
         except OSError:
             return False
 
@@ -140,7 +141,7 @@ def live_through(host, turn, scripted, project, home, memory):
     # Claude Code keeps its own state in the file of its MCP servers, so that one cannot be as before.
     rewritten = [path for path, data in installed.items() if path.read_bytes() != data]
     project.run("uninstall", host.name)
-    after = settings_in(project, home)
+    after = {path: path.read_bytes() for path in installed if path.exists()}
     seen.installed = list(installed)
     seen.left = [path for path in installed if path not in rewritten and after.get(path) != before.get(path)]
     seen.left += [path for path in rewritten if re.search(rb"memory[-_]skill", after.get(path, b""))]

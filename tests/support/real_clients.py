@@ -27,11 +27,11 @@ def switched_on(names):
     return dict.fromkeys(names.split(), "1")
 
 
-def look_up(search, is_found):
-    """Some clients go on while servers start, and give a tool only to a model that looks for it."""
+def look_up(search, requests):
+    """Some clients go on while servers start, so the model has to ask for the tool."""
     for _ in range(15):
         yield search
-        if is_found():
+        if STORE in text_in(tools_in(requests[-1])):
             return
         time.sleep(2)
 
@@ -206,9 +206,8 @@ class CodeBuddy(Host):
         return f"<{self.summary_tag}>{SUMMARY}</{self.summary_tag}>" if is_named or is_bare else None
 
     def store(self, content, requests):
-        yield Call("WaitForMcpServers", {})
-        yield from look_up(Call("ToolSearch", {"tool_names": [STORE]}), lambda: f"## {STORE}" in text_in(requests[-1]))
-        yield Call("DeferExecuteTool", {"toolName": STORE, "params": {"content": content}})
+        yield from look_up(Call("WaitForMcpServers", {}), requests)
+        yield Call(STORE, {"content": content})
 
     def shell(self, command):
         return Call("Bash", {"command": command})
@@ -316,8 +315,7 @@ class ClaudeCode(CodeBuddy):
         self.run("--allowedTools=Bash,Edit,Write", "-p", *self.resuming(session), text)
 
     def store(self, content, requests):
-        search = Call("ToolSearch", {"query": f"select:{STORE}"})
-        yield from look_up(search, lambda: STORE in text_in(tools_in(requests[-1])))
+        yield from look_up(Call("ToolSearch", {"query": f"select:{STORE}"}), requests)
         yield Call(STORE, {"content": content})
 
 
