@@ -1,16 +1,19 @@
 """The one way to change memory files: a transaction that also knows the entries and the time."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from .core.entry import PRIVATE_FOLDER, Entry
+from .core.entry import GLOBAL, PRIVATE_FOLDER, Entry
 from .core.errors import Conflict, MemorySkillError
 from .core.secrets import masked
 from .exit_check import ExitCheck
 from .index.queries import View
+from .language.prose import shorten
 from .markdown.draft import Draft
-from .storage.git import checkout_of, commit_only, keep_out_of_git
+from .storage.git import GitError, checkout_of, commit_only, keep_out_of_git
+from .storage.team import TeamFiles
 from .storage.transaction import Transaction
 
 
@@ -19,6 +22,7 @@ class Change(Transaction):
         super().__init__(view.index.workspace, action, command)
         self.view, self.now, self.today = view, now, view.today
         self.exit_check = ExitCheck(view)
+        self.team = TeamFiles(self.workspace)
 
     def folder(self, scope: str, private: bool) -> Path:
         """Where a space's new files go. The private folder is kept out of git."""
@@ -26,6 +30,13 @@ class Change(Transaction):
         if private:
             self.ignore_in_git(space.private)
         return space.private if private else space.folder
+
+    def own_file(self, scope: str, private: bool, usual: Path) -> Path:
+        """The file to add to. In a team each clone and branch has its own."""
+        return usual if private or scope == GLOBAL else self.team.own(usual)
+
+    def retired_file(self, scope: str, private: bool) -> Path:
+        return self.own_file(scope, private, self.workspace.space(scope).retired_file(private))
 
     def long_term(self, scope: str, private: bool = False) -> Draft:
         return self.draft(self.folder(scope, True) / "MEMORY.md" if private else self.workspace.space(scope).long_term)
@@ -50,6 +61,19 @@ class Change(Transaction):
                 self.ignore_in_git(space.private)
                 keep_out_of_git(space.private, paths, has_rule)
         return super().commit(undoable)
+
+    def prepare_for_commit(self, drafts: list[Draft]) -> None:
+        """After a change to a team's files, which a person asked for and has to commit."""
+        if not (edited := [draft.path for draft in drafts if draft.path in self.team.tracked]):
+            return
+        own = [draft for draft in drafts if draft.scope != GLOBAL and not self.is_private(draft.path)]
+        if self.action in ("compact", "review", "undo"):
+            created = [draft.path for draft in own if draft.original is None and draft.path not in edited]
+            with suppress(GitError):
+                self.team.stage(created, [draft.path for draft in own if not draft.exists])
+        if self.action not in ("undo", "sync"):
+            names = shorten(", ".join(path.name for path in edited), 100)
+            self.view.notify(f"This changed what your team shares ({names}). Commit it before you pull or switch.")
 
     def commit_to_git(self, drafts: list[Draft]) -> None:
         """Commit just these files. The change is saved already, so a failure is only a notice."""

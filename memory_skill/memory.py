@@ -87,7 +87,10 @@ class Memory:
         self.root, self.lock, self._clock = find_root(root), RLock(), clock
         shared = validation.choice("audience", audience, AUDIENCES) == "shared"
         author = {"agent": validation.text("agent", agent, limits.LABEL_CHARS)} if agent else {}
-        index = Index(Workspace(self.root, settings, host, with_global), progress)
+        index = Index(
+            Workspace(self.root, settings, host, with_global, os.path.abspath(os.path.expanduser(root or "."))),
+            progress,
+        )
         self._session = Session.open(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
 
     @staticmethod

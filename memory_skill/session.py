@@ -123,6 +123,7 @@ class Session(Frozen):
                 from .storage.errorlog import log_error
 
                 log_error("the index failed and is rebuilt", error)
+                rebuilt |= self.index.is_copy  # its file cannot be replaced
                 if not is_busy(error):
                     self.index.discard()
                 if is_busy(error) or self.saved or self.index.notice:
@@ -142,16 +143,16 @@ class Session(Frozen):
         if root == self.workspace.project.root:
             yield self
             return
-        with self._in(Workspace(root, self.workspace.overrides), notices=[], saved=[]) as other:
+        with self.in_workspace(Workspace(root, self.workspace.overrides), notices=[], saved=[]) as other:
             yield other
 
     def in_space(self, scope: str) -> AbstractContextManager[Session]:
         """For upkeep. In the global space it knows nothing of the project, whose overrides hold only for itself."""
         self.workspace.space(scope)
-        return self._in(self.workspace.global_only()) if scope == GLOBAL else nullcontext(self)
+        return self.in_workspace(self.workspace.global_only()) if scope == GLOBAL else nullcontext(self)
 
     @contextmanager
-    def _in(self, workspace: Workspace, **changes: object) -> Iterator[Session]:
+    def in_workspace(self, workspace: Workspace, **changes: object) -> Iterator[Session]:
         other = self.replace(index=Index(workspace), **changes)
         try:
             other.run(lambda: None)
@@ -197,9 +198,13 @@ class Session(Frozen):
                 self.workspace.reload()
         if drafts:
             self.leave_fresh(drafts)
+            if undoable and not self.workspace.can_keep_state:
+                self.notify(f"Saved, but `undo` will not know of it: {self.workspace.shared_state} cannot be written.")
             if self.settings.git_commit:
                 with self.write_lock():
                     change.commit_to_git(drafts)
+            else:
+                change.prepare_for_commit(drafts)
 
     def leave_fresh(self, written: Iterable[Draft] = ()) -> None:
         """Index what was just written, so that the next hook finds nothing to do. If this fails, that hook does it."""

@@ -193,3 +193,25 @@ def test_a_file_that_vanishes_mid_read(project, memory, monkeypatch):
 
     monkeypatch.setattr(builtins, "open", vanish)
     assert contents(memory) == ["Stays"]
+
+
+def test_with_only_the_project_writable_reading_and_storing_work(project, home, tmp_path, monkeypatch):
+    project.write("MEMORY.md", "- Always tag releases\n")
+    project.open().index()
+    real_open = os.open
+
+    def sandboxed(path, flags, *more, **options):
+        if flags & (os.O_RDWR | os.O_WRONLY) and not str(path).startswith(str(project.root)):
+            raise OSError(30, "Read-only file system", str(path))
+        return real_open(path, flags, *more, **options)
+
+    monkeypatch.setattr(os, "open", sandboxed)
+    memory = project.open()
+    assert ("Always tag releases" in memory.load().text, memory.notices()) == (True, [])
+    stored = memory.store("The ferry leaves at six")
+    assert "`undo` will not know of it" in memory.notices()[0]
+    memory.update(stored.id, "The ferry leaves at seven")
+    assert [hit.content for hit in project.open().recall("ferry")] == ["The ferry leaves at seven"]
+    assert memory.capture(said("Remember that the port is 8443"))[0].status == "stored"
+    with pytest.raises(StorageError, match="outside the sandbox"):
+        memory.undo()

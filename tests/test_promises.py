@@ -105,3 +105,12 @@ def test_entries_keep_their_paths_and_commands(project, memory):
     assert memory.fetch("h4t8c3wn").commands == ["git push --force", "make dump --> out"]
     assert [hit.id for hit in memory.recall_for_call(["seeds/shop.sql"]).hits] == ["q7m2x9ka"]
     assert [hit.id for hit in memory.recall_for_call(command="git push --force origin").hits] == ["h4t8c3wn"]
+
+
+def test_a_teams_files_open(project, memory):
+    shutil.copytree(FIXTURES / "team-1", project.folder)
+    assert contents(memory) == ["The printer is on the third floor", "The cache is Valkey", "I prefer small commits"]
+    assert [proposal.content for proposal in memory.compact().proposals if proposal.kind == "lift"][:1] == [
+        "The printer is on the third floor"
+    ]
+    assert memory.fetch("h4t8c3wn").status == "finished"

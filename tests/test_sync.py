@@ -1,5 +1,7 @@
 """Sharing a space between clones."""
 
+from pathlib import Path
+
 import pytest
 
 from memory_skill import Conflict, InvalidInput, MemorySkillError
@@ -57,10 +59,10 @@ def test_neither_code_nor_private_entries_are_pushed(project, memory, remote):
     project.write("/app.py", "pass\n")
     project.commit()
     project.git("remote", "add", "origin", remote.root)
-    memory.store("Shared"), memory.store("Mine", visibility="private")
+    shared, _ = memory.store("Shared"), memory.store("Mine", visibility="private")
     memory.sync("origin")
     assert remote.git("branch").split() == ["memory"]
-    assert remote.git("log", "--name-only", "--format=", "memory") == f"{TODAY}.md"
+    assert remote.git("log", "--name-only", "--format=", "memory") == Path(shared.path).name
     project.git("push", "-q", "origin", "main")
     with pytest.raises(InvalidInput, match="no memory file"):
         memory.sync(branch="main")
@@ -287,9 +289,9 @@ def test_explicit_bare_repositories_sha256_and_a_push_url(project, memory, new_p
     for bare in (target, backup):
         project.git("remote", "set-url", "--add", "--push", "origin", bare.root)
     for text in ("First note", "Second remark"):
-        memory.store(text)
+        log = Path(memory.store(text).path).name
         memory.sync("origin" if text == "First note" else None)
-    assert "Second remark" in backup.git("--git-dir=.", "show", f"memory:{TODAY}.md")
+    assert "Second remark" in backup.git("--git-dir=.", "show", f"memory:{log}")
 
 
 def test_sha256_projects_pull_from_the_url_and_push_only_to_the_push_url(new_project, home):
@@ -301,10 +303,10 @@ def test_sha256_projects_pull_from_the_url_and_push_only_to_the_push_url(new_pro
         clone.git("init", "-q", "--object-format=sha256")
         clone.git("remote", "add", "origin", mirror.root)
         clone.git("config", "remote.origin.pushurl", target.root)
-        note = clone.open().store(f"A note from the {clone.root.name}").content
+        note = clone.open().store(f"A note from the {clone.root.name}")
         clone.open().sync("origin")
-        assert note in target.git("--git-dir=.", "show", f"memory:{TODAY}.md")
-        assert note not in mirror.git("--git-dir=.", "log", "--all", "-p")
+        assert note.content in target.git("--git-dir=.", "show", f"memory:{Path(note.path).name}")
+        assert note.content not in mirror.git("--git-dir=.", "log", "--all", "-p")
         mirror.git("--git-dir=.", "fetch", "-q", target.root, "memory:memory")
     assert sorted(contents(clones[1].open())) == ["A note from the desktop", "A note from the laptop"]
 

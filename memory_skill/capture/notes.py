@@ -13,10 +13,13 @@ from ..core.vocabulary import GUESS
 from ..entries.dedup import nearest
 from ..entries.edit import forget
 from ..entries.store import Note, store_all
+from ..language import lexicon
+from ..language.prose import language, shorten
 from ..language.sameness import overlap
 from ..language.statements import key_terms
 from ..language.support import covers, supported_share
 from ..session import Session
+from ..storage.team import TeamFiles
 from . import rule_gate
 from .forgotten import Forgotten, record_sources
 from .model_gate import Verdict
@@ -75,7 +78,8 @@ def _keep(session: Session, found: list[Found], remark: str) -> list[Outcome]:
         outcome.reason = f"{outcome.reason} {remark}".strip()
     with session.write_lock():
         sources = [(window, turn, made.id) for (window, turn, _), made in zip(kept, outcomes, strict=True) if made.id]
-        record_sources(Seen(session.workspace.state), sources)
+        if session.workspace.can_keep_state:
+            record_sources(Seen(session.workspace.state), sources)
     return outcomes + [Outcome("skipped", reason=FORGOTTEN)] * (len(kept) < len(found))
 
 
@@ -106,6 +110,10 @@ def retract(session: Session, entries: Sequence[Entry]) -> list[Outcome]:
     outcomes = []
     for entry in {entry.id: entry for entry in entries}.values():
         if session.caller.shared or not session.view.find(entry.id):
+            continue
+        if TeamFiles(session.workspace).is_shared(entry.path):  # nobody is there to commit an edit
+            text = lexicon.message(language(entry.content), "taken_back", shorten(entry.content, 200))
+            outcomes += store_all(session, [Note(text, {"type": "fact"}, supersedes=[entry.id], gated=True)])
             continue
         if entry.scope == PROJECT:
             forget(session, entry.id)

@@ -37,6 +37,9 @@ def capture(
         windows, outcomes = _windows(session, turns, keys, seen, flush, name, said_at or session.now)
         if turns and not windows and not outcomes:
             outcomes = _already_considered(session, seen, keys, conversation)
+        if not session.workspace.can_keep_state:
+            session.notify(f"Only the rules read this, and the conversation is not kept: {state} cannot be written.")
+            return outcomes + apply_rules(session, windows)
         _record(session, windows)
         outcomes += [] if said_at else removal.obey_orders(session, windows)
         if session.chat_model and not said_at:

@@ -56,7 +56,17 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
         *hit.warnings,
     ]
     place = f"{memory.display(hit.path)}:{hit.line}"
-    facts = style(_joined("  ", hit.date, "" if hit.type == "fact" else hit.type, hit.heading, place), "dim")
+    facts = style(
+        _joined(
+            "  ",
+            hit.date,
+            hit.author and f"by {hit.author}",
+            "" if hit.type == "fact" else hit.type,
+            hit.heading,
+            place,
+        ),
+        "dim",
+    )
     lines = [_joined("  ", style(hit.id, "cyan"), *(style(f"[{flag}]", "yellow") for flag in flags if flag), facts)]
     lines += [f"  {line}" for line in hit.content.split("\n")]
     lines += [f"  when: {hit.condition}"] if hit.condition else []
@@ -103,6 +113,7 @@ def _page(page: results.EntryPage, offset: int) -> str:
         # A long heading would push the entry itself off the line.
         topic = "" if title in GENERIC_TITLES else f"{shorten(title, 24 if title.isascii() else 12)}: "
         warnings = "".join(f"[{warning}] " for warning in hit.warnings)
+        warnings += f"[by {hit.author}] " if hit.author else ""
         rows.append((hit.id, hit.date or "-", kind, warnings + topic + hit.content))
     shown = offset + len(rows)
     more = f"\n{shown} of {page.total}; --offset {shown} gives the next page." if page.has_more else ""

@@ -73,7 +73,7 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
         return []
     lines = []
     if waiting := len(read_json(session.workspace.state / "proposals.json")):
-        lines.append(say("waiting", waiting))
+        lines.append(say("waiting_in_team" if session.workspace.is_team else "waiting", waiting))
     if drafts := len(session.view.drafts()):
         lines.append(say("drafts", drafts))
     if _has_record(session):
@@ -161,7 +161,8 @@ def _create_todays_log(session: Session) -> None:
 
 def load(session: Session, budget: int | None, injected: Mapping[Path, int], conversation: str) -> Brief:
     brief = build_brief(session, session.settings.budget if budget is None else budget, injected, conversation)
-    if session.settings.create_daily_log and not session.caller.shared:
+    # In a team, an empty log would be in the way of a teammate's log of that day.
+    if session.settings.create_daily_log and not session.caller.shared and not session.workspace.is_team:
         _create_todays_log(session)
     if conversation:
         start_conversation(session.workspace.state, conversation, brief.shown)

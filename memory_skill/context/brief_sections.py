@@ -38,7 +38,7 @@ def _link_in(entry: Entry) -> re.Match[str] | None:
 def _notes(entry: Entry, say: Phrases) -> list[str]:
     """What speaks against an entry, for the lines that stand for it without being its bullet."""
     outdated = [say("outdated", entry.outdated_by)] if entry.outdated_by else []
-    return [*outdated, *(say(*mark) for mark in entry.marks)]
+    return [*outdated, *(say(*mark) for mark in entry.marks), *([say("by", entry.author)] if entry.author else [])]
 
 
 def _is_detail(entry: Entry) -> bool:

@@ -32,7 +32,8 @@ def notes_on(entry: Entry, say: Phrases, of_its_file: bool = False) -> list[str]
         *(say(*mark) for mark in entry.marks),
         say("assistant") if entry.origin == "assistant" else "",
     ]
-    return list(filter(None, [*([] if of_its_file else own), say("global") if entry.scope == "global" else ""]))
+    place = [say("by", entry.author) if entry.author else "", say("global") if entry.scope == "global" else ""]
+    return list(filter(None, [*([] if of_its_file else own), *place]))
 
 
 def bullet(entry: Entry, say: Phrases, limit: int | None = None, dated: bool = True, prefix: str = "") -> str:

@@ -26,7 +26,8 @@ def set_given(state: Path, conversation: str, given: Iterable[str]) -> None:
 
 
 def hold_prompt(state: Path, conversation: str, prompt: str) -> None:
-    write_json(_record(state, conversation).with_suffix(".prompt.json"), {"prompt": prompt}, sync=False)
+    with suppress(OSError):  # the transcript has it too
+        write_json(_record(state, conversation).with_suffix(".prompt.json"), {"prompt": prompt}, sync=False)
 
 
 def take_prompt(state: Path, conversation: str) -> str:

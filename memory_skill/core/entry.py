@@ -33,7 +33,8 @@ class Entry(Lazy):
     meta: dict[str, str] = {}
     """Metadata as written in the file."""
     state: str = ""
-    """Empty while it holds; else superseded, expired, merged, finished, forgotten, struck or conflicted."""
+    """Empty while it holds; else superseded, expired, merged, finished, forgotten, struck, conflicted or a teammate's
+    personal one."""
     shape: str = "item"
     """item, paragraph, row, block, file or summary."""
     private: bool = False
@@ -47,6 +48,8 @@ class Entry(Lazy):
     disagrees_with: str | None = None
     step: int = 0
     """Its number, in a numbered list."""
+    author: str | None = None
+    """The teammate who wrote it."""
     former_id: str | None = None
     """For a line in a subfolder, the id that format 1 gave it, which ignored the folder."""
     marks: tuple[tuple[str, ...], ...] = ()

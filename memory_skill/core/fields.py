@@ -83,9 +83,10 @@ FIELDS = {
         Field("date", "day"),
         Field("artifacts", "list", merged=True),
         Field("general", "flag"),
+        Field("lasting", "flag"),
         Field("escaped", "flag"),
         *map(Field, ("id", "time", "agent", "user", "app", "repeat", "retired", "into", "outdates", "from")),
-        *map(Field, ("draft", "turn")),
+        *map(Field, ("draft", "turn", "branch")),
         *(Field(relation, "list") for relation in RELATIONS),
     )
 }

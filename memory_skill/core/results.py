@@ -46,7 +46,9 @@ class Hit(Lazy):
     draft: bool = False
     """Nobody has confirmed it yet."""
     warnings: list[str] = []
-    """It names what the repository no longer has, or disagrees with an instruction file."""
+    """It names what the repository no longer has, disagrees with an instruction file, or is about unmerged work."""
+    author: str | None = None
+    """The teammate who wrote it."""
 
     @classmethod
     def of(cls, entry: Entry, score: float) -> Hit:
@@ -55,7 +57,7 @@ class Hit(Lazy):
             " > ".join(entry.heading), entry.scope, entry.origin, entry.tags,
             entry.state or ("outdated" if entry.outdated_by else "active"),
             entry.replaced_by or entry.outdated_by, entry.meta.get("when"), entry.repeats, draft=entry.draft,
-            warnings=[message(DEFAULT, *mark) for mark in entry.marks],
+            warnings=[message(DEFAULT, *mark) for mark in entry.marks], author=entry.author,
         )  # fmt: skip
 
 

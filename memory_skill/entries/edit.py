@@ -31,6 +31,8 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     if keeps_type and "type" not in merged:
         merged["type"] = written.type
     private = meta["visibility"] == "private" if "visibility" in meta else entry.private
+    if "visibility" in meta and placement.is_personal_in_team(change, entry.scope, text, entry.heading, merged):
+        merged["visibility"] = "normal"  # written out, it holds for teammates too
     copies = copies_of(change.view, entry)
     if private:
         scrub_quotations(change, copies, "(private)", keep_members=True)
@@ -54,7 +56,7 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     )
     if entry.kind == RETIRED:
         placement.archive(change, placement.Retirement(moved, written.state))
-        return change.draft(change.workspace.space(entry.scope).retired_file(private)).find(entry.id)[-1]
+        return change.draft(change.retired_file(entry.scope, private)).find(entry.id)[-1]
     if (
         written.shape == "file"
         and not (file := change.draft(change.folder(entry.scope, private) / draft.path.name)).exists

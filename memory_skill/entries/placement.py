@@ -1,7 +1,7 @@
 """Putting entries into files and taking them out, within a transaction."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +14,7 @@ from ..core.secrets import masked
 from ..core.vocabulary import DRAFTS_FILE, GENERIC_TITLES
 from ..language import lexicon
 from ..language.inference import infer_importance, infer_type
+from ..language.personal import is_personal
 from ..language.prose import language
 from ..language.reach import as_meant, ban_in, binds
 from ..markdown import lifted
@@ -21,16 +22,20 @@ from ..markdown.draft import Draft
 from ..markdown.sections import Addition, Place, append, append_all, section_of, section_title
 from ..storage.paths import log_title
 
-_SECOND_LOG = "{}-notes.md"
 _DRAFT_DAYS = 30
+_OF_ITS_PLACE = ("time", "description", "type", "branch", "lasting")
 
 
 def log_draft(change: Change, scope: str, day: str, private: bool = False) -> Draft:
     """The day's log, or a second one beside it while the first is conflicted, damaged or too large."""
     try:
-        return _titled_log(change, change.folder(scope, private) / f"{day}.md", day)
+        return _titled_log(change, change.own_file(scope, private, change.folder(scope, private) / f"{day}.md"), day)
     except Conflict:
-        return _titled_log(change, change.folder(scope, private) / _SECOND_LOG.format(day), day)
+        return _titled_log(change, _second_log(change, scope, day, private), day)
+
+
+def _second_log(change: Change, scope: str, day: str, private: bool) -> Path:
+    return change.own_file(scope, private, change.folder(scope, private) / f"{day}-notes.md")
 
 
 def _titled_log(change: Change, path: Path, day: str) -> Draft:
@@ -77,7 +82,7 @@ class LogWriter:
             try:
                 added = append(draft, additions, LOG)
             except Conflict:  # the log has no safe place
-                draft = _titled_log(change, draft.path.with_name(_SECOND_LOG.format(change.today)), change.today)
+                draft = _titled_log(change, _second_log(change, scope, change.today, private), change.today)
                 added = append(draft, additions, LOG)
             for entry, written in zip(entries, added, strict=True):
                 entry.path, entry.line = written.path, written.line
@@ -100,13 +105,17 @@ class LogWriter:
 
 def portable(entry: Entry, heading: tuple[str, ...] = ()) -> dict[str, str]:
     """Metadata under which an entry keeps its id, date, type and importance when it stands under `heading`."""
-    meta = {key: value for key, value in entry.meta.items() if key not in ("time", "description", "type")}
+    meta = {key: value for key, value in entry.meta.items() if key not in _OF_ITS_PLACE}
     meta |= {"id": entry.id, "date": entry.date or ""}
     if infer_type(entry.content, heading) != entry.type:
         meta["type"] = entry.type
     if infer_importance(entry.type, entry.content, heading) != entry.importance:
         meta["importance"] = f"{entry.importance:g}"
     return meta
+
+
+def is_personal_in_team(change: Change, scope: str, text: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:
+    return scope == PROJECT and change.workspace.is_team and is_personal(text, heading, meta)
 
 
 def title_of(entry: Entry) -> str:
@@ -151,7 +160,7 @@ def archive(change: Change, *retirements: Retirement) -> None:
         content = masked(entry.content) if reason == "forgotten" else entry.content
         meta = {**portable(entry), "type": entry.type, "retired": reason, "from": title_of(entry)[:200], "into": into}
         meta["description"] = masked(entry.meta.get("description", ""))
-        files[change.workspace.space(entry.scope).retired_file(entry.private)].append((content, meta))
+        files[change.retired_file(entry.scope, entry.private)].append((content, meta))
     for path, additions in files.items():
         append(change.draft(path), additions, "", f"Retired in {change.today[:7]}")
 

@@ -141,10 +141,20 @@ class _Batch:
         if known and known.id not in self._unsaved.replaced:
             others = [old for old in olds if old.id != known.id]
             changes = self._changes_to(known, note, others) if trusted else {}
+            is_lifted = note.long_term and known.kind == LOG and "lasting" not in known.meta
+            would_edit = (changes or is_lifted) and known.scope == note.scope
+            if would_edit and self._stays_as_it_is(known, note):
+                if not (others or is_lifted):
+                    outcome, entry = self._repeat(note, known, [], {})
+                    outcome.reason += f" Your team shares it, so only `update` changes its {', '.join(changes)}."
+                    return outcome, entry
+                olds = [*others, known]
             # What a project orders for a global entry holds for that project alone, so it gets its own copy.
-            if known.scope == note.scope or not changes:
+            elif known.scope == note.scope or not changes:
                 return self._repeat(note, known, others, changes)
-        if (shorter := found.extends) and not olds and not note.long_term:
+        if (shorter := found.extends) and not olds and self._stays_as_it_is(shorter, note):
+            olds = [shorter]
+        if shorter and not olds and not note.long_term:
             self.log.flush()
             entry = amend(self._change, shorter, note.content, _orders(note))
             return Outcome("stored", entry.id, note.content, reason=f"Added to the list in {entry.id}."), entry
@@ -155,7 +165,10 @@ class _Batch:
             if any(old.private for old in olds):
                 meta.setdefault("visibility", "private")
         meta["outdates"] = ",".join(entry.id for entry in found.outdates if entry.id not in old_ids)
+        remark = self._fit_to_team(note, meta)
         entry = self._append(note, meta, old)
+        if "lasting" in entry.meta:
+            remark = "Your team shares MEMORY.md, so this holds from the log until `compact --branch` lifts it."
         self._unsaved.add(entry)
         self._supersede(olds, note.scope)
         similar = [Hit.of(other, likeness) for other, likeness in found.similar if other.id not in old_ids]
@@ -169,17 +182,34 @@ class _Batch:
             "stored",
             entry.id,
             note.content,
-            reason=f"Supersedes {', '.join(old_ids)}." if olds else caveat,
+            reason=f"""{f"Supersedes {', '.join(old_ids)}." if olds else caveat} {remark}""".strip(),
             similar=similar,
             superseded=old_ids,
             suggest_promotion=entry.trusted and note.scope == PROJECT and bool(meta.get("general")),
         )
         return outcome, entry
 
+    def _stays_as_it_is(self, entry: Entry, note: Note) -> bool:
+        """Storing edits no file that a team shares, except to make an entry private."""
+        return self._change.team.is_shared(entry.path) and note.meta.get("visibility") != "private"
+
+    def _fit_to_team(self, note: Note, meta: dict[str, str]) -> str:
+        """Keep what is personal out of git, and say on which branch the rest was noted. Returns what to tell."""
+        typed = {**meta, "type": meta.get("type") or infer_type(note.content)}
+        if placement.is_personal_in_team(self._change, note.scope, note.content, (), typed) and _is_trusted(note):
+            if "visibility" in meta:
+                meta["visibility"] = "normal"  # written out, it holds for teammates too
+            elif "draft" not in meta:
+                meta["visibility"] = "private"
+                return "It is personal, so it stays out of git. `update ID --visibility normal` shares it."
+        elif note.scope == PROJECT and meta.get("visibility") != "private":
+            meta["branch"] = masked(self._change.team.branch)
+        return ""
+
     def _supersede(self, olds: list[Entry], scope: str) -> None:
         for old in olds:
             self._unsaved.replaced.add(old.id)
-            if old.scope == scope:
+            if old.scope == scope and not self._change.team.is_shared(old.path):
                 placement.retire(self._change, placement.Retirement(old, "superseded"))
 
     def _append(self, note: Note, meta: dict[str, str], old: Entry | None) -> Entry:
@@ -191,7 +221,10 @@ class _Batch:
         memory_type = meta.get("type") or (old.type if old and takes_its_place else infer_type(note.content))
         if meta.get("importance") == f"{infer_importance(memory_type, note.content):g}":
             del meta["importance"]
-        if not (note.long_term or takes_its_place or (note.scope == GLOBAL and not note.gated)):
+        is_lasting = note.long_term or takes_its_place or (note.scope == GLOBAL and not note.gated)
+        if is_lasting and not private and change.team.is_shared(change.workspace.space(note.scope).long_term):
+            is_lasting, meta["lasting"] = False, "yes"
+        if not is_lasting:
             meta["type"] = "" if memory_type == "fact" == infer_type(note.content) else memory_type
             return self.log.add(note.scope, note.content, meta, private)
         section = section_of(memory_type)
@@ -233,7 +266,12 @@ class _Batch:
             known = amend(self._change, known, None, changes)
             outcome.reason += f" Updated its {', '.join(changes)}."
         self.log.add_repeat(known, note.scope)
-        if note.long_term and known.kind == LOG and known.scope == note.scope:
+        if not (note.long_term and known.kind == LOG and known.scope == note.scope) or "lasting" in known.meta:
+            return outcome, known
+        if not known.private and self._change.team.is_shared(self._change.workspace.space(known.scope).long_term):
+            self.log.flush()
+            known = amend(self._change, known, None, {"lasting": "yes"})
+        else:
             placement.note_lifted(self._change, known.scope, {known.id}, known.private)
             (known,) = placement.add_lasting(self._change.long_term(known.scope, known.private), [known])
             outcome.reason += " It is now in MEMORY.md too."

@@ -132,11 +132,11 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
         return {}
     context = _context(memory, moment, event, job)
     context = before_escaping(context) if HOSTS[host].escapes_context else context
-    for notice in (notices := memory.notices()):
-        status.note_failure(notice, "hook")
+    notices = memory.notices()
+    unkept = [notice for notice in notices if not status.note_failure(notice, "hook")]
     if not notices:
         status.note_success("hook")
-    failure = status.take_failure(job["conversation"])
+    failure = unkept[-1] if unkept else status.take_failure(job["conversation"])
     output: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
     return output | ({"systemMessage": f"memory-skill: {failure}"} if failure else {})
 

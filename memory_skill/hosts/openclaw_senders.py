@@ -59,7 +59,7 @@ def _sole_senders(config: Json, links: Json) -> list[str]:
     sole = [
         (channel, re.sub(rf"^(?:{re.escape(channel)}:|tg:|user:)+", "", str(allowed[0]).lower()))
         for channel, settings in config.get("channels", {}).items()
-        if isinstance(settings, dict) and len(allowed := settings.get("allowFrom") or ()) == 1 and allowed[0] != "*"
+        if isinstance(settings, dict) and len(allowed := settings.get("allowFrom") or []) == 1 and allowed[0] != "*"
     ]
     are_apart = config.get("session", {}).get("dmScope", "main") != "main"
     names = [f"{channel}:{peer}" for channel, peer in sole]

@@ -8,7 +8,7 @@ import os
 import sqlite3
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ..core.results import Problem
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 14
+VERSION = 15
 
 _WATCHED_FILES = 100
 
@@ -61,7 +61,7 @@ class Index:
     def __init__(self, workspace: Workspace, progress: Progress | None = None) -> None:
         self.workspace, self.progress = workspace, progress
         self.path = index_path(workspace)
-        self.notice = ""
+        self.notice, self.is_copy = "", False
         self._db: sqlite3.Connection | None = None
         self._identity: int | None = None
         self._forget()
@@ -81,7 +81,7 @@ class Index:
             try:
                 self._connect(create_private_file(self.path))
             except OSError as error:
-                self.use_memory(error)
+                self.use_memory(error, copied=True)
         assert self._db is not None
         return self._db
 
@@ -96,9 +96,15 @@ class Index:
         except OSError:
             return None
 
-    def use_memory(self, cause: Exception) -> None:
+    def use_memory(self, cause: Exception, copied: bool = False) -> None:
+        """With `copied` it starts from the file, which a sandbox may let it read but not write."""
         self.close()
         self._connect(":memory:")
+        if copied:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as file:
+                file.backup(self.db)
+                self.is_copy = True
+                return
         self.notice = (
             f"The cache at {self.path.parent} cannot be written ({cause}), so every start reads all files."
             " Set MEMORY_SKILL_CACHE to a writable folder."

@@ -25,12 +25,13 @@ if TYPE_CHECKING:
 _COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta,"
     " iif(deleted AND state = '', 'deleted', state), shape, private,"
-    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by), said_in, disagrees_with, step"
+    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by), said_in, disagrees_with, step, author"
 )
 # Present entries can be listed and found, as history at least. Live ones hold today. Usable ones may be injected.
 _PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
 _LIVE = (
-    "NOT shadow AND state = '' AND replaced_by IS NULL AND deleted IS NULL AND (expires IS NULL OR expires >= :today)"
+    "NOT shadow AND state = '' AND (replaced_by IS NULL OR instr(:unmerged, replaced_by)) AND deleted IS NULL"
+    " AND (expires IS NULL OR expires >= :today)"
 )
 _USABLE = f"{_LIVE} AND trusted"
 _UNSAID = f"{_USABLE} AND said_in IS NULL"
@@ -55,6 +56,7 @@ class View:
     ) -> None:
         self.index, self.today, self.notify = index, today, notify
         self._shared = shared
+        self._unmerged: tuple[str | None, dict[str, str]] = None, {}
         self.findings = Findings(index.workspace.state, index.workspace.project.root)
         self._only = "shareable" if shared else "NOT private" if without_private else ""
         self._entries = f"(SELECT * FROM entries WHERE {self._only}) AS entries" if self._only else "entries"
@@ -64,11 +66,22 @@ class View:
     def _rows(self, columns: str, where: str, tail: str = "", join: str = "", **values: object) -> list[Any]:
         """The SQL is always the program's own; what users wrote goes in `values`."""
         sql = f"SELECT {columns} FROM {join} {self._entries} WHERE {where} {tail}"
-        return self.index.db.execute(sql, {"today": self.today, **values}).fetchall()
+        return self.index.db.execute(
+            sql, {"today": self.today, "unmerged": " ".join(self.unmerged), **values}
+        ).fetchall()
 
     @property
     def sees_files(self) -> bool:
         return not self._shared
+
+    @property
+    def unmerged(self) -> dict[str, str]:
+        """The entries that are about work on another branch, each with that branch. They replace nothing here."""
+        if (noted := self.index.totals.get("branch_notes")) != self._unmerged[0]:
+            from .unmerged import unmerged
+
+            self._unmerged = noted, unmerged(self.index) if noted else {}
+        return self._unmerged[1]
 
     def read_text(self, path: Path) -> str:
         """A file's text; empty if it is missing, or not to be read."""
@@ -91,7 +104,7 @@ class View:
 
     def cached(self, name: str, compute: Callable[[], Any]) -> Any:
         """A value that holds for this audience until the day or a file changes."""
-        memo, key = self.index.memo, (name, self._only, self.today)
+        memo, key = self.index.memo, (name, self._only, self.today, *self.unmerged)
         if key not in memo:
             memo[key] = compute()
         return memo[key]
@@ -101,12 +114,16 @@ class View:
         entry.heading = tuple(row[8].split("\n")) if row[8] else ()
         entry.meta = json.loads(row[11]) if row[11] else {}
         entry.private = bool(entry.private)
+        if entry.replaced_by in (unmerged := self.unmerged):
+            entry.replaced_by, entry.outdated_by = None, entry.replaced_by
         if not entry.state and entry.replaced_by:
             entry.state = "superseded"
         elif not entry.state and entry.meta.get("expires", self.today) < self.today:
             entry.state = "expired"
         if self.sees_files and not entry.state:
             entry.marks = self.findings.marks_of(entry)
+        if entry.id in unmerged:
+            entry.marks += (("unmerged", unmerged[entry.id]),)
         return entry
 
     def _select(self, where: str, tail: str = _IN_FILE_ORDER, **values: object) -> list[Entry]:

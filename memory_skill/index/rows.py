@@ -28,6 +28,7 @@ from ..language.terms import fold, stems, terms
 from ..language.thesaurus import concepts_in
 from ..markdown.encoding import split_lines
 from ..markdown.parser import Document
+from ..storage.paths import short_key
 from . import triggers
 from .columns import ASKS, COUNT_BITS, CURATED, FRAGMENT, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
 
@@ -47,8 +48,8 @@ _NO_CLAIMS = ("task", "conversation")
 _INSERT = (
     "INSERT INTO entries (n, id, type, importance, day, kind, scope, state, private, shareable, trusted, pinned,"
     " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, own_id, former_id,"
-    " step, draft, turn, clues, slot, value, changed)"
-    f" VALUES ({', '.join('?' * 31)})"
+    " step, draft, turn, branch, words, clues, slot, value, changed)"
+    f" VALUES ({', '.join('?' * 33)})"
 )
 
 
@@ -81,23 +82,25 @@ def _clues(entry: Entry) -> str | None:
     return " ".join(sorted(revision.clues)) if revision and not entry.written_by_product else None
 
 
+def words_key(content: str) -> str:
+    """Of an entry's first line, which stays the same wherever tidying moves it."""
+    return short_key(content.partition("\n")[0].strip().encode(errors="replace"))
+
+
 def _row(number: int, entry: Entry) -> tuple[Any, ...]:
     # A deadline stays out of the file's metadata, so that it follows the text. An overdue task is still open.
     deadline = entry.type not in _NO_CLAIMS and deadline_in(entry.content, entry.date)
     meta = {"expires": deadline, **entry.meta} if deadline else entry.meta
     precedence = 9 if entry.state == "forgotten" else _PRECEDENCE[entry.kind] + 4 * (entry.scope == GLOBAL)
-    standing = (
-        entry.importance + entry.pinned
-        if not entry.draft and (entry.type in STANDING_TYPES or entry.pinned or entry.importance >= 0.8)
-        else 0
-    )
+    lasts = entry.type in STANDING_TYPES or entry.pinned or entry.importance >= 0.8 or "lasting" in entry.meta
+    standing = entry.importance + entry.pinned if lasts and not entry.draft else 0
     return (
         number, entry.id, entry.type, entry.importance, entry.date, entry.kind, entry.scope, entry.state, entry.private,
         entry.visibility == "shareable", entry.trusted, entry.pinned, meta.get("expires"), standing, precedence,
         entry.path, entry.line, entry.end_line, "\n".join(entry.heading), entry.shape,
         json.dumps(meta, ensure_ascii=False) if meta else "", entry.content, entry.id, entry.former_id,
-        entry.step, entry.draft, entry.meta.get("turn"), _clues(entry),
-        *(slot_of(entry.content) or (None, None, None)),
+        entry.step, entry.draft, entry.meta.get("turn"), entry.meta.get("branch"), words_key(entry.content),
+        _clues(entry), *(slot_of(entry.content) or (None, None, None)),
     )  # fmt: skip
 
 

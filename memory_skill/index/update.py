@@ -44,7 +44,10 @@ CREATE TABLE IF NOT EXISTS entries (
     shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT,
     derived INT DEFAULT 0, slot TEXT, value TEXT, changed INT, contested_by TEXT,
     path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT, own_id TEXT, former_id TEXT,
-    draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, clues TEXT, deleted INT, step INT);
+    draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, clues TEXT, deleted INT, step INT,
+    branch TEXT, words TEXT, author TEXT);
+CREATE TABLE IF NOT EXISTS authors (words TEXT PRIMARY KEY, name TEXT, email TEXT) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS entries_branch ON entries (branch, id) WHERE branch IS NOT NULL;
 CREATE TABLE IF NOT EXISTS triggers (n INT, strength INT, key TEXT, needs TEXT, unless TEXT);
 CREATE INDEX IF NOT EXISTS triggers_key ON triggers (key);
 CREATE INDEX IF NOT EXISTS triggers_n ON triggers (n);
@@ -68,7 +71,7 @@ CREATE INDEX IF NOT EXISTS links_target ON links (target);
 CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
-_TABLES = "state files problems postings links entries triggers instructions overturned lifted".split()
+_TABLES = "state files problems postings links entries triggers instructions overturned lifted authors".split()
 _NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
 _ENCODING_PROBLEM = "This is read as GBK, but seems to be in another encoding, such as Big5. Save it as UTF-8."
 _COPY_PROBLEM = (
@@ -176,13 +179,15 @@ class Update:
         self.db.executemany("INSERT OR REPLACE INTO postings VALUES (?, ?)", kept)
         self.db.executemany("DELETE FROM postings WHERE term = ?", gone)
 
-    def totals(self) -> dict[str, int]:
+    def totals(self) -> dict[str, object]:
         columns = self.columns
+        (noted,) = self.db.execute("SELECT group_concat(branch || id) FROM entries WHERE branch IS NOT NULL").fetchone()
         days = set(columns.day) - {0}
         return {
             "entries": len(columns.flags) - columns.flags.count(0),
             "terms": sum(columns.length),
             "groups": len(columns.group_length) - columns.group_length.count(0),
+            "branch_notes": noted and short_key(noted.encode()),
             "first_day": min(days, default=0),
             "last_day": max(days, default=0),
             "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
@@ -256,6 +261,12 @@ def _update(index: Index, listing: Listing) -> None:
     state: dict[str, object] = {"listing": packed(listing), "generation": os.urandom(8).hex()}
     state |= {} if index.generation else {"thesaurus": marshal.dumps(thesaurus.table())}
     state |= _follow_instructions(index, first_new, now)
+    if index.workspace.is_team or db.execute("SELECT 1 FROM state WHERE key = 'authors' AND value != '{}'").fetchone():
+        from . import authors
+
+        state["authors"], reassigned = authors.follow(index, first_new)
+        change.touch(reassigned)
+        change.changed |= bool(reassigned)
     change.save_postings(was_empty=not index.generation)
     if not index.generation or any(name[0] != "2" for _, name, _ in stale):  # more than logs changed
         for space in index.workspace.spaces:

@@ -41,13 +41,16 @@ _SECRET = (
 _heading_day = lru_cache(maxsize=1024)(dates.parse_day)
 
 
+_RETIRED_NAME = lazy(r"retired(?:-b[0-9a-f]{7})?")  # in a team, each branch has its own
+
+
 def classify(path: str) -> tuple[str, str | None]:
     """A file's kind and, for a log, its day."""
     folder, name = os.path.split(path)
     stem = os.path.splitext(name)[0]
     if stem.upper() == "MEMORY":
         return LONG_TERM, None
-    if stem == "retired" and os.path.basename(folder) in ("archive", PRIVATE_FOLDER):
+    if _RETIRED_NAME.fullmatch(stem) and os.path.basename(folder) in ("archive", PRIVATE_FOLDER):
         return RETIRED, None
     day = dates.parse_day(stem)
     return (LOG, day) if day else (TOPIC, None)

@@ -33,6 +33,7 @@ class Settings:
     archive_after_days: int = 21
     auto_compact: str = "own"
     compact_every_days: int = 7
+    team: str = "auto"
     git_commit: bool = False
     follow_symlinks: bool = False
     llm_model: str = ""
@@ -51,10 +52,11 @@ KEYS = tuple(Settings.__annotations__)
 SECRET_KEYS = ("llm_api_key", "embedding_api_key")
 # A cloned repository is not trusted: nothing that names an endpoint or a path, runs git, or widens what runs unasked.
 PROJECT_KEYS = """budget language create_daily_log auto_recall auto_capture top_k recall_budget recall_threshold
-capture_window long_term_budget archive_after_days auto_compact compact_every_days keep_conversations""".split()
+capture_window long_term_budget archive_after_days auto_compact compact_every_days keep_conversations team""".split()
 _CHOICES = {
     "language": ("auto", *lexicon.CODES),
     "auto_compact": ("off", "own", "lossless"),
+    "team": ("auto", "true", "false"),
     "embedder": ("none", "local", "openai"),
 }
 _RANGES = {
@@ -81,8 +83,9 @@ def coerce(key: str, value: object) -> object:
     if isinstance(default, bool):
         return _BOOLEANS[validation.choice(key, text.lower(), tuple(_BOOLEANS))]
     if key in _CHOICES:
-        switched_off = key == "auto_compact" and _BOOLEANS.get(text.lower()) is False
-        return validation.choice(key, "off" if switched_off else text.lower(), _CHOICES[key])
+        switch = _BOOLEANS.get(text.lower())
+        spelt = {"auto_compact": {False: "off"}, "team": {False: "false", True: "true"}}.get(key, {})
+        return validation.choice(key, text.lower() if switch is None else spelt.get(switch, text), _CHOICES[key])
     if isinstance(default, str):
         return text
     number: object = text

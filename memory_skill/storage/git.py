@@ -1,5 +1,6 @@
 """Running git without disturbing the user's staged work or hooks."""
 
+import fnmatch
 import os
 import shutil
 import subprocess
@@ -83,6 +84,18 @@ class Git:
     def revision(self, name: str) -> str | None:
         return self.attempt("rev-parse", "--verify", "--quiet", name).stdout.decode().strip() or None
 
+    def default_branch(self) -> str:
+        """Its ref: a remote's if there is one, since a pull request starts from that. Empty if none is known."""
+        names = ("HEAD", "main", "master")
+        wanted = [f"refs/{place}/{name}" for place in ("remotes/origin", "remotes/*", "heads") for name in names]
+        refs = dict(
+            line.split(" ")
+            for line in self.run("for-each-ref", "--format=%(refname) %(symref)", *wanted)
+            .decode(errors="replace")
+            .splitlines()
+        )
+        return next((refs[ref] or ref for pattern in wanted for ref in fnmatch.filter(refs, pattern)), "")
+
     def not_ignored(self, paths: Sequence[Path]) -> list[Path]:
         """Those that `git add` would take, because git tracks them or no rule ignores them."""
         names = {os.fsencode(path.relative_to(self.folder).as_posix()): path for path in paths}
@@ -130,6 +143,11 @@ class Git:
             data=message.encode(),
             env={**self.identity(), **(author or {})},
         )
+
+
+def branch_name(ref: str) -> str:
+    """The same for a local branch and a remote's."""
+    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
 
 
 def checkout_of(folder: Path) -> Git | None:

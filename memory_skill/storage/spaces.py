@@ -9,6 +9,7 @@ from ..core.hosts import HOSTS, WORKBUDDY, Host
 from ..language.dates import parse_day
 from ..language.patterns import lazy
 from .paths import home, state_folder
+from .work_tree import is_submodule, linked_repository
 
 GLOBAL_BUDGET = 4000
 """What WorkBuddy injects of the global MEMORY.md."""
@@ -83,7 +84,7 @@ def _holds_logs(folder: Path) -> bool:
         with os.scandir(folder) as found:
             if any(item.name.endswith(".md") and parse_day(item.name[:-3]) for item in found):
                 return True
-        ours = ("archive/retired.md", "archive/*/DIGEST.md", f"{PRIVATE_FOLDER}/.gitignore", "checkpoints/*-????.md")
+        ours = ("archive/retired*.md", "archive/*/DIGEST.md", f"{PRIVATE_FOLDER}/.gitignore", "checkpoints/*-????.md")
         return any(next(folder.glob(pattern), None) for pattern in ours)
     except OSError:
         return False
@@ -116,14 +117,7 @@ def _is_source_code(folder: Path) -> bool:
 
 def _main_checkout(folder: Path) -> Path:
     """For a linked worktree, the checkout that it belongs to."""
-    try:
-        git_dir = folder / (folder / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
-        common = (git_dir / (git_dir / "commondir").read_text("utf-8").strip()).resolve()
-        # Git points back at a real worktree; a forged `.git` file in a download cannot arrange that.
-        linked = (git_dir / (git_dir / "gitdir").read_text("utf-8").strip()).resolve() == folder / ".git"
-    except (OSError, ValueError):
-        return folder
-    if not linked:
+    if (common := linked_repository(folder)) is None:
         return folder
     # A bare clone has no checkout of its own, and is no place for memory unless some is there already.
     return common.parent if common.name == ".git" else common if layouts_in(common) else folder
@@ -149,6 +143,8 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
         if is_home(folder) or (folder != origin and str(folder) in ceilings):
             break
         if os.path.lexists(folder / ".git"):
+            if not nearest and os.path.isfile(folder / ".git") and not layouts_in(folder) and is_submodule(folder):
+                continue  # with no memory of its own, it is part of the project around it
             main = _main_checkout(folder)
             if nearest is None:
                 return main
@@ -158,6 +154,16 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
         if nearest is None and not inside_layout and layouts_in(folder):
             nearest = folder
     return nearest or (default_root() if is_home(origin) else origin)
+
+
+def work_tree_of(start: Path, root: Path) -> Path | None:
+    """The top of the checkout in which someone at `start` works on the project: the main one, or a linked worktree."""
+    for folder in (start, *start.parents):
+        if is_home(folder):
+            break
+        if os.path.lexists(folder / ".git") and any(map(root.is_relative_to, (folder, _main_checkout(folder)))):
+            return folder
+    return None
 
 
 def project_space(root: Path, host: str = "") -> Space:

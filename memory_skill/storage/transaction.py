@@ -4,6 +4,7 @@ New contents are staged beside their files, the intent is saved, and only then a
 saved nothing has changed; after it, the next call finishes the job.
 """
 
+import errno
 import os
 import stat
 import sys
@@ -23,6 +24,7 @@ from .locks import locked
 from .workspace import Workspace
 
 _ATTEMPTS = 50
+_READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM, errno.EEXIST, errno.ENOTDIR)
 
 
 def _staging_name(path: Path) -> Path:
@@ -99,7 +101,8 @@ class Transaction:
         try:
             for draft in drafts:
                 _stage(draft)
-            disk.write_json(workspace.intent_file, record)
+            if workspace.can_keep_state:
+                disk.write_json(workspace.intent_file, record)
         except OSError:
             for draft in drafts:
                 with suppress(OSError):
@@ -107,7 +110,8 @@ class Transaction:
             raise
         for draft, change in zip(drafts, changes, strict=True):
             _install(draft, change)
-        _move_intent_to_journal(workspace, undoable)
+        if workspace.can_keep_state:
+            _move_intent_to_journal(workspace, undoable)
         return drafts
 
 
@@ -198,15 +202,23 @@ def write_lock(workspace: Workspace, timeout: float) -> Iterator[None]:
     """The lock on a project's files and state."""
     try:
         with ExitStack() as stack:
-            stack.enter_context(locked(workspace.state / "write.lock", timeout))
+            try:
+                stack.enter_context(locked(workspace.state / "write.lock", timeout))
+                workspace.can_keep_state = True
+            except OSError as error:
+                # In a sandbox only the project may be writable. Its own lock then has to do, and there is no journal.
+                if error.errno not in _READ_ONLY:
+                    raise
+                workspace.can_keep_state = False
             if sys.platform != "win32" and workspace.project.root.is_dir():
                 # Also keeps out a process with another home, such as an agent in a container.
                 stack.enter_context(locked(workspace.project.root, timeout))
-            if workspace.intent_file.exists():
+            if workspace.can_keep_state and workspace.intent_file.exists():
                 _recover(workspace, timeout)
             yield
     except OSError as error:
-        raise StorageError(
-            f"Cannot write {error.filename or 'the memory files'}: {error.strerror or error}. "
-            "Free some space or fix the permissions, then try again."
-        ) from error
+        advice = "Free some space or fix the permissions, then try again."
+        if error.errno == errno.EROFS:
+            advice = "Check the permissions. In a sandbox, use the MCP tools or run this outside it."
+        place = error.filename or "the memory files"
+        raise StorageError(f"Cannot write {place}: {error.strerror or error}. {advice}") from error

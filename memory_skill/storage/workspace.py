@@ -11,7 +11,8 @@ from . import registry
 from .config import load_settings, user_config_path
 from .paths import state_folder
 from .scan import stays_inside
-from .spaces import Space, global_space, project_space
+from .spaces import Space, global_space, project_space, work_tree_of
+from .work_tree import has_remote
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
@@ -24,13 +25,22 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 class Workspace:
     def __init__(
-        self, root: Path, overrides: Mapping[str, object] | None = None, host: str = "", with_global: bool = True
+        self,
+        root: Path,
+        overrides: Mapping[str, object] | None = None,
+        host: str = "",
+        with_global: bool = True,
+        start: str | os.PathLike[str] | None = None,
     ) -> None:
+        """`start` is the folder in which the caller works, if that is not the root."""
         self.host, self.with_global = host, with_global
         self.overrides = overrides or {}
         self.global_space = global_space()
         self.shared_state = state_folder()
-        self._root = root
+        self._root, self._start = root, start
+        self._own_state: Path | None = None
+        self.can_keep_state = True
+        """False once the home has refused a write, as in a sandbox."""
         self.with_project = True
         self.reload()
 
@@ -41,7 +51,7 @@ class Workspace:
         self.watched = [str(user_config_path()), str(config), f"{project.root}/memory", *folders]
         self._stamps = list(map(_stamp, self.watched))
         self.settings, self.config_problems = load_settings(config if self.with_project else None, self.overrides)
-        self.state = self.shared_state / "state" / registry.register(project)
+        self.state = self._own_state or self.shared_state / "state" / registry.register(project)
         """This project's journal, queue and proposals."""
         self.intent_file = self.state / "intent.json"
 
@@ -63,6 +73,34 @@ class Workspace:
         alone.with_project = False
         alone.reload()
         return alone
+
+    def copied_to(self, root: Path, state: Path) -> "Workspace":
+        """For a passing copy of a team's files, which is no project of its own."""
+        from copy import copy
+
+        other = copy(self)
+        other._root, other._own_state, other._start, other.with_global = root, state, None, False
+        other.overrides = {**self.overrides, "team": "true"}
+        other.reload()
+        return other
+
+    @property
+    def checkout(self) -> Path | None:
+        """The top of the git checkout that holds the project's memory."""
+        return work_tree_of(self._root, self._root) if self.with_project and not self._own_state else None
+
+    @property
+    def work_tree(self) -> Path | None:
+        """The one in which the caller works, which may be a linked worktree."""
+        start = Path(os.path.realpath(self._start or self._root))
+        return self.checkout and (work_tree_of(start, self._root) or self.checkout)
+
+    @property
+    def is_team(self) -> bool:
+        """Others may pull this memory. A root that has a SOUL.md is one person's assistant, whatever its remote."""
+        if self.settings.team != "auto":
+            return self.settings.team == "true" and self.with_project
+        return bool((top := self.checkout) and has_remote(top)) and not os.path.isfile(self._root / "SOUL.md")
 
     def state_of(self, scope: str) -> Path:
         return self.shared_state if scope == GLOBAL else self.state

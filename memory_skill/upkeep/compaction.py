@@ -10,11 +10,10 @@ from ..core.errors import InvalidInput
 from ..core.results import Plan, Proposal, Skipped, UpkeepRun
 from ..core.secrets import MASK
 from ..session import Session
-from ..storage.git import GitError, checkout_of
 from ..storage.locks import Busy, locked
 from ..storage.paths import template_text
 from ..storage.spaces import Space
-from . import model_plan, schedule
+from . import model_plan, schedule, tidy_branch
 from .diffs import attach_diffs
 from .plan import Drafted, apply, plan, preview, rehearse
 from .promotion import find_offers
@@ -48,33 +47,6 @@ def _full_plan(session: Session, space: Space) -> tuple[Drafted, list[Proposal]]
     return rehearsal, waiting
 
 
-def _to_branch(rehearsal: Drafted, space: Space, branch: str) -> None:
-    """The work tree stays as it is. Memory that is not yet committed gets a commit of its own, so the diff is clean."""
-    git = checkout_of(space.root)
-    if git is None or not (head := git.revision("HEAD")):
-        raise GitError("--branch needs a git repository with a commit. Commit first, or use --apply.")
-    ref = f"refs/heads/{branch}"
-    if branch.startswith("-") or git.attempt("check-ref-format", ref).returncode or git.revision(ref):
-        raise InvalidInput(f"The branch name {branch!r} is taken or not valid. Give another.")
-    drafts = {
-        draft.path.relative_to(git.folder).as_posix(): draft
-        for draft in rehearsal.change.changed
-        if draft.path.is_relative_to(git.folder) and not rehearsal.change.is_private(draft.path)
-    }
-    seen = set(git.not_ignored([draft.path for draft in drafts.values()]))
-    before = {path: draft.original for path, draft in drafts.items() if draft.path in seen}
-    if not before:
-        raise InvalidInput("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply.")
-    check = rehearsal.change.exit_check
-    check.require({drafts[path].path: drafts[path].original for path in before}, "no branch was made")
-    check.require({drafts[path].path: drafts[path].data for path in before}, "no branch was made")
-    parent = git.commit_files(head, before, "memory: Add notes not yet committed", filtered=True)
-    body = "".join(f"- {step.kind} {', '.join(step.sources[:4])}: {step.reason}\n" for step in rehearsal.done)
-    after = {path: drafts[path].data for path in before}
-    commit = git.commit_files(parent, after, check.cleaned(f"memory: {rehearsal.summary}\n\n{body}"), filtered=True)
-    git.run("update-ref", ref, str(commit), "")
-
-
 def compact(session: Session, scope: str, applying: bool, given: object, branch: str | None, candidates: bool) -> Plan:
     session.caller.require_owner("Compaction")
     space = session.workspace.space(scope)
@@ -104,17 +76,20 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
             queue.replace(drafted.done + waiting, promotions=False)
         else:
             queue.add_verdicts(drafted.done + waiting)
+    diff = None
     if applying:
         drafted = apply(session, drafted.done, "compact")
         skipped += drafted.skipped
     elif branch:
-        # A pull request is a review, so lifts and what a model or the agent proposed go there too.
-        proposed = [proposal for proposal in waiting if proposal.options.get("by") or proposal.kind == "lift"]
-        drafted, waiting = rehearse(session, drafted.done + proposed), [p for p in waiting if p not in proposed]
+        offered = drafted.done + [proposal for proposal in waiting if tidy_branch.goes_to_branch(proposal)]
+        if scope == PROJECT and drafted.change.team.tracked:
+            drafted, diff = tidy_branch.from_default_branch(session, offered, branch, replan=given is None)
+        elif (drafted := rehearse(session, offered)).done:
+            tidy_branch.from_work_tree(drafted, space, branch)
         skipped += drafted.skipped
-        if drafted.done:
-            _to_branch(drafted, space, branch)
-    diff = attach_diffs(drafted.change, drafted.done, drafted.stages)
+        settled = {item.id for item in drafted.done} | {item.id for item in drafted.skipped}
+        waiting = [proposal for proposal in waiting if proposal.id not in settled]
+    diff = attach_diffs(drafted.change, drafted.done, drafted.stages) if diff is None else diff
     return Plan(
         proposals=drafted.done + waiting, applied=applying, waiting=len(waiting), skipped=skipped, diff=diff,
         branch=branch if drafted.done else None,
@@ -139,7 +114,7 @@ def _run_unattended(session: Session) -> UpkeepRun:
     for space in session.workspace.spaces:
         if space.exists:
             with session.in_space(space.scope) as own:
-                allowed, _ = plan(own, space, only_own=own.settings.auto_compact == "own")
+                allowed, _ = plan(own, space, only_own=own.settings.auto_compact == "own", unattended=True)
                 applied += len(apply(own, allowed.done, "upkeep").done)
                 rest, for_review = _full_plan(own, space)
             waiting += rest.done + for_review

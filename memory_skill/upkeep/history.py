@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..change import Change
 from ..core import validation
 from ..core.entry import PROJECT
-from ..core.errors import Conflict, NotFound
+from ..core.errors import Conflict, NotFound, StorageError
 from ..core.results import Commit, History, PastChange
 from ..core.secrets import masked
 from ..markdown.draft import Draft
@@ -99,6 +99,8 @@ def undo(session: Session, change_id: str | None) -> PastChange:
     session.caller.require_owner("Undo")
     root = session.workspace.project.root
     with session.write_lock():
+        if not session.workspace.can_keep_state:  # the last change may be missing from the journal
+            raise StorageError(f"`undo` must write to {session.workspace.state}. Run it outside the sandbox.")
         with session.change("undo") as change:
             command = _to_undo(session, change_id)
             for made in command.changes:

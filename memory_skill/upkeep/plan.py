@@ -71,9 +71,11 @@ class Drafted:
         return f"Tidy up ({', '.join(f'{kind} {count}' for kind, count in counts.items())})"
 
 
-def plan(session: Session, space: Space, only_own: bool = False) -> tuple[Drafted, list[Proposal]]:
+def plan(
+    session: Session, space: Space, only_own: bool = False, unattended: bool = False
+) -> tuple[Drafted, list[Proposal]]:
     """The steps that need no review, rehearsed once as they are found, and the steps that do."""
-    survey = Survey(session, space, only_own)
+    survey = Survey(session, space, only_own, unattended)
     rehearsal, waiting = Drafted(session, survey.change), []
     for step in STEPS.values():
         while found := survey.still_open(step.find(survey)):

@@ -95,4 +95,5 @@ class ReviewQueue:
 
     def _save(self) -> None:
         pending = {key: {**proposal, "diff": ""} for key, proposal in self.pending.items()}
-        write_json(self._pending_file, pending, sync=False)
+        if pending != read_json(self._pending_file):
+            write_json(self._pending_file, pending, sync=False)

@@ -48,6 +48,8 @@ def _topic_name(entry: Entry) -> str:
 
 def _long_term(survey: Survey) -> Draft | None:
     """None while it is conflicted, damaged or too large, which `check` reports."""
+    if survey.spares(survey.space.long_term) or survey.spares(survey.space.archive / lifted.FILE):
+        return None
     try:
         return None if str(survey.space.long_term) in survey.conflicted else survey.change.long_term(survey.space.scope)
     except Conflict:
@@ -166,7 +168,7 @@ def _was_stored(entry: Entry) -> bool:
 
 
 def _is_marked(entry: Entry) -> bool:
-    return entry.pinned or ("importance" in entry.meta and entry.importance >= 0.8)
+    return entry.pinned or "lasting" in entry.meta or ("importance" in entry.meta and entry.importance >= 0.8)
 
 
 def _why_lift(group: list[Entry]) -> str:
@@ -257,6 +259,8 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
         entry = group[0]
         lift = _offer(group) if entry.id not in left_alone and _may_last(entry) and survey.may_change(entry) else None
         if lift and not _was_stored(entry) and not is_clear_alone(lift.content):
+            continue
+        if lift and placement.is_personal_in_team(survey.change, entry.scope, lift.content, entry.heading, entry.meta):
             continue
         if not lift or known.restated_by(lift.content):
             continue

@@ -28,6 +28,7 @@ _DATE_MARKS = "#0123456789-_./:— " + lexicon.characters("DATE_CHARACTERS")
 _TITLE_WORDS = {"", *(title.strip(_DATE_MARKS) for title in lexicon.words("LOG_TITLES"))}
 _DIGEST_TOPICS, _DIGEST_ENTRIES = 20, 3
 _LARGEST_EMPTY = 200
+_DIGEST = "DIGEST.md"
 
 
 def _only_a_title(draft: Draft) -> bool:
@@ -62,6 +63,7 @@ def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> 
                 and day < end
                 and 0 <= stamp[0] <= largest
                 and not ((folder / name).is_symlink() or is_conflict_copy(name))
+                and not survey.spares(folder / name)
             ):
                 with suppress(Conflict, OSError):  # `check` names it
                     draft = survey.change.draft(folder / name)
@@ -107,10 +109,14 @@ def _find_old(survey: Survey) -> list[Proposal]:
         if not _only_a_title(draft) and (allowed or all(map(survey.may_change, draft.document.entries))):
             months[day[:7]].append(draft)
     reason = f"Older than {age} days. They stay searchable, with the same ids."
-    return [
-        _proposal("archive", survey.space, drafts, f"{counted(len(drafts), 'log')} of {month}", reason)
-        for month, drafts in sorted(months.items())
-    ]
+    proposals = []
+    for month, drafts in sorted(months.items()):
+        proposals.append(
+            _proposal("archive", survey.space, drafts, f"{counted(len(drafts), 'log')} of {month}", reason)
+        )
+        if survey.spares(survey.space.archive / month / _DIGEST):
+            proposals[-1].options["digest"] = "no"
+    return proposals
 
 
 def _digest_lines(check: ExitCheck, draft: Draft, link: str) -> list[str]:
@@ -131,18 +137,18 @@ def _digest_lines(check: ExitCheck, draft: Draft, link: str) -> list[str]:
 
 
 def _archive(change: Change, batch: Batch) -> None:
-    for draft in (draft for proposal, _ in batch for draft in _drafts(change, proposal)):
+    for proposal, draft in ((each, log) for each, _ in batch for log in _drafts(change, each)):
         draft.require_writable()
         space = change.workspace.space(draft.scope)
         month = str(draft.document.day)[:7]
         # The name carries the ids, so a second log of one day gets a folder rather than another name.
         places = (Path(str(n) if n > 1 else "", draft.path.name) for n in range(1, 1000))
         relative = next(place for place in places if not change.draft(space.archive / month / place).exists)
-        summary = change.draft(space.archive / month / "DIGEST.md")
-        title = [] if summary.exists else [f"# {month}", ""]
-        summary.splice(
-            len(summary.lines), len(summary.lines), title + _digest_lines(change.exit_check, draft, relative.as_posix())
-        )
+        if "digest" not in proposal.options:
+            summary = change.draft(space.archive / month / _DIGEST)
+            lines = [] if summary.exists else [f"# {month}", ""]
+            lines += _digest_lines(change.exit_check, draft, relative.as_posix())
+            summary.splice(len(summary.lines), len(summary.lines), lines)
         archived = change.draft(space.archive / month / relative)
         archived.encoding = draft.encoding
         archived.set_lines(draft.lines)

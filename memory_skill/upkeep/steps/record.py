@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from ...change import Change
 from ...core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
@@ -33,8 +34,9 @@ def is_curated(entry: Entry) -> bool:
 class Survey:
     """One space while a plan is made for it. With `only_own`, nothing that a person wrote may be changed."""
 
-    def __init__(self, session: Session, space: Space, only_own: bool) -> None:
+    def __init__(self, session: Session, space: Space, only_own: bool, unattended: bool = False) -> None:
         self.session, self.space, self.only_own = session, space, only_own
+        self._unattended = unattended
         self.change = session.new_change("rehearsal")
         """The files as the steps so far would leave them."""
         self.conflicted = session.index.conflicted_files()
@@ -43,12 +45,17 @@ class Survey:
             for entry in session.view.present(space.scope)
             if entry.kind != RETIRED
             and entry.path not in self.conflicted
+            and not (unattended and Path(entry.path) in self.change.team.tracked)
             and not any(title.startswith(_HOST_SECTION) for title in entry.heading)
         ]
         self.live = [entry for entry in self.entries if not entry.state]
         self.proposed: set[str] = set()
         self._queue = ReviewQueue(session.workspace.state)
         self._judged = self._queue.judged
+
+    def spares(self, path: Path) -> bool:
+        """Nobody is there to commit a change to a file that a team shares."""
+        return self._unattended and self.change.team.is_shared(path)
 
     def may_change(self, entry: Entry) -> bool:
         return not self.only_own or entry.written_by_product

@@ -1,0 +1,129 @@
+"""Putting a plan on a branch of its own, for a pull request. The work tree stays as it is."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.entry import PROJECT
+from ..core.errors import Conflict, InvalidInput
+from ..core.hosts import INSTRUCTION_FILES
+from ..core.results import Proposal
+from ..session import Session
+from ..storage.branches import is_merged
+from ..storage.git import Git, GitError, checkout_of
+from ..storage.spaces import Space
+from ..storage.team import memory_pathspecs
+from .diffs import attach_diffs
+from .plan import Drafted, plan, rehearse
+from .proposals import ReviewQueue
+
+_MOST_STEPS = 30
+"""On entries, in one pull request of a team. The next one takes the rest."""
+
+
+def _repository(space: Space, branch: str) -> Git:
+    git = checkout_of(space.root)
+    if git is None or not git.revision("HEAD"):
+        raise GitError("--branch needs a git repository with a commit. Commit first, or use --apply.")
+    ref = f"refs/heads/{branch}"
+    if branch.startswith("-") or git.attempt("check-ref-format", ref).returncode or git.revision(ref):
+        raise InvalidInput(f"The branch name {branch!r} is taken or not valid. Give another.")
+    return git
+
+
+def _commit(git: Git, parent: str | None, files: dict[str, bytes | None], message: str, branch: str) -> None:
+    git.run("update-ref", f"refs/heads/{branch}", str(git.commit_files(parent, files, message, filtered=True)), "")
+
+
+def _message(drafted: Drafted) -> str:
+    body = "".join(f"- {step.kind} {', '.join(step.sources[:4])}: {step.reason}\n" for step in drafted.done)
+    return f"memory: {drafted.summary}\n\n{body}"
+
+
+def goes_to_branch(proposal: Proposal) -> bool:
+    """A pull request is a review, so lifts and what a model or the agent proposed go there too."""
+    return not proposal.needs_review or bool(proposal.options.get("by")) or proposal.kind == "lift"
+
+
+def from_work_tree(rehearsal: Drafted, space: Space, branch: str) -> None:
+    """Memory that is not yet committed gets a commit of its own, so the diff is clean."""
+    git = _repository(space, branch)
+    drafts = {
+        draft.path.relative_to(git.folder).as_posix(): draft
+        for draft in rehearsal.change.changed
+        if draft.path.is_relative_to(git.folder) and not rehearsal.change.is_private(draft.path)
+    }
+    seen = set(git.not_ignored([draft.path for draft in drafts.values()]))
+    before = {path: draft.original for path, draft in drafts.items() if draft.path in seen}
+    if not before:
+        raise InvalidInput("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply.")
+    check = rehearsal.change.exit_check
+    check.require({drafts[path].path: drafts[path].original for path in before}, "no branch was made")
+    check.require({drafts[path].path: drafts[path].data for path in before}, "no branch was made")
+    parent = git.commit_files(git.revision("HEAD"), before, "memory: Add notes not yet committed", filtered=True)
+    _commit(git, parent, {path: drafts[path].data for path in before}, check.cleaned(_message(rehearsal)), branch)
+
+
+@contextmanager
+def _as_of(session: Session, git: Git, revision: str) -> Iterator[tuple[Session, Path]]:
+    """The memory as a commit has it, in a folder that stands for the checkout."""
+    workspace = session.workspace
+    inside = workspace.project.root.relative_to(git.folder)
+    wanted = memory_pathspecs(workspace, git) + [f":(literal){(inside / n).as_posix()}" for n in INSTRUCTION_FILES]
+    with tempfile.TemporaryDirectory() as scratch:
+        top, env = Path(scratch, "files").resolve(), {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+        git.run("read-tree", revision, env=env)
+        names = git.run("ls-files", "-z", "--", *wanted, env=env)
+        git.run("checkout-index", f"--prefix={top.as_posix()}/", "-z", "--stdin", data=names, env=env)
+        with session.in_workspace(workspace.copied_to(top / inside, Path(scratch, "state"))) as copy:
+            try:
+                yield copy, top
+            finally:
+                copy.index.discard()
+
+
+def _require_none_open(git: Git, base: str) -> None:
+    listed = git.text(
+        "for-each-ref", f"--no-merged={base}", "--format=%(refname) %(subject)", "refs/heads", "refs/remotes"
+    )
+    for ref, _, subject in (line.partition(" ") for line in listed.splitlines()):
+        if subject.startswith("memory: Tidy up") and not is_merged(git, ref, base):
+            name = ref.split("/", 2)[-1]
+            raise Conflict(f"{name} tidies the memory already, and two would conflict. Merge or delete it first.")
+
+
+def _holds_here(session: Session, proposal: Proposal) -> bool:
+    """The copy does not know what was deleted by hand, or which notes are about unmerged work."""
+    view = session.view
+    entries = view.many(proposal.sources)
+    if any(entry.id in view.unmerged or entry.outdated_by in view.unmerged for entry in entries):
+        return False
+    return proposal.kind != "lift" or not any(entry.state or entry.marks for entry in entries)
+
+
+def from_default_branch(
+    session: Session, offered: Sequence[Proposal], branch: str, replan: bool
+) -> tuple[Drafted, str]:
+    """For a team: one commit on the default branch, whatever is checked out. Returns the steps and their diff."""
+    git = _repository(session.workspace.project, branch)
+    base = git.default_branch() or "HEAD"
+    _require_none_open(git, base)
+    with _as_of(session, git, base) as (copy, top):
+        proposals = [p for p in offered if not replan or p.options.get("by") or p.kind == "deleted"]
+        if replan:
+            rehearsal, waiting = plan(copy, copy.workspace.space(PROJECT))
+            taken = {source for proposal in proposals if proposal.kind != "overview" for source in proposal.sources}
+            found = ReviewQueue(session.workspace.state).undecided(rehearsal.done + waiting)
+            proposals += [p for p in found if goes_to_branch(p) and taken.isdisjoint(p.sources)]
+        fitting = rehearse(copy, [proposal for proposal in proposals if _holds_here(session, proposal)]).done
+        on_entries = [proposal for proposal in fitting if proposal.expected][:_MOST_STEPS]
+        drafted = rehearse(copy, on_entries + [proposal for proposal in fitting if not proposal.expected])
+        diff = attach_diffs(drafted.change, drafted.done, drafted.stages)
+    shared = [draft for draft in drafted.change.changed if draft.path.is_relative_to(top)]
+    if files := {draft.path.relative_to(top).as_posix(): draft.data for draft in shared}:
+        check = session.new_change("rehearsal").exit_check
+        check.require({git.folder / name: data for name, data in files.items()}, "no branch was made")
+        _commit(git, git.revision(base), files, check.cleaned(_message(drafted)), branch)
+    return drafted, diff
