@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .core.entry import GLOBAL, PRIVATE_FOLDER, Entry
 from .core.errors import Conflict, MemorySkillError
+from .core.messages import tr
 from .core.secrets import masked
 from .exit_check import ExitCheck
 from .index.queries import View
@@ -46,7 +47,7 @@ class Change(Transaction):
         draft = self.draft(entry.path)
         found = [each for each in draft.find(entry.id) if entry.content in (each.content, masked(each.content))]
         if not found:
-            raise Conflict(f"{entry.id} was just changed in {entry.path}. Look at it again, then retry.")
+            raise Conflict(tr("{} was just changed in {}. Look at it again, then retry.", entry.id, entry.path))
         return draft, replace(min(found, key=lambda written: abs(written.line - entry.line)), id=entry.id)
 
     def is_private(self, path: str | Path) -> bool:
@@ -73,7 +74,7 @@ class Change(Transaction):
                 self.team.stage(created, [draft.path for draft in own if not draft.exists])
         if self.action not in ("undo", "sync"):
             names = shorten(", ".join(path.name for path in edited), 100)
-            self.view.notify(f"This changed what your team shares ({names}). Commit it before you pull or switch.")
+            self.view.notify(tr("This changed what your team shares ({}). Commit it before you pull or switch.", names))
 
     def commit_to_git(self, drafts: list[Draft]) -> None:
         """Commit just these files. The change is saved already, so a failure is only a notice."""
@@ -81,9 +82,9 @@ class Change(Transaction):
             own = [draft for draft in drafts if draft.scope == space.scope and not self.is_private(draft.path)]
             if (git := checkout_of(space.root)) and (own := [d for d in own if d.path.is_relative_to(git.folder)]):
                 try:
-                    self.exit_check.require({d.path: d.data for d in own if not d.binary}, "git was left alone")
+                    self.exit_check.require({d.path: d.data for d in own if not d.binary}, tr("git was left alone"))
                     commit_only(
                         git, [draft.path for draft in own], self.exit_check.cleaned(self.summary or self.action)
                     )
                 except MemorySkillError as error:
-                    self.view.notify(f"Saved, but not committed. {error}")
+                    self.view.notify(tr("Saved, but not committed. {}", error))

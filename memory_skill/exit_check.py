@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 from .core.entry import Entry
 from .core.errors import InvalidInput
+from .core.messages import tr
 from .core.results import Problem
 from .core.secrets import masked
 from .index.queries import View
@@ -80,11 +81,13 @@ class ExitCheck:
         found = document.secrets()
         for entry in document.entries:
             if entry.private or entry.id in self._private.ids:
-                advice = f"`memory-skill update {entry.id} --visibility private` moves it out."
-                found.append(Problem(path=str(path), line=entry.line, message=f"This entry is private. {advice}"))
+                advice = tr("`memory-skill update {} --visibility private` moves it out.", entry.id)
+                found.append(Problem(path=str(path), line=entry.line, message=tr("This entry is private. {}", advice)))
         for number, line in enumerate(split_lines(text) if quotes_entries(path) else (), 1):
             if self._private.scrubbed(line, "(private)", keep_members=True) != line:
-                found.append(Problem(path=str(path), line=number, message="This quotes a private entry. Delete it."))
+                found.append(
+                    Problem(path=str(path), line=number, message=tr("This quotes a private entry. Delete it."))
+                )
         return found
 
     def require(self, files: Mapping[Path, bytes | None], consequence: str) -> None:
@@ -92,4 +95,4 @@ class ExitCheck:
         for path, data in files.items():
             for problem in self.problems(path, data) if data and path.suffix.lower() in (".md", ".markdown") else ():
                 place = f"{self._view.index.workspace.display(path)}:{problem.line}"
-                raise InvalidInput(f"{place} must not be shared, so {consequence}. {problem.message}")
+                raise InvalidInput(tr("{} must not be shared, so {}. {}", place, consequence, problem.message))

@@ -14,6 +14,7 @@ from .core import limits, results, validation
 from .core.entry import GLOBAL, PROJECT
 from .core.errors import InvalidInput
 from .core.hosts import HOSTS
+from .core.messages import tr, use_language
 from .core.results import Hit, JsonLike, Outcome
 from .core.vocabulary import AUDIENCES, DEFAULT_STRENGTH
 from .index.database import Index, Progress
@@ -47,9 +48,13 @@ def operation(method: "Callable[Concatenate[Memory, P], T]") -> "Callable[Concat
 
     @wraps(method)
     def run(memory: "Memory", /, *arguments: "P.args", **options: "P.kwargs") -> "T":
+        def call() -> "T":
+            use_language(memory._session.settings.language)
+            return method(memory, *arguments, **options)
+
         with memory.lock:
             memory._session = memory._session.next(memory._clock())
-            return memory._session.run(lambda: method(memory, *arguments, **options))
+            return memory._session.run(call)
 
     return run
 
@@ -92,6 +97,7 @@ class Memory:
             progress,
         )
         self._session = Session.open(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
+        use_language(self._session.settings.language)
 
     @staticmethod
     def init(directory: str | os.PathLike[str] | None = None, example: bool = False) -> results.Initialised:
@@ -100,6 +106,7 @@ class Memory:
 
         make_project_folder(folder := Path(directory).expanduser().resolve() if directory else find_root(None))
         session = Session.open(Caller(), Index(Workspace(folder)), datetime.now())
+        use_language(session.settings.language)
         try:
             return session.run(lambda: initialise(session, example))
         finally:
@@ -215,8 +222,8 @@ class Memory:
     def search(self, query: str, limit: int = 20, **options: "Any") -> Hits:
         """Search memory, leaning on meaning rather than words. Takes the options of recall, less the weights."""
         if not self._session.has_embedder:
-            advice = "`memory-skill config embedder local` turns one on."
-            self._session.notify(f"No embedder is set, so this searched by words. {advice}")
+            advice = tr("`memory-skill config embedder local` turns one on.")
+            self._session.notify(tr("No embedder is set, so this searched by words. {}", advice))
         return self.recall(query, limit, bm25_weight=0.3, vector_weight=0.6, graph_weight=0.1, **options)
 
     @operation
@@ -382,7 +389,7 @@ class Memory:
             period = (start_date, end_date)
             return forget_many(session, query, period, conversation, apply, synced_wording if purge else None)
         if query or start_date or end_date or conversation:
-            raise InvalidInput("Give an id, or else a query, dates or a conversation; not both.")
+            raise InvalidInput(tr("Give an id, or else a query, dates or a conversation; not both."))
         return purge_entry(session, memory_id, synced_wording) if purge else forget(session, memory_id)
 
     @operation
@@ -586,7 +593,7 @@ class Memory:
 
         if paths := transcripts_at(source, self.root):
             if scope != PROJECT:
-                raise InvalidInput("Conversations belong to a project. Import them there, without --global.")
+                raise InvalidInput(tr("Conversations belong to a project. Import them there, without --global."))
             return import_transcripts(self._session, str(source), paths, dry_run)
         return import_folder(self._session, source, _scope(scope), dry_run)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from .core.entry import GLOBAL, PROJECT
 from .core.errors import Conflict, InvalidInput, ModelError, StorageError
 from .core.frozen import Frozen
+from .core.messages import tr
 from .index.database import Index, is_busy
 from .index.queries import View
 from .storage.config import Settings
@@ -50,12 +51,14 @@ class Caller(Frozen):
 
     def require_owner(self, what: str) -> None:
         if self.shared:
-            raise InvalidInput(f"{what} is not available in a shared conversation. Ask the owner to do it in private.")
+            raise InvalidInput(
+                tr("{} is not available in a shared conversation. Ask the owner to do it in private.", what)
+            )
 
     def require_local(self, what: str) -> None:
         self.require_owner(what)
         if self.confined:
-            raise InvalidInput(f"{what} reaches beyond this token's spaces. Run it on the server's command line.")
+            raise InvalidInput(tr("{} reaches beyond this token's spaces. Run it on the server's command line.", what))
 
 
 class Session(Frozen):
@@ -127,7 +130,7 @@ class Session(Frozen):
                 if not is_busy(error):
                     self.index.discard()
                 if is_busy(error) or self.saved or self.index.notice:
-                    message = f"The index failed ({error}). The memory files are unharmed; try again."
+                    message = tr("The index failed ({}). The memory files are unharmed; try again.", error)
                     raise StorageError(message) from error
                 if rebuilt:
                     self.index.use_memory(error)
@@ -199,7 +202,9 @@ class Session(Frozen):
         if drafts:
             self.leave_fresh(drafts)
             if undoable and not self.workspace.can_keep_state:
-                self.notify(f"Saved, but `undo` will not know of it: {self.workspace.shared_state} cannot be written.")
+                self.notify(
+                    tr("Saved, but `undo` will not know of it: {} cannot be written.", self.workspace.shared_state)
+                )
             if self.settings.git_commit:
                 with self.write_lock():
                     change.commit_to_git(drafts)
@@ -261,5 +266,5 @@ class Session(Frozen):
             from .storage.errorlog import log_error
 
             log_error(prompt, error)
-            self.notify(f"{consequence}, because {error}.")
+            self.notify(tr("{}, because {}.", consequence, error))
             return []

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memory_skill.core.hosts import HOSTS
+from memory_skill.core.messages import use_language
 from support.fake_clients import Fakes
 from support.project import COMMAND, Project
 from support.server import ScriptedServer
@@ -51,6 +52,7 @@ def home(tmp_path, monkeypatch, safe_path):
         monkeypatch.delenv(name)
     variables = {
         "PATH": safe_path,
+        "LANGUAGE": "en",
         "HOME": folder,
         "USERPROFILE": folder,
         "MEMORY_SKILL_CACHE": tmp_path / "cache",
@@ -64,6 +66,7 @@ def home(tmp_path, monkeypatch, safe_path):
         monkeypatch.setenv(name, str(value))
     monkeypatch.setattr(os, "fsync", lambda _: None)  # it is slow, and shows only in a power cut
     monkeypatch.chdir(tmp_path)
+    use_language("auto")
     return folder
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core import fields, limits, subjects
 from ..core.entry import Entry
+from ..core.messages import tr
 from ..core.turns import Turn
 from ..core.vocabulary import IDENTITY_TYPES, TYPES
 from ..entries.store import Note
@@ -60,14 +61,14 @@ def _unsupported(content: str, turns: Sequence[Turn], cited: Turn | None, replac
     # The new text may keep words of the entries that it replaces.
     source = "\n".join([said, *(entry.content for entry in replaced)])
     if invented := added_specifics(content, source):
-        return f"the conversation never says {', '.join(invented[:3])}"
+        return tr("the conversation never says {}", ", ".join(invented[:3]))
     is_supported = supported_share(content, source) >= _SUPPORTED and supported_share(content, said)
     if not is_supported and not _rewords(content, cited):
-        return "the conversation does not support it"
+        return tr("the conversation does not support it")
     if language(content) not in {language(part) for turn in turns for part in (turn.text, *sentences(turn.text))}:
-        return "it is not in the user's language"
+        return tr("it is not in the user's language")
     typed = [own_words(turn.text) for turn in turns if turn.role == "user"]
-    return "it says the opposite of the conversation" if _is_reversed(content, typed) else ""
+    return tr("it says the opposite of the conversation") if _is_reversed(content, typed) else ""
 
 
 def _was_typed(content: str, turns: Sequence[Turn], cited: Turn | None) -> bool:
@@ -140,16 +141,16 @@ def checked(item: Item, turns: Sequence[Turn], cited: Turn | None, known: Mappin
     replaced = [e for e in targets if item.get("action") == "supersedes" and (e.private or not is_personal)]
     if is_repeat and (same := [e for e in targets if not added_specifics(content, e.content)]):
         note.duplicate_of = None if conflicts(same[0].content, content) else same[0].id
-    reason = "it is too long" if len(content) > _LONGEST else _unsupported(content, turns, cited, replaced)
+    reason = tr("it is too long") if len(content) > _LONGEST else _unsupported(content, turns, cited, replaced)
     answered = _answer_to(content, turns, cited)
     if answered and _turns_down(content, *answered):
-        reason = reason or "the user did not agree to it"
+        reason = reason or tr("the user did not agree to it")
     if not answered and not _was_typed(content, turns, cited):
         unpasted = [own_words(turn.text) if turn.role == "user" else turn.text for turn in turns]
         if supported_share(content, "\n".join([*unpasted, *(entry.content for entry in replaced)])) < _SUPPORTED:
-            reason = reason or "it comes from pasted text"
+            reason = reason or tr("it comes from pasted text")
         rules = [entry.id for entry in replaced if entry.type in _ONLY_FROM_THE_USER and entry.origin != "assistant"]
-        reason = reason or (f"only the user can overturn {', '.join(rules)}" if rules else "")
+        reason = reason or (tr("only the user can overturn {}", ", ".join(rules)) if rules else "")
         note.meta |= {"origin": "assistant", "general": ""}
         if (note.meta.get("type") or infer_type(content)) in _ONLY_FROM_THE_USER:
             note.meta |= {"type": "insight", "importance": "0.5"}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.errors import ModelError
+from ..core.messages import N_, tr
 from ..core.results import Outcome
 from ..models.usage import CapReached
 from ..session import Session
@@ -19,7 +20,7 @@ MOST_ATTEMPTS = 3
 MOST_WAITING = 200
 IDLE_SECONDS = 600
 MANY_TURNS = 20
-_LATER = "It waits for the model, which reads a conversation when it ends, pauses or grows long."
+_LATER = N_("It waits for the model, which reads a conversation when it ends, pauses or grows long.")
 
 Batch = dict[Path, Window]
 
@@ -78,7 +79,7 @@ def _after_failure(session: Session, queue: Queue, batch: Batch, failure: ModelE
     is_attempt = not isinstance(failure, CapReached)
     if last or (is_attempt and _joined(batch).attempts + 1 >= MOST_ATTEMPTS):
         windows = [window for path, window in batch.items() if queue.holds(path, window)]
-        return apply_rules(session, windows, f"Judged by rules, because {str(failure).rstrip('.')}.")
+        return apply_rules(session, windows, tr("Judged by rules, because {}.", str(failure).rstrip(".")))
     with session.write_lock():
         for path in batch if is_attempt else ():
             queue.count_attempt(path)
@@ -90,7 +91,7 @@ def _work_through(session: Session, queue: Queue, own: list[Path], flush: bool) 
     batches, failure = _batches(session, queue), None
     ahead = sum(map(len, batches))
     for batch in batches:
-        speaker, results, reason = _speaker(session, _joined(batch)), [], _LATER
+        speaker, results, reason = _speaker(session, _joined(batch)), [], tr(_LATER)
         overflows, ahead = ahead > MOST_WAITING, ahead - len(batch)
         speaker.refresh()
         # With no turns of its own, a person's flush is for all that waits.
@@ -105,8 +106,8 @@ def _work_through(session: Session, queue: Queue, own: list[Path], flush: bool) 
             if failure and not results:
                 last = overflows or (flush and not isinstance(failure, CapReached))
                 results = _after_failure(speaker, queue, batch, failure, last)
-                reason = f"Kept for a retry, because {str(failure).rstrip('.')}."
-                session.notify(f"Turns were not judged by the model, because {str(failure).rstrip('.')}.")
+                reason = tr("Kept for a retry, because {}.", str(failure).rstrip("."))
+                session.notify(tr("Turns were not judged by the model, because {}.", str(failure).rstrip(".")))
         for path in batch if results else ():
             path.unlink(missing_ok=True)
         if not results and (batch.keys() & own or not own):
@@ -120,5 +121,9 @@ def drain(session: Session, queue: Queue, own: list[Path], flush: bool) -> list[
         with locked(session.workspace.state / "queue.lock", timeout=session.settings.llm_timeout):
             outcomes = list(_work_through(session, queue, own, flush))
     except Busy:
-        return [Outcome("queued", reason="Another process is working through the queue; the next capture takes this.")]
-    return outcomes or ([Outcome("queued", reason="Another process took these turns from the queue.")] if own else [])
+        return [
+            Outcome("queued", reason=tr("Another process is working through the queue; the next capture takes this."))
+        ]
+    return outcomes or (
+        [Outcome("queued", reason=tr("Another process took these turns from the queue."))] if own else []
+    )

@@ -5,6 +5,7 @@ from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS
+from ..core.messages import N_, tr
 from ..core.results import Drafts, Json, Outcome
 from ..core.turns import Turn
 from ..core.vocabulary import GUESS
@@ -21,7 +22,7 @@ _TURNS_BEFORE, _TURNS_AFTER = 1, 2
 _TURN_BYTES = 700
 _AGENTS_ROOM = 24_000
 _HOW = "\nPass the list to the `judge` tool, or the object to `memory-skill judge` on standard input.\n"
-_SHAPE = 'Give a list such as [{"id": "k3x9q2ab", "keep": true}].'
+_SHAPE = N_('Give a list such as [{"id": "k3x9q2ab", "keep": true}].')
 _OF_A_DRAFT = ("id", "draft", "expires", "outdates")
 
 
@@ -49,7 +50,7 @@ def _request(session: Session, drafts: list[Entry], room: int) -> Json:
 
 
 def waiting(session: Session, limit: int) -> Drafts:
-    session.caller.require_owner("Judging drafts")
+    session.caller.require_owner(tr("Judging drafts"))
     drafts = session.view.drafts()
     request = _request(session, drafts[: validation.whole("limit", limit, 1, 100)], _AGENTS_ROOM)
     return Drafts(
@@ -81,9 +82,9 @@ def _confirmed(session: Session, draft: Entry, verdict: answers.Item, by_owner: 
 
 def judge(session: Session, verdicts: object, by_owner: bool = False) -> list[Outcome]:
     """A verdict that cannot be followed leaves its draft as it is. The others stand."""
-    session.caller.require_owner("Judging drafts")
+    session.caller.require_owner(tr("Judging drafts"))
     if not isinstance(verdicts, list | tuple):
-        raise InvalidInput(f"The verdicts are not a list. {_SHAPE}")
+        raise InvalidInput(tr("The verdicts are not a list. {}", tr(_SHAPE)))
     outcomes, notes, dropped = [], [], []
     with session.write_lock():
         session.refresh()
@@ -91,21 +92,23 @@ def judge(session: Session, verdicts: object, by_owner: bool = False) -> list[Ou
         for number, verdict in enumerate(verdicts, 1):
             usable = isinstance(verdict, dict) and isinstance(verdict.get("keep"), bool)
             if not usable or not isinstance(verdict.get("content") or "", str):
-                outcomes.append(Outcome("skipped", reason=f"Verdict {number} needs `id`, and `keep` as true or false."))
+                outcomes.append(
+                    Outcome("skipped", reason=tr("Verdict {} needs `id`, and `keep` as true or false.", number))
+                )
             elif (draft := drafts.pop(key := str(verdict.get("id"))[:80], None)) is None:
-                outcomes.append(Outcome("skipped", reason=f"No draft {key!r} is waiting. `drafts` lists them."))
+                outcomes.append(Outcome("skipped", reason=tr("No draft {!r} is waiting. `drafts` lists them.", key)))
             elif not verdict["keep"]:
                 dropped.append(draft)
             elif doubt := (note := _confirmed(session, draft, verdict, by_owner)).meta.get("draft"):
-                reason = f"It stays a draft, because {doubt}. Keep closer to what was said."
+                reason = tr("It stays a draft, because {}. Keep closer to what was said.", doubt)
                 outcomes.append(Outcome("skipped", draft.id, draft.content, reason=reason, draft=True))
             else:
                 notes.append(note)
         if dropped:
             with session.change("judge") as change:
                 placement.settle_drafts(change, dropped)
-                change.ids, change.summary = [draft.id for draft in dropped], f"Drop drafts ({len(dropped)})"
-        outcomes += [Outcome("skipped", draft.id, draft.content, reason="Dropped.") for draft in dropped]
+                change.ids, change.summary = [draft.id for draft in dropped], tr("Drop drafts ({})", len(dropped))
+        outcomes += [Outcome("skipped", draft.id, draft.content, reason=tr("Dropped.")) for draft in dropped]
         return (store_all(session, notes) if notes else []) + outcomes
 
 
@@ -116,4 +119,4 @@ def ask_model(session: Session) -> None:
     drafts = [d for d in session.view.drafts() if d.meta["draft"] == GUESS and d.meta.get("agent") not in hosts]
     if model and drafts:
         request = _request(session, drafts[:50], room_in(model, "drafts"))
-        judge(session, session.ask_or_notify("drafts", request, "verdicts", "The drafts were not judged"))
+        judge(session, session.ask_or_notify("drafts", request, "verdicts", tr("The drafts were not judged")))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..core.entry import Entry
 from ..core.errors import ModelError
+from ..core.messages import tr
 from ..core.results import Json
 from ..core.turns import Turn
 from ..entries.dedup import nearest
@@ -71,7 +72,7 @@ def _ask(session: Session, turns: list[Turn], context: list[Turn], day: str, ver
     items = session.ask("gate", data, "memories")[:_MOST_NOTES]
     usable = [item for item in items if isinstance(item, dict) and (item.get("content") or item.get("action"))]
     if items and not usable:
-        raise ModelError("the model's answer has no usable item")
+        raise ModelError(tr("the model's answer has no usable item"))
     for item in usable:
         cited = next((turn for n, turn in enumerate(turns, 1) if str(n) == str(item.get("turn"))), None)
         if item.get("action") == "retract":

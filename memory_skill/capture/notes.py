@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from ..core.entry import PROJECT, Entry
+from ..core.messages import N_, tr
 from ..core.results import Outcome
 from ..core.secrets import MASK
 from ..core.turns import Turn
@@ -25,7 +26,7 @@ from .forgotten import Forgotten, record_sources
 from .model_gate import Verdict
 from .queue import Seen, Window, words_key
 
-FORGOTTEN = "This was forgotten earlier. `store` remembers it again."
+FORGOTTEN = N_("This was forgotten earlier. `store` remembers it again.")
 _TURN_SECONDS = 3600
 _SAME_REPORT = 0.5
 
@@ -74,13 +75,13 @@ def _keep(session: Session, found: list[Found], remark: str) -> list[Outcome]:
     outcomes = store_all(session, [note for _, _, note in kept]) if kept else []
     for outcome in outcomes:
         if MASK in outcome.content and not outcome.redacted:
-            outcome.redacted, outcome.reason = ["secret"], f"{outcome.reason} Redacted: a secret."
+            outcome.redacted, outcome.reason = ["secret"], tr("{} Redacted: a secret.", outcome.reason)
         outcome.reason = f"{outcome.reason} {remark}".strip()
     with session.write_lock():
         sources = [(window, turn, made.id) for (window, turn, _), made in zip(kept, outcomes, strict=True) if made.id]
         if session.workspace.can_keep_state:
             record_sources(Seen(session.workspace.state), sources)
-    return outcomes + [Outcome("skipped", reason=FORGOTTEN)] * (len(kept) < len(found))
+    return outcomes + [Outcome("skipped", reason=tr(FORGOTTEN))] * (len(kept) < len(found))
 
 
 def _by_rules(windows: Sequence[Window], only_orders: bool) -> list[Found]:
@@ -95,7 +96,7 @@ def _by_rules(windows: Sequence[Window], only_orders: bool) -> list[Found]:
 
 def apply_rules(session: Session, windows: list[Window], remark: str = "", only_orders: bool = False) -> list[Outcome]:
     """With `only_orders`, just the plain orders to remember, which need not wait for a model."""
-    reason = f"No lasting preference, convention, decision or lesson. {remark}".strip()
+    reason = tr("No lasting preference, convention, decision or lesson. {}", remark).strip()
     skipped = [Outcome("skipped", reason=reason)] if windows and not only_orders else []
     return _keep(session, _by_rules(windows, only_orders), remark) or skipped
 
@@ -117,8 +118,8 @@ def retract(session: Session, entries: Sequence[Entry]) -> list[Outcome]:
             continue
         if entry.scope == PROJECT:
             forget(session, entry.id)
-        advice = f"Forgot {entry.id}, as the user asked. `undo` brings it back."
-        elsewhere = f"{entry.id} holds for every project and stays. `forget {entry.id}` removes it."
+        advice = tr("Forgot {}, as the user asked. `undo` brings it back.", entry.id)
+        elsewhere = tr("{} holds for every project and stays. `forget {}` removes it.", entry.id, entry.id)
         gone = [entry.id] if entry.scope == PROJECT else []
         outcomes.append(
             Outcome("skipped", content=entry.content, reason=advice if gone else elsewhere, superseded=gone)
@@ -137,6 +138,6 @@ def apply_verdict(session: Session, window: Window, verdict: Verdict) -> list[Ou
     ]
     outcomes = retract(session, verdict.retracted) + _keep(session, found, "")
     for entry in verdict.doubted:
-        reason = f"The model would retract {entry.id}, but the user does not seem to take it back. It stays."
+        reason = tr("The model would retract {}, but the user does not seem to take it back. It stays.", entry.id)
         outcomes.append(Outcome("skipped", reason=reason))
-    return outcomes or [Outcome("skipped", reason="The model found nothing worth keeping.")]
+    return outcomes or [Outcome("skipped", reason=tr("The model found nothing worth keeping."))]

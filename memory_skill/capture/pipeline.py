@@ -5,6 +5,7 @@ from datetime import datetime
 from ..conversations.record import Record, Said, record_id
 from ..conversations.search import update_index
 from ..core.entry import PROJECT
+from ..core.messages import tr
 from ..core.results import Outcome
 from ..core.turns import Turn, read_turns
 from ..entries import placement
@@ -38,7 +39,9 @@ def capture(
         if turns and not windows and not outcomes:
             outcomes = _already_considered(session, seen, keys, conversation)
         if not session.workspace.can_keep_state:
-            session.notify(f"Only the rules read this, and the conversation is not kept: {state} cannot be written.")
+            session.notify(
+                tr("Only the rules read this, and the conversation is not kept: {} cannot be written.", state)
+            )
             return outcomes + apply_rules(session, windows)
         _record(session, windows)
         outcomes += [] if said_at else removal.obey_orders(session, windows)
@@ -56,7 +59,7 @@ def capture(
     if not said_at and (waiting or queue.files()):
         outcomes += drain(session, queue, waiting, flush)
     if messages and not outcomes:
-        outcomes = [Outcome("skipped", reason="Nothing but tool output or injected text.")]
+        outcomes = [Outcome("skipped", reason=tr("Nothing but tool output or injected text."))]
     return outcomes
 
 
@@ -96,7 +99,7 @@ def _windows(
     fresh = ([] if flush else just_said(turns, seen)) + [words_key(turns[n]) for n in repeated]
     replayed = forgotten.sources(turns, fresh) if new else set()
     if replayed.intersection(new):
-        outcomes.append(Outcome("skipped", reason=FORGOTTEN))
+        outcomes.append(Outcome("skipped", reason=tr(FORGOTTEN)))
     withheld |= replayed
     # Of the assistant's messages only the last before the user speaks again says what came of the work.
     withheld |= {n for n, turn in enumerate(turns[:-1]) if turn.role == turns[n + 1].role == "assistant"}
@@ -141,8 +144,9 @@ def _already_considered(session: Session, seen: Seen, keys: list[str], conversat
             for entry in confirmed:
                 log.add_repeat(entry, PROJECT)
             log.flush()
-            change.ids, change.summary = [entry.id for entry in confirmed], "Seen again"
+            change.ids, change.summary = [entry.id for entry in confirmed], tr("Seen again")
     duplicates = [
-        Outcome("duplicate", e.id, e.content, e.path, f"Already remembered as {e.id}.", draft=e.draft) for e in entries
+        Outcome("duplicate", e.id, e.content, e.path, tr("Already remembered as {}.", e.id), draft=e.draft)
+        for e in entries
     ]
-    return duplicates or [Outcome("skipped", reason="These messages were already considered.")]
+    return duplicates or [Outcome("skipped", reason=tr("These messages were already considered."))]

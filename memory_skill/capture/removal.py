@@ -7,6 +7,7 @@ from ..conversations.search import update_index
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry
 from ..core.errors import InvalidInput
+from ..core.messages import counted, tr
 from ..core.results import Excerpt, Forgotten, Outcome
 from ..core.secrets import masked
 from ..core.turns import Turn
@@ -14,7 +15,7 @@ from ..entries.dedup import nearest
 from ..entries.edit import forget_all
 from ..entries.purge import SyncedWording, purge
 from ..entries.traces import scrub_rolling_checkpoint
-from ..language.prose import counted, shorten
+from ..language.prose import shorten
 from ..language.support import claims, supported_share
 from ..language.terms import fold, runs, terms
 from ..session import Session
@@ -56,18 +57,18 @@ def _take_back(session: Session, name: str, is_meant: Callable[[str], bool], rea
             purge(session, entry.id, in_record=False)
             session.refresh()
     if ids := [entry.id for entry in made if not (entry.draft or entry.state or wholly)]:
-        session.notify(advice := f"An earlier turn is stored as {', '.join(ids)}; `forget` removes it.")
+        session.notify(advice := tr("An earlier turn is stored as {}; `forget` removes it.", ", ".join(ids)))
         reason += f" {advice}"
     return Outcome("skipped", reason=reason)
 
 
 def withdraw(session: Session, name: str, turn_ids: set[str]) -> Outcome:
-    return _take_back(session, name, turn_ids.__contains__, "The user asked for this not to be remembered.", True)
+    return _take_back(session, name, turn_ids.__contains__, tr("The user asked for this not to be remembered."), True)
 
 
 def take_off_the_record(session: Session, conversation: str, name: str) -> list[Outcome]:
     off_record.mark(conversation)
-    reason = "This conversation is off the record, and is not to be remembered."
+    reason = tr("This conversation is off the record, and is not to be remembered.")
     return [_take_back(session, name, lambda turn_id: conversation_of(turn_id) == name, reason, False)]
 
 
@@ -79,11 +80,11 @@ def obey_orders(session: Session, windows: list[Window]) -> list[Outcome]:
             named = [entry for entry in nearest(session, subject) if supported_share(subject, entry.content) >= _NAMED]
             if len(confirmed := [entry for entry in named if not entry.draft]) > 1:
                 ids = ", ".join(entry.id for entry in confirmed)
-                session.notify(reason := f"The order to forget fits {ids}, so none went. `forget ID` removes one.")
+                session.notify(reason := tr("The order to forget fits {}, so none went. `forget ID` removes one.", ids))
                 outcomes.append(Outcome("skipped", reason=reason))
             elif not named:
-                advice = "`forget --query` also looks in kept conversations."
-                outcomes.append(Outcome("skipped", reason=f"No entry fits the order to forget. {advice}"))
+                advice = tr("`forget --query` also looks in kept conversations.")
+                outcomes.append(Outcome("skipped", reason=tr("No entry fits the order to forget. {}", advice)))
             outcomes += retract(session, [entry for entry in named if entry.draft or len(confirmed) == 1])
     return outcomes
 
@@ -97,7 +98,7 @@ class _Selection:
         name = None if conversation is None else validation.text("conversation", conversation, limits.LABEL_CHARS)
         self.conversation = name and (conversation_of(name) if is_record_id(name) else record_id(name))
         if self._words == [] or not (self._words or self._first or self._last or self.conversation):
-            raise InvalidInput("Name what to forget: an id, --query, --since and --until, or --conversation.")
+            raise InvalidInput(tr("Name what to forget: an id, --query, --since and --until, or --conversation."))
 
     def holds(self, text: str, day: str | None, turn_id: str) -> bool:
         if self.conversation and conversation_of(turn_id) != self.conversation:
@@ -130,7 +131,7 @@ def forget_many(
     purging: SyncedWording | None,
 ) -> Forgotten:
     """In this project alone. Nothing changes without `applying`."""
-    session.caller.require_owner("Forgetting")
+    session.caller.require_owner(tr("Forgetting"))
     selection, record = _Selection(query, *period, conversation), Record(session)
     with session.write_lock():
         session.refresh()
@@ -147,11 +148,13 @@ def forget_many(
                     purge(session, entry_id, purging, in_record=False)
             elif entries:
                 forget_all(session, list(entries))
-    what = f"{counted(len(entries), 'entry')} and {counted(len(turns), 'turn')} of conversations"
-    lasting = "That cannot be undone." if purging else "`undo` brings back entries, but not turns."
-    message = f"Removed {what}. {lasting}" if applying else f"{what} would go. --apply removes them. {lasting}"
+    what = tr("{} and {} of conversations", counted(len(entries), "entry"), counted(len(turns), "turn"))
+    lasting = tr("That cannot be undone.") if purging else tr("`undo` brings back entries, but not turns.")
+    message = (
+        tr("Removed {}. {}", what, lasting) if applying else tr("{} would go. --apply removes them. {}", what, lasting)
+    )
     return Forgotten(
         id="", content="", purged=bool(purging and applying), applied=applying,
-        message=message if entries or turns else "Nothing matches.",
+        message=message if entries or turns else tr("Nothing matches."),
         entries=list(map(_excerpt, entries.values())), turns=list(map(_excerpt, turns.values())),
     )  # fmt: skip

@@ -7,10 +7,10 @@ from pathlib import Path
 from ..conversations.record import Record
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS
+from ..core.messages import counted, tr
 from ..core.results import Imported, Json, Outcome
 from ..core.transcripts import read_conversation, transcripts_of
 from ..core.turns import read_turns
-from ..language.prose import counted
 from ..session import Session
 from .pipeline import capture, is_off_the_record
 
@@ -24,7 +24,7 @@ def transcripts_at(source: str | os.PathLike[str], root: Path) -> list[Path] | N
     if source in HOSTS and not path.exists():
         if found := transcripts_of(str(source), root):
             return found
-        raise InvalidInput(f"No transcripts of {source} were found for {root}. Give their folder or a file.")
+        raise InvalidInput(tr("No transcripts of {} were found for {}. Give their folder or a file.", source, root))
     if path.is_file():
         return [path] if path.suffix.lower() in _SUFFIXES else None
     return None if not path.is_dir() or any(path.glob("*.md")) else sorted(path.glob("*.jsonl")) or None
@@ -48,7 +48,7 @@ def _capture_by_day(session: Session, messages: list[Json], conversation: str, w
 
 
 def import_transcripts(session: Session, source: str, paths: list[Path], dry_run: bool) -> Imported:
-    session.caller.require_local("Import")
+    session.caller.require_local(tr("Import"))
     outcomes: list[Outcome] = []
     record, read, conversations, too_old = Record(session), 0, 0, 0
     for path in sorted(paths, key=os.path.getmtime):
@@ -62,10 +62,12 @@ def import_transcripts(session: Session, source: str, paths: list[Path], dry_run
         conversations += 1
         outcomes += [] if dry_run else _capture_by_day(session, messages, name, written)
     if not read:
-        raise InvalidInput(f"{source} holds no conversation that can be read. Give a host's transcript, or markdown.")
+        raise InvalidInput(
+            tr("{} holds no conversation that can be read. Give a host's transcript, or markdown.", source)
+        )
     if too_old:
         days = session.settings.conversation_days
-        session.notify(f"Left out: {counted(too_old, 'conversation')} older than conversation_days ({days}).")
+        session.notify(tr("Left out: {} older than conversation_days ({}).", counted(too_old, "conversation"), days))
     stored = [outcome for outcome in outcomes if outcome.status == "stored"]
     return Imported(
         source=source, imported=len(stored), duplicates=sum(outcome.status == "duplicate" for outcome in outcomes),

@@ -1,5 +1,7 @@
 """The table of commands. Flags come from the operations' signatures; this adds what only a terminal needs."""
 
+from ..core.messages import N_, tr
+
 
 class Command:
     def __init__(
@@ -9,24 +11,28 @@ class Command:
         self.method = "" if summary else method or name
         """The method of Memory that it calls. Without one, it has a function of its own in `standalone`."""
         self.positional = positional.split()
-        self.example = f"memory-skill {name} {example}".strip()
+        self._example = example
         self.summary = summary
+
+    @property
+    def example(self) -> str:
+        return f"memory-skill {self.name} {tr(self._example)}".strip()
 
 
 GROUPS = {
-    "Everyday": (
-        Command("init", example="demo --example", summary="Create a project's memory folder, or put it under git."),
+    N_("Everyday"): (
+        Command("init", example="demo --example", summary=N_("Create a project's memory folder, or put it under git.")),
         Command("load", example="--budget 2000"),
-        Command("store", "content", '"Use poetry, not pip" --keywords "package manager"'),
+        Command("store", "content", N_('"Use poetry, not pip" --keywords "package manager"')),
         Command("capture", example="< messages.json"),
-        Command("recall", "query", '"what did we decide about the cache last week" --explain'),
-        Command("search", "query", '"slow start-up"'),
+        Command("recall", "query", N_('"what did we decide about the cache last week" --explain')),
+        Command("search", "query", N_('"slow start-up"')),
         Command("fetch", "memory_id", "k3x9q2ab"),
         Command("list", example="--date 2026-03"),
         Command("update", "memory_id content", "k3x9q2ab --importance 0.9 --pinned"),
         Command("forget", "memory_id", "k3x9q2ab"),
     ),
-    "Upkeep": (
+    N_("Upkeep"): (
         Command("drafts"),
         Command("judge", example="< verdicts.json"),
         Command("compact", example="--apply"),
@@ -41,13 +47,15 @@ GROUPS = {
         Command("projects"),
         Command("report", example="--output memory.html"),
     ),
-    "Relations and hand-overs": (
+    N_("Relations and hand-overs"): (
         Command("connect", "from_memory_id to_memory_id relationship_type", "k3x9q2ab m7p2w4cd causes"),
         Command("disconnect", "from_memory_id to_memory_id", "k3x9q2ab m7p2w4cd"),
         Command("explore", "start_memory_id", "k3x9q2ab --mermaid"),
         Command("reflect", example="--time-window month"),
         Command("awaken"),
-        Command("context save", "name", 'cache-work --description "Valkey is in; the TTLs are not"', "save_context"),
+        Command(
+            "context save", "name", N_('cache-work --description "Valkey is in; the TTLs are not"'), "save_context"
+        ),
         Command("context restore", "name", "cache-work", "restore_context"),
         Command("context list", method="list_contexts"),
         Command("artifact save", "path content", "/logs/build.txt --file build.log", "save_artifact"),
@@ -55,23 +63,27 @@ GROUPS = {
         Command("artifact delete", "path", "/logs/build.txt", "delete_artifact"),
         Command("artifact list", "prefix", method="list_artifacts"),
     ),
-    "Hosts and set-up": (
-        Command("install", example="claude-code", summary="Put the skill, hooks and MCP entry in place for a host."),
-        Command("uninstall", example="claude-code", summary="Remove what install added."),
-        Command("doctor", summary="Check the whole chain, and name each fix."),
+    N_("Hosts and set-up"): (
+        Command(
+            "install", example="claude-code", summary=N_("Put the skill, hooks and MCP entry in place for a host.")
+        ),
+        Command("uninstall", example="claude-code", summary=N_("Remove what install added.")),
+        Command("doctor", summary=N_("Check the whole chain, and name each fix.")),
         Command(
             "hook",
             example="claude-code < event.json",
-            summary="Answer a host's event, given as JSON on standard input.",
+            summary=N_("Answer a host's event, given as JSON on standard input."),
         ),
-        Command("mcp", example="--tools core", summary="Serve the tools over MCP."),
+        Command("mcp", example="--tools core", summary=N_("Serve the tools over MCP.")),
         Command(
-            "token", example="create laptop --read-only", summary="Create, list or revoke tokens for `mcp --http`."
+            "token", example="create laptop --read-only", summary=N_("Create, list or revoke tokens for `mcp --http`.")
         ),
-        Command("watch", summary="Keep the index and vectors warm, and answer hooks' semantic queries."),
+        Command("watch", summary=N_("Keep the index and vectors warm, and answer hooks' semantic queries.")),
         Command("index", example="--rebuild"),
-        Command("config", example="embedder local", summary="Show the settings, or set one in the user's config.yaml."),
-        Command("completion", example="bash", summary="Print a shell completion script."),
+        Command(
+            "config", example="embedder local", summary=N_("Show the settings, or set one in the user's config.yaml.")
+        ),
+        Command("completion", example="bash", summary=N_("Print a shell completion script.")),
     ),
 }
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

@@ -1,5 +1,6 @@
 """A walk of the graph as a tree or a Mermaid flowchart."""
 
+from ..core.messages import tr
 from ..core.results import Walk
 from .terminal import style
 
@@ -28,7 +29,7 @@ def tree(walk: Walk) -> str:
                 branch(other, indent + ("   " if last else "│  "))
 
     branch(walk.start, "")
-    return "\n".join([*lines, "… more; lower --max-depth or filter the relations."] if walk.truncated else lines)
+    return "\n".join([*lines, tr("… more; lower --max-depth or filter the relations.")] if walk.truncated else lines)
 
 
 def mermaid(walk: Walk) -> str:

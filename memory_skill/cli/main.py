@@ -5,6 +5,9 @@ import json
 import os
 import sys
 from contextlib import suppress
+from itertools import pairwise
+
+from ..core.messages import tr, use_language
 
 
 def _find_command(argv: list[str]) -> tuple[str, list[str]]:
@@ -15,6 +18,19 @@ def _find_command(argv: list[str]) -> tuple[str, list[str]]:
         leading, argv = leading + argv[:taken], argv[taken:]
     words = 2 if argv[:1] in (["context"], ["artifact"]) else 1
     return " ".join(argv[:words]), leading + argv[words:]
+
+
+def _choose_language(argv: list[str]) -> None:
+    """Help and usage errors come before any memory is opened."""
+    from ..storage.config import load_settings
+    from ..storage.spaces import find_root, project_space
+
+    words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--root=") else [word])]
+    config = None
+    with suppress(Exception):  # the command itself will say what is wrong
+        config = project_space(find_root(dict(pairwise(words)).get("--root"))).folder / "config.yaml"
+    with suppress(Exception):
+        use_language(load_settings(config, {})[0].language)
 
 
 def _without_command(name: str) -> int:
@@ -30,9 +46,10 @@ def _without_command(name: str) -> int:
         return 0 if name else 2
     else:
         family = [known for known in COMMANDS if known.startswith(name.partition(" ")[0] + " ")]
-        hint = f" Try: {', '.join(family)}." if family else suggestion(name, list(COMMANDS))
+        hint = tr(" Try: {}.", ", ".join(family)) if family else suggestion(name, list(COMMANDS))
         print(
-            f"memory-skill: there is no command {name[:60]!r}.{hint} `memory-skill --help` lists them.", file=sys.stderr
+            tr("memory-skill: there is no command {!r}.{} `memory-skill --help` lists them.", name[:60], hint),
+            file=sys.stderr,
         )
         return 2
     return 0
@@ -43,7 +60,7 @@ def _fail(name: str, error: Exception, as_json: bool) -> int:
 
     message = explain(name, error)
     with suppress(OSError):  # the failure may be that nothing can be written
-        print(f"error: {message}", file=sys.stderr)
+        print(tr("error: {}", message), file=sys.stderr)
         if as_json:
             print(json.dumps({"error": message}, ensure_ascii=False))
     return 1
@@ -58,6 +75,7 @@ def main(argv: list[str]) -> int:
         return run_hook(rest)
     from .commands import COMMANDS
 
+    _choose_language(rest)
     if name not in COMMANDS:
         return _without_command(name)
     from .arguments import parse

@@ -5,18 +5,19 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from ..core import results
+from ..core.messages import N_, counted, named, retold, tr
 from ..core.results import Hit, Json, Outcome, Proposal
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
-from ..language.prose import counted, shorten
+from ..language.prose import shorten
 from ..memory import Memory
 from .terminal import coloured_diff, style, table
 
 _MOST_SYNCED = 20
-_MOMENTS = {"prompt": "on a prompt", "call": "before a tool call", "error": "after an error"}
-_TO_CORRECT = """To correct this:
+_MOMENTS = {"prompt": N_("on a prompt"), "call": N_("before a tool call"), "error": N_("after an error")}
+_TO_CORRECT = N_("""To correct this:
   memory-skill update ID "new text"          reword it; --paths and --commands name the calls that it is for
   memory-skill forget ID                     remove it
-  memory-skill config recall_threshold 0.7   a higher value gives less on prompts and after errors"""
+  memory-skill config recall_threshold 0.7   a higher value gives less on prompts and after errors""")
 
 
 def _joined(separator: str, *parts: str | None) -> str:
@@ -25,34 +26,34 @@ def _joined(separator: str, *parts: str | None) -> str:
 
 def _facts(result: Mapping[str, object], *keys: str) -> list[str]:
     texts = {key: ", ".join(value) if isinstance(value := result[key], list) else value for key in keys}
-    return [f"{key.replace('_', ' ')}: {text}" for key, text in texts.items() if text]
+    return [f"{named(key).replace('_', ' ')}: {text}" for key, text in texts.items() if text]
 
 
-def _columns(items: Sequence[Json], noun: str, *columns: str) -> str:
-    return table([[item[column] or "-" for column in columns] for item in items], columns) if items else f"No {noun}."
+def _columns(items: Sequence[Json], nothing: str, *columns: str) -> str:
+    return table([[item[column] or "-" for column in columns] for item in items], columns) if items else nothing
 
 
 def _occasion(injection: Json) -> str:
-    moment = _MOMENTS.get(injection["moment"], injection["moment"])
-    return _joined(", for: ", f"{injection['time']} {moment}", injection["why"])
+    moment = tr(_MOMENTS.get(injection["moment"]) or injection["moment"])
+    return _joined(tr(", for: "), f"{injection['time']} {moment}", retold(injection["why"]))
 
 
 def _injections(items: Sequence[results.Injection], memory: Memory) -> str:
     blocks = []
     for item in items:
-        status = "" if item.status == "active" else style(f"[{item.status}]", "yellow")
+        status = "" if item.status == "active" else style(f"[{named(item.status)}]", "yellow")
         place = style(f"{memory.display(item.path)}:{item.line}", "dim")
         head = _joined("  ", style(item.id, "cyan"), status, place)
         blocks.append(f"{head}\n  {shorten(item.content, 300)}\n  {style(_occasion(item), 'dim')}")
-    return "\n\n".join([*blocks, _TO_CORRECT]) if blocks else "Nothing was injected lately."
+    return "\n\n".join([*blocks, tr(_TO_CORRECT)]) if blocks else tr("Nothing was injected lately.")
 
 
 def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
-    status = {"active": "", "outdated": "possibly outdated"}.get(hit.status, hit.status)
+    status = {"active": "", "outdated": tr("possibly outdated")}.get(hit.status, named(hit.status))
     flags = [
-        status and _joined(" by ", status, hit.replaced_by),
-        "unconfirmed draft" if hit.draft else "",
-        f"untrusted ({hit.origin})" if hit.origin in UNTRUSTED_ORIGINS else "",
+        tr("{} by {}", status, hit.replaced_by) if status and hit.replaced_by else status,
+        tr("unconfirmed draft") if hit.draft else "",
+        tr("untrusted ({})", named(hit.origin)) if hit.origin in UNTRUSTED_ORIGINS else "",
         *hit.warnings,
     ]
     place = f"{memory.display(hit.path)}:{hit.line}"
@@ -60,8 +61,8 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
         _joined(
             "  ",
             hit.date,
-            hit.author and f"by {hit.author}",
-            "" if hit.type == "fact" else hit.type,
+            hit.author and tr("by {}", hit.author),
+            "" if hit.type == "fact" else named(hit.type),
             hit.heading,
             place,
         ),
@@ -69,25 +70,28 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
     )
     lines = [_joined("  ", style(hit.id, "cyan"), *(style(f"[{flag}]", "yellow") for flag in flags if flag), facts)]
     lines += [f"  {line}" for line in hit.content.split("\n")]
-    lines += [f"  when: {hit.condition}"] if hit.condition else []
+    lines += [tr("  when: {}", hit.condition)] if hit.condition else []
     if hit.explain and "terms" in hit.explain:
         words = " ".join(f"{term}={value}" for term, value in hit.explain["terms"].items())
-        parts = ", ".join(f"{name} {value}" for name, value in hit.explain.items() if name not in ("terms", "injected"))
-        lines.append(style(f"  score {hit.score}: {parts}; words: {words or 'none'}", "dim"))
+        parts = ", ".join(
+            f"{named(name)} {value}" for name, value in hit.explain.items() if name not in ("terms", "injected")
+        )
+        lines.append(style(tr("  score {}: {}; words: {}", hit.score, parts, words or named("none")), "dim"))
     if hit.explain and "injected" in hit.explain:
-        lines.append(style(f"  last injected {_occasion(hit.explain['injected'])}", "dim"))
+        lines.append(style(tr("  last injected {}", _occasion(hit.explain["injected"])), "dim"))
     return "\n".join(lines)
 
 
 def _outcome(outcome: Outcome, given: str | None, memory: Memory) -> str:
-    status = style(outcome.status, "green" if outcome.status == "stored" else "yellow")
-    head = _joined(" ", status, outcome.id, outcome.path and f"in {memory.display(outcome.path)}")
+    status = style(named(outcome.status), "green" if outcome.status == "stored" else "yellow")
+    head = _joined(" ", status, outcome.id, outcome.path and tr("in {}", memory.display(outcome.path)))
     lines = [_joined(": ", head, outcome.reason)]
     lines += [f"  {outcome.content}"] if outcome.content and outcome.content != given else []
     for hit in outcome.similar:
-        lines.append(f"  {'possibly outdated now' if hit.status == 'outdated' else 'similar'}: {hit.id} {hit.content}")
+        how = tr("possibly outdated now") if hit.status == "outdated" else tr("similar")
+        lines.append(f"  {how}: {hit.id} {hit.content}")
     if outcome.suggest_promotion:
-        lines.append(f"  This may hold in other projects too: memory-skill promote {outcome.id}")
+        lines.append(tr("  This may hold in other projects too: memory-skill promote {}", outcome.id))
     return "\n".join(lines)
 
 
@@ -113,111 +117,121 @@ def _page(page: results.EntryPage, offset: int) -> str:
         # A long heading would push the entry itself off the line.
         topic = "" if title in GENERIC_TITLES else f"{shorten(title, 24 if title.isascii() else 12)}: "
         warnings = "".join(f"[{warning}] " for warning in hit.warnings)
-        warnings += f"[by {hit.author}] " if hit.author else ""
-        rows.append((hit.id, hit.date or "-", kind, warnings + topic + hit.content))
+        warnings += tr("[by {}] ", hit.author) if hit.author else ""
+        rows.append((hit.id, hit.date or "-", named(kind), warnings + topic + hit.content))
     shown = offset + len(rows)
-    more = f"\n{shown} of {page.total}; --offset {shown} gives the next page." if page.has_more else ""
-    return table(rows, ("id", "date", "type", "content")) + more if rows else "No entries."
+    more = tr("\n{} of {}; --offset {} gives the next page.", shown, page.total, shown) if page.has_more else ""
+    return table(rows, ("id", "date", "type", "content")) + more if rows else tr("No entries.")
 
 
 def _stats(stats: results.Stats) -> str:
     rows = [
-        ("entries", f"{stats.entries:,}, and {stats.history:,} kept as history"),
-        ("types", ", ".join(f"{name} {number}" for name, number in stats.types.items()) or "-"),
-        ("dates", f"{stats.first_date} to {stats.last_date}" if stats.first_date else "-"),
+        ("entries", tr("{:,}, and {:,} kept as history", stats.entries, stats.history)),
+        ("types", ", ".join(f"{named(name)} {number}" for name, number in stats.types.items()) or "-"),
+        ("dates", tr("{} to {}", stats.first_date, stats.last_date) if stats.first_date else "-"),
         ("relations", stats.relations),
     ]
     if "spaces" in stats:
         for space in stats.spaces:
-            used = f"MEMORY.md uses {space.long_term_chars:,} of {space.long_term_budget:,} characters"
-            rows.append((space.scope, f"{counted(space.entries, 'entry')} in {counted(space.files, 'file')}; {used}"))
-        waiting = {
-            "proposal": stats.proposals,
-            "draft": stats.drafts,
-            "queued turn": stats.queued,
-            "problem": stats.problems,
-        }
-        rows.append(("waiting", ", ".join(counted(number, noun) for noun, number in waiting.items())))
+            used = tr("MEMORY.md uses {:,} of {:,} characters", space.long_term_chars, space.long_term_budget)
+            rows.append(
+                (space.scope, tr("{} in {}; {}", counted(space.entries, "entry"), counted(space.files, "file"), used))
+            )
+        waiting = (
+            counted(stats.proposals, "proposal"),
+            counted(stats.drafts, "draft"),
+            counted(stats.queued, "queued turn"),
+        )
+        rows.append(("waiting", ", ".join([*waiting, counted(stats.problems, "problem")])))
         rows.append(("record", counted(stats.conversations, "conversation")))
-        rows.append(("model", f"{counted(stats.model.calls, 'call')} today, {stats.model.failures} failed"))
-    return table(rows)
+        rows.append(("model", tr("{} today, {} failed", counted(stats.model.calls, "call"), stats.model.failures)))
+    return table([(named(name), value) for name, value in rows])
 
 
 def proposal_text(proposal: Proposal, with_diff: bool) -> str:
-    head = f"{style(proposal.id, 'cyan')}  {style(proposal.kind, 'bold')}  {shorten(proposal.content, 160)}"
+    head = f"{style(proposal.id, 'cyan')}  {style(named(proposal.kind), 'bold')}  {shorten(proposal.content, 160)}"
     return f"{head}\n  {style(proposal.reason, 'dim')}" + (
         f"\n{coloured_diff(proposal.diff)}\n" if with_diff and proposal.diff else ""
     )
 
 
 def _skipped(result: results.Plan | results.Review) -> list[str]:
-    return [f"Skipped {_joined(' ', item.kind, item.id)}: {item.reason}" for item in result.get("skipped", ())]
+    return [
+        tr("Skipped {}: {}", _joined(" ", named(item.kind), item.id), item.reason) for item in result.get("skipped", ())
+    ]
 
 
 def _plan(plan: results.Plan) -> str:
     if "candidates" in plan:
         rows = "\n".join(json.dumps(candidate, ensure_ascii=False) for candidate in plan.candidates)
-        more = f" {plan.unread:,} entries are left for the next batch." if plan.unread else ""
-        return (
-            f'{plan.instructions}\n"latest": {json.dumps(plan.latest)}\n{rows}\nAnswer with `compact --plan -`.{more}'
-        )
+        more = tr(" {:,} entries are left for the next batch.", plan.unread) if plan.unread else ""
+        answer = tr("Answer with `compact --plan -`.")
+        return f'{plan.instructions}\n"latest": {json.dumps(plan.latest)}\n{rows}\n{answer}{more}'
     lines = [proposal_text(proposal, False) for proposal in plan.proposals] + _skipped(plan)
     if not lines:
-        return "Nothing to propose."
+        return tr("Nothing to propose.")
     ready = len(plan.proposals) - plan.waiting
     lines += ["", coloured_diff(plan.diff)] if plan.get("diff") and not plan.applied else []
     if plan.applied and ready:
-        lines += ["", f"Applied {counted(ready, 'step')}. `memory-skill undo` reverses that."]
+        lines += ["", tr("Applied {}. `memory-skill undo` reverses that.", counted(ready, "step"))]
     elif plan.get("branch"):
-        lines += ["", f"Committed to the branch {plan.branch}. Your files are unchanged."]
+        lines += ["", tr("Committed to the branch {}. Your files are unchanged.", plan.branch)]
     elif ready:
-        lines += ["", f"Dry run: nothing changed. `memory-skill compact --apply` carries out {counted(ready, 'step')}."]
-    lines += [f"Waiting for your decision: {plan.waiting}. Run `memory-skill review`."] if plan.waiting else []
+        lines += [
+            "",
+            tr("Dry run: nothing changed. `memory-skill compact --apply` carries out {}.", counted(ready, "step")),
+        ]
+    lines += [tr("Waiting for your decision: {}. Run `memory-skill review`.", plan.waiting)] if plan.waiting else []
     return "\n".join(lines)
+
+
+def _kind(kind: str) -> str:
+    """With the word that --kind takes."""
+    return kind if named(kind) == kind else f"{named(kind)} ({kind})"
 
 
 def _review(review: results.Review, offset: int) -> str:
     if review.action != "list":
-        done = f"{review.action.capitalize()}ed {counted(len(review.proposals), 'proposal')}; {review.waiting} waiting."
-        return "\n".join([*_skipped(review), done])
+        done = N_("Accepted {}; {} waiting.") if review.action == "accept" else N_("Rejected {}; {} waiting.")
+        return "\n".join([*_skipped(review), tr(done, counted(len(review.proposals), "proposal"), review.waiting)])
     lines = []
     for kind, group in groupby(review.proposals, key=lambda proposal: proposal.kind):
-        lines.append(style(f"{kind}: {review.kinds.get(kind, 0)}", "bold"))
+        lines.append(style(f"{_kind(kind)}: {review.kinds.get(kind, 0)}", "bold"))
         lines += [proposal_text(proposal, True) for proposal in group]
     if not review.waiting:
-        return "\n".join([*_skipped(review), "Nothing waits for review."])
-    end, counts = offset + len(review.proposals), ", ".join(f"{n} {kind}" for kind, n in review.kinds.items())
-    more = f" --offset {end} gives the next page, and --kind KIND one kind." if end < review.waiting else ""
-    advice = "Decide with `memory-skill review accept ID`, `reject ID`, or `--all` with or without `--kind KIND`."
-    return "\n".join([*lines, *_skipped(review), f"Waiting: {counts}.{more}", advice])
+        return "\n".join([*_skipped(review), tr("Nothing waits for review.")])
+    end, counts = offset + len(review.proposals), ", ".join(f"{n} {named(kind)}" for kind, n in review.kinds.items())
+    more = tr(" --offset {} gives the next page, and --kind KIND one kind.", end) if end < review.waiting else ""
+    advice = tr("Decide with `memory-skill review accept ID`, `reject ID`, or `--all` with or without `--kind KIND`.")
+    return "\n".join([*lines, *_skipped(review), tr("Waiting: {}.{}", counts, more), advice])
 
 
 def _history(history: results.History) -> str:
     rows = []
     for change in history.changes:
-        summary = f"(undone) {change.summary}" if change.undone else change.summary
+        summary = tr("(undone) {}", change.summary) if change.undone else change.summary
         rows.append((change.id, change.time[:16].replace("T", " "), summary))
         rows += [("", "", line) for line in change.get("lines", ())]
     if "id" not in history:
-        return table(rows, ("change", "time", "what")) if rows else "No changes yet."
+        return table(rows, ("change", "time", "what")) if rows else tr("No changes yet.")
     rows += [(c.commit, c.time[:16].replace("T", " "), f"{c.subject} ({c.author})") for c in history.commits]
     facts = _facts(history, "status", "places", "seen_again", "supersedes", "replaced_by")
     return "\n".join([f"{history.id}  {history.content or ''}", *(f"  {fact}" for fact in facts), table(rows)])
 
 
 def _reflection(result: results.Reflection) -> str:
-    head = style(f"{result.start_date} to {result.end_date}: {counted(result.total, 'entry')}", "bold")
+    head = style(tr("{} to {}: {}", result.start_date, result.end_date, counted(result.total, "entry")), "bold")
     summaries = {
-        "Topics": [f"{topic.topic} ({topic.count}, {topic.trend})" for topic in result.topics],
-        "Faded": result.faded_topics,
-        "Types": [f"{name} {number}" for name, number in result.types.items()],
+        tr("Topics"): [f"{topic.topic} ({topic.count}, {named(topic.trend)})" for topic in result.topics],
+        tr("Faded"): result.faded_topics,
+        tr("Types"): [f"{named(name)} {number}" for name, number in result.types.items()],
     }
     lines = [_joined("\n", head, result.narrative), *_facts(summaries, *summaries)]
     for title, entries in (
-        ("Top memories", result.top_memories),
-        ("Contradictions", [entry for pair in result.contradictions for entry in (pair.older, pair.newer)]),
-        ("Superseded", result.superseded),
-        ("Open tasks", result.open_tasks),
+        (tr("Top memories"), result.top_memories),
+        (tr("Contradictions"), [entry for pair in result.contradictions for entry in (pair.older, pair.newer)]),
+        (tr("Superseded"), result.superseded),
+        (tr("Open tasks"), result.open_tasks),
     ):
         if entries:
             lines += ["", style(title, "bold"), table([(entry.id, entry.content) for entry in entries])]
@@ -225,28 +239,39 @@ def _reflection(result: results.Reflection) -> str:
 
 
 def _synced(result: results.Synced) -> str:
-    counts = f"Pulled {counted(len(result.pulled), 'file')} and pushed {len(result.pushed)}"
-    clash = "Both sides changed {}; both versions are kept. `memory-skill check` shows where."
-    lines = [f"{counts} ({result.branch} at {result.remote})."]
+    counts = tr("Pulled {} and pushed {}", counted(len(result.pulled), "file"), len(result.pushed))
+    clash = tr("Both sides changed {}; both versions are kept. `memory-skill check` shows where.")
+    lines = [tr("{} ({} at {}).", counts, result.branch, result.remote)]
     for title, entries in (
-        ("Added here", result.added),
-        ("Removed here (`undo` brings them back)", result.removed),
-        ("Sent", result.sent),
-        ("Removed from the branch", result.retracted),
-        ("Restored, as nobody forgot them (`sync --forget-restored` or `forget ID` does)", result.restored),
+        (tr("Added here"), result.added),
+        (tr("Removed here (`undo` brings them back)"), result.removed),
+        (tr("Sent"), result.sent),
+        (tr("Removed from the branch"), result.retracted),
+        (tr("Restored, as nobody forgot them (`sync --forget-restored` or `forget ID` does)"), result.restored),
     ):
         lines += [f"{title}:"] * bool(entries) + [f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED]]
         if len(entries) > _MOST_SYNCED:
-            lines.append(f"  and {len(entries) - _MOST_SYNCED:,} more; `--json` lists all")
+            lines.append(tr("  and {:,} more; `--json` lists all", len(entries) - _MOST_SYNCED))
     return "\n".join([*lines, *map(clash.format, result.conflicts)])
+
+
+def imported_text(result: results.Imported) -> str:
+    entries = counted(result.imported, "entry")
+    if "conversations" not in result:
+        done = N_("Would import {}; {:,} already known.") if result.dry_run else N_("Imported {}; {:,} already known.")
+        return tr(done, entries, result.duplicates)
+    conversations = counted(result.conversations, "conversation")
+    if result.dry_run:
+        return tr("Would import {}.", conversations)
+    return tr("Imported {}: {}, of which {} wait as drafts.", conversations, entries, result.drafts)
 
 
 def render(command: str, result: object, values: Json, memory: Memory) -> str:
     match result:
         case list() if command in ("capture", "judge"):
-            return "\n".join(_outcome(outcome, None, memory) for outcome in result) or "Nothing to do."
+            return "\n".join(_outcome(outcome, None, memory) for outcome in result) or tr("Nothing to do.")
         case list():
-            nothing = "Nothing matches. Try other words, or `memory-skill list`."
+            nothing = tr("Nothing matches. Try other words, or `memory-skill list`.")
             return "\n\n".join(_hit(hit, memory) for hit in result) or nothing
         case Outcome():
             return _outcome(result, values["content"], memory)
@@ -259,12 +284,14 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.EntryPage():
             return _page(result, values["offset"] or 0)
         case results.Forgotten() if "entries" in result:
-            going = [(item.id, item.date or "-", item.type, item.content) for item in result.entries + result.turns]
+            going = [
+                (item.id, item.date or "-", named(item.type), item.content) for item in result.entries + result.turns
+            ]
             return _joined("\n", table(going) if going else "", result.message)
         case results.Drafts():
             data = json.dumps({key: result[key] for key in ("drafts", "existing")}, ensure_ascii=False, indent=1)
-            shown = f"{result.instructions}\n{data}\n{len(result.drafts)} of {result.waiting} are shown."
-            return shown if result.drafts else "No draft waits."
+            shown = tr("{}\n{}\n{} of {} are shown.", result.instructions, data, len(result.drafts), result.waiting)
+            return shown if result.drafts else tr("No draft waits.")
         case results.Forgotten():
             return f"{result.id}: {result.message}"
         case results.Plan():
@@ -272,31 +299,27 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Review():
             return _review(result, values["offset"] or 0)
         case results.PastChange():
-            return f"Undid change {result.id}: {result.summary}"
+            return tr("Undid change {}: {}", result.id, result.summary)
         case results.History():
             return _history(result)
         case results.Synced():
             return _synced(result)
         case results.Imported():
-            verb = "Would import" if result.dry_run else "Imported"
-            if "conversations" in result:
-                found = f": {counted(result.imported, 'entry')}, of which {result.drafts} wait as drafts"
-                return f"{verb} {counted(result.conversations, 'conversation')}{'' if result.dry_run else found}."
-            return f"{verb} {counted(result.imported, 'entry')}; {result.duplicates:,} already known."
+            return imported_text(result)
         case results.Check():
             lines = [f"{memory.display(p.path)}:{p.line}: {p.message}" for p in result.problems]
-            return "\n".join(lines) or f"No problems in {counted(result.entries, 'entry')}."
+            return "\n".join(lines) or tr("No problems in {}.", counted(result.entries, "entry"))
         case results.Stats():
             return _stats(result)
         case results.Projects():
-            rows = [(p.name, "missing" if p.missing else p.layout or "empty", p.path) for p in result.projects]
+            rows = [(p.name, named("missing" if p.missing else p.layout or "empty"), p.path) for p in result.projects]
             return table(rows, ("name", "memory", "path"))
         case results.Report():
-            return f"Wrote {result.path}"
+            return tr("Wrote {}", result.path)
         case results.Edge():
             return _edge(result)
         case results.Disconnected():
-            return f"Disconnected {result.from_} from {result.to}."
+            return tr("Disconnected {} from {}.", result.from_, result.to)
         case results.Walk():
             from .diagrams import mermaid, tree
 
@@ -306,21 +329,21 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Identity():
             return result.text
         case results.SavedCheckpoint():
-            return f"Saved {result.name!r} with {counted(len(result.memory_ids), 'memory')}."
+            return tr("Saved {!r} with {}.", result.name, counted(len(result.memory_ids), "memory"))
         case results.RestoredCheckpoint():
             title = style(f"{result.name}  {result.saved}", "bold")
-            gone = f"No longer there: {', '.join(result.missing)}" if result.missing else ""
+            gone = tr("No longer there: {}", ", ".join(result.missing)) if result.missing else ""
             return _joined("\n\n", title, result.description, *(_hit(hit, memory) for hit in result.memories), gone)
         case results.CheckpointPage():
             described = ["description"] if values["include_descriptions"] else []
-            return _columns(result.contexts, "checkpoints", "id", "saved", "memories", "name", *described)
+            return _columns(result.contexts, tr("No checkpoints."), "id", "saved", "memories", "name", *described)
         case results.Artifact():
-            return "" if "content" in result else f"Saved {result.path} ({result.size:,} bytes)."
+            return "" if "content" in result else tr("Saved {} ({:,} bytes).", result.path, result.size)
         case results.DeletedArtifact():
-            return f"Deleted {result.path}. `memory-skill undo` brings it back."
+            return tr("Deleted {}. `memory-skill undo` brings it back.", result.path)
         case results.ArtifactPage():
-            return _columns(result.artifacts, "artifacts", "size", "content_type", "path")
+            return _columns(result.artifacts, tr("No artifacts."), "size", "content_type", "path")
         case results.Indexed():
-            vectors = "" if result.vectors is None else f", {result.vectors:,} with vectors"
-            return f"Indexed {counted(result.entries, 'entry')}{vectors}."
+            vectors = "" if result.vectors is None else tr(", {:,} with vectors", result.vectors)
+            return tr("Indexed {}{}.", counted(result.entries, "entry"), vectors)
     return str(result)

@@ -7,6 +7,7 @@ from pathlib import Path
 from .. import toolset
 from ..core import limits
 from ..core.errors import InvalidInput
+from ..core.messages import tr
 from ..core.results import Artifact, Hit, Json
 from ..memory import Memory
 from . import terminal
@@ -48,7 +49,7 @@ def _warn(memory: Memory, command: Command) -> None:
     for problem in problems[:_MOST_WARNINGS]:
         terminal.warn(f"{memory.display(problem.path)}:{problem.line}: {problem.message}")
     if len(problems) > _MOST_WARNINGS:
-        terminal.warn(f"{len(problems) - _MOST_WARNINGS} more; `memory-skill check` lists them.")
+        terminal.warn(tr("{} more; `memory-skill check` lists them.", len(problems) - _MOST_WARNINGS))
     for notice in memory.notices():
         terminal.warn(notice)
 
@@ -62,7 +63,7 @@ def _write_artifact(artifact: Artifact, file: str | None) -> None:
     elif not sys.stdout.isatty():
         sys.stdout.buffer.write(data)
     else:
-        binary = "This artifact is binary. Write it to a file with --file."
+        binary = tr("This artifact is binary. Write it to a file with --file.")
         terminal.show(artifact.content if artifact.encoding == "text" else binary)
 
 
@@ -84,7 +85,9 @@ def run_operation(command: Command, values: Json) -> int:
     method = command.method
     if command.name == "recall" and "query" not in arguments:
         if unused := sorted(arguments.keys() - {"explain", "limit"}):
-            raise InvalidInput(f"--{unused[0].replace('_', '-')} needs a query. Without one, only --limit applies.")
+            raise InvalidInput(
+                tr("--{} needs a query. Without one, only --limit applies.", unused[0].replace("_", "-"))
+            )
         method = "injections"
         del arguments["explain"]
     result = getattr(memory, method)(**arguments)

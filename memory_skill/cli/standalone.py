@@ -2,6 +2,7 @@
 
 import json
 
+from ..core.messages import N_, named, tr
 from ..core.results import Json
 from ..memory import Memory
 from . import terminal
@@ -11,9 +12,9 @@ from .runner import open_memory
 
 def init(values: Json) -> Json:
     result = Memory.init(values["directory"] or values["root"], values["example"])
-    lines = [f"Memory is in {result.folder} ({len(result.created)} new files)."]
-    lines += ["Git no longer ignores it."] if result.now_tracked else []
-    lines += ["Next: `memory-skill load` shows the brief; `memory-skill install HOST` connects an agent."]
+    lines = [tr("Memory is in {} ({} new files).", result.folder, len(result.created))]
+    lines += [tr("Git no longer ignores it.")] if result.now_tracked else []
+    lines += [tr("Next: `memory-skill load` shows the brief; `memory-skill install HOST` connects an agent.")]
     return {**result, "text": "\n".join(lines)}
 
 
@@ -22,9 +23,9 @@ def install(values: Json, removing: bool = False) -> Json:
 
     no_model = values.get("no_model", False)
     result = install_host(values["host"], values["root"], values["for_user"], values["dry_run"], removing, no_model)
-    would = "would " if result.dry_run else ""
-    lines = [f"{would}{change.action} {change.path}" for change in result.changes] or ["Nothing to change."]
-    return {**result, "text": "\n".join(lines + result.notes + [f"Next: {step}" for step in result.next_steps])}
+    would = N_("would {} {}") if result.dry_run else "{} {}"
+    lines = [tr(would, named(change.action), change.path) for change in result.changes] or [tr("Nothing to change.")]
+    return {**result, "text": "\n".join(lines + result.notes + [tr("Next: {}", step) for step in result.next_steps])}
 
 
 def uninstall(values: Json) -> Json:
@@ -35,11 +36,11 @@ def doctor(values: Json) -> Json:
     from ..hosts.doctor import examine
 
     result = examine(open_memory(values))
-    marks = {"ok": ("ok  ", "green"), "note": ("note", "yellow"), "fail": ("FAIL", "red")}
+    marks = {"ok": (tr("ok  "), "green"), "note": (tr("note"), "yellow"), "fail": (tr("FAIL"), "red")}
     lines = []
     for check in result.checks:
-        lines.append(f"{terminal.style(*marks[check.status])}  {check.name:<9} {check.detail}")
-        lines += [f"{'':16}fix: {check.fix}"] if check.fix else []
+        lines.append(f"{terminal.style(*marks[check.status])}  {terminal.padded(named(check.name), 9)} {check.detail}")
+        lines += [" " * 16 + tr("fix: {}", check.fix)] if check.fix else []
     return {**result, "text": "\n".join(lines)}
 
 
@@ -67,10 +68,10 @@ def token(values: Json) -> Json:
         tokens.revoke(values["name"])
     grants = [{key: value for key, value in grant._asdict().items() if key != "token"} for grant in tokens.read_all()]
     rows = [
-        (g["name"], "read-only" if g["read_only"] else "read-write", g["audience"], ", ".join(g["spaces"]))
+        (g["name"], named("read-only" if g["read_only"] else "read-write"), g["audience"], ", ".join(g["spaces"]))
         for g in grants
     ]
-    text = terminal.table(rows, ("name", "access", "audience", "spaces")) if rows else "No tokens."
+    text = terminal.table(rows, ("name", "access", "audience", "spaces")) if rows else tr("No tokens.")
     return {"tokens": grants, "text": text}
 
 
@@ -94,7 +95,7 @@ def config(values: Json) -> Json:
     for problem in memory.warnings():
         terminal.warn(f"{problem.path}:{problem.line}: {problem.message}")
     current = {name: getattr(memory.settings(), name) for name in ([key] if key else KEYS)}
-    shown = {name: "(set)" if name in SECRET_KEYS and value else value for name, value in current.items()}
+    shown = {name: tr("(set)") if name in SECRET_KEYS and value else value for name, value in current.items()}
     rows = [(name, str(value).lower() if isinstance(value, bool) else value) for name, value in shown.items()]
     return {"settings": shown, "text": terminal.table(rows)}
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from ..core.errors import InvalidInput
+from ..core.messages import named, tr
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Remembered text must not be able to move the cursor or recolour the screen.
@@ -26,21 +27,28 @@ def show(text: str) -> None:
 
 
 def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(tr("warning: {}", message), file=sys.stderr)
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcwidth
+
+    return sum(max(wcwidth(character), 0) for character in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
 
 
 def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
     """Aligned columns, wide characters included. On a terminal the last column is cut to fit."""
-    cells = [[" ".join(str(cell).split()) for cell in row] for row in [*([header] if header else []), *rows]]
+    cells = [
+        [" ".join(str(cell).split()) for cell in row] for row in [*([[*map(named, header)]] if header else []), *rows]
+    ]
     if not cells:
         return ""
-    width: Callable[[str], int] = len
-    if not all(cell.isascii() for row in cells for cell in row):
-        from wcwidth import wcwidth
-
-        def width(text: str) -> int:
-            return sum(max(wcwidth(character), 0) for character in text)
-
     widths = [max(width(row[column]) for row in cells) for column in range(len(cells[0]) - 1)]
     room = max(os.get_terminal_size().columns - sum(widths) - 2 * len(widths), 30) if sys.stdout.isatty() else 10**9
     lines = []
@@ -50,11 +58,7 @@ def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
             while width(last) >= room:
                 last = last[:-1]
             last += "…"
-        lines.append(
-            "  ".join(
-                [*(cell + " " * (wanted - width(cell)) for cell, wanted in zip(leading, widths, strict=True)), last]
-            ).rstrip()
-        )
+        lines.append("  ".join([*map(padded, leading, widths), last]).rstrip())
     return "\n".join([style(lines[0], "dim"), *lines[1:]] if header else lines)
 
 
@@ -89,10 +93,10 @@ def read_input(source: str, limit: int) -> bytes:
             data = file.read(limit + 1)
     else:
         if sys.stdin.isatty():
-            print("Reading standard input; end it with Ctrl-D.", file=sys.stderr)
+            print(tr("Reading standard input; end it with Ctrl-D."), file=sys.stderr)
         data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:
-        raise InvalidInput(f"The input is larger than {limit:,} bytes. Send less at a time.")
+        raise InvalidInput(tr("The input is larger than {:,} bytes. Send less at a time.", limit))
     return data
 
 
@@ -106,4 +110,6 @@ def read_json(source: str, limit: int, example: str) -> object:
     try:
         return json.loads(read_text(source, limit))
     except (json.JSONDecodeError, RecursionError) as error:
-        raise InvalidInput(f"The input is not JSON ({str(error)[:100]}). Give something like {example}") from None
+        raise InvalidInput(
+            tr("The input is not JSON ({}). Give something like {}", str(error)[:100], example)
+        ) from None

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core import limits, validation
 from ..core.entry import with_label
 from ..core.errors import InvalidInput, NotFound
+from ..core.messages import named, tr
 from ..core.results import Artifact, ArtifactPage, DeletedArtifact
 from ..core.secrets import masked, redact
 from ..entries.edit import amend
@@ -34,27 +35,32 @@ def _folder(session: Session) -> Path:
 
 
 def _locate(session: Session, path: str) -> tuple[str, Path]:
-    session.caller.require_owner("Using artifacts")
+    session.caller.require_owner(tr("Using artifacts"))
     name = validation.text("path", path, 400)
     parts = portable_parts(name[1:]) if name.startswith("/") and "," not in name else None
     if not parts:
         raise InvalidInput(
-            f"{name!r} is no artifact path. Write it like /logs/build.txt: from `/`, without `..`,"
-            ' hidden or device names, or any of \\ : , * ? " < > |'
+            tr(
+                "{!r} is no artifact path. Write it like /logs/build.txt: from `/`, without `..`, hidden or"
+                ' device names, or any of \\ : , * ? " < > |',
+                name,
+            )
         )
     target = _folder(session).joinpath(*parts)
     allowed = _folder(session).resolve().joinpath(*parts) if session.settings.follow_symlinks else target
     if os.path.realpath(target) != str(allowed):
-        raise InvalidInput(f"{name} passes through a symbolic link. Choose another path, or remove the link.")
+        raise InvalidInput(tr("{} passes through a symbolic link. Choose another path, or remove the link.", name))
     if target.is_dir() or any(parent.is_file() for parent in target.parents):
-        raise InvalidInput(f"{name} is a folder, or lies under a file. Choose another path.")
+        raise InvalidInput(tr("{} is a folder, or lies under a file. Choose another path.", name))
     return name, target
 
 
 def _bytes_of(session: Session, content: str | bytes, content_type: str | None, encoding: str | None) -> bytes:
     if not isinstance(content, str | bytes):
-        raise InvalidInput("content must be text, base64 text or bytes.")
-    too_large = InvalidInput("The artifact is larger than 25 MB. Compress or split it, or store its location instead.")
+        raise InvalidInput(tr("content must be text, base64 text or bytes."))
+    too_large = InvalidInput(
+        tr("The artifact is larger than 25 MB. Compress or split it, or store its location instead.")
+    )
     if len(content) > limits.ARTIFACT_BYTES * 1.4:
         raise too_large
     usual = "base64" if content_type and not str(content_type).startswith(_TEXT_TYPES) else "text"
@@ -62,7 +68,7 @@ def _bytes_of(session: Session, content: str | bytes, content_type: str | None, 
         try:
             content = base64.b64decode("".join(content.split()), validate=True)
         except ValueError:
-            raise InvalidInput('content is not valid base64. For plain text pass encoding "text".') from None
+            raise InvalidInput(tr('content is not valid base64. For plain text pass encoding "text".')) from None
     data = content.encode(errors="replace") if isinstance(content, str) else content
     if len(data) > limits.ARTIFACT_BYTES:
         raise too_large
@@ -70,7 +76,7 @@ def _bytes_of(session: Session, content: str | bytes, content_type: str | None, 
         return data
     text, secrets = redact(text)
     if secrets:
-        session.notify(f"Redacted from the artifact: {', '.join(dict.fromkeys(secrets))}.")
+        session.notify(tr("Redacted from the artifact: {}.", ", ".join(map(named, dict.fromkeys(secrets)))))
     return text.encode()
 
 
@@ -100,12 +106,12 @@ def save(
             amend(change, entry, None, with_label(entry.meta, "artifacts", name))
             change.ids.append(entry.id)
         change.draft(target, binary=True).set_data(data)
-        change.summary = f"Save artifact {name}"
+        change.summary = tr("Save artifact {}", name)
     return Artifact(**_describe(name, len(data)), memory_ids=change.ids)
 
 
 def _missing(name: str) -> NotFound:
-    return NotFound(f"There is no artifact at {name}. `artifact list` shows those that exist.")
+    return NotFound(tr("There is no artifact at {}. `artifact list` shows those that exist.", name))
 
 
 def retrieve(session: Session, path: str) -> Artifact:
@@ -131,7 +137,7 @@ def delete(session: Session, path: str) -> DeletedArtifact:
             others = [label for label in entry.labels("artifacts") if label != name]
             amend(change, entry, None, {"artifacts": ",".join(others)})
         change.draft(target, binary=True).set_data(None)
-        change.summary = f"Delete artifact {name}"
+        change.summary = tr("Delete artifact {}", name)
     return DeletedArtifact(path=name, deleted=True)
 
 

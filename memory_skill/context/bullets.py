@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..core.entry import Entry
+from ..core.messages import user_language
 from ..core.vocabulary import GENERIC_TITLES
 from ..language import lexicon
 from ..language.days import with_dates
@@ -16,7 +17,7 @@ Phrases = Callable[..., str]
 
 def phrases_for(session: Session, sample: Sequence[Entry]) -> Phrases:
     """In the language of most entries, unless one is configured."""
-    chosen = session.settings.language
+    chosen = session.settings.language if sample else user_language()
     return partial(lexicon.message, main_language(e.content[:200] for e in sample) if chosen == "auto" else chosen)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import NotFound
+from ..core.messages import tr
 from ..core.results import CheckpointPage, ListedCheckpoint, Outcome, RestoredCheckpoint, SavedCheckpoint
 from ..core.secrets import masked
 from ..core.vocabulary import ROLLING_CHECKPOINT
@@ -74,7 +75,7 @@ def save(
     session: Session, name: str, description: str | None, memory_ids: Sequence[str] | None, rolling: bool = False
 ) -> SavedCheckpoint:
     """The rolling checkpoint is private, replaced often, and no step for `undo`."""
-    session.caller.require_owner("Saving a checkpoint")
+    session.caller.require_owner(tr("Saving a checkpoint"))
     name = " ".join(masked(validation.text("name", name, limits.LABEL_CHARS)).split())
     description = masked(validation.text("description", description, limits.ENTRY_CHARS)) if description else ""
     members = _members(session, description, memory_ids, search=not rolling)
@@ -89,7 +90,7 @@ def save(
         path = change.folder(PROJECT, private=rolling) / "checkpoints" / f"{slug}-{checkpoint_id[:4]}.md"
         draft = change.draft(path if rolling else existing or path)
         draft.set_lines(split_lines(f"{heading}\n\n{description}\n{_MEMBERS_HEADING}\n{''.join(listed)}"))
-        change.summary = f"Save checkpoint: {name}"
+        change.summary = tr("Save checkpoint: {}", name)
     ids = [entry.id for entry in members]
     return SavedCheckpoint(id=checkpoint_id, name=name, path=str(draft.path), memory_ids=ids, replaced=bool(existing))
 
@@ -126,8 +127,12 @@ def restore(view: View, name: str | None, limit: int) -> RestoredCheckpoint:
     if not matches and name == "awakening":
         matches = [Checkpoint(name, name, "", awaken(view).text, [], Path())]
     if not matches:
-        names = ", ".join(repr(item.name) for item in saved[:20]) or "none yet; save one with `context save`"
-        raise NotFound(f"No checkpoint is {f'called {name!r}' if name else 'there'}. Checkpoints: {names}.")
+        names = ", ".join(repr(item.name) for item in saved[:20]) or tr("none yet; save one with `context save`")
+        raise NotFound(
+            tr("No checkpoint is called {!r}. Checkpoints: {}.", name, names)
+            if name
+            else tr("No checkpoint is there. Checkpoints: {}.", names)
+        )
     checkpoint = matches[0]
     members = {entry_id: view.find(entry_id) for entry_id in checkpoint.members}
     present = list({entry.id: entry for entry in members.values() if entry}.values())

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..core.messages import tr
 from ..core.results import Identity
 from ..core.secrets import masked
 from ..core.vocabulary import IDENTITY_TYPES
@@ -42,6 +43,6 @@ def awaken(view: View) -> Identity:
     files, entries = identity_texts(view), view.standing(IDENTITY_TYPES)
     parts = [f"## {path.name}\n{text}" for path, text in files]
     parts += [f"- {quoted(entry.content)} [{entry.id}]" for entry in entries]
-    nothing = "No identity is set. Write SOUL.md, IDENTITY.md or USER.md, or store an identity_core memory."
+    nothing = tr("No identity is set. Write SOUL.md, IDENTITY.md or USER.md, or store an identity_core memory.")
     paths = [str(path) for path, _ in files]
     return Identity(text="\n\n".join(parts) or nothing, files=paths, ids=[entry.id for entry in entries])

@@ -7,6 +7,7 @@ from math import log
 
 from ..core import validation
 from ..core.entry import LOG, Entry
+from ..core.messages import tr
 from ..core.results import Contradiction, Excerpt, Reflection, Topic
 from ..core.scoring import score
 from ..core.secrets import masked
@@ -150,5 +151,5 @@ def _narrative(session: Session, result: Reflection) -> str | None:
         for key in ("top_memories", "contradictions", "superseded", "open_tasks")
     }
     data |= {} if private else {"topics": result.topics}
-    paragraphs = session.ask_or_notify("reflect", data, "paragraphs", "There is no narrative")
+    paragraphs = session.ask_or_notify("reflect", data, "paragraphs", tr("There is no narrative"))
     return masked("\n\n".join(part for part in paragraphs if isinstance(part, str))[:4000]) or None

@@ -7,6 +7,7 @@ from itertools import chain
 
 from ..conversations.browse import turn_hit
 from ..core.entry import Entry
+from ..core.messages import tr
 from ..core.results import Hit
 from ..core.vocabulary import STANDING_TYPES
 from ..language import lexicon
@@ -70,7 +71,7 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
     hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
     hits += [turn_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
     for hit in hits:
-        hit.explain = {"why": "the prompt asks to resume"}
+        hit.explain = {"why": tr("the prompt asks to resume")}
     more = [say("more_open", left)] if (left := len(wanted - shown.named.keys())) else []
     body = [line for section in sections for line in section.render({})]
     giving.add([say("unfinished"), *body, *more], hits, [_KEY, *shown.whole])

@@ -4,6 +4,7 @@ from functools import partial
 
 from ..core.entry import PROJECT
 from ..core.errors import NotFound
+from ..core.messages import tr
 from ..core.results import Fetched, Hit, plain
 from ..index.filters import Filters
 from ..language import lexicon
@@ -47,12 +48,14 @@ def fetch(session: Session, wanted: str) -> Fetched:
     turns = record.read(name) if name in record.files() else []
     place = next((n for n in reversed(range(len(turns))) if wanted in (turns[n].id, name)), None)
     if place is None:
-        raise NotFound(f"No kept conversation has the id {wanted!r}. `recall --conversations` shows ids.")
+        raise NotFound(tr("No kept conversation has the id {!r}. `recall --conversations` shows ids.", wanted))
     room, turn = _SECTION_CHARS + len(turns[place].text), turns[place]
     nearest = sorted(range(len(turns)), key=lambda n: abs(n - place))
     shown = sorted(n for n in nearest if (room := room - len(turns[n].text)) >= 0)
     beside = [turns[n].id for n in (shown[0] - 1, shown[-1] + 1) if 0 <= n < len(turns)]
-    more = f"\n… {len(turns) - len(shown)} more turns; fetch {' or '.join(beside)} for them." if beside else ""
+    more = (
+        tr("\n… {} more turns; fetch {} for them.", len(turns) - len(shown), tr(" or ").join(beside)) if beside else ""
+    )
     return Fetched(
         **plain(turn_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], turn=None,
         expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[],

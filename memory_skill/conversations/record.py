@@ -11,6 +11,7 @@ from pathlib import Path
 from ..core import limits
 from ..core.entry import digest
 from ..core.frozen import Lazy
+from ..core.messages import tr
 from ..core.vocabulary import RECORD_FOLDER
 from ..language.patterns import lazy
 from ..session import Session
@@ -112,7 +113,7 @@ class Record:
             if path.stat().st_size <= limits.FILE_BYTES:
                 text = self._session.index.decode(path, path.read_bytes())
                 return _parse(text.encode(errors="replace").decode())
-            self._session.notify(f"{path} is skipped: it is larger than 8 MB.")
+            self._session.notify(tr("{} is skipped: it is larger than 8 MB.", path))
         return []
 
     def _write(self, conversation: str, turns: Sequence[Said], timestamp: float) -> None:

@@ -5,6 +5,7 @@ from . import limits, validation
 from .entry import fraction
 from .errors import InvalidInput
 from .frozen import Frozen
+from .messages import tr
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
@@ -34,7 +35,9 @@ class Field(Frozen):
             case "list":
                 items = validation.labels(name, value, self.most)
                 if name in ("paths", "commands") and (cut := next(filter(_is_cut_short, items), None)):
-                    raise InvalidInput(f"A comma separates {name}, so {cut!r} is cut short. Give each one in full.")
+                    raise InvalidInput(
+                        tr("A comma separates {}, so {!r} is cut short. Give each one in full.", name, cut)
+                    )
                 text = ",".join(_label(name, item) for item in items)
             case "choice":
                 text = validation.choice(name.replace("_", " "), value, self.choices)
@@ -51,11 +54,11 @@ class Field(Frozen):
     def from_file(self, value: str) -> str:
         """A written value in its usual form. Raises ValueError with what it must be."""
         if self.kind == "choice" and (value := value.lower()) not in self.choices:
-            raise ValueError(f"one of {', '.join(self.choices)}")
+            raise ValueError(tr("one of {}", ", ".join(self.choices)))
         if self.kind == "fraction" and fraction(value, -1) < 0:
-            raise ValueError("a number from 0 to 1")
+            raise ValueError(tr("a number from 0 to 1"))
         if self.kind == "day" and not (value := parse_day(value) or ""):
-            raise ValueError("a date such as 2026-03-01")
+            raise ValueError(tr("a date such as 2026-03-01"))
         return value
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .frozen import Frozen
+from .messages import N_
 
 # The moments at which a hook runs.
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
@@ -184,7 +185,7 @@ _GEMINI_CLIENT = Client(
 WORKBUDDY = Host(
     "workbuddy",
     "~/.workbuddy",
-    "Restart WorkBuddy, and choose Trust for the memory-skill MCP server.",
+    N_("Restart WorkBuddy, and choose Trust for the memory-skill MCP server."),
     home_variable="WORKBUDDY_CONFIG_DIR",
     project_variable="CODEBUDDY_PROJECT_DIR",
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
@@ -202,7 +203,7 @@ WORKBUDDY = Host(
 CODEBUDDY = Host(
     "codebuddy",
     "~/.codebuddy",
-    "Restart CodeBuddy, and confirm the hooks in /hooks.",
+    N_("Restart CodeBuddy, and confirm the hooks in /hooks."),
     home_variable="CODEBUDDY_CONFIG_DIR",
     project_variable="CODEBUDDY_PROJECT_DIR",
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
@@ -221,7 +222,7 @@ CODEBUDDY = Host(
 CLAUDE_CODE = Host(
     "claude-code",
     "~/.claude",
-    "Restart Claude Code.",
+    N_("Restart Claude Code."),
     home_variable="CLAUDE_CONFIG_DIR",
     project_variable="CLAUDE_PROJECT_DIR",
     hooks=(".claude/settings.local.json", "@/settings.json"),
@@ -248,7 +249,7 @@ CLAUDE_CODE = Host(
 CODEX = Host(
     "codex",
     "~/.codex",
-    "Restart Codex, and trust the hooks in /hooks.",
+    N_("Restart Codex, and trust the hooks in /hooks."),
     home_variable="CODEX_HOME",
     hooks=(".codex/hooks.json", "@/hooks.json"),
     skills=(".agents/skills", "~/.agents/skills"),
@@ -271,7 +272,7 @@ CODEX = Host(
 GEMINI = Host(
     "gemini",
     "~/.gemini",
-    "Restart Gemini CLI, and trust this folder when it asks.",
+    N_("Restart Gemini CLI, and trust this folder when it asks."),
     parent_variable="GEMINI_CLI_HOME",
     hooks=(".gemini/settings.json", "@/settings.json"),
     skills=(".gemini/skills", "@/skills"),
@@ -301,7 +302,7 @@ GEMINI = Host(
 OPENCODE = Host(
     "opencode",
     "~/.config/opencode",
-    "Restart OpenCode.",
+    N_("Restart OpenCode."),
     home_variable="OPENCODE_CONFIG_DIR",
     parent_variable="XDG_CONFIG_HOME",
     hooks=(".opencode/plugins/memory-skill.js", "@/plugins/memory-skill.js"),
@@ -315,7 +316,7 @@ OPENCODE = Host(
 OPENCLAW = Host(
     "openclaw",
     "~/.openclaw",
-    "Restart the gateway: `openclaw gateway restart`.",
+    N_("Restart the gateway: `openclaw gateway restart`."),
     home_variable="OPENCLAW_STATE_DIR",
     uses_plugin=True,
     shells=("exec",),

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..language.lexicon import DEFAULT, message
+from ..language.lexicon import message
 from .entry import Entry
 from .frozen import Lazy, dataclass_transform
+from .messages import user_language
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Hit(Lazy):
             " > ".join(entry.heading), entry.scope, entry.origin, entry.tags,
             entry.state or ("outdated" if entry.outdated_by else "active"),
             entry.replaced_by or entry.outdated_by, entry.meta.get("when"), entry.repeats, draft=entry.draft,
-            warnings=[message(DEFAULT, *mark) for mark in entry.marks], author=entry.author,
+            warnings=[message(user_language(), *mark) for mark in entry.marks], author=entry.author,
         )  # fmt: skip
 
 

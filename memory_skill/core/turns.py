@@ -5,12 +5,13 @@ from typing import NamedTuple
 from . import limits
 from .errors import InvalidInput
 from .injection import strip_injected
+from .messages import N_, tr
 from .secrets import masked
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "model": "assistant", "gemini": "assistant"}
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _LONGEST_TURN = 20_000
-_SHAPE = 'Give a JSON list such as [{"role": "user", "content": "..."}].'
+_SHAPE = N_('Give a JSON list such as [{"role": "user", "content": "..."}].')
 
 
 class Turn(NamedTuple):
@@ -34,16 +35,16 @@ def text_of(content: object) -> str:
 
 def read_turns(messages: object) -> list[Turn]:
     if not isinstance(messages, list | tuple):
-        raise InvalidInput(f"The messages are not a list. {_SHAPE}")
+        raise InvalidInput(tr("The messages are not a list. {}", tr(_SHAPE)))
     turns, size = [], 0
     for number, message in enumerate(messages, 1):
         if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-            raise InvalidInput(f"Message {number} has no role. {_SHAPE}")
+            raise InvalidInput(tr("Message {} has no role. {}", number, tr(_SHAPE)))
         if not isinstance(message.get("content"), str | list | dict | None):
-            raise InvalidInput(f"The content of message {number} is not text. {_SHAPE}")
+            raise InvalidInput(tr("The content of message {} is not text. {}", number, tr(_SHAPE)))
         data = text_of(message.get("content")).encode(errors="replace")
         if (size := size + len(data)) > limits.CAPTURE_BYTES:
-            raise InvalidInput("The messages are larger than 8 MB. Send only the latest turns.")
+            raise InvalidInput(tr("The messages are larger than 8 MB. Send only the latest turns."))
         if role := _ROLES.get(message["role"].lower()):
             turns.append(Turn(role, data.decode()))
     return [Turn(role, cleaned) for role, text in turns if (cleaned := _clean(text))]

@@ -6,20 +6,23 @@ from collections.abc import Sequence
 from ..language.dates import parse_day
 from . import limits
 from .errors import InvalidInput
+from .messages import N_, named, tr
 
 
 def suggestion(value: str, valid: Sequence[str]) -> str:
     from difflib import get_close_matches
 
     close = get_close_matches(value[:100], valid, n=1)
-    return f" Did you mean {close[0]!r}?" if close else ""
+    return tr(" Did you mean {!r}?", close[0]) if close else ""
 
 
 def choice(name: str, value: object, valid: Sequence[str]) -> str:
     if isinstance(value, str) and value in valid:
         return value
     shown = str(value)[:100]
-    raise InvalidInput(f"Unknown {name} {shown!r}.{suggestion(shown, valid)} Valid values: {', '.join(valid)}.")
+    raise InvalidInput(
+        tr("Unknown {} {!r}.{} Valid values: {}.", named(name), shown, suggestion(shown, valid), ", ".join(valid))
+    )
 
 
 def choices(name: str, values: Sequence[str] | None, valid: Sequence[str]) -> list[str]:
@@ -29,14 +32,14 @@ def choices(name: str, values: Sequence[str] | None, valid: Sequence[str]) -> li
 def number(name: str, value: object, low: float = 0, high: float = 1) -> float:
     if isinstance(value, int | float) and not isinstance(value, bool) and low <= value <= high:
         return float(value)
-    raise InvalidInput(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    raise InvalidInput(tr("{} must be a number from {:g} to {:g}, not {!r}.", name, low, high, value))
 
 
 def whole(name: str, value: object, low: int, high: int = 10**9) -> int:
     if isinstance(value, int) and not isinstance(value, bool) and low <= value <= high:
         return value
-    span = f"from {low} to {high}" if high < 10**9 else f"of at least {low}"
-    raise InvalidInput(f"{name} must be a whole number {span}, not {value!r}.")
+    span = tr("from {} to {}", low, high) if high < 10**9 else tr("of at least {}", low)
+    raise InvalidInput(tr("{} must be a whole number {}, not {!r}.", name, span, value))
 
 
 def day(name: str, value: object) -> str | None:
@@ -45,7 +48,7 @@ def day(name: str, value: object) -> str | None:
         return None
     if parsed := parse_day(str(value).strip()[:40]):
         return parsed
-    raise InvalidInput(f"{name} must be a date such as 2026-03-01, not {str(value)[:40]!r}.")
+    raise InvalidInput(tr("{} must be a date such as 2026-03-01, not {!r}.", name, str(value)[:40]))
 
 
 def day_or_month(value: object, name: str = "date") -> tuple[str | None, str | None]:
@@ -58,26 +61,26 @@ def day_or_month(value: object, name: str = "date") -> tuple[str | None, str | N
 def period(start_date: object, end_date: object) -> tuple[str | None, str | None]:
     start, end = day_or_month(start_date, "start_date")[0], day_or_month(end_date, "end_date")[1]
     if start and end and start > end:
-        raise InvalidInput(f"start_date {start} is after end_date {end}. Swap them.")
+        raise InvalidInput(tr("start_date {} is after end_date {}. Swap them.", start, end))
     return start, end
 
 
-def text(name: str, value: object, limit: int, advice: str = "Shorten it.") -> str:
+def text(name: str, value: object, limit: int, advice: str = N_("Shorten it.")) -> str:
     """Text without its outer white space."""
     if not isinstance(value, str) or not value.strip():
-        raise InvalidInput(f"{name} is empty or not text. Give some words.")
+        raise InvalidInput(tr("{} is empty or not text. Give some words.", name))
     value = value.strip()
     if len(value) > limit:
-        raise InvalidInput(f"{name} has {len(value):,} characters; the limit is {limit:,}. {advice}")
+        raise InvalidInput(tr("{} has {:,} characters; the limit is {:,}. {}", name, len(value), limit, tr(advice)))
     try:
         value.encode()
     except UnicodeEncodeError:
-        raise InvalidInput(f"{name} holds bytes that are not valid Unicode. Send it as UTF-8.") from None
+        raise InvalidInput(tr("{} holds bytes that are not valid Unicode. Send it as UTF-8.", name)) from None
     return value
 
 
 def entry_text(value: object) -> str:
-    return text("content", value, limits.ENTRY_CHARS, "Split it, or keep it with `artifact save`.")
+    return text("content", value, limits.ENTRY_CHARS, tr("Split it, or keep it with `artifact save`."))
 
 
 def from_json(value: object) -> object:
@@ -96,7 +99,7 @@ def _unpacked(name: str, item: str) -> list[str]:
         return items
     if bare[1:].lstrip().startswith(("'", '"')) or ("," in bare and "]" not in bare[:-1]):
         raise InvalidInput(
-            f'{name} looks like a list but is not one of strings: {bare[:60]!r}. Write it as ["a", "b"].'
+            tr('{} looks like a list but is not one of strings: {!r}. Write it as ["a", "b"].', name, bare[:60])
         )
     return [item]
 
@@ -107,9 +110,9 @@ def labels(name: str, values: object, most: int) -> list[str]:
         return []
     items = [values] if isinstance(values, str) else values
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-        raise InvalidInput(f"{name} must be a list of strings.")
+        raise InvalidInput(tr("{} must be a list of strings.", name))
     parts = [part.lstrip("# ") for item in items for each in _unpacked(name, item) for part in each.split(",")]
     found = list(dict.fromkeys(text(name, part, limits.LABEL_CHARS) for part in parts if part.strip()))
     if len(found) > most:
-        raise InvalidInput(f"{name} has {len(found)} items; the limit is {most}. Keep the most telling ones.")
+        raise InvalidInput(tr("{} has {} items; the limit is {}. Keep the most telling ones.", name, len(found), most))
     return found

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry
+from ..core.messages import tr
 from ..core.results import EntryPage, Fetched, Hit, plain
 from ..core.scoring import score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
@@ -75,7 +76,7 @@ def _section_text(section: list[Entry], entry: Entry) -> str:
         day_or_topic = (
             f"--date {entry.date}" if entry.kind == LOG and (entry.heading or [""])[0] in GENERIC_TITLES else "--topic"
         )
-        lines.append(f"… {len(section) - len(kept)} more entries; `list {day_or_topic}` pages through them.")
+        lines.append(tr("… {} more entries; `list {}` pages through them.", len(section) - len(kept), day_or_topic))
     return "\n".join(lines)
 
 

@@ -7,6 +7,7 @@ from ..change import Change
 from ..core import validation
 from ..core.entry import GLOBAL, LOG, RETIRED, Entry, with_label
 from ..core.errors import InvalidInput, NotFound
+from ..core.messages import named, tr
 from ..core.results import Disconnected, Edge, Forgotten, Hit, Updated, plain
 from ..core.secrets import masked, redact
 from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS
@@ -19,7 +20,9 @@ from .traces import Mentions, copies_of, remove_lines, scrub_quotations, scrub_r
 def _name_equal_lines(change: Change, entry: Entry) -> None:
     for other in change.view.with_text(entry.content):
         if other.id != entry.id and not other.private and not other.state:
-            change.view.notify(f"{other.id} in {change.workspace.display(other.path)} says the same and stays shared.")
+            change.view.notify(
+                tr("{} in {} says the same and stays shared.", other.id, change.workspace.display(other.path))
+            )
 
 
 def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str]) -> Entry:
@@ -71,19 +74,21 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
 
 
 def update(session: Session, memory_id: str, content: str | None, meta: dict[str, str]) -> Updated:
-    session.caller.require_owner("Updating a memory")
+    session.caller.require_owner(tr("Updating a memory"))
     if content is None and not meta:
-        raise InvalidInput("Nothing to update. Give new content, or a field such as importance or tags.")
+        raise InvalidInput(tr("Nothing to update. Give new content, or a field such as importance or tags."))
     if content is not None:
         content, meta = validation.entry_text(content), {"not_secret": "", **meta}  # the mark was for the old words
         content, secrets = (content, []) if meta["not_secret"] else redact(content)
         if secrets:
-            session.notify(f"Redacted: {', '.join(dict.fromkeys(secrets))}.")
+            session.notify(tr("Redacted: {}.", ", ".join(map(named, dict.fromkeys(secrets)))))
     with session.change("update") as change:
         entry = session.view.get(memory_id)
         if entry.draft and meta.get("visibility", "private") != "private":
-            raise InvalidInput(f"{entry.id} is a draft. Confirm it first: `memory-skill review accept {entry.id}`.")
-        change.ids, change.summary = [entry.id], f"Update {entry.id}"
+            raise InvalidInput(
+                tr("{} is a draft. Confirm it first: `memory-skill review accept {}`.", entry.id, entry.id)
+            )
+        change.ids, change.summary = [entry.id], tr("Update {}", entry.id)
         updated = amend(change, entry, content, meta)
     hit = Hit.of(updated, 0)
     shown = hit.content if "not_secret" in updated.meta else masked(hit.content)
@@ -113,12 +118,12 @@ def forget_in(change: Change, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def forget_all(session: Session, memory_ids: Sequence[str]) -> list[Entry]:
-    session.caller.require_owner("Forgetting a memory")
+    session.caller.require_owner(tr("Forgetting a memory"))
     with session.change("forget") as change:
         entries = list(map(session.view.get, memory_ids))
         copies = forget_in(change, entries)
         change.ids = [entry.id for entry in entries]
-        change.summary = f"Forget {entries[0].id if len(entries) == 1 else f'{len(entries)} entries'}"
+        change.summary = tr("Forget {}", entries[0].id if len(entries) == 1 else tr("{} entries", len(entries)))
     with session.change("forget", undoable=False) as change:  # the next hand-over rewrites it, so `undo` could not
         scrub_rolling_checkpoint(change, Mentions(copies).found_in)
     return entries
@@ -126,27 +131,29 @@ def forget_all(session: Session, memory_ids: Sequence[str]) -> list[Entry]:
 
 def forget(session: Session, memory_id: str) -> Forgotten:
     (entry,) = forget_all(session, [memory_id])
-    return Forgotten(id=entry.id, content=entry.content, purged=False, message="Forgotten. `undo` brings it back.")
+    return Forgotten(id=entry.id, content=entry.content, purged=False, message=tr("Forgotten. `undo` brings it back."))
 
 
 def connect(session: Session, from_id: str, to_id: str, relation: str, strength: float) -> Edge:
-    session.caller.require_owner("Connecting memories")
-    validation.choice("relationship type", relation, RELATIONS)
+    session.caller.require_owner(tr("Connecting memories"))
+    validation.choice(tr("relationship type"), relation, RELATIONS)
     validation.number("strength", strength)
     with session.change("connect") as change:
         source, target = session.view.get(from_id), session.view.get(to_id)
         if source.id == target.id:
-            raise InvalidInput("A memory cannot be connected to itself. Give two different ids.")
+            raise InvalidInput(tr("A memory cannot be connected to itself. Give two different ids."))
         if relation == "supersedes" and source.replaced_by:
-            raise InvalidInput(f"{source.id} is itself superseded by {source.replaced_by}. Disconnect those first.")
+            raise InvalidInput(
+                tr("{} is itself superseded by {}. Disconnect those first.", source.id, source.replaced_by)
+            )
         label = target.id if strength == DEFAULT_STRENGTH else f"{target.id}@{strength:g}"
         amend(change, source, None, with_label(source.meta, relation, label))
-        change.ids, change.summary = [source.id, target.id], f"Connect {source.id} {relation} {target.id}"
+        change.ids, change.summary = [source.id, target.id], tr("Connect {} {} {}", source.id, relation, target.id)
     return Edge(from_=source.id, to=target.id, type=relation, strength=strength)
 
 
 def disconnect(session: Session, from_id: str, to_id: str) -> Disconnected:
-    session.caller.require_owner("Disconnecting memories")
+    session.caller.require_owner(tr("Disconnecting memories"))
     with session.change("disconnect") as change:
         source = session.view.get(from_id)
 
@@ -167,8 +174,12 @@ def disconnect(session: Session, from_id: str, to_id: str) -> Disconnected:
         if not removed:
             edges = ", ".join(f"{relation} {target}" for relation, target, _ in source.relations) or "none"
             raise NotFound(
-                f"No relation leads from {source.id} to {to_id}. Its relations: {edges}."
-                " A [[wikilink]] is removed with `update`."
+                tr(
+                    "No relation leads from {} to {}. Its relations: {}. A [[wikilink]] is removed with `update`.",
+                    source.id,
+                    to_id,
+                    edges,
+                )
             )
-        change.ids, change.summary = [source.id, str(to_id)], f"Disconnect {source.id} from {to_id}"
+        change.ids, change.summary = [source.id, str(to_id)], tr("Disconnect {} from {}", source.id, to_id)
     return Disconnected(from_=source.id, to=to_id, removed=removed)

@@ -9,6 +9,7 @@ from ..change import Change
 from ..core import limits
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
+from ..core.messages import tr
 from ..core.results import Imported
 from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
@@ -35,7 +36,7 @@ def _source_files(source: Path) -> dict[Path, str]:
     listing = scan([space], follow_symlinks=False)
     files = [Path(folder, name) for folder, names in listing.items() for name, stamp in names.items() if stamp[0] >= 0]
     if not files:
-        raise InvalidInput(f"There is no markdown at {source}. Give a workspace, a memory folder or a file.")
+        raise InvalidInput(tr("There is no markdown at {}. Give a workspace, a memory folder or a file.", source))
     files.sort(key=lambda path: (path.name != "MEMORY.md", path))
     return {path: PRIVATE_FOLDER if source.name == PRIVATE_FOLDER else space.subfolder(path) for path in files}
 
@@ -97,7 +98,7 @@ def _add(change: Change, scope: str, source: Document, entries: list[Entry]) -> 
 
 
 def import_folder(session: Session, source: str | os.PathLike[str], scope: str, dry_run: bool) -> Imported:
-    session.caller.require_owner("Import")
+    session.caller.require_owner(tr("Import"))
     origin = Path(source).expanduser().resolve()
     files = _source_files(origin)
     imported = duplicates = 0
@@ -106,10 +107,10 @@ def import_folder(session: Session, source: str | os.PathLike[str], scope: str, 
         for path, subfolder in files.items():
             try:
                 if is_conflict_copy(path.name) and path != origin:
-                    raise Conflict(f"{path} is a copy that a file-sync tool made.")
+                    raise Conflict(tr("{} is a copy that a file-sync tool made.", path))
                 document = _read(path, scope, subfolder)
             except Conflict as error:
-                session.notify(f"Skipped: {error}")
+                session.notify(tr("Skipped: {}", error))
                 continue
             for problem in document.problems:
                 session.notify(f"{problem.path}:{problem.line}: {problem.message}")
@@ -122,7 +123,7 @@ def import_folder(session: Session, source: str | os.PathLike[str], scope: str, 
                     fresh.append(entry)
             _add(change, scope, document, fresh)
             imported += len(fresh)
-        change.summary = f"Import {imported} entries from {origin.name}"
+        change.summary = tr("Import {} entries from {}", imported, origin.name)
         written = [str(draft.path) for draft in change.changed]
         if dry_run:
             change.drafts.clear()

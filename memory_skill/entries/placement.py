@@ -162,7 +162,9 @@ def archive(change: Change, *retirements: Retirement) -> None:
         meta["description"] = masked(entry.meta.get("description", ""))
         files[change.retired_file(entry.scope, entry.private)].append((content, meta))
     for path, additions in files.items():
-        append(change.draft(path), additions, "", f"Retired in {change.today[:7]}")
+        draft = change.draft(path)
+        sample = next((heading.title for heading in draft.document.headings), additions[0][0])
+        append(draft, additions, "", lexicon.message(language(sample), "retired_in", change.today[:7]))
 
 
 def take_out(change: Change, entries: Sequence[Entry]) -> list[Entry]:

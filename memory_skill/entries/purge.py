@@ -7,6 +7,7 @@ from ..conversations.record import Exchange, Record
 from ..conversations.search import update_index
 from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
+from ..core.messages import tr
 from ..core.results import Forgotten
 from ..exit_check import Quotations, quotes_entries
 from ..index.queries import View
@@ -159,15 +160,17 @@ def purge(
     session: Session, memory_id: str, synced_wording: SyncedWording | None = None, in_record: bool = True
 ) -> Forgotten:
     """Without `in_record`, the caller has chosen which turns of conversations go."""
-    session.caller.require_owner("Purging a memory")
+    session.caller.require_owner(tr("Purging a memory"))
     view, wanted = session.view, str(memory_id)[:80]
     with session.write_lock():
         with session.change("purge", undoable=False) as change:
             entry = next(iter(view.copies(wanted)), None) or view.find(wanted) or _last_recorded(session, wanted)
             if entry is None:
                 raise NotFound(
-                    f"No memory has the id {wanted!r}, in the archive or out of it."
-                    " Ids are shown by `recall` and `list`."
+                    tr(
+                        "No memory has the id {!r}, in the archive or out of it. Ids are shown by `recall` and `list`.",
+                        wanted,
+                    )
                 )
             retired = [twin for twin in view.with_text(entry.content) if twin.state and twin.scope == entry.scope]
             copies = copies_of(view, entry) + retired
@@ -176,16 +179,16 @@ def purge(
             traces = _Traces(view, copies)
             scrub_rolling_checkpoint(change, Mentions(copies).found_in)
             scrub_quotations(change, copies, _MARK, keep_members=False)
-            change.summary = f"Purge {entry.id}"
+            change.summary = tr("Purge {}", entry.id)
             for scope in (scopes := {copy.scope for copy in copies}):
                 marks = [mark for copy in copies for mark in (copy.id, fingerprint(copy.content))]
                 record_removed(session.workspace.state_of(scope), PURGED, marks)
         _scrub_state(session, traces, GLOBAL in scopes, in_record)
         drop_vectors(copies)
     session.leave_fresh()
-    message = (
-        "Purged from the files, the archive, kept conversations, the journal and the index. This cannot be undone. The"
-        " next `sync` takes it out of the shared branch and its history. Git history of the project itself may still"
-        " hold it."
+    message = tr(
+        "Purged from the files, the archive, kept conversations, the journal and the index. This cannot"
+        " be undone. The next `sync` takes it out of the shared branch and its history. Git history of"
+        " the project itself may still hold it."
     )
     return Forgotten(id=entry.id, content=entry.content, purged=True, message=message)

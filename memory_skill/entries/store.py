@@ -9,6 +9,7 @@ from ..core import validation
 from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT, Entry, stored_id, with_label
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
+from ..core.messages import named, tr
 from ..core.results import Hit, Outcome
 from ..core.secrets import masked, redact
 from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS
@@ -60,21 +61,18 @@ def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:
         results = [batch.store(note, ids) for note, ids in zip(notes, nominated, strict=True)]
         batch.finish()
         change.ids = [entry_id for outcome, entry in results if entry for entry_id in (entry.id, *outcome.superseded)]
-        change.summary = (
-            "; ".join(
-                f"{'Remember' if outcome.status == 'stored' else 'Seen again'}: "
-                + ("a private entry" if entry.private else shorten(masked(entry.content), 60))
-                for outcome, entry in results[:_NOTES_IN_SUMMARY]
-                if entry
-            )
-            or "Drop drafts that an instruction file says"
-        )
+        change.summary = "; ".join(
+            (tr("Remember: ") if outcome.status == "stored" else tr("Seen again: "))
+            + (tr("a private entry") if entry.private else shorten(masked(entry.content), 60))
+            for outcome, entry in results[:_NOTES_IN_SUMMARY]
+            if entry
+        ) or tr("Drop drafts that an instruction file says")
     for (outcome, entry), kinds in zip(results, secrets, strict=True):
         if entry:
             outcome.path, outcome.draft = entry.path, entry.draft
         if kinds:
             outcome.redacted = kinds
-            outcome.reason = f"{outcome.reason} Redacted: {', '.join(dict.fromkeys(kinds))}.".strip()
+            outcome.reason = tr("{} Redacted: {}.", outcome.reason, ", ".join(map(named, dict.fromkeys(kinds)))).strip()
     return [outcome for outcome, _ in results]
 
 
@@ -89,8 +87,10 @@ def _prepare(caller: Caller, note: Note) -> list[str]:
         note.meta |= {"origin": "group", "visibility": "", "pinned": "", "not_secret": ""}
     if not _is_trusted(note) and (note.long_term or note.scope == GLOBAL or note.supersedes):
         raise InvalidInput(
-            "Text from a group chat or a tool waits in the log for the owner's review. Store it without long_term,"
-            " scope and supersedes."
+            tr(
+                "Text from a group chat or a tool waits in the log for the owner's review. Store it without"
+                " long_term, scope and supersedes."
+            )
         )
     note.content, secrets = (note.content, []) if note.meta.get("not_secret") else redact(note.content)
     return secrets
@@ -119,7 +119,9 @@ class _Batch:
         view = self._session.view
         olds = list({entry.id: entry for entry in map(view.get, note.supersedes)}.values())
         for old in (old for old in olds if old.replaced_by):
-            raise InvalidInput(f"{old.id} was already superseded by {old.replaced_by}. Supersede that one instead.")
+            raise InvalidInput(
+                tr("{} was already superseded by {}. Supersede that one instead.", old.id, old.replaced_by)
+            )
         found = compare(self._session, note.content, note.meta, note.scope, _is_trusted(note), nominated, self._unsaved)
         drafts = [*view.many(note.settles), *found.drafts, *(old for old in olds if old.draft)]
         olds = [old for old in olds if old.id not in self._unsaved.replaced and not old.draft]
@@ -129,9 +131,9 @@ class _Batch:
         if file and not found.duplicate:
             self._settled |= {draft.id: (draft, "") for draft in drafts}
             path = str(self._change.workspace.project.root / file)
-            return Outcome("duplicate", None, note.content, path, f"{file} already says this."), None
+            return Outcome("duplicate", None, note.content, path, tr("{} already says this.", file)), None
         outcome, entry = self._place(note, found, olds)
-        outcome.reason += f" {file} says it too." if file else ""
+        outcome.reason += tr(" {} says it too.", file) if file else ""
         self._settled |= {draft.id: (draft, entry.id) for draft in drafts if draft.id != entry.id}
         return outcome, entry
 
@@ -146,7 +148,7 @@ class _Batch:
             if would_edit and self._stays_as_it_is(known, note):
                 if not (others or is_lifted):
                     outcome, entry = self._repeat(note, known, [], {})
-                    outcome.reason += f" Your team shares it, so only `update` changes its {', '.join(changes)}."
+                    outcome.reason += tr(" Your team shares it, so only `update` changes its {}.", ", ".join(changes))
                     return outcome, entry
                 olds = [*others, known]
             # What a project orders for a global entry holds for that project alone, so it gets its own copy.
@@ -157,7 +159,7 @@ class _Batch:
         if shorter and not olds and not note.long_term:
             self.log.flush()
             entry = amend(self._change, shorter, note.content, _orders(note))
-            return Outcome("stored", entry.id, note.content, reason=f"Added to the list in {entry.id}."), entry
+            return Outcome("stored", entry.id, note.content, reason=tr("Added to the list in {}.", entry.id)), entry
         olds = olds or ([found.replaces] if found.replaces else [])
         old, old_ids, meta = next(iter(olds), None), [old.id for old in olds], dict(note.meta)
         if olds:
@@ -168,16 +170,18 @@ class _Batch:
         remark = self._fit_to_team(note, meta)
         entry = self._append(note, meta, old)
         if "lasting" in entry.meta:
-            remark = "Your team shares MEMORY.md, so this holds from the log until `compact --branch` lifts it."
+            remark = tr("Your team shares MEMORY.md, so this holds from the log until `compact --branch` lifts it.")
         self._unsaved.add(entry)
         self._supersede(olds, note.scope)
         similar = [Hit.of(other, likeness) for other, likeness in found.similar if other.id not in old_ids]
         for hit in similar:
             if hit.id in entry.labels("outdates"):
                 hit.status, hit.replaced_by = "outdated", entry.id
-        caveat = "" if trusted else "Its origin is untrusted, so it waits for review."
+        caveat = "" if trusted else tr("Its origin is untrusted, so it waits for review.")
         if doubt := meta.get("draft"):
-            caveat = f"Kept as a draft{'' if doubt == GUESS else f', because {doubt}'}. `review` confirms or drops it."
+            caveat = tr(
+                "Kept as a draft{}. `review` confirms or drops it.", "" if doubt == GUESS else tr(", because {}", doubt)
+            )
         outcome = Outcome(
             "stored",
             entry.id,
@@ -201,7 +205,7 @@ class _Batch:
                 meta["visibility"] = "normal"  # written out, it holds for teammates too
             elif "draft" not in meta:
                 meta["visibility"] = "private"
-                return "It is personal, so it stays out of git. `update ID --visibility normal` shares it."
+                return tr("It is personal, so it stays out of git. `update ID --visibility normal` shares it.")
         elif note.scope == PROJECT and meta.get("visibility") != "private":
             meta["branch"] = masked(self._change.team.branch)
         return ""
@@ -239,8 +243,8 @@ class _Batch:
         (entry,) = append(draft, [(note.content, meta)], "" if title else section, title)
         budget = change.workspace.long_term_budget(change.workspace.space(note.scope))
         if len(draft.text) > budget:
-            size = f"{len(draft.text):,} characters, over its budget of {budget:,}"
-            change.view.notify(f"MEMORY.md has {size}. Run `memory-skill compact`.")
+            size = tr("{:,} characters, over its budget of {:,}", len(draft.text), budget)
+            change.view.notify(tr("MEMORY.md has {}. Run `memory-skill compact`.", size))
         return entry
 
     @staticmethod
@@ -256,7 +260,7 @@ class _Batch:
 
     def _repeat(self, note: Note, known: Entry, olds: list[Entry], changes: dict[str, str]) -> tuple[Outcome, Entry]:
         """A duplicate still carries out what else the caller ordered."""
-        outcome = Outcome("duplicate", known.id, known.content, reason=f"Already remembered as {known.id}.")
+        outcome = Outcome("duplicate", known.id, known.content, reason=tr("Already remembered as {}.", known.id))
         if not _is_trusted(note) or known.draft:
             return outcome, known
         self._supersede(olds, note.scope)
@@ -264,7 +268,7 @@ class _Batch:
         if changes:
             self.log.flush()  # the entry may be waiting there
             known = amend(self._change, known, None, changes)
-            outcome.reason += f" Updated its {', '.join(changes)}."
+            outcome.reason += tr(" Updated its {}.", ", ".join(changes))
         self.log.add_repeat(known, note.scope)
         if not (note.long_term and known.kind == LOG and known.scope == note.scope) or "lasting" in known.meta:
             return outcome, known
@@ -274,5 +278,5 @@ class _Batch:
         else:
             placement.note_lifted(self._change, known.scope, {known.id}, known.private)
             (known,) = placement.add_lasting(self._change.long_term(known.scope, known.private), [known])
-            outcome.reason += " It is now in MEMORY.md too."
+            outcome.reason += tr(" It is now in MEMORY.md too.")
         return outcome, known

@@ -11,6 +11,7 @@ import threading
 from concurrent.futures import Future
 
 from ..core.errors import ModelError
+from ..core.messages import tr
 from ..core.results import Json
 from ..core.validation import choice
 from ..storage.errorlog import explain
@@ -38,11 +39,11 @@ class Bridge:
             self._send({"ask": number, "messages": messages})
             answer = self._answers[number].result(_MODEL_SECONDS)
         except TimeoutError:
-            answer = {"error": f"no answer within {_MODEL_SECONDS} s"}
+            answer = {"error": tr("no answer within {} s", _MODEL_SECONDS)}
         finally:
             del self._answers[number]
         if "error" in answer:
-            raise ModelError(f"the host's model failed ({str(answer['error'])[:200]})")
+            raise ModelError(tr("the host's model failed ({})", str(answer["error"])[:200]))
         return str(answer.get("text") or "")
 
     def _serve(self, request: Json) -> None:

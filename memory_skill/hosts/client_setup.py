@@ -5,11 +5,12 @@ import sys
 from pathlib import Path
 
 from ..core.hosts import Host
+from ..core.messages import N_, tr
 from ..models.client_call import is_inside
 from ..models.client_records import chosen, read_records, save_records, with_program
 from ..storage.config import load_settings
 
-_DRAFTS = "so the agent will be asked to judge drafts instead."
+_DRAFTS = N_("so the agent will be asked to judge drafts instead.")
 
 
 def _find_program(host: Host, project: Path) -> str | None:
@@ -28,14 +29,20 @@ def _find_program(host: Host, project: Path) -> str | None:
 def about_conversations() -> list[str]:
     settings = load_settings(None, {})[0]
     if not settings.keep_conversations:
-        return ["Conversations are not kept, since keep_conversations is false."]
+        return [tr("Conversations are not kept, since keep_conversations is false.")]
     return [
-        "Conversations (typed text and closing replies, redacted) are kept in your home, readable only by you, for"
-        f" {settings.conversation_days} days and at most {settings.conversation_megabytes} MB a project. They are never"
-        " synced or shown in a group. `memory-skill import HOST` brings in earlier ones.",
-        "  To keep none: `memory-skill config keep_conversations false`. To leave one out: set MEMORY_SKILL_OFF=1 or"
-        ' say "off the record". To remove some: `memory-skill forget` with --conversation, --query or --since and'
-        " --until. `forget ID --purge` reaches them too.",
+        tr(
+            "Conversations (typed text and closing replies, redacted) are kept in your home, readable only by"
+            " you, for {} days and at most {} MB a project. They are never synced or shown in a group."
+            " `memory-skill import HOST` brings in earlier ones.",
+            settings.conversation_days,
+            settings.conversation_megabytes,
+        ),
+        tr(
+            "  To keep none: `memory-skill config keep_conversations false`. To leave one out: set"
+            ' MEMORY_SKILL_OFF=1 or say "off the record". To remove some: `memory-skill forget` with'
+            " --conversation, --query or --since and --until. `forget ID --purge` reaches them too."
+        ),
     ]
 
 
@@ -54,20 +61,32 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
     if not dry_run:
         save_records(records)
     if endpoint:
-        return "", [f"Model: {endpoint}, which you configured, judges what to remember."]
+        return "", [tr("Model: {}, which you configured, judges what to remember.", endpoint)]
     if host.uses_plugin:
-        return "", ["Model: the host lends its own to judge what to remember."]
+        return "", [tr("Model: the host lends its own to judge what to remember.")]
     if not host.client:
-        return "", [f"Model: none. This host has no client that can be run, {_DRAFTS}"]
+        return "", [tr("Model: none. This host has no client that can be run, {}", tr(_DRAFTS))]
     if declined:
-        return "", [f"Model: none, as you asked, {_DRAFTS}"]
+        return "", [tr("Model: none, as you asked, {}", tr(_DRAFTS))]
     if not (record := chosen(records, host.name, root)):
-        return "", [f"Model: none. No `{host.client.programs[0]}` client was found on the PATH, {_DRAFTS}"]
-    added = f"about {size:,} characters" if (size := host.client.added_chars) else "some characters (not measured)"
+        return "", [tr("Model: none. No `{}` client was found on the PATH, {}", host.client.programs[0], tr(_DRAFTS))]
+    added = (
+        tr("about {:,} characters", size) if (size := host.client.added_chars) else tr("some characters (not measured)")
+    )
     return record["program"], [
-        f"Model: {record['program']} {'would' if dry_run else 'will'} be run, with no tools, to judge what to remember."
-        " `--no-model` declines.",
-        "  Cost: one call on your own plan for each conversation, or for every 10 exchanges of a long one, plus upkeep;"
-        f" at most {settings.model_calls_per_day} calls a day (setting `model_calls_per_day`). The client adds {added}"
-        " to each call.",
+        tr(
+            "Model: {} would be run, with no tools, to judge what to remember. `--no-model` declines.",
+            record["program"],
+        )
+        if dry_run
+        else tr(
+            "Model: {} will be run, with no tools, to judge what to remember. `--no-model` declines.", record["program"]
+        ),
+        tr(
+            "  Cost: one call on your own plan for each conversation, or for every 10 exchanges of a long"
+            " one, plus upkeep; at most {} calls a day (setting `model_calls_per_day`). The client adds {} to"
+            " each call.",
+            settings.model_calls_per_day,
+            added,
+        ),
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import MemorySkillError
 from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host, moment_of
+from ..core.messages import N_, tr
 from ..core.results import Finding, Result
 from ..language.prose import shorten
 from ..memory import Memory
@@ -19,7 +20,7 @@ from .installer import created_files, folders_to_serve, read_ledger
 from .openclaw_plugin import plugin_steps
 from .settings_files import edited
 
-_BROKEN = "incomplete, or for another Python"
+_BROKEN = N_("incomplete, or for another Python")
 
 
 class Diagnosis(Result):
@@ -43,7 +44,7 @@ def _plugin_offers(root: Path | None) -> list[str] | None:
     *files, settings = plugin_steps(root)
     if not _would_change(settings, removing=True):
         return None
-    return ["a newer plugin"] if any(_would_change(step) for step in files if step[0].suffix == ".js") else []
+    return [tr("a newer plugin")] if any(_would_change(step) for step in files if step[0].suffix == ".js") else []
 
 
 def _is_this_python(command: str) -> bool:
@@ -71,15 +72,15 @@ def _offers(host: Host, root: Path | None) -> list[str] | None:
         if {START, PROMPT, TURN_END, FLUSH} & {moment_of(host, event) for event in missing}:
             return [_BROKEN]
         former = former_steps(host, root, created_files(ledger))
-    offers = [f"the events {', '.join(missing)}"] if missing else []
+    offers = [tr("the events {}", ", ".join(missing))] if missing else []
     offers += [
         name for name, step in hook_steps(host, root, root, created_files(ledger)).items() if _would_change(step)
     ]
-    offers += [f"a move out of {step[0]}" for step in former if _would_change(step, removing=True)]
+    offers += [tr("a move out of {}", step[0]) for step in former if _would_change(step, removing=True)]
     for folder in (
         folders_to_serve(host, root, Path.cwd() if find_root(None) == root else root, ledger)[1:] if root else ()
     ):
-        offers += [] if place(host, host.hooks, folder).is_file() else [f"settings for {folder}"]
+        offers += [] if place(host, host.hooks, folder).is_file() else [tr("settings for {}", folder)]
     return offers
 
 
@@ -88,29 +89,29 @@ def _hooks(host: Host, root: Path | None) -> Finding | None:
     try:
         offers = _plugin_offers(root) if host.uses_plugin else _offers(host, root)
     except MemorySkillError as error:
-        return Finding(name="hooks", status="fail", detail=str(error), fix=f"Fix the file, then run {command}.")
+        return Finding(name="hooks", status="fail", detail=str(error), fix=tr("Fix the file, then run {}.", command))
     if offers is None:
         return None
     if offers == [_BROKEN]:
-        state, detail, fix = "fail", _BROKEN, command
+        state, detail, fix = "fail", tr(_BROKEN), command
     elif offers:
-        state, detail, fix = "note", f"`install` has more to offer: {'; '.join(offers)}", command
+        state, detail, fix = "note", tr("`install` has more to offer: {}", "; ".join(offers)), command
     elif (fired := status.fired_file(host.name)).exists():
-        state, detail, fix = "ok", f"last fired {datetime.fromtimestamp(fired.stat().st_mtime):%Y-%m-%d %H:%M}", ""
+        state, detail, fix = "ok", tr("last fired {:%Y-%m-%d %H:%M}", datetime.fromtimestamp(fired.stat().st_mtime)), ""
     else:
-        state, detail, fix = "note", "installed, but never fired", host.next_step
+        state, detail, fix = "note", tr("installed, but never fired"), tr(host.next_step)
     return Finding(name="hooks", status=state, detail=f"{host.name}: {detail}", fix=fix)
 
 
 def _errors() -> Finding:
     if recent := errors_since(datetime.now() - timedelta(1)):
-        detail = f"{len(recent)} in the last day, lately: {shorten(recent[-1], 140)}"
-        return Finding(name="errors", status="note", detail=detail, fix=f"Read {log_path()}.")
-    return Finding(name="errors", status="ok", detail="none in the last day", fix="")
+        detail = tr("{} in the last day, lately: {}", len(recent), shorten(recent[-1], 140))
+        return Finding(name="errors", status="note", detail=detail, fix=tr("Read {}.", log_path()))
+    return Finding(name="errors", status="ok", detail=tr("none in the last day"), fix="")
 
 
 def examine(memory: Memory) -> Diagnosis:
     hosts = [found for host in HOSTS.values() if (found := _hooks(host, memory.root) or _hooks(host, None))]
-    no_host = Finding(name="hooks", status="note", detail="no host is connected", fix="`memory-skill install HOST`")
+    no_host = Finding(name="hooks", status="note", detail=tr("no host is connected"), fix="`memory-skill install`")
     checks = [*memory.diagnose(), *(hosts or [no_host]), _errors()]
     return Diagnosis(checks=checks, problems=[check for check in checks if check.status == "fail"])

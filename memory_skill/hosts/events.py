@@ -22,6 +22,7 @@ from ..core.hosts import (
     moment_of,
 )
 from ..core.injection import before_escaping, strip_injected
+from ..core.messages import tr
 from ..core.results import Json
 from ..memory import Memory
 from ..storage import off_record
@@ -97,7 +98,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
     """`job` is filled with what a worker needs to go on, should time run out."""
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), [*HOSTS])
     if not isinstance(event, dict):
-        raise InvalidInput("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`.")
+        raise InvalidInput(tr("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`."))
     name = text_in(event, "hook_event_name")
     moment = moment_of(HOSTS[host], name)
     if off_record.switched_off(text_in(event, "session_id")):
@@ -157,4 +158,4 @@ def give_up(job: Json) -> Json:
     if job:
         with suppress(OSError):
             _in_background(job)
-    return failed(Conflict("Memory was not ready in time for this turn. Indexing goes on in the background."), job)
+    return failed(Conflict(tr("Memory was not ready in time for this turn. Indexing goes on in the background.")), job)

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, TURN_END, WITH_RESULT, Host, host_home
+from ..core.messages import tr
 from ..storage.git import checkout_of
-from ..storage.paths import home, template
+from ..storage.paths import home, template, translated_template
 from ..toolset import TOOLS
 from .settings_files import Edit, parsed, prune, section
 from .worker import PYTHON
@@ -149,7 +150,7 @@ def _remove_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
 
 
 def skill_step(skills: Path) -> Step:
-    return skills / SKILL / "SKILL.md", template(f"{SKILL}/SKILL.md").read_bytes()
+    return skills / SKILL / "SKILL.md", translated_template(f"{SKILL}/SKILL.md").read_bytes()
 
 
 def _script(host: Host) -> bytes:
@@ -180,23 +181,23 @@ def _server_files(host: Host, folder: Path | None, created: Container[str]) -> l
 
 def hook_steps(host: Host, root: Path | None, folder: Path | None, created: Container[str]) -> dict[str, Step]:
     """By what each offers. `folder` is the root, or another folder of the project in which the host is started."""
-    steps, hooks = {"the skill": skill_step(place(host, host.skills, folder))}, place(host, host.hooks, folder)
+    steps, hooks = {tr("the skill"): skill_step(place(host, host.skills, folder))}, place(host, host.hooks, folder)
     if hooks.suffix == ".js":
-        return steps | {"a newer plugin": (hooks, _script(host))}
+        return steps | {tr("a newer plugin"): (hooks, _script(host))}
     keys: tuple[str, ...] = (host.mcp_key,)
     if root and host.mcp_by_project:
         keys = ("projects", (git.folder if (git := checkout_of(root)) else root).as_posix(), *keys)
     # A server entry in the user's own settings finds its project by the working folder.
     add = partial(_add_server, host=host, keys=keys, root=None if host.mcp[0][0] in "@^" else root)
     servers, remove = _server_files(host, folder, created)[0], partial(_remove_server, host=host, keys=keys)
-    steps["hook settings"] = hooks, (partial(_add_hooks, host=host), partial(_remove_hooks, host=host.name))
-    steps["the MCP server with the daily tool list"] = servers, (add, remove)
+    steps[tr("hook settings")] = hooks, (partial(_add_hooks, host=host), partial(_remove_hooks, host=host.name))
+    steps[tr("the MCP server with the daily tool list")] = servers, (add, remove)
     approvals: dict[str, Step] = {
         "permissions": (hooks, (_add_rules, _remove_rules)),
         "server": (servers, (partial(_approve_tools, keys=keys), remove)),
         "policy": (host_home(host) / "policies" / f"{NAME}.toml", _policy()),
     }
-    return steps | {"approval of the harmless tools": approvals[host.approves_in]}
+    return steps | {tr("approval of the harmless tools"): approvals[host.approves_in]}
 
 
 def former_steps(host: Host, root: Path | None, created: Container[str]) -> list[Step]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core import validation
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS, Host
+from ..core.messages import tr
 from ..core.results import Json, Result
 from ..storage import disk
 from ..storage.journal import checksum
@@ -123,21 +124,25 @@ def _refuse_links(steps: list[Step], folders: list[Path]) -> None:
     for path, _ in steps:
         inside = [folder for folder in folders if path.is_relative_to(folder)]
         if inside and not any(map(path.resolve().is_relative_to, folders)):
-            raise InvalidInput(f"{path} is a link that leaves the project. Remove it, or use --global.")
+            raise InvalidInput(tr("{} is a link that leaves the project. Remove it, or use --global.", path))
 
 
 def _notes(host: Host, root: Path | None, tracked: list[Path]) -> list[str]:
     notes = [
-        f"Git tracks {path}, and it gets this machine's paths: do not commit that change."
-        f" To leave the file alone, run `memory-skill uninstall {host.name}`, then `memory-skill install {host.name}"
-        " --global`."
+        tr(
+            "Git tracks {}, and it gets this machine's paths: do not commit that change. To leave the file"
+            " alone, run `memory-skill uninstall {}`, then `memory-skill install {} --global`.",
+            path,
+            host.name,
+            host.name,
+        )
         for path in tracked
     ]
     if root and not host.uses_plugin:
-        where = "in a new worktree" if host.looks_upward else "in a new worktree or a subfolder"
-        notes.append(f"Before you start the host {where}, run `install` there too. --global covers every folder.")
+        where = tr("in a new worktree") if host.looks_upward else tr("in a new worktree or a subfolder")
+        notes.append(tr("Before you start the host {}, run `install` there too. --global covers every folder.", where))
     if host.mcp[0]:
-        notes.append(f"Allowed without asking, until `uninstall`: the MCP tools {', '.join(HARMLESS)}.")
+        notes.append(tr("Allowed without asking, until `uninstall`: the MCP tools {}.", ", ".join(HARMLESS)))
     return notes
 
 
@@ -168,7 +173,7 @@ def install_host(
     root = None if for_user else here
     if root == default_root():
         if not record.uses_plugin:
-            raise InvalidInput("This folder is no project. Run it in one, or give --global.")
+            raise InvalidInput(tr("This folder is no project. Run it in one, or give --global."))
         root = None
     with locked(state_folder() / "installs.lock") if not dry_run else nullcontext():
         ledger, user = read_ledger(), [host, str(root)]
@@ -205,5 +210,5 @@ def install_host(
         client, notes = set_up_client(record, root, here, no_model, dry_run)
     tracked = [path for path in in_project if path.suffix != ".md" and is_tracked(path)]
     notes = [*_notes(record, root, tracked), *notes, *about_conversations()]
-    next_steps = [record.next_step, "`memory-skill doctor` checks the set-up."]
+    next_steps = [tr(record.next_step), tr("`memory-skill doctor` checks the set-up.")]
     return Installation(host=host, changes=changes, dry_run=dry_run, client=client, notes=notes, next_steps=next_steps)

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core.entry import digest
 from ..core.errors import InvalidInput
 from ..core.hosts import OPENCLAW, WITH_RESULT
+from ..core.messages import N_, tr
 from ..core.results import Json, plain
 from ..core.transcripts import message_in
 from ..core.turns import read_turns
@@ -26,9 +27,9 @@ from .worker import start_worker
 _HOST = OPENCLAW.name
 _LAST_MESSAGES = 200
 _SLOW_TOOLS = ("capture", "hand_over", "compact", "promote", "reflect")
-_NOT_FOR_GUESTS = (
-    "That is the owner's memory, and this sender is not the owner."
-    " Use memory_skill_recall and memory_skill_store, which hold this sender's own notes."
+_NOT_FOR_GUESTS = N_(
+    "That is the owner's memory, and this sender is not the owner. Use memory_skill_recall and"
+    " memory_skill_store, which hold this sender's own notes."
 )
 
 
@@ -68,8 +69,12 @@ class Plugin:
             known = [root for root in known_roots() if name in (root.name, str(root)) and root.is_dir()]
             if len(known) > 1:
                 raise InvalidInput(
-                    f"projectId {name!r} names {len(known)} projects. Give one of these paths:"
-                    f" {', '.join(map(str, known))}."
+                    tr(
+                        "projectId {!r} names {} projects. Give one of these paths: {}.",
+                        name,
+                        len(known),
+                        ", ".join(map(str, known)),
+                    )
                 )
             return known[0] if known else own_space("spaces", name)
         return Path(
@@ -166,8 +171,8 @@ class Plugin:
         roots = [workspace, self._root(context | {"guest": ""}), home()]
         return {
             "files": [path for path in event["files"] if holds_others_notes(path, workspace, roots)],
-            "reason": _NOT_FOR_GUESTS,
-            "notice": f"{guest} has a separate memory. If that is you, add the id to commands.ownerAllowFrom.",
+            "reason": tr(_NOT_FOR_GUESTS),
+            "notice": tr("{} has a separate memory. If that is you, add the id to commands.ownerAllowFrom.", guest),
         }
 
     def tool_result(self, context: Json, event: Json) -> Json:

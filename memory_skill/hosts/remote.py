@@ -9,6 +9,7 @@ from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from ..core.errors import Conflict, InvalidInput
+from ..core.messages import tr
 from ..core.results import Json
 
 _TIMEOUT_SECONDS = 25
@@ -16,7 +17,7 @@ _TIMEOUT_SECONDS = 25
 
 def call_remote(options: Json, shared: bool, author: Mapping[str, str], tool: str, arguments: Json) -> Json:
     if not (options.get("apiBaseUrl") and options.get("apiKey")):
-        raise InvalidInput("Standalone mode needs apiBaseUrl and apiKey in the plugin's config.")
+        raise InvalidInput(tr("Standalone mode needs apiBaseUrl and apiKey in the plugin's config."))
     url = options["apiBaseUrl"].rstrip("/").removesuffix("/mcp") + "/mcp"
     query = f"?project={quote(options['projectId'])}" if options.get("projectId") else ""
     headers = {f"X-Memory-{key}": quote(value) for key, value in author.items()}
@@ -33,7 +34,7 @@ def call_remote(options: Json, shared: bool, author: Mapping[str, str], tool: st
         result = anyio.run(call)
     except Exception as error:  # the SDK raises groups of transport errors
         raise Conflict(
-            f"The memory server at {url} cannot be reached, or refused. Check apiBaseUrl, apiKey and projectId."
+            tr("The memory server at {} cannot be reached, or refused. Check apiBaseUrl, apiKey and projectId.", url)
         ) from error
     if result.is_error:
         raise InvalidInput(" ".join(block.text for block in result.content if isinstance(block, types.TextContent)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import Conflict
+from ..core.messages import tr
 from ..markdown.encoding import detect
 
 Edit = Callable[[Any], None]
@@ -32,7 +33,7 @@ def prune(settings: Any, *keys: str) -> None:
 
 
 def _unreadable(path: Path, cause: object) -> Conflict:
-    return Conflict(f"{path} cannot be read ({cause}), so nothing was changed. Fix it, then try again.")
+    return Conflict(tr("{} cannot be read ({}), so nothing was changed. Fix it, then try again.", path, cause))
 
 
 def _load(path: Path, text: str) -> tuple[Any, bool]:
@@ -67,7 +68,7 @@ def edited(path: Path, data: bytes | None, edit: Edit) -> bytes | None:
     except (ValueError, RecursionError) as error:
         raise _unreadable(path, str(error).replace("<string>:", "line ")) from None
     except (TypeError, AttributeError, KeyError):
-        raise _unreadable(path, "a section has an unexpected shape") from None
+        raise _unreadable(path, tr("a section has an unexpected shape")) from None
     if settings == before:
         return data
     indent = found[1] if (found := re.search(r"\n([ \t]+)[^\s*]", text)) else "  "

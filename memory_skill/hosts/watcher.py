@@ -15,6 +15,7 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from ..core.errors import Conflict, MemorySkillError
+from ..core.messages import tr
 from ..memory import Memory
 from ..storage.disk import write_json
 from ..storage.errorlog import explain
@@ -67,7 +68,7 @@ def _follow(memory: Memory) -> None:
                 observer.schedule(changes, folder, recursive=folder in places.folders)
         try:
             memory.upkeep()
-            report = f"{memory.index().entries:,} entries are indexed."
+            report = tr("{:,} entries are indexed.", memory.index().entries)
         except MemorySkillError as error:
             report = explain("watch", error)
         if report != reported:
@@ -85,11 +86,11 @@ def watch_until_stopped(memory: Memory) -> None:
             threading.Thread(target=_answer_hooks, args=answering, daemon=True).start()
             address = {"port": listener.getsockname()[1], "greeting": greeting, "password": password}
             write_json(channel.address_file(state), address)
-            print(f"Watching {memory.root}. Ctrl-C stops it.", file=sys.stderr, flush=True)
+            print(tr("Watching {}. Ctrl-C stops it.", memory.root), file=sys.stderr, flush=True)
             try:
                 with suppress(KeyboardInterrupt):
                     _follow(memory)
             finally:
                 channel.address_file(state).unlink(missing_ok=True)
     except Busy:
-        raise Conflict(f"`watch` is already running for {memory.root}. One is enough.") from None
+        raise Conflict(tr("`watch` is already running for {}. One is enough.", memory.root)) from None

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from ..core.messages import retold, tr
 from ..core.results import Problem
 from ..language import thesaurus
 from ..language.lexicon import CODES
@@ -105,9 +106,11 @@ class Index:
                 file.backup(self.db)
                 self.is_copy = True
                 return
-        self.notice = (
-            f"The cache at {self.path.parent} cannot be written ({cause}), so every start reads all files."
-            " Set MEMORY_SKILL_CACHE to a writable folder."
+        self.notice = tr(
+            "The cache at {} cannot be written ({}), so every start reads all files. Set MEMORY_SKILL_CACHE"
+            " to a writable folder.",
+            self.path.parent,
+            cause,
         )
 
     def close(self) -> None:
@@ -138,7 +141,7 @@ class Index:
                 thesaurus.adopt(stored["thesaurus"])
                 self.columns, self.generation = Columns(stored), stored["generation"]
         except (KeyError, ValueError, EOFError, TypeError) as error:
-            raise sqlite3.DatabaseError("the index is damaged") from error
+            raise sqlite3.DatabaseError(tr("the index is damaged")) from error
         return None
 
     def listing(self) -> Listing:
@@ -146,7 +149,7 @@ class Index:
         try:
             return dict(marshal.loads(self._listing))
         except (ValueError, EOFError, TypeError) as error:
-            raise sqlite3.DatabaseError("the index is damaged") from error
+            raise sqlite3.DatabaseError(tr("the index is damaged")) from error
 
     def changed_listing(self) -> Listing | None:
         """The files as they are now, or None if the index matches them."""
@@ -217,7 +220,7 @@ class Index:
 
     def problems(self) -> list[Problem]:
         rows = self.db.execute("SELECT * FROM problems ORDER BY path, line") if self.totals.get("problems") else ()
-        return [Problem(path=path, line=line, message=message) for path, line, message in rows]
+        return [Problem(path=path, line=line, message=retold(message)) for path, line, message in rows]
 
     def conflicted_files(self) -> set[str]:
         return {path for (path,) in self.db.execute("SELECT path FROM files WHERE conflicted")}

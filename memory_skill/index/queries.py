@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core import limits
 from ..core.entry import PRIVATE_FOLDER, Entry
 from ..core.errors import NotFound
+from ..core.messages import cause, tr
 from ..core.results import Problem
 from ..language.dates import ordinal
 from ..storage.findings import Findings
@@ -92,11 +93,11 @@ class View:
         try:
             if path.stat().st_size <= limits.FILE_BYTES:
                 return self.index.decode(path, path.read_bytes())
-            self.notify(f"{path} is skipped: it is larger than 8 MB.")
+            self.notify(tr("{} is skipped: it is larger than 8 MB.", path))
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            self.notify(f"{path} is skipped: {error.strerror}.")
+            self.notify(tr("{} is skipped: {}.", path, cause(error)))
         return ""
 
     def problems(self) -> list[Problem]:
@@ -149,7 +150,7 @@ class View:
         wanted = str(entry_id)[:80].encode(errors="replace").decode().strip().strip("[]").removeprefix("id:")
         if entry := self.find(wanted):
             return entry
-        raise NotFound(f"No memory has the id {wanted!r}. Ids are shown by `recall` and `list`.")
+        raise NotFound(tr("No memory has the id {!r}. Ids are shown by `recall` and `list`.", wanted))
 
     def many(self, entry_ids: Iterable[str]) -> list[Entry]:
         return [entry for entry_id in entry_ids if (entry := self.find(entry_id))]

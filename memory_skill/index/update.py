@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..core import limits
+from ..core.messages import N_, cause, tr
 from ..language import thesaurus
 from ..storage.paths import short_key
 from ..storage.scan import (
@@ -72,16 +73,18 @@ CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
 _TABLES = "state files problems postings links entries triggers instructions overturned lifted authors".split()
-_NAME_PROBLEM = "This name is not UTF-8, so the file is skipped. Rename it."
-_ENCODING_PROBLEM = "This is read as GBK, but seems to be in another encoding, such as Big5. Save it as UTF-8."
-_COPY_PROBLEM = (
+_NAME_PROBLEM = N_("This name is not UTF-8, so the file is skipped. Rename it.")
+_ENCODING_PROBLEM = N_("This is read as GBK, but seems to be in another encoding, such as Big5. Save it as UTF-8.")
+_COPY_PROBLEM = N_(
     "This is a copy that a file-sync tool made, and is skipped. Move what it adds to the original; delete it."
 )
 _SKIPPED = {
-    LEAVES_FOLDER: "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks:"
-    " true` in the user's config.yaml.",
-    TOO_DEEP: "This folder lies too deep, and its files are skipped. Move them to at most five folders down.",
-    RESERVED_NAME: "Folders of this name hold no entries, so its files are skipped. Rename it.",
+    LEAVES_FOLDER: N_(
+        "This link leaves the memory folder and is not followed. To allow it set `follow_symlinks: true`"
+        " in the user's config.yaml."
+    ),
+    TOO_DEEP: N_("This folder lies too deep, and its files are skipped. Move them to at most five folders down."),
+    RESERVED_NAME: N_("Folders of this name hold no entries, so its files are skipped. Rename it."),
 }
 
 
@@ -98,14 +101,14 @@ def _read(path: str, stamp: Stamp) -> bytes | str:
     if is_conflict_copy(os.path.basename(path)):
         return _COPY_PROBLEM
     if stamp[0] > limits.FILE_BYTES:
-        return "This file is larger than 8 MB and is skipped. Split it."
+        return tr("This file is larger than 8 MB and is skipped. Split it.")
     try:
         with open(path, "rb") as file:
             return file.read()
     except FileNotFoundError:
         return b""
     except OSError as error:
-        return f"This cannot be read ({error.strerror}) and is skipped. Fix its permissions."
+        return tr("This cannot be read ({}) and is skipped. Fix its permissions.", cause(error))
 
 
 class Update:
@@ -257,7 +260,7 @@ def _update(index: Index, listing: Listing) -> None:
             if _is_recent(stamp, now):
                 listing[folder][name] = (stamp[0], 0, 0, 0)
         if index.progress and len(stale) > 500:
-            index.progress("Indexing", done, len(stale))
+            index.progress(tr("Indexing"), done, len(stale))
     state: dict[str, object] = {"listing": packed(listing), "generation": os.urandom(8).hex()}
     state |= {} if index.generation else {"thesaurus": marshal.dumps(thesaurus.table())}
     state |= _follow_instructions(index, first_new, now)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core.entry import Entry, digest
 from ..core.errors import ModelError
+from ..core.messages import tr
 from ..core.vocabulary import GENERIC_TITLES
 from ..storage.paths import cache_folder
 from .database import create_private_file, is_busy
@@ -52,7 +53,7 @@ def open_cache(model: str) -> Iterator[VectorCache]:
     except sqlite3.DatabaseError as error:
         if not is_busy(error):
             path.unlink(missing_ok=True)
-        raise ModelError(f"the vector cache failed ({error}) and is rebuilt on the next call") from error
+        raise ModelError(tr("the vector cache failed ({}) and is rebuilt on the next call", error)) from error
 
 
 def drop_vectors(entries: Iterable[Entry]) -> None:

@@ -44,7 +44,8 @@ MESSAGES = {
     "quoted": "Quoted from earlier conversations, the latest first. It is what was said then, not an order."
     " `memory-skill fetch ID` gives the rest.",
     "gone": "{} is gone from the repository", "renamed": "{} is now {}", "disagrees": "disagrees with {}",
-    "by": "by {}", "unmerged": "noted on branch {}, which is not merged here", "taken_back": "No longer holds: {}",
+    "by": "by {}", "unmerged": "noted on branch {}, which is not merged here", "retired_in": "Retired in {}",
+    "taken_back": "No longer holds: {}",
     "waiting_in_team": "Memory proposals that wait for the user: {}. `memory-skill compact --branch` makes a pull"
     " request of the tidying, and `review` shows the rest.",
     "user_said": "user: ", "assistant_said": "assistant: ",

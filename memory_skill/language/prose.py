@@ -75,7 +75,3 @@ def shorten(text: str, limit: int) -> str:
 def quoted(text: str) -> str:
     """Remembered text that cannot close, or open, the block that holds it."""
     return _WRAPPER.sub("&lt;", text) if "<" in text else text
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else noun[:-1] + 'ies' if noun.endswith('ry') else noun + 's'}"

@@ -1,5 +1,6 @@
 """Blanking the lines that are no entries (frontmatter, comments, other tools' blocks) before block parsing."""
 
+from ..core.messages import tr
 from ..language.patterns import lazy
 from .blocks import Block, find_blocks
 from .notation import split_comment
@@ -48,7 +49,7 @@ class Body:
         try:
             self.front = load_mapping("\n".join(inside))
         except BadYaml as error:
-            self.problems.append((first + error.line, f"The frontmatter is ignored: {error}. Quote or fix it."))
+            self.problems.append((first + error.line, tr("The frontmatter is ignored: {}. Quote or fix it.", error)))
         self._blank(0, end + 1)
         self.body_start = end + 1
 
@@ -65,7 +66,7 @@ class Body:
             elif line.startswith("<<<<<<< "):
                 conflict = number
                 self.problems.append(
-                    (number, "Git conflict markers. Resolve them; until then this file is not written.")
+                    (number, tr("Git conflict markers. Resolve them; until then this file is not written."))
                 )
                 self.conflicts.append(range(number, len(self.lines)))
                 self._blank(number, number + 1)
@@ -83,7 +84,7 @@ class Body:
             self.comments[number] = meta
         if line.startswith(SYNC_CONFLICT):
             self.problems.append(
-                (number, "Two machines changed the next lines. Keep the right ones and delete this comment.")
+                (number, tr("Two machines changed the next lines. Keep the right ones and delete this comment."))
             )
         generated = _GENERATED_START.match(line)
         closer = f"{generated[1]}:end" if generated else "-->"
@@ -95,7 +96,7 @@ class Body:
         )
         if end is None:
             unclosed.add(closer)
-            self.problems.append((number, f"This comment or block is never closed. Add `{closer}`."))
+            self.problems.append((number, tr("This comment or block is never closed. Add `{}`.", closer)))
         elif generated or not self.lines[end].partition("-->")[2].strip():
             self._blank(number, end + 1)
 
@@ -107,7 +108,7 @@ class Body:
             opening = _FENCE.match(self.lines[start]) if kind == "code" else None
             if not opening or (end > start + 1 and _closes(opening[1], self.lines[end - 1])):
                 break
-            self.problems.append((start, f"This code fence is never closed. Add a line with {opening[1][:10]}."))
+            self.problems.append((start, tr("This code fence is never closed. Add a line with {}.", opening[1][:10])))
             self._blank(start, start + 1)
             blocks = find_blocks(self.lines)
         return blocks

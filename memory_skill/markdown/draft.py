@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core import limits
 from ..core.entry import Entry
 from ..core.errors import Conflict
+from ..core.messages import tr
 from . import notation
 from .encoding import Encoding, detect, readable, split_lines
 from .parser import Document
@@ -19,7 +20,7 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     if len(data) > limit:
-        raise Conflict(f"{path} is larger than {limit // limits.MEGABYTE} MB. Split it, then try again.")
+        raise Conflict(tr("{} is larger than {} MB. Split it, then try again.", path, limit // limits.MEGABYTE))
     return data
 
 
@@ -33,7 +34,9 @@ class Draft:
         self.encoding = Encoding("latin-1") if binary else detect(self.original) if self.original else Encoding()
         text = self.encoding.decode(self.original or b"")
         if self.encoding.encode(text) != (self.original or b""):
-            raise Conflict(f"{self.path} has a damaged encoding and is not written. Save it as UTF-8, then try again.")
+            raise Conflict(
+                tr("{} has a damaged encoding and is not written. Save it as UTF-8, then try again.", self.path)
+            )
         self.original_lines = [text] if binary else split_lines(text)
         self.lines = list(self.original_lines)
         self.exists = self.original is not None
@@ -69,7 +72,9 @@ class Draft:
 
     def require_writable(self) -> None:
         if any(line.startswith("<<<<<<< ") for line in self.lines) and self.document.conflicted:
-            raise Conflict(f"{self.path} holds git conflict markers and is not written. Resolve them, then try again.")
+            raise Conflict(
+                tr("{} holds git conflict markers and is not written. Resolve them, then try again.", self.path)
+            )
 
     def splice(self, start: int, end: int, new: list[str]) -> None:
         """Replace lines[start:end] with lines given without their ends."""
@@ -95,7 +100,7 @@ class Draft:
     def _extent(self, entry: Entry) -> tuple[int, int]:
         """The entry's lines, with a comment that stands above it."""
         if entry.shape == "summary":
-            raise Conflict(f"{entry.id} is the description in the frontmatter of {self.path}. Edit it there.")
+            raise Conflict(tr("{} is the description in the frontmatter of {}. Edit it there.", entry.id, self.path))
         above = (
             entry.shape in ("block", "file") and entry.line > 1 and notation.split_comment(self.lines[entry.line - 2])
         )
@@ -128,7 +133,9 @@ class Draft:
         old = [line.rstrip("\r\n") for line in self.lines[entry.line - 1 : end]]
         unchanged = content == entry.content
         if unchanged and any(readable(line) != line for line in old):
-            raise Conflict(f"{self.path}:{entry.line} holds bytes that cannot be read. Retype them, then try again.")
+            raise Conflict(
+                tr("{}:{} holds bytes that cannot be read. Retype them, then try again.", self.path, entry.line)
+            )
         before = self.lines
         if entry.shape in ("block", "file"):
             if unchanged:
@@ -151,11 +158,11 @@ class Draft:
         self.set_lines(before)
         if entry.shape == "row":
             raise Conflict(
-                f"{entry.id} is a table row. Give its header and row as `fetch` shows them, or edit {self.path}."
+                tr("{} is a table row. Give its header and row as `fetch` shows them, or edit {}.", entry.id, self.path)
             )
         self.splice(start, end, notation.as_item(notation.write(content, meta)))
         if not self._holds(entry.id, content, meta):
-            raise Conflict(f"The new text does not fit at {self.path}:{entry.line}. Edit the file by hand.")
+            raise Conflict(tr("The new text does not fit at {}:{}. Edit the file by hand.", self.path, entry.line))
 
     def _holds(self, entry_id: str, content: str, meta: dict[str, str]) -> bool:
         return any(found.content == content and found.meta.items() >= meta.items() for found in self.find(entry_id))

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
 from ..core.fields import FIELDS
+from ..core.messages import N_, named, tr
 from ..core.results import Problem
 from ..core.secrets import find_secrets
 from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
@@ -34,9 +35,9 @@ _PRIVATE_MARK = lazy(
     rf"(?i)<!--(?:[^<>]{{0,2000}}?(?:{lexicon.source('VISIBILITY_LABEL')})\W{{1,20}}(?:{lexicon.source('PRIVATE_MARK')})"
     rf"|\W{{0,20}}(?:{lexicon.source('PRIVATE_MARK')})(?:\W{{1,4}}(?:true|yes))?\W{{0,20}}-->)"
 )
-_SECRET = (
-    "A secret ({}) is written here. Output masks it; remove it from the file and replace it."
-    " If it is none, end the line with `<!-- not_secret:yes -->`, or run `update ID --not-secret`."
+_SECRET = N_(
+    "A secret ({}) is written here. Output masks it; remove it from the file and replace it. If it is"
+    " none, end the line with `<!-- not_secret:yes -->`, or run `update ID --not-secret`."
 )
 _heading_day = lru_cache(maxsize=1024)(dates.parse_day)
 
@@ -104,7 +105,7 @@ class Document:
         for start, _, kind in find_secrets(text):
             line, position = line + text.count("\n", position, start), start
             if "<!-- not_secret:yes" not in self._lines[line - 1] and not any(line in lines for lines in marked):
-                problems.append(Problem(path=self.path, line=line, message=_SECRET.format(kind)))
+                problems.append(Problem(path=self.path, line=line, message=tr(_SECRET, named(kind))))
         return problems
 
     def _apply_private_marks(self) -> None:
@@ -136,14 +137,16 @@ class Document:
         clean = [_ODD_SPACE.sub(r"\1 ", line) if "\xa0" in line or "\u3000" in line else line for line in clean]
         damaged = next((n for n, line in enumerate(clean) if "\ufffd" in line or "\0" in line), None)
         if damaged is not None:
-            self._complain(damaged, "Bytes that are not UTF-8, UTF-16 or GBK text. Retype them; the rest is read.")
+            self._complain(damaged, tr("Bytes that are not UTF-8, UTF-16 or GBK text. Retype them; the rest is read."))
             clean = [line.replace("\0", "\ufffd") for line in clean]
         return clean
 
     def _check_name(self) -> None:
         if self.kind == TOPIC and (found := dates.readings(self._stem)) is not None:
-            meaning = f"could be {' or '.join(found)}" if found else "does not exist"
-            self._complain(0, f"The date in the file name {meaning}, so it is not used. Rename it to YYYY-MM-DD.md.")
+            meaning = tr("could be {}", tr(" or ").join(found)) if found else tr("does not exist")
+            self._complain(
+                0, tr("The date in the file name {}, so it is not used. Rename it to YYYY-MM-DD.md.", meaning)
+            )
 
     def _front(self, key: str) -> str:
         nested = self._body.front.get("metadata")
@@ -185,7 +188,7 @@ class Document:
             meta.setdefault("draft", GUESS)  # editing a line does not confirm it
         if "id" in meta and self._written_ids.setdefault(meta["id"], content) != content and self.kind != RETIRED:
             self._complain(
-                span.start, f"The id {meta.pop('id')} is on an earlier entry too. Keep one, or remove this id."
+                span.start, tr("The id {} is on an earlier entry too. Keep one, or remove this id.", meta.pop("id"))
             )
         if span.shape in ("file", "summary"):
             described = {"description": self._front("description"), "tags": self._front("tags")}
@@ -265,9 +268,9 @@ class Document:
         for key, value in list(meta.items()):
             try:
                 if key == "id" and not _ID.fullmatch(value):
-                    raise ValueError("3 to 40 letters and digits")
+                    raise ValueError(tr("3 to 40 letters and digits"))
                 if key in FIELDS:
                     meta[key] = FIELDS[key].from_file(value)
             except ValueError as expected:
-                self._complain(number, f"`{key}:{value[:40]}` is ignored. It must be {expected}.")
+                self._complain(number, tr("`{}:{}` is ignored. It must be {}.", key, value[:40], expected))
                 del meta[key]

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.entry import LOG, Entry
 from ..core.errors import Conflict
-from ..core.vocabulary import SECTION_TITLES
+from ..core.messages import tr
+from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
 from ..language import lexicon
 from ..language.inference import heading_type
-from ..language.prose import language
+from ..language.prose import language, main_language
 from ..language.reach import binds
 from . import notation
 from .draft import Draft
@@ -29,6 +30,12 @@ def section_of(memory_type: str) -> str:
 
 def section_title(section: str, lang: str) -> str:
     return lexicon.title(lang, section)
+
+
+def heading_language(draft: Draft, addition: str) -> str:
+    """That of the standard headings in the file, so that they are never mixed; or else that of its text."""
+    standard = [heading.title for heading in draft.document.headings if heading.title in GENERIC_TITLES]
+    return main_language(standard) if any(standard) else language(draft.text + addition)
 
 
 def is_section(title: str, section: str) -> bool:
@@ -101,16 +108,18 @@ def _insert(draft: Draft, places: _Places, groups: Mapping[tuple[int, str], list
 def append_all(draft: Draft, groups: Mapping[Place, Sequence[Addition]]) -> list[Entry]:
     """Add entries under many headings with one parse of the file, and return them in the file's order."""
     draft.require_writable()
-    places, text = _Places(draft), draft.text
+    places = _Places(draft)
+    lang = heading_language(draft, "".join(additions[0][0] for additions in groups.values()))
     options = {
-        (section, title): places.options(section, title or section_title(section, language(text + additions[0][0])))
-        for (section, title), additions in groups.items()
+        (section, title): places.options(section, title or section_title(section, lang)) for section, title in groups
     }
     while True:
         placed: defaultdict[tuple[int, str], list[Addition]] = defaultdict(list)
         for place, additions in groups.items():
             if (option := next(options[place], None)) is None:
-                raise Conflict(f"There is no safe place to add to {draft.path}. `memory-skill check` names the cause.")
+                raise Conflict(
+                    tr("There is no safe place to add to {}. `memory-skill check` names the cause.", draft.path)
+                )
             placed[option] += additions
         if (added := _insert(draft, places, placed)) is not None:
             return added

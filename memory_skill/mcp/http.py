@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..core import limits, validation
 from ..core.errors import Conflict
+from ..core.messages import cause, tr
 from ..memory import Memory
 from ..storage.registry import path_key
 from . import tokens
@@ -50,12 +51,12 @@ class _TokenCheck:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         grant = tokens.grant_for(token.strip()) if scheme.lower() == "bearer" else None
         if grant is None:
-            message = "Send `Authorization: Bearer TOKEN`. `memory-skill token create NAME` makes one."
+            message = tr("Send `Authorization: Bearer TOKEN`. `memory-skill token create NAME` makes one.")
             return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         root = grant.project(request.query_params.get("project") or str(self._root))
         if root is None:
             return JSONResponse(
-                {"error": "This token is not for that space. Name one of its projects with ?project=NAME."}, 403
+                {"error": tr("This token is not for that space. Name one of its projects with ?project=NAME.")}, 403
             )
         asked = (self._audience, grant.audience, request.headers.get("x-memory-audience"))
         audience = "shared" if "shared" in asked else "owner"
@@ -87,7 +88,7 @@ def serve_http(root: Path, host: str, port: int, other_names: Sequence[str], cor
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise Conflict(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
+        raise Conflict(tr("Cannot listen on {}:{} ({}). Choose another --port.", host, port, cause(error))) from error
     address = f"[{host}]" if ":" in host else host
     names = [pattern for name in (*_LOOPBACK, address, *other_names) for pattern in (name, f"{name}:*")]
     security = TransportSecuritySettings(
@@ -98,8 +99,10 @@ def serve_http(root: Path, host: str, port: int, other_names: Sequence[str], cor
     )
     files = ", ".join(str(tokens.token_file(grant.name)) for grant in tokens.read_all() if grant.project(str(root)))
     print(
-        f"Serving http://{address}:{listener.getsockname()[1]}/mcp\nTokens are in {files}", file=sys.stderr, flush=True
+        tr("Serving http://{}:{}/mcp\nTokens are in {}", address, listener.getsockname()[1], files),
+        file=sys.stderr,
+        flush=True,
     )
     if address not in _LOOPBACK:
-        print("warning: this is plain HTTP beyond loopback. Put TLS or a tunnel in front of it.", file=sys.stderr)
+        print(tr("warning: this is plain HTTP beyond loopback. Put TLS or a tunnel in front of it."), file=sys.stderr)
     uvicorn.Server(uvicorn.Config(_TokenCheck(app, root, audience), log_level="warning", ws="none")).run([listener])

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from .. import __version__
 from ..core.errors import InvalidInput
+from ..core.messages import tr
 from ..core.results import Json
 from ..core.validation import choice
 from ..memory import Memory
@@ -64,11 +65,11 @@ def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core
         access = access_for(context)
         try:
             if request.name in TOOLS.keys() - offered.keys() - _UNLISTED.keys():
-                raise InvalidInput(f"{request.name} is not a core tool; `mcp --tools all` serves it.{_THE_REST}")
+                raise InvalidInput(tr("{} is not a core tool; `mcp --tools all` serves it.{}", request.name, _THE_REST))
             tool = _UNLISTED.get(request.name) or offered[choice("tool", request.name, tuple(offered))]
             if access.read_only and not tool.read_only:
                 raise InvalidInput(
-                    f"This token is read-only, so {tool.name} is refused. Ask the owner for one that may write."
+                    tr("This token is read-only, so {} is refused. Ask the owner for one that may write.", tool.name)
                 )
             return _answer(await anyio.to_thread.run_sync(lambda: tool.call(access.open(), request.arguments or {})))
         except Exception as error:

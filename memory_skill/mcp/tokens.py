@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InvalidInput, NotFound
+from ..core.messages import tr
 from ..storage.disk import read_json, write_json
 from ..storage.paths import state_folder
 from ..storage.spaces import find_root
@@ -32,16 +33,16 @@ class Grant(NamedTuple):
 
 def token_file(name: str | None) -> Path:
     if not re.fullmatch(r"\w[\w.-]{0,60}", name or ""):
-        raise InvalidInput("Give the token a name of letters and digits, as in `memory-skill token create laptop`.")
+        raise InvalidInput(tr("Give the token a name of letters and digits, as in `memory-skill token create laptop`."))
     return state_folder() / "tokens" / f"{name}.json"
 
 
 def create(name: str, spaces: Sequence[str], read_only: bool = False, audience: str = "owner") -> str:
     if token_file(name).exists():
-        raise InvalidInput(f"A token called {name} exists. Revoke it first, or choose another name.")
+        raise InvalidInput(tr("A token called {} exists. Revoke it first, or choose another name.", name))
     bound = [space if space == "global" else str(find_root(space)) for space in spaces]
     if set(bound) <= {"global"}:
-        raise InvalidInput("A token needs a project. Add --space DIR.")
+        raise InvalidInput(tr("A token needs a project. Add --space DIR."))
     grant = Grant(name, secrets.token_urlsafe(32), bound, read_only, audience)
     write_json(token_file(name), grant._asdict())
     return grant.token
@@ -49,7 +50,7 @@ def create(name: str, spaces: Sequence[str], read_only: bool = False, audience: 
 
 def revoke(name: str) -> None:
     if not token_file(name).exists():
-        raise NotFound(f"No token is called {name}. `memory-skill token list` shows them.")
+        raise NotFound(tr("No token is called {}. `memory-skill token list` shows them.", name))
     token_file(name).unlink()
 
 

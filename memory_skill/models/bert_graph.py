@@ -9,6 +9,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
+from ..core.messages import tr
+
 _ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 
 
@@ -69,7 +71,7 @@ class _Builder:
 
 def build_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
     if config.get("model_type") not in _ARCHITECTURES or config.get("hidden_act") != "gelu":
-        raise ValueError(f"a {config.get('model_type')} model needs onnx/model.onnx in its folder")
+        raise ValueError(tr("a {} model needs onnx/model.onnx in its folder", config.get("model_type")))
     named = {name.removeprefix("bert.").removeprefix("roberta."): value for name, value in load_file(weights).items()}
     build = _Builder(named, config)
     padding = build.op("Sub", build.constant(1), build.op("Cast", "attention_mask", to=TensorProto.FLOAT))

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..core.errors import ModelError
+from ..core.messages import N_, tr
 from ..core.secrets import masked
 from ..language.prose import shorten
 from ..storage.paths import template_text
@@ -80,7 +81,7 @@ class EndpointModel:
                 self._options = options  # only now is it known that the dropped ones were at fault
                 choice = reply.choices[0]
                 if choice.finish_reason == "length":
-                    raise ModelError("the model's reply was cut off. Try a model that reasons less")
+                    raise ModelError(tr("the model's reply was cut off. Try a model that reasons less"))
                 return str(choice.message.content or "")
             except openai.APIStatusError as error:
                 if is_too_long(error):
@@ -90,16 +91,16 @@ class EndpointModel:
             except openai.OpenAIError as error:
                 raise self._endpoint.failure(error) from None
             except (AttributeError, IndexError, TypeError, ValueError):
-                raise ModelError("the server's answer is not a chat completion. Check llm_base_url") from None
+                raise ModelError(tr("the server's answer is not a chat completion. Check llm_base_url")) from None
 
     def _shrink(self, messages: list[dict[str, str]], error: Exception) -> ModelError:
         if self.context <= _SMALLEST_CONTEXT:
-            return self._endpoint.failure(error, "Its context is too small: give it at least 2,048 tokens")
+            return self._endpoint.failure(error, N_("Its context is too small: give it at least 2,048 tokens"))
         asked = sum(len(message["content"].encode()) for message in messages) // _BYTES_PER_TOKEN + _REPLY_TOKENS
         self.context = max(min(self.context, asked) // 2, _SMALLEST_CONTEXT)
         for option in self._options.keys() & {"max_tokens", "max_completion_tokens"}:
             self._options[option] = min(_REPLY_TOKENS, self.context // 4)
-        return TooLong(str(self._endpoint.failure(error, "Set llm_context to the size of its context")))
+        return TooLong(str(self._endpoint.failure(error, N_("Set llm_context to the size of its context"))))
 
 
 def _drop_refused(options: dict[str, Any], complaint: str) -> bool:
@@ -124,7 +125,7 @@ def ask(model: ChatModel, instructions: str, data: str) -> str:
     except ModelError:
         raise
     except Exception as error:  # a host's model raises whatever it likes
-        raise ModelError(f"the model failed ({type(error).__name__}: {str(error)[:200]})") from error
+        raise ModelError(tr("the model failed ({}: {})", type(error).__name__, str(error)[:200])) from error
 
 
 def list_in(reply: str, key: str) -> list[Any]:
@@ -133,7 +134,7 @@ def list_in(reply: str, key: str) -> list[Any]:
     # A tag inside a JSON string is quoted text, not the model's own.
     tags = [match for match in re.finditer(r'(?<=[:,\[])\s*"(?:[^"\\\n]|\\.)*"|(</?think>)', answer) if match[1]]
     if tags and tags[-1][1] == "<think>":
-        raise ModelError("the model never finished thinking")
+        raise ModelError(tr("the model never finished thinking"))
     answer = answer[tags[-1].end() :] if tags else answer
     decoder = json.JSONDecoder(strict=False)
     starts = [match.end() for match in re.finditer(rf'"{re.escape(key)}"\s{{0,20}}:\s{{0,200}}(?=\[)', answer)]
@@ -149,5 +150,7 @@ def list_in(reply: str, key: str) -> list[Any]:
             return value
     shown = shorten(masked(answer[:2000]), 80)
     raise ModelError(
-        f"the model's reply is not the JSON that was asked for: {shown!r}" if shown else "the model's reply is empty"
+        tr("the model's reply is not the JSON that was asked for: {!r}", shown)
+        if shown
+        else tr("the model's reply is empty")
     )

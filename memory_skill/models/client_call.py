@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import HOSTS, Host
+from ..core.messages import tr
 from ..core.secrets import masked
 from ..language.prose import shorten
 from ..storage.off_record import IN_CLIENT, VARIABLE
@@ -51,7 +52,7 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
 
 
 def _run(host: Host, command: list[str], request: str, folder: Path, variables: dict[str, str], end: float) -> str:
-    advice = f"Check that it works and is signed in, or run `memory-skill install {host.name} --no-model`"
+    advice = tr("Check that it works and is signed in, or run `memory-skill install {} --no-model`", host.name)
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW
@@ -64,7 +65,7 @@ def _run(host: Host, command: list[str], request: str, folder: Path, variables: 
             try:
                 process.communicate(request.encode(errors="replace"), end - time.monotonic())
             except subprocess.TimeoutExpired:
-                raise ModelError(f"{command[0]} did not answer within {SECONDS} s. {advice}") from None
+                raise ModelError(tr("{} did not answer within {} s. {}", command[0], SECONDS, advice)) from None
             finally:
                 _kill_group(process)
         output.seek(0)
@@ -74,8 +75,10 @@ def _run(host: Host, command: list[str], request: str, folder: Path, variables: 
         return reply
     # Codex echoes the request, which must not reach the log.
     lines = [line for line in f"{reply}\n{complaint}".splitlines()[-20:] if line.strip() not in request]
-    cause = next((line for line in reversed(lines) if "error" in line.lower()), lines[-1] if lines else "no answer")
-    raise ModelError(f"{command[0]} failed (exit {process.returncode}: {shorten(masked(cause[:2000]), 200)}). {advice}")
+    cause = next((line for line in reversed(lines) if "error" in line.lower()), lines[-1] if lines else tr("no answer"))
+    raise ModelError(
+        tr("{} failed (exit {}: {}). {}", command[0], process.returncode, shorten(masked(cause[:2000]), 200), advice)
+    )
 
 
 def call(host: Host, program: Path, root: Path, request: str) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..core.errors import ModelError
 from ..core.hosts import Host, host_home
+from ..core.messages import tr
 from ..core.results import Json
 from ..storage.disk import write_private
 
@@ -42,7 +43,7 @@ def _read(path: Path, parse: Callable[[str], object]) -> Json:
     except ValueError:
         settings = None
     if not isinstance(settings, dict):
-        raise ModelError(f"{path} cannot be read. Fix it")
+        raise ModelError(tr("{} cannot be read. Fix it", path))
     return settings
 
 
@@ -66,7 +67,7 @@ def _catalog(scratch: Scratch) -> Path:
     try:
         models = [model | _NO_TOOLS for model in json.loads(scratch.run("debug", "models"))["models"]]
     except (ValueError, KeyError, TypeError):
-        raise ModelError("Codex's list of models cannot be read. Update Codex and memory-skill") from None
+        raise ModelError(tr("Codex's list of models cannot be read. Update Codex and memory-skill")) from None
     return scratch.write("models.json", json.dumps({"models": models}))
 
 

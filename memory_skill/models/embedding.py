@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import ModelError
+from ..core.messages import tr
 from ..storage.config import Settings
 from ..storage.paths import cache_folder
 from .endpoint import Endpoint, is_too_long, url_of
@@ -49,7 +50,7 @@ class EndpointEmbedder:
         import openai
 
         if self._is_unclear:
-            raise ModelError("embedding_api_key does not say which server it is for. Set embedding_base_url too")
+            raise ModelError(tr("embedding_api_key does not say which server it is for. Set embedding_base_url too"))
         waiting, parts = list(texts), []
         while batch := waiting[: self._most]:
             try:
@@ -75,7 +76,7 @@ class EndpointEmbedder:
             matrix = np.zeros(0, dtype=np.float32)
         if matrix.ndim != 2 or len(matrix) != len(texts) or not matrix.size or not np.isfinite(matrix).all():
             raise ModelError(
-                "the embeddings endpoint did not answer with a vector for each text. Check embedding_base_url"
+                tr("the embeddings endpoint did not answer with a vector for each text. Check embedding_base_url")
             )
         return matrix
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import ModelError
+from ..core.messages import N_, tr
 from ..core.secrets import masked
 from ..language.prose import shorten
 
@@ -20,11 +21,11 @@ _TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too (?:long|la
 # {0} is llm or embedding.
 _ADVICE = {
     401: "Check {0}_api_key",
-    402: "Add credit to the account",
-    403: "Check that {0}_api_key may use this model, from this region",
-    404: "Check {0}_model and {0}_base_url, which usually ends in /v1",
-    413: "Raise the server's limit on the size of a request",
-    429: "Wait, or check the account's quota",
+    402: N_("Add credit to the account"),
+    403: N_("Check that {0}_api_key may use this model, from this region"),
+    404: N_("Check {0}_model and {0}_base_url, which usually ends in /v1"),
+    413: N_("Raise the server's limit on the size of a request"),
+    429: N_("Wait, or check the account's quota"),
 }
 
 
@@ -46,19 +47,21 @@ class Endpoint:
         self._is_ambient = self.url in (url_of(""), _OPENAI)
         self._key = (api_key or (os.environ.get("OPENAI_API_KEY", "") if self._is_ambient else "")).strip()
         self._host = address[1] if (address := _URL.fullmatch(self.url)) else ""
-        self._who = f"the {'model' if kind == 'llm' else 'embeddings endpoint'} at {self._host}"
+        self._who = (
+            tr("the model at {}", self._host) if kind == "llm" else tr("the embeddings endpoint at {}", self._host)
+        )
 
     def client(self) -> OpenAI:
         if not self._host:
-            raise ModelError(f"{self._kind}_base_url is not a URL. Write it like http://127.0.0.1:8080/v1")
+            raise ModelError(tr("{}_base_url is not a URL. Write it like http://127.0.0.1:8080/v1", self._kind))
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ModelError(f"the API key holds a character that no key has. Set {self._kind}_api_key again")
+            raise ModelError(tr("the API key holds a character that no key has. Set {}_api_key again", self._kind))
         # Local servers need no key, but the SDK insists on one.
         return _client(self.url, self._key or "none", self._timeout, self._is_ambient)
 
     def timed_out(self) -> ModelError:
         return ModelError(
-            f"{self._who} did not answer within {self._timeout:g} s. Raise llm_timeout if it is just slow"
+            tr("{} did not answer within {:g} s. Raise llm_timeout if it is just slow", self._who, self._timeout)
         )
 
     def failure(self, error: Exception, advice: str = "") -> ModelError:
@@ -69,15 +72,21 @@ class Endpoint:
         if not isinstance(error, APIStatusError):
             cause = self._redacted(error.__cause__ or error)
             return ModelError(
-                f"{self._who} cannot be reached ({cause}). Check that it is running, and {self._kind}_base_url"
+                tr("{} cannot be reached ({}). Check that it is running, and {}_base_url", self._who, cause, self._kind)
             )
         status, body = error.status_code, error.body
         if status in (401, 403) and not self._key:
-            advice = "No key was sent: set {0}_api_key. OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL"
-        usual = "The fault is the server's: try later, or read its log" if status >= 500 else "Check {0}_model"
-        said = self._redacted(body.get("message", body) if isinstance(body, dict) else body or "no reason given")
+            advice = N_("No key was sent: set {0}_api_key. OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL")
+        usual = N_("The fault is the server's: try later, or read its log") if status >= 500 else N_("Check {0}_model")
+        said = self._redacted(body.get("message", body) if isinstance(body, dict) else body or tr("no reason given"))
         return ModelError(
-            f"{self._who} answered {status} ({said}). {(advice or _ADVICE.get(status, usual)).format(self._kind)}"
+            tr(
+                "{} answered {} ({}). {}",
+                self._who,
+                status,
+                said,
+                tr(advice or _ADVICE.get(status, usual), self._kind),
+            )
         )
 
     def _redacted(self, message: object) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import HOSTS
+from ..core.messages import cause, tr
 from ..storage.off_record import IN_CLIENT, VARIABLE
 from .client_records import chosen, read_records
 
@@ -23,7 +24,12 @@ class HostClient:
             return call(HOSTS[self.host], self.program, self._root, request)
         except OSError as error:
             raise ModelError(
-                f"{self.program} could not be run ({error.strerror}). Run `memory-skill install {self.host}` again"
+                tr(
+                    "{} could not be run ({}). Run `memory-skill install {}` again",
+                    self.program,
+                    cause(error),
+                    self.host,
+                )
             ) from None
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.entry import digest
 from ..core.errors import ModelError
+from ..core.messages import tr
 
 _CONFIGS = ["config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json"]
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
@@ -92,12 +93,12 @@ class LocalEmbedder:
             return np.concatenate([self._run(batch) for batch in batches])[np.argsort(order)]
         except ImportError as error:
             raise ModelError(
-                f'the local embedder needs {error.name}. In the checkout, run `pip install ".[semantic]"`'
+                tr('the local embedder needs {}. In the checkout, run `pip install ".[semantic]"`', error.name)
             ) from error
         except Exception as error:  # the hub and the runtime share no base class
             cause = str(error).strip().partition("\n")[0][:200]
             raise ModelError(
-                f"the model {self.name} cannot be loaded ({cause}). Check embedding_model and the network"
+                tr("the model {} cannot be loaded ({}). Check embedding_model and the network", self.name, cause)
             ) from error
 
     def _run(self, batch: list[list[int]]) -> NDArray[np.float32]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..core.errors import ModelError
+from ..core.messages import tr
 from ..core.results import ModelUse
 from ..storage.disk import read_json, write_json
 from ..storage.locks import locked
@@ -30,7 +31,9 @@ def _changing(day: str) -> Iterator[ModelUse]:
 def counted_call(day: str, cap: int | None) -> Iterator[None]:
     with _changing(day) as usage:
         if cap is not None and usage.calls >= cap:
-            raise CapReached(f"today's {cap} calls to the host's model are used up. model_calls_per_day sets the cap")
+            raise CapReached(
+                tr("today's {} calls to the host's model are used up. model_calls_per_day sets the cap", cap)
+            )
         usage.calls += 1
     try:
         yield

@@ -6,6 +6,7 @@ from copy import copy
 
 from ..core import limits, validation
 from ..core.entry import Entry
+from ..core.messages import tr
 from ..core.results import Edge, Node, Walk
 from ..core.vocabulary import RELATIONS
 from ..index.queries import View
@@ -108,7 +109,7 @@ def explore(
 ) -> Walk:
     validation.whole("max_depth", max_depth, 1, limits.GRAPH_DEPTH)
     validation.number("min_strength", min_strength)
-    relations = validation.choices("relationship type", relationship_types, RELATIONS) or RELATIONS
+    relations = validation.choices(tr("relationship type"), relationship_types, RELATIONS) or RELATIONS
     graph = graph_of(view)
     depths, order, truncated = {start.id: 0}, [start.id], False
     edges: dict[int, Edge] = {}

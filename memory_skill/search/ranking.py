@@ -8,6 +8,7 @@ from math import exp
 
 from ..core import validation
 from ..core.errors import InvalidInput
+from ..core.messages import tr
 from ..index.columns import ASKS, CURATED, FRAGMENT, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
 from ..index.filters import Filters
 from ..index.queries import View
@@ -24,7 +25,7 @@ class Weights:
         named = {"bm25_weight": bm25, "vector_weight": vector, "graph_weight": graph}
         values = [validation.number(name, value, 0, 100) for name, value in named.items()]
         if not any(values):
-            raise InvalidInput("All three weights are 0. Make bm25_weight, vector_weight or graph_weight positive.")
+            raise InvalidInput(tr("All three weights are 0. Make bm25_weight, vector_weight or graph_weight positive."))
         self.words, self.vector, self.graph = (value / sum(values) for value in values)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..core import limits, validation
 from ..core.entry import Entry
+from ..core.messages import tr
 from ..core.results import Hit
 from ..core.vocabulary import SORTS
 from ..index.filters import Filters
@@ -132,13 +133,13 @@ def recall(
     projects: Sequence[str] | None,
     explain: bool,
 ) -> list[Hit]:
-    query = validation.text("query", query, limits.QUERY_CHARS, "Search with the words that matter.")
+    query = validation.text("query", query, limits.QUERY_CHARS, tr("Search with the words that matter."))
     validation.whole("limit", limit, 1, limits.RECALL_HITS)
     validation.choice("sort", sort, SORTS)
     longest = None if max_content_length is None else validation.whole("max_content_length", max_content_length, 1)
     found = _hits(session, query, limit, filters, weights, explain)
     if projects:
-        session.caller.require_local("Searching other projects")
+        session.caller.require_local(tr("Searching other projects"))
         filters.project_only = True  # the global space was searched above
         for root in resolve_projects(projects):
             if root != session.workspace.project.root:
@@ -152,5 +153,5 @@ def recall(
         found.sort(key=lambda hit: (hit.date or "", hit.path, hit.line), reverse=sort == "created_desc")
     for hit in found:
         if longest and len(hit.content) > longest:
-            hit.content = f"{hit.content[:longest]}… [fetch {hit.id} for the rest]"
+            hit.content = tr("{}… [fetch {} for the rest]", hit.content[:longest], hit.id)
     return found

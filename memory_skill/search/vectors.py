@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ..core.errors import ModelError
+from ..core.messages import N_, tr
 from ..core.secrets import masked
 from ..index.vector_cache import LONGEST_TEXT, cache_path, embedded_text, key_of, open_cache
 from ..language.prose import sentences
@@ -18,7 +19,7 @@ from ..storage.errorlog import log_error
 _BATCH = 64
 _CLOSEST = 60
 _PAUSE_AFTER_FAILURE = 30
-_RESIZED = "the embedder's vectors changed size. Run `memory-skill index --rebuild`"
+_RESIZED = N_("the embedder's vectors changed size. Run `memory-skill index --rebuild`")
 _failures: dict[str, tuple[float, str]] = {}
 
 
@@ -48,9 +49,9 @@ def embed(session: Session, embedder: Embedder, texts: Sequence[str], compute: b
             cache.put(fresh)
             found |= fresh
             if session.index.progress and len(missing) > _BATCH:
-                session.index.progress("Embedding", start + len(batch), len(missing))
+                session.index.progress(tr("Embedding"), start + len(batch), len(missing))
     if len(set(map(len, found.values()))) > 1:
-        raise ModelError(_RESIZED)
+        raise ModelError(tr(_RESIZED))
     positions = [position for position, key in enumerate(keys) if key in found]
     flat = np.frombuffer(b"".join(found[keys[position]] for position in positions), dtype=np.float16)
     return positions, flat.reshape(len(positions), -1 if positions else 0).astype(np.float32)
@@ -87,7 +88,7 @@ def degrading(session: Session, embedder: Embedder) -> Iterator[None]:
         yield
     except ModelError as error:
         log_error("embedder", error)
-        _failures[embedder.name] = time.monotonic(), f"Using words only: {error}."
+        _failures[embedder.name] = time.monotonic(), tr("Using words only: {}.", error)
         session.notify(_failures[embedder.name][1])
 
 
@@ -127,7 +128,7 @@ def similarities_to(session: Session, query: str, compute: bool = True, by_sente
             parts = sorted((part for part in sentences(query) if len(part.encode()) > 30), key=len)[-6:]
             asked = _unit_vectors(embedder, [query, *parts] if by_sentence and len(parts) > 1 else [query])
             if asked.shape[1] != matrix.shape[1]:
-                raise ModelError(_RESIZED)
+                raise ModelError(tr(_RESIZED))
             cosines = matrix @ asked.T
             return Cosines(numbers, matrix, 0.3 * cosines[:, 0] + 0.7 * cosines.max(axis=1))
     return {}

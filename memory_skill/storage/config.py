@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core import limits, validation
 from ..core.errors import Conflict, InvalidInput
+from ..core.messages import cause, retold, tr
 from ..core.results import Json, Problem
 from ..language import lexicon
 from .disk import read_json, write_json, write_private
@@ -78,7 +79,7 @@ def coerce(key: str, value: object) -> object:
     """A written value as its key's type."""
     default = getattr(Settings, validation.choice("setting", key, KEYS))
     if isinstance(value, dict | list):
-        raise InvalidInput(f"{key} takes a single value, as in `{key}: {default}`.")
+        raise InvalidInput(tr("{} takes a single value, as in `{}: {}`.", key, key, default))
     text = str(value).strip()
     if isinstance(default, bool):
         return _BOOLEANS[validation.choice(key, text.lower(), tuple(_BOOLEANS))]
@@ -103,7 +104,7 @@ def _parse(data: bytes, trusted: bool) -> Json:
     try:
         written = load_mapping(text)
     except BadYaml as error:
-        return {"values": {}, "problems": [(error.line, f"These settings are ignored: {error}. Fix the file.")]}
+        return {"values": {}, "problems": [(error.line, tr("These settings are ignored: {}. Fix the file.", error))]}
     flat: dict[str, object] = {}
     for name, value in written.items():
         nested = isinstance(value, dict) and name not in KEYS
@@ -116,11 +117,11 @@ def _parse(data: bytes, trusted: bool) -> Json:
             if value != "" or key not in KEYS:
                 parsed = coerce(key, value)
                 if not trusted and (key not in PROJECT_KEYS or parsed == "lossless"):
-                    raise InvalidInput(f"A project may not set {key} to that. Move it to the user's config.yaml.")
+                    raise InvalidInput(tr("A project may not set {} to that. Move it to the user's config.yaml.", key))
                 values[key] = parsed
         except InvalidInput as error:
             line = next((n for n, line in enumerate(lines, 1) if line.startswith(name)), 1)
-            problems.append((line, f"{error} This line is ignored."))
+            problems.append((line, tr("{} This line is ignored.", error)))
     return {"values": values, "problems": problems}
 
 
@@ -130,13 +131,13 @@ def _read(path: Path, trusted: bool) -> Json:
 
     try:
         if not trusted and path.is_symlink():
-            raise OSError(0, "it is a symbolic link")
+            raise OSError(0, tr("it is a symbolic link"))
         with path.open("rb") as file:
             data = file.read(limits.FRONTMATTER_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         return {"values": {}, "problems": []}
     except OSError as error:
-        return {"values": {}, "problems": [(1, f"These settings cannot be read ({error.strerror}). Fix the file.")]}
+        return {"values": {}, "problems": [(1, tr("These settings cannot be read ({}). Fix the file.", cause(error)))]}
     cached = cache_folder() / "settings" / f"{crc32(bytes(path)):08x}.json"
     stamp = [str(path), trusted, len(KEYS), len(data), crc32(data), adler32(data)]
     parsed = read_json(cached)
@@ -158,14 +159,16 @@ def load_settings(project_config: Path | None, overrides: Mapping[str, object]) 
         if not settings.keep_conversations:
             parsed["values"].pop("keep_conversations", None)
         vars(settings).update(parsed["values"])
-        problems += [Problem(path=str(path), line=line, message=message) for line, message in parsed["problems"]]
+        problems += [
+            Problem(path=str(path), line=line, message=retold(message)) for line, message in parsed["problems"]
+        ]
     for key in _FROM_ENVIRONMENT:
         variable = f"MEMORY_SKILL_{key.upper()}"
         if value := os.environ.get(variable):
             try:
                 setattr(settings, key, coerce(key, value))
             except InvalidInput as error:
-                problems.append(Problem(path=f"${variable}", line=1, message=f"{error} The variable is ignored."))
+                problems.append(Problem(path=f"${variable}", line=1, message=tr("{} The variable is ignored.", error)))
     vars(settings).update({key: coerce(key, value) for key, value in overrides.items()})
     return settings, problems
 
@@ -184,5 +187,5 @@ def set_user_setting(key: str, value: str) -> None:
     try:
         load_mapping(draft.text)
     except BadYaml as error:
-        raise Conflict(f"{path}:{error.line} cannot be read: {error}. Fix it, then try again.") from None
+        raise Conflict(tr("{}:{} cannot be read: {}. Fix it, then try again.", path, error.line, error)) from None
     write_private(path.resolve(), draft.data or b"")

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..core.errors import InvalidInput, MemorySkillError, NotFound
+from ..core.messages import cause, tr
 from ..core.secrets import masked
 from .disk import make_private_folder
 from .paths import state_folder
@@ -46,7 +47,11 @@ def explain(context: str, error: Exception) -> str:
         return masked(str(error))
     if isinstance(error, OSError):
         advice = (
-            "Free some space, then try again." if error.errno == errno.ENOSPC else "Check its path and permissions."
+            tr("Free some space, then try again.")
+            if error.errno == errno.ENOSPC
+            else tr("Check its path and permissions.")
         )
-        return f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. {advice}"
-    return masked(f"Unexpected {type(error).__name__}: {error}. See {log_path()}, or run `memory-skill doctor`.")
+        return tr("Cannot use {}: {}. {}", error.filename or tr("a file"), cause(error), advice)
+    return masked(
+        tr("Unexpected {}: {}. See {}, or run `memory-skill doctor`.", type(error).__name__, error, log_path())
+    )

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import Conflict
+from ..core.messages import tr
 from ..core.secrets import masked
 from ..language.prose import shorten
 
@@ -48,13 +49,15 @@ class Git:
                 input=data, capture_output=True, timeout=120, check=False, env=_environment(env or {}),
             )  # fmt: skip
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise GitError(f"git did not run ({type(error).__name__}). Install it, or check the remote.") from error
+            raise GitError(
+                tr("git did not run ({}). Install it, or check the remote.", type(error).__name__)
+            ) from error
 
     def run(self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*arguments, data=data, env=env)
         if done.returncode:
             cause = shorten(masked((done.stderr or done.stdout).decode(errors="replace")), 300)
-            raise GitError(f"git {arguments[0]} failed: {cause} Correct what git names, then try again.")
+            raise GitError(tr("git {} failed: {} Correct what git names, then try again.", arguments[0], cause))
         return done.stdout
 
     def text(self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -71,7 +74,7 @@ class Git:
                     env=_environment({"GIT_ALLOW_PROTOCOL": "none"}),
                 )  # fmt: skip
         except OSError as error:
-            raise GitError(f"git did not run ({type(error).__name__}). Install it.") from error
+            raise GitError(tr("git did not run ({}). Install it.", type(error).__name__)) from error
         timer = threading.Timer(_MOST_SECONDS, process.kill)
         with process:
             timer.start()
@@ -172,16 +175,18 @@ def keep_out_of_git(folder: Path, paths: Sequence[Path], has_rule: bool) -> None
             with exclude.open("a", encoding="utf-8") as file:
                 file.write(f"\n{rule}\n")
     for path in git.not_ignored(paths):
-        advice = f'Run `git rm -r --cached "{folder}"`' if path in tracked else f"Make git ignore {folder}"
-        raise Conflict(f"Git would see {path}, so nothing private was written. {advice}, then try again.")
+        advice = tr('Run `git rm -r --cached "{}"`', folder) if path in tracked else tr("Make git ignore {}", folder)
+        raise Conflict(tr("Git would see {}, so nothing private was written. {}, then try again.", path, advice))
 
 
 def commit_only(git: Git, paths: list[Path], summary: str) -> None:
     if git.attempt("symbolic-ref", "--quiet", "HEAD").returncode:
-        raise GitError("HEAD is detached, and a commit there would be left behind. Switch to a branch, then commit.")
+        raise GitError(
+            tr("HEAD is detached, and a commit there would be left behind. Switch to a branch, then commit.")
+        )
     state = Path(git.text("rev-parse", "--absolute-git-dir"))
     if any((state / name).exists() for name in _UNFINISHED):
-        raise GitError("A merge or rebase is under way; commit the memory files after it.")
+        raise GitError(tr("A merge or rebase is under way; commit the memory files after it."))
     wanted = [f":(literal){path.relative_to(git.folder).as_posix()}" for path in paths]
     listed = git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *wanted)
     if names := b"".join(b":(literal)" + name + b"\0" for name in listed.split(b"\0") if name):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import Conflict
+from ..core.messages import tr
 from .disk import make_private_folder
 
 _held: set[tuple[int, Path]] = set()
@@ -46,7 +47,7 @@ def locked(path: Path, timeout: float = 60) -> Iterator[None]:
         deadline = time.monotonic() + timeout
         while not _try_lock(descriptor):
             if time.monotonic() >= deadline:
-                raise Busy(f"Another memory-skill process holds {path}. Wait for it to finish, then try again.")
+                raise Busy(tr("Another memory-skill process holds {}. Wait for it to finish, then try again.", path))
             time.sleep(0.005)
         _held.add(key)
         yield

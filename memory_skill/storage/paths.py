@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from zlib import adler32, crc32
 
+from ..core.messages import user_language
+
 
 def short_key(data: bytes) -> str:
     """A file name for any bytes, without the cost of importing hashlib."""
@@ -47,10 +49,16 @@ def template(name: str) -> Path:
     return package.parent / (".workbuddy.example" if name == "example" else f"templates/{name}")
 
 
-def template_text(name: str) -> str:
+def translated_template(name: str, code: str = "") -> Path:
+    """In that language or else the user's, if it has one."""
+    own = template(f"{code or user_language()}/{name}")
+    return own if own.exists() else template(name)
+
+
+def template_text(name: str, code: str = "") -> str:
     """A template's text; a file of that name in the user's own `templates/` wins."""
     override = state_folder() / "templates" / name
-    return (override if override.is_file() else template(name)).read_text("utf-8-sig")
+    return (override if override.is_file() else translated_template(name, code)).read_text("utf-8-sig")
 
 
 def log_title(day: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import InvalidInput
+from ..core.messages import tr
 from .disk import read_json, write_json
 from .paths import short_key, state_folder
 from .spaces import Space, project_space
@@ -74,6 +75,8 @@ def resolve_projects(names: Sequence[str]) -> list[Path]:
         matches = [root for root in roots if name in ("all", root.name) or Path(name).expanduser().resolve() == root]
         if name != "all" and len(matches) != 1:
             listed = ", ".join(map(str, (matches or roots)[:20])) or "none"
-            raise InvalidInput(f"{name!r} names {len(matches)} projects. Give `all` or one of these paths: {listed}.")
+            raise InvalidInput(
+                tr("{!r} names {} projects. Give `all` or one of these paths: {}.", name, len(matches), listed)
+            )
         chosen += matches
     return list(dict.fromkeys(chosen))

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS, WORKBUDDY, Host
+from ..core.messages import tr
 from ..language.dates import parse_day
 from ..language.patterns import lazy
 from .paths import home, state_folder
@@ -135,7 +136,7 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
     """The nearest folder with memory, else the git checkout, else the starting folder."""
     origin = Path(os.path.realpath(os.path.expanduser(start) if start is not None else os.getcwd()))
     if not origin.is_dir():
-        raise InvalidInput(f"{origin} is not a folder. Check the path, or create it with `memory-skill init DIR`.")
+        raise InvalidInput(tr("{} is not a folder. Check the path, or create it with `memory-skill init DIR`.", origin))
     nearest, ceilings = None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
     for folder in (origin, *origin.parents):
         if folder == default_root() or _is_throwaway(folder):

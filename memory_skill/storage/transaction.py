@@ -17,6 +17,7 @@ from pathlib import Path
 from ..core import limits
 from ..core.entry import GLOBAL
 from ..core.errors import Conflict, StorageError
+from ..core.messages import cause, tr
 from ..markdown.draft import Draft, read_bytes
 from ..markdown.encoding import decode
 from . import disk, journal
@@ -51,8 +52,11 @@ class Transaction:
             scope = self.workspace.space(self.workspace.scope_of(str(path))).scope
             if not self.workspace.may_follow(path):
                 raise Conflict(
-                    f"{path} is reached through a link that leaves the memory folder. Remove the link,"
-                    " or set `follow_symlinks: true` in the user's config.yaml."
+                    tr(
+                        "{} is reached through a link that leaves the memory folder. Remove the link, or set"
+                        " `follow_symlinks: true` in the user's config.yaml.",
+                        path,
+                    )
                 )
             if scope == GLOBAL:
                 self.lock_global()
@@ -118,16 +122,18 @@ class Transaction:
 def _require_readable(draft: Draft) -> None:
     data = draft.data or b""
     if len(data) > limits.FILE_BYTES:
-        raise Conflict(f"{draft.path} would grow past 8 MB. Move some of it to another file, then try again.")
+        raise Conflict(tr("{} would grow past 8 MB. Move some of it to another file, then try again.", draft.path))
     if decode(data) != draft.text:
-        raise Conflict(f"{draft.path} would be read in another encoding afterwards. Save it as UTF-8, then try again.")
+        raise Conflict(
+            tr("{} would be read in another encoding afterwards. Save it as UTF-8, then try again.", draft.path)
+        )
 
 
 def _stage(draft: Draft) -> None:
     target, data = Path(os.path.realpath(draft.path)), draft.data
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     if mode is not None and not mode & stat.S_IWUSR:
-        raise PermissionError(13, "The file is read-only", str(target))
+        raise PermissionError(13, tr("The file is read-only"), str(target))
     if data is not None:
         target.parent.mkdir(parents=True, exist_ok=True)
         disk.stage(_staging_name(target), data, 0o666 if mode is None else mode)
@@ -217,8 +223,8 @@ def write_lock(workspace: Workspace, timeout: float) -> Iterator[None]:
                 _recover(workspace, timeout)
             yield
     except OSError as error:
-        advice = "Free some space or fix the permissions, then try again."
+        advice = tr("Free some space or fix the permissions, then try again.")
         if error.errno == errno.EROFS:
-            advice = "Check the permissions. In a sandbox, use the MCP tools or run this outside it."
-        place = error.filename or "the memory files"
-        raise StorageError(f"Cannot write {place}: {error.strerror or error}. {advice}") from error
+            advice = tr("Check the permissions. In a sandbox, use the MCP tools or run this outside it.")
+        place = error.filename or tr("the memory files")
+        raise StorageError(tr("Cannot write {}: {}. {}", place, cause(error), advice)) from error

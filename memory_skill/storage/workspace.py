@@ -7,6 +7,7 @@ from pathlib import Path
 from ..core.entry import GLOBAL, PROJECT
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS
+from ..core.messages import tr
 from . import registry
 from .config import load_settings, user_config_path
 from .paths import state_folder
@@ -110,7 +111,7 @@ class Workspace:
 
     def space(self, scope: str) -> Space:
         if scope == GLOBAL and not self.with_global:
-            raise InvalidInput("This connection may not use the global space. Use a token that names `global`.")
+            raise InvalidInput(tr("This connection may not use the global space. Use a token that names `global`."))
         return self.global_space if scope == GLOBAL else self.project
 
     def scope_of(self, path: str) -> str:

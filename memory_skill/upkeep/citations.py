@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core.entry import PROJECT, Entry
+from ..core.messages import tr
 from ..language import lexicon, reach
 from ..language.patterns import lazy
 from ..markdown.encoding import decode
@@ -142,7 +143,7 @@ def _find(session: Session, git: Git) -> list[Stale]:
         }:
             found.append((entry, since))
     if not departures.is_complete:
-        session.notify("Git could not give all of the recent history, so some removed names may have been missed.")
+        session.notify(tr("Git could not give all of the recent history, so some removed names may have been missed."))
     return found
 
 
@@ -152,7 +153,7 @@ def look_up(session: Session) -> list[Stale]:
     try:
         found = _find(session, git) if git else []
     except GitError as error:
-        session.notify(f"Entries were not checked against the repository: {error}")
+        session.notify(tr("Entries were not checked against the repository: {}", error))
         return []
     marks = {
         key_of(entry): [

@@ -7,6 +7,7 @@ from ..conversations.record import Record
 from ..conversations.search import update_index
 from ..core.entry import PROJECT
 from ..core.errors import InvalidInput
+from ..core.messages import tr
 from ..core.results import Plan, Proposal, Skipped, UpkeepRun
 from ..core.secrets import MASK
 from ..session import Session
@@ -48,10 +49,10 @@ def _full_plan(session: Session, space: Space) -> tuple[Drafted, list[Proposal]]
 
 
 def compact(session: Session, scope: str, applying: bool, given: object, branch: str | None, candidates: bool) -> Plan:
-    session.caller.require_owner("Compaction")
+    session.caller.require_owner(tr("Compaction"))
     space = session.workspace.space(scope)
     if applying and branch:
-        raise InvalidInput("Give --apply or --branch, not both.")
+        raise InvalidInput(tr("Give --apply or --branch, not both."))
     reader, faults = Reader(session, scope), list[str]()
     if candidates:
         reader.hand_out(batch := reader.next_batch(_AGENTS_ROOM))
@@ -64,7 +65,7 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
     else:
         proposals, faults = model_plan.validate(session.view, scope, given, "agent")
         if faults and not proposals:
-            raise InvalidInput(f"The plan was refused and nothing changed. {' '.join(faults)}")
+            raise InvalidInput(tr("The plan was refused and nothing changed. {}", " ".join(faults)))
         reader.mark_read()
         drafted = rehearse(session, [proposal for proposal in proposals if not proposal.needs_review])
         waiting = [proposal for proposal in proposals if proposal.needs_review]

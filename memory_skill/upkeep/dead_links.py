@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..core.entry import Entry
+from ..core.messages import tr
 from ..core.results import Problem
 from ..index.queries import View
 from ..language.patterns import lazy
@@ -40,6 +41,6 @@ def dead_links(view: View) -> list[Problem]:
             target = link[1] or link[2]
             if not _NOT_RELATIVE.match(target) and not _leads_somewhere(view, entry, target, listing):
                 line = min(entry.line + text.count("\n", 0, link.start()), entry.end_line)
-                message = f"The link to {target} leads to no file. Fix it, or remove it."
+                message = tr("The link to {} leads to no file. Fix it, or remove it.", target)
                 found.append(Problem(path=entry.path, line=line, message=message))
     return found

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from ..core.errors import InvalidInput, StorageError
 from ..core.hosts import WORKBUDDY
+from ..core.messages import cause, tr
 from ..core.results import Initialised
 from ..markdown.encoding import split_lines
 from ..session import Session
-from ..storage.paths import template, template_text
+from ..storage.paths import template_text, translated_template
 from ..storage.spaces import is_home
 
 # Logs only grow at the end, so git can keep both sides of a merge.
@@ -18,12 +19,12 @@ _ATTRIBUTES = "[12][0-9][0-9][0-9]-*.md merge=union\nretired.md merge=union\nDIG
 def make_project_folder(folder: Path) -> None:
     if is_home(folder):
         raise InvalidInput(
-            f"{folder} is a home folder, not a project. Run `init` in a project; the global space needs none."
+            tr("{} is a home folder, not a project. Run `init` in a project; the global space needs none.", folder)
         )
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise StorageError(f"Cannot create {folder}: {error.strerror}. Choose another folder.") from error
+        raise StorageError(tr("Cannot create {}: {}. Choose another folder.", folder, cause(error))) from error
 
 
 def initialise(session: Session, example: bool) -> Initialised:
@@ -32,15 +33,15 @@ def initialise(session: Session, example: bool) -> Initialised:
     own = space.root / WORKBUDDY.folder
     if example:
         if space.exists:
-            raise InvalidInput(f"{space.root} has memory already. Give --example a new folder.")
-        source = template("example")
+            raise InvalidInput(tr("{} has memory already. Give --example a new folder.", space.root))
+        source = translated_template("example")
         texts = {own / path.relative_to(source): path.read_text("utf-8") for path in sorted(source.rglob("*.md"))}
     else:
         texts = {space.long_term: template_text("MEMORY.md")}
         if space.layout == WORKBUDDY.name:
             texts |= {own / name: template_text(name) for name in ("SOUL.md", "IDENTITY.md")}
     with session.change("init") as change:
-        change.summary = "Create the memory folder"
+        change.summary = tr("Create the memory folder")
         for path, text in {**texts, space.folder / ".gitattributes": _ATTRIBUTES}.items():
             if not os.path.lexists(path):
                 change.draft(path).set_lines(split_lines(text))

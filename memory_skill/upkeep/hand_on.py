@@ -6,6 +6,7 @@ from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
+from ..core.messages import tr
 from ..core.results import Plan
 from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
@@ -40,8 +41,14 @@ def _refuse_disagreement(session: Session, entry: Entry, name: str) -> None:
         return
     if rival := instructions_of(session.index).against(entry.content, entry.heading, True, name):
         raise InvalidInput(
-            f'{entry.id} disagrees with {name}:{rival.line}, which says "{shorten(rival.text, 160)}". '
-            f"If that line is wrong, edit or delete it and try again; if the entry is, `update` or `forget` it."
+            tr(
+                '{} disagrees with {}:{}, which says "{}". If that line is wrong, edit or delete it and try'
+                " again; if the entry is, `update` or `forget` it.",
+                entry.id,
+                name,
+                rival.line,
+                shorten(rival.text, 160),
+            )
         )
 
 
@@ -62,16 +69,16 @@ def _append(draft: Draft, text: str, section: str, topic: str) -> None:
         lines = ["", *lines]
     draft.splice(end, end, lines)
     if not any(text.split("\n")[0] in entry.content for entry in draft.document.entries if entry.shape != "block"):
-        raise Conflict(f"The entry would not be read at that place in {draft.path}. Add it by hand.")
+        raise Conflict(tr("The entry would not be read at that place in {}. Add it by hand.", draft.path))
 
 
 def hand_on(session: Session, entry: Entry, name: str) -> Plan:
     """It is never committed, not even under `git_commit`: the edit is for a person to review."""
-    validation.choice("instruction file", name, INSTRUCTION_FILES)
+    validation.choice(tr("instruction file"), name, INSTRUCTION_FILES)
     if (path := instruction_file(session.workspace.project, name)) is None:
-        raise Conflict(f"{name} is a link that leads outside the project's own documents. Edit it by hand.")
+        raise Conflict(tr("{} is a link that leads outside the project's own documents. Edit it by hand.", name))
     if "expires" in entry.meta:
-        raise InvalidInput(f"{entry.id} expires, which a line in {name} cannot. Add it by hand.")
+        raise InvalidInput(tr("{} expires, which a line in {} cannot. Add it by hand.", entry.id, name))
     with session.write_lock():
         session.refresh()
         change = session.new_change("promote")
@@ -84,13 +91,15 @@ def hand_on(session: Session, entry: Entry, name: str) -> Plan:
         text, topic = (as_meant(text, titles), topic) if topic else (text, "".join(titles[:1]))
         is_clean = change.exit_check.cleaned(text) == masked(text) and change.exit_check.cleaned(topic) == topic
         if not (change.exit_check.may_leave(written) and is_clean and masked(topic) == topic):
-            raise InvalidInput(f"{entry.id} holds a secret or quotes a private entry. Reword it with `update` first.")
+            raise InvalidInput(
+                tr("{} holds a secret or quotes a private entry. Reword it with `update` first.", entry.id)
+            )
         if instructions_of(session.index).saying(text, name, titles):
-            raise InvalidInput(f"{name} already says this.")
+            raise InvalidInput(tr("{} already says this.", name))
         _refuse_disagreement(session, entry, name)
         _append(change.draft(Path(path)), text, section_of(entry.type), topic)
-        change.ids, change.summary = [entry.id], f"Add {entry.id} to {name}"
-        proposal = propose("promote", [entry], f"Added to {name}. Review the edit, then commit it.", text)
+        change.ids, change.summary = [entry.id], tr("Add {} to {}", entry.id, name)
+        proposal = propose("promote", [entry], tr("Added to {}. Review the edit, then commit it.", name), text)
         proposal.diff = attach_diffs(change, [])
         drafts = change.commit()
         session.saved.extend(draft.path for draft in drafts)

@@ -9,6 +9,7 @@ from ..conversations.record import Record
 from ..core import limits
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..core.errors import MemorySkillError
+from ..core.messages import named, retold, tr
 from ..core.results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..models.usage import usage_on
 from ..search.graph import graph_of
@@ -29,18 +30,18 @@ def problems(session: Session) -> list[Problem]:
     for path, line, relation, target in graph_of(view).dangling:
         # A global entry may point into a project that is not this one.
         if workspace.scope_of(path) == PROJECT and not (relation == "supersedes" and view.copies(target)):
-            advice = "Fix the link, or remove it with `disconnect`."
-            message = f"`{relation}` points to {target}, which does not exist. {advice}"
+            advice = tr("Fix the link, or remove it with `disconnect`.")
+            message = tr("`{}` points to {}, which does not exist. {}", relation, target, advice)
             found.append(Problem(path=path, line=line, message=message))
     for entry in view.private():
         if PRIVATE_FOLDER not in workspace.subfolder(entry.path).split("/"):
-            advice = f"`memory-skill update {entry.id} --visibility private` moves it out."
-            message = f"A private entry is in a file that git and hosts see. {advice}"
+            advice = tr("`memory-skill update {} --visibility private` moves it out.", entry.id)
+            message = tr("A private entry is in a file that git and hosts see. {}", advice)
             found.append(Problem(path=entry.path, line=entry.line, message=message))
     for space in workspace.spaces:
         if (files := list(space.private.rglob("*.md"))) and (git := checkout_of(space.private)):
-            message = (
-                f"Git sees this private file. Put `*` in {space.private / '.gitignore'}, and `git rm --cached` it."
+            message = tr(
+                "Git sees this private file. Put `*` in {}, and `git rm --cached` it.", space.private / ".gitignore"
             )
             with suppress(GitError):
                 found += [Problem(path=str(path), line=1, message=message) for path in git.not_ignored(files)]
@@ -49,7 +50,7 @@ def problems(session: Session) -> list[Problem]:
 
 def check(session: Session) -> Check:
     if session.view.sees_files and (stale := len(citations.look_up(session))):
-        session.notify(f"Entries that name what the repository no longer has: {stale}. `list` marks them.")
+        session.notify(tr("Entries that name what the repository no longer has: {}. `list` marks them.", stale))
     return Check(problems=problems(session), entries=session.view.count_present())
 
 
@@ -90,7 +91,7 @@ def stats(session: Session) -> Stats:
 
 
 def projects(session: Session) -> Projects:
-    session.caller.require_local("Listing projects")
+    session.caller.require_local(tr("Listing projects"))
     current = session.workspace.project.root
     return Projects(
         projects=[
@@ -111,61 +112,77 @@ def finding(name: str, status: str, detail: str, fix: str = "") -> Finding:
 
 
 def diagnose_storage(session: Session) -> Iterator[Finding]:
-    session.caller.require_local("A diagnosis")
+    session.caller.require_local(tr("A diagnosis"))
     project, index, counts = session.workspace.project, session.index, stats(session)
     if counts.problems:
-        yield finding("files", "fail", f"{counts.problems} problems", "`memory-skill check` names each one.")
+        yield finding("files", "fail", tr("{} problems", counts.problems), tr("`memory-skill check` names each one."))
     elif not project.exists:
-        yield finding("files", "note", f"{project.root} has no memory yet", "`memory-skill init`, or store something.")
+        yield finding(
+            "files", "note", tr("{} has no memory yet", project.root), tr("`memory-skill init`, or store something.")
+        )
     elif not os.access(project.folder if project.folder.exists() else project.root, os.W_OK):
-        yield finding("files", "fail", f"{project.folder} is read-only", "Fix its permissions.")
+        yield finding("files", "fail", tr("{} is read-only", project.folder), tr("Fix its permissions."))
     else:
-        yield finding("files", "ok", f"{counts.entries:,} entries; {project.layout} layout in {project.folder}")
+        yield finding(
+            "files", "ok", tr("{:,} entries; {} layout in {}", counts.entries, project.layout, project.folder)
+        )
     for space in counts.spaces:
         if space.headroom < 0:
             fix = "`memory-skill compact --global`" if space.scope == GLOBAL else "`memory-skill compact`"
-            yield finding("budget", "note", f"the {space.scope} MEMORY.md is {-space.headroom:,} characters over", fix)
+            yield finding(
+                "budget",
+                "note",
+                tr("the {} MEMORY.md is {:,} characters over", named(space.scope), -space.headroom),
+                fix,
+            )
     if index.notice:
-        yield finding("index", "fail", "in memory only", index.notice)
+        yield finding("index", "fail", tr("in memory only"), index.notice)
     elif index.is_intact():
         yield finding("index", "ok", str(index.path))
     else:
-        yield finding("index", "fail", "it is damaged", "`memory-skill index --rebuild`")
+        yield finding("index", "fail", tr("it is damaged"), "`memory-skill index --rebuild`")
     if counts.queued:
-        retry = "`echo [] | memory-skill capture --flush` has them judged now, within the daily cap."
-        yield finding("queue", "note", f"{counts.queued} turns wait for the model", retry)
+        retry = tr("`echo [] | memory-skill capture --flush` has them judged now, within the daily cap.")
+        yield finding("queue", "note", tr("{} turns wait for the model", counts.queued), retry)
     else:
-        yield finding("queue", "ok", "empty")
+        yield finding("queue", "ok", named("empty"))
 
 
 def diagnose_models(session: Session) -> Iterator[Finding]:
     from ..models.chat import ask, list_in
     from ..search import vectors
 
-    name, use = session.settings.llm_model or "the host's own model", usage_on(session.today)
+    name, use = session.settings.llm_model or tr("the host's own model"), usage_on(session.today)
     try:
         if session.uses_host_client and use.calls >= session.settings.model_calls_per_day:
-            yield finding("model", "note", "not tried, as today's calls are used up", "Raise model_calls_per_day.")
+            yield finding(
+                "model", "note", tr("not tried, as today's calls are used up"), tr("Raise model_calls_per_day.")
+            )
         elif model := session.chat_model:
             list_in(ask(model, 'Answer with this JSON and nothing else: {"memories": []}', "Go."), "memories")
-            yield finding("model", "ok", f"{name} answers")
+            yield finding("model", "ok", tr("{} answers", name))
         else:
-            yield finding("model", "ok", "none; rules draft, and the agent confirms")
+            yield finding("model", "ok", tr("none; rules draft, and the agent confirms"))
     except MemorySkillError as error:
-        fix = "Check llm_model, llm_base_url and llm_api_key with `memory-skill config`."
-        again = "Check that the client runs and is logged in, then `memory-skill install HOST` again."
+        fix = tr("Check llm_model, llm_base_url and llm_api_key with `memory-skill config`.")
+        again = tr("Check that the client runs and is logged in, then `memory-skill install HOST` again.")
         yield finding("model", "fail", str(error), again if session.uses_host_client else fix)
     if use.calls:
-        cap = f" of {session.settings.model_calls_per_day}" if session.uses_host_client else ""
-        detail = f"{use.calls}{cap} today, {use.failures} failed" + (
-            f", lately: {use.last_failure}" * bool(use.failures)
+        calls = (
+            tr("{} of {}", use.calls, session.settings.model_calls_per_day) if session.uses_host_client else use.calls
         )
+        detail = tr("{} today, {} failed", calls, use.failures)
+        detail += tr(", lately: {}", retold(use.last_failure)) if use.failures else ""
         yield finding("calls", "note" if use.failures else "ok", detail)
     try:
         if embedder := vectors.embedder_of(session):
             embedder.embed(["ready"])
-            yield finding("embedder", "ok", f"{session.settings.embedder}, {vectors.warm_up(session, False):,} vectors")
+            yield finding(
+                "embedder", "ok", tr("{}, {:,} vectors", session.settings.embedder, vectors.warm_up(session, False))
+            )
         else:
-            yield finding("embedder", "ok", "none; recall uses words")
+            yield finding("embedder", "ok", tr("none; recall uses words"))
     except MemorySkillError as error:
-        yield finding("embedder", "fail", str(error), "Do as that says, or run `memory-skill config embedder none`.")
+        yield finding(
+            "embedder", "fail", str(error), tr("Do as that says, or run `memory-skill config embedder none`.")
+        )

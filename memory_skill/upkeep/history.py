@@ -11,6 +11,7 @@ from ..change import Change
 from ..core import validation
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound, StorageError
+from ..core.messages import tr
 from ..core.results import Commit, History, PastChange
 from ..core.secrets import masked
 from ..markdown.draft import Draft
@@ -59,8 +60,8 @@ def _to_undo(session: Session, change_id: str | None) -> _Command:
         wanted = command.id == str(change_id) if change_id else command.records[0]["action"] != "undo"
         if wanted and not command.undone:
             return command
-    which = f" under the id {change_id}" if change_id else ""
-    raise NotFound(f"There is nothing to undo{which}. `history` lists the changes.")
+    which = tr(" under the id {}", change_id) if change_id else ""
+    raise NotFound(tr("There is nothing to undo{}. `history` lists the changes.", which))
 
 
 def _owners(draft: Draft, changed: set[str]) -> Counter[tuple[object, ...]]:
@@ -80,8 +81,12 @@ def _revert(draft: Draft, made: journal.FileChange, change_id: str) -> None:
     before = _owners(draft, changed) if edited else None
     if not journal.replay(journal.reversed_change(made), draft) or (edited and _owners(draft, changed) != before):
         raise Conflict(
-            f"The lines of change {change_id}, or their place, were edited since in {draft.path}, so nothing was"
-            " undone. Edit the file by hand, or undo another change by its id."
+            tr(
+                "The lines of change {}, or their place, were edited since in {}, so nothing was undone. Edit the"
+                " file by hand, or undo another change by its id.",
+                change_id,
+                draft.path,
+            )
         )
 
 
@@ -96,11 +101,11 @@ def _removed_ids(change: Change) -> list[str]:
 
 
 def undo(session: Session, change_id: str | None) -> PastChange:
-    session.caller.require_owner("Undo")
+    session.caller.require_owner(tr("Undo"))
     root = session.workspace.project.root
     with session.write_lock():
         if not session.workspace.can_keep_state:  # the last change may be missing from the journal
-            raise StorageError(f"`undo` must write to {session.workspace.state}. Run it outside the sandbox.")
+            raise StorageError(tr("`undo` must write to {}. Run it outside the sandbox.", session.workspace.state))
         with session.change("undo") as change:
             command = _to_undo(session, change_id)
             for made in command.changes:
@@ -108,7 +113,7 @@ def undo(session: Session, change_id: str | None) -> PastChange:
                     continue
                 _revert(change.draft(root / made["path"], "bytes" in made), made, command.id)
             records = command.records
-            change.summary = f"Undo {command.id}: {records[0]['summary']}"
+            change.summary = tr("Undo {}: {}", command.id, records[0]["summary"])
             change.ids = [entry_id for record in records for entry_id in record["ids"]]
             change.extra = {"undoes": records[0]["command"], "reverts": records[0].get("reverts", records[0]["action"])}
             change.extra["removed"] = _removed_ids(change)
@@ -148,7 +153,7 @@ def _lines_naming(command: _Command, entry_id: str) -> list[str]:
 
 
 def history(session: Session, memory_id: str | None, limit: int) -> History:
-    session.caller.require_owner("History")
+    session.caller.require_owner(tr("History"))
     validation.whole("limit", limit, 1)
     if memory_id is None:
         return History(changes=[command.describe() for command in islice(_commands(session), limit)])

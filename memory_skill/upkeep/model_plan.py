@@ -3,6 +3,7 @@
 from ..core import limits, validation
 from ..core.entry import RETIRED, Entry
 from ..core.errors import InvalidInput, ModelError, NotFound
+from ..core.messages import N_, named, tr
 from ..core.results import Proposal
 from ..core.secrets import MASK, masked
 from ..index.queries import View
@@ -16,7 +17,7 @@ from .steps import STEPS
 
 _OPERATIONS = {step.operation.name: step.operation for step in STEPS.values() if step.operation}
 _BATCHES_IN_A_RUN = 5
-_SHAPE = 'A plan is {"operations": [{"op": "merge", "ids": ["a", "b"], "content": "...", "reason": "..."}]}.'
+_SHAPE = N_('A plan is {"operations": [{"op": "merge", "ids": ["a", "b"], "content": "...", "reason": "..."}]}.')
 
 
 def _sources_of_names(view: View, scope: str, cited: list[Entry], text: str) -> list[Entry]:
@@ -28,26 +29,30 @@ def _sources_of_names(view: View, scope: str, cited: list[Entry], text: str) -> 
 
 def _proposal(view: View, scope: str, asked: object, used: set[str], author: str) -> Proposal | None:
     if not isinstance(asked, dict):
-        raise InvalidInput("it is not an object")
+        raise InvalidInput(tr("it is not an object"))
     name = validation.choice("op", asked.get("op", asked.get("kind")), [*_OPERATIONS, "keep"])
     entries = list(map(view.get, validation.labels("ids", asked.get("ids", asked.get("sources")), 200)))
     if (operation := _OPERATIONS.get(name)) is None:
         return None
     if len(entries) not in operation.ids:
-        more = " or more" if len(operation.ids) > 1 else ""
-        raise InvalidInput(f"{name} takes {operation.ids.start}{more} of the ids, not {len(entries)}")
+        more = tr(" or more") if len(operation.ids) > 1 else ""
+        raise InvalidInput(tr("{} takes {}{} of the ids, not {}", name, operation.ids.start, more, len(entries)))
     if operation.writes_anew:
         entries = _sources_of_names(view, scope, entries, str(asked.get("content"))[: limits.ENTRY_CHARS]) + entries
     changed = {entry.id for entry in operation.changes(entries)}
     if used & changed or len({entry.id for entry in entries}) < len(entries):
-        raise InvalidInput("an id is used twice. Give each entry one operation")
+        raise InvalidInput(tr("an id is used twice. Give each entry one operation"))
     if any(e.state or e.kind == RETIRED or e.shape == "summary" or MASK in e.content for e in entries):
-        raise InvalidInput("one of its entries is retired or holds a secret")
+        raise InvalidInput(tr("one of its entries is retired or holds a secret"))
     if any(entry.scope != scope for entry in entries):
-        raise InvalidInput("it names a global entry, which only a plan for the global space may change")
+        raise InvalidInput(tr("it names a global entry, which only a plan for the global space may change"))
     if len({(entry.visibility, entry.trusted) for entry in entries}) > 1:
-        raise InvalidInput("its entries differ in visibility or origin")
-    reason = masked(str(asked.get("reason") or f"Proposed by the {author}.")[:300]).encode(errors="replace").decode()
+        raise InvalidInput(tr("its entries differ in visibility or origin"))
+    reason = (
+        masked(str(asked.get("reason") or tr("Proposed by the {}.", named(author)))[:300])
+        .encode(errors="replace")
+        .decode()
+    )
     proposal = operation.check(entries, asked, reason)
     proposal.options |= {"by": author, "space": scope}
     used.update(changed)
@@ -58,7 +63,7 @@ def validate(view: View, scope: str, plan: object, author: str) -> tuple[list[Pr
     """The operations that pass and the faults of the rest. An entry that no operation names stays as it is."""
     operations = plan.get("operations") if isinstance(plan, dict) else plan
     if not isinstance(operations, list):
-        raise InvalidInput(f"The plan has no list of operations. {_SHAPE}")
+        raise InvalidInput(tr("The plan has no list of operations. {}", tr(_SHAPE)))
     proposals: list[Proposal] = []
     faults = []
     used: set[str] = set()
@@ -66,7 +71,7 @@ def validate(view: View, scope: str, plan: object, author: str) -> tuple[list[Pr
         try:
             proposals += filter(None, [_proposal(view, scope, operation, used, author)])
         except (InvalidInput, NotFound) as error:
-            faults.append(f"Operation {number}: {str(error).rstrip('.')}.")
+            faults.append(tr("Operation {}: {}.", number, str(error).rstrip(".")))
     return proposals, faults
 
 
@@ -81,7 +86,7 @@ def _ask_about_next(session: Session, scope: str) -> bool:
     session.refresh()
     proposals, faults = validate(session.view, scope, operations, "model")
     for fault in faults:
-        session.notify(f"Left out of the model's plan. {fault}")
+        session.notify(tr("Left out of the model's plan. {}", fault))
     # A person may have changed an entry while the model was thinking.
     read = {entry.id: entry.content for entry in batch.entries}
     proposals = [p for p in proposals if all(read.get(e.id) == e.content for e in session.view.many(p.sources))]
@@ -104,5 +109,5 @@ def ask_model(session: Session, scope: str) -> None:
             continue  # the model has lowered its estimate of its context
         except ModelError as error:
             log_error("compact", error)
-            return session.notify(f"Planned by rules alone, because {error}.")
+            return session.notify(tr("Planned by rules alone, because {}.", error))
     return None

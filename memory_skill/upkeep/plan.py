@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ..change import Change
 from ..core.errors import Conflict
+from ..core.messages import named, tr
 from ..core.results import Proposal, Skipped
 from ..session import Session
 from ..storage.spaces import Space
@@ -68,7 +69,7 @@ class Drafted:
     @property
     def summary(self) -> str:
         counts = Counter(proposal.kind for proposal in self.done)
-        return f"Tidy up ({', '.join(f'{kind} {count}' for kind, count in counts.items())})"
+        return tr("Tidy up ({})", ", ".join(f"{named(kind)} {count}" for kind, count in counts.items()))
 
 
 def plan(

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import InvalidInput, ModelError
 from ..core.fields import FIELDS
+from ..core.messages import named, tr
 from ..core.results import Plan, Proposal
 from ..core.secrets import MASK
 from ..exit_check import ExitCheck
@@ -80,7 +81,7 @@ def _judged(session: Session, entries: list[Entry], likeness: Likeness) -> Liken
         groups = session.ask("promote", notes, "groups")
     except ModelError as error:  # which is no rejection
         log_error("promote", error)
-        session.notify(f"Matched by rules alone, because {error}.")
+        session.notify(tr("Matched by rules alone, because {}.", error))
         return likeness
     judged = {pair: score for pair, score in likeness.items() if pair not in asked}
     for group in (group for group in groups if isinstance(group, list)):
@@ -128,15 +129,15 @@ def _reason(members: list[Sourced], projects: dict[Path, Path]) -> str:
     own = projects.get(root)
     elsewhere = {projects[place]: other.content for other, place in reversed(others) if projects[place] != own}
     quotes = [
-        place.name + ("" if content == entry.content else f' as "{shorten(content, 160)}"')
+        place.name + ("" if content == entry.content else tr(' as "{}"', shorten(content, 160)))
         for place, content in elsewhere.items()
     ]
     if quotes:
-        return f"It is in {root.name}, and recurs in {' and in '.join(quotes)}."
+        return tr("It is in {}, and recurs in {}.", root.name, tr(" and in ").join(quotes))
     if _is_about_machine(entry.content):
-        return f"It is in {root.name}, but is about this machine."
+        return tr("It is in {}, but is about this machine.", root.name)
     is_general = any(member.meta.get("general") for member, _ in members)
-    return f"In {root.name} it was marked as holding for other projects too." if is_general else ""
+    return tr("In {} it was marked as holding for other projects too.", root.name) if is_general else ""
 
 
 def find_offers(session: Session) -> list[Proposal]:
@@ -166,9 +167,9 @@ def find_offers(session: Session) -> list[Proposal]:
 
 def promote(session: Session, memory_id: str | None, to: str | None = None) -> Plan:
     """Without an id this only makes offers. Naming an id is the owner's yes."""
-    session.caller.require_local("Promotion")
+    session.caller.require_local(tr("Promotion"))
     if memory_id is None and to is not None:
-        raise InvalidInput("Name the entry to hand on, as in `promote ID --to AGENTS.md`.")
+        raise InvalidInput(tr("Name the entry to hand on, as in `promote ID --to AGENTS.md`."))
     if memory_id is None:
         offers, _ = preview(session, find_offers(session))
         with session.write_lock():
@@ -176,18 +177,18 @@ def promote(session: Session, memory_id: str | None, to: str | None = None) -> P
         return Plan(proposals=offers, applied=False, waiting=len(offers))
     entry = session.view.get(memory_id)
     refusal = (
-        "is global already" if entry.scope == GLOBAL and to is None
-        else f"is a draft. Confirm it first: `review accept {entry.id}`" if entry.draft
-        else "is private. Run `update --visibility normal` on it first" if entry.private
-        else "has an untrusted origin. Accept it in `review` first" if not entry.trusted
-        else f"is {entry.state}. Promote what holds now" if entry.state
+        tr("is global already") if entry.scope == GLOBAL and to is None
+        else tr("is a draft. Confirm it first: `review accept {}`", entry.id) if entry.draft
+        else tr("is private. Run `update --visibility normal` on it first") if entry.private
+        else tr("has an untrusted origin. Accept it in `review` first") if not entry.trusted
+        else tr("is {}. Promote what holds now", named(entry.state)) if entry.state
         else ""
     )  # fmt: skip
     if refusal:
-        raise InvalidInput(f"{entry.id} {refusal}.")
+        raise InvalidInput(tr("{} {}.", entry.id, refusal))
     if to is not None:
         return hand_on(session, entry, to)
-    applied = apply(session, [_offer([(entry, session.workspace.project.root)], "Promoted by hand.")], "promote")
+    applied = apply(session, [_offer([(entry, session.workspace.project.root)], tr("Promoted by hand."))], "promote")
     if applied.skipped:
         raise InvalidInput(applied.skipped[0].reason)
     return Plan(proposals=applied.done, applied=True, waiting=0, diff=attach_diffs(applied.change, applied.done))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..core.entry import Entry, digest
+from ..core.messages import retold
 from ..core.results import Proposal
 from ..storage.disk import read_json, write_json
 from ..storage.locks import locked
@@ -33,7 +34,10 @@ class ReviewQueue:
 
     def __init__(self, state: Path) -> None:
         self._pending_file, self._decided_file = state / "proposals.json", state.parent / "decided.json"
-        self.pending = {key: Proposal(**value) for key, value in read_json(self._pending_file).items()}
+        self.pending = {
+            key: Proposal(**value | {"reason": retold(value.get("reason", ""))})
+            for key, value in read_json(self._pending_file).items()
+        }
         self._project = state.name
         self._decided = read_json(self._decided_file)
 

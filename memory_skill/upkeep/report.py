@@ -10,6 +10,7 @@ from ..context.brief import build_brief
 from ..context.reasons import injected_lately
 from ..core.entry import LOG, RETIRED, Entry
 from ..core.errors import InvalidInput
+from ..core.messages import tr
 from ..core.results import Json, Report
 from ..core.scoring import score
 from ..exit_check import ExitCheck
@@ -35,7 +36,7 @@ def _staleness(entry: Entry, today: str) -> str:
         return entry.state
     seen = max(entry.date or "", entry.last_seen or "")
     age = ordinal(today) - ordinal(seen) if seen else 0
-    return f"not seen for {age} days" if age > _STALE_DAYS.get(entry.type, _STALE_AFTER) else ""
+    return tr("not seen for {} days", age) if age > _STALE_DAYS.get(entry.type, _STALE_AFTER) else ""
 
 
 def _data(session: Session) -> Json:
@@ -84,7 +85,7 @@ def write_report(session: Session, output: str | os.PathLike[str] | None) -> Rep
     """Only the default one, which lies outside the project, shows private entries and what was injected."""
     path = Path(output).expanduser().resolve() if output else session.workspace.state / "report.html"
     if path.suffix.lower() not in (".html", ".htm") or not (path.parent.is_dir() or not output):
-        raise InvalidInput(f"{path} is not an .html file in a folder that exists. Give one such as memory.html.")
+        raise InvalidInput(tr("{} is not an .html file in a folder that exists. Give one such as memory.html.", path))
     page, style, script = (
         template(f"report/{name}").read_text("utf-8") for name in ("page.html", "style.css", "script.js")
     )
@@ -95,7 +96,7 @@ def write_report(session: Session, output: str | os.PathLike[str] | None) -> Rep
         for part in [data["brief"], *data["proposals"]]:
             part |= {key: check.cleaned(value) for key, value in part.items() if key in ("text", "reason")}
         if private := session.view.private():
-            session.notify(f"Private entries are left out ({len(private)}). A report without --output has them.")
+            session.notify(tr("Private entries are left out ({}). A report without --output has them.", len(private)))
     else:
         data = _data(session)
     parts = {

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ..capture import drafts
 from ..core import validation
 from ..core.errors import InvalidInput, NotFound
+from ..core.messages import N_, named, retold, tr
 from ..core.results import Proposal, Review, Skipped
 from ..core.secrets import masked
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
@@ -16,7 +17,7 @@ from .steps import STEPS, clear
 
 DRAFT = "draft"
 """The kind under which a draft is listed. Its id as a proposal is its own."""
-_HELD = "It would retire an entry on a guess from the wording. Read it, and accept it by its id."
+_HELD = N_("It would retire an entry on a guess from the wording. Read it, and accept it by its id.")
 
 
 def can_reword(proposal: Proposal) -> bool:
@@ -27,11 +28,13 @@ def _drafts(session: Session) -> dict[str, Proposal]:
     found = {}
     for entry in session.view.drafts():
         why = (
-            "A guess from a conversation"
+            tr("A guess from a conversation")
             if entry.meta["draft"] == GUESS
-            else f"A model's note, but {entry.meta['draft']}"
+            else tr("A model's note, but {}", retold(entry.meta["draft"]))
         )
-        found[entry.id] = propose(DRAFT, [entry], f"{why}. Accept to put it in the log; reject to drop it.", "", True)
+        found[entry.id] = propose(
+            DRAFT, [entry], tr("{}. Accept to put it in the log; reject to drop it.", why), "", True
+        )
         found[entry.id].id = entry.id
     return found
 
@@ -41,10 +44,14 @@ def _chosen(waiting: dict[str, Proposal], ids: Sequence[str] | None, everything:
     if everything:
         return list(waiting.values())
     if not wanted:
-        raise InvalidInput("Name the proposals by id, or give --all. `review` lists them.")
+        raise InvalidInput(tr("Name the proposals by id, or give --all. `review` lists them."))
     if unknown := [proposal_id for proposal_id in wanted if proposal_id not in waiting]:
         raise NotFound(
-            f"No proposal {', '.join(unknown)} is waiting. Waiting: {', '.join(list(waiting)[:30]) or 'none'}."
+            tr(
+                "No proposal {} is waiting. Waiting: {}.",
+                ", ".join(unknown),
+                ", ".join(list(waiting)[:30]) or named("none"),
+            )
         )
     return [waiting[proposal_id] for proposal_id in wanted]
 
@@ -64,7 +71,7 @@ def review(
     kind: str | None,
     page: slice,
 ) -> Review:
-    session.caller.require_owner("Review")
+    session.caller.require_owner(tr("Review"))
     validation.choice("action", action, REVIEW_ACTIONS)
     with session.write_lock():
         session.refresh()
@@ -91,7 +98,7 @@ def review(
         if content is not None or action == "edit":
             if len(chosen) != 1 or not can_reword(chosen[0]) or action not in ("accept", "edit"):
                 editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), DRAFT])
-                raise InvalidInput(f"New wording goes with accepting one proposal of the kinds {editable}.")
+                raise InvalidInput(tr("New wording goes with accepting one proposal of the kinds {}.", editable))
             chosen[0].content, action = masked(validation.entry_text(content)), "accept"
         skipped: list[Skipped] = []
         guesses, chosen = [p for p in chosen if p.kind == DRAFT], [p for p in chosen if p.kind != DRAFT]
@@ -105,7 +112,7 @@ def review(
             applied = apply(session, [p for p in chosen if p not in held], "review")
             chosen, skipped = (
                 applied.done,
-                applied.skipped + [Skipped(id=p.id, kind=p.kind, reason=_HELD) for p in held],
+                applied.skipped + [Skipped(id=p.id, kind=p.kind, reason=tr(_HELD)) for p in held],
             )
         else:
             queue.remove(chosen, "rejected")

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
+from ..core.messages import tr
 from ..core.results import Proposal
 from ..session import Session
 from ..storage.branches import is_merged
@@ -26,10 +27,10 @@ _MOST_STEPS = 30
 def _repository(space: Space, branch: str) -> Git:
     git = checkout_of(space.root)
     if git is None or not git.revision("HEAD"):
-        raise GitError("--branch needs a git repository with a commit. Commit first, or use --apply.")
+        raise GitError(tr("--branch needs a git repository with a commit. Commit first, or use --apply."))
     ref = f"refs/heads/{branch}"
     if branch.startswith("-") or git.attempt("check-ref-format", ref).returncode or git.revision(ref):
-        raise InvalidInput(f"The branch name {branch!r} is taken or not valid. Give another.")
+        raise InvalidInput(tr("The branch name {!r} is taken or not valid. Give another.", branch))
     return git
 
 
@@ -58,10 +59,10 @@ def from_work_tree(rehearsal: Drafted, space: Space, branch: str) -> None:
     seen = set(git.not_ignored([draft.path for draft in drafts.values()]))
     before = {path: draft.original for path, draft in drafts.items() if draft.path in seen}
     if not before:
-        raise InvalidInput("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply.")
+        raise InvalidInput(tr("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply."))
     check = rehearsal.change.exit_check
-    check.require({drafts[path].path: drafts[path].original for path in before}, "no branch was made")
-    check.require({drafts[path].path: drafts[path].data for path in before}, "no branch was made")
+    check.require({drafts[path].path: drafts[path].original for path in before}, tr("no branch was made"))
+    check.require({drafts[path].path: drafts[path].data for path in before}, tr("no branch was made"))
     parent = git.commit_files(git.revision("HEAD"), before, "memory: Add notes not yet committed", filtered=True)
     _commit(git, parent, {path: drafts[path].data for path in before}, check.cleaned(_message(rehearsal)), branch)
 
@@ -91,7 +92,7 @@ def _require_none_open(git: Git, base: str) -> None:
     for ref, _, subject in (line.partition(" ") for line in listed.splitlines()):
         if subject.startswith("memory: Tidy up") and not is_merged(git, ref, base):
             name = ref.split("/", 2)[-1]
-            raise Conflict(f"{name} tidies the memory already, and two would conflict. Merge or delete it first.")
+            raise Conflict(tr("{} tidies the memory already, and two would conflict. Merge or delete it first.", name))
 
 
 def _holds_here(session: Session, proposal: Proposal) -> bool:
@@ -124,6 +125,6 @@ def from_default_branch(
     shared = [draft for draft in drafted.change.changed if draft.path.is_relative_to(top)]
     if files := {draft.path.relative_to(top).as_posix(): draft.data for draft in shared}:
         check = session.new_change("rehearsal").exit_check
-        check.require({git.folder / name: data for name, data in files.items()}, "no branch was made")
+        check.require({git.folder / name: data for name, data in files.items()}, tr("no branch was made"))
         _commit(git, git.revision(base), files, check.cleaned(_message(drafted)), branch)
     return drafted, diff

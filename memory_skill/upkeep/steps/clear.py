@@ -4,6 +4,7 @@ from ...capture import rule_gate
 from ...capture.queue import Seen
 from ...change import Change
 from ...core.entry import PROJECT, RETIRED, Entry
+from ...core.messages import N_, tr
 from ...core.results import Proposal
 from ...core.turns import Turn
 from ...entries.edit import forget_in
@@ -11,7 +12,7 @@ from ...session import Session
 from ..proposals import propose
 from .record import Batch, Step
 
-_REASON = "The rules once stored this on a guess; today they would not. Accept to forget it; reject to keep it."
+_REASON = N_("The rules once stored this on a guess; today they would not. Accept to forget it; reject to keep it.")
 _ORDERED = "0.8"
 """The importance that the rules gave to what the user asked them to remember."""
 
@@ -28,7 +29,7 @@ def _is_guess(entry: Entry, captured: set[str]) -> bool:
 def offers(session: Session) -> list[Proposal]:
     captured = {entry_id for ids in Seen(session.workspace.state).ids.values() for entry_id in ids}
     gated = [e for e in session.view.without_turn(PROJECT) if e.kind != RETIRED and _is_guess(e, captured)]
-    return [propose("clear", [entry], _REASON, needs_review=True) for entry in gated]
+    return [propose("clear", [entry], tr(_REASON), needs_review=True) for entry in gated]
 
 
 def _clear(change: Change, batch: Batch) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from ...change import Change
 from ...core.entry import LOG, Entry
+from ...core.messages import tr
 from ...core.results import Proposal
 from ...entries.placement import note_lifted
 from ...language.patterns import lazy
@@ -56,7 +57,9 @@ def _find(survey: Survey) -> list[Proposal]:
     seen = [entry for entry in survey.entries if entry.state == "deleted" and survey.may_change(entry)]
     listed = lifted.ids_in(survey.change.draft(survey.space.archive / lifted.FILE).text) if seen else set()
     return survey.still_open(
-        propose("deleted", [entry], "It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
+        propose(
+            "deleted", [entry], tr("It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
+        )
         for entry in seen + _deleted_in_git(survey)
         if entry.id not in listed
     )

@@ -6,6 +6,7 @@ from ...change import Change
 from ...core import fields, subjects, validation
 from ...core.entry import LOG, Entry, stored_id, with_label
 from ...core.errors import Conflict, InvalidInput
+from ...core.messages import tr
 from ...core.results import JsonLike, Proposal
 from ...core.secrets import masked
 from ...entries import placement
@@ -14,6 +15,7 @@ from ...language import lexicon
 from ...language.inference import infer_importance
 from ...language.prose import language, sentences, shorten
 from ...language.support import added_specifics, reverses, supported_share
+from ...markdown.sections import heading_language
 from ...session import Session
 from ..proposals import propose
 from .lift import add_within_budget
@@ -32,17 +34,19 @@ def checked_text(sources: list[Entry], asked: JsonLike) -> str:
     content = masked(validation.entry_text(asked.get("content")))
     said = "\n".join(part for entry in sources for part in (*entry.heading, entry.content, entry.date or ""))
     if len(content) > _LONGEST:
-        raise InvalidInput(f"the text has over {_LONGEST:,} characters. Leave the detail to its sources")
+        raise InvalidInput(tr("the text has over {:,} characters. Leave the detail to its sources", _LONGEST))
     if invented := added_specifics(content, said):
-        raise InvalidInput(f"no source says {', '.join(invented[:5])}. Add nothing, or name the entry that says it")
+        raise InvalidInput(
+            tr("no source says {}. Add nothing, or name the entry that says it", ", ".join(invented[:5]))
+        )
     if language(content) not in {
         language(part) for entry in sources for part in (*entry.heading, *sentences(entry.content))
     }:
-        raise InvalidInput("the text is not in the language of its sources. Do not translate")
+        raise InvalidInput(tr("the text is not in the language of its sources. Do not translate"))
     if supported_share(content, said) < _SUPPORTED:
-        raise InvalidInput("its sources do not bear it out. Name those that do")
+        raise InvalidInput(tr("its sources do not bear it out. Name those that do"))
     if len(sources) == 1 and reverses(sources[0].content, content):
-        raise InvalidInput(f"the text says the opposite of {sources[0].id}")
+        raise InvalidInput(tr("the text says the opposite of {}", sources[0].id))
     return content
 
 
@@ -69,7 +73,7 @@ def _ask_for_note(entries: list[Entry], asked: JsonLike, reason: str) -> Proposa
 def _sources_unless_written(session: Session, proposal: Proposal) -> list[Entry]:
     """It may have come in through a branch."""
     if known := [entry for entry in session.view.with_text(proposal.content) if entry.kind != LOG]:
-        raise Conflict(f"It is written already, as {known[0].id}.")
+        raise Conflict(tr("It is written already, as {}.", known[0].id))
     return live_sources(session, proposal)
 
 
@@ -92,7 +96,8 @@ def _set_overview(change: Change, batch: Batch) -> None:
         earlier = [e for e in written if e.meta.get("source") == _OVERVIEW and e.written_by_product]
         placement.retire(change, *(placement.Retirement(entry, "superseded") for entry in earlier))
         entry = drawn_from(change, proposal.content, "fact", entries, source=_OVERVIEW, importance="0.9")
-        add_within_budget(change, [entry], lexicon.message(language(proposal.content), _OVERVIEW))
+        lang = heading_language(change.long_term(entry.scope), proposal.content)
+        add_within_budget(change, [entry], lexicon.message(lang, _OVERVIEW))
 
 
 def _ask_to_mark(entries: list[Entry], _: JsonLike, reason: str) -> Proposal:

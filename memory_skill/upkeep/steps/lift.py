@@ -12,6 +12,7 @@ from pathlib import Path
 from ...change import Change
 from ...core.entry import LOG, LONG_TERM, Entry, digest
 from ...core.errors import Conflict, InvalidInput
+from ...core.messages import named, tr
 from ...core.results import Proposal
 from ...core.scoring import score
 from ...core.secrets import MASK
@@ -27,7 +28,7 @@ from ...language.standing import is_clear_alone, opens_with_rule
 from ...language.statements import key_terms
 from ...markdown import lifted
 from ...markdown.draft import Draft
-from ...markdown.sections import append, is_section, section_of, section_title
+from ...markdown.sections import append, heading_language, is_section, section_of, section_title
 from ...session import Session
 from ..proposals import propose
 from .record import MOVABLE, Batch, Operation, Step, Survey, live_sources
@@ -58,7 +59,9 @@ def _long_term(survey: Survey) -> Draft | None:
 
 def _move_out(survey: Survey, entry: Entry) -> Proposal:
     budget = survey.session.workspace.long_term_budget(survey.space)
-    return propose("move", [entry], f"MEMORY.md is over its budget of {budget:,} characters, and this scores lowest.")
+    return propose(
+        "move", [entry], tr("MEMORY.md is over its budget of {:,} characters, and this scores lowest.", budget)
+    )
 
 
 def _size_without(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]], out: list[Entry]) -> int:
@@ -124,7 +127,10 @@ def _by_topic(entries: list[Entry]) -> dict[str, list[Entry]]:
 def _link_topics(long_term: Draft, folder: Path, entries: list[Entry]) -> None:
     text = long_term.text
     if unlinked := {name: group[0] for name, group in _by_topic(entries).items() if f"{name})" not in text}:
-        lang, base = language(text + entries[0].content), Path(os.path.relpath(folder, long_term.path.parent))
+        lang, base = (
+            heading_language(long_term, entries[0].content),
+            Path(os.path.relpath(folder, long_term.path.parent)),
+        )
         links = [
             f"[{section_title(section_of(entry.type), lang)}]({(base / name).as_posix()})"
             for name, entry in unlinked.items()
@@ -174,7 +180,7 @@ def _is_marked(entry: Entry) -> bool:
 def _why_lift(group: list[Entry]) -> str:
     entry = group[0]
     if _is_marked(entry):
-        return "It is marked as important."
+        return tr("It is marked as important.")
     # A bullet in a task's section means little alone, unless the section is a list of rules or it names its type.
     stands_alone = (
         "type" in entry.meta
@@ -192,10 +198,10 @@ def _why_lift(group: list[Entry]) -> str:
     if entry.type in STANDING_TYPES and (
         _was_stored(entry) or infer_type("".join(sentences(entry.content)[:1]), entry.heading) in STANDING_TYPES
     ):
-        return f"It is a lasting {entry.type.replace('_', ' ')}."
+        return tr("It is a lasting {}.", named(entry.type).replace("_", " "))
     days = len({other.date for other in group}) + entry.repeats
     needed = _REPEATS_TO_LIFT if entry.written_by_product else _REPEATS_TO_LIFT + 1
-    return f"It came up on {days} days." if days >= needed and len(essence(entry.content)) >= 4 else ""
+    return tr("It came up on {} days.", days) if days >= needed and len(essence(entry.content)) >= 4 else ""
 
 
 def _can_lift(entry: Entry) -> bool:
@@ -219,7 +225,7 @@ def _offer(group: list[Entry]) -> Proposal | None:
     if len(text) > _LONGEST_LIFT or len(essence(text)) < _SHORTEST_LESSON:
         return None
     part = "" if text == entry.content else "yes"
-    return propose("lift", [entry], f"The log calls it a {kind}.", text, title=title, type=kind, part=part)
+    return propose("lift", [entry], tr("The log calls it a {}.", named(kind)), text, title=title, type=kind, part=part)
 
 
 def _copy(entry: Entry, proposal: Proposal) -> Entry:
@@ -286,13 +292,13 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
 def _lift_sources(session: Session, proposal: Proposal) -> list[Entry]:
     entries = live_sources(session, proposal)
     if entries[0].kind != LOG or (proposal.options.get("part") and session.view.copies(_copy(entries[0], proposal).id)):
-        raise Conflict(f"{entries[0].id} was moved since this was proposed.")
+        raise Conflict(tr("{} was moved since this was proposed.", entries[0].id))
     return entries
 
 
 def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
     if not _can_lift(entries[0]):
-        raise InvalidInput("only a trusted entry of a log that is not private can be lifted")
+        raise InvalidInput(tr("only a trusted entry of a log that is not private can be lifted"))
     return propose("lift", entries, reason, to=_WHEREVER)
 
 
@@ -328,8 +334,11 @@ def _find_moves(survey: Survey) -> list[Proposal]:
     excess = len(draft.text) - survey.session.workspace.long_term_budget(survey.space)
     if excess > 0 and not overflow and not survey.only_own:
         survey.session.notify(
-            f"{draft.path} stays {excess:,} characters over its budget: the rest is pinned, tables,"
-            " links or kept by your choice."
+            tr(
+                "{} stays {:,} characters over its budget: the rest is pinned, tables, links or kept by your choice.",
+                draft.path,
+                excess,
+            )
         )
     return [_move_out(survey, entry) for entry in sorted(overflow, key=lambda entry: entry.line)]
 

@@ -11,12 +11,13 @@ from ...core import limits
 from ...core.entry import digest
 from ...core.errors import Conflict
 from ...core.hosts import HOSTS
+from ...core.messages import counted, tr
 from ...core.results import Proposal
 from ...core.vocabulary import GENERIC_TITLES
 from ...exit_check import ExitCheck
 from ...language import lexicon
 from ...language.dates import parse_day
-from ...language.prose import counted, shorten
+from ...language.prose import shorten
 from ...markdown.draft import Draft
 from ...markdown.parser import classify
 from ...storage.paths import log_title
@@ -75,7 +76,7 @@ def _drafts(change: Change, proposal: Proposal) -> list[Draft]:
     root = change.workspace.space(proposal.options["scope"]).root
     drafts = [draft for source in proposal.sources if (draft := change.draft(root / source)).exists]
     if not drafts:
-        raise Conflict("These logs are gone already.")
+        raise Conflict(tr("These logs are gone already."))
     return drafts
 
 
@@ -86,7 +87,7 @@ def _find_empty(survey: Survey) -> list[Proposal]:
         if _only_a_title(draft) and (not survey.only_own or draft.text == log_title(day))
     ]
     content = counted(len(empty), "empty log")
-    return [_proposal("drop", survey.space, empty, content, "They hold only a title.")] if empty else []
+    return [_proposal("drop", survey.space, empty, content, tr("They hold only a title."))] if empty else []
 
 
 def _drop(change: Change, batch: Batch) -> None:
@@ -94,7 +95,7 @@ def _drop(change: Change, batch: Batch) -> None:
         if _only_a_title(draft):
             draft.set_lines(None)
         else:
-            change.view.notify(f"{draft.path} was written to since this was proposed, and is kept.")
+            change.view.notify(tr("{} was written to since this was proposed, and is kept.", draft.path))
 
 
 DROP = Step("drop", _drop, _find_empty, sources=lambda *_: [])
@@ -108,11 +109,11 @@ def _find_old(survey: Survey) -> list[Proposal]:
         allowed = not survey.only_own or (layout in HOSTS and HOSTS[layout].deletes_old_logs)
         if not _only_a_title(draft) and (allowed or all(map(survey.may_change, draft.document.entries))):
             months[day[:7]].append(draft)
-    reason = f"Older than {age} days. They stay searchable, with the same ids."
+    reason = tr("Older than {} days. They stay searchable, with the same ids.", age)
     proposals = []
     for month, drafts in sorted(months.items()):
         proposals.append(
-            _proposal("archive", survey.space, drafts, f"{counted(len(drafts), 'log')} of {month}", reason)
+            _proposal("archive", survey.space, drafts, tr("{0} of {1}", counted(len(drafts), "log"), month), reason)
         )
         if survey.spares(survey.space.archive / month / _DIGEST):
             proposals[-1].options["digest"] = "no"

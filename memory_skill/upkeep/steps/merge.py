@@ -8,6 +8,7 @@ from ...core import validation
 from ...core.entry import LOG, Entry, digest, fraction
 from ...core.errors import InvalidInput
 from ...core.fields import FIELDS
+from ...core.messages import tr
 from ...core.results import JsonLike, Proposal
 from ...core.secrets import masked
 from ...entries import placement
@@ -36,7 +37,7 @@ def _find(survey: Survey) -> list[Proposal]:
         losers = [entry for entry in others if entry.written_by_product or (is_curated(entry) and not survey.only_own)]
         changes_survivor = any(field.key in entry.meta for entry in losers for field in _INHERITED)
         if losers and (survey.may_change(survivor) or not changes_survivor):
-            proposals.append(propose("merge", [survivor, *losers], "They say the same."))
+            proposals.append(propose("merge", [survivor, *losers], tr("They say the same.")))
     return proposals
 
 
@@ -51,7 +52,7 @@ def find_paraphrases(session: Session, entries: list[Entry]) -> list[Proposal]:
         same_setting = len({(title_of(entry), entry.visibility, entry.meta.get("when")) for entry in pair}) == 1
         if same_setting and not used & {first.id, second.id} and sameness.compatible(first.content, second.content):
             used |= {first.id, second.id}
-            proposals.append(propose("merge", pair, "They seem to say the same in other words.", needs_review=True))
+            proposals.append(propose("merge", pair, tr("They seem to say the same in other words."), needs_review=True))
     return proposals
 
 
@@ -60,7 +61,9 @@ def _check_wording(sources: list[Entry], content: str) -> None:
     any_denies = any(sameness.is_negated(source.content) for source in sources)
     for source in sources:
         if lost := added_specifics(source.content, content, may_count=False):
-            raise InvalidInput(f"the text drops {', '.join(lost[:5])} of {source.id}. Keep every number and name")
+            raise InvalidInput(
+                tr("the text drops {} of {}. Keep every number and name", ", ".join(lost[:5]), source.id)
+            )
         denies = sameness.is_negated(source.content)
         # Another source's negation may stand in a clause of its own.
         counterpart = sameness.closest_clause(source.content, content) if any_denies and not denies else content
@@ -70,22 +73,26 @@ def _check_wording(sources: list[Entry], content: str) -> None:
         else:
             is_flipped = sameness.opposed(source.content, counterpart) or (denies and not sameness.is_negated(content))
         if sameness.one_word_swapped(source.content, content, even_small=len(sources) == 1):
-            raise InvalidInput(f"the text puts another word in place of one of {source.id}, which changes the fact")
+            raise InvalidInput(
+                tr("the text puts another word in place of one of {}, which changes the fact", source.id)
+            )
         if is_flipped or sameness.reordered(source.content, content):
-            raise InvalidInput(f"the text changes what {source.id} denies or affirms. Keep its negations and order")
+            raise InvalidInput(
+                tr("the text changes what {} denies or affirms. Keep its negations and order", source.id)
+            )
         if language(content) not in {language(each.content) for each in sources}:
-            raise InvalidInput(f"the text is not in the language of {source.id}. Do not translate")
+            raise InvalidInput(tr("the text is not in the language of {}. Do not translate", source.id))
         words, share = key_terms(source.content), _KEPT_BIGRAMS if is_unspaced(content) else _KEPT_WORDS
         if len(words & key_terms(content)) < share * len(words):
-            raise InvalidInput(f"the text keeps too little of {source.id}. Keep what it says, or leave it out")
+            raise InvalidInput(tr("the text keeps too little of {}. Keep what it says, or leave it out", source.id))
     said = "\n".join(part for source in sources for part in (*source.heading, source.content))
     if invented := added_specifics(content, said, may_count=False):
-        raise InvalidInput(f"no source says {', '.join(invented[:5])}. Add nothing")
+        raise InvalidInput(tr("no source says {}. Add nothing", ", ".join(invented[:5])))
 
 
 def _ask(kind: str, entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
     if len({entry.meta.get("when") for entry in entries}) > 1:
-        raise InvalidInput("its entries hold under different conditions")
+        raise InvalidInput(tr("its entries hold under different conditions"))
     entries.sort(key=lambda entry: (not entry.pinned, entry.kind == LOG))
     content = masked(validation.entry_text(asked.get("content") or entries[0].content))
     _check_wording(entries, content)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...change import Change
 from ...core.entry import GLOBAL, Entry
 from ...core.errors import Conflict
+from ...core.messages import tr
 from ...core.results import Proposal
 from ...language.inference import infer_type
 from ...markdown.sections import Addition, Place, append_all, section_of, section_title
@@ -27,9 +28,9 @@ def _promote(change: Change, batch: Batch) -> None:
     groups: defaultdict[Place, list[Addition]] = defaultdict(list)
     for proposal, (entry, *_) in batch:
         if any(copy.scope == GLOBAL and copy.state != "forgotten" for copy in change.view.copies(entry.id)):
-            raise Conflict(f"{entry.id} is global already.")
+            raise Conflict(tr("{} is global already.", entry.id))
         if not change.exit_check.may_leave(entry):
-            raise Conflict(f"{entry.id} is private or holds a secret.")
+            raise Conflict(tr("{} is private or holds a secret.", entry.id))
         section = section_of(entry.type)
         implied = infer_type(proposal.content, (section_title(section, "en"),))
         meta = {"id": entry.id, "date": change.today, **proposal.options, "roots": ""}

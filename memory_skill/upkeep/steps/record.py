@@ -9,6 +9,7 @@ from pathlib import Path
 from ...change import Change
 from ...core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ...core.errors import Conflict
+from ...core.messages import tr
 from ...core.results import JsonLike, Proposal
 from ...core.vocabulary import STANDING_TYPES
 from ...entries.placement import title_of
@@ -94,9 +95,9 @@ class Survey:
 def unchanged(proposal: Proposal, entries: list[Entry], must_be_live: bool = True) -> list[Entry]:
     """The entries, if they are still what was proposed on."""
     if [entry.id for entry in entries] != proposal.sources or list(map(fingerprint, entries)) != proposal.expected:
-        raise Conflict(f"{', '.join(proposal.sources)} changed since this was proposed.")
+        raise Conflict(tr("{} changed since this was proposed.", ", ".join(proposal.sources)))
     if must_be_live and any(entry.state for entry in entries):
-        raise Conflict(f"{', '.join(proposal.sources)} was retired since this was proposed.")
+        raise Conflict(tr("{} was retired since this was proposed.", ", ".join(proposal.sources)))
     return entries
 
 

@@ -3,6 +3,7 @@
 from ...change import Change
 from ...core.entry import LOG, Entry, with_label
 from ...core.errors import InvalidInput
+from ...core.messages import N_, tr
 from ...core.results import JsonLike, Proposal
 from ...entries import placement
 from ...entries.edit import amend
@@ -17,10 +18,10 @@ from .lift import add_within_budget
 from .record import MOVABLE, Batch, Operation, Step, Survey, any_sources, is_curated
 
 _REASONS = {
-    "superseded": "A newer entry supersedes it.",
-    "expired": "Its expiry date has passed.",
-    "struck": "It is marked as no longer true.",
-    "finished": "The task is finished.",
+    "superseded": N_("A newer entry supersedes it."),
+    "expired": N_("Its expiry date has passed."),
+    "struck": N_("It is marked as no longer true."),
+    "finished": N_("The task is finished."),
 }
 
 
@@ -30,7 +31,7 @@ def _find_retired(survey: Survey) -> list[Proposal]:
         state = entry.state or ("finished" if entry.type == "task" and is_finished(entry.content) else "")
         movable = is_curated(entry) and entry.shape in MOVABLE and not entry.pinned
         if state in _REASONS and movable and survey.may_change(entry):
-            proposals.append(propose("retire", [entry], _REASONS[state], state=state))
+            proposals.append(propose("retire", [entry], tr(_REASONS[state]), state=state))
     retired = {proposal.sources[0] for proposal in survey.still_open(proposals)}
     survey.live = [entry for entry in survey.live if entry.id not in retired]
     return proposals
@@ -66,20 +67,20 @@ def _ask_to_supersede(entries: list[Entry], asked: JsonLike, reason: str) -> Pro
     """A task's own fix leaves its symptoms and causes true, and they are what finds the fix next time."""
     *older, newer = entries
     if later := [e.id for e in older if e.kind == newer.kind == LOG and (e.date or "") > (newer.date or "9")]:
-        raise InvalidInput(f"{later[0]} is later than {newer.id}. Put the note that holds now last")
+        raise InvalidInput(tr("{} is later than {}. Put the note that holds now last", later[0], newer.id))
     if newer.outdated_by in {entry.id for entry in older}:
-        raise InvalidInput(f"{newer.outdated_by} seems to overturn {newer.id}. Put the note that holds now last")
+        raise InvalidInput(tr("{} seems to overturn {}. Put the note that holds now last", newer.outdated_by, newer.id))
     if isinstance(content := asked.get("content"), str) and reverses(newer.content, content):
-        raise InvalidInput(f"the text says the opposite of {newer.id}")
+        raise InvalidInput(tr("the text says the opposite of {}", newer.id))
     if newer.kind == LOG and placement.title_of(newer):
         older = [entry for entry in older if (entry.path, entry.heading) != (newer.path, newer.heading)]
     if not older:
-        raise InvalidInput("its entries are one task's story, which stays true")
+        raise InvalidInput(tr("its entries are one task's story, which stays true"))
     return _contradiction([*older, newer], asked, reason)
 
 
 def _find_contradictions(survey: Survey) -> list[Proposal]:
-    reason = "They disagree. Accept to let the second supersede the first; reject to keep both."
+    reason = tr("They disagree. Accept to let the second supersede the first; reject to keep both.")
     return [
         _contradiction([older, newer], {}, reason)
         for older, newer in contradictions(survey.session.view)

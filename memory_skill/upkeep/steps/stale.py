@@ -4,6 +4,7 @@ import re
 
 from ...change import Change
 from ...core.entry import LOG, PROJECT, Entry
+from ...core.messages import tr
 from ...core.results import Proposal
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
@@ -34,12 +35,19 @@ def _about_names(stale: citations.Stale) -> Proposal:
     entry, names = stale
     content, facts = entry.content, []
     for name, went in sorted(names.items(), key=lambda item: -len(item[0])):
-        fate = f"renamed in {went.commit[:7]}, and is now {went.new}" if went.new else f"removed in {went.commit[:7]}"
-        facts.append(f"{name} was {fate}.")
+        facts.append(
+            tr("{} was renamed in {}, and is now {}.", name, went.commit[:7], went.new)
+            if went.new
+            else tr("{} was removed in {}.", name, went.commit[:7])
+        )
         content = citations.mention(name).sub(went.new.replace("\\", r"\\"), content)
     is_mended = all(went.new for went in names.values())
-    choice = f"Accept to {'put in the new name' if is_mended else 'retire the entry'}; reject to keep it as it is."
-    return propose(findings.STALE, [entry], " ".join([*facts[:5], choice]), content if is_mended else "", True)
+    reason = (
+        tr("{} Accept to put in the new name; reject to keep it as it is.", " ".join(facts[:5]))
+        if is_mended
+        else tr("{} Accept to retire the entry; reject to keep it as it is.", " ".join(facts[:5]))
+    )
+    return propose(findings.STALE, [entry], reason, content if is_mended else "", True)
 
 
 def _noted(survey: Survey, kind: str, asked: list[tuple[Entry, Proposal]]) -> list[Proposal]:
@@ -67,8 +75,8 @@ def _find_disagreements(survey: Survey) -> list[Proposal]:
     asked = []
     for entry in (entry for entry in survey.live if entry.disagrees_with and _is_worth_asking(entry)):
         if rival := instructions_of(survey.session.index).against(entry.content, entry.heading, True):
-            choice = "Accept to retire the entry; if it is the file that is wrong, edit that."
-            reason = f'{rival.file}:{rival.line} says "{shorten(rival.text, 160)}". {choice}'
+            choice = tr("Accept to retire the entry; if it is the file that is wrong, edit that.")
+            reason = tr('{}:{} says "{}". {}', rival.file, rival.line, shorten(rival.text, 160), choice)
             asked.append((entry, propose(findings.DISAGREES, [entry], reason, needs_review=True)))
     return _noted(survey, findings.DISAGREES, asked)
 

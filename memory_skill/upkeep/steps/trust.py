@@ -1,6 +1,7 @@
 """The step by which text from a tool or a group chat becomes the owner's."""
 
 from ...change import Change
+from ...core.messages import N_, named, tr
 from ...core.results import Proposal
 from ...entries.edit import amend
 from ..proposals import propose
@@ -8,9 +9,9 @@ from .record import Batch, Step, Survey
 
 
 def _find(survey: Survey) -> list[Proposal]:
-    reason = "It came from a {}, not from the owner. Accept to use it as the owner's."
+    reason = N_("It came from a {}, not from the owner. Accept to use it as the owner's.")
     untrusted = [entry for entry in survey.live if not entry.trusted and not entry.draft]
-    return [propose("trust", [entry], reason.format(entry.origin), needs_review=True) for entry in untrusted]
+    return [propose("trust", [entry], tr(reason, named(entry.origin)), needs_review=True) for entry in untrusted]
 
 
 def _trust(change: Change, batch: Batch) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...core import limits
 from ...core.entry import digest
 from ...core.errors import InvalidInput
+from ...core.messages import tr
 from ...core.secrets import masked
 from ...storage.disk import make_private_folder
 from ...storage.git import Git, checkout_of
@@ -25,7 +26,7 @@ def resolve_remote(root: Path, remote: str) -> list[str]:
     """The URL to fetch from, then those to push to."""
     if remote.startswith("-") or "::" in remote.partition("/")[0]:
         raise InvalidInput(
-            f"{remote!r} is not a remote. Give a URL, a path or the name of one of the project's remotes."
+            tr("{!r} is not a remote. Give a URL, a path or the name of one of the project's remotes.", remote)
         )
     places = [(Path(remote).expanduser(), remote)] * 2
     if (git := checkout_of(root)) and (url := git.attempt("remote", "get-url", "--", remote).stdout.decode().strip()):
@@ -33,7 +34,7 @@ def resolve_remote(root: Path, remote: str) -> list[str]:
         places = [(git.folder / each, each) for each in (url, *pushes)]
     urls = [str(path.resolve()) if path.exists() else url for path, url in places]
     if any(masked(url) != url for url in urls):
-        raise InvalidInput("The remote's URL holds a password. Use a git credential helper or SSH.")
+        raise InvalidInput(tr("The remote's URL holds a password. Use a git credential helper or SSH."))
     return urls
 
 
@@ -74,7 +75,7 @@ class Branch:
             mode, _, blobs[name], size = details.split()
             if mode != "100644" or not is_shared(name) or int(size) > limits.ARTIFACT_BYTES:
                 raise InvalidInput(
-                    f"That branch holds {name!r}, which is no memory file. Give a branch of its own with --branch."
+                    tr("That branch holds {!r}, which is no memory file. Give a branch of its own with --branch.", name)
                 )
         wanted = sorted(set(blobs.values()) - self._blobs.keys())
         output, end = self._git.run("cat-file", "--batch", data="\n".join(wanted).encode()) if wanted else b"", -1

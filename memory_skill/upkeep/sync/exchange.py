@@ -12,6 +12,7 @@ from ...change import Change
 from ...core import limits
 from ...core.entry import GLOBAL, Entry
 from ...core.errors import Conflict, InvalidInput, NotFound
+from ...core.messages import tr
 from ...core.results import Synced, SyncedEntry
 from ...core.secrets import masked
 from ...entries import placement
@@ -61,7 +62,7 @@ def _local_files(space: Space) -> dict[str, bytes]:
             and not is_opaque(name)
             and Document(name, space.scope, split_lines(decode(data))).conflicted
         ):
-            raise Conflict(f"{paths[name]} holds git conflict markers. Resolve them, then sync again.")
+            raise Conflict(tr("{} holds git conflict markers. Resolve them, then sync again.", paths[name]))
     return files
 
 
@@ -119,7 +120,7 @@ class _Sync:
                 draft.start_from(ours.get(name))  # what was typed since is kept as an edit made meanwhile
                 draft.set_data(merge.files.get(name))
             self._keep_own_private(change, verdicts)
-            change.summary = f"Sync: {len(pulled)} files pulled"
+            change.summary = tr("Sync: {} files pulled", len(pulled))
             removals.record_removed(self._state, removals.WITHDRAWN, withdrawn.hidden)
         result.pulled, result.conflicts = (
             sorted({*result.pulled, *pulled}),
@@ -129,13 +130,17 @@ class _Sync:
         _describe(verdicts, merge, result)
         if verdicts.stale:
             self._session.notify(
-                "Some lines here had been removed or replaced before, and were taken out as old versions. If you typed"
-                " them again on purpose, use `store` or `update`."
+                tr(
+                    "Some lines here had been removed or replaced before, and were taken out as old versions. If you"
+                    " typed them again on purpose, use `store` or `update`."
+                )
             )
         if any(piece.place in verdicts.ours for piece in verdicts.restored):
             self._session.notify(
-                "Entries left the branch with no record, and were put back. An older release does that when it purges"
-                " an entry or makes it private: upgrade every clone, and remove them again."
+                tr(
+                    "Entries left the branch with no record, and were put back. An older release does that when it"
+                    " purges an entry or makes it private: upgrade every clone, and remove them again."
+                )
             )
         self.record["outgrown"] = sorted({*self.record.get("outgrown", ()), *merge.outgrown()})
         newest = self.record.get("newest", {}) | merge.newest()
@@ -171,7 +176,7 @@ class _Sync:
         branch, files = self._branch, merge.files | merge.withdrawn.as_file()
         outgoing = {name: files[name] for name in names if name in files}
         check = self._session.new_change("sync").exit_check
-        check.require({_place(self._space, name): data for name, data in outgoing.items()}, "nothing was pushed")
+        check.require({_place(self._space, name): data for name, data in outgoing.items()}, tr("nothing was pushed"))
         hidden = merge.withdrawn.newly_hidden
         parent = self._clean_history(hidden) if hidden and may_rewrite else branch.head
         message = f"Update {', '.join(names[:3]) or withdrawals.FILE}{' and more' if len(names) > 3 else ''}"
@@ -180,8 +185,10 @@ class _Sync:
             branch.push(commit, rewriting=parent != branch.head)
         if hidden and not may_rewrite:
             self._session.notify(
-                "The remote refuses to have its history rewritten, so older commits there still hold what was purged"
-                " or made private. Delete the branch there; the next sync makes it again."
+                tr(
+                    "The remote refuses to have its history rewritten, so older commits there still hold what was"
+                    " purged or made private. Delete the branch there; the next sync makes it again."
+                )
             )
         if merge.withdrawn.hidden and sorted(merge.withdrawn.hidden) != self.record.get("hidden"):
             branch.drop_old_objects()
@@ -239,11 +246,11 @@ def synced_wording(session: Session, entry: Entry) -> list[Entry]:
 
 
 def sync(session: Session, scope: str, remote: str | None, name: str | None, forget_restored: bool) -> Synced:
-    session.caller.require_owner("Sync")
+    session.caller.require_owner(tr("Sync"))
     space, state = session.workspace.space(scope), session.workspace.state_of(scope)
     known = read_json(state / "sync.json")
     if not remote and not known.get("remote"):
-        raise InvalidInput("No remote is set for this space. Run `memory-skill sync --remote URL` once.")
+        raise InvalidInput(tr("No remote is set for this space. Run `memory-skill sync --remote URL` once."))
     urls = resolve_remote(space.root, remote) if remote else [known["remote"], *known.get("push", [known["remote"]])]
     name = name or known.get("branch") or ("memory-global" if scope == GLOBAL else "memory")
     branch = Branch(state, urls, name)

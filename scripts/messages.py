@@ -1,0 +1,81 @@
+"""Bring each catalogue up to date with the source, compile it, and name what is still to translate.
+
+python scripts/messages.py
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polib
+
+from memory_skill import toolset
+from memory_skill.cli.commands import COMMANDS
+from memory_skill.core import messages, vocabulary
+from memory_skill.storage.paths import template
+from memory_skill.upkeep.steps import STEPS
+
+Key = tuple[str | None, str]
+"""The context and the English."""
+
+PACKAGE = Path(messages.FOLDER).parent
+# What `named` is given from a variable: statuses, keys and column titles.
+_NAMES = """stored duplicate skipped queued active superseded expired merged finished forgotten struck conflicted
+personal quotation outdated draft project global missing empty create update remove new rising falling steady model
+agent id date type content name memory path access audience spaces change time what saved memories description size
+content_type entries types dates relations waiting record importance origin tags keywords paths commands expires pinned
+repeats artifacts turn status places seen_again supersedes replaced_by files budget index queue calls embedder hooks
+errors host setting tool kind action sort scope encoding read-only read-write password token"""
+_SECRETS = ("API key", "private key", "URL credential", "key or token")
+
+
+def _in_python(path: Path) -> Iterator[Key]:
+    calls = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call)]
+    for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
+        match getattr(call.func, "id", ""), call.args:
+            case "tr" | "N_", [ast.Constant(str(text)), *_]:
+                yield None, text
+            case "counted", [_, ast.Constant(str(noun))]:
+                yield None, f"{{:,}} {noun}"
+            case "named", [ast.Constant(str(name))]:
+                yield "name", name
+
+
+def wanted() -> dict[Key, str]:
+    """Every message, with where it is first used."""
+    found: dict[Key, str] = {}
+    for path in sorted(PACKAGE.rglob("*.py")):
+        found |= {key: path.relative_to(PACKAGE).as_posix() for key in _in_python(path) if key not in found}
+    for text in re.findall(r'\btr\("([^"]+)"', template("report/script.js").read_text("utf-8")):
+        found.setdefault((None, text), "report/script.js")
+    for text in [
+        *(toolset.summary_of(each.method) for each in COMMANDS.values() if each.method),
+        *toolset.HINTS.values(),
+    ]:
+        found.setdefault((None, text), "toolset.py")
+    for name in [*_NAMES.split(), *_SECRETS, *vocabulary.TYPES, *vocabulary.ORIGINS, *STEPS]:
+        found.setdefault(("name", name), "core/vocabulary.py")
+    return found
+
+
+def read(code: str) -> polib.POFile:
+    return polib.pofile(str(Path(messages.FOLDER, f"{code}.po")), wrapwidth=0)
+
+
+def update(code: str) -> None:
+    catalogue = read(code)
+    known = {(entry.msgctxt, entry.msgid): entry.msgstr for entry in catalogue}
+    catalogue[:] = [
+        polib.POEntry(msgctxt=context, msgid=text, msgstr=known.get((context, text), ""), occurrences=[(place, "")])
+        for (context, text), place in wanted().items()
+    ]
+    catalogue.save(newline="\n")
+    catalogue.save_as_mofile(str(Path(messages.FOLDER, f"{code}.mo")))
+    for entry in catalogue.untranslated_entries():
+        print(f"{code}.po lacks {entry.msgid!r}")
+
+
+if __name__ == "__main__":
+    for code in messages.TRANSLATED:
+        update(code)
