@@ -68,7 +68,7 @@ class Change(Transaction):
         if not (edited := [draft.path for draft in drafts if draft.path in self.team.tracked]):
             return
         own = [draft for draft in drafts if draft.scope != GLOBAL and not self.is_private(draft.path)]
-        if self.action in ("compact", "review", "undo"):
+        if self.action != "sync":
             created = [draft.path for draft in own if draft.original is None and draft.path not in edited]
             with suppress(GitError):
                 self.team.stage(created, [draft.path for draft in own if not draft.exists])

@@ -218,6 +218,8 @@ class Session(Frozen):
                 if draft.path.suffix == ".md" and not draft.binary:
                     self.index.note_encoding(draft.path, draft.data or b"", draft.encoding)
             self.refresh()
+            if self.workspace.project.twin:
+                _ = self.view.unmerged  # which holds a worktree's notes back from the main checkout's commits
 
     @property
     def has_embedder(self) -> bool:

@@ -253,6 +253,15 @@ def test_an_entry_stays_its_authors_when_another_tidies_it(first, second):
         ("Call me by my first name", "", True),
         ("Dark theme", "User preferences", True),
         ("用户偏好中文注释", "", True),
+        ("My laptop is old, and the repo is on its second disk", "", True),
+        ("I have an appointment on Wednesday", "", True),
+        ("我周五请假", "", True),
+        ("Never answer with a table", "", True),
+        ("回答不要用表格", "", True),
+        ("Second likes a dark theme", "", True),
+        ("Secondary indexes are off", "", False),
+        ("My fix was to pin the driver", "", False),
+        ("我把缓存换成了 Valkey", "", False),
         ("I moved the cache to Valkey", "", False),
         ("I prefer that we squash merges", "", False),
         ("Prefer composition to inheritance", "Preferences", False),
@@ -262,7 +271,7 @@ def test_an_entry_stays_its_authors_when_another_tidies_it(first, second):
     ],
 )
 def test_personal_is_about_one_person(text, heading, expected):
-    assert is_personal(text, [heading], {}) == expected
+    assert is_personal(text, [heading], {}, "Second Tester") == expected
 
 
 UNMERGED = "noted on branch feature/cache, which is not merged here"
@@ -305,9 +314,94 @@ def test_a_note_from_a_worktree_says_so_to_the_team_and_is_not_lifted(first, sec
     tree.git("push", "-q", "origin", "HEAD")
     tree.open().store("Always use Valkey for the cache")
     assert (warnings(tree.open()), warnings(first.open())) == ([[]], [[UNMERGED]])
+    first.git("add", "-f", FOLDER)
     first.push()
     second.git("pull", "-q")
     assert (warnings(second.open()), second.open().compact(branch="tidy").branch) == ([[UNMERGED]], None)
+
+
+@pytest.mark.parametrize("where", ["checkout", "worktree"])
+def test_git_ignores_a_branchs_uncommitted_notes_elsewhere_until_it_is_merged(first, where):
+    if where == "checkout":
+        first.work_on("feature")
+        first.open().store("The cache is Valkey")
+        first.git("switch", "-q", "main")
+        first.brief()
+    else:
+        first.git("worktree", "add", "-q", "-b", "feature", "../tree")
+        (tree := Project(first.root.with_name("tree"))).write("/cache.py", "")
+        tree.commit()
+        tree.open().store("The cache is Valkey")
+    assert first.status() == []
+    first.git("merge", "-q", "feature")
+    first.brief()
+    assert [line[:2] for line in first.status()] == ["??"]
+
+
+def test_a_note_that_strayed_from_its_branch_is_marked_after_a_fetch_and_once_abandoned(first, second):
+    first.work_on("feature/cache")
+    first.open().store("The cache is Valkey")
+    first.git("switch", "-q", "main")
+    first.push()
+    second.git("pull", "-q")
+    second.brief()
+    first.git("push", "-q", "origin", "feature/cache")
+    second.git("fetch", "-q")
+    first.git("branch", "-D", "feature/cache")
+    first.git("push", "-q", "origin", ":feature/cache")
+    assert warnings(second.open()) == warnings(first.open()) == [[UNMERGED]]
+
+
+def test_a_worktree_reads_what_it_pulled_but_not_what_the_main_checkout_has_deleted(first, second):
+    first.git("worktree", "add", "-q", "-b", "feature", "../tree")
+    memory = (tree := Project(first.root.with_name("tree"))).open()
+    second.open().store("Never run migrations on Fridays")
+    second.push()
+    first.write("MEMORY.md", "- The cache is Redis\n")
+    first.commit()
+    tree.git("pull", "-q", "origin", "main")
+    assert sorted(contents(memory)) == ["Never run migrations on Fridays", "The cache is Redis"]
+    assert contents(first.open()) == ["The cache is Redis"]
+    assert (memory.upkeep().applied, tree.git("status", "--short")) == (0, "")
+
+
+@pytest.mark.parametrize("other_side", ["tidying", "next line"])
+def test_a_merge_brings_back_neither_a_forgotten_entry_nor_old_words(first, second, other_side):
+    first.act()
+    first.open().init(first.root)
+    gone, changed = (
+        first.open().store(text, memory_type="decision").id for text in ("Deploys are weekly", "Logs last 30 days")
+    )
+    first.push()
+    second.git("pull", "-q")
+    second.open().forget(gone)
+    if other_side == "tidying":
+        first.open().compact(branch="tidy")
+        first.git("merge", "-q", "tidy")
+    (editor := second if other_side == "tidying" else first).open().update(changed, "Logs last 90 days")
+    editor.commit()
+    second.git("commit", "-q", "--allow-empty", "-am", "Forget")
+    second.git("push", "-q")
+    first.git("pull", "-q", "--no-rebase")
+    brief = first.brief()
+    assert ("weekly" in brief, "30 days" in brief, "90 days" in brief) == (False, False, True)
+    assert ["merge brought" in problem.message for problem in first.open().check().problems] == [True, True]
+
+
+def test_the_usual_branch_name_serves_again_next_week(first):
+    for week, expected in (("one", "memory-compact"), ("two", "memory-compact-2")):
+        first.open().store(f"Always tag release {week}")
+        first.push()
+        assert first.open().compact(branch="memory-compact").branch == expected
+        first.git("merge", "-q", expected)
+        first.push()
+
+
+def test_an_import_keeps_what_is_personal_out_of_git(first, tmp_path):
+    (tmp_path / "notes.md").write_text("User likes terse replies\n§\nThe queue is RabbitMQ\n", "utf-8")
+    first.open().import_from(tmp_path / "notes.md")
+    assert ("RabbitMQ" in first.read("MEMORY.md"), "terse" in first.read("MEMORY.md")) == (True, False)
+    assert "terse" in first.brief()
 
 
 @pytest.mark.parametrize("alone", ["setting", "assistant"])
@@ -324,5 +418,10 @@ def test_a_submodule_is_part_of_its_project_unless_it_has_memory_of_its_own(proj
     project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "vendor/library")
     inner = Project(project.root / "vendor" / "library")
     assert inner.open().root == project.root
+    project.commit()
+    inner.run("install", "gemini")
+    assert project.git("status", "--short") == ""
+    inner.run("uninstall", "gemini")
+    assert "memory-skill" not in (project.root / ".git/modules/vendor/library/info/exclude").read_text()
     inner.write("MEMORY.md", "- Its own\n")
     assert inner.open().root == inner.root

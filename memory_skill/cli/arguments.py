@@ -7,7 +7,7 @@ from .. import toolset
 from ..core.hosts import HOSTS
 from ..core.messages import N_, tr
 from ..core.results import Json
-from ..core.vocabulary import AUDIENCES
+from ..core.vocabulary import AUDIENCES, TIDY_BRANCH
 from ..language.prose import sentences
 from .commands import COMMANDS, GROUPS, Command
 
@@ -110,7 +110,7 @@ def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter:
     if name == "branch" and command.name == "compact":
         options |= {
             "nargs": "?",
-            "const": "memory-compact",
+            "const": TIDY_BRANCH,
             "help": tr("commit the plan to a new branch, and leave the files as they are"),
         }
     if name == "explain":

@@ -55,6 +55,11 @@ class Entry(Lazy):
     marks: tuple[tuple[str, ...], ...] = ()
     """What the repository or an instruction file holds against it: each a message's key and values."""
 
+    @property
+    def edits(self) -> int:
+        """How often it was reworded in a team's file. After a merge, that tells which copy is the latest."""
+        return int(count) if (count := self.meta.get("edited", "")).isdecimal() and len(count) < 9 else 0
+
     def labels(self, key: str) -> list[str]:
         return [label for label in self.meta.get(key, "").split(",") if label]
 

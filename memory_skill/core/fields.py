@@ -89,7 +89,7 @@ FIELDS = {
         Field("lasting", "flag"),
         Field("escaped", "flag"),
         *map(Field, ("id", "time", "agent", "user", "app", "repeat", "retired", "into", "outdates", "from")),
-        *map(Field, ("draft", "turn", "branch")),
+        *map(Field, ("draft", "turn", "branch", "edited")),
         *(Field(relation, "list") for relation in RELATIONS),
     )
 }

@@ -34,5 +34,6 @@ TIME_WINDOWS = {"recent": 7, "today": 1, "week": 7, "month": 30, "1d": 1, "7d": 
 REVIEW_ACTIONS = ("list", "accept", "reject", "edit")
 
 ROLLING_CHECKPOINT = "last-conversation"
+TIDY_BRANCH = "memory-compact"
 DRAFTS_FILE = "unconfirmed.md"
 RECORD_FOLDER = "transcripts"

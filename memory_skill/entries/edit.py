@@ -41,7 +41,7 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
         scrub_quotations(change, copies, "(private)", keep_members=True)
     if all(change.is_private(copy.path) == private for copy in [entry, *copies] if private or copy is entry):
         draft.rewrite(written, text, merged)
-        return draft.find(entry.id)[0]
+        return max(draft.find(entry.id), key=lambda copy: copy.edits)
     lines = draft.lines
     removed = remove_lines(change, [entry, *copies] if private else [c for c in copies if c.scope == entry.scope])
     twins = {twin.id: twin for twin in removed if twin.id != entry.id and twin.state == "merged"}.values()
@@ -89,6 +89,8 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
                 tr("{} is a draft. Confirm it first: `memory-skill review accept {}`.", entry.id, entry.id)
             )
         change.ids, change.summary = [entry.id], tr("Update {}", entry.id)
+        if content not in (None, entry.content) and change.team.is_shared(entry.path):
+            meta["edited"] = str(entry.edits + 1)
         updated = amend(change, entry, content, meta)
     hit = Hit.of(updated, 0)
     shown = hit.content if "not_secret" in updated.meta else masked(hit.content)

@@ -80,6 +80,8 @@ def _metadata(change: Change, entry: Entry, heading: str, day: str | None) -> di
 
 
 def _add(change: Change, scope: str, source: Document, entries: list[Entry]) -> None:
+    for entry in entries:
+        entry.private |= placement.is_personal_in_team(change, scope, entry.content, entry.heading, entry.meta)
     for private in {entry.private for entry in entries}:
         if source.kind == LOG:
             draft = placement.log_draft(change, scope, str(source.day), private)

@@ -115,7 +115,7 @@ def portable(entry: Entry, heading: tuple[str, ...] = ()) -> dict[str, str]:
 
 
 def is_personal_in_team(change: Change, scope: str, text: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:
-    return scope == PROJECT and change.workspace.is_team and is_personal(text, heading, meta)
+    return scope == PROJECT and change.workspace.is_team and is_personal(text, heading, meta, change.team.own_name)
 
 
 def title_of(entry: Entry) -> str:

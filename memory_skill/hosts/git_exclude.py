@@ -2,11 +2,14 @@
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ..storage.exclude import with_block
 from ..storage.git import Git, checkout_of
 from ..storage.spaces import find_root
+from ..storage.work_tree import is_submodule
 
 
 def _git(folder: Path) -> Git | None:
@@ -28,17 +31,17 @@ def is_tracked(path: Path) -> bool:
     return bool(git and git.text("ls-files", "--", f":(literal){path.relative_to(git.folder).as_posix()}"))
 
 
-def exclude_file(root: Path, host: str, created: Iterable[Path]) -> dict[Path, bytes | None]:
-    """Git's own list of what to ignore, with this install's block holding just these files."""
-    if not (git := _git(root)):
+def exclude_files(root: Path, host: str, folders: Iterable[Path], created: Sequence[Path]) -> dict[Path, bytes | None]:
+    """Git's lists of what to ignore, with this install's block holding just these files. A submodule has its own."""
+    if not (outer := _git(root)):
         return {}
-    path = (git.folder / git.text("rev-parse", "--git-path", "info/exclude")).resolve()
-    title = f"# memory-skill install {host} in {root.relative_to(git.folder).as_posix()}"
-    start, end = f"{title}\n".encode(), f"{title}: end\n".encode()
-    text = path.read_bytes() if path.is_file() else b""
-    rest = re.sub(re.escape(start) + rb"(?s:.*?)" + re.escape(end), b"", text)
-    names = {file.relative_to(top.folder).as_posix() for file in created if (top := checkout_of(file.parent))}
-    rules = "".join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) + "\n" for name in sorted(names))
-    block = start + rules.encode() + end if rules else b""
-    is_current = block in text if block else rest == text
-    return {} if is_current else {path: block + rest or None}
+    repositories = {git.folder: git for folder in folders if (git := _git(folder)) and is_submodule(git.folder)}
+    names: defaultdict[Path, list[str]] = defaultdict(list)
+    for file in created:
+        if git := checkout_of(file.parent):
+            names[git.folder if git.folder in repositories else outer.folder].append(
+                file.relative_to(git.folder).as_posix()
+            )
+    title = f"install {host} in {root.relative_to(outer.folder).as_posix()}"
+    blocks = (with_block(git, title, names[git.folder]) for git in (outer, *repositories.values()))
+    return {path: data for block in blocks for path, data in block.items()}

@@ -17,7 +17,7 @@ from ..storage.locks import locked
 from ..storage.paths import state_folder
 from ..storage.spaces import default_root, find_root
 from .client_setup import about_conversations, forget_client, set_up_client
-from .git_exclude import exclude_file, is_tracked, twins_of
+from .git_exclude import exclude_files, is_tracked, twins_of
 from .hook_setup import HARMLESS, Step, former_steps, hook_steps, place
 from .openclaw_plugin import plugin_steps
 from .settings_files import Edit, edited
@@ -189,7 +189,7 @@ def install_host(
         }
         in_project = [] if removing else [path for path in wanted if any(map(path.is_relative_to, folders))]
         created = [path for path in in_project if str(path) in created_files(ledger) or not path.exists()]
-        excludes = exclude_file(root, host, created) if root else {}
+        excludes = exclude_files(root, host, folders, created) if root else {}
         ledger["served"].pop(" ".join(user), None)
         ledger["served"] |= {" ".join(user): [*map(str, folders)]} if folders[1:] and not removing else {}
         changes = []

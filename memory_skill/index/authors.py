@@ -8,7 +8,7 @@ from ..language.personal import is_personal
 from ..language.prose import shorten
 from ..markdown import notation
 from ..storage.git import PLAIN_DIFF, Git, GitError
-from ..storage.team import TeamFiles, memory_pathspecs
+from ..storage.team import TeamFiles
 from ..storage.work_tree import git_folder, head_stamp
 from .database import Index
 from .rows import words_key
@@ -29,7 +29,7 @@ def _read_log(index: Index, git: Git, since: str) -> None:
     revisions = f"{since}..HEAD" if since and git.revision(f"{since}^{{commit}}") else "HEAD"
     log, _ = git.bounded(
         "log", f"-{_MOST_COMMITS}", "--patch", "--no-renames", "--format=%x00%aN%x01%aE", *PLAIN_DIFF, *options,
-        revisions, "--", *memory_pathspecs(index.workspace, git),
+        revisions, "--", *index.workspace.project.pathspecs(git.folder),
     )  # fmt: skip
     for commit in reversed(log.decode(errors="replace").split("\0")[1:]):
         name, _, email = commit.partition("\n")[0].partition("\1")
@@ -63,7 +63,7 @@ def follow(index: Index, first_new: int) -> tuple[str, list[tuple[str, str | Non
     ).fetchall():
         author = shorten(name, 40) if me and name and me.isdisjoint((name.casefold(), email.casefold())) else None
         if author != old:
-            is_theirs = bool(author) and is_personal(content, heading.split("\n"), json.loads(meta or "{}"))
+            is_theirs = bool(author) and is_personal(content, heading.split("\n"), json.loads(meta or "{}"), name)
             db.execute(_MARK, (author, is_theirs, number))
             changed.append((entry_id, slot))
     return json.dumps(known), changed

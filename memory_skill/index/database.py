@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 15
+VERSION = 16
 
 _WATCHED_FILES = 100
 
@@ -55,6 +55,7 @@ def create_private_file(path: Path) -> str:
 
 def index_path(workspace: Workspace) -> Path:
     view = "" if workspace.with_global else "-alone"
+    view += f"-{path_key(twin.root)}" if (twin := workspace.spaces[0].twin) else ""
     return cache_folder() / "index" / f"{path_key(workspace.spaces[0].root)}{view}-v{VERSION}{''.join(CODES)}.sqlite"
 
 

@@ -15,6 +15,8 @@ UPDATE entries SET repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_b
     WHERE derived;
 UPDATE entries SET derived = 1, deleted = 1
     WHERE id IN (SELECT id FROM lifted) AND kind = 'log' AND NOT shadow
+    AND NOT EXISTS (SELECT 1 FROM entries AS copy WHERE copy.id = entries.id AND copy.scope = entries.scope
+        AND copy.kind IN ('long_term', 'topic'))
     AND (NOT private OR id IN (SELECT id FROM lifted WHERE lifted.path GLOB '*.private?lifted.md'));
 UPDATE entries SET derived = 1, (repeats, last_seen) =
     (SELECT count(DISTINCT day), max(day) FROM links WHERE relation = 'repeat' AND target IN
@@ -33,8 +35,13 @@ UPDATE entries SET derived = 1, outdated_by =
         ORDER BY new.day DESC, new.path DESC, new.line DESC LIMIT 1)
     WHERE outdated_by IS NULL AND n IN (SELECT older FROM overturned)
 """
-_SHADOWS = """UPDATE entries SET shadow = NOT shadow WHERE id IN (SELECT value FROM json_each(?)) AND shadow =
-    (n = (SELECT n FROM entries AS copy WHERE copy.id = entries.id ORDER BY precedence, path, line LIMIT 1))"""
+# In a team, a merge can bring back a forgotten line. One that a person types again has no written id, and holds.
+_IS_BACK = """copy.state != 'forgotten' AND instr(copy.meta, '"id"') AND EXISTS (SELECT 1 FROM entries AS gone
+    WHERE gone.id = copy.id AND gone.scope = copy.scope AND gone.state = 'forgotten'
+    AND gone.path GLOB '*-b???????.md')"""
+_SHADOWS = f"""UPDATE entries SET shadow = NOT shadow WHERE id IN (SELECT value FROM json_each(?)) AND shadow =
+    (n = (SELECT n FROM entries AS copy WHERE copy.id = entries.id
+        ORDER BY {_IS_BACK}, precedence, path, line LIMIT 1))"""
 _NAMED_BY_FORMER_ID = """SELECT n, id, own_id, former_id, path, line, former_id IN (SELECT target FROM links) AS linked
     FROM entries WHERE former_id IS NOT NULL AND (id != own_id OR linked OR former_id IN (SELECT id FROM entries))"""
 _RETIRED_SLOTS = "SELECT slot FROM entries WHERE derived AND +slot IS NOT NULL AND replaced_by IS NOT NULL"

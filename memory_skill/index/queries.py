@@ -134,7 +134,14 @@ class View:
 
     def copies(self, entry_id: str) -> list[Entry]:
         """Every line with this id, the one that stands for it first."""
-        return self._select("id = :id", "ORDER BY precedence, path, line", id=entry_id)
+        return self._select("id = :id", "ORDER BY shadow, precedence, path, line", id=entry_id)
+
+    def brought_back(self) -> list[Entry]:
+        """Lines that a merge restored after their entry was forgotten or reworded."""
+        return self._select("""shadow AND kind != 'retired' AND EXISTS (SELECT 1 FROM entries AS latest
+            WHERE latest.id = entries.id AND NOT latest.shadow AND latest.scope = entries.scope
+            AND (latest.state = 'forgotten' OR latest.precedence < 0 AND latest.content != entries.content
+                AND (entries.kind != 'log' OR latest.path = entries.path)))""")
 
     def find(self, entry_id: str) -> Entry | None:
         """The id of a merged entry leads to what it was merged into."""

@@ -92,6 +92,7 @@ def _row(number: int, entry: Entry) -> tuple[Any, ...]:
     deadline = entry.type not in _NO_CLAIMS and deadline_in(entry.content, entry.date)
     meta = {"expires": deadline, **entry.meta} if deadline else entry.meta
     precedence = 9 if entry.state == "forgotten" else _PRECEDENCE[entry.kind] + 4 * (entry.scope == GLOBAL)
+    precedence -= 10 * entry.edits * (entry.scope != GLOBAL and entry.state != "forgotten")
     lasts = entry.type in STANDING_TYPES or entry.pinned or entry.importance >= 0.8 or "lasting" in entry.meta
     standing = entry.importance + entry.pinned if lasts and not entry.draft else 0
     return (

@@ -1,19 +1,32 @@
 """Whether an entry is about one person rather than the project."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from . import lexicon
+from .prose import language
 from .terms import fold
 
 _OPENING = 240
 
 
-def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:
-    """One whose visibility is written out was shared on purpose."""
+def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str], name: str = "") -> bool:
+    """One whose visibility is written out was shared on purpose. `name` is that of whoever wrote it."""
     text = fold(content[:_OPENING]).lower().lstrip("*_ ")
-    if meta.get("visibility") or lexicon.pattern("THE_TEAM").search(text):
+    for form in filter(None, (name.lower(), name.lower().partition(" ")[0])):
+        if re.match(rf"{re.escape(form)}(?![a-z0-9_])", text):
+            text = lexicon.message(language(text), "the_user") + text[len(form) :]
+            break
+    if meta.get("visibility") or _has("THE_TEAM", text):
+        return False
+    if _has("OWN_MACHINE", text) or (_has("ABOUT_ME", text) and not _has("ABOUT_THE_WORK", text)):
+        return not _has("DID_WORK", text)
+    if _has("THE_PROJECT", text):
         return False
     if meta.get("type") == "preference" and not lexicon.pattern("ORDERS_A_CHOICE").match(text):
         return True
-    titles = lexicon.pattern("PERSONAL_TITLE")
-    return bool(lexicon.pattern("ONE_PERSON").search(text)) or any(titles.search(title.lower()) for title in heading)
+    return _has("ONE_PERSON", text) or any(_has("PERSONAL_TITLE", title.lower()) for title in heading)
+
+
+def _has(cue: str, text: str) -> bool:
+    return bool(lexicon.pattern(cue).search(text))

@@ -186,7 +186,8 @@ class Document:
         self._check_meta(span.start, meta)
         if self._private and f"{self._stem}.md" == DRAFTS_FILE:
             meta.setdefault("draft", GUESS)  # editing a line does not confirm it
-        if "id" in meta and self._written_ids.setdefault(meta["id"], content) != content and self.kind != RETIRED:
+        version = f"{meta.get('id')} {meta.get('edited')}"
+        if "id" in meta and self._written_ids.setdefault(version, content) != content and self.kind != RETIRED:
             self._complain(
                 span.start, tr("The id {} is on an earlier entry too. Keep one, or remove this id.", meta.pop("id"))
             )

@@ -52,7 +52,8 @@ def unmerged_notes(git: Git, notes: Mapping[str, Collection[str]], pathspecs: Se
         if (tip := tips.get(branch, current)) == current:
             continue
         waiting = set(ids) - here
-        if not tip.startswith("refs/") and not waiting:  # it was deleted, as is usual after a merge
+        # It was deleted, as is usual after a merge. A note that was never on it came here by another way.
+        if not tip.startswith("refs/") and not waiting and _committed_ids(git, tip, pathspecs).issuperset(ids):
             continue
         if not is_merged(git, tip):
             # Those that both have came over with an earlier merge.

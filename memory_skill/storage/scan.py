@@ -120,6 +120,8 @@ def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:
                 _walk(str(folder), boundary, listing, 0)
             if long_term.parent != folder and (stamp := _stamp_of(str(long_term), boundary)):
                 listing.setdefault(str(long_term.parent), {})[long_term.name] = stamp
+        for place, files in scan([space.twin], follow_symlinks).items() if space.twin and space.ahead else ():
+            listing[place] = {name: stamp for name, stamp in files.items() if os.path.join(place, name) in space.ahead}
     return listing
 
 

@@ -36,6 +36,10 @@ class Space:
         self.layout, self.long_term, self.folder = layouts[0] if layouts else _layout(WORKBUDDY, root)
         self.long_term_budget = HOSTS[self.layout].long_term_budget if self.layout in HOSTS else GLOBAL_BUDGET
         self.is_in_root = self.long_term.parent == root
+        self.twin: Space | None = None
+        """The same space in the caller's linked worktree."""
+        self.ahead: set[str] = set()
+        """The twin's files that are read too."""
 
     @property
     def exists(self) -> bool:
@@ -55,7 +59,12 @@ class Space:
         for folder in (self.folder, *(folder for _, _, folder in self.layouts)):
             if parent.startswith(f"{folder}{os.sep}"):
                 return parent.removeprefix(f"{folder}{os.sep}").replace(os.sep, "/")
-        return ""
+        return self.twin.subfolder(path) if self.twin else ""
+
+    def pathspecs(self, top: Path) -> list[str]:
+        """For git, run at the top of a checkout."""
+        places = [place for _, *places in self.layouts for place in places] or [self.folder]
+        return [f":(literal){path.relative_to(top).as_posix()}" for path in places if path.is_relative_to(top)]
 
     def retired_file(self, private: bool) -> Path:
         return (self.private if private else self.archive) / "retired.md"

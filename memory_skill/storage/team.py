@@ -1,10 +1,12 @@
 """Which memory files a team shares through git. Notes go into other files, so that no pull or merge meets them."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from .exclude import with_block
 from .git import Git, GitError, branch_name
 from .paths import short_key
 from .workspace import Workspace
@@ -23,13 +25,15 @@ class TeamFiles:
         if not self._git:
             return set()
         with suppress(GitError):
-            listed = self._git.run("ls-files", "-z", "--", *memory_pathspecs(self._workspace, self._git))
+            listed = self._git.run("ls-files", "-z", "--", *self._workspace.project.pathspecs(self._git.folder))
             return {self._git.folder / os.fsdecode(name) for name in listed.split(b"\0") if name}
         return set()
 
     def is_shared(self, path: str | Path) -> bool:
         """Git tracks it; or it is missing, and a teammate may be about to push it."""
         path = Path(path)
+        if str(path) in self._workspace.project.ahead:
+            return True
         if not (self._git and self.tracked) or path in self.tracked:
             return bool(self.tracked)
         return not path.exists() and path.is_relative_to(self._git.folder) and bool(self._git.not_ignored([path]))
@@ -45,6 +49,12 @@ class TeamFiles:
             return name if default and name != branch_name(default) else ""
         return ""
 
+    @cached_property
+    def own_name(self) -> str:
+        with suppress(GitError):
+            return self._git.text("var", "GIT_AUTHOR_IDENT").partition(" <")[0] if self._git else ""
+        return ""
+
     def own(self, usual: Path) -> Path:
         """The file to add to in place of the usual one: uncommitted, and with a name that nobody else will make."""
         if not self._workspace.is_team:
@@ -56,6 +66,20 @@ class TeamFiles:
             self._chosen[usual] = uncommitted[0] if uncommitted else new
         return self._chosen[usual]
 
+    def hold_back(self, paths: Iterable[str]) -> None:
+        """Have git ignore just these of our uncommitted logs, so that `git add -A` leaves them for their branch."""
+        if not self._git:
+            return
+        top, folder = self._git.folder, self._workspace.project.folder
+        names = [
+            path.relative_to(top).as_posix() for path in set(map(Path, paths)) - self.tracked if top in path.parents
+        ]
+        title = f"notes of other branches in {folder.relative_to(top).as_posix()}"
+        with suppress(GitError, OSError):
+            for file, data in with_block(self._git, title, names).items():
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(data or b"")
+
     def stage(self, created: list[Path], deleted: list[Path]) -> None:
         """`git commit -a` takes deletions but no new files, and would commit half of a move."""
         if not self._git:
@@ -63,10 +87,3 @@ class TeamFiles:
         for command, paths in (("add", self._git.not_ignored(created)), ("reset", deleted)):
             if paths:
                 self._git.run(command, "--", *(f":(literal){path}" for path in paths))
-
-
-def memory_pathspecs(workspace: Workspace, git: Git) -> list[str]:
-    places = [place for _, *places in workspace.project.layouts for place in places] or [workspace.project.folder]
-    return [
-        f":(literal){path.relative_to(git.folder).as_posix()}" for path in places if path.is_relative_to(git.folder)
-    ]

@@ -40,6 +40,12 @@ def has_remote(top: Path) -> bool:
     return False
 
 
+def fetch_stamp(top: Path) -> str:
+    with suppress(OSError):
+        return str(os.stat(git_folder(top) / "FETCH_HEAD").st_mtime_ns)
+    return ""
+
+
 def head_stamp(top: Path) -> str:
     """It changes with a commit, a pull or a switch."""
     own, stamps = git_folder(top), []

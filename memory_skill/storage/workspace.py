@@ -13,7 +13,7 @@ from .config import load_settings, user_config_path
 from .paths import state_folder
 from .scan import stays_inside
 from .spaces import Space, global_space, project_space, work_tree_of
-from .work_tree import has_remote
+from .work_tree import git_folder, has_remote
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
@@ -55,6 +55,17 @@ class Workspace:
         self.state = self._own_state or self.shared_state / "state" / registry.register(project)
         """This project's journal, queue and proposals."""
         self.intent_file = self.state / "intent.json"
+        if (tree := self.work_tree) != (top := self.checkout) and tree and top and self.is_team:
+            self._read_worktree_too(top, tree)
+
+    def _read_worktree_too(self, top: Path, tree: Path) -> None:
+        from .ahead import files_ahead
+
+        heads = [str(git_folder(each) / "logs" / "HEAD") for each in (top, tree)]
+        self.watched += heads
+        self._stamps += map(_stamp, heads)
+        self.project.twin = twin = project_space(tree / self._root.relative_to(top))
+        self.project.ahead = files_ahead(twin, top, tree)
 
     def refresh(self) -> None:
         """Notice new settings or layouts."""

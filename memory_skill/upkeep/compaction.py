@@ -82,6 +82,7 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
         drafted = apply(session, drafted.done, "compact")
         skipped += drafted.skipped
     elif branch:
+        branch = tidy_branch.free_name(space, branch)
         offered = drafted.done + [proposal for proposal in waiting if tidy_branch.goes_to_branch(proposal)]
         if scope == PROJECT and drafted.change.team.tracked:
             drafted, diff = tidy_branch.from_default_branch(session, offered, branch, replan=given is None)

@@ -33,6 +33,9 @@ def problems(session: Session) -> list[Problem]:
             advice = tr("Fix the link, or remove it with `disconnect`.")
             message = tr("`{}` points to {}, which does not exist. {}", relation, target, advice)
             found.append(Problem(path=path, line=line, message=message))
+    for entry in view.brought_back() if workspace.is_team and not workspace.project.ahead else ():
+        message = tr("A merge brought this line back after {} was forgotten or reworded. Delete the line.", entry.id)
+        found.append(Problem(path=entry.path, line=entry.line, message=message))
     for entry in view.private():
         if PRIVATE_FOLDER not in workspace.subfolder(entry.path).split("/"):
             advice = tr("`memory-skill update {} --visibility private` moves it out.", entry.id)

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from ..core.entry import PROJECT
@@ -11,17 +12,25 @@ from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
 from ..core.messages import tr
 from ..core.results import Proposal
+from ..core.vocabulary import TIDY_BRANCH
 from ..session import Session
 from ..storage.branches import is_merged
-from ..storage.git import Git, GitError, checkout_of
+from ..storage.git import Git, GitError, branch_name, checkout_of
 from ..storage.spaces import Space
-from ..storage.team import memory_pathspecs
 from .diffs import attach_diffs
 from .plan import Drafted, plan, rehearse
 from .proposals import ReviewQueue
 
 _MOST_STEPS = 30
 """On entries, in one pull request of a team. The next one takes the rest."""
+
+
+def free_name(space: Space, branch: str) -> str:
+    """Last week's branch has the usual name, and may still be there."""
+    if branch != TIDY_BRANCH or not (git := checkout_of(space.root)):
+        return branch
+    taken = set(map(branch_name, git.text("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split()))
+    return next(name for n in count(1) if (name := f"{branch}-{n}" if n > 1 else branch) not in taken)
 
 
 def _repository(space: Space, branch: str) -> Git:
@@ -72,7 +81,8 @@ def _as_of(session: Session, git: Git, revision: str) -> Iterator[tuple[Session,
     """The memory as a commit has it, in a folder that stands for the checkout."""
     workspace = session.workspace
     inside = workspace.project.root.relative_to(git.folder)
-    wanted = memory_pathspecs(workspace, git) + [f":(literal){(inside / n).as_posix()}" for n in INSTRUCTION_FILES]
+    wanted = workspace.project.pathspecs(git.folder)
+    wanted += [f":(literal){(inside / n).as_posix()}" for n in INSTRUCTION_FILES]
     with tempfile.TemporaryDirectory() as scratch:
         top, env = Path(scratch, "files").resolve(), {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
         git.run("read-tree", revision, env=env)
