@@ -104,7 +104,7 @@ def model(server, monkeypatch):
 def mcp_url(project):
     """`mcp --http` for the project, on a free port."""
     command = [*COMMAND, "mcp", "--http", "--port", "0"]
-    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, encoding="utf-8") as process:
         yield process.stderr.readline().split()[-1]
         process.kill()
 

@@ -234,7 +234,9 @@ def test_codexs_transcript_says_whether_a_command_failed(notes, project, tmp_pat
         for name, code in (("c1", 0), ("c2", 1), ("c3", 0))
     ]
     rows = [{"type": "event_msg", "payload": {"type": "item_completed", "item": item}} for item in items]
-    (transcript := tmp_path / "rollout").write_text("\n".join(json.dumps(row, separators=",:") for row in rows))
+    (transcript := tmp_path / "rollout").write_text(
+        "\n".join(json.dumps(row, separators=",:") for row in rows), "utf-8"
+    )
     fields = {"tool_input": {"command": "./report"}, "tool_response": output, "transcript_path": str(transcript)}
     text = fire(project, "codex", "PostToolUse", tool_name="Bash", tool_use_id=call, **fields)
     assert ("utf-8-sig" in text) == expected
@@ -260,7 +262,9 @@ def test_nothing_is_given_when_recall_or_memory_is_off(notes, project, monkeypat
 def opens_the_memory(project, command):
     event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}
     words = [sys.executable, "-X", "importtime", *COMMAND[1:], "hook", "claude-code"]
-    done = subprocess.run(words, input=json.dumps(event), cwd=project.root, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        words, input=json.dumps(event), cwd=project.root, capture_output=True, encoding="utf-8", check=True
+    )
     return "memory_skill.memory" in done.stderr
 
 

@@ -311,7 +311,7 @@ def test_a_merge_inherits_a_field_of_any_kind(project, memory, monkeypatch, kind
     path = project.write("MEMORY.md", f"- Use poetry, not pip{comment}\n- use poetry not pip <!-- ticket:{other} -->\n")
     memory.compact(apply=True)
     assert contents(memory) == ["Use poetry, not pip"]
-    assert f"ticket:{kept} " in path.read_text()
+    assert f"ticket:{kept} " in path.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -65,5 +65,5 @@ def test_the_config_command_keeps_comments_and_hides_keys(project):
     path = user_config("# mine\nbudget: 700\n")
     project.run("config", "budget", "900")
     shown = project.run("config", "llm_api_key", "-", stdin="abc123\n").stdout
-    assert path.read_text() == "# mine\nbudget: 900\nllm_api_key: abc123\n"
+    assert path.read_text("utf-8") == "# mine\nbudget: 900\nllm_api_key: abc123\n"
     assert "abc123" not in shown + project.run("config").stdout

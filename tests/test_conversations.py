@@ -88,7 +88,7 @@ def test_only_typed_text_and_closing_replies_are_kept_redacted_for_the_owner_alo
     assert [traces(home, word) for word in ("Quillfeather", "Zanzibar", "hunter2x9")] == [[], [], []]
     assert (stat.S_IMODE(path.stat().st_mode), project.files()) == (0o600, {})
     assert memory.fetch(path.stem).content.endswith("<!-- id:x -->")
-    assert "Summarise" not in Path(memory.report().path).read_text()
+    assert "Summarise" not in Path(memory.report().path).read_text("utf-8")
 
 
 def test_a_shared_audience_is_neither_shown_nor_recorded(project, memory):
@@ -122,7 +122,7 @@ def test_a_setting_turns_it_off_and_a_project_cannot_turn_it_on(project):
 def test_a_file_that_was_edited_or_an_index_that_is_damaged_still_answers(memory):
     memory.capture(TALK, "one")
     (path,) = files(memory)
-    path.write_bytes(path.read_text().replace("voucher", "coupon").replace("\n", "\r\n").encode("utf-16"))
+    path.write_bytes(path.read_text("utf-8").replace("voucher", "coupon").replace("\n", "\r\n").encode("utf-16"))
     next(cache_folder().glob("conversations/*")).write_bytes(b"junk" * 500)
     assert "now get a coupon" in memory.recall("ferry refund", conversations=True)[0].content
 
@@ -177,7 +177,7 @@ def test_forget_shows_first_what_would_go(project, memory, home, selection):
     assert memory.forget(**selection, apply=True).turns == shown.turns
     memory.capture([*talk, *said("Thanks for all that", "Welcome.")], "resumed")
     assert contents(memory) == ["Never deploy on Fridays"]
-    assert not any("voucher" in path.read_text() for path in files(memory))
+    assert not any("voucher" in path.read_text("utf-8") for path in files(memory))
 
 
 def test_forget_needs_something_to_go_by(memory):
@@ -192,7 +192,7 @@ def test_purge_reaches_the_record(project, memory, home, by_query):
     memory.capture([*TALK, *said("When does the Zanzibar depot close?", "In May.")], "one")
     memory.forget(query="Zanzibar", purge=True, apply=True) if by_query else memory.forget(entry, purge=True)
     assert (traces(home, "Zanzibar"), files_holding(project.root, "Zanzibar")) == ([], [])
-    assert "voucher" in files(memory)[0].read_text()
+    assert "voucher" in files(memory)[0].read_text("utf-8")
 
 
 def transcript(path, root, messages, day="2026-06-10"):
@@ -201,7 +201,7 @@ def transcript(path, root, messages, day="2026-06-10"):
         for m in messages
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
     return path
 
 

@@ -150,7 +150,7 @@ def test_review_offers_to_clear_out_what_the_released_gate_guessed(project, memo
     project.log("2026-06-01", *(f"09:00 {t} <!-- id:{i}{o} -->" for t, i, o in zip(texts, ids, origins, strict=True)))
     state = project.root / memory.locations().state
     state.mkdir(parents=True, exist_ok=True)
-    (state / "seen.txt").write_text(f"aaaaaaaaaaaaaa {ids[0]} {ids[1]}")
+    (state / "seen.txt").write_text(f"aaaaaaaaaaaaaa {ids[0]} {ids[1]}", "utf-8")
     assert [(p.kind, p.content) for p in memory.review().proposals] == [("clear", texts[0]), ("clear", texts[3])]
     memory.review("accept", all=True)
     assert contents(memory) == texts[1:3]

@@ -112,8 +112,8 @@ def test_what_is_marked_by_hand_is_not_promoted_or_put_in_a_shared_report(projec
     with pytest.raises(InvalidInput, match="private"):
         memory.promote(id_of(memory, lesson))
     memory.report(page := tmp_path / "page.html")
-    assert "base image" in page.read_text()
-    assert "dialysis" not in page.read_text()
+    assert "base image" in page.read_text("utf-8")
+    assert "dialysis" not in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -139,7 +139,7 @@ def test_sixteen_writers_and_many_kills_lose_nothing(project, tmp_path, kills):
         for writer in writers:
             stop(writer)
         os.close(receipts)
-    acknowledged, stored = (tmp_path / "receipts").read_text().splitlines(), contents(project.open())
+    acknowledged, stored = (tmp_path / "receipts").read_text("utf-8").splitlines(), contents(project.open())
     assert set() < set(acknowledged) <= set(stored)
     assert len(stored) == len(set(stored))
     assert project.open().check().problems == []

@@ -72,7 +72,7 @@ def context(output):
 def test_what_is_said_in_one_conversation_reaches_the_next(project, memory, tmp_path, host):
     prompt, stop = ("BeforeAgent", "AfterAgent") if host == "gemini" else ("UserPromptSubmit", "Stop")
     user_config("auto_compact: off\n")
-    (tmp_path / "transcript").write_text(TRANSCRIPTS[host])
+    (tmp_path / "transcript").write_text(TRANSCRIPTS[host], "utf-8")
     assert fire(project, host, stop, transcript_path=str(tmp_path / "transcript")) == {}
     assert eventually(lambda: contents(memory)) == [RULE]
     started = fire(project, host, "SessionStart", "two", source="startup")
@@ -98,7 +98,7 @@ def test_a_clone_stays_clean_until_init(project):
 def test_a_flush_captures_and_keeps_one_ignored_checkpoint(project, memory, tmp_path, event):
     project.write("MEMORY.md", "")
     project.commit()
-    (tmp_path / "transcript").write_text(TRANSCRIPTS["claude-code"])
+    (tmp_path / "transcript").write_text(TRANSCRIPTS["claude-code"], "utf-8")
     fire(project, "claude-code", event, transcript_path=str(tmp_path / "transcript"))
     eventually(lambda: memory.list_contexts().total)
     assert contents(memory) == [RULE]
@@ -137,7 +137,7 @@ def test_the_user_never_waits_for_a_model(model, project, memory):
 def test_a_failure_exits_0_is_logged_and_is_shown_once(project, words, data):
     assert "memory-skill" in json.loads(project.run("hook", *words, stdin=data).stdout)["systemMessage"]
     assert json.loads(project.run("hook", *words, stdin=data).stdout) == {}
-    assert "hook" in log_path().read_text()
+    assert "hook" in log_path().read_text("utf-8")
 
 
 def test_it_answers_within_its_own_deadline_when_stuck(project):

@@ -106,7 +106,7 @@ def test_the_time_limit_ends_the_clients_children_too(fakes, project, monkeypatc
     monkeypatch.setattr(client_call, "SECONDS", 3)
     with pytest.raises(ModelError, match="within 3 s"):
         ask("claude-code", project)
-    state = ["ps", "-o", "stat=", "-p", (tmp_path / "pid").read_text()]
+    state = ["ps", "-o", "stat=", "-p", (tmp_path / "pid").read_text("utf-8")]
     eventually(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in (b"", b"Z"), seconds=20)
 
 
@@ -178,7 +178,7 @@ def test_a_program_that_a_repository_brought_is_never_recorded(fakes, project, t
 )
 def test_a_damaged_record_runs_nothing(project, damage):
     state_folder().mkdir(parents=True)
-    (state_folder() / "clients.json").write_text(damage)
+    (state_folder() / "clients.json").write_text(damage, "utf-8")
     assert client_for("codex", project.root) is None
 
 

@@ -161,7 +161,7 @@ def test_only_the_owner_sees_them(project, memory, rule, tmp_path):
     ],
 )
 def test_a_damaged_file_is_empty_and_is_written_again(memory, rule, damage):
-    (state_of(memory) / "injected.json").write_text(damage.replace("ID", rule))
+    (state_of(memory) / "injected.json").write_text(damage.replace("ID", rule), "utf-8")
     assert listed(memory) == []
     ask(memory, "is the invoice cached?", "two")
     assert listed(memory) == [("prompt", rule, "Caching, invoices")]

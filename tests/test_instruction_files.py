@@ -32,7 +32,7 @@ def test_words_that_are_no_order_do_not_count(project, memory, text):
 
 
 def test_a_link_that_leaves_the_project_is_neither_read_nor_written(project, memory, tmp_path):
-    (outside := tmp_path / "outside.md").write_text(f"- {RULE}\n")
+    (outside := tmp_path / "outside.md").write_text(f"- {RULE}\n", "utf-8")
     (project.root / "AGENTS.md").symlink_to(outside)
     outcome = memory.store(RULE)
     assert outcome.status == "stored"

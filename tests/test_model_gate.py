@@ -67,7 +67,7 @@ def test_a_failed_turn_is_logged_queued_and_retried(model, project, reply):
     memory = project.open()
     assert (outcome.status, contents(memory), memory.stats().queued) == ("queued", [], 1)
     assert "because" in outcome.reason
-    assert "gate" in log_path().read_text()
+    assert "gate" in log_path().read_text("utf-8")
     model.replies = [GOOD]
     assert [outcome.content for outcome in memory.capture([])] == [FACT["content"]]
     assert memory.stats().queued == 0

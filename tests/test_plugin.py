@@ -63,7 +63,7 @@ def test_the_hosts_model_is_the_gate_and_the_next_prompt_has_the_memory(play, pr
     seen = play(*steps, reply=memories({"content": kept}), userId="u7")
     assert (contents(memory), len(seen["asked"]), seen["warnings"]) == ([kept], 1, [])
     assert kept in seen["results"][2]["appendSystemContext"]
-    assert "user:u7" in next((project.root / "memory").glob("*.md")).read_text()
+    assert "user:u7" in next((project.root / "memory").glob("*.md")).read_text("utf-8")
 
 
 def test_the_whole_toolset_and_the_subcommands(play, new_project):
@@ -91,10 +91,10 @@ def test_the_daily_tools_are_the_default_and_take_a_list_as_a_string(play, memor
 def test_an_install_from_before_the_choice_keeps_every_tool(play, project):
     def options():
         project.run("install", "openclaw", "--global")
-        return json.loads(config_file().read_text())["plugins"]["entries"]["memory-skill"].get("config")
+        return json.loads(config_file().read_text("utf-8"))["plugins"]["entries"]["memory-skill"].get("config")
 
     assert options() is None
-    runtime = json.loads((file := plugin_folder() / "runtime.json").read_text())
+    runtime = json.loads((file := plugin_folder() / "runtime.json").read_text("utf-8"))
     file.write_text(json.dumps({key: runtime[key] for key in ("command", "env", "tools")}))
     assert options() == {"tools": "all"}
 

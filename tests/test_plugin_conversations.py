@@ -166,7 +166,9 @@ def test_what_is_removed_leaves_the_system_context(call, project, memory, way):
     assert "quarry" in system(call)
     if way == "hand":
         (log,) = project.folder.glob("*.md")
-        log.write_text("".join(line for line in log.read_text().splitlines(True) if "quarry" not in line))
+        log.write_text(
+            "".join(line for line in log.read_text("utf-8").splitlines(True) if "quarry" not in line), "utf-8"
+        )
     elif way == "update":
         memory.update(doomed, "The merger closes in June")
     elif way == "undo":

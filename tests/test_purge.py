@@ -61,7 +61,7 @@ def test_all_that_waits_loses_the_text_and_keeps_the_rest(model, project, memory
     memory.report()
     memory.forget(id_of(memory, word), purge=True)
     assert files_holding(tmp_path, word) == []
-    assert "Cannot use" in log_path().read_text()
+    assert "Cannot use" in log_path().read_text("utf-8")
     assert memory.take_prompt("four") == OTHER
     assert [proposal.content for proposal in memory.review().proposals] == ["Always sign commits"]
     memory.capture([], flush=True)

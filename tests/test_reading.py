@@ -142,7 +142,7 @@ def test_generated_dreams_stay_out_and_intact(project, memory):
     project.write("/DREAMS.md", "- Dreamt\n")
     memory.store("Stored")
     assert contents(memory) == ["Real", "Stored"]
-    assert block in log.read_text()
+    assert block in log.read_text("utf-8")
 
 
 @pytest.mark.parametrize("line", ["~~Deploy on Fridays~~", "SUPERSEDED: deploy on Fridays", "周五发布（已搁置）"])

@@ -26,7 +26,7 @@ def test_an_ambiguous_project_name_lists_the_paths(new_project):
 
 def test_every_project_sees_the_global_space(memory, new_project, home):
     memory.store("Answer in Chinese", scope="global")
-    assert "Answer in Chinese" in (home / ".workbuddy" / "MEMORY.md").read_text()
+    assert "Answer in Chinese" in (home / ".workbuddy" / "MEMORY.md").read_text("utf-8")
     assert new_project("other").open().recall("Chinese")[0].scope == "global"
 
 

@@ -259,7 +259,11 @@ def test_artifacts_are_restored_deleted_and_kept_twice_on_a_clash(clones):
     first.delete_artifact("/b.txt")
     first.save_artifact("/c.txt", "mine"), second.save_artifact("/c.txt", "theirs")
     exchange(*clones)
-    assert sorted(path.read_text() for path in clones[1].folder.glob("artifacts/*.txt")) == ["mine", "one", "theirs"]
+    assert sorted(path.read_text("utf-8") for path in clones[1].folder.glob("artifacts/*.txt")) == [
+        "mine",
+        "one",
+        "theirs",
+    ]
 
 
 def test_conflict_markers_stop_it_and_a_conflict_copy_stays_home(clones, remote):

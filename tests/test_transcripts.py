@@ -16,7 +16,7 @@ WHEN = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
 
 def write(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
     return path
 
 
@@ -146,7 +146,7 @@ def test_a_projects_transcripts_are_found_oldest_first(project, home, host):
     for age, (name, folder) in enumerate(folders.items()):
         os.utime(path := write(home / place.format(name), rows(str(folder))), (100 - age, 100 - age))
         if host == "gemini":
-            (path.parents[1] / ".project_root").write_text(str(folder))
+            (path.parents[1] / ".project_root").write_text(str(folder), "utf-8")
     assert transcripts_of(host, project.root) == [home / place.format(name) for name in ("own", "below")]
     assert transcripts_of("openclaw", project.root) == []
 

@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/bin/bash
 # Run the tests with Windows Python under Wine, on Debian:
 #
 #     apt-get install wine wine64 make gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev
@@ -6,7 +6,7 @@
 #
 # What FOLDER lacks is installed into it first, which needs micromamba. The tests get an empty environment, a Chinese
 # Windows (code page 936), and spaces and Chinese in the paths of Python and of every scratch folder.
-set -eu
+set -euo pipefail
 
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/memory-skill-wine
 case ${1:--} in -*) ;; *) folder=$1 && shift ;; esac
@@ -74,9 +74,6 @@ if [ ! -e "$drive/git/git.exe" ]; then
     rm -rf "$folder/source"
 fi
 
-# Python cannot use Wine's handles for files and terminals, so its output goes through a pipe.
-status=$(mktemp)
-trap 'rm -f "$status"' EXIT
-{ windows wine "C:/$python/python.exe" -m pytest -rfEs -p no:cacheprovider "$@" </dev/null 2>&1 && echo 0 >"$status" || echo $? >"$status"; } |
-    iconv -c -f GBK -t UTF-8
-exit "$(cat "$status")"
+# Python cannot use Wine's handles for files, hence the pipe. PYTHONIOENCODING would reach the product too.
+start="import sys, pytest; sys.stdout.reconfigure(encoding='utf-8'); sys.exit(pytest.main())"
+windows wine "C:/$python/python.exe" -c "$start" -rfEs -p no:cacheprovider "$@" </dev/null 2>&1 | cat

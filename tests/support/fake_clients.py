@@ -26,10 +26,10 @@ class Fakes:
     def add(self, host, then="print('An answer')", folder=None):
         path = (folder or self.folder) / HOSTS[host].client.programs[0]
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(FAKE.format(python=sys.executable, log=str(self.log), then=then))
+        path.write_text(FAKE.format(python=sys.executable, log=str(self.log), then=then), "utf-8")
         path.chmod(0o755)
         return path
 
     @property
     def calls(self):
-        return [json.loads(line) for line in self.log.read_text().splitlines()] if self.log.exists() else []
+        return [json.loads(line) for line in self.log.read_text("utf-8").splitlines()] if self.log.exists() else []
