@@ -545,10 +545,17 @@ class Memory:
         kind: str | None = None,
         limit: int | None = None,
         offset: int = 0,
+        accept: Sequence[str] | None = None,
+        reject: Sequence[str] | None = None,
+        forget: Sequence[str] | None = None,
     ) -> results.Review:
         """List waiting proposals; accept, edit or reject them as the user decides."""
-        from .upkeep.review import review
+        from .upkeep.review import review, settle
 
+        if accept or reject or forget:
+            if action != "list" or ids or all or content or kind:
+                raise InvalidInput(tr("Give --accept, --reject and --forget by themselves, with their ids."))
+            return settle(self._session, accept=accept, reject=reject, forget=forget)
         start = validation.whole("offset", offset, 0)
         page = slice(start, None if limit is None else start + validation.whole("limit", limit, 1))
         return review(self._session, action, ids, all, content, kind, page)

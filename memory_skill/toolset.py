@@ -34,6 +34,9 @@ HINTS = {
     "path": "Such as /logs/build.txt",
     "plan": "As the candidates' instructions say",
     "forget_restored": "First forget what the last sync put back",
+    "accept": "Ids of proposals and drafts to accept",
+    "reject": "Ids of proposals and drafts to reject",
+    "forget": "Ids of entries to forget",
     "purge": "Also scrub every trace",
     "conversations": "Also quote earlier conversations",
     "flush": "It has ended: judge it now, by rules if the model fails",
@@ -205,7 +208,7 @@ TOOLS = {
         Tool("awaken", "reads"),
         Tool("stats", "reads"),
         Tool("compact", "destroys", hidden="branch"),
-        Tool("review", "destroys", hidden="offset"),
+        Tool("review", "destroys", hidden="offset accept reject forget"),
         Tool("promote", "adds", hidden="to"),
         Tool("undo", "destroys", core=""),
     )

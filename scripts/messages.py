@@ -4,7 +4,6 @@ python scripts/messages.py
 """
 
 import ast
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import polib
 from memory_skill import toolset
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.core import messages, vocabulary
-from memory_skill.storage.paths import template
+from memory_skill.upkeep.report import script_messages
 from memory_skill.upkeep.steps import STEPS
 
 Key = tuple[str | None, str]
@@ -47,14 +46,14 @@ def wanted() -> dict[Key, str]:
     found: dict[Key, str] = {}
     for path in sorted(PACKAGE.rglob("*.py")):
         found |= {key: path.relative_to(PACKAGE).as_posix() for key in _in_python(path) if key not in found}
-    for text in re.findall(r'\btr\("([^"]+)"', template("report/script.js").read_text("utf-8")):
+    for text in script_messages():
         found.setdefault((None, text), "report/script.js")
     for text in [
         *(toolset.summary_of(each.method) for each in COMMANDS.values() if each.method),
         *toolset.HINTS.values(),
     ]:
         found.setdefault((None, text), "toolset.py")
-    for name in [*_NAMES.split(), *_SECRETS, *vocabulary.TYPES, *vocabulary.ORIGINS, *STEPS]:
+    for name in [*_NAMES.split(), *_SECRETS, *vocabulary.TYPES, *vocabulary.ORIGINS, *vocabulary.RELATIONS, *STEPS]:
         found.setdefault(("name", name), "core/vocabulary.py")
     return found
 

@@ -191,6 +191,9 @@ def _kind(kind: str) -> str:
 
 
 def _review(review: results.Review, offset: int) -> str:
+    if "rejected" in review:
+        numbers = len(review.proposals), len(review.rejected), len(review.forgotten), review.waiting
+        return "\n".join([*_skipped(review), tr("Accepted {}, rejected {}, forgot {}; {} waiting.", *numbers)])
     if review.action != "list":
         done = N_("Accepted {}; {} waiting.") if review.action == "accept" else N_("Rejected {}; {} waiting.")
         return "\n".join([*_skipped(review), tr(done, counted(len(review.proposals), "proposal"), review.waiting)])

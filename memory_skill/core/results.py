@@ -383,6 +383,9 @@ class Review(Result):
     waiting: int
     kinds: dict[str, int]
     """How many of each wait."""
+    rejected: list[str] = OPTIONAL
+    forgotten: list[str] = OPTIONAL
+    """Both are ids, and come with `accept`, `reject` or `forget`. Then `proposals` are those accepted."""
 
 
 class UpkeepRun(Result):

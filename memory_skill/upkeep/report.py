@@ -4,80 +4,106 @@ import base64
 import hashlib
 import json
 import os
+import re
+from collections.abc import Callable, Container
+from functools import cache
 from pathlib import Path
 
 from ..context.brief import build_brief
 from ..context.reasons import injected_lately
-from ..core.entry import LOG, RETIRED, Entry
+from ..conversations.record import Record, conversation_of, is_record_id
+from ..core.entry import Entry
 from ..core.errors import InvalidInput
-from ..core.messages import tr
-from ..core.results import Json, Report
+from ..core.messages import named, tr, user_language
+from ..core.results import Hit, Json, Proposal, Report
 from ..core.scoring import score
 from ..exit_check import ExitCheck
-from ..language.dates import ordinal
-from ..search.graph import contradictions, graph_of
+from ..markdown.to_html import to_html
+from ..search.graph import graph_of
 from ..session import Session
 from ..storage.disk import write_private
 from ..storage.paths import template
 from . import health
 from .plan import preview
-from .proposals import ReviewQueue
+from .review import DRAFT, everything_open
+from .shells import command_frames
+from .steps import STEPS
 
-_STALE_DAYS = {"task": 30}
-_STALE_AFTER = 365
 _MOST_INJECTIONS = 50
 
 
-def _staleness(entry: Entry, today: str) -> str:
-    """Why a person might want to look at it again. Logs are history, and do not go stale."""
-    if entry.kind in (LOG, RETIRED) and (entry.type != "task" or entry.state):
-        return ""
-    if entry.state:
-        return entry.state
-    seen = max(entry.date or "", entry.last_seen or "")
-    age = ordinal(today) - ordinal(seen) if seen else 0
-    return tr("not seen for {} days", age) if age > _STALE_DAYS.get(entry.type, _STALE_AFTER) else ""
+def _part(name: str) -> str:
+    return template(f"report/{name}").read_text("utf-8")
 
 
-def _data(session: Session) -> Json:
-    workspace, queue = session.workspace, ReviewQueue(session.workspace.state)
-    brief = build_brief(session, workspace.settings.budget, {})
-    shown = set(brief.shown)
-    entries = session.view.present()
-    places = {path: workspace.display(path) for path in {entry.path for entry in entries}}
+def script_messages() -> list[str]:
+    return re.findall(r'\btr\("([^"]+)"', _part("script.js"))
+
+
+def _entry(entry: Entry, today: str, file: str, conversations: Container[str]) -> Json:
+    turn = entry.meta.get("turn", "")
+    return {
+        "id": entry.id,
+        "content": entry.content,
+        "html": to_html(entry.content),
+        "type": named(entry.type),
+        "date": entry.date,
+        "heading": " › ".join(entry.heading),
+        "place": f"{file}:{entry.line}",
+        "origin": named(entry.origin) if turn or "origin" in entry.meta else None,
+        "author": entry.author or entry.meta.get("agent"),
+        # It goes into a command, and anyone may have typed it.
+        "turn": turn if is_record_id(turn) and conversation_of(turn) in conversations else None,
+        "scope": entry.scope,
+        "visibility": entry.visibility,
+        "score": round(score(entry, today), 2),
+        "status": entry.state and named(entry.state),
+        "draft": entry.draft,
+        "outdatedBy": entry.outdated_by,
+        "warnings": Hit.of(entry, 0).warnings,
+    }
+
+
+def _card(proposal: Proposal, known: dict[str, Entry], clean: Callable[[str], str]) -> Json:
+    is_urgent = proposal.kind != DRAFT and STEPS[proposal.kind].urgent
+    group = "outdated" if is_urgent else "aged" if "aged" in proposal.options else "proposal"
+    sources = [known[key] for key in proposal.sources if key in known]
+    # Some proposals' text only joins that of their sources, which are shown anyway.
+    is_worded = proposal.kind != DRAFT and (STEPS[proposal.kind].editable or "worded" in proposal.options)
+    is_new = not sources or (is_worded and all(entry.content != proposal.content for entry in sources))
+    return {
+        "id": proposal.id,
+        "group": DRAFT if proposal.kind == DRAFT else group,
+        "kind": named(proposal.kind),
+        "reason": clean(proposal.reason),
+        "html": to_html(clean(proposal.content)) if is_new else "",
+        "sources": [entry.id for entry in sources],
+        "diff": clean(proposal.diff),
+    }
+
+
+def _data(session: Session, waiting: list[Proposal], clean: Callable[[str], str]) -> Json:
+    workspace, known = session.workspace, {entry.id: entry for entry in session.view.present()}
+    brief, display = build_brief(session, workspace.settings.budget, {}), cache(workspace.display)
+    conversations = Record(session).files()
+    waiting = preview(session, [p for p in waiting if p.kind != DRAFT])[0] + [p for p in waiting if p.id in known]
     return {
         "project": workspace.project.root.name,
         "today": session.today,
+        "messages": {message: tr(message) for message in script_messages()},
+        "shells": command_frames(workspace.project.root),
         "stats": health.stats(session),
-        "brief": {"text": brief.text, "budget": brief.budget, "omitted": brief.omitted},
-        "entries": [
-            {
-                "id": entry.id,
-                "content": entry.content,
-                "type": entry.type,
-                "date": entry.date,
-                "heading": " > ".join(entry.heading),
-                "place": f"{places[entry.path]}:{entry.line}",
-                "origin": entry.origin,
-                "scope": entry.scope,
-                "visibility": entry.visibility,
-                "score": round(score(entry, session.today), 2),
-                "status": entry.state or "active",
-                "inBrief": entry.id in shown,
-                "stale": _staleness(entry, session.today),
-            }
-            for entry in entries
-        ],
+        "brief": {"text": clean(brief.text), "budget": brief.budget, "omitted": brief.omitted, "shown": brief.shown},
+        "entries": [_entry(entry, session.today, display(entry.path), conversations) for entry in known.values()],
         # Conversations are never put in a report.
         "injections": [
             {key: item[key] for key in ("time", "moment", "why", "id")}
             for item in injected_lately(session, _MOST_INJECTIONS).injections
             if item.status != "quotation"
         ],
-        "edges": graph_of(session.view).edges,
-        "contradictions": [[older.id, newer.id] for older, newer in contradictions(session.view)],
-        "problems": [{**problem, "path": workspace.display(problem.path)} for problem in health.problems(session)],
-        "proposals": preview(session, queue.undecided(queue.pending.values()))[0] if session.view.sees_files else [],
+        "edges": [{**edge, "type": named(edge.type)} for edge in graph_of(session.view).edges],
+        "problems": [{**problem, "path": display(problem.path)} for problem in health.problems(session)],
+        "proposals": [_card(proposal, known, clean) for proposal in waiting],
     }
 
 
@@ -86,22 +112,22 @@ def write_report(session: Session, output: str | os.PathLike[str] | None) -> Rep
     path = Path(output).expanduser().resolve() if output else session.workspace.state / "report.html"
     if path.suffix.lower() not in (".html", ".htm") or not (path.parent.is_dir() or not output):
         raise InvalidInput(tr("{} is not an .html file in a folder that exists. Give one such as memory.html.", path))
-    page, style, script = (
-        template(f"report/{name}").read_text("utf-8") for name in ("page.html", "style.css", "script.js")
-    )
+    # With private entries too, since the look at the repository leaves its marks for other commands.
+    waiting = everything_open(session) if session.view.sees_files else []
     if output:
-        check = ExitCheck(session.view)
-        data = _data(session.replace(caller=session.caller.replace(without_private=True)))
         # A proposal's reason or a checkpoint's name may quote what has since become private.
-        for part in [data["brief"], *data["proposals"]]:
-            part |= {key: check.cleaned(value) for key, value in part.items() if key in ("text", "reason")}
-        if private := session.view.private():
-            session.notify(tr("Private entries are left out ({}). A report without --output has them.", len(private)))
+        public = session.replace(caller=session.caller.replace(without_private=True))
+        data = _data(public, waiting, ExitCheck(session.view).cleaned)
+        if private := len(session.view.private()) + len(session.view.drafts()):
+            session.notify(tr("Private entries are left out ({}). A report without --output has them.", private))
     else:
-        data = _data(session)
+        data = _data(session, waiting, str)
+    page, script = _part("page.html"), _part("script.js")
     parts = {
+        "LANGUAGE": user_language(),
+        "NOSCRIPT": tr("This page needs JavaScript. It loads nothing from the network."),
         "HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        "STYLE": style,
+        "STYLE": _part("style.css"),
         "SCRIPT": script,
         # Last, so that nothing in it is taken for a placeholder; and without `<`, so that it cannot end its element.
         "DATA": json.dumps(data, ensure_ascii=False).replace("<", "\\u003c"),

@@ -1,7 +1,7 @@
 """The `review` operation: list, accept, edit or reject what waits."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..capture import drafts
 from ..core import validation
@@ -10,13 +10,16 @@ from ..core.messages import N_, named, retold, tr
 from ..core.results import Proposal, Review, Skipped
 from ..core.secrets import masked
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
+from ..entries.edit import forget_all
 from ..session import Session
 from .plan import apply, preview
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
-from .steps import STEPS, clear
+from .steps import STEPS, clear, retire
+from .steps.record import Survey
 
 DRAFT = "draft"
 """The kind under which a draft is listed. Its id as a proposal is its own."""
+_MOST_IDS = 10_000
 _HELD = N_("It would retire an entry on a guess from the wording. Read it, and accept it by its id.")
 
 
@@ -39,8 +42,7 @@ def _drafts(session: Session) -> dict[str, Proposal]:
     return found
 
 
-def _chosen(waiting: dict[str, Proposal], ids: Sequence[str] | None, everything: bool) -> list[Proposal]:
-    wanted = validation.labels("ids", ids, 10_000)
+def _chosen(waiting: dict[str, Proposal], wanted: list[str], everything: bool) -> list[Proposal]:
     if everything:
         return list(waiting.values())
     if not wanted:
@@ -62,6 +64,74 @@ def _ranked(proposals: list[Proposal]) -> list[Proposal]:
     return sorted(proposals, key=lambda p: (p.kind == DRAFT or not STEPS[p.kind].urgent, counts[p.kind], p.kind))
 
 
+def _unqueued(session: Session) -> list[Proposal]:
+    """What looks outdated today. It is decided by id and never queued, so `--all` does not reach it."""
+    found = []
+    for space in (space for space in session.workspace.spaces if space.exists):
+        survey = Survey(session, space, only_own=False)
+        finders = [*(step.find for step in STEPS.values() if step.urgent), retire.find_aged]
+        found += survey.still_open(proposal for find in finders for proposal in find(survey))
+    return found
+
+
+def everything_open(session: Session) -> list[Proposal]:
+    """All that an id may name, in the order in which to read it."""
+    queue = ReviewQueue(session.workspace.state)
+    found = queue.undecided([*_unqueued(session), *clear.offers(session), *queue.pending.values()])
+    return _ranked(_within_reach(session, ({p.id: p for p in found} | _drafts(session)).values()))
+
+
+def _within_reach(session: Session, proposals: Iterable[Proposal]) -> list[Proposal]:
+    """A remote caller gets none that quotes other projects, or the global space."""
+    return [
+        p
+        for p in proposals
+        if not session.caller.confined
+        or p.kind == DRAFT
+        or not (p.id.startswith(PROMOTION_PREFIX) or "global" in (p.options.get("scope"), p.options.get("space")))
+    ]
+
+
+def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skipped]:
+    steps, skipped = [p for p in chosen if p.kind != DRAFT], []
+    if keep:
+        skipped = apply(session, steps, "review").skipped
+    else:
+        ReviewQueue(session.workspace.state).remove(steps, "rejected")
+    verdicts = [{"id": p.id, "keep": keep, "content": p.content} for p in chosen if p.kind == DRAFT]
+    drafts.judge(session, verdicts, by_owner=True)
+    return skipped
+
+
+def _result(session: Session, action: str, chosen: list[Proposal], skipped: list[Skipped]) -> Review:
+    left = [*ReviewQueue(session.workspace.state).pending.values(), *_drafts(session).values()]
+    kinds, passed = Counter(proposal.kind for proposal in _ranked(left)), {item.id for item in skipped}
+    done = [proposal for proposal in chosen if proposal.id not in passed]
+    return Review(action=action, proposals=done, skipped=skipped, waiting=kinds.total(), kinds=dict(kinds))
+
+
+def settle(session: Session, **given: Sequence[str] | None) -> Review:
+    """The report's ticks: accept, reject and forget. A page may be old, so what is gone is only named."""
+    session.caller.require_owner(tr("Review"))
+    accept, reject, forget = (validation.labels(key, given[key], _MOST_IDS) for key in ("accept", "reject", "forget"))
+    if twice := [key for key, count in Counter(accept + reject + forget).items() if count > 1]:
+        raise InvalidInput(tr("{} is given two verdicts. Choose one.", ", ".join(twice)))
+    with session.write_lock():
+        session.refresh()
+        waiting = {proposal.id: proposal for proposal in everything_open(session)}
+        accepted, rejected = ([waiting[key] for key in ids if key in waiting] for ids in (accept, reject))
+        # First, and by exact id: after a merge, an id leads to the entry that was kept.
+        forgotten = [entry.id for entry in session.view.many(forget) if entry.id in forget]
+        gone = [key for key in accept + reject if key not in waiting] + [key for key in forget if key not in forgotten]
+        if forgotten:
+            forget_all(session, forgotten)
+        skipped = [Skipped(id=key, kind="", reason=tr("It is settled already, or has changed.")) for key in gone]
+        skipped += _decide(session, rejected, False) + _decide(session, accepted, True)
+        result = _result(session, "accept", accepted, skipped)
+        result.rejected, result.forgotten = [proposal.id for proposal in rejected], forgotten
+        return result
+
+
 def review(
     session: Session,
     action: str,
@@ -79,49 +149,29 @@ def review(
         if offers := [p for p in queue.undecided(clear.offers(session)) if p.id not in queue.pending]:
             queue.add(offers)
         undecided = {proposal.id: proposal for proposal in queue.undecided(queue.pending.values())}
-        chosen = _chosen(undecided | _drafts(session), ids, everything or (action == "list" and not ids))
-        if session.caller.confined:  # these quote other projects, or the global space
-            chosen = [
-                p
-                for p in chosen
-                if p.kind == DRAFT
-                or not (
-                    p.id.startswith(PROMOTION_PREFIX) or "global" in (p.options.get("scope"), p.options.get("space"))
-                )
-            ]
+        waiting, wanted = undecided | _drafts(session), validation.labels("ids", ids, _MOST_IDS)
+        if not everything and set(wanted) - waiting.keys():
+            waiting |= {p.id: p for p in everything_open(session) if p.id in wanted}
+        chosen = _within_reach(session, _chosen(waiting, wanted, everything or (action == "list" and not ids)))
         if kind is not None:
             validation.choice("kind", kind, [*STEPS, DRAFT])
             chosen = [proposal for proposal in chosen if proposal.kind == kind]
         if action == "list":
             chosen = _ranked(chosen)[page]
-        order = {proposal.id: place for place, proposal in enumerate(chosen)}
         if content is not None or action == "edit":
             if len(chosen) != 1 or not can_reword(chosen[0]) or action not in ("accept", "edit"):
                 editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), DRAFT])
                 raise InvalidInput(tr("New wording goes with accepting one proposal of the kinds {}.", editable))
             chosen[0].content, action = masked(validation.entry_text(content)), "accept"
-        skipped: list[Skipped] = []
-        guesses, chosen = [p for p in chosen if p.kind == DRAFT], [p for p in chosen if p.kind != DRAFT]
+        steps = [proposal for proposal in chosen if proposal.kind != DRAFT]
         if action == "list":
-            chosen, skipped = preview(session, chosen)
+            skipped = preview(session, steps)[1]
             keep = undecided.keys() - {item.id for item in skipped}
             if len(keep) < len(queue.pending) and not session.caller.confined:
                 queue.remove([proposal for proposal in queue.pending.values() if proposal.id not in keep])
-        elif action == "accept":
-            held = [p for p in chosen if everything and STEPS[p.kind].guesses and not p.options.get("by")]
-            applied = apply(session, [p for p in chosen if p not in held], "review")
-            chosen, skipped = (
-                applied.done,
-                applied.skipped + [Skipped(id=p.id, kind=p.kind, reason=tr(_HELD)) for p in held],
-            )
         else:
-            queue.remove(chosen, "rejected")
-        if action != "list":
-            verdicts = [{"id": p.id, "keep": action == "accept", "content": p.content} for p in guesses]
-            drafts.judge(session, verdicts, by_owner=True)
-        kinds = Counter(
-            p.kind
-            for p in _ranked([*ReviewQueue(session.workspace.state).pending.values(), *_drafts(session).values()])
-        )
-        shown = sorted(chosen + guesses, key=lambda proposal: order[proposal.id])
-        return Review(action=action, proposals=shown, skipped=skipped, waiting=kinds.total(), kinds=dict(kinds))
+            is_blind = everything and action == "accept"
+            held = [p for p in steps if is_blind and STEPS[p.kind].guesses and not p.options.get("by")]
+            skipped = _decide(session, [p for p in chosen if p not in held], action == "accept")
+            skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_HELD)) for p in held]
+        return _result(session, action, chosen, skipped)

@@ -8,6 +8,7 @@ from ...core.results import JsonLike, Proposal
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
+from ...language.dates import ordinal
 from ...language.inference import is_finished
 from ...language.prose import shorten
 from ...language.support import reverses
@@ -17,6 +18,7 @@ from .distil import MANY, checked_text, drawn_from
 from .lift import add_within_budget
 from .record import MOVABLE, Batch, Operation, Step, Survey, any_sources, is_curated
 
+_TASK_DAYS, _OTHER_DAYS = 30, 365
 _REASONS = {
     "superseded": N_("A newer entry supersedes it."),
     "expired": N_("Its expiry date has passed."),
@@ -34,6 +36,19 @@ def _find_retired(survey: Survey) -> list[Proposal]:
             proposals.append(propose("retire", [entry], tr(_REASONS[state]), state=state))
     retired = {proposal.sources[0] for proposal in survey.still_open(proposals)}
     survey.live = [entry for entry in survey.live if entry.id not in retired]
+    return proposals
+
+
+def find_aged(survey: Survey) -> list[Proposal]:
+    """Age proves nothing, so no plan has these. Logs are history, and only their tasks grow old."""
+    proposals = []
+    for entry in (entry for entry in survey.live if entry.shape in MOVABLE and not (entry.pinned or entry.draft)):
+        seen, is_task = max(entry.date or "", entry.last_seen or ""), entry.type == "task"
+        age = ordinal(survey.session.today) - ordinal(seen) if seen and (is_task or entry.kind != LOG) else 0
+        if age > (_TASK_DAYS if is_task else _OTHER_DAYS):
+            reason = tr("Not mentioned for {} days. Accept to retire the entry; reject to keep it.", age)
+            state = "finished" if is_task else "stale"
+            proposals.append(propose("retire", [entry], reason, needs_review=True, state=state, aged="yes"))
     return proposals
 
 
