@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..core.entry import Entry
 from ..index.queries import View
 from ..language import lexicon
-from ..language.patterns import lazy
+from ..language.patterns import lazy, simplified
 from ..language.prose import quoted
 from .bullets import Phrases, bullet
 from .newer import may_be_given, newer_than
@@ -34,7 +34,7 @@ class Line(NamedTuple):
 
 def _stems(text: str) -> set[str]:
     """Rough, and far cheaper than search terms. They only say which texts are worth comparing."""
-    return set(_STEM.findall(text.lower())) - _PARTICLES
+    return set(_STEM.findall(simplified(text).lower())) - _PARTICLES
 
 
 def indented(text: str) -> str:

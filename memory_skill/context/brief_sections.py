@@ -12,7 +12,7 @@ from ..core.scoring import score
 from ..core.vocabulary import IDENTITY_TYPES, STANDING_TYPES
 from ..index.queries import View
 from ..language import lexicon, roles
-from ..language.patterns import lazy
+from ..language.patterns import lazy, simplified
 from ..language.prose import has_cue, quoted, shorten
 from .brief_lines import Line, Shown, item
 from .bullets import Phrases, topic_of
@@ -67,7 +67,7 @@ def is_rule(entry: Entry) -> bool:
 
 def _names_overview(title: str) -> bool:
     """Such as "Project overview", and not "Billing overview"."""
-    letters = "".join(filter(str.isalpha, title.casefold()))
+    letters = "".join(filter(str.isalpha, simplified(title).casefold()))
     for word in lexicon.words("PROJECT_WORDS"):
         letters = letters if letters in _OVERVIEW_TITLES else letters.replace(word, "")
     return letters in _OVERVIEW_TITLES

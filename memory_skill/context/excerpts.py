@@ -10,7 +10,7 @@ from ..language import roles
 from ..language.days import with_dates
 from ..language.patterns import lazy
 from ..language.prose import quoted, sentences, shorten
-from ..language.terms import terms
+from ..language.terms import search_terms
 from ..language.thesaurus import concepts_in
 from .bullets import Phrases, notes_on, topic_of
 from .newer import may_be_given, newer_than
@@ -36,7 +36,7 @@ _BLOCKS = lazy(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*|\Z)|[^\n]+")
 
 
 def _terms_in(text: str) -> set[str]:
-    found = set(terms(text))
+    found = set(search_terms(text))
     return found | concepts_in(found).keys()
 
 

@@ -8,7 +8,7 @@ from math import sqrt
 from ..core.frozen import Frozen
 from ..language.patterns import lazy
 from ..language.prose import sentences, shorten
-from ..language.terms import terms
+from ..language.terms import search_terms
 from .record import Said
 from .search import Match
 
@@ -33,7 +33,7 @@ class _Part(Frozen):
 def _parts(turn: Said) -> list[_Part]:
     found = sentences(_NUMBERED.sub(r"(\1) ", _MARKUP.sub("", turn.text)))
     texts = [shorten(clause, _LONGEST_PART) for sentence in found for clause in _CLAUSE_END.split(sentence) if clause]
-    return [_Part(turn, text, set(terms(text))) for text in texts]
+    return [_Part(turn, text, set(search_terms(text))) for text in texts]
 
 
 def _chosen(match: Match, parts: list[_Part], room: int) -> set[_Part]:

@@ -14,7 +14,7 @@ from ..core.frozen import Frozen
 from ..index.database import is_busy
 from ..index.passages import Passages, passages_path
 from ..language.patterns import lazy
-from ..language.terms import is_ideographic, terms, worth
+from ..language.terms import is_ideographic, search_terms, terms, worth
 from ..session import Session
 from .record import Exchange, Record, Said, exchanges
 
@@ -61,7 +61,7 @@ class Match(Frozen):
 
 def _terms_of(exchange: Exchange) -> list[str]:
     """The user's words name the subject, so they count twice."""
-    return [term for turn in exchange for term in terms(turn.text) * (1 + (turn.role == "user")) if worth(term)]
+    return [term for turn in exchange for term in search_terms(turn.text) * (1 + (turn.role == "user")) if worth(term)]
 
 
 def _refresh(index: Passages, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:
@@ -103,7 +103,7 @@ class _Search:
         self._count, self._mean_length = index.totals()
         self._weights: dict[str, float] = {}
         self._frequencies: Counter[str] = Counter()
-        asked = self._weigh(filter(worth, terms(query)))
+        asked = self._weigh(filter(worth, search_terms(query)))
         self.asked = dict(Counter(asked).most_common(_QUERY_TERMS))
         self.held = held = {term: weight for term, weight in self.asked.items() if self._frequencies[term]}
         # A pair of Chinese characters that is nowhere in the record is most often the seam between two words.

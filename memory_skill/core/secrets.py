@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..language import lexicon
 from ..language.lexicon import source
-from ..language.patterns import YEAR, lazy
+from ..language.patterns import YEAR, lazy, simplified
 
 MASK = "[REDACTED]"
 Span = tuple[int, int, str]
@@ -355,7 +355,7 @@ def find_secrets(text: str) -> list[Span]:
     merged: list[Span] = []
     # A mask can bring a value within a label's reach. Looking again keeps masked text from being reported later.
     for _ in range(4):
-        if not (found := _outside_comments(_replace(text, merged))):
+        if not (found := _outside_comments(simplified(_replace(text, merged)))):
             break
         if merged:
             place = [at for a, b in _between(text, merged) for at in (*range(a, b), *[b] * len(MASK))]

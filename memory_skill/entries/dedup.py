@@ -7,6 +7,7 @@ from ..core.entry import GLOBAL, Entry, usual_ids
 from ..core.vocabulary import GENERIC_TITLES
 from ..language import lexicon, sameness, similarity
 from ..language.changes import overturns
+from ..language.patterns import simplified
 from ..language.prose import sentences
 from ..language.reach import as_meant, crosses_headings
 from ..language.statements import (
@@ -98,7 +99,12 @@ def paraphrases(session: Session, text: str, private: bool) -> dict[str, float]:
 
 def _states_one_thing(entry: Entry) -> bool:
     """Retiring an entry that says several things would hide those that still hold."""
-    rest = entry.content.casefold().partition(main_clause(entry.content).casefold()[-12:])[2].strip(" ,，.。`*")
+    rest = (
+        simplified(entry.content)
+        .casefold()
+        .partition(main_clause(entry.content).casefold()[-12:])[2]
+        .strip(" ,，.。`*")
+    )
     is_reason = not rest or rest.startswith(lexicon.words("REASON_STARTS"))
     return is_reason and len(sentences(entry.content)) == 1 and not entry.pinned
 

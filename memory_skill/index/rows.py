@@ -24,7 +24,7 @@ from ..language.patterns import lazy
 from ..language.periods import find_periods
 from ..language.roles import task_title
 from ..language.statements import slot_of
-from ..language.terms import fold, stems, terms
+from ..language.terms import fold, search_terms, stems, terms
 from ..language.thesaurus import concepts_in
 from ..markdown.encoding import split_lines
 from ..markdown.parser import Document
@@ -112,12 +112,12 @@ def _label_of(entry: Entry) -> str:
 
 @lru_cache(maxsize=256)
 def _heading_terms(heading: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(terms(" ".join(heading)))
+    return frozenset(search_terms(" ".join(heading)))
 
 
 def _term_counts(entry: Entry, label: str) -> tuple[dict[str, int], int]:
     """Each term's count in half occurrences, and the entry's length in terms."""
-    found = terms(entry.content)
+    found = search_terms(entry.content)
     length = len(found)
     if entry.meta:
         found += terms(" ".join(entry.meta.get(key, "") for key in SEARCHED))

@@ -1,11 +1,10 @@
 """Text in the form that the languages' cues are matched against."""
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import lazy, simplified
 from .prose import sentences
 from .terms import is_ideographic, runs
 
@@ -37,15 +36,10 @@ def size(text: str) -> float:
     return sum(len(run) / 1.7 if is_ideographic(run) else 1 for run in runs(text))
 
 
-@cache
-def _variants() -> dict[int, str]:
-    # "İ" is the one letter that grows in lower case.
-    return {ord(pair[0]): pair[1] for pair in ("’'", "İi", *lexicon.words("VARIANT_CHARACTERS"))}
-
-
 def fold(text: str) -> str:
     """In lower case and Simplified characters, and as long as before."""
-    return text.translate(_variants()).lower()
+    # "İ" is the one letter that grows in lower case.
+    return simplified(text).replace("’", "'").replace("İ", "i").lower()
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -1,10 +1,9 @@
 """The days that a note speaks of. Its "tomorrow" is the day after it was written."""
 
-import re
 from datetime import date
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import lazy, simplified
 from .periods import find_periods
 
 MARK = "#"
@@ -22,12 +21,12 @@ def day_terms(periods: list[tuple[int, int]]) -> list[str]:
 
 def with_dates(text: str, written: str | None) -> str:
     """With the date after each "yesterday", "tomorrow" and "next Friday"."""
-    if not written or not any(map(text.lower().__contains__, _HINTS)):
+    if not written or not any(map(simplified(text).lower().__contains__, _HINTS)):
         return text
     day = date.fromisoformat(written)
 
-    def dated(match: re.Match[str]) -> str:
+    for match in reversed([*RELATIVE.finditer(text)]):
         named = [date.fromordinal(first) for first, _ in find_periods(match[1] or "", day, range(0))[0]]
-        return f"{match[0]} ({named[0]})" if named and named[0] != day else match[0]
-
-    return RELATIVE.sub(dated, text)
+        if named and named[0] != day:
+            text = f"{text[: match.end()]} ({named[0]}){text[match.end() :]}"
+    return text

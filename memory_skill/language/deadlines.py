@@ -33,7 +33,7 @@ def _day(parts: dict[str, str], noted: str | None) -> str | None:
 
 def deadline_in(text: str, noted: str | None) -> str | None:
     """`noted` is the entry's own day. A date before it tells what happened, and limits nothing."""
-    if len(text) > _LONGEST or not any(map(text.lower().__contains__, _HINTS)):
+    if len(text) > _LONGEST or not any(map(fold(text).lower().__contains__, _HINTS)):
         return None
     first, *rest = sentences(text := fold(text).replace("**", "").replace("`", ""))
     matches = (pattern.search(first) for pattern in lexicon.patterns_of(first, "DEADLINE", re.IGNORECASE))

@@ -12,6 +12,8 @@ SCRIPT = ()  # the first and last character of its script, unless that is Latin
 UNSPACED = False  # it has no spaces between words
 
 # --- Text that the product writes ---
+# The headings that the product writes, as a file in Traditional Chinese has them.
+TRADITIONAL_TITLES = ""
 SECTION_TITLES = {
     "preference": "Preferences", "convention": "Conventions", "decision": "Decisions", "lesson": "Lessons",
     "correction": "Corrections", "identity_core": "Identity", "task": "Tasks", "reference": "References",
@@ -432,8 +434,6 @@ _VERBS = r"""add|adjust|align|apply|build|bump|change|check|clean|close|comment|
     |rewrite|roll|run|scroll|search|send|set|ship|show|skip|sort|split|start|stop|suggest|summarize|summarise|swap
     |switch|take|tell|test|translate|try|turn|undo|update|upgrade|use|wait|wrap|write|leave|keep|hold|ignore|bother
     |touch|worry"""
-# Pairs of a character and the one that the cues write for it.
-VARIANT_CHARACTERS = ""
 # It opens a sentence and is no part of a note.
 LEAD_IN = r"""^(?:(?:ok(?:ay)?|oh|ah|yes|yeah?|yep|also|and|btw|hey|hm+|um|well(?=,)|(?:once )?again(?=[,:])
     |(?:as|like) i (?:said|mentioned|told you)(?: before| earlier)?|for the (?:last|\w+th|second|third) time

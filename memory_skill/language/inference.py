@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import lazy, simplified
 from .roles import has_lapsed, warns
 
 IMPORTANCE = {
@@ -62,7 +62,7 @@ def _suggested_type(content: str, heading: Sequence[str]) -> str:
     for title in reversed(heading):
         if found := heading_type(title):
             return found
-    opening = content[:_OPENING].partition("\n")[0].casefold()
+    opening = simplified(content[:_OPENING]).partition("\n")[0].casefold()
     if not any(map(opening.__contains__, _WORDING_HINTS)):
         return "fact"
     return next((name for name, pattern in _WORDING.items() if pattern.search(opening)), "fact")

@@ -6,7 +6,7 @@ import re
 from functools import cache
 
 from . import chinese, english
-from .patterns import lazy
+from .patterns import lazy, simplified
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,5 +114,9 @@ def title(code: str, section: str) -> str:
     return _translation("SECTION_TITLES", code, section)
 
 
+def traditional(heading: str) -> str:
+    return next((own for own in words("TRADITIONAL_TITLES") if simplified(own) == heading), heading)
+
+
 def titles(section: str) -> tuple[str, ...]:
-    return tuple(title(code, section) for code in CODES)
+    return tuple(form for code in CODES for form in (title(code, section), traditional(title(code, section))))

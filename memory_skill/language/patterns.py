@@ -1,8 +1,10 @@
-"""Regular expressions compiled on first use, because compiling them all would double a hook's start-up time."""
+"""How wording is matched: in Simplified characters, by regular expressions that are compiled on first use."""
 
 from __future__ import annotations
 
+import os
 import re
+from functools import cache, lru_cache
 
 TYPE_CHECKING = False
 
@@ -13,6 +15,32 @@ PHRASE = r"[^,;。]{1,50}?"
 CLAUSE_START = r"(?:^|[.;:!,—] |[。；：，！]|\*\*)"
 IDENTIFIER = r"`?[A-Za-z][A-Za-z0-9]{0,30}(?:[_.-][A-Za-z0-9]{1,30}){1,5}`?"
 
+
+def opencc_table(name: str) -> list[str]:
+    """What is replaced and what replaces it, as scripts/traditional.py wrote them."""
+    with open(os.path.join(os.path.dirname(__file__), "opencc", f"{name}.txt"), encoding="utf-8") as file:
+        return file.read().splitlines()[1:]
+
+
+@cache
+def _characters() -> dict[int, int]:
+    traditional, simple = opencc_table("characters")
+    return str.maketrans(traditional, simple)
+
+
+@lru_cache(maxsize=64)
+def simplified(text: str) -> str:
+    """For comparing, never for storing. Each character keeps its position."""
+    return text if text.isascii() else text.translate(_characters())
+
+
+def is_traditional(text: str) -> bool:
+    """About a third of such a text's characters have a Simplified form, as do a few that both scripts use."""
+    if (plain := simplified(text)) == text:
+        return False
+    return sum(map(str.__ne__, text, plain)) > sum(character >= "\u4e00" for character in text) / 8
+
+
 if TYPE_CHECKING:
 
     def lazy(pattern: str, flags: int = 0) -> re.Pattern[str]: ...
@@ -20,10 +48,22 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
+        """Compiling every pattern would double a hook's start-up time.
+
+        One with Chinese words reads the text in Simplified characters, and answers in them. To keep what the user
+        wrote, cut it from the text by the match's positions.
+        """
+
         def __init__(self, pattern: str, flags: int = 0) -> None:
             self._source = (pattern, flags)
 
         def __getattr__(self, name: str) -> object:
-            method = getattr(re.compile(*self._source), name)
+            method = plain = getattr(re.compile(*self._source), name)
+            if callable(plain) and any("\u4e00" <= character < "\u9fff" for character in set(self._source[0])):
+                method = (
+                    (lambda new, text, count=0: plain(new, simplified(text), count))
+                    if name.startswith("sub")
+                    else (lambda text, *bounds: plain(simplified(text), *bounds))
+                )
             setattr(self, name, method)
             return method

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import is_traditional, lazy, simplified
 
 _LATIN_WORD = lazy(r"[A-Za-z]{2,}")
 _WORD = lazy(r"[a-z0-9']+|[^\x00-\x7f]+")
@@ -37,7 +37,7 @@ def main_language(texts: Iterable[str]) -> str:
 
 @lru_cache(maxsize=64)
 def _spaced(text: str) -> str:
-    return f" {' '.join(_WORD.findall(text.lower().replace('’', chr(39))))} "
+    return f" {' '.join(_WORD.findall(simplified(text).lower().replace('’', chr(39))))} "
 
 
 @cache
@@ -49,6 +49,11 @@ def _cues(name: str, key: str) -> list[str]:
 def has_cue(text: str, name: str, key: str) -> bool:
     """Whether it holds a word of one list in a table of the lexicon. A pattern of them would be slow to compile."""
     return any(map(_spaced(text).__contains__, _cues(name, key)))
+
+
+def spelt_like(title: str, text: str) -> str:
+    """One of the product's headings, in Traditional characters if the text is written in them."""
+    return lexicon.traditional(title) if is_traditional(text[:20_000]) else title
 
 
 def is_unspaced(text: str) -> bool:

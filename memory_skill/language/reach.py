@@ -45,7 +45,8 @@ def ban_in(title: str) -> str:
     if any(term.isascii() for term in rest) or (rest and not (ban and len(title) <= _LONGEST_BAN_TITLE)):
         return ""
     # "Do's and don'ts" heads both kinds.
-    return "" if re.match(r"(?i)\W*do'?s?\b(?! not)", title) else (ban or _RESTRICTS.search(title) or negation)[0]
+    start, end = (ban or _RESTRICTS.search(title) or negation).span()
+    return "" if re.match(r"(?i)\W*do'?s?\b(?! not)", title) else title[start:end]
 
 
 def as_meant(text: str, heading: Iterable[str]) -> str:

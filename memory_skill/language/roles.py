@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import lazy, simplified
 from .prose import has_cue
 
 PROBLEM, CAUSE, FIX, CAUTION, OUTCOME, ROUTINE = "problem", "cause", "fix", "caution", "outcome", "routine"
@@ -20,7 +20,7 @@ _WORDS = lazy(r"[\W\d_]*([^(（/&+]*?)[\W\d_]*(?:[(（/&+].*)?$")
 @lru_cache(maxsize=4096)
 def title_role(title: str) -> str:
     """For a title that says no more than that, such as "Root cause analysis". "Fix the build" names a task."""
-    match = _WORDS.match(title[:80].casefold())
+    match = _WORDS.match(simplified(title[:80]).casefold())
     words = match[1] if match else ""
     for bare in (words, *(words.removeprefix(word) for word in _BEFORE if words.startswith(word))):
         for name in (bare, *(bare.removesuffix(word) for word in _AFTER if bare.endswith(word))):

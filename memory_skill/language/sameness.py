@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import lazy, simplified
 from .prose import sentences
 from .statements import filler_terms, key_terms, rival_values
 from .terms import fold, is_ideographic, stem, terms
@@ -17,6 +17,7 @@ _TOKEN = lazy(
     r"[-+$#@~./\\]{0,3}[^\W\u3040-\U0010ffff]+(?:(?:[-./\\:'@]{1,3}|,(?=\d{3}))[^\W\u3040-\U0010ffff]+){0,40}[+#%]{0,2}|!=|!(?=\w)|\S"
 )
 _PUNCTUATION = frozenset(".,;:!\"'`()。、“”‘’「」—–")
+_QUOTED = lazy(r'[`"“「]([^`"”」\n]{1,200})[`"”」]')
 _EMPHASIS = lazy(r"\*\*(?=\S)([^*\n]{1,200})\*\*(?!\w)")
 # The longest first, so that "can't" is replaced before "n't".
 _SAME_WORDS = sorted(lexicon.table("SAME_WORDS").items(), key=lambda pair: -len(pair[0]))
@@ -46,6 +47,11 @@ def _canonical(token: str, position: int) -> str:
     return token.lower() if _is_word(token) and (len(token) > 1 or not position) else token
 
 
+def _traditional_quotes(text: str) -> list[str]:
+    """A label that reads "設定" is not one that reads "设定"."""
+    return [] if text.isascii() else [quoted for quoted in _QUOTED.findall(text) if simplified(quoted) != quoted]
+
+
 @lru_cache(maxsize=8192)
 def essence(text: str) -> tuple[str, ...]:
     """The text without what a restatement may change. Order, numbers, names, signs and negation all remain."""
@@ -63,7 +69,7 @@ def essence(text: str) -> tuple[str, ...]:
     ]
     # Inside backticks, punctuation matters: `git add .`
     code = [piece for piece in text.split("`")[1::2] if any(word in _PUNCTUATION for word in piece.split())]
-    return tuple(kept + code) or (text,)
+    return tuple(kept + code + _traditional_quotes(text)) or (text,)
 
 
 def _same_but_for_form(known: str, new: str) -> bool:
@@ -77,7 +83,8 @@ def _same_but_for_form(known: str, new: str) -> bool:
         )
 
     if not (known.isascii() or new.isascii()):
-        return essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
+        is_quoted_alike = _traditional_quotes(known) == _traditional_quotes(new)
+        return is_quoted_alike and essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
     if letters(known) == letters(new):
         return True
     # "is playing" says what "plays" does. The verb before it shows that this word is a verb too.
@@ -90,7 +97,7 @@ def _same_but_for_form(known: str, new: str) -> bool:
 
 def _parts(known: str, whole_sentences: bool) -> list[str]:
     """The words without their reason, and then the sentence or the bullets that stand alone."""
-    parts = [_REASON.split(known, 1)[0]] if len(known) <= 2000 else []
+    parts = [known[: len(_REASON.split(known, 1)[0])]] if len(known) <= 2000 else []
     if parts and whole_sentences and (not is_negated(known.partition("\n")[0]) or "\n" not in known):
         parts += [part.lstrip("-*+ ") for part in (known.split("\n") if "\n" in known else sentences(known)[:1])]
     return [part for part in parts if part]

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from . import lexicon
 from .sameness import one_word_swapped
 from .statements import filler_terms
-from .terms import STOP_CHARACTERS, is_ideographic, stems, terms
+from .terms import STOP_CHARACTERS, fold, is_ideographic, stems, terms
 from .thesaurus import loose_concept
 
 Pair = tuple[int, int]
@@ -32,7 +32,7 @@ _FILLER_CHARACTERS = STOP_CHARACTERS | frozenset(lexicon.characters("ADVICE_CHAR
 
 def spelling(first: str, second: str) -> float:
     """How alike two texts are letter by letter, from 0 to 1, whatever the order of their words."""
-    return fuzz.token_sort_ratio(first.casefold(), second.casefold()) / 100
+    return fuzz.token_sort_ratio(fold(first).casefold(), fold(second).casefold()) / 100
 
 
 def _features(text: str) -> dict[str, float]:

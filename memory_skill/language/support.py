@@ -22,7 +22,7 @@ def claims(text: str) -> frozenset[str]:
 
 
 def supported_share(text: str, source: str) -> float:
-    claimed, given = claims(text), key_terms(source)
+    claimed, given = claims(text), key_terms(source := fold(source))
     # A reworded Chinese sentence keeps its words but makes new bigrams between them.
     found = sum(term in given or (not term.isascii() and all(c in source for c in term)) for term in claimed)
     return found / len(claimed) if claimed else 0.0

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import Stemmer
 
 from . import lexicon
-from .patterns import lazy
+from .patterns import is_traditional, lazy, opencc_table, simplified
 
 # Written as "not anything else", and kept apart, because a wide range is slow to compile.
 _IDEOGRAPHS = lazy(r"([^\W\x00-\u303f]+)")
@@ -25,8 +25,8 @@ _IRREGULAR = {
 
 
 def fold(text: str) -> str:
-    """Full-width forms and curly apostrophes as their plain ones."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
+    """Full-width forms and curly apostrophes as their plain ones, and Traditional characters as Simplified."""
+    return text if text.isascii() else simplified(unicodedata.normalize("NFKC", text).replace("’", "'"))
 
 
 def is_ideographic(term: str) -> bool:
@@ -105,3 +105,22 @@ def run_terms(run: str) -> tuple[str, ...] | list[str]:
 
 def terms(text: str) -> list[str]:
     return [term for run in runs(text) for term in run_terms(run)]
+
+
+@cache
+def _regional_words() -> list[tuple[str, str]]:
+    return sorted(zip(*map(str.split, opencc_table("words")), strict=True), key=lambda pair: -len(pair[0]))
+
+
+def mainland_words(text: str) -> dict[str, str]:
+    """Taiwan's words in a Traditional text, folded, each with the mainland's: 资料库 is 数据库."""
+    found, rest = {}, simplified(text) if is_traditional(text) else ""
+    for own, other in _regional_words() if rest else ():
+        if own in rest:
+            found[own], rest = other, rest.replace(own, " ")
+    return found
+
+
+def search_terms(text: str) -> list[str]:
+    """Its terms and those of the mainland's words, so that either region's wording finds the other's."""
+    return terms(" ".join([text, *mainland_words(text).values()]))

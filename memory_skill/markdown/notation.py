@@ -11,7 +11,7 @@ import re
 from ..core.fields import FIELDS
 from ..core.vocabulary import TYPES
 from ..language.inference import TYPE_ALIASES
-from ..language.patterns import lazy
+from ..language.patterns import lazy, simplified
 
 _PAIR = lazy(r"""\s*([a-z_]+): ?(?:"([^"]*)"|([^\s"]+))\s*""")
 _TIME = lazy(r"(\d\d:\d\d)(?: |$)")
@@ -90,7 +90,7 @@ def read(body: str) -> tuple[str, dict[str, str]]:
     named = _TYPE.match(head, time.end() if time else 0) if "type" not in meta and "[" in head[:7] else None
     memory_type = named and named[1].lower()
     if memory_type and not memory_type.isascii():
-        memory_type = TYPE_ALIASES.get(memory_type)
+        memory_type = TYPE_ALIASES.get(simplified(memory_type))
     if time and (marked or memory_type in TYPES):
         meta["time"], head = time[1], head[time.end() :]
     if named and memory_type in TYPES:

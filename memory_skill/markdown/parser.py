@@ -13,7 +13,7 @@ from ..core.secrets import find_secrets
 from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
 from ..language import dates, lexicon
 from ..language.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose, tells_of_work
-from ..language.patterns import lazy
+from ..language.patterns import lazy, simplified
 from ..language.standing import is_clear_alone
 from . import notation
 from .body import Body
@@ -195,7 +195,7 @@ class Document:
             described = {"description": self._front("description"), "tags": self._front("tags")}
             meta = {key: value for key, value in described.items() if value} | meta
         front_type = self._front("type").lower() if self._body.front else ""
-        front_type = TYPE_ALIASES.get(front_type, front_type)
+        front_type = TYPE_ALIASES.get(simplified(front_type), front_type)
         memory_type = meta.get("type") or (front_type if front_type in TYPES and front_type != "fact" else "")
         heading = tuple(filter(None, [meta.get("from")])) if self.kind == RETIRED else self._without_title(span.heading)
         is_chat = "id" not in meta and (self._is_chat or (self.kind == LOG and _CHAT_TURN.match(content)))

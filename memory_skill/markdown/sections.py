@@ -10,7 +10,8 @@ from ..core.messages import tr
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
 from ..language import lexicon
 from ..language.inference import heading_type
-from ..language.prose import language, main_language
+from ..language.patterns import simplified
+from ..language.prose import language, main_language, spelt_like
 from ..language.reach import binds
 from . import notation
 from .draft import Draft
@@ -42,7 +43,7 @@ def is_section(title: str, section: str) -> bool:
     """True for `Preferences` or `用户偏好（重要）`; false for a heading about one topic, a limit or a ban."""
     if binds(title):
         return False
-    plain = title.casefold().replace("（", "(").partition("(")[0].strip()
+    plain = simplified(title).casefold().replace("（", "(").partition("(")[0].strip()
     for prefix in lexicon.words("TITLE_PREFIXES"):
         plain = plain.removeprefix(prefix)
     if plain in (name.casefold() for name in SECTION_TITLES[section]):
@@ -109,9 +110,12 @@ def append_all(draft: Draft, groups: Mapping[Place, Sequence[Addition]]) -> list
     """Add entries under many headings with one parse of the file, and return them in the file's order."""
     draft.require_writable()
     places = _Places(draft)
-    lang = heading_language(draft, "".join(additions[0][0] for additions in groups.values()))
+    lang = heading_language(draft, sample := "".join(additions[0][0] for additions in groups.values()))
     options = {
-        (section, title): places.options(section, title or section_title(section, lang)) for section, title in groups
+        (section, title): places.options(
+            section, spelt_like(title or section_title(section, lang), draft.text or sample)
+        )
+        for section, title in groups
     }
     while True:
         placed: defaultdict[tuple[int, str], list[Addition]] = defaultdict(list)

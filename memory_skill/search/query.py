@@ -9,7 +9,7 @@ from ..index.database import Index
 from ..language import lexicon
 from ..language.days import RELATIVE, day_terms
 from ..language.periods import find_periods
-from ..language.terms import FRAMING, STOP_WORDS, fold, is_ideographic, run_terms, runs, terms
+from ..language.terms import FRAMING, STOP_WORDS, fold, is_ideographic, mainland_words, run_terms, runs, terms
 from ..language.thesaurus import concepts_in
 from . import tuning
 
@@ -39,6 +39,10 @@ class Query:
         years = range(max(min(date.fromordinal(first).year, last_year), last_year - 10), last_year + 1)
         self.periods, undated = find_periods(fold(text), today, years)
         self.asks_when = bool(_ASKS_WHEN.search(text))
+        for own, other in mainland_words(text).items():
+            # An entry in Taiwan's words is indexed by the mainland's too, but a word may also be in use in both.
+            is_held = len(index.frequencies(wanted := list({*terms(own)}))) == len(wanted)
+            undated = f"{undated} {other}" if is_held else undated.replace(own, other)
         counts = Counter(terms(undated))
         self.weights = {term: self._weight(term, count) for term, count in counts.items()}
         """Term, and how much it counts before its rarity is considered."""

@@ -9,6 +9,7 @@ from ..core.results import Hit
 from ..core.vocabulary import SORTS
 from ..index.filters import Filters
 from ..index.queries import View
+from ..language.patterns import simplified
 from ..session import Session
 from ..storage.registry import resolve_projects
 from . import tuning
@@ -22,7 +23,7 @@ _PUNCTUATION = str.maketrans("", "", " \n\t*`,;，。；、!！")
 
 def _text_key(entry: Entry) -> tuple[str, tuple[str, ...]]:
     # "Tests pass" under two tasks is two facts.
-    text = entry.content.translate(_PUNCTUATION).rstrip(".")
+    text = simplified(entry.content).translate(_PUNCTUATION).rstrip(".")
     return text[:1].lower() + text[1:], entry.heading if len(text) < 16 else ()
 
 

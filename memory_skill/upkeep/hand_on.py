@@ -12,7 +12,7 @@ from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
 from ..index.instructions import instructions_of
 from ..language import lexicon
-from ..language.prose import language, shorten
+from ..language.prose import language, shorten, spelt_like
 from ..language.reach import as_meant, ban_in
 from ..markdown.draft import Draft
 from ..markdown.notation import as_item
@@ -64,7 +64,8 @@ def _append(draft: Draft, text: str, section: str, topic: str) -> None:
     while end and not draft.lines[end - 1].strip():
         end -= 1
     if own is None:
-        lines = [*[""] * bool(end), f"## {topic or lexicon.title(language(draft.text or text), section)}", "", *lines]
+        title = topic or spelt_like(lexicon.title(language(draft.text or text), section), draft.text or text)
+        lines = [*[""] * bool(end), f"## {title}", "", *lines]
     elif not draft.lines[end - 1].startswith(("- ", "* ", "  ")):
         lines = ["", *lines]
     draft.splice(end, end, lines)

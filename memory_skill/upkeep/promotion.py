@@ -13,7 +13,7 @@ from ..core.results import Plan, Proposal
 from ..core.secrets import MASK
 from ..exit_check import ExitCheck
 from ..language import lexicon, sameness, similarity
-from ..language.patterns import lazy
+from ..language.patterns import lazy, simplified
 from ..language.prose import shorten
 from ..language.sameness import tokens
 from ..search.recall import close_pairs
@@ -53,7 +53,7 @@ def _is_about_machine(text: str) -> bool:
 
 
 def is_portable(entry: Entry, project_names: set[str]) -> bool:
-    text = entry.content
+    text = simplified(entry.content)
     words = set(tokens(text.casefold()))
     # Chinese has no spaces, so there a name is looked for inside the text.
     inside = () if text.isascii() else (name for name in project_names if not name.isascii())
@@ -142,7 +142,7 @@ def _reason(members: list[Sourced], projects: dict[Path, Path]) -> str:
 
 def find_offers(session: Session) -> list[Proposal]:
     roots, global_root = resolve_projects(["all"]), session.workspace.global_space.root
-    names = {root.name.casefold() for root in roots if len(root.name.encode()) > 3}
+    names = {simplified(root.name).casefold() for root in roots if len(root.name.encode()) > 3}
     projects = projects_of(session, sorted({session.workspace.project.root, *roots}))
     distinct: dict[tuple[Path, str], Sourced] = {}  # a line that several clones have counts once
     for root, project in projects.items():

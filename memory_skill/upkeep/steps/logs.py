@@ -17,6 +17,7 @@ from ...core.vocabulary import GENERIC_TITLES
 from ...exit_check import ExitCheck
 from ...language import lexicon
 from ...language.dates import parse_day
+from ...language.patterns import simplified
 from ...language.prose import shorten
 from ...markdown.draft import Draft
 from ...markdown.parser import classify
@@ -38,7 +39,7 @@ def _only_a_title(draft: Draft) -> bool:
         len(lines) == 1
         and lines[0].startswith("# ")
         and bool(parse_day(lines[0]))
-        and lines[0].strip(_DATE_MARKS).lower() in _TITLE_WORDS
+        and simplified(lines[0]).strip(_DATE_MARKS).lower() in _TITLE_WORDS
     )
 
 
