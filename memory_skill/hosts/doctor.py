@@ -15,7 +15,7 @@ from ..memory import Memory
 from ..storage.errorlog import errors_since, log_path
 from ..storage.spaces import find_root
 from . import status
-from .hook_setup import Step, commands_in, former_steps, hook_steps, place
+from .hook_setup import Step, commands_in, former_steps, hook_steps, is_current, place
 from .installer import created_files, folders_to_serve, read_ledger
 from .openclaw_plugin import plugin_steps
 from .settings_files import edited
@@ -35,7 +35,7 @@ def _read(path: Path) -> bytes:
 def _would_change(step: Step, removing: bool = False) -> bool:
     path, content = step
     if isinstance(content, bytes):
-        return path.is_file() if removing else _read(path) != content
+        return path.is_file() if removing else not is_current(_read(path), content)
     data = _read(path)
     return (b"memory" in data or not removing) and edited(path, data, content[removing]) != data
 

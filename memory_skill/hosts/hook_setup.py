@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.hosts import AFTER_CALL, BEFORE_CALL, FLUSH, TURN_END, WITH_RESULT, Host, host_home
-from ..core.messages import tr
+from ..core.messages import SOURCE, TRANSLATED, tr
 from ..storage.git import checkout_of
 from ..storage.paths import home, template, translated_template
 from ..toolset import TOOLS
@@ -151,6 +151,12 @@ def _remove_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
 
 def skill_step(skills: Path) -> Step:
     return skills / SKILL / "SKILL.md", translated_template(f"{SKILL}/SKILL.md").read_bytes()
+
+
+def is_current(found: bytes | None, content: bytes) -> bool:
+    """The skill in another language is ours and up to date too, since the locale may differ from run to run."""
+    skills = {translated_template(f"{SKILL}/SKILL.md", code).read_bytes() for code in (SOURCE, *TRANSLATED)}
+    return found == content or {found, content} <= skills
 
 
 def _script(host: Host) -> bytes:

@@ -18,7 +18,7 @@ from ..storage.paths import state_folder
 from ..storage.spaces import default_root, find_root
 from .client_setup import about_conversations, forget_client, set_up_client
 from .git_exclude import exclude_files, is_tracked, twins_of
-from .hook_setup import HARMLESS, Step, former_steps, hook_steps, place
+from .hook_setup import HARMLESS, Step, former_steps, hook_steps, is_current, place
 from .openclaw_plugin import plugin_steps
 from .settings_files import Edit, edited
 
@@ -99,7 +99,9 @@ def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> d
         elif any(other[0] == host.name for other in others) and not has_own_section:
             wanted[path] = current  # another project still uses it
         elif isinstance(content, bytes):
-            wanted[path] = _restored(path, None if current == content and not others else current, user, ledger)
+            wanted[path] = _restored(
+                path, None if is_current(current, content) and not others else current, user, ledger
+            )
         else:
             wanted[path] = _without_us(
                 path, wanted.get(path, _restored(path, current, user, ledger)), content[1], ledger
