@@ -48,9 +48,10 @@ def test_one_call_settles_every_kind_and_may_be_repeated(project, memory, groups
     assert (len(again.skipped), project.files()) == (6, files)
 
 
-def test_one_undo_reverses_what_was_accepted_and_forgotten(project, memory, groups):
+def test_one_undo_reverses_what_was_settled(project, memory, groups):
     before = contents(memory)
-    memory.review(accept=groups["outdated"] + groups["draft"], forget=[id_of(memory, "连接池")])
+    good, bad = groups["draft"]
+    memory.review(accept=[good, *groups["outdated"]], reject=[bad], forget=[id_of(memory, "连接池")])
     memory.undo()
     assert (contents(memory), waiting(memory)) == (before, groups)
 
@@ -93,11 +94,13 @@ def test_only_a_turn_that_is_kept_goes_into_a_command(project, memory):
     assert {entry["turn"] for entry in data_of(memory)["entries"]} == {turn, None}
 
 
-def test_the_page_speaks_chinese(memory, groups, monkeypatch):
+def test_the_page_speaks_chinese_of_what_was_proposed_in_english(project, memory, monkeypatch):
+    project.log("2026-01-05", "Closed a ticket")
+    fill_for_review(project, memory)
     monkeypatch.setenv("LANGUAGE", "zh")
     data = data_of(memory)
     texts = [*data["messages"].values()]
-    texts += [card[key] for card in data["proposals"] for key in ("kind", "reason")]
+    texts += [card[key] for card in data["proposals"] for key in ("kind", "reason", "html") if card[key]]
     assert [text for text in texts if text.isascii()] == []
 
 

@@ -14,7 +14,7 @@ from ..context.reasons import injected_lately
 from ..conversations.record import Record, conversation_of, is_record_id
 from ..core.entry import Entry
 from ..core.errors import InvalidInput
-from ..core.messages import named, tr, user_language
+from ..core.messages import counted, named, tr, user_language
 from ..core.results import Hit, Json, Proposal, Report
 from ..core.scoring import score
 from ..exit_check import ExitCheck
@@ -71,12 +71,16 @@ def _card(proposal: Proposal, known: dict[str, Entry], clean: Callable[[str], st
     # Some proposals' text only joins that of their sources, which are shown anyway.
     is_worded = proposal.kind != DRAFT and (STEPS[proposal.kind].editable or "worded" in proposal.options)
     is_new = not sources or (is_worded and all(entry.content != proposal.content for entry in sources))
+    text = proposal.content
+    if "scope" in proposal.options:  # its sources are files, and its text may be in another process's language
+        first_and_last = dict.fromkeys(f"`{proposal.sources[place]}`" for place in (0, -1))
+        text = f"{counted(len(proposal.sources), 'log')} · {' … '.join(first_and_last)}"
     return {
         "id": proposal.id,
         "group": DRAFT if proposal.kind == DRAFT else group,
         "kind": named(proposal.kind),
         "reason": clean(proposal.reason),
-        "html": to_html(clean(proposal.content)) if is_new else "",
+        "html": to_html(clean(text)) if is_new else "",
         "sources": [entry.id for entry in sources],
         "diff": clean(proposal.diff),
     }

@@ -36,7 +36,7 @@ const withCode = (text) => text.split("`").map((part, n) => (n % 2 ? html("code"
 const button = (label, onclick, className = "") => html("button", { onclick, className }, label);
 const select = (id, ariaLabel, options, oninput) => html("select", { id, ariaLabel, oninput }, ...options.map(([value, label]) => new Option(label, value)));
 const panel = (id, title, ...children) => byId("panels").append(html("section", { id }, html("h2", "", title), ...children));
-const chip = (title, count, onclick) => byId("chips").append(button(`${title} ${count.toLocaleString("en")}`, onclick));
+const chip = (title, count, onclick) => byId("chips").append(button(`${title} (${count})`, onclick));
 
 function paged(items, draw, size = PAGE) {
   const list = html("div", "");
@@ -115,14 +115,14 @@ function drawTray() {
 
 function drawEntry(entry, ...notes) {
   const facts = [entry.date, entry.type, entry.origin, entry.author, entry.scope === "global" && tr("global"),
-    !entry.draft && { private: tr("private"), shareable: tr("shareable") }[entry.visibility], ...notes, entry.place, entry.id];
+    !entry.draft && { private: tr("private"), shareable: tr("shareable") }[entry.visibility], ...notes, !(entry.draft && entry.turn) && entry.place, entry.id];
   const turn = entry.turn && copier(tr("copy the command that shows the conversation"), () => `fetch ${entry.turn}`, "link");
-  return html("div", "entry", !entry.draft && entry.heading && html("div", "dim", entry.heading), markdown(entry.html),
+  return html("div", "entry", !entry.draft && entry.heading !== entry.type && entry.heading && html("div", "dim", entry.heading), markdown(entry.html),
     ...[entry.status, ...entry.warnings].map((warning) => warning && html("div", "dim removed", warning)),
     html("div", "dim facts", ...[...facts, turn].filter(Boolean).map((fact) => html("span", "", fact))));
 }
 
-const quoted = (title, entry) => entry && html("blockquote", "", html("div", "dim", title), drawEntry(entry));
+const quoted = (title, entry) => entry && html("blockquote", "", html("b", "dim", title), drawEntry(entry));
 
 function drawProposal({ id, group, kind, reason, html: wording, sources, diff }, withReason) {
   const shown = sources.map((source) => drawEntry(entries.get(source)));
@@ -135,7 +135,7 @@ function drawProposal({ id, group, kind, reason, html: wording, sources, diff },
   const older = group === "draft" ? kept.filter((entry) => entry.outdatedBy === id) : [];
   return tickable(id, ["accept", "reject"],
     withReason && html("p", "reason", html("b", "kind", kind), ...withCode(reason)),
-    ...(wording && shown.length ? [markdown(wording), html("blockquote", "", html("div", "dim", tr("Based on")), ...shown)] : [wording && markdown(wording), ...shown]),
+    ...(wording && shown.length ? [markdown(wording), html("blockquote", "", html("b", "dim", tr("Based on")), ...shown)] : [wording && markdown(wording), ...shown]),
     ...older.map((entry) => quoted(tr("It may outdate"), entry)),
     diff && html("details", "", html("summary", "dim", files.size ? tr("Accepting changes {}", [...files].join(", ")) : tr("What accepting changes")), html("pre", "", ...lines)),
     copier("", () => ownWords(id), "command link"));
@@ -150,7 +150,7 @@ function drawWaiting() {
     // Only those on the page, so that nothing is decided unseen.
     const tickAll = (verdict) => () => tick([...byId(group).querySelectorAll("article")].map((item) => item.dataset.id), verdict);
     panel(group, `${title} (${items.length})`,
-      items.length > 1 && html("div", "row", html("span", "dim grow", ...withCode(alike ? items[0].reason : "")),
+      (alike || (items.length > 1 && group !== "outdated")) && html("div", "row", html("span", "dim grow", ...withCode(alike ? items[0].reason : "")),
         group !== "outdated" && button(tr("Accept all shown"), tickAll("accept")), button(tr("Reject all shown"), tickAll("reject"))),
       paged(items, (item) => drawProposal(item, !alike)));
     chip(title, items.length, () => byId(group).scrollIntoView());
