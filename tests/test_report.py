@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path, PureWindowsPath
 
 import pytest
@@ -109,6 +110,7 @@ def test_the_page_speaks_chinese_of_what_was_proposed_in_english(project, memory
     [
         ("**Use** `a<b` *now*", "<strong>Use</strong> <code>a&lt;b</code> <em>now</em>"),
         ("**注意：**先备份，再**“迁移”**数据", "<strong>注意：</strong>先备份，再<strong>“迁移”</strong>数据"),
+        ("**src/**：见 a/** 和 b/**", "<strong>src/</strong>：见 a/** 和 b/**"),
         ("<img src=x onerror=f()>", "&lt;img src=x onerror=f()&gt;"),
         ("[a](http://a.test)", '<a title="http://a.test" href="http://a.test" target="_blank" rel="noreferrer">a</a>'),
         ("[a](//a.example) [b](b.md)", '<a title="//a.example">a</a> <a title="b.md">b</a>'),
@@ -128,11 +130,11 @@ def test_one_spelling_suits_every_shell_where_it_can(monkeypatch):
     assert set(frames.values()) == {("memory-skill", '--root "D:/我的 项目 (旧)/a&b"')}
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_the_command_runs_from_another_folder(new_project, home):
-    project = new_project("我的 $HOME 'a' “项目”!")
+    project = new_project("我的 $HOME %PATH% 'a' “项目”!")
     fill_for_review(project, memory := project.open())
     first, second = waiting(memory)["outdated"] + waiting(memory)["aged"]
-    command = f' review --accept="{first}" --reject="{second}" '.join(data_of(memory)["shells"]["bash"])
-    done = subprocess.run([shutil.which("bash")], input=command, cwd=home, capture_output=True, encoding="utf-8")
+    shell = "cmd" if sys.platform == "win32" else "bash"
+    command = f' review --accept="{first}" --reject="{second}" '.join(data_of(memory)["shells"][shell])
+    done = subprocess.run(command, shell=True, cwd=home, capture_output=True, encoding="utf-8")
     assert done.stdout.startswith("Accepted 1, rejected 1, forgot 0"), done.stderr

@@ -18,7 +18,7 @@ def _stars(state: StateInline, silent: bool) -> bool:
     before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
     for mark in state.delimiters[start - state.pos :]:
         if _LITERAL.search(before + after):
-            mark.open = mark.close = False
+            mark.open, mark.close = False, mark.length == 2 and before == "/" != after  # `**src/**` is bold
         elif not (before + after).isascii():
             mark.open, mark.close = bool(after.strip()), bool(before.strip())
     return True

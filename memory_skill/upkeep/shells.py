@@ -16,7 +16,7 @@ def _quoted(word: str) -> dict[str, str]:
     return {
         "bash": shlex.quote(word),
         "PowerShell": "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'",
-        "cmd": '"' + word.replace("%", '"^%"') + '"',
+        "cmd": '"' + word.replace("%", '"%"') + '"',  # no variable has quotes in its name
     }
 
 
