@@ -1,6 +1,5 @@
 """The record of conversations: what is kept, how it is quoted, and how it is taken back."""
 
-import json
 import os
 import stat
 from pathlib import Path
@@ -9,7 +8,7 @@ import pytest
 
 from memory_skill import InvalidInput, NotFound
 from memory_skill.storage.paths import cache_folder
-from support.project import contents, files_holding, said, user_config
+from support.project import contents, files_holding, said, transcript, user_config
 
 TALK = said(
     "Ferry bookings get cancelled at the last minute, we need a refund window",
@@ -193,16 +192,6 @@ def test_purge_reaches_the_record(project, memory, home, by_query):
     memory.forget(query="Zanzibar", purge=True, apply=True) if by_query else memory.forget(entry, purge=True)
     assert (traces(home, "Zanzibar"), files_holding(project.root, "Zanzibar")) == ([], [])
     assert "voucher" in files(memory)[0].read_text("utf-8")
-
-
-def transcript(path, root, messages, day="2026-06-10"):
-    rows = [
-        {"type": m["role"], "message": m, "sessionId": path.stem, "cwd": str(root), "timestamp": f"{day}T09:00:00"}
-        for m in messages
-    ]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
-    return path
 
 
 def test_import_takes_a_hosts_transcripts_of_this_project(model, project, memory, home):

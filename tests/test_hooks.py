@@ -272,6 +272,14 @@ def test_gemini_gets_the_brief_once_after_each_compression(project, tmp_path, ev
     assert "&lt; and &gt; stand for" in given[1]
 
 
+def test_a_running_gemini_gets_the_brief_with_the_first_prompt_and_not_in_front_of_it(project, monkeypatch):
+    project.write("MEMORY.md", "- Never deploy on Fridays\n")
+    user_config("auto_compact: off\n")
+    monkeypatch.setenv("GEMINI_SESSION_ID", "one")
+    given = [context(fire(project, "gemini", event, prompt="hi")) for event in ("SessionStart", *["BeforeAgent"] * 2)]
+    assert ["Fridays" in text for text in given] == [False, True, False]
+
+
 def test_geminis_warning_before_each_model_call_starts_no_work(project, monkeypatch):
     jobs = []
     monkeypatch.setattr(events, "_in_background", jobs.append)

@@ -12,6 +12,7 @@ from ..core.results import Imported, Json, Outcome
 from ..core.transcripts import read_conversation, transcripts_of
 from ..core.turns import read_turns
 from ..session import Session
+from ..storage.spaces import default_root, is_throwaway
 from .pipeline import capture, is_off_the_record
 
 _SUFFIXES = (".jsonl", ".json")
@@ -22,7 +23,7 @@ def transcripts_at(source: str | os.PathLike[str], root: Path) -> list[Path] | N
     """For a host's name, a transcript or a folder of them. None for anything else, which is read as markdown."""
     path = Path(source).expanduser()
     if source in HOSTS and not path.exists():
-        if found := transcripts_of(str(source), root):
+        if found := transcripts_of(str(source), root, lambda folder: root == default_root() and is_throwaway(folder)):
             return found
         raise InvalidInput(tr("No transcripts of {} were found for {}. Give their folder or a file.", source, root))
     if path.is_file():

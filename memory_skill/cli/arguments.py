@@ -34,7 +34,7 @@ _ALIASES = {
 _FROM_INPUT = ("messages", "verdicts")
 _SWITCH: Json = {"action": "store_true"}
 _INSTALLING = [
-    ("host", {"choices": [*HOSTS]}),
+    ("host", {"choices": [*HOSTS], "nargs": "?", "help": N_("all that are found, if none is named")}),
     ("--global", {**_SWITCH, "dest": "for_user", "help": N_("for the user, not just this project")}),
     ("--dry-run", {**_SWITCH, "help": N_("show what would change")}),
 ]
@@ -49,6 +49,7 @@ _EXTRA: dict[str, list[tuple[str, Json]]] = {
     "install": [
         *_INSTALLING,
         ("--no-model", {**_SWITCH, "help": N_("never run the host's client to judge conversations")}),
+        ("--import", {**_SWITCH, "dest": "past", "help": N_("bring in past conversations without asking")}),
     ],
     "uninstall": _INSTALLING,
     "hook": [("host", {"choices": [*HOSTS]})],

@@ -2,7 +2,7 @@
 
 import json
 
-from ..core.messages import N_, named, tr
+from ..core.messages import named, tr
 from ..core.results import Json
 from ..memory import Memory
 from . import terminal
@@ -14,22 +14,20 @@ def init(values: Json) -> Json:
     result = Memory.init(values["directory"] or values["root"], values["example"])
     lines = [tr("Memory is in {} ({} new files).", result.folder, len(result.created))]
     lines += [tr("Git no longer ignores it.")] if result.now_tracked else []
-    lines += [tr("Next: `memory-skill load` shows the brief; `memory-skill install HOST` connects an agent.")]
+    lines += [tr("Next: `memory-skill load` shows the brief; `memory-skill install` connects your agents.")]
     return {**result, "text": "\n".join(lines)}
 
 
-def install(values: Json, removing: bool = False) -> Json:
-    from ..hosts.installer import install_host
+def install(values: Json) -> Json:
+    from . import installing
 
-    no_model = values.get("no_model", False)
-    result = install_host(values["host"], values["root"], values["for_user"], values["dry_run"], removing, no_model)
-    would = N_("would {} {}") if result.dry_run else "{} {}"
-    lines = [tr(would, named(change.action), change.path) for change in result.changes] or [tr("Nothing to change.")]
-    return {**result, "text": "\n".join(lines + result.notes + [tr("Next: {}", step) for step in result.next_steps])}
+    return installing.install(values)
 
 
 def uninstall(values: Json) -> Json:
-    return install(values, removing=True)
+    from . import installing
+
+    return installing.uninstall(values)
 
 
 def doctor(values: Json) -> Json:

@@ -30,6 +30,14 @@ def warn(message: str) -> None:
     print(tr("warning: {}", message), file=sys.stderr)
 
 
+def confirm(question: str, default: bool) -> bool:
+    try:
+        answer = input(f"{question} {'[Y/n]' if default else '[y/N]'} ").strip().lower()
+    except EOFError:
+        return False
+    return answer in ("y", "yes", "ｙ", "是", "好") if answer else default
+
+
 def width(text: str) -> int:
     if text.isascii():
         return len(text)

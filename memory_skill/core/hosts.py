@@ -39,7 +39,7 @@ class Client(Frozen):
     kept_settings: tuple[str, ...] = ()
     """The user's settings that are passed on when the rest are shut out."""
     added_chars: int = 0
-    """What it adds to each request, besides the user's global instructions. 0 if that was not measured."""
+    """What it adds to each request, besides the user's global instructions."""
 
 
 class Host(Frozen):
@@ -52,6 +52,8 @@ class Host(Frozen):
     """Names the folder that its home is in."""
     project_variable: str = ""
     """Names the folder in which it was started, where an event's `cwd` follows `cd`."""
+    signs: tuple[str, ...] = (".",)
+    """What in its home shows that it is on this machine."""
 
     # How it is connected.
     uses_plugin: bool = False
@@ -95,6 +97,8 @@ class Host(Frozen):
     """An event that announces a compaction before every model call."""
     compaction_mark: bytes = b""
     """What its transcript gains by a compaction, if no event follows one."""
+    late_brief_variable: str = ""
+    """Set by a host that would put the start's text in front of the prompt, and then take both for its own."""
     client: Client | None = None
 
     instructions: str = ""
@@ -148,6 +152,7 @@ _CLAUDE_CLIENT = Client(
         *("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_SESSION_ID", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_*"),
         *(f"CLAUDE_CODE_{name}" for name in ("ENTRYPOINT", "SSE_PORT", "SESSION_ID", "CHILD_SESSION")),
     ),
+    added_chars=1300,
 )
 _CODEX_FEATURES = (
     "hooks apps plugins memories goals multi_agent multi_agent_v2 shell_tool unified_exec shell_snapshot view_image"
@@ -187,6 +192,7 @@ WORKBUDDY = Host(
     "~/.workbuddy",
     N_("Restart WorkBuddy, and choose Trust for the memory-skill MCP server."),
     home_variable="WORKBUDDY_CONFIG_DIR",
+    signs=("projects", "memory", "skills", "settings.json", "mcp.json", "SOUL.md"),  # we make that home too
     project_variable="CODEBUDDY_PROJECT_DIR",
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
     former_hooks=".codebuddy/settings.json",
@@ -281,6 +287,7 @@ GEMINI = Host(
     ticks_per_second=1000,
     escapes_context=True,
     false_alarm="PreCompress",
+    late_brief_variable="GEMINI_SESSION_ID",
     compaction_mark=b'"Got it. Thanks for the additional context!"',
     events=(
         ("SessionStart", START),

@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -160,12 +160,12 @@ def _working_folder(path: Path, named_in: str) -> str:
     return ""
 
 
-def transcripts_of(host: str, root: Path) -> list[Path]:
-    """The host's transcripts of work in this project or below it, oldest first."""
+def transcripts_of(host: str, root: Path, also: Callable[[Path], bool] = lambda _: False) -> list[Path]:
+    """The host's transcripts of work in this project or below it, or in a folder that `also` takes, oldest first."""
     record, found = HOSTS[host], []
     for pattern in record.transcripts:
         for path in host_home(record).glob(pattern):
-            folder = _working_folder(path, record.folder_named_in)
-            if path.is_file() and os.path.isabs(folder) and Path(folder).resolve().is_relative_to(root.resolve()):
+            folder = Path(_working_folder(path, record.folder_named_in) if path.is_file() else "")
+            if folder.is_absolute() and (folder.resolve().is_relative_to(root.resolve()) or also(folder)):
                 found.append(path)
     return sorted(found, key=lambda path: (path.stat().st_mtime, path))

@@ -33,8 +33,7 @@ def about_conversations() -> list[str]:
     return [
         tr(
             "Conversations (typed text and closing replies, redacted) are kept in your home, readable only by"
-            " you, for {} days and at most {} MB a project. They are never synced or shown in a group."
-            " `memory-skill import HOST` brings in earlier ones.",
+            " you, for {} days and at most {} MB a project. They are never synced or shown in a group.",
             settings.conversation_days,
             settings.conversation_megabytes,
         ),
@@ -70,9 +69,6 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
         return "", [tr("Model: none, as you asked, {}", tr(_DRAFTS))]
     if not (record := chosen(records, host.name, root)):
         return "", [tr("Model: none. No `{}` client was found on the PATH, {}", host.client.programs[0], tr(_DRAFTS))]
-    added = (
-        tr("about {:,} characters", size) if (size := host.client.added_chars) else tr("some characters (not measured)")
-    )
     return record["program"], [
         tr(
             "Model: {} would be run, with no tools, to judge what to remember. `--no-model` declines.",
@@ -84,9 +80,9 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
         ),
         tr(
             "  Cost: one call on your own plan for each conversation, or for every 10 exchanges of a long"
-            " one, plus upkeep; at most {} calls a day (setting `model_calls_per_day`). The client adds {} to"
-            " each call.",
+            " one, plus upkeep; at most {} calls a day (setting `model_calls_per_day`). The client adds"
+            " about {:,} characters to each call.",
             settings.model_calls_per_day,
-            added,
+            host.client.added_chars,
         ),
     ]

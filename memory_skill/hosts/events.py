@@ -1,5 +1,6 @@
 """What memory does at each of a host's events."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -83,6 +84,8 @@ def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
 def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
     if (host := HOSTS[job["host"]]).compaction_mark and moment in (START, PROMPT):
         status.owe_brief_if_compacted(host, job["conversation"], text_in(event, "transcript_path"))
+    if moment == START and host.late_brief_variable in os.environ and status.owe_brief(job["conversation"]):
+        return ""
     if (moment in (START, PROMPT, WITH_RESULT) and status.take_owed_brief(job["conversation"])) or moment == START:
         job["is_start"] = True
         brief = _on_start(memory, job["host"], job)

@@ -2,13 +2,14 @@
 
 import base64
 import os
+import shutil
 import stat
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from ..core import validation
 from ..core.errors import InvalidInput
-from ..core.hosts import HOSTS, Host
+from ..core.hosts import HOSTS, Host, host_home
 from ..core.messages import tr
 from ..core.results import Json, Result
 from ..storage import disk
@@ -49,6 +50,20 @@ def read_ledger() -> Json:
 
 def created_files(ledger: Json) -> set[str]:
     return {path for path, record in ledger["files"].items() if record["original"] is None}
+
+
+def present_hosts() -> list[str]:
+    def is_present(host: Host) -> bool:
+        program = host.client.programs[0] if host.client else host.name
+        return any((host_home(host) / sign).exists() for sign in host.signs) or bool(shutil.which(program))
+
+    return [host.name for host in HOSTS.values() if is_present(host)]
+
+
+def installed_hosts(project: str | os.PathLike[str] | None, for_user: bool) -> list[str]:
+    root = str(None if for_user else find_root(project))
+    users = [user for record in read_ledger()["files"].values() for user in record["users"]]
+    return [host for host in HOSTS if [host, root] in users]
 
 
 def folders_to_serve(host: Host, root: Path, start: Path, ledger: Json) -> list[Path]:

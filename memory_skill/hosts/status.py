@@ -25,10 +25,11 @@ def _owed_file(conversation: str) -> Path:
     return state_folder() / "hooks" / f"{short_key(conversation.encode(errors='replace'))}.owed"
 
 
-def owe_brief(conversation: str) -> None:
-    """It was not ready in time, or was compacted away, so the next prompt or tool call brings it."""
+def owe_brief(conversation: str) -> bool:
+    """The next prompt or tool call brings it. False if that could not be noted."""
     with suppress(OSError):
         write_private(_owed_file(conversation), b"", sync=False)
+    return _owed_file(conversation).exists()
 
 
 def owe_brief_if_compacted(host: Host, conversation: str, transcript: str) -> bool:

@@ -133,7 +133,7 @@ def _main_checkout(folder: Path) -> Path:
     return common.parent if common.name == ".git" else common if layouts_in(common) else folder
 
 
-def _is_throwaway(folder: Path) -> bool:
+def is_throwaway(folder: Path) -> bool:
     return "workbuddy" in folder.parent.name.lower() and bool(_TIMESTAMPED.fullmatch(folder.name))
 
 
@@ -148,7 +148,7 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
         raise InvalidInput(tr("{} is not a folder. Check the path, or create it with `memory-skill init DIR`.", origin))
     nearest, ceilings = None, os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
     for folder in (origin, *origin.parents):
-        if folder == default_root() or _is_throwaway(folder):
+        if folder == default_root() or is_throwaway(folder):
             return nearest or default_root()
         if is_home(folder) or (folder != origin and str(folder) in ceilings):
             break
@@ -184,6 +184,6 @@ def project_space(root: Path, host: str = "") -> Space:
     if root == default_root():
         # WorkBuddy also writes logs of its own into each throwaway folder.
         written = sorted(Path(os.path.expanduser("~")).resolve().glob("WorkBuddy/*/.workbuddy/memory"))
-        roots = [root, *filter(_is_throwaway, (folder.parents[1] for folder in written))]
+        roots = [root, *filter(is_throwaway, (folder.parents[1] for folder in written))]
         layouts = [_layout(WORKBUDDY, folder) for folder in roots]
     return Space(root, PROJECT, layouts)

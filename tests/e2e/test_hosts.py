@@ -6,6 +6,7 @@ A client's turn is slow, so each host goes once through `story`, and the checks 
 import html
 import os
 import re
+import shutil
 import subprocess
 import tarfile
 from datetime import date, timedelta
@@ -230,9 +231,10 @@ def shows_the_projects_memory(host, turn, project, home):
 
 def test_started_in_a_subfolder(host, turn, project, home):
     host.folder = project.write("/src/cart/cart.py", "").parent
-    project.run("install", host.name)
+    project.run("install", host.name, cwd=host.folder)
+    installed = os.listdir(host.folder)
     shows_the_projects_memory(host, turn, project, home)
-    assert os.listdir(host.folder) == ["cart.py"]
+    assert os.listdir(host.folder) == installed and not (host.folder / ".workbuddy" / "memory").exists()
 
 
 def test_started_in_a_linked_worktree(host, turn, project, home):
@@ -264,7 +266,8 @@ def test_a_cd_into_another_repository_leaves_the_conversation_in_its_own(host, t
 @only(Codex)
 def test_the_command_line_stores_and_recalls_in_the_sandbox(host, turn, project, home, memory):
     project.run("install", host.name)
-    commands = [f"mkdir {home}/written", f"memory-skill store '{STORED}'", "memory-skill recall scanner"]
+    ours = shutil.which("memory-skill")  # its login shell resets the PATH
+    commands = [f"mkdir {home}/written", f"{ours} store '{STORED}'", f"{ours} recall scanner"]
     texts = turn(host.work, "Carry on", calls=[host.shell(command) for command in commands])
     assert "Read-only file system" in texts[1] and not (home / "written").exists()
     assert STORED in contents(memory), texts[2][-1000:]

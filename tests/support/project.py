@@ -50,10 +50,9 @@ class Project:
         done = subprocess.run(
             [*COMMAND, *map(str, arguments)],
             input=data.encode() if isinstance(data, str) else data,
-            cwd=self.root,
             capture_output=True,
             timeout=120,
-            **options,
+            **{"cwd": self.root} | options,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == code, done.stderr
@@ -122,3 +121,13 @@ def eventually(condition, seconds=60):
 def lift_all(memory):
     memory.compact(apply=True)
     memory.review("accept", all=True, kind="lift")
+
+
+def transcript(path, root, messages, day="2026-06-10"):
+    rows = [
+        {"type": m["role"], "message": m, "sessionId": path.stem, "cwd": str(root), "timestamp": f"{day}T09:00:00"}
+        for m in messages
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+    return path

@@ -27,11 +27,11 @@ def switched_on(names):
     return dict.fromkeys(names.split(), "1")
 
 
-def look_up(search, requests):
+def look_up(search, tool, requests):
     """Some clients go on while servers start, so the model has to ask for the tool."""
     for _ in range(15):
         yield search
-        if STORE in text_in(tools_in(requests[-1])):
+        if tool in text_in(tools_in(requests[-1])):
             return
         time.sleep(2)
 
@@ -201,13 +201,14 @@ class CodeBuddy(Host):
 
     def summary(self, request):
         last = text_in([message for message in request["messages"] if message["role"] != "system"][-1])
-        is_named = f"<{self.summary_tag}>" in last and SUMMARY not in last
+        is_named = f"<{self.summary_tag}>" in last and SUMMARY not in last and "<task-notification>" not in last
         is_bare = len(request["messages"]) > 3 and not tools_in(request)
         return f"<{self.summary_tag}>{SUMMARY}</{self.summary_tag}>" if is_named or is_bare else None
 
     def store(self, content, requests):
-        yield from look_up(Call("WaitForMcpServers", {}), requests)
-        yield Call(STORE, {"content": content})
+        tool = STORE.replace("-", "_")
+        yield from look_up(Call("WaitForMcpServers", {}), tool, requests)
+        yield Call(tool, {"content": content})
 
     def shell(self, command):
         return Call("Bash", {"command": command})
@@ -315,7 +316,7 @@ class ClaudeCode(CodeBuddy):
         self.run("--allowedTools=Bash,Edit,Write", "-p", *self.resuming(session), text)
 
     def store(self, content, requests):
-        yield from look_up(Call("ToolSearch", {"query": f"select:{STORE}"}), requests)
+        yield from look_up(Call("ToolSearch", {"query": f"select:{STORE}"}), STORE, requests)
         yield Call(STORE, {"content": content})
 
 

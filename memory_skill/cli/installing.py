@@ -1,0 +1,98 @@
+"""`install` and `uninstall` as a person meets them: which hosts, their past conversations, and the first brief."""
+
+import sys
+
+from ..core.errors import InvalidInput
+from ..core.hosts import HOSTS
+from ..core.messages import N_, counted, named, tr
+from ..core.results import Json
+from ..hosts.installer import Installation, install_host, installed_hosts, present_hosts
+from ..memory import Memory
+from . import terminal
+from .output import imported_text
+from .runner import open_memory
+
+
+def _may_ask(values: Json) -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not values["json"] and not values["dry_run"]
+
+
+def _hosts_to_install(values: Json) -> list[str]:
+    if not (found := present_hosts()):
+        raise InvalidInput(
+            tr("No agent was found here. Name yours, as in `memory-skill install workbuddy`: {}.", ", ".join(HOSTS))
+        )
+    if _may_ask(values) and found[1:]:
+        return [host for host in found if terminal.confirm(tr("Connect {}?", host), default=True)]
+    return found
+
+
+def _changes(results: list[Installation]) -> list[str]:
+    lines = [
+        tr(N_("would {} {}") if result.dry_run else "{} {}", named(change.action), change.path)
+        for result in results
+        for change in result.changes
+    ]
+    return [*dict.fromkeys(lines)] or [tr("Nothing to change.")]
+
+
+def _notes(results: list[Installation]) -> list[str]:
+    """Those that all hosts share come once, and the others under their host."""
+    shared = [note for note in results[0].notes if all(note in result.notes for result in results)] if results else []
+    lines = []
+    for result in results:
+        if own := [f"  {note}" for note in result.notes if note not in shared]:
+            lines += [f"{result.host}:", *own]
+    return lines + shared
+
+
+def _offer_conversations(memory: Memory, host: str, values: Json) -> str:
+    try:
+        count = memory.import_from(host, dry_run=True).conversations if memory.settings().keep_conversations else 0
+    except InvalidInput:  # it has none
+        return ""
+    if not count:
+        return ""
+    found = tr("{} has {} from this folder.", host, counted(count, "conversation"))
+    question = tr("{} Bring them in? No model is called.", found)
+    if not values["dry_run"] and (values["past"] or (_may_ask(values) and terminal.confirm(question, default=False))):
+        return imported_text(memory.import_from(host))
+    return tr("{} `memory-skill import {}` brings them in.", found, host)
+
+
+def _run(hosts: list[str], values: Json, removing: bool) -> tuple[list[Installation], Json]:
+    def each(dry_run: bool) -> list[Installation]:
+        options = values["root"], values["for_user"], dry_run, removing, values.get("no_model", False)
+        return [install_host(host, *options) for host in hosts]
+
+    if hosts[1:] and not values["dry_run"]:
+        each(dry_run=True)  # a settings file that cannot be read stops them all, before any is changed
+    results = each(values["dry_run"])
+    return results, {**results[0]} if values["host"] else {"hosts": results}
+
+
+def install(values: Json) -> Json:
+    hosts = [values["host"]] if values["host"] else _hosts_to_install(values)
+    results, answer = _run(hosts, values, removing=False)
+    parts = ["\n".join(_changes(results)), "\n".join(_notes(results))]
+    if _may_ask(values):  # a question comes after what it is about
+        terminal.show("\n\n".join(filter(None, parts)) + "\n")
+        parts = []
+    steps = [step for result in results for step in result.next_steps[:-1]]
+    steps += results[0].next_steps[-1:] if results else []
+    next_steps = "\n".join(tr("Next: {}", step) for step in steps)
+    if not hosts or (values["json"] and not values["past"]):
+        return {**answer, "text": "\n\n".join(filter(None, [*parts, next_steps]))}
+    with open_memory(values) as memory:
+        parts += ["\n".join(filter(None, (_offer_conversations(memory, host, values) for host in hosts))), next_steps]
+        if not values["dry_run"]:
+            parts += [f"{tr('A conversation here now starts with this brief:')}\n{memory.load().text}"]
+        for notice in dict.fromkeys(memory.notices()):
+            terminal.warn(notice)
+    return {**answer, "text": "\n\n".join(filter(None, parts))}
+
+
+def uninstall(values: Json) -> Json:
+    hosts = [values["host"]] if values["host"] else installed_hosts(values["root"], values["for_user"])
+    results, answer = _run(hosts, values, removing=True)
+    return {**answer, "text": "\n".join(_changes(results))}

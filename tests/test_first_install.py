@@ -1,0 +1,67 @@
+"""`install` with no host, its offer of past conversations, and the brief that it ends with."""
+
+from datetime import date
+
+import pytest
+
+from memory_skill import Memory
+from memory_skill.cli import installing
+from memory_skill.cli.main import main
+from support.project import contents, files_in, said, transcript
+
+RULE = "Always sign the tarballs."
+
+
+@pytest.fixture
+def two_hosts(project, home):
+    (home / ".codex").mkdir()
+    transcript(home / ".claude/projects/shop/one.jsonl", project.root, said(RULE), date.today())
+
+
+def test_the_hosts_that_are_present_are_connected_and_disconnected(project, memory, two_hosts):
+    memory.store("Never deploy on Fridays", scope="global")  # this makes WorkBuddy's home, but not WorkBuddy
+    text = project.run("install").stdout
+    assert {name.partition("/")[0] for name in project.files()} == {".claude", ".codex", ".agents"}
+    assert "claude-code has 1 conversation from this folder. `memory-skill import claude-code`" in text
+    assert text.count("Conversations (typed text") == text.count("memory-skill doctor") == 1
+    assert text.rstrip().endswith("</memory-skill>") and "Fridays" in text and RULE not in text
+    assert [each["host"] for each in project.json("uninstall")["hosts"]] == ["claude-code", "codex"]
+    assert project.files() == {}
+
+
+def test_with_no_host_to_be_found_it_asks_for_a_name(project):
+    assert "install workbuddy" in project.run("install", code=1).stderr
+
+
+def test_one_unreadable_settings_file_stops_all_hosts(project, two_hosts):
+    project.write("/.codex/hooks.json", "{")
+    assert "hooks.json" in project.run("install", code=1).stderr
+    assert list(project.files()) == [".codex/hooks.json"]
+
+
+def test_past_conversations_are_in_the_first_brief(project, home, two_hosts):
+    project.run("config", "conversation_days", "3650")
+    before = files_in(home / ".claude")
+    assert RULE not in project.run("install", "--import", "--dry-run").stdout
+    assert (project.files(), files_in(home / ".claude")) == ({}, before)
+    assert RULE in project.run("install", "--import").stdout.partition("<memory-skill>")[2]
+
+
+@pytest.mark.parametrize(("answers", "kept"), [(["", "n", "y"], [RULE]), (["y", "n", ""], [])])
+def test_on_a_terminal_it_asks(project, memory, two_hosts, monkeypatch, answers, kept):
+    replies = iter(answers)
+    monkeypatch.setattr(installing, "_may_ask", lambda _: True)
+    monkeypatch.setattr("builtins.input", lambda _: next(replies))
+    assert main(["install", "--root", str(project.root)]) == 0
+    assert (contents(memory), list(replies)) == (kept, [])
+    assert (project.root / ".claude").exists() and not (project.root / ".codex").exists()
+
+
+def test_workbuddys_timestamped_folders_are_imported_together(project, home):
+    for name, rule in (("2026-06-09-10-00-00", RULE), ("2026-06-10-11-00-00", "Never deploy on Fridays.")):
+        transcript(
+            home / f".workbuddy/projects/{name}/{name}.jsonl", home / "WorkBuddy" / name, said(rule), date.today()
+        )
+    transcript(home / ".workbuddy/projects/shop/other.jsonl", project.root, said("Always use tabs"))
+    with Memory(home) as memory:
+        assert memory.import_from("workbuddy").conversations == 2
