@@ -18,7 +18,7 @@ from .core.messages import tr
 from .index.database import Index, is_busy
 from .index.queries import View
 from .storage.config import Settings
-from .storage.paths import template_text
+from .storage.paths import model_prompt
 from .storage.workspace import Workspace
 
 TYPE_CHECKING = False
@@ -257,7 +257,7 @@ class Session(Frozen):
         from .models.usage import counted_call
 
         with counted_call(self.today, self.settings.model_calls_per_day if self.uses_host_client else None):
-            reply = ask(model, template_text(f"prompts/{prompt}.md"), json.dumps(data, ensure_ascii=False))
+            reply = ask(model, model_prompt(prompt), json.dumps(data, ensure_ascii=False))
             return list_in(reply, key)
 
     def ask_or_notify(self, prompt: str, data: object, key: str, consequence: str) -> list[Any]:

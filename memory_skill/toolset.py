@@ -9,6 +9,7 @@ from .core import validation
 from .core.errors import InvalidInput
 from .core.fields import BY_PARAMETER
 from .core.hosts import INSTRUCTION_FILES
+from .core.messages import tr
 from .core.results import Json, plain
 from .core.vocabulary import RELATIONS, REVIEW_ACTIONS, SORTS, TIME_WINDOWS, TYPES
 from .memory import Memory
@@ -85,7 +86,9 @@ class Parameter:
             value = int(value)
         if type(value) in _PYTHON_TYPES[self.kind]:
             return value
-        raise InvalidInput(f"{self.name} must be of type {self.kind}, not {type(value).__name__}. Send it as JSON.")
+        raise InvalidInput(
+            tr("{} must be of type {}, not {}. Send it as JSON.", self.name, self.kind, type(value).__name__)
+        )
 
     def schema(self, core: bool = False) -> Json:
         schema: Json = {"type": self.kind} | ({"items": {"type": self.item_kind}} if self.item_kind else {})
@@ -138,13 +141,13 @@ class Tool:
         """Check JSON arguments, run the operation, and keep the answer short."""
         known = {parameter.name: parameter for parameter in self.parameters()}
         checked = {
-            name: known[validation.choice(f"parameter of {self.name}", name, tuple(known))].checked(value)
+            name: known[validation.choice(tr("parameter of {}", self.name), name, tuple(known))].checked(value)
             for name, value in arguments.items()
             if value is not None
         }
         given = {name: value for name, value in checked.items() if value is not None}
         if missing := [name for name, parameter in known.items() if parameter.required and name not in given]:
-            raise InvalidInput(f"{self.name} needs {', '.join(missing)}.")
+            raise InvalidInput(tr("{} needs {}.", self.name, ", ".join(missing)))
         with memory.lock:
             result = as_json(self.method, getattr(memory, self.method)(**given)) | {"notices": memory.notices()}
         return {

@@ -25,8 +25,9 @@ personal quotation outdated draft project global missing empty create update rem
 agent id date type content name memory path access audience spaces change time what saved memories description size
 content_type entries types dates relations waiting record importance origin tags keywords paths commands expires pinned
 repeats artifacts turn status places seen_again supersedes replaced_by files budget index queue calls embedder hooks
-errors host setting tool kind action sort scope encoding read-only read-write password token"""
-_SECRETS = ("API key", "private key", "URL credential", "key or token")
+errors host setting tool kind action sort scope encoding read-only read-write password token
+match neighbours section factor graph cosine visibility"""
+_PHRASES = ("API key", "private key", "URL credential", "key or token", "memory type")
 
 
 def _in_python(path: Path) -> Iterator[Key]:
@@ -53,7 +54,7 @@ def wanted() -> dict[Key, str]:
         *toolset.HINTS.values(),
     ]:
         found.setdefault((None, text), "toolset.py")
-    for name in [*_NAMES.split(), *_SECRETS, *vocabulary.TYPES, *vocabulary.ORIGINS, *vocabulary.RELATIONS, *STEPS]:
+    for name in [*_NAMES.split(), *_PHRASES, *vocabulary.TYPES, *vocabulary.ORIGINS, *vocabulary.RELATIONS, *STEPS]:
         found.setdefault(("name", name), "core/vocabulary.py")
     return found
 

@@ -17,7 +17,8 @@ def test_the_wording_is_all_in_simplified_characters():
     wording = {name: repr(value) for name, value in vars(chinese).items() if name.isupper()}
     assert [name for name, text in wording.items() if simplified(text) != text] == ["TRADITIONAL_TITLES"]
     titles = [*chinese.SECTION_TITLES.values(), chinese.MESSAGES["overview"]]
-    assert set(simplified(chinese.TRADITIONAL_TITLES).split()) <= set(titles)
+    assert [simplified(lexicon.traditional(title)) for title in titles] == titles
+    assert chinese.TRADITIONAL_TITLES.keys() <= set(titles)
 
 
 def test_folding_keeps_positions_and_leaves_simplified_text_alone():

@@ -21,7 +21,7 @@ from .model_gate import as_existing, count_fitting, cut, known_entries
 _TURNS_BEFORE, _TURNS_AFTER = 1, 2
 _TURN_BYTES = 700
 _AGENTS_ROOM = 24_000
-_HOW = "\nPass the list to the `judge` tool, or the object to `memory-skill judge` on standard input.\n"
+_HOW = N_("\nPass the list to the `judge` tool, or the object to `memory-skill judge` on standard input.\n")
 _SHAPE = N_('Give a list such as [{"id": "k3x9q2ab", "keep": true}].')
 _OF_A_DRAFT = ("id", "draft", "expires", "outdates")
 
@@ -54,7 +54,7 @@ def waiting(session: Session, limit: int) -> Drafts:
     drafts = session.view.drafts()
     request = _request(session, drafts[: validation.whole("limit", limit, 1, 100)], _AGENTS_ROOM)
     return Drafts(
-        instructions=template_text("prompts/drafts.md") + _HOW if drafts else "", **request, waiting=len(drafts)
+        instructions=template_text("prompts/drafts.md") + tr(_HOW) if drafts else "", **request, waiting=len(drafts)
     )
 
 

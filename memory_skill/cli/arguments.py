@@ -90,7 +90,7 @@ def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter:
     choices = ", ".join(toolset.CHOICES.get(name, ()))
     default = tr("default: {}", parameter.default) if parameter.default and parameter.kind != "boolean" else ""
     options: Json = {
-        "help": "; ".join(filter(None, [tr(toolset.HINTS.get(name, "")), choices, default])) or None,
+        "help": tr("; ").join(filter(None, [tr(toolset.HINTS.get(name, "")), choices, default])) or None,
         "default": None,
     }
     flags = [f"--{name.replace('_', '-')}", *_ALIASES.get(name, ())]
@@ -151,11 +151,9 @@ def parse(command: Command, argv: list[str]) -> Json:
         allow_abbrev=False,
     )
     add_arguments(parser, command)
-    parser.usage = (
-        " ".join(["%(prog)s", *(name.upper() for name in command.positional), tr("[options]")])
-        if command.method
-        else None
-    )
+    # One line, since argparse would indent a second by characters and not by their width.
+    given = command.positional or [name for name, _ in _EXTRA.get(command.name, ()) if name[0] != "-"]
+    parser.usage = " ".join(["%(prog)s", *map(str.upper, given), tr("[options]")])
     found, unknown = parser.parse_known_args(argv)
     if unknown and "--" not in argv:
         found, unknown = parser.parse_known_intermixed_args(argv)
@@ -184,7 +182,7 @@ def overview() -> str:
     lines = [tr("usage: memory-skill COMMAND [--root DIR] [--json]"), ""]
     lines += [tr("Long-term memory for AI agents, kept in plain markdown.")]
     for title, commands in GROUPS.items():
-        lines += ["", f"{tr(title)}:"]
+        lines += ["", tr("{}:", tr(title))]
         lines += [f"  {command.name:<18} {_first_sentence(summary(command))}" for command in commands]
     lines += ["", tr("Examples:"), *(f"  {COMMANDS[name].example}" for name in ("init", "load", "store"))]
     return "\n".join([*lines, "", tr("`memory-skill COMMAND --help` gives a command's options.")])

@@ -25,8 +25,9 @@ def _joined(separator: str, *parts: str | None) -> str:
 
 
 def _facts(result: Mapping[str, object], *keys: str) -> list[str]:
-    texts = {key: ", ".join(value) if isinstance(value := result[key], list) else value for key in keys}
-    return [f"{named(key).replace('_', ' ')}: {text}" for key, text in texts.items() if text]
+    texts = {key: tr(", ").join(value) if isinstance(value := result[key], list) else value for key in keys}
+    texts |= {key: named(str(texts[key])) for key in texts.keys() & {"status", "origin"} if texts[key]}
+    return [tr("{}: {}", named(key).replace("_", " "), text) for key, text in texts.items() if text]
 
 
 def _columns(items: Sequence[Json], nothing: str, *columns: str) -> str:
@@ -63,7 +64,7 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
             hit.date,
             hit.author and tr("by {}", hit.author),
             "" if hit.type == "fact" else named(hit.type),
-            hit.heading,
+            "" if hit.draft else hit.heading,
             place,
         ),
         "dim",
@@ -73,7 +74,7 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
     lines += [tr("  when: {}", hit.condition)] if hit.condition else []
     if hit.explain and "terms" in hit.explain:
         words = " ".join(f"{term}={value}" for term, value in hit.explain["terms"].items())
-        parts = ", ".join(
+        parts = tr(", ").join(
             f"{named(name)} {value}" for name, value in hit.explain.items() if name not in ("terms", "injected")
         )
         lines.append(style(tr("  score {}: {}; words: {}", hit.score, parts, words or named("none")), "dim"))
@@ -84,12 +85,12 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
 
 def _outcome(outcome: Outcome, given: str | None, memory: Memory) -> str:
     status = style(named(outcome.status), "green" if outcome.status == "stored" else "yellow")
-    head = _joined(" ", status, outcome.id, outcome.path and tr("in {}", memory.display(outcome.path)))
-    lines = [_joined(": ", head, outcome.reason)]
+    head = _joined(" ", status, outcome.id) + (tr(" in {}", memory.display(outcome.path)) if outcome.path else "")
+    lines = [tr("{}: {}", head, outcome.reason) if outcome.reason else head]
     lines += [f"  {outcome.content}"] if outcome.content and outcome.content != given else []
     for hit in outcome.similar:
         how = tr("possibly outdated now") if hit.status == "outdated" else tr("similar")
-        lines.append(f"  {how}: {hit.id} {hit.content}")
+        lines.append(tr("{}: {}", f"  {how}", f"{hit.id} {hit.content}"))
     if outcome.suggest_promotion:
         lines.append(tr("  This may hold in other projects too: memory-skill promote {}", outcome.id))
     return "\n".join(lines)
@@ -99,7 +100,7 @@ def _fetched(result: results.Fetched, memory: Memory) -> str:
     keys = "importance origin agent tags keywords paths commands expires pinned repeats artifacts turn".split()
     if result.status == "quotation":
         return result.section
-    lines = [_hit(result, memory), style(f"  {'; '.join(_facts(result, *keys))}", "dim")]
+    lines = [_hit(result, memory), style(f"  {tr('; ').join(_facts(result, *keys))}", "dim")]
     lines += [f"  {_edge(edge)}" for edge in result.relations]
     has_neighbours = f"\n{result.section}".count("\n- ") > 1
     return "\n".join([*lines, "", result.section] if has_neighbours else lines)
@@ -115,7 +116,7 @@ def _page(page: results.EntryPage, offset: int) -> str:
         title = hit.heading.rpartition(" > ")[2]
         kind = hit.status if hit.status != "active" else "draft" if hit.draft else hit.type
         # A long heading would push the entry itself off the line.
-        topic = "" if title in GENERIC_TITLES else f"{shorten(title, 24 if title.isascii() else 12)}: "
+        topic = "" if title in GENERIC_TITLES or hit.draft else f"{shorten(title, 24 if title.isascii() else 12)}: "
         warnings = "".join(f"[{warning}] " for warning in hit.warnings)
         warnings += tr("[by {}] ", hit.author) if hit.author else ""
         rows.append((hit.id, hit.date or "-", named(kind), warnings + topic + hit.content))
@@ -127,7 +128,7 @@ def _page(page: results.EntryPage, offset: int) -> str:
 def _stats(stats: results.Stats) -> str:
     rows = [
         ("entries", tr("{:,}, and {:,} kept as history", stats.entries, stats.history)),
-        ("types", ", ".join(f"{named(name)} {number}" for name, number in stats.types.items()) or "-"),
+        ("types", tr(", ").join(f"{named(name)} {number}" for name, number in stats.types.items()) or "-"),
         ("dates", tr("{} to {}", stats.first_date, stats.last_date) if stats.first_date else "-"),
         ("relations", stats.relations),
     ]
@@ -142,7 +143,7 @@ def _stats(stats: results.Stats) -> str:
             counted(stats.drafts, "draft"),
             counted(stats.queued, "queued turn"),
         )
-        rows.append(("waiting", ", ".join([*waiting, counted(stats.problems, "problem")])))
+        rows.append(("waiting", tr(", ").join([*waiting, counted(stats.problems, "problem")])))
         rows.append(("record", counted(stats.conversations, "conversation")))
         rows.append(("model", tr("{} today, {} failed", counted(stats.model.calls, "call"), stats.model.failures)))
     return table([(named(name), value) for name, value in rows])
@@ -187,7 +188,7 @@ def _plan(plan: results.Plan) -> str:
 
 def _kind(kind: str) -> str:
     """With the word that --kind takes."""
-    return kind if named(kind) == kind else f"{named(kind)} ({kind})"
+    return kind if named(kind) == kind else tr("{} ({})", named(kind), kind)
 
 
 def _review(review: results.Review, offset: int) -> str:
@@ -199,11 +200,12 @@ def _review(review: results.Review, offset: int) -> str:
         return "\n".join([*_skipped(review), tr(done, counted(len(review.proposals), "proposal"), review.waiting)])
     lines = []
     for kind, group in groupby(review.proposals, key=lambda proposal: proposal.kind):
-        lines.append(style(f"{_kind(kind)}: {review.kinds.get(kind, 0)}", "bold"))
+        lines.append(style(tr("{}: {}", _kind(kind), review.kinds.get(kind, 0)), "bold"))
         lines += [proposal_text(proposal, True) for proposal in group]
     if not review.waiting:
         return "\n".join([*_skipped(review), tr("Nothing waits for review.")])
-    end, counts = offset + len(review.proposals), ", ".join(f"{n} {named(kind)}" for kind, n in review.kinds.items())
+    end = offset + len(review.proposals)
+    counts = tr(", ").join(tr("{0} {1}", number, named(kind)) for kind, number in review.kinds.items())
     more = tr(" --offset {} gives the next page, and --kind KIND one kind.", end) if end < review.waiting else ""
     advice = tr("Decide with `memory-skill review accept ID`, `reject ID`, or `--all` with or without `--kind KIND`.")
     return "\n".join([*lines, *_skipped(review), tr("Waiting: {}.{}", counts, more), advice])
@@ -225,7 +227,7 @@ def _history(history: results.History) -> str:
 def _reflection(result: results.Reflection) -> str:
     head = style(tr("{} to {}: {}", result.start_date, result.end_date, counted(result.total, "entry")), "bold")
     summaries = {
-        tr("Topics"): [f"{topic.topic} ({topic.count}, {named(topic.trend)})" for topic in result.topics],
+        tr("Topics"): [tr("{} ({}, {})", topic.topic, topic.count, named(topic.trend)) for topic in result.topics],
         tr("Faded"): result.faded_topics,
         tr("Types"): [f"{named(name)} {number}" for name, number in result.types.items()],
     }
@@ -252,7 +254,9 @@ def _synced(result: results.Synced) -> str:
         (tr("Removed from the branch"), result.retracted),
         (tr("Restored, as nobody forgot them (`sync --forget-restored` or `forget ID` does)"), result.restored),
     ):
-        lines += [f"{title}:"] * bool(entries) + [f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED]]
+        lines += [tr("{}:", title)] * bool(entries) + [
+            f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED]
+        ]
         if len(entries) > _MOST_SYNCED:
             lines.append(tr("  and {:,} more; `--json` lists all", len(entries) - _MOST_SYNCED))
     return "\n".join([*lines, *map(clash.format, result.conflicts)])
@@ -296,7 +300,7 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
             shown = tr("{}\n{}\n{} of {} are shown.", result.instructions, data, len(result.drafts), result.waiting)
             return shown if result.drafts else tr("No draft waits.")
         case results.Forgotten():
-            return f"{result.id}: {result.message}"
+            return tr("{}: {}", result.id, result.message)
         case results.Plan():
             return _plan(result)
         case results.Review():

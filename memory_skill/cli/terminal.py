@@ -71,9 +71,12 @@ def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
 
 
 def coloured_diff(diff: str) -> str:
-    names = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"), ("move ", "yellow"))
+    names = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
     return "\n".join(
-        next((style(line, name) for start, name in names if line.startswith(start)), line) for line in diff.split("\n")
+        style(tr("move {}", line.removeprefix("move ")), "yellow")
+        if line.startswith("move ")
+        else next((style(line, name) for start, name in names if line.startswith(start)), line)
+        for line in diff.split("\n")
     )
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..core.entry import PROJECT
 from ..core.errors import NotFound
-from ..core.messages import tr
+from ..core.messages import tr, user_language
 from ..core.results import Fetched, Hit, plain
 from ..index.filters import Filters
 from ..language import lexicon
@@ -37,7 +37,7 @@ def recall(session: Session, query: str, limit: int, filters: Filters) -> list[H
     def is_in_period(name: str) -> bool:
         return any(first <= turn.time[:10] <= last for turn in record.read(name))
 
-    say = partial(lexicon.message, language(query))
+    say = partial(lexicon.message, user_language() if query.isascii() else language(query))
     matches = find(session, query, limit, is_in_period if filters.start or filters.end else None)
     return [as_hit(session, match, quote(match, _QUOTED_CHARS, say)) for match in matches]
 

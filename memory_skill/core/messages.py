@@ -100,10 +100,13 @@ def retold(text: str) -> str:
     wanted = user_language()
     if not text or len(text) > 1000 or (wanted == SOURCE and text.isascii()):
         return text
-    pairs = [pair for code in TRANSLATED for pair in catalogue(code).items() if "\x04" not in pair[0]]
+    everything = [pair for code in TRANSLATED for pair in catalogue(code).items()]
+    pairs = [pair for pair in everything if "\x04" not in pair[0]]
     pairs = pairs if wanted == SOURCE else [(english, english) for english, _ in pairs]
     for english, written in sorted(pairs, key=lambda pair: -len(pair[1])):
         if " " in english and (values := _values_in(text, written)) is not None:
             template = re.sub(_FIELD, r"{\1}", tr(english))
-            return template.format(*(named(retold(value)) for value in values)) if values else tr(english)
+            names = {own: key.partition("\x04")[2] for key, own in everything if "\x04" in key}
+            values = [named(names.get(value) or retold(value)) for value in values]
+            return template.format(*values) if values else tr(english)
     return text

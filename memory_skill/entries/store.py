@@ -186,7 +186,7 @@ class _Batch:
             "stored",
             entry.id,
             note.content,
-            reason=f"""{f"Supersedes {', '.join(old_ids)}." if olds else caveat} {remark}""".strip(),
+            reason=f"{tr('Supersedes {}.', ', '.join(old_ids)) if olds else caveat} {remark}".strip(),
             similar=similar,
             superseded=old_ids,
             suggest_promotion=entry.trusted and note.scope == PROJECT and bool(meta.get("general")),

@@ -95,12 +95,12 @@ def _hooks(host: Host, root: Path | None) -> Finding | None:
     if offers == [_BROKEN]:
         state, detail, fix = "fail", tr(_BROKEN), command
     elif offers:
-        state, detail, fix = "note", tr("`install` has more to offer: {}", "; ".join(offers)), command
+        state, detail, fix = "note", tr("`install` has more to offer: {}", tr("; ").join(offers)), command
     elif (fired := status.fired_file(host.name)).exists():
         state, detail, fix = "ok", tr("last fired {:%Y-%m-%d %H:%M}", datetime.fromtimestamp(fired.stat().st_mtime)), ""
     else:
         state, detail, fix = "note", tr("installed, but never fired"), tr(host.next_step)
-    return Finding(name="hooks", status=state, detail=f"{host.name}: {detail}", fix=fix)
+    return Finding(name="hooks", status=state, detail=tr("{}: {}", host.name, detail), fix=fix)
 
 
 def _errors() -> Finding:

@@ -11,7 +11,10 @@ SECTION_TITLES = {
     "preference": "偏好", "convention": "约定", "decision": "决策", "lesson": "经验教训", "correction": "纠正",
     "identity_core": "身份", "task": "待办", "reference": "参考", "fact": "事实", "log": "记录",
 }  # fmt: skip
-TRADITIONAL_TITLES = "約定 決策 經驗教訓 糾正 待辦 參考 事實 記錄 項目概況"
+TRADITIONAL_TITLES = {
+    "约定": "約定", "决策": "決策", "经验教训": "經驗教訓", "纠正": "糾正", "待办": "待辦", "参考": "參考",
+    "事实": "事實", "记录": "記錄", "项目概况": "項目概況",
+}  # fmt: skip
 MESSAGES = {
     "identity": "身份", "rules": "用户的长期规则与决定", "facts": "长期记录", "recent": "今天与近期",
     "newest": "其他近期记忆", "topics": "近期主题：{}", "today": "今天", "index": "索引（条数, id）", "days": "日志",

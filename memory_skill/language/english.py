@@ -13,7 +13,7 @@ UNSPACED = False  # it has no spaces between words
 
 # --- Text that the product writes ---
 # The headings that the product writes, as a file in Traditional Chinese has them.
-TRADITIONAL_TITLES = ""
+TRADITIONAL_TITLES = dict[str, str]()
 SECTION_TITLES = {
     "preference": "Preferences", "convention": "Conventions", "decision": "Decisions", "lesson": "Lessons",
     "correction": "Corrections", "identity_core": "Identity", "task": "Tasks", "reference": "References",

@@ -6,7 +6,7 @@ import re
 from functools import cache
 
 from . import chinese, english
-from .patterns import lazy, simplified
+from .patterns import lazy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def title(code: str, section: str) -> str:
 
 
 def traditional(heading: str) -> str:
-    return next((own for own in words("TRADITIONAL_TITLES") if simplified(own) == heading), heading)
+    return str(table("TRADITIONAL_TITLES").get(heading, heading))
 
 
 def titles(section: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from ..core.errors import ModelError
 from ..core.messages import N_, tr
 from ..core.secrets import masked
 from ..language.prose import shorten
-from ..storage.paths import template_text
+from ..storage.paths import model_prompt
 from .endpoint import Endpoint, is_too_long
 
 _LONGEST_REPLY = 200_000
@@ -34,7 +34,7 @@ def room_in(model: ChatModel | None, prompt: str) -> int:
     """The bytes of data that fit beside this prompt and the reply."""
     context = model.context if isinstance(model, EndpointModel) else _USUAL_CONTEXT
     tokens = context - min(_REPLY_TOKENS, context // 4)
-    return max(tokens * _BYTES_PER_TOKEN - len(template_text(f"prompts/{prompt}.md").encode()), 1000)
+    return max(tokens * _BYTES_PER_TOKEN - len(model_prompt(prompt).encode()), 1000)
 
 
 class EndpointModel:

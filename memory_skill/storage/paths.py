@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from zlib import adler32, crc32
 
-from ..core.messages import user_language
+from ..core.messages import SOURCE, user_language
 
 
 def short_key(data: bytes) -> str:
@@ -59,6 +59,11 @@ def template_text(name: str, code: str = "") -> str:
     """A template's text; a file of that name in the user's own `templates/` wins."""
     override = state_folder() / "templates" / name
     return (override if override.is_file() else translated_template(name, code)).read_text("utf-8-sig")
+
+
+def model_prompt(name: str) -> str:
+    """No person reads it, so what a model decides does not depend on the locale."""
+    return template_text(f"prompts/{name}.md", SOURCE)
 
 
 def log_title(day: str) -> str:

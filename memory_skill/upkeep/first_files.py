@@ -3,10 +3,12 @@
 import os
 from pathlib import Path
 
+from ..core.entry import PROJECT
 from ..core.errors import InvalidInput, StorageError
 from ..core.hosts import WORKBUDDY
 from ..core.messages import cause, tr
 from ..core.results import Initialised
+from ..language.prose import main_language
 from ..markdown.encoding import split_lines
 from ..session import Session
 from ..storage.paths import template_text, translated_template
@@ -37,9 +39,12 @@ def initialise(session: Session, example: bool) -> Initialised:
         source = translated_template("example")
         texts = {own / path.relative_to(source): path.read_text("utf-8") for path in sorted(source.rglob("*.md"))}
     else:
-        texts = {space.long_term: template_text("MEMORY.md")}
+        # Beside notes that are there already, the headings are in their language.
+        notes = [entry.content for entry in session.view.present(PROJECT)[-50:]] if space.exists else []
+        code = main_language(notes) if notes else ""
+        texts = {space.long_term: template_text("MEMORY.md", code)}
         if space.layout == WORKBUDDY.name:
-            texts |= {own / name: template_text(name) for name in ("SOUL.md", "IDENTITY.md")}
+            texts |= {own / name: template_text(name, code) for name in ("SOUL.md", "IDENTITY.md")}
     with session.change("init") as change:
         change.summary = tr("Create the memory folder")
         for path, text in {**texts, space.folder / ".gitattributes": _ATTRIBUTES}.items():
