@@ -40,9 +40,11 @@ class Query:
         self.periods, undated = find_periods(fold(text), today, years)
         self.asks_when = bool(_ASKS_WHEN.search(text))
         for own, other in mainland_words(text).items():
-            # An entry in Taiwan's words is indexed by the mainland's too, but a word may also be in use in both.
-            is_held = len(index.frequencies(wanted := list({*terms(own)}))) == len(wanted)
-            undated = f"{undated} {other}" if is_held else undated.replace(own, other)
+            # Entries with Taiwan's word are indexed by the mainland's too, so asking for both would count them twice.
+            if not (holding := self._holding(own)):
+                undated = undated.replace(own, other)
+            elif self._holding(other) > holding:
+                undated += f" {other}"
         counts = Counter(terms(undated))
         self.weights = {term: self._weight(term, count) for term, count in counts.items()}
         """Term, and how much it counts before its rarity is considered."""
@@ -62,6 +64,11 @@ class Query:
             # Asking for "redis" is not asking for every cache.
             if named or self.words >= 4:
                 self.weights[concept] = tuning.CONCEPT_NAMED if named else tuning.CONCEPT_TOUCHED
+
+    def _holding(self, word: str) -> int:
+        """At most how many entries have it."""
+        counts = self._index.frequencies(wanted := terms(word))
+        return min((counts.get(term, 0) for term in wanted), default=0)
 
     @staticmethod
     def _weight(term: str, count: int) -> float:
