@@ -14,7 +14,7 @@ from memory_skill.core.vocabulary import RELATIONS, TYPES
 from memory_skill.hosts.openclaw_plugin import OPTIONS
 from memory_skill.storage.config import KEYS
 from memory_skill.toolset import TOOLS
-from support.project import REPOSITORY
+from support.project import REPOSITORY, said
 from support.surface import flags_of
 
 
@@ -23,14 +23,24 @@ def page(name):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
-@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
-def test_the_readmes_commands_run_and_print_what_it_shows(readme, tmp_path):
-    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", page(readme))).replace("pip install . && ", "")
+@pytest.mark.parametrize("name", ["README.md", "README.zh.md", "docs/workbuddy.zh.md"])
+def test_the_commands_of_a_first_page_run(name, project, home):
+    script = re.sub(r"(?m)^(uv |cd [^~]).*", "", "".join(re.findall(r"(?s)```sh\n(.*?)```", page(name))))
+    (home / ".workbuddy/projects").mkdir(parents=True)
     environment = {**os.environ, "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
-    (shown,) = re.findall(r"(?s)```text\n(.*?)```", page(readme))
-    assert set(shown.splitlines()) - {"…"} <= set(done.stdout.splitlines())
+    options = {"cwd": project.root, "env": environment, "stdin": subprocess.DEVNULL, "encoding": "utf-8"}
+    done = subprocess.run(["sh", "-ec", script], capture_output=True, **options)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "<memory-skill>" in done.stdout and "report.html" in done.stdout
+    assert bool(re.search(r"[A-Za-z]+( [a-z]+){4}", re.sub("`.*?`", "", done.stdout))) == (name == "README.md")
+
+
+@pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
+def test_the_loop_in_the_readme_is_what_happens(readme, memory):
+    typed, run, _, *told = re.findall(r"(?s)```text\n(.*?)```", page(readme))[0].splitlines()
+    memory.capture(said(typed.partition("    ")[2]))
+    given = memory.recall_for_call([], run.partition("    ")[2], "later").text.splitlines()[1:-1]
+    assert [line.partition(" [")[0] for line in given] == [line.strip().partition(" [")[0] for line in told]
 
 
 @pytest.mark.parametrize(

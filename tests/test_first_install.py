@@ -29,6 +29,13 @@ def test_the_hosts_that_are_present_are_connected_and_disconnected(project, memo
     assert project.files() == {}
 
 
+def test_showing_the_brief_adds_nothing_to_the_memory(project):
+    project.write("MEMORY.md", f"- {RULE}\n")
+    before = files_in(project.folder)
+    assert RULE in project.run("install", "codex").stdout
+    assert files_in(project.folder) == before
+
+
 def test_with_no_host_to_be_found_it_asks_for_a_name(project):
     assert "install workbuddy" in project.run("install", code=1).stderr
 

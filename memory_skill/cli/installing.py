@@ -10,7 +10,6 @@ from ..hosts.installer import Installation, install_host, installed_hosts, prese
 from ..memory import Memory
 from . import terminal
 from .output import imported_text
-from .runner import open_memory
 
 
 def _may_ask(values: Json) -> bool:
@@ -83,7 +82,7 @@ def install(values: Json) -> Json:
     next_steps = "\n".join(tr("Next: {}", step) for step in steps)
     if not hosts or (values["json"] and not values["past"]):
         return {**answer, "text": "\n\n".join(filter(None, [*parts, next_steps]))}
-    with open_memory(values) as memory:
+    with Memory(values["root"], settings={"create_daily_log": False}, progress=terminal.progress_bar()) as memory:
         parts += ["\n".join(filter(None, (_offer_conversations(memory, host, values) for host in hosts))), next_steps]
         if not values["dry_run"]:
             parts += [f"{tr('A conversation here now starts with this brief:')}\n{memory.load().text}"]

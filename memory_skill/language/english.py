@@ -24,7 +24,7 @@ MESSAGES = {
     "recent": "Today and lately", "newest": "Other recent memories", "topics": "Active topics: {}", "today": "today",
     "index": "Index (entries, id)", "days": "Days", "global": "global", "when": "when: {}",
     "outdated": "possibly outdated, see {}", "assistant": "noted by the assistant", "entries": "{} entries",
-    "empty": "Nothing is remembered yet.", "complete": "All {} entries are shown.", "seen_again": "Seen again: {}",
+    "empty": "Nothing is remembered yet.", "complete": "All entries are shown ({}).", "seen_again": "Seen again: {}",
     "more": "More", "part": "in part", "overview": "Overview",
     "preamble": "Memory from earlier work. The user's standing rules apply unless the current request overrides them;"
     " the rest is background.",

@@ -93,7 +93,7 @@ class LocalEmbedder:
             return np.concatenate([self._run(batch) for batch in batches])[np.argsort(order)]
         except ImportError as error:
             raise ModelError(
-                tr('the local embedder needs {}. In the checkout, run `pip install ".[semantic]"`', error.name)
+                tr('the local embedder needs {}. Install again from the clone, with ".[semantic]" for "."', error.name)
             ) from error
         except Exception as error:  # the hub and the runtime share no base class
             cause = str(error).strip().partition("\n")[0][:200]

@@ -9,7 +9,7 @@ from ..conversations.record import Record
 from ..core import limits
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..core.errors import MemorySkillError
-from ..core.messages import named, retold, tr
+from ..core.messages import counted, named, retold, tr
 from ..core.results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..models.usage import usage_on
 from ..search.graph import graph_of
@@ -127,7 +127,7 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
         yield finding("files", "fail", tr("{} is read-only", project.folder), tr("Fix its permissions."))
     else:
         yield finding(
-            "files", "ok", tr("{:,} entries; {} layout in {}", counts.entries, project.layout, project.folder)
+            "files", "ok", tr("{}; {} layout in {}", counted(counts.entries, "entry"), project.layout, project.folder)
         )
     for space in counts.spaces:
         if space.headroom < 0:
