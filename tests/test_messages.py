@@ -150,6 +150,12 @@ def test_commands_speak_no_english_and_keep_their_keys_and_statuses(project, spe
     assert english_in("已记住：Supersedes k3x9q2ab.")
 
 
+def test_usage_is_one_line_and_marks_what_may_be_left_out(speak, capsys):
+    speak("zh")
+    main(["token", "--help"])
+    assert capsys.readouterr().out.startswith("用法：memory-skill token ACTION [NAME] [选项]\n\n")
+
+
 def test_a_tools_error_is_translated(memory, speak):
     speak("zh")
     with pytest.raises(InvalidInput, match="缺少参数 content"):
