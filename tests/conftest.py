@@ -14,7 +14,7 @@ from support.project import COMMAND, Project
 from support.server import ScriptedServer
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", max_examples=150, derandomize=True, **_COMMON)
+settings.register_profile("quick", max_examples=60, derandomize=True, **_COMMON)
 settings.register_profile("long", max_examples=5000, **_COMMON)
 settings.load_profile("quick")
 

@@ -38,7 +38,7 @@ OPERATIONS = {
     "import": lambda memory, a, b: memory.import_from(memory.root.parent / "other"),
     "init": lambda memory, a, b: Memory.init(memory.root),
 }
-QUICK = ("store", "update", "purge", "compact", "undo")
+QUICK = ("store", "purge", "undo")
 
 
 @pytest.mark.parametrize("fault", [kill, fill_the_disk])

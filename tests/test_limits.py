@@ -50,9 +50,11 @@ def test_oversized_files_and_frontmatter_are_named_and_the_rest_works(project):
     assert len(project.json("list", preexec_fn=capped)["entries"]) == 3
 
 
+MORE_UNITS = ("a", "1", "a-", "[[", "`", "**a", "~~", "://a:", "<think>", "> ", "2026-", "不")
+
+
 @pytest.mark.parametrize(
-    "unit",
-    ["a", " ", "1", "缓", "a-", "<!--", "[[", "`", "**a", "~~", "password=", "://a:", "<think>", "> ", "2026-", "不"],
+    "unit", [" ", "缓", "<!--", "password=", *(pytest.param(unit, marks=pytest.mark.e2e) for unit in MORE_UNITS)]
 )
 def test_long_repetitive_input_finishes(project, unit):
     """At this length a quadratic pattern would outlast the test run; benchmarks/growth.py measures it."""

@@ -175,5 +175,5 @@ class Team(RuleBasedStateMachine):
 def test_nothing_acknowledged_is_lost_and_nothing_private_is_shared(new_project):
     run_state_machine_as_test(
         lambda: Team(new_project),
-        settings=settings(max_examples=max(settings.default.max_examples // 25, 1), stateful_step_count=30),
+        settings=settings(max_examples=max(settings.default.max_examples // 15, 1), stateful_step_count=30),
     )

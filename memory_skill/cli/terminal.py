@@ -35,7 +35,7 @@ def confirm(question: str, default: bool) -> bool:
         answer = input(f"{question} {'[Y/n]' if default else '[y/N]'} ").strip().lower()
     except EOFError:
         return False
-    return answer in ("y", "yes", "ｙ", "是", "好") if answer else default
+    return answer in ("y", "yes", tr("yes")) if answer else default
 
 
 def width(text: str) -> int:
