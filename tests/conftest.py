@@ -19,7 +19,7 @@ settings.register_profile("long", max_examples=5000, **_COMMON)
 settings.load_profile("quick")
 
 _FOREIGN = ("MEMORY_SKILL_", "OPENAI_", "OPENCLAW_", "WORKBUDDY_", "CLAUDE", "CODEX_", "GIT_", "XDG_")
-_FOREIGN += ("ANTHROPIC_", "CODEBUDDY_", "GEMINI_", "GOOGLE_", "OPENCODE_")
+_FOREIGN += ("ANTHROPIC_", "CODEBUDDY_", "GEMINI_", "GOOGLE_", "OPENCODE_", "PYTHONIOENCODING", "PYTHONUTF8")
 _CLIENTS = {name for host in HOSTS.values() if host.client for name in host.client.programs}
 _MODEL_CACHE = os.environ.get("HF_HOME") or os.path.expanduser("~/.cache/huggingface")
 

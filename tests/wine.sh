@@ -17,11 +17,12 @@ python3 -c 'import packaging, pip' || { echo "Install the project first: pip ins
 drive=$folder/prefix/drive_c
 python='Program Files/Python 环境'
 
+# NumPy needs the C runtime that comes with Python, not Wine's own.
 # Wine takes its code page from the locale's name, and that locale need not be installed.
 ln -sfn /usr/lib/locale/C.utf8 "$folder/locales/zh_CN.UTF-8"
 windows() {
     env -i PATH=/usr/bin:/bin HOME="$folder/home" LOCPATH="$folder/locales" LC_ALL=zh_CN.UTF-8 \
-        WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d \
+        WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe=d;ucrtbase=n,b' \
         WINEPATH="C:/$python;C:/$python/Library/bin;C:/git;C:/tools;C:/tools/powershell;C:/tools/Library/usr/bin" \
         PYTHONPATH="Z:$PWD" PYTHONPYCACHEPREFIX=C:/pycache "$@"
 }
@@ -56,6 +57,14 @@ END
     cp requirements.lock "$drive/$python"
 fi
 
+# Wheels built with Rust take their random bytes from a library that Wine 8 lacks.
+[ -e "$drive/windows/system32/bcryptprimitives.dll" ] ||
+    x86_64-w64-mingw32-gcc -shared -o "$drive/windows/system32/bcryptprimitives.dll" -x c - -lbcrypt <<'END'
+#include <windows.h>
+#include <bcrypt.h>
+BOOL ProcessPrng(BYTE *data, SIZE_T size) { return !BCryptGenRandom(NULL, data, size, BCRYPT_USE_SYSTEM_PREFERRED_RNG); }
+END
+
 # MSYS2's git forks, which hangs in Wine 8. Git's own source builds the native program, as Git for Windows does.
 if [ ! -e "$drive/git/git.exe" ]; then
     (
@@ -74,6 +83,5 @@ if [ ! -e "$drive/git/git.exe" ]; then
     rm -rf "$folder/source"
 fi
 
-# Python cannot use Wine's handles for files, hence the pipe. PYTHONIOENCODING would reach the product too.
-start="import sys, pytest; sys.stdout.reconfigure(encoding='utf-8'); sys.exit(pytest.main())"
-windows wine "C:/$python/python.exe" -c "$start" -rfEs -p no:cacheprovider "$@" </dev/null 2>&1 | cat
+# Python cannot use Wine's handles for files, hence the pipe. The encoding is for pytest alone: conftest.py unsets it.
+windows PYTHONIOENCODING=utf-8 wine "C:/$python/python.exe" -m pytest -rfEs -p no:cacheprovider "$@" </dev/null 2>&1 | cat
