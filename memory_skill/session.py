@@ -106,8 +106,11 @@ class Session(Frozen):
         """Catch up with the settings and the files, and finish a change that a crash cut short."""
         self.workspace.refresh()
         if os.access(self.workspace.intent_file, os.F_OK):
-            with suppress(Conflict), self.write_lock(timeout=0):  # a writer that is alive finishes it itself
-                pass
+            try:
+                with suppress(Conflict), self.write_lock(timeout=0):  # a writer that is alive finishes it itself
+                    pass
+            except StorageError as error:  # such as a file that Windows keeps open; it can still be read
+                self.notify(str(error))
         if (listing := self.index.changed_listing()) is not None:
             from .index.update import update
 

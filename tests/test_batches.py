@@ -11,8 +11,6 @@ from memory_skill.hosts import worker
 from support.project import contents, said
 from support.server import memories
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the fake clients are scripts")
-
 RULE = "Invoices are numbered by fiscal quarter"
 TALK = said(RULE, "Noted.", "Now fix the header", "Fixed.")
 

@@ -17,8 +17,6 @@ from memory_skill import Memory, StorageError
 from support.crashing import fill_the_disk, kill, run_until
 from support.project import TODAY, contents, id_of, said
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs fork and POSIX signals")
-
 OPERATIONS = {
     "store": lambda memory, a, b: memory.store("New"),
     "supersede": lambda memory, a, b: memory.store("New", supersedes=a),
@@ -104,6 +102,7 @@ def test_eight_processes_store_twenty_notes_each(project, memory):
     assert sorted(contents(memory)) == sorted(f"Note {writer}-{n}" for writer in range(8) for n in range(20))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no fork")
 @pytest.mark.parametrize("kills", [100, pytest.param(1000, marks=pytest.mark.e2e)])
 def test_sixteen_writers_and_many_kills_lose_nothing(project, tmp_path, kills):
     rng, names = random.Random(7), itertools.count()

@@ -16,8 +16,6 @@ from memory_skill.storage.paths import state_folder
 from support.project import REPOSITORY, contents, eventually, said
 from support.server import memories
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the fake clients are scripts")
-
 RULE = "Invoices are numbered by fiscal quarter"
 WITH_CLIENT = [name for name, host in HOSTS.items() if host.client]
 

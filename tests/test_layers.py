@@ -116,7 +116,7 @@ def test_the_prompt_hook_loads_few_modules(settled, project):
     imported_by(project, "hook", "claude-code")
     imported = imported_by(project, "hook", "claude-code")
     assert not imported & {*HEAVY, "typing", "argparse", "subprocess", "hashlib", "logging"}
-    assert len({name for name in imported if name.startswith("memory_skill")}) <= 66
+    assert len({name for name in imported if name.startswith("memory_skill")}) <= 66 + (sys.platform == "win32")
 
 
 def test_nothing_changes_who_is_calling(memory):

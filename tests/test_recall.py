@@ -97,7 +97,6 @@ def test_bad_options(memory, options):
         memory.recall("anything", **options)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no change time")
 def test_an_edit_of_the_same_size_and_mtime_is_seen(project, memory):
     path = project.log("2026-03-02", "alpha")
     for _ in range(8):

@@ -17,12 +17,12 @@ python3 -c 'import packaging, pip' || { echo "Install the project first: pip ins
 drive=$folder/prefix/drive_c
 python='Program Files/Python 环境'
 
-# NumPy needs the C runtime that comes with Python, not Wine's own.
+# NumPy needs the C runtime that comes with Python. With the mount manager, each `stat` is many times slower.
 # Wine takes its code page from the locale's name, and that locale need not be installed.
 ln -sfn /usr/lib/locale/C.utf8 "$folder/locales/zh_CN.UTF-8"
 windows() {
     env -i PATH=/usr/bin:/bin HOME="$folder/home" LOCPATH="$folder/locales" LC_ALL=zh_CN.UTF-8 \
-        WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe=d;ucrtbase=n,b' \
+        WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mountmgr.sys,winebus.sys=d;ucrtbase=n,b' \
         WINEPATH="C:/$python;C:/$python/Library/bin;C:/git;C:/tools;C:/tools/powershell;C:/tools/Library/usr/bin" \
         PYTHONPATH="Z:$PWD" PYTHONPYCACHEPREFIX=C:/pycache "$@"
 }
@@ -84,4 +84,4 @@ if [ ! -e "$drive/git/git.exe" ]; then
 fi
 
 # Python cannot use Wine's handles for files, hence the pipe. The encoding is for pytest alone: conftest.py unsets it.
-windows PYTHONIOENCODING=utf-8 wine "C:/$python/python.exe" -m pytest -rfEs -p no:cacheprovider "$@" </dev/null 2>&1 | cat
+windows PYTHONIOENCODING=utf-8 wine "C:/$python/python.exe" -m pytest -rfEs --color=no -p no:cacheprovider "$@" </dev/null 2>&1 | cat

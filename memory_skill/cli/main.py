@@ -95,6 +95,8 @@ def main(argv: list[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except Exception as error:
+        if sys.platform == "win32" and isinstance(error, OSError) and (error.errno, error.filename) == (22, None):
+            return 0  # EINVAL is its word for a broken pipe
         return _fail(name, error, "--json" in rest)
 
 
@@ -102,7 +104,7 @@ def run() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-        getattr(sys, name).reconfigure(encoding="utf-8", errors="replace")
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="replace", newline="\n")
     # A short process gains nothing from frequent collections, and a hook nothing from any.
     gc.set_threshold(0 if sys.argv[1:2] == ["hook"] else 50_000)
     code = main(sys.argv[1:])

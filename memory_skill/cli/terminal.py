@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from ..core.errors import InvalidInput
 from ..core.messages import named, tr
@@ -16,6 +17,10 @@ _OURS = "\ue000"
 
 def style(text: str, name: str) -> str:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    if sys.platform == "win32" and coloured:
+        from ..storage.windows import allow_colour
+
+        coloured = allow_colour()
     return f"{_OURS}[{_CODES[name]}m{text}{_OURS}[0m" if coloured and text else text
 
 
@@ -58,7 +63,9 @@ def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
     if not cells:
         return ""
     widths = [max(width(row[column]) for row in cells) for column in range(len(cells[0]) - 1)]
-    room = max(os.get_terminal_size().columns - sum(widths) - 2 * len(widths), 30) if sys.stdout.isatty() else 10**9
+    room = 10**9
+    with suppress(OSError):  # it is no terminal. `isatty` would not do: to Windows, NUL is one.
+        room = max(os.get_terminal_size().columns - sum(widths) - 2 * len(widths), 30)
     lines = []
     for *leading, last in cells:
         if width(last) > room:
@@ -104,7 +111,8 @@ def read_input(source: str, limit: int) -> bytes:
             data = file.read(limit + 1)
     else:
         if sys.stdin.isatty():
-            print(tr("Reading standard input; end it with Ctrl-D."), file=sys.stderr)
+            end = "Ctrl-Z Enter" if sys.platform == "win32" else "Ctrl-D"
+            print(tr("Reading standard input; end it with {}.", end), file=sys.stderr)
         data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:
         raise InvalidInput(tr("The input is larger than {:,} bytes. Send less at a time.", limit))

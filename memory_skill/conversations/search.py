@@ -11,11 +11,12 @@ from contextlib import closing, contextmanager
 from math import log
 
 from ..core.frozen import Frozen
-from ..index.database import is_busy
+from ..index.database import erase, is_busy
 from ..index.passages import Passages, passages_path
 from ..language.patterns import lazy
 from ..language.terms import is_ideographic, search_terms, terms, worth
 from ..session import Session
+from ..storage.disk import stamp_from
 from .record import Exchange, Record, Said, exchanges
 
 _PASSAGE, _STRIDE = 6, 3
@@ -67,7 +68,7 @@ def _terms_of(exchange: Exchange) -> list[str]:
 def _refresh(index: Passages, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:
     """The latest first, so that a hook which runs out of time has those."""
     known, deadline = index.stamps(), time.monotonic() + seconds
-    stamps = {name: f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for name, s in files.items()}
+    stamps = {name: "{} {} {}".format(*stamp_from(status, record.path(name))) for name, status in files.items()}
     for name in known.keys() - stamps.keys():
         index.replace(name, None, [])
     for name, stamp in stamps.items():
@@ -85,7 +86,7 @@ def _opened(record: Record, files: Mapping[str, os.stat_result], seconds: float 
             yield index
     except sqlite3.DatabaseError as error:
         if not is_busy(error):  # the operation is run again
-            passages_path(record.folder.parent).unlink(missing_ok=True)
+            erase(passages_path(record.folder.parent))
         raise
 
 

@@ -81,7 +81,7 @@ SYSTEM_MESSAGES = (
 
 def cause(error: OSError) -> str:
     """Python leaves the system's own messages in English, so the catalogue has the usual ones."""
-    return tr(error.strerror or str(error))
+    return tr(error.strerror or str(error)).rstrip(".。")  # Windows gives a sentence
 
 
 def _values_in(text: str, template: str) -> list[str] | None:

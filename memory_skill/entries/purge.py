@@ -10,6 +10,7 @@ from ..core.errors import NotFound
 from ..core.messages import tr
 from ..core.results import Forgotten
 from ..exit_check import Quotations, quotes_entries
+from ..index.database import erase
 from ..index.queries import View
 from ..index.vector_cache import drop_vectors
 from ..markdown import notation
@@ -142,8 +143,8 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
     for path in log_path().parent.glob(f"{log_path().name}*"):
         traces.scrub_log(path)
     session.index.discard()
-    for path in cache_folder().glob("index/*" if is_global else f"index/{path_key(workspace.project.root)}*"):
-        path.unlink(missing_ok=True)
+    for path in sorted(cache_folder().glob("index/*" if is_global else f"index/{path_key(workspace.project.root)}*")):
+        erase(path)
 
 
 def _last_recorded(session: Session, entry_id: str) -> Entry | None:

@@ -82,5 +82,6 @@ def run_hook(argv: list[str]) -> int:
     echoes = host and (host.injects_output or (host is WORKBUDDY and host.project_variable in os.environ))
     output = outputs[0] | ({"suppressOutput": True} if echoes else {})
     with suppress(OSError):  # the host has stopped listening
-        print(json.dumps(output, ensure_ascii=False), flush=True)
+        # PowerShell may read it in the console's code page, which leaves only ASCII whole.
+        print(json.dumps(output, ensure_ascii=sys.platform == "win32"), flush=True)
     return 0

@@ -1,10 +1,10 @@
 """The detached process that does a hook's slow work: capture, the first index, and upkeep."""
 
 import json
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,19 +23,30 @@ PYTHON = (sys.executable, "-P", "-m")
 _POLL_SECONDS = 5
 
 
-def start_worker(job: Mapping[str, object]) -> None:
-    """The job goes through a pipe, since it may hold text that is not yet redacted."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-    worker = subprocess.Popen(
+def _started(flags: int = 0, folder: str | None = None) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
         [*PYTHON, "memory_skill.hosts.worker"],
         stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-        start_new_session=True, creationflags=flags,
+        start_new_session=True, creationflags=flags, cwd=folder,
     )  # fmt: skip
+
+
+def _detached() -> subprocess.Popen[bytes]:
+    if sys.platform == "win32":
+        # With no console at all, each git would open a window. A folder that it works in could not be renamed.
+        flags, folder = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP, sys.prefix
+        with suppress(PermissionError):  # the host's job object may end with the hook, and may forbid leaving it
+            return _started(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB, folder)
+        return _started(flags, folder)
+    return _started()
+
+
+def start_worker(job: Json) -> None:
+    """The job goes through a pipe, since it may hold text that is not yet redacted."""
+    worker = _detached()
     assert worker.stdin is not None
     with worker.stdin as pipe:
-        pipe.write(json.dumps(job).encode())
+        pipe.write(json.dumps(job | {"root": os.path.abspath(os.path.expanduser(job["root"]))}).encode())
     worker.returncode = 0  # nobody waits for it
 
 

@@ -15,10 +15,10 @@ from ..core.messages import retold, tr
 from ..core.results import Problem
 from ..language import thesaurus
 from ..language.lexicon import CODES
-from ..storage.disk import make_private_folder, write_json
+from ..storage.disk import Stamp, make_private_folder, stamp_of, write_json
 from ..storage.paths import cache_folder, short_key
 from ..storage.registry import path_key
-from ..storage.scan import Listing, Stamp, scan, scan_instructions
+from ..storage.scan import Listing, scan, scan_instructions
 from ..storage.workspace import Workspace
 from .columns import Columns
 
@@ -51,6 +51,18 @@ def create_private_file(path: Path) -> str:
     make_private_folder(path.parent)
     os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
     return str(path)
+
+
+def erase(path: Path) -> None:
+    """Delete a database. Windows refuses while another process, such as the MCP server, has it open: then empty it."""
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        try:
+            with closing(sqlite3.connect(":memory:")) as empty, closing(sqlite3.connect(path)) as db:
+                empty.backup(db)  # through SQLite, so that the others drop what they have cached
+        except sqlite3.DatabaseError:
+            os.truncate(path, 0)
 
 
 def index_path(workspace: Workspace) -> Path:
@@ -122,9 +134,10 @@ class Index:
 
     def discard(self) -> None:
         self.close()
-        for suffix in ("-journal", ""):
-            with suppress(OSError):
-                os.unlink(f"{self.path}{suffix}")
+        with suppress(OSError):
+            os.unlink(f"{self.path}-journal")
+        with suppress(OSError):
+            erase(self.path)
 
     def load(self) -> None:
         """Follow the index to its current generation, which another process may have written."""
@@ -174,7 +187,7 @@ class Index:
 
     def leave_shortcut(self, folder: str) -> None:
         """For tool calls that are made in `folder`; see shortcut.py."""
-        from .shortcut import note_file, stamp_of
+        from .shortcut import note_file
 
         listing = self.listing()
         stamps = {path: stamp_of(path) for path in [*listing, *self.workspace.watched]}

@@ -32,7 +32,11 @@ class Passages:
         except OSError:  # the main index tells the user of this
             location = ":memory:"
         self._db = sqlite3.connect(location, timeout=60)
-        self._db.executescript(_SCHEMA)
+        try:
+            self._db.executescript(_SCHEMA)
+        except sqlite3.Error:
+            self.close()  # or Windows could not delete the damaged file
+            raise
 
     def close(self) -> None:
         self._db.close()

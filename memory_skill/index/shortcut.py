@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from ..core.calls import Call
+from ..storage.disk import stamp_of
 from ..storage.paths import cache_folder, home, short_key
 
 _TRIGGERS = "SELECT n, strength, key, needs, unless FROM triggers WHERE key IN (SELECT value FROM json_each(?))"
@@ -29,14 +30,6 @@ def triggered(db: sqlite3.Connection, call: Call) -> dict[int, tuple[int, int, s
 
 def note_file(folder: str) -> str:
     return os.path.join(cache_folder(), "calls", short_key(os.fsencode(f"{folder}\0{home()}")) + ".json")
-
-
-def stamp_of(path: str) -> list[int]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def has_nothing_for(folder: str, files: Sequence[str], command: str) -> bool:

@@ -14,13 +14,13 @@ from collections.abc import Iterable
 from ..core import limits
 from ..core.messages import N_, cause, tr
 from ..language import thesaurus
+from ..storage.disk import Stamp
 from ..storage.paths import short_key
 from ..storage.scan import (
     LEAVES_FOLDER,
     RESERVED_NAME,
     TOO_DEEP,
     Listing,
-    Stamp,
     instruction_file,
     is_conflict_copy,
     scan_instructions,
@@ -88,10 +88,14 @@ _SKIPPED = {
 }
 
 
-def _is_recent(stamp: Stamp, now: int) -> bool:
-    """A second edit within the file system's clock tick would leave the same stamp."""
+class _Refusal(str):
+    """A reason that can pass with no change to the stamp: on Windows, another program may hold the file."""
+
+
+def _is_unsettled(stamp: Stamp, data: bytes | str | None, now: int) -> bool:
+    """Whether to read it again next time. A second edit within the file system's clock tick keeps the stamp."""
     tick = 2_000_000_000 if stamp[1] % 1_000_000_000 == 0 == stamp[2] % 10_000_000 else 20_000_000
-    return 0 <= now - max(stamp[2], stamp[1] if stamp[1] <= now else 0) < tick
+    return isinstance(data, _Refusal) or 0 <= now - max(stamp[2], stamp[1] if stamp[1] <= now else 0) < tick
 
 
 def _read(path: str, stamp: Stamp) -> bytes | str:
@@ -108,7 +112,7 @@ def _read(path: str, stamp: Stamp) -> bytes | str:
     except FileNotFoundError:
         return b""
     except OSError as error:
-        return tr("This cannot be read ({}) and is skipped. Fix its permissions.", cause(error))
+        return _Refusal(tr("This cannot be read ({}) and is skipped. Fix its permissions.", cause(error)))
 
 
 class Update:
@@ -224,7 +228,7 @@ def _follow_instructions(index: Index, first_new: int, now: int) -> dict[str, ob
         if checksum != known:
             instructions.replace(index, files)
         instructions.compare_entries(index, first_new if checksum == known else 0)
-    stamps |= {name: (stamp[0], 0, 0, 0) for name, stamp in stamps.items() if _is_recent(stamp, now)}
+    stamps |= {name: (stamp[0], 0, 0, 0) for name, stamp in stamps.items() if _is_unsettled(stamp, read.get(name), now)}
     return {"instructions": checksum, "instruction_stamps": marshal.dumps(stamps)}
 
 
@@ -256,8 +260,8 @@ def _update(index: Index, listing: Listing) -> None:
         if stamp is None:
             change.drop(storable)
         else:
-            change.refresh(storable, _read(path, stamp) if path == storable else _NAME_PROBLEM)
-            if _is_recent(stamp, now):
+            change.refresh(storable, data := _read(path, stamp) if path == storable else _NAME_PROBLEM)
+            if _is_unsettled(stamp, data, now):
                 listing[folder][name] = (stamp[0], 0, 0, 0)
         if index.progress and len(stale) > 500:
             index.progress(tr("Indexing"), done, len(stale))

@@ -10,7 +10,7 @@ from ..core.errors import ModelError
 from ..core.messages import tr
 from ..core.vocabulary import GENERIC_TITLES
 from ..storage.paths import cache_folder
-from .database import create_private_file, is_busy
+from .database import create_private_file, erase, is_busy
 
 LONGEST_TEXT = 2000
 
@@ -52,7 +52,7 @@ def open_cache(model: str) -> Iterator[VectorCache]:
             yield VectorCache(db)
     except sqlite3.DatabaseError as error:
         if not is_busy(error):
-            path.unlink(missing_ok=True)
+            erase(path)
         raise ModelError(tr("the vector cache failed ({}) and is rebuilt on the next call", error)) from error
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..core.errors import ModelError
 from ..core.messages import N_, tr
 from ..core.secrets import masked
+from ..index.database import erase
 from ..index.vector_cache import LONGEST_TEXT, cache_path, embedded_text, key_of, open_cache
 from ..language.prose import sentences
 from ..models.embedding import Embedder, Matrix, configured_embedder
@@ -75,7 +76,7 @@ def warm_up(session: Session, rebuild: bool) -> int | None:
     if (embedder := embedder_of(session)) is None:
         return None
     if rebuild:
-        cache_path(embedder.name).unlink(missing_ok=True)
+        erase(cache_path(embedder.name))
     if not cache_path(embedder.name).exists():
         embedder.embed(["ready"])  # fails now, not at the first search, if the model is missing
     return len(entry_vectors(session, embedder)[0])

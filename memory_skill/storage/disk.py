@@ -1,13 +1,36 @@
-"""Whole-file writes that a crash cannot leave half done."""
+"""Single files: whether one has changed, and writes that a crash cannot leave half done."""
 
 import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.results import Json
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..core.results import Json
+
+Stamp = tuple[int, int, int, int]
+"""Size, mtime, ctime and mode. An editor can restore the mtime but not the ctime."""
+
+
+def stamp_from(status: os.stat_result, path: str | os.PathLike[str]) -> Stamp:
+    changed = status.st_ctime_ns
+    if sys.platform == "win32":
+        from .windows import change_time
+
+        changed = change_time(path)
+    return status.st_size, status.st_mtime_ns, changed, status.st_mode
+
+
+def stamp_of(path: str) -> list[int]:
+    """Without the mode, and empty if there is no such file."""
+    try:
+        return list(stamp_from(os.stat(path), path)[:3])
+    except OSError:
+        return []
 
 
 def make_private_folder(folder: Path) -> None:
@@ -30,13 +53,22 @@ def stage(temporary: Path, data: bytes, mode: int, sync: bool = True) -> None:
         raise
 
 
-def replace(source: Path, target: Path) -> None:
-    # Windows refuses while a reader or a virus scanner has the target open.
+def _patiently(action: Callable[[], object]) -> None:
+    """Windows refuses to replace or delete a file while a reader or a virus scanner has it open."""
     for _ in range(40 if sys.platform == "win32" else 0):
         with suppress(PermissionError):
-            return os.replace(source, target)
+            action()
+            return
         time.sleep(0.05)
-    return os.replace(source, target)
+    action()
+
+
+def replace(source: Path, target: Path) -> None:
+    _patiently(lambda: os.replace(source, target))
+
+
+def remove(path: Path) -> None:
+    _patiently(lambda: path.unlink(missing_ok=True))
 
 
 def sync_folder(folder: Path) -> None:
@@ -63,7 +95,7 @@ def write_json(path: Path, value: object, sync: bool = True) -> None:
     write_private(path, json.dumps(value).encode(), sync)
 
 
-def read_json(path: Path) -> Json:
+def read_json(path: Path) -> "Json":
     """Our own bookkeeping; empty when it is missing or damaged."""
     try:
         value = json.loads(path.read_bytes())

@@ -30,6 +30,12 @@ def _environment(added: Mapping[str, str]) -> dict[str, str]:
     return {**inherited, "GIT_TERMINAL_PROMPT": "0", **added}
 
 
+def _program() -> str:
+    """Windows would look in the working folder first, where a cloned repository can put a git.exe of its own."""
+    places = (os.path.join(folder, "git.exe") for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next(filter(os.path.isfile, places), "") if os.name == "nt" else "git"
+
+
 class Git:
     def __init__(self, folder: Path, bare: bool = False) -> None:
         self.folder = folder
@@ -38,7 +44,7 @@ class Git:
 
     def _command(self, arguments: Sequence[str]) -> list[str]:
         quiet = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
-        return ["git", *quiet, *self._place, *arguments]
+        return [_program(), *quiet, *self._place, *arguments]
 
     def attempt(
         self, *arguments: str, data: bytes = b"", env: Mapping[str, str] | None = None

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from _thread import get_ident
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,22 +35,38 @@ def _try_lock(descriptor: int) -> bool:
 
 
 @contextmanager
-def locked(path: Path, timeout: float = 60) -> Iterator[None]:
-    """Hold a lock file, or on POSIX a folder. A thread may take a lock that it already holds."""
-    key = (get_ident(), path)
-    if key in _held:
-        yield
+def _opened(path: Path) -> Iterator[Callable[[], bool]]:
+    """Gives a function that tries to take the lock."""
+    if sys.platform == "win32" and path.is_dir():  # it cannot lock a folder
+        from .registry import path_key
+        from .windows import mutex
+
+        with mutex(path_key(path)) as attempt:
+            yield attempt
         return
     make_private_folder(path.parent)
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o600)
     try:
+        yield lambda: _try_lock(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(path: Path, timeout: float = 60) -> Iterator[None]:
+    """Hold a lock file or a folder. A thread may take a lock that it already holds."""
+    key = (get_ident(), path)
+    if key in _held:
+        yield
+        return
+    with _opened(path) as attempt:
         deadline = time.monotonic() + timeout
-        while not _try_lock(descriptor):
+        while not attempt():
             if time.monotonic() >= deadline:
                 raise Busy(tr("Another memory-skill process holds {}. Wait for it to finish, then try again.", path))
             time.sleep(0.005)
         _held.add(key)
-        yield
-    finally:
-        _held.discard(key)
-        os.close(descriptor)
+        try:
+            yield
+        finally:
+            _held.discard(key)

@@ -1,4 +1,4 @@
-"""Finding a space's markdown files, and a cheap sign of whether each has changed."""
+"""Finding a space's markdown files, each with its stamp."""
 
 import os
 import stat
@@ -11,6 +11,7 @@ from ..core.entry import GLOBAL, PRIVATE_FOLDER
 from ..core.hosts import INSTRUCTION_FILES
 from ..language import lexicon
 from ..language.patterns import lazy
+from .disk import Stamp, stamp_from
 from .spaces import Space
 
 _OUR_OTHER_FOLDERS = frozenset({"artifacts", "checkpoints"})
@@ -28,8 +29,6 @@ _BY_DESCRIPTOR = os.stat in os.supports_dir_fd and os.listdir in os.supports_fd
 _FIELDS = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_mode")
 _KIND, _FILE = 0o170000, stat.S_IFREG
 
-Stamp = tuple[int, int, int, int]
-"""Size, mtime, ctime and mode. An editor can restore the mtime but not the ctime."""
 LEAVES_FOLDER: Stamp = (-1, 0, 0, 0)
 UNREADABLE: Stamp = (-2, 0, 0, 0)
 TOO_DEEP: Stamp = (-3, 0, 0, 0)
@@ -49,27 +48,24 @@ def _stamp_of(path: str, boundary: str | None) -> Stamp | None:
         status = os.stat(path)
     except OSError:
         return None
-    return _FIELDS(status) if stat.S_ISREG(status.st_mode) else None
+    return stamp_from(status, path) if stat.S_ISREG(status.st_mode) else None
 
 
 def _statuses(folder: str) -> dict[str, Stamp]:
     """This is most of a warm search, so the loop runs in C."""
-    descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)) if _BY_DESCRIPTOR else None
-    try:
-        names = os.listdir(folder if descriptor is None else descriptor)
-        lookup = partial(os.lstat, dir_fd=descriptor)
-        paths = names if _BY_DESCRIPTOR else [os.path.join(folder, name) for name in names]
+    if _BY_DESCRIPTOR:
+        descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
         try:
-            return dict(zip(names, map(_FIELDS, map(lookup, paths)), strict=True))
-        except FileNotFoundError:  # one vanished meanwhile
-            found = {}
-            for name, path in zip(names, paths, strict=True):
-                with suppress(FileNotFoundError):
-                    found[name] = _FIELDS(lookup(path))
-            return found
-    finally:
-        if descriptor is not None:
+            names = os.listdir(descriptor)
+            with suppress(FileNotFoundError):  # one vanished meanwhile
+                return dict(zip(names, map(_FIELDS, map(partial(os.lstat, dir_fd=descriptor), names)), strict=True))
+        finally:
             os.close(descriptor)
+    found = {}
+    for name in os.listdir(folder):
+        with suppress(FileNotFoundError):
+            found[name] = stamp_from(os.lstat(path := os.path.join(folder, name)), path)
+    return found
 
 
 def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> None:

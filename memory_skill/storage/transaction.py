@@ -150,7 +150,7 @@ def _swap(draft: Draft) -> bytes | None:
         if draft.exists:
             disk.replace(_staging_name(target), target)
         else:
-            draft.path.unlink(missing_ok=True)
+            disk.remove(draft.path)
         disk.sync_folder(target.parent)
         return old.read() if old else draft.original
 
@@ -183,7 +183,7 @@ def _move_intent_to_journal(workspace: Workspace, undoable: bool) -> None:
     if undoable:
         journal.Journal(workspace.state / "journal").add(workspace.intent_file)
     else:
-        workspace.intent_file.unlink()
+        disk.remove(workspace.intent_file)
     disk.sync_folder(workspace.state)
 
 
@@ -216,7 +216,7 @@ def write_lock(workspace: Workspace, timeout: float) -> Iterator[None]:
                 if error.errno not in _READ_ONLY:
                     raise
                 workspace.can_keep_state = False
-            if sys.platform != "win32" and workspace.project.root.is_dir():
+            if workspace.project.root.is_dir():
                 # Also keeps out a process with another home, such as an agent in a container.
                 stack.enter_context(locked(workspace.project.root, timeout))
             if workspace.can_keep_state and workspace.intent_file.exists():
@@ -226,5 +226,7 @@ def write_lock(workspace: Workspace, timeout: float) -> Iterator[None]:
         advice = tr("Free some space or fix the permissions, then try again.")
         if error.errno == errno.EROFS:
             advice = tr("Check the permissions. In a sandbox, use the MCP tools or run this outside it.")
-        place = error.filename or tr("the memory files")
+        elif sys.platform == "win32" and isinstance(error, PermissionError):
+            advice = tr("Close any program that has it open, or fix the permissions.")
+        place = error.filename2 or error.filename or tr("the memory files")
         raise StorageError(tr("Cannot write {}: {}. {}", place, cause(error), advice)) from error

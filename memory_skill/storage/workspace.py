@@ -10,18 +10,11 @@ from ..core.hosts import HOSTS
 from ..core.messages import tr
 from . import registry
 from .config import load_settings, user_config_path
+from .disk import stamp_of
 from .paths import state_folder
 from .scan import stays_inside
 from .spaces import Space, global_space, project_space, work_tree_of
 from .work_tree import git_folder, has_remote
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_size, status.st_ctime_ns + status.st_mtime_ns
 
 
 class Workspace:
@@ -50,7 +43,7 @@ class Workspace:
         config = project.folder / "config.yaml"
         folders = [f"{project.root}/{host.folder}" for host in HOSTS.values() if host.folder]
         self.watched = [str(user_config_path()), str(config), f"{project.root}/memory", *folders]
-        self._stamps = list(map(_stamp, self.watched))
+        self._stamps = list(map(stamp_of, self.watched))
         self.settings, self.config_problems = load_settings(config if self.with_project else None, self.overrides)
         self.state = self._own_state or self.shared_state / "state" / registry.register(project)
         """This project's journal, queue and proposals."""
@@ -63,13 +56,13 @@ class Workspace:
 
         heads = [str(git_folder(each) / "logs" / "HEAD") for each in (top, tree)]
         self.watched += heads
-        self._stamps += map(_stamp, heads)
+        self._stamps += map(stamp_of, heads)
         self.project.twin = twin = project_space(tree / self._root.relative_to(top))
         self.project.ahead = files_ahead(twin, top, tree)
 
     def refresh(self) -> None:
         """Notice new settings or layouts."""
-        if list(map(_stamp, self.watched)) != self._stamps:
+        if list(map(stamp_of, self.watched)) != self._stamps:
             self.reload()
 
     @property

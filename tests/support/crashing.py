@@ -3,8 +3,9 @@
 import errno
 import itertools
 import os
-import signal
 import traceback
+
+import pytest
 
 from memory_skill import StorageError
 
@@ -13,7 +14,7 @@ FINISHED, INTERRUPTED, BROKEN = 0, 1, 2
 
 
 def kill():
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), 9)  # SIGKILL, and as final on Windows
 
 
 def fill_the_disk():
@@ -22,14 +23,16 @@ def fill_the_disk():
 
 def run_until(step, fault, operation):
     """Whether the fault struck before the operation had finished."""
+    if not hasattr(os, "fork"):
+        pytest.skip("Windows has no fork")
     if not (child := os.fork()):
-        os._exit(_run(step, fault, operation))
+        os._exit(run_here(step, fault, operation))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert code != BROKEN, f"an unclear error at step {step}"
     return code != FINISHED
 
 
-def _run(step, fault, operation):
+def run_here(step, fault, operation):
     steps = itertools.count()
 
     def watched(call):
