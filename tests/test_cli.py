@@ -97,6 +97,11 @@ def test_help_has_an_example(name, capsys):
     assert f"example:\n  memory-skill {name}" in capsys.readouterr().out
 
 
+def test_a_flag_of_another_command_is_not_taken_for_a_typo(project):
+    refusal = project.run("review", "--global", code=2).stderr
+    assert "review [ACTION] [IDS]" in refusal and "--all" not in refusal
+
+
 def test_standard_input_is_utf8_whatever_the_code_page(project, memory):
     legacy = {**os.environ, "PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     project.run("store", "-", stdin="缓存 `$(x)` 🙂\n", env=legacy)

@@ -268,3 +268,12 @@ def test_with_the_record_off_there_is_no_rolling_checkpoint(project):
     project.write("MEMORY.md", "")
     project.open(settings={"keep_conversations": False}).hand_over(said("The Zanzibar depot is on fire"), "one")
     assert files_holding(project.root, "Zanzibar") == []
+
+
+def test_a_quotation_comes_with_the_later_answer_though_the_brief_had_it(project, memory):
+    memory.capture(said("The staging server runs on port 8080. Please add the coupon field", "Added."), "old")
+    memory.store("The staging server runs on port 9090 now")
+    assert "9090" in memory.load(conversation="new").text
+    given = memory.recall_for_prompt("which port does the staging server run on?", "new").text
+    assert "8080" in given and "9090" in given
+    assert memory.recall_for_prompt("which port does the staging server run on?", "new").text == ""

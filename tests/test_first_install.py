@@ -36,6 +36,11 @@ def test_showing_the_brief_adds_nothing_to_the_memory(project):
     assert files_in(project.folder) == before
 
 
+def test_a_bare_uninstall_points_to_a_global_install(project):
+    project.run("install", "codex", "--global")
+    assert "--global" in project.run("uninstall").stdout
+
+
 def test_with_no_host_to_be_found_it_asks_for_a_name(project):
     assert "install workbuddy" in project.run("install", code=1).stderr
 
@@ -47,14 +52,17 @@ def test_one_unreadable_settings_file_stops_all_hosts(project, two_hosts):
 
 
 def test_past_conversations_are_in_the_first_brief(project, home, two_hosts):
+    project.git("init", "-q")
     project.run("config", "conversation_days", "3650")
     before = files_in(home / ".claude")
     assert RULE not in project.run("install", "--import", "--dry-run").stdout
     assert (project.files(), files_in(home / ".claude")) == ({}, before)
     assert RULE in project.run("install", "--import").stdout.partition("<memory-skill>")[2]
+    assert project.git("status", "--short") == ""
+    assert "from this folder" not in project.run("install").stdout
 
 
-@pytest.mark.parametrize(("answers", "kept"), [(["", "n", "y"], [RULE]), (["y", "n", ""], [])])
+@pytest.mark.parametrize(("answers", "kept"), [(["", "n", "y"], [RULE]), (["banana", "Ｙ", "no", ""], [])])
 def test_on_a_terminal_it_asks(project, memory, two_hosts, monkeypatch, answers, kept):
     replies = iter(answers)
     monkeypatch.setattr(installing, "_may_ask", lambda _: True)

@@ -155,6 +155,7 @@ thoughts = made_of('"memories"', ":", "[", "]", "{", "}", "```json", '"', "1e999
 preambles = st.sampled_from(["", "Here it is:\n", "```json\n", 'A draft: {"memories": ["wrong"]}\nBetter:\n'])
 
 
+@example([], ':"', "", "", None)
 @given(memories, st.none() | thoughts, preambles, markdown, st.sampled_from([None, 2]))
 def test_a_reply_gives_exactly_the_list_that_it_wraps(wanted, thought, before, after, indent):
     answer = json.dumps({"memories": wanted}, indent=indent, ensure_ascii=False)

@@ -10,8 +10,8 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from memory_skill.core.errors import InvalidInput
+from memory_skill.core.shells import command_frames
 from memory_skill.markdown.to_html import to_html
-from memory_skill.upkeep.shells import command_frames
 from support.project import contents, id_of, said
 from support.review import DRAFTS, fill_for_review
 

@@ -57,7 +57,12 @@ def _take_back(session: Session, name: str, is_meant: Callable[[str], bool], rea
             purge(session, entry.id, in_record=False)
             session.refresh()
     if ids := [entry.id for entry in made if not (entry.draft or entry.state or wholly)]:
-        session.notify(advice := tr("An earlier turn is stored as {}; `forget` removes it.", ", ".join(ids)))
+        advice = tr(
+            "What was stored from it earlier stays in {}: {}. There, `memory-skill forget ID --purge` removes each.",
+            session.workspace.project.root,
+            ", ".join(ids),
+        )
+        session.notify(advice)
         reason += f" {advice}"
     return Outcome("skipped", reason=reason)
 

@@ -4,7 +4,7 @@ import os
 from datetime import datetime
 from pathlib import Path
 
-from ..conversations.record import Record
+from ..conversations.record import Record, record_id
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS
 from ..core.messages import counted, tr
@@ -52,6 +52,7 @@ def import_transcripts(session: Session, source: str, paths: list[Path], dry_run
     session.caller.require_local(tr("Import"))
     outcomes: list[Outcome] = []
     record, read, conversations, too_old = Record(session), 0, 0, 0
+    kept, unseen = set(record.files()), 0
     for path in sorted(paths, key=os.path.getmtime):
         name, messages = read_conversation(path)
         written, name, read = datetime.fromtimestamp(path.stat().st_mtime), name or path.stem, read + bool(messages)
@@ -61,6 +62,7 @@ def import_transcripts(session: Session, source: str, paths: list[Path], dry_run
             too_old += 1
             continue
         conversations += 1
+        unseen += record_id(name) not in kept
         outcomes += [] if dry_run else _capture_by_day(session, messages, name, written)
     if not read:
         raise InvalidInput(
@@ -73,5 +75,5 @@ def import_transcripts(session: Session, source: str, paths: list[Path], dry_run
     return Imported(
         source=source, imported=len(stored), duplicates=sum(outcome.status == "duplicate" for outcome in outcomes),
         files=sorted({str(outcome.path) for outcome in stored}), dry_run=dry_run, conversations=conversations,
-        drafts=sum(outcome.draft for outcome in stored),
+        unseen=unseen, drafts=sum(outcome.draft for outcome in stored),
     )  # fmt: skip

@@ -153,7 +153,9 @@ def parse(command: Command, argv: list[str]) -> Json:
     add_arguments(parser, command)
     # One line, since argparse would indent a second by characters and not by their width.
     extra = [(name, options) for name, options in _EXTRA.get(command.name, ()) if name[0] != "-"]
-    given = command.positional or [f"[{name}]" if "nargs" in options else name for name, options in extra]
+    needed = {each.name for each in toolset.parameters_of(command.method) if each.required} if command.method else ()
+    given = [name if name in needed else f"[{name}]" for name in command.positional]
+    given += [f"[{name}]" if "nargs" in options else name for name, options in extra]
     parser.usage = " ".join(["%(prog)s", *map(str.upper, given), tr("[options]")])
     found, unknown = parser.parse_known_args(argv)
     if unknown and "--" not in argv:

@@ -22,7 +22,7 @@ def _hosts_to_install(values: Json) -> list[str]:
             tr("No agent was found here. Name yours, as in `memory-skill install workbuddy`: {}.", ", ".join(HOSTS))
         )
     if _may_ask(values) and found[1:]:
-        return [host for host in found if terminal.confirm(tr("Connect {}?", host), default=True)]
+        return [host for host in found if terminal.confirm(tr("Connect {}?", host), "yes")]
     return found
 
 
@@ -47,14 +47,14 @@ def _notes(results: list[Installation]) -> list[str]:
 
 def _offer_conversations(memory: Memory, host: str, values: Json) -> str:
     try:
-        count = memory.import_from(host, dry_run=True).conversations if memory.settings().keep_conversations else 0
+        count = memory.import_from(host, dry_run=True).unseen if memory.settings().keep_conversations else 0
     except InvalidInput:  # it has none
         return ""
     if not count:
         return ""
     found = tr("{} has {} from this folder.", host, counted(count, "conversation"))
     question = tr("{} Bring them in? No model is called.", found)
-    if not values["dry_run"] and (values["past"] or (_may_ask(values) and terminal.confirm(question, default=False))):
+    if not values["dry_run"] and (values["past"] or (_may_ask(values) and terminal.confirm(question, "no"))):
         return imported_text(memory.import_from(host))
     return tr("{} `memory-skill import {}` brings them in.", found, host)
 
@@ -82,7 +82,8 @@ def install(values: Json) -> Json:
     next_steps = "\n".join(tr("Next: {}", step) for step in steps)
     if not hosts or (values["json"] and not values["past"]):
         return {**answer, "text": "\n\n".join(filter(None, [*parts, next_steps]))}
-    with Memory(values["root"], settings={"create_daily_log": False}, progress=terminal.progress_bar()) as memory:
+    # As with a hook, a memory folder that this makes stays out of git until `init`.
+    with Memory(values["root"], settings={"create_daily_log": False}, unattended=True) as memory:
         parts += ["\n".join(filter(None, (_offer_conversations(memory, host, values) for host in hosts))), next_steps]
         if not values["dry_run"]:
             parts += [f"{tr('A conversation here now starts with this brief:')}\n{memory.load().text}"]
@@ -94,4 +95,9 @@ def install(values: Json) -> Json:
 def uninstall(values: Json) -> Json:
     hosts = [values["host"]] if values["host"] else installed_hosts(values["root"], values["for_user"])
     results, answer = _run(hosts, values, removing=True)
-    return {**answer, "text": "\n".join(_changes(results))}
+    lines = _changes(results)
+    if any(result.changes for result in results):
+        lines += [tr("Your memory files and kept conversations stay.")]
+    elif not values["for_user"] and installed_hosts(None, for_user=True):
+        lines += [tr("What was installed with --global is removed with --global.")]
+    return {**answer, "text": "\n".join(lines)}

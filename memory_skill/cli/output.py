@@ -1,6 +1,7 @@
 """Results as text for a person."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -205,10 +206,20 @@ def _review(review: results.Review, offset: int) -> str:
     if not review.waiting:
         return "\n".join([*_skipped(review), tr("Nothing waits for review.")])
     end = offset + len(review.proposals)
-    counts = tr(", ").join(tr("{0} {1}", number, named(kind)) for kind, number in review.kinds.items())
+    counts = tr(", ").join(tr("{0} {1:,}", named(kind), number) for kind, number in review.kinds.items())
     more = tr(" --offset {} gives the next page, and --kind KIND one kind.", end) if end < review.waiting else ""
     advice = tr("Decide with `memory-skill review accept ID`, `reject ID`, or `--all` with or without `--kind KIND`.")
     return "\n".join([*lines, *_skipped(review), tr("Waiting: {}.{}", counts, more), advice])
+
+
+def _how_to_undo(review: results.Review, memory: Memory) -> str:
+    """The report's command is run in any folder, and a bare `undo` there would be another project's."""
+    if not ("rejected" in review and (review.proposals or review.forgotten) and (last := memory.history().changes)):
+        return ""
+    from ..core.shells import command_frames
+
+    program, root = command_frames(memory.root)["PowerShell" if os.name == "nt" else "bash"]
+    return tr("To reverse it: {}", f"{program} undo {last[0].id} {root}")
 
 
 def _history(history: results.History) -> str:
@@ -270,7 +281,7 @@ def imported_text(result: results.Imported) -> str:
     conversations = counted(result.conversations, "conversation")
     if result.dry_run:
         return tr("Would import {}.", conversations)
-    return tr("Imported {}: {}, of which {} wait as drafts.", conversations, entries, result.drafts)
+    return tr("Imported {}: {} (drafts: {}).", conversations, entries, result.drafts)
 
 
 def render(command: str, result: object, values: Json, memory: Memory) -> str:
@@ -304,9 +315,10 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Plan():
             return _plan(result)
         case results.Review():
-            return _review(result, values["offset"] or 0)
+            return _joined("\n", _review(result, values["offset"] or 0), _how_to_undo(result, memory))
         case results.PastChange():
-            return tr("Undid change {}: {}", result.id, result.summary)
+            again = "\n" + tr("`memory-skill compact` makes its proposals anew.") if result.action == "review" else ""
+            return tr("Undid change {} in {}: {}", result.id, memory.root, result.summary) + again
         case results.History():
             return _history(result)
         case results.Synced():

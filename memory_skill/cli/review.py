@@ -8,6 +8,13 @@ from .output import proposal_text
 
 _CHOICES = N_("[a]ccept, [r]eject, [s]kip or [q]uit? ")
 _CHOICES_WITH_EDIT = N_("[a]ccept, [r]eject, [e]dit, [s]kip or [q]uit? ")
+_ANSWERS = {
+    "accept": N_("a/accept/y/yes"),
+    "reject": N_("r/reject/n/no"),
+    "edit": N_("e/edit"),
+    "skip": N_("s/skip"),
+    "quit": N_("q/quit"),
+}
 
 
 def _edited(text: str) -> str:
@@ -28,10 +35,11 @@ def review_interactively(memory: Memory) -> int:
         terminal.show(f"\n[{number}/{len(proposals)}] {proposal_text(proposal, True)}")
         editable = memory.can_reword(proposal)
         try:
-            answer = input(tr(_CHOICES_WITH_EDIT if editable else _CHOICES)).strip().lower()[:1]
-            if answer == "q":
+            choices = {action: tr(words) for action, words in _ANSWERS.items() if editable or action != "edit"}
+            action = terminal.choose(tr(_CHOICES_WITH_EDIT if editable else _CHOICES), choices, "skip")
+            if action == "quit":
                 break
-            if action := {"a": "accept", "y": "accept", "r": "reject", "e": "edit" if editable else ""}.get(answer):
+            if action != "skip":
                 wording = _edited(proposal.content) if action == "edit" else None
                 result = memory.review(action, [proposal.id], content=wording)
                 done = tr("Accepted.") if result.action == "accept" else tr("Rejected.")

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ..core.errors import InvalidInput
@@ -35,12 +35,22 @@ def warn(message: str) -> None:
     print(tr("warning: {}", message), file=sys.stderr)
 
 
-def confirm(question: str, default: bool) -> bool:
+def choose(question: str, choices: Mapping[str, str], default: str) -> str:
+    """Each choice comes with the words that pick it, between slashes. Any other answer is asked for again."""
+    from unicodedata import normalize
+
+    words = {word: choice for choice, each in choices.items() for word in each.split("/")} | {"": default}
+    while (answer := normalize("NFKC", input(question)).strip().lower()) not in words:
+        print(tr("Answer with one of: {}", ", ".join(each.partition("/")[0] for each in choices.values())))
+    return words[answer]
+
+
+def confirm(question: str, default: str) -> bool:
+    question += " [Y/n] " if default == "yes" else " [y/N] "
     try:
-        answer = input(f"{question} {'[Y/n]' if default else '[y/N]'} ").strip().lower()
+        return choose(question, {"yes": tr("y/yes"), "no": tr("n/no")}, default) == "yes"
     except EOFError:
         return False
-    return answer in ("y", "yes", tr("yes")) if answer else default
 
 
 def width(text: str) -> int:

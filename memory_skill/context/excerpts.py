@@ -198,12 +198,12 @@ def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -
     return units
 
 
-def _with_newer(view: View, units: Sequence[Unit], given: set[str]) -> dict[Unit, Unit | None]:
+def _with_newer(view: View, units: Sequence[Unit]) -> dict[Unit, Unit | None]:
     """Each unit, with the one that has to be shown before it because it is possibly outdated."""
     pairs: dict[Unit, Unit | None] = {}
     for unit in units:
         pairs[unit] = None
-        if (newer := newer_than(view, unit.lead)) and newer.id not in given:
+        if newer := newer_than(view, unit.lead):
             own = next((each for each in [*units, *pairs] if each.entries == [newer]), None)
             pairs[unit] = own = own or Unit(newer, unit.number, unit.score, [newer])
             own.why = own.why or unit.why
@@ -221,7 +221,7 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
     best = max((unit.score for unit in units), default=0)
     for unit in units:
         unit.hide()
-    newer = _with_newer(view, [unit for unit in units if not unit.is_known(given)], given)
+    newer = _with_newer(view, [unit for unit in units if not unit.is_known(given)])
 
     def show(unit: Unit, pieces: list[Piece]) -> bool:
         left = room - sum(other.size for other in newer)

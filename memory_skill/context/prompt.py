@@ -44,8 +44,12 @@ def recall_for_prompt(
         if matches := to_quote(session, query, conversation, threshold):
             both = Giving(session, "prompt", conversation, budget)
             # A quotation shows where things ended up, which a draft from one of its turns does not.
-            both.add_units("recalled", [unit for unit in units if not unit.lead.draft], share=0.5)
-            if both.add(*quotations(session, query, matches, both.room, both.given)):
+            settled = [unit for unit in units if not unit.lead.draft]
+            # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
+            quoted_on = min(match.ending.time[:10] for match in matches)
+            both.given -= {unit.lead.id for unit in settled[:1] if (unit.lead.date or quoted_on) >= quoted_on}
+            both.add_units("recalled", settled, share=0.5)
+            if both.add(*quotations(session, query, matches, both.room, both.given | giving.given)):
                 return both.finish()
     giving.add_units("recalled", units)
     return giving.finish()

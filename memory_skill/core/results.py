@@ -171,6 +171,8 @@ class Imported(Result):
     files: list[str]
     dry_run: bool
     conversations: int = OPTIONAL
+    unseen: int = OPTIONAL
+    """Those of them that were not kept before."""
     drafts: int = OPTIONAL
 
 

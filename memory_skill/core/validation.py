@@ -12,8 +12,9 @@ from .messages import N_, named, tr
 def suggestion(value: str, valid: Sequence[str]) -> str:
     from difflib import get_close_matches
 
-    close = get_close_matches(value[:100], valid, n=1)
-    return tr(" Did you mean {!r}?", close[0]) if close else ""
+    bare = {each.lstrip("-"): each for each in valid}  # by their dashes, any two flags are alike
+    close = get_close_matches(value[:100].lstrip("-"), bare, n=1)
+    return tr(" Did you mean {!r}?", bare[close[0]]) if close else ""
 
 
 def choice(name: str, value: object, valid: Sequence[str]) -> str:

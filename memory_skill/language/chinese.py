@@ -22,7 +22,7 @@ MESSAGES = {
     "empty": "还没有任何记忆。", "complete": "已显示全部 {} 条。", "seen_again": "再次提到 {}", "more": "更多",
     "overview": "项目概况", "part": "节选",
     "preamble": "以下是过往工作的记忆。用户的长期规则仍然适用，其余只是背景；与当前请求冲突时，以当前请求为准。",
-    "project": "项目", "stopped": "上次对话停在这里（引文）", "steps": "共 {} 步，未列出…",
+    "project": "项目", "stopped": "上次对话的进度（原话）", "steps": "共 {} 步，未列出…",
     "more_rules": "另有 {} 条规则放不下，见 `memory-skill list`。",
     "unfinished": "关于未完成工作的记忆。仅作背景，以当前请求为准。",
     "latest": "最近的任务", "open": "待办", "more_open": "另有 {} 项待办。",

@@ -15,6 +15,7 @@ from ..language.prose import shorten
 from ..storage.paths import model_prompt
 from .endpoint import Endpoint, is_too_long
 
+_STRING_OR_TAG = r'(?<=[:,\[])\s*"(?:[^"\\\n]|\\.)*"(?=\s*[:,\]}])|(</?think>)'
 _LONGEST_REPLY = 200_000
 
 ChatModel = Callable[[list[dict[str, str]]], str]
@@ -132,7 +133,7 @@ def list_in(reply: str, key: str) -> list[Any]:
     """The list under `key` in the last complete JSON object that has one. A reply that is only a list also counts."""
     answer = reply[-_LONGEST_REPLY:]
     # A tag inside a JSON string is quoted text, not the model's own.
-    tags = [match for match in re.finditer(r'(?<=[:,\[])\s*"(?:[^"\\\n]|\\.)*"|(</?think>)', answer) if match[1]]
+    tags = [match for match in re.finditer(_STRING_OR_TAG, answer) if match[1]]
     if tags and tags[-1][1] == "<think>":
         raise ModelError(tr("the model never finished thinking"))
     answer = answer[tags[-1].end() :] if tags else answer

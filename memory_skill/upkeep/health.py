@@ -121,7 +121,10 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
         yield finding("files", "fail", tr("{} problems", counts.problems), tr("`memory-skill check` names each one."))
     elif not project.exists:
         yield finding(
-            "files", "note", tr("{} has no memory yet", project.root), tr("`memory-skill init`, or store something.")
+            "files",
+            "note",
+            tr("{} has no memory of its own yet", project.root),
+            tr("`memory-skill init`, or store something."),
         )
     elif not os.access(project.folder if project.folder.exists() else project.root, os.W_OK):
         yield finding("files", "fail", tr("{} is read-only", project.folder), tr("Fix its permissions."))

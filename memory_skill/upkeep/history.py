@@ -34,7 +34,7 @@ class _Command(NamedTuple):
             id=self.id,
             time=self.records[0]["time"],
             action=self.records[0]["action"],
-            summary="; ".join(record["summary"] for record in reversed(self.records)),
+            summary=tr("; ").join(record["summary"] for record in reversed(self.records)),
             files=sorted({change["path"] for change in self.changes}),
             undone=self.undone,
         )

@@ -69,7 +69,7 @@ class Drafted:
     @property
     def summary(self) -> str:
         counts = Counter(proposal.kind for proposal in self.done)
-        return tr("Tidy up ({})", ", ".join(f"{named(kind)} {count}" for kind, count in counts.items()))
+        return tr("Tidy up ({})", tr(", ").join(f"{named(kind)} {count}" for kind, count in counts.items()))
 
 
 def plan(

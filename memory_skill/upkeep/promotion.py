@@ -140,9 +140,13 @@ def _reason(members: list[Sourced], projects: dict[Path, Path]) -> str:
     return tr("In {} it was marked as holding for other projects too.", root.name) if is_general else ""
 
 
+def _names_of(roots: list[Path]) -> set[str]:
+    return {simplified(root.name).casefold() for root in roots if len(root.name.encode()) > 3}
+
+
 def find_offers(session: Session) -> list[Proposal]:
     roots, global_root = resolve_projects(["all"]), session.workspace.global_space.root
-    names = {simplified(root.name).casefold() for root in roots if len(root.name.encode()) > 3}
+    names = _names_of(roots)
     projects = projects_of(session, sorted({session.workspace.project.root, *roots}))
     distinct: dict[tuple[Path, str], Sourced] = {}  # a line that several clones have counts once
     for root, project in projects.items():
@@ -163,6 +167,18 @@ def find_offers(session: Session) -> list[Proposal]:
         if not any(entry.id in promoted for entry, _ in members) and (reason := _reason(members, projects)):
             offers.append(_offer(members, reason))
     return ReviewQueue(session.workspace.state).undecided(offers)
+
+
+def own_offers(session: Session) -> list[Proposal]:
+    """What was said here to hold in every project. No other project is read, so `review` can afford it."""
+    general = [entry for entry in session.view.promotion_candidates() if entry.meta.get("general")]
+    if not general or session.caller.confined:
+        return []
+    root, known = session.workspace.project.root, list(session.view.every_line(GLOBAL))
+    promoted, restated = {entry.id for entry in known}, sameness.Known(entry.content for entry in known)
+    wanted = [entry for entry in general if entry.id not in promoted and not restated.restated_by(entry.content)]
+    names = _names_of([root])
+    return [_offer([(e, root)], _reason([(e, root)], {})) for e in wanted if is_portable(e, names)]
 
 
 def promote(session: Session, memory_id: str | None, to: str | None = None) -> Plan:

@@ -17,6 +17,7 @@ from ..core.errors import InvalidInput
 from ..core.messages import counted, named, tr, user_language
 from ..core.results import Hit, Json, Proposal, Report
 from ..core.scoring import score
+from ..core.shells import command_frames
 from ..exit_check import ExitCheck
 from ..markdown.to_html import to_html
 from ..search.graph import graph_of
@@ -26,7 +27,6 @@ from ..storage.paths import template
 from . import health
 from .plan import preview
 from .review import DRAFT, everything_open
-from .shells import command_frames
 from .steps import STEPS
 
 _MOST_INJECTIONS = 50

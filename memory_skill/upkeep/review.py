@@ -13,6 +13,7 @@ from ..core.vocabulary import GUESS, REVIEW_ACTIONS
 from ..entries.edit import forget_all
 from ..session import Session
 from .plan import apply, preview
+from .promotion import own_offers
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
 from .steps import STEPS, clear, retire
 from .steps.record import Survey
@@ -74,10 +75,14 @@ def _unqueued(session: Session) -> list[Proposal]:
     return found
 
 
+def _standing_offers(session: Session) -> list[Proposal]:
+    return [*clear.offers(session), *own_offers(session)]
+
+
 def everything_open(session: Session) -> list[Proposal]:
     """All that an id may name, in the order in which to read it."""
     queue = ReviewQueue(session.workspace.state)
-    found = queue.undecided([*_unqueued(session), *clear.offers(session), *queue.pending.values()])
+    found = queue.undecided([*_unqueued(session), *_standing_offers(session), *queue.pending.values()])
     return _ranked(_within_reach(session, ({p.id: p for p in found} | _drafts(session)).values()))
 
 
@@ -146,7 +151,7 @@ def review(
     with session.write_lock():
         session.refresh()
         queue = ReviewQueue(session.workspace.state)
-        if offers := [p for p in queue.undecided(clear.offers(session)) if p.id not in queue.pending]:
+        if offers := [p for p in queue.undecided(_standing_offers(session)) if p.id not in queue.pending]:
             queue.add(offers)
         undecided = {proposal.id: proposal for proposal in queue.undecided(queue.pending.values())}
         waiting, wanted = undecided | _drafts(session), validation.labels("ids", ids, _MOST_IDS)

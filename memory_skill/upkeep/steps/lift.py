@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from ...change import Change
-from ...core.entry import LOG, LONG_TERM, Entry, digest
+from ...core.entry import LOG, LONG_TERM, TOPIC, Entry, digest
 from ...core.errors import Conflict, InvalidInput
 from ...core.messages import named, tr
 from ...core.results import Proposal
@@ -292,7 +292,7 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
 def _lift_sources(session: Session, proposal: Proposal) -> list[Entry]:
     entries = live_sources(session, proposal)
     if entries[0].kind != LOG or (proposal.options.get("part") and session.view.copies(_copy(entries[0], proposal).id)):
-        raise Conflict(tr("{} was moved since this was proposed.", entries[0].id))
+        raise Conflict(tr("{} is among the long-term notes already.", entries[0].id))
     return entries
 
 
@@ -305,6 +305,10 @@ def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
 def _lift(change: Change, batch: Batch) -> None:
     """The log keeps its line; the copy, under the same id, stands for it from now on."""
     copies = [(_copy(entry, proposal), proposal.options) for proposal, (entry,) in batch]
+    # An entry that supersedes a lasting one in this change has taken its place already.
+    lasting = (draft for draft in change.changed if draft.path.suffix == ".md" and not draft.binary)
+    placed = {(e.scope, e.id) for draft in lasting for e in draft.document.entries if e.kind in (LONG_TERM, TOPIC)}
+    copies = [(each, options) for each, options in copies if (each.scope, each.id) not in placed]
     for scope in {each.scope for each, _ in copies}:
         if staying := [(each, options) for each, options in copies if each.scope == scope and "to" not in options]:
             titles = [options.get("title", "") for _, options in staying]

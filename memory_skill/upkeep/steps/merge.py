@@ -52,7 +52,8 @@ def find_paraphrases(session: Session, entries: list[Entry]) -> list[Proposal]:
         same_setting = len({(title_of(entry), entry.visibility, entry.meta.get("when")) for entry in pair}) == 1
         if same_setting and not used & {first.id, second.id} and sameness.compatible(first.content, second.content):
             used |= {first.id, second.id}
-            proposals.append(propose("merge", pair, tr("They seem to say the same in other words."), needs_review=True))
+            reason, fuller = tr("They seem to say the same in other words."), max((e.content for e in pair), key=len)
+            proposals.append(propose("merge", pair, reason, fuller, needs_review=True))
     return proposals
 
 

@@ -1,0 +1,63 @@
+"""A review as a person does it: several proposals at once, at a terminal, and taking it back."""
+
+import shlex
+
+import pytest
+
+from memory_skill.cli.main import main
+from memory_skill.cli.review import review_interactively
+from memory_skill.core.messages import use_language
+from support.project import contents, said
+
+
+def test_a_contradiction_and_its_lift_together_write_one_line(project, memory):
+    project.write("MEMORY.md", "- Staging runs on port 8080\n")
+    memory.store("Staging runs on port 8081", importance=0.8)
+    proposals = memory.compact().proposals
+    assert {proposal.kind for proposal in proposals} == {"contradiction", "lift"}
+    assert memory.review(accept=[proposal.id for proposal in proposals]).skipped == []
+    text = (project.folder / "MEMORY.md").read_text("utf-8")
+    assert (text.count("8081"), text.count("8080")) == (1, 0)
+
+
+def test_a_merge_keeps_the_fuller_wording(project, memory):
+    project.write("MEMORY.md", "- 周报每周四发给主管\n")
+    memory.store(fuller := "周报每周四下班之前发给主管")
+    (merge,) = memory.compact().proposals
+    memory.review("accept", [merge.id])
+    assert (merge.kind, contents(memory)) == ("merge", [fuller])
+    assert fuller in (project.folder / "MEMORY.md").read_text("utf-8")
+
+
+def test_what_was_said_of_all_projects_is_offered_for_them(memory, new_project):
+    memory.capture(said("From now on, in all my projects use pnpm, not npm."))
+    (offer,) = memory.review(kind="promote").proposals
+    with new_project("other").open() as other:
+        assert "pnpm" not in other.load().text
+        memory.review("accept", [offer.id])
+        assert "pnpm" in other.load().text
+    assert memory.review(kind="promote").proposals == []
+
+
+@pytest.mark.parametrize(
+    ("language", "answers", "accepted", "waiting"),
+    [("en", ["?", "y"], True, 0), ("en", ["n"], False, 0), ("en", [""], False, 1), ("zh", ["嗯", "接受"], True, 0)],
+)
+def test_an_answer_is_understood_or_asked_for_again(project, monkeypatch, language, answers, accepted, waiting):
+    use_language(language)
+    memory, replies = project.open(settings={"language": language}), iter(answers)
+    memory.store("Never deploy on Fridays")
+    memory.compact()
+    monkeypatch.setattr("builtins.input", lambda _: next(replies))
+    review_interactively(memory)
+    assert (list(replies), (project.folder / "MEMORY.md").exists(), memory.review().waiting) == ([], accepted, waiting)
+
+
+def test_the_reports_command_ends_with_the_undo_for_that_project(project, memory, capsys):
+    stored = memory.store("Never deploy on Fridays")
+    assert main(["review", f"--forget={stored.id}", "--root", str(project.root)]) == 0
+    words = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    assert contents(memory) == []
+    assert main(words[words.index("undo") :]) == 0
+    assert str(project.root) in capsys.readouterr().out
+    assert contents(memory) == ["Never deploy on Fridays"]
