@@ -54,6 +54,7 @@ for wanted in (Requirement(line.strip()) for line in open("requirements.lock") i
 END
     python3 -m pip install --quiet --no-deps --no-compile --ignore-requires-python --only-binary :all: \
         --platform win_amd64 --python-version 3.12 --target "$drive/$python/Lib/site-packages" -r "$folder/requirements.txt"
+    echo 'import _winapi; del _winapi.CopyFile2' >"$drive/$python/Lib/site-packages/wine.pth" # Wine 8 lacks it too
     cp requirements.lock "$drive/$python"
 fi
 
