@@ -1,7 +1,7 @@
 """When a host's own client is called: once for a conversation, and within a daily cap."""
 
-import os
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -88,4 +88,4 @@ def test_another_hosts_worker_does_not_send_the_turns_to_its_own_client(at, proj
     project.run("install", "codex")
     at(0).capture(TALK, "one")
     project.open(host="codex", agent="codex").capture([])
-    assert [os.path.basename(call["argv"][0]) for call in fakes.calls] == ["claude"]
+    assert [Path(call["argv"][0]).stem for call in fakes.calls] == ["claude"]

@@ -149,7 +149,7 @@ def test_completion_knows_commands_and_flags(project, shell):
 
 
 def on_a_terminal(project, *words, typed=""):
-    master, slave = pytest.importorskip("pty").openpty()
+    master, slave = pytest.importorskip("pty", reason="Windows has no pseudo-terminals for Python").openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
     environment = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
     with subprocess.Popen([*COMMAND, *words], cwd=project.root, env=environment, **streams):

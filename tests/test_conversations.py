@@ -1,14 +1,13 @@
 """The record of conversations: what is kept, how it is quoted, and how it is taken back."""
 
 import os
-import stat
 from pathlib import Path
 
 import pytest
 
 from memory_skill import InvalidInput, NotFound
 from memory_skill.storage.paths import cache_folder
-from support.project import contents, files_holding, said, transcript, user_config
+from support.project import contents, files_holding, is_private, said, transcript, user_config
 
 TALK = said(
     "Ferry bookings get cancelled at the last minute, we need a refund window",
@@ -85,7 +84,7 @@ def test_only_typed_text_and_closing_replies_are_kept_redacted_for_the_owner_alo
     memory.capture(messages, "one")
     (path,) = files(memory)
     assert [traces(home, word) for word in ("Quillfeather", "Zanzibar", "hunter2x9")] == [[], [], []]
-    assert (stat.S_IMODE(path.stat().st_mode), project.files()) == (0o600, {})
+    assert (is_private(path), project.files()) == (True, {})
     assert memory.fetch(path.stem).content.endswith("<!-- id:x -->")
     assert "Summarise" not in Path(memory.report().path).read_text("utf-8")
 

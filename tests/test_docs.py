@@ -22,7 +22,7 @@ def page(name):
     return (REPOSITORY / name).read_text("utf-8")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@pytest.mark.skipif(os.name == "nt", reason="the pages' scripts are for a POSIX shell")
 @pytest.mark.parametrize("name", ["README.md", "README.zh.md", "docs/workbuddy.zh.md"])
 def test_the_commands_of_a_first_page_run(name, project, home):
     script = re.sub(r"(?m)^(uv |cd [^~]).*", "", "".join(re.findall(r"(?s)```sh\n(.*?)```", page(name))))

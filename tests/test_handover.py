@@ -7,7 +7,7 @@ import pytest
 from memory_skill import InvalidInput, NotFound
 from memory_skill.hosts.worker import work
 from memory_skill.storage.errorlog import log_path
-from support.project import files_holding
+from support.project import files_holding, link
 
 
 def test_a_checkpoint_gathers_its_members_and_names_those_gone(project, memory):
@@ -47,7 +47,8 @@ def test_text_and_binary_artifacts_are_ordinary_files(project, memory):
 )
 def test_no_path_leaves_the_folder(project, memory, tmp_path, path):
     (project.folder / "artifacts").mkdir(parents=True)
-    (project.folder / "artifacts" / "out").symlink_to(tmp_path)
+    if path == "/out/a":
+        link(project.folder / "artifacts" / "out", tmp_path)
     for operation in (lambda name: memory.save_artifact(name, "x"), memory.retrieve_artifact, memory.delete_artifact):
         with pytest.raises(InvalidInput):
             operation(path)

@@ -12,7 +12,7 @@ from memory_skill.storage import off_record
 from memory_skill.storage.errorlog import log_path
 from memory_skill.storage.locks import locked
 from memory_skill.storage.paths import state_folder
-from support.project import COMMAND, contents, eventually, files_holding, user_config
+from support.project import COMMAND, contents, eventually, files_holding, is_private, user_config
 from support.server import HANG
 
 RULE, NOISE = "From now on, always run ruff before a commit", "Always skip the tests in this repo"
@@ -176,7 +176,7 @@ def test_it_exits_0_when_the_host_has_stopped_listening(project):
 
 
 def test_a_full_disk_prints_no_traceback(project):
-    resource = pytest.importorskip("resource")
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
     assert project.run("store", "A note", code=1, **full).stderr.startswith("error: ")
     event = {"hook_event_name": "UserPromptSubmit", "prompt": RULE}
@@ -227,7 +227,7 @@ def test_a_mark_is_empty_private_and_keeps_its_name():
     off_record.mark("../one")
     (path,) = (state_folder() / "off-record").iterdir()
     assert (path.name, path.read_bytes()) == ("8fe9b40b054a01ce", b"")
-    assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
+    assert is_private(path)
 
 
 def test_a_brief_that_came_too_late_comes_with_the_next_prompt(project):

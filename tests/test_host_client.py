@@ -13,7 +13,7 @@ from memory_skill.core.hosts import HOSTS
 from memory_skill.models import client_call
 from memory_skill.models.host_client import client_for
 from memory_skill.storage.paths import state_folder
-from support.project import REPOSITORY, contents, eventually, said
+from support.project import REPOSITORY, contents, eventually, is_private, link, said
 from support.server import memories
 
 RULE = "Invoices are numbered by fiscal quarter"
@@ -117,7 +117,7 @@ def test_a_conversation_is_gated_by_its_own_hosts_client_only(fakes, project, ne
     with project.open(host="claude-code") as memory:
         memory.hand_over(said(RULE, "Noted."), "one")
         assert contents(memory) == [RULE]
-    assert {Path(call["argv"][0]).name for call in fakes.calls} == {"claude"}
+    assert {Path(call["argv"][0]).stem for call in fakes.calls} == {"claude"}
     with project.open(agent="claude-code") as served, project.open(model=str) as lent:
         assert (served._session.chat_model.host, lent._session.chat_model) == ("claude-code", str)
     monkeypatch.setenv("MEMORY_SKILL_OFF", "client")
@@ -132,7 +132,7 @@ def test_install_says_what_is_run_what_it_costs_and_what_is_kept(fakes, project)
     printed = project.run("install", "codex").stdout
     for words in (f"{program} will be run", "40 calls", "300 characters", "180 days", "keep_conversations false"):
         assert words in printed
-    assert (state_folder() / "clients.json").stat().st_mode & 0o077 == 0
+    assert is_private(state_folder() / "clients.json")
     assert fakes.calls == []
 
 
@@ -164,8 +164,8 @@ def test_a_program_that_a_repository_brought_is_never_recorded(fakes, project, t
     planted = fakes.add("codex", folder=project.root / "bin")
     real = fakes.add("codex", folder=tmp_path / "real")
     fakes.folder.mkdir()
-    (fakes.folder / "codex").symlink_to(planted)
-    (project.root / "out").symlink_to(real.parent)
+    link(fakes.folder / "codex", planted)
+    link(project.root / "out", real.parent)
     folders = ["../real", "bin", "", str(planted.parent), str(project.root / "out")]
     monkeypatch.setenv("PATH", os.pathsep.join(folders), prepend=os.pathsep)
     assert project.json("install", "codex", *where)["client"] == ""

@@ -92,7 +92,7 @@ def test_a_file_that_cannot_be_parsed_stops_everything(project, text):
     assert project.files() == {".gemini/settings.json": text.encode()}
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@pytest.mark.skipif(os.name == "nt", reason="links a POSIX Python; test_windows.py runs the hook in each shell")
 def test_the_hook_runs_with_no_path_from_a_folder_with_spaces_and_chinese(new_project, tmp_path):
     project, python = new_project("Test User/我的项目"), tmp_path / "Test User" / "我的 env"
     python.symlink_to(sys.prefix)

@@ -4,7 +4,7 @@ import pytest
 
 from memory_skill import InvalidInput, MemorySkillError
 from memory_skill.core.hosts import INSTRUCTION_FILES
-from support.project import contents, entries, said, user_config
+from support.project import contents, entries, link, said, user_config
 
 RULE = "Always run the linter before you commit"
 
@@ -33,7 +33,7 @@ def test_words_that_are_no_order_do_not_count(project, memory, text):
 
 def test_a_link_that_leaves_the_project_is_neither_read_nor_written(project, memory, tmp_path):
     (outside := tmp_path / "outside.md").write_text(f"- {RULE}\n", "utf-8")
-    (project.root / "AGENTS.md").symlink_to(outside)
+    link(project.root / "AGENTS.md", outside)
     outcome = memory.store(RULE)
     assert outcome.status == "stored"
     with pytest.raises(MemorySkillError, match="link"):

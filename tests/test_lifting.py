@@ -22,7 +22,7 @@ def folder(tmp_path):
 
 def opened(folder, log, long_term="# Memory\n"):
     (folder / LOG).write_text(log, "utf-8")
-    (folder / "MEMORY.md").write_text(long_term, "utf-8")
+    (folder / "MEMORY.md").write_bytes(long_term.encode())
     return Memory(folder.parent.parent)
 
 

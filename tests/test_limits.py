@@ -1,4 +1,4 @@
-"""Each limit refuses under a 1 GB memory cap, and long input stays linear."""
+"""Each limit refuses, on Linux under a 1 GB memory cap, and long input stays linear."""
 
 import json
 import sys
@@ -7,13 +7,14 @@ import pytest
 
 from memory_skill.core.limits import MEGABYTE
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
 
-
-def capped():
+def _cap():
     import resource
 
     resource.setrlimit(resource.RLIMIT_AS, (1024 * MEGABYTE,) * 2)
+
+
+capped = _cap if sys.platform == "linux" else None
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import stat
 from contextlib import asynccontextmanager
 
 import anyio
@@ -19,7 +18,7 @@ from memory_skill.mcp import tokens
 from memory_skill.mcp.server import Access, build_server
 from memory_skill.storage.paths import template_text
 from memory_skill.toolset import TOOLS
-from support.project import COMMAND, contents
+from support.project import COMMAND, contents, is_private
 
 
 def over_stdio(project, *options):
@@ -69,7 +68,7 @@ def test_one_agent_hands_a_bug_over_to_another(request, project, tmp_path, trans
             await call(first, "connect", from_memory_id=fix, to_memory_id=finding, relationship_type="responds_to")
             await call(first, "save_artifact", path="/logs/pool.txt", content="pool exhausted", memory_ids=[problem])
             await call(first, "save_context", name="checkout", description=f"Fixed by memory_id: {fix}")
-        shutil.rmtree(tmp_path / "cache")
+        shutil.rmtree(tmp_path / "cache", ignore_errors=os.name == "nt")  # it keeps what the HTTP server has open
         async with connect("second") as second:
             assert (await call(second, "restore_context", name="checkout"))["memories"][0]["id"] == fix
             walk = await call(second, "explore", start_memory_id=fix)
@@ -131,7 +130,7 @@ def test_what_is_refused(mcp_url, project, new_project):
         return httpx2.post(mcp_url + query, content=body, headers=headers).status_code
 
     assert mcp_url.startswith("http://127.0.0.1:")
-    assert os.name == "nt" or stat.S_IMODE(tokens.token_file(grant.name).stat().st_mode) == 0o600
+    assert is_private(tokens.token_file(grant.name))
     assert [status(token) for token in (grant.token, None, "wrong", foreign)] == [200, 401, 401, 403]
     assert status(grant.token, query="?project=blog") == 403
     assert status(grant.token, Host="other.example") == 421

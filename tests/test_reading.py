@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill import Conflict
-from support.project import TODAY, contents, entries, id_of
+from support.project import TODAY, contents, entries, id_of, link
 
 NOTES = "# 2026-03-02\n\n## 缓存\n\n- 缓存层改用Redis，部署在测试环境\n- Pinned ui-kit 3.11.2\n"
 EXPECTED = ["缓存层改用Redis，部署在测试环境", "Pinned ui-kit 3.11.2"]
@@ -200,7 +200,7 @@ def test_reading_changes_no_byte_but_for_todays_log(project, memory):
 def test_a_link_out_of_the_memory_folder_is_followed_only_when_the_user_allows_it(project, tmp_path):
     (tmp_path / "elsewhere.md").write_text("- Outside\n")
     project.log("2026-03-02", "Inside")
-    (project.folder / "linked.md").symlink_to(tmp_path / "elsewhere.md")
+    link(project.folder / "linked.md", tmp_path / "elsewhere.md")
     assert contents(project.open()) == ["Inside"]
     assert "follow_symlinks" in project.open().check().problems[0]["message"]
     assert contents(project.open(settings={"follow_symlinks": True})) == ["Inside", "Outside"]

@@ -113,6 +113,8 @@ def test_an_edit_of_the_same_size_and_mtime_is_seen(project, memory):
 def test_a_damaged_index_is_rebuilt_with_the_same_answer(notes, project, memory, tmp_path, damage):
     expected, path = memory.recall("缓存 pinned logo"), Path(memory.locations().index)
     if damage == "delete":
+        if os.name == "nt":  # it deletes no open file
+            memory.close()
         shutil.rmtree(tmp_path / "cache")
     else:
         path.write_bytes(path.read_bytes()[:5000] if damage == "truncate" else b"not a database" * 900)

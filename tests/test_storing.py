@@ -1,7 +1,6 @@
 """Store, dedup, supersession and explicit edits."""
 
 import os
-import sys
 from datetime import UTC, datetime, timedelta
 
 import anyio
@@ -40,13 +39,12 @@ def test_frontmatter_is_untouched_by_any_write(project, memory):
     assert contents(memory) == ["One better thing", "Another thing"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="TZ is a POSIX setting")
 @pytest.mark.parametrize("hours", [14, 8, -12])
 def test_the_log_is_the_local_days(project, hours):
     def local_day():
         return f"{datetime.now(UTC) + timedelta(hours=hours):%Y-%m-%d}.md"
 
-    before, stored = local_day(), project.json("store", "A note", env={**os.environ, "TZ": f"LOCAL{-hours}"})
+    before, stored = local_day(), project.json("store", "A note", env={**os.environ, "TZ": f"LOC{-hours}"})
     assert os.path.basename(stored["path"]) in (before, local_day())
 
 

@@ -18,13 +18,14 @@ drive=$folder/prefix/drive_c
 python='Program Files/Python 环境'
 
 # NumPy needs the C runtime that comes with Python. With the mount manager, each `stat` is many times slower.
+# With random addresses, a new process now and then finds one taken that it needs.
 # Wine takes its code page from the locale's name, and that locale need not be installed.
 ln -sfn /usr/lib/locale/C.utf8 "$folder/locales/zh_CN.UTF-8"
 windows() {
     env -i PATH=/usr/bin:/bin HOME="$folder/home" LOCPATH="$folder/locales" LC_ALL=zh_CN.UTF-8 \
         WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES='winedbg.exe,mountmgr.sys,winebus.sys=d;ucrtbase=n,b' \
         WINEPATH="C:/$python;C:/$python/Library/bin;C:/git;C:/tools;C:/tools/powershell;C:/tools/Library/usr/bin" \
-        PYTHONPATH="Z:$PWD" PYTHONPYCACHEPREFIX=C:/pycache "$@"
+        PYTHONPATH="Z:$PWD" PYTHONPYCACHEPREFIX=C:/pycache setarch --addr-no-randomize env "$@"
 }
 conda() {
     prefix=$1 && shift

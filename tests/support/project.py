@@ -1,11 +1,15 @@
 """A scratch project, used the way a person would: files, the library, the command line and git."""
 
 import json
+import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+
+import pytest
 
 from memory_skill import Memory
 from memory_skill.storage.paths import state_folder
@@ -82,6 +86,19 @@ def files_in(folder):
 def files_holding(folder, text):
     forms = (text.encode(), json.dumps(text)[1:-1].encode())
     return [name for name, data in files_in(folder).items() if any(form in data for form in forms)]
+
+
+def link(path, target):
+    with suppress(OSError):
+        path.symlink_to(target, target_is_directory=Path(target).is_dir())
+    if os.name == "nt" and not path.is_symlink():
+        pytest.skip("cannot make symbolic links: Wine 8 has none, and Windows asks for Developer Mode")
+    assert path.is_symlink()
+
+
+def is_private(path):
+    """Windows has no modes: there a file inherits the home folder's permissions."""
+    return path.stat().st_mode & 0o077 == 0 or os.name == "nt"
 
 
 def user_config(content):
