@@ -205,7 +205,9 @@ def test_a_deletion_on_one_branch_holds_there_alone(in_both, project, memory):
         assert contents(memory).count(RULE) == count
 
 
-def test_leaving_the_branch_that_added_a_line_deletes_nothing(project, memory):
+@pytest.mark.parametrize("as_a_submodule_has_it", [False, True])
+def test_leaving_the_branch_that_added_a_line_deletes_nothing(project, memory, tmp_path, as_a_submodule_has_it):
+    project.git("init", "-q", *["--separate-git-dir", tmp_path / "elsewhere"] * as_a_submodule_has_it)
     project.write("MEMORY.md", OTHER)
     project.log("2026-06-12", RULE)
     project.commit()

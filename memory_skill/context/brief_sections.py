@@ -15,7 +15,7 @@ from ..language import lexicon, roles
 from ..language.patterns import lazy, simplified
 from ..language.prose import has_cue, quoted, shorten
 from .brief_lines import Line, Shown, item
-from .bullets import Phrases, topic_of
+from .bullets import Phrases, notes_on, topic_of
 from .identity import identity_texts
 
 IDENTITY_SHARE = 0.15
@@ -33,12 +33,6 @@ def _last_line_within(text: str, characters: int) -> int:
 
 def _link_in(entry: Entry) -> re.Match[str] | None:
     return _LINK.match(entry.content) if entry.kind == LONG_TERM and entry.content.startswith("[") else None
-
-
-def _notes(entry: Entry, say: Phrases) -> list[str]:
-    """What speaks against an entry, for the lines that stand for it without being its bullet."""
-    outdated = [say("outdated", entry.outdated_by)] if entry.outdated_by else []
-    return [*outdated, *(say(*mark) for mark in entry.marks), *([say("by", entry.author)] if entry.author else [])]
 
 
 def _is_detail(entry: Entry) -> bool:
@@ -157,7 +151,7 @@ class Lasting:
             return item(entry, say, min(longest, _LONGEST_OVERVIEW), dated) if len(entry.content) > longest else ""
         if entry.shape in ("file", "summary") and (caption := self._captions.get(name)):
             # The caption is the link's text, so the link's marks count too.
-            notes = "; ".join(dict.fromkeys([*_notes(entry, say), *_notes(self._links[name], say), entry.id]))
+            notes = "; ".join(dict.fromkeys([*notes_on(entry, say), *notes_on(self._links[name], say), entry.id]))
             return quoted(f"- {shorten(caption, 170).rstrip('…')}… [{notes}]")
         return item(entry, say, min(longest, 170), dated) if len(entry.content) > longest else ""
 

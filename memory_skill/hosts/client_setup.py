@@ -9,15 +9,15 @@ from ..core.messages import N_, tr
 from ..models.client_call import is_inside
 from ..models.client_records import chosen, read_records, save_records, with_program
 from ..storage.config import load_settings
+from ..storage.work_tree import top_of
 
 _DRAFTS = N_("so the agent will be asked to judge drafts instead.")
 
 
 def _find_program(host: Host, project: Path) -> str | None:
     """Never one that a repository brought. A link is kept as it is, since updates move its target."""
-    here = Path.cwd()
     # In a worktree, the project's root is the main checkout.
-    projects = [project, *[folder for folder in (here, *here.parents) if (folder / ".git").exists()][:1]]
+    projects = [project, top_of(Path.cwd()) or project]
     for folder in filter(os.path.isabs, os.get_exec_path()):
         for name in host.client.programs if host.client else ():
             path = Path(folder, f"{name}.exe" if sys.platform == "win32" else name)  # a .cmd file would need a shell

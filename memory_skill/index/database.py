@@ -227,11 +227,6 @@ class Index:
         superseded = "SELECT 1 FROM links WHERE target = ?1 AND relation = 'supersedes'"
         return bool(self.db.execute(f"SELECT 1 FROM entries WHERE id = ?1 UNION {superseded}", (entry_id,)).fetchone())
 
-    def is_remembered(self, entry_id: str) -> bool:
-        """Whether any line that is not forgotten has the id, visible or not."""
-        sql = "SELECT 1 FROM entries WHERE id = ? AND state != 'forgotten'"
-        return bool(self.db.execute(sql, (entry_id,)).fetchone())
-
     def problems(self) -> list[Problem]:
         rows = self.db.execute("SELECT * FROM problems ORDER BY path, line") if self.totals.get("problems") else ()
         return [Problem(path=path, line=line, message=retold(message)) for path, line, message in rows]

@@ -15,6 +15,7 @@ from ..language.sameness import restates
 from ..language.terms import terms
 from ..storage.disk import read_json, write_json
 from ..storage.spaces import Space
+from ..storage.work_tree import head_of
 from .columns import COUNT_BITS
 from .database import Index
 
@@ -32,14 +33,6 @@ def _near(index: Index, scope: str, text: str) -> list[tuple[str, str, bool, str
     shared = Counter(posting >> COUNT_BITS for term in wanted for posting in index.postings(term))
     close = (n for n, count in shared.items() if 2 * count >= min(len(wanted), index.columns.length[n]))
     return [row for number in close for row in index.db.execute(_ENTRY, (number, scope))]
-
-
-def _head(root: Path) -> str:
-    """The branch or commit that is checked out, without the cost of running git."""
-    for folder in (root, *root.parents):
-        with suppress(OSError, ValueError):
-            return (folder / ".git" / "HEAD").read_text("utf-8").removeprefix("ref:").strip()
-    return ""
 
 
 def _only_on(head: str, space: Space, lines: list[str]) -> list[str]:
@@ -113,7 +106,7 @@ def _is_kept(index: Index, scope: str, entry_id: str) -> bool:
 def follow(index: Index, space: Space) -> bool:
     """Compare MEMORY.md with how it was last seen. True if that changes which lines of the logs count."""
     file = index.workspace.state_of(space.scope) / "deletions.json"
-    known, head = read_json(file), _head(space.root)
+    known, head = read_json(file), head_of(space.root)
     lines = [text for (text,) in index.db.execute(_TYPED, (space.scope,))]
     gone = sorted(set(known.get("lines", ())).difference(lines))
     if gone and known.get("head") not in (head, "", None):

@@ -14,6 +14,7 @@ from ..core.errors import Conflict
 from ..core.messages import tr
 from ..core.secrets import masked
 from ..language.prose import shorten
+from .work_tree import top_of
 
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -161,8 +162,7 @@ def branch_name(ref: str) -> str:
 
 def checkout_of(folder: Path) -> Git | None:
     """Git at the top of the work tree that holds the folder."""
-    top = next((parent for parent in [folder, *folder.parents] if (parent / ".git").exists()), None)
-    return Git(top) if top else None
+    return Git(top) if (top := top_of(folder)) else None
 
 
 def keep_out_of_git(folder: Path, paths: Sequence[Path], has_rule: bool) -> None:

@@ -11,6 +11,11 @@ def _common_folder(git_dir: Path) -> Path:
     return git_dir
 
 
+def top_of(folder: Path) -> Path | None:
+    """Of the work tree that holds the folder."""
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+
+
 def git_folder(top: Path) -> Path:
     """In a linked worktree or a submodule, `.git` is a file that names it."""
     with suppress(OSError, ValueError):
@@ -43,6 +48,14 @@ def has_remote(top: Path) -> bool:
 def fetch_stamp(top: Path) -> str:
     with suppress(OSError):
         return str(os.stat(git_folder(top) / "FETCH_HEAD").st_mtime_ns)
+    return ""
+
+
+def head_of(folder: Path) -> str:
+    """The branch or commit that is checked out."""
+    with suppress(OSError, ValueError):
+        if top := top_of(folder):
+            return (git_folder(top) / "HEAD").read_text("utf-8").removeprefix("ref:").strip()
     return ""
 
 
