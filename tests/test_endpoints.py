@@ -1,5 +1,6 @@
 """What an endpoint is sent, and how its limits and failures are met."""
 
+import os
 import socket
 
 import pytest
@@ -82,7 +83,8 @@ def test_other_failures_are_told_apart(server):
     assert "Set llm_api_key again" in failure(server.url, key="密钥")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        assert "refused" in failure(f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        cause = "10061" if os.name == "nt" else "refused"  # Windows words it in the user's language
+        assert cause in failure(f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
 
 
 @pytest.mark.parametrize("is_its_own", [True, False])

@@ -97,6 +97,7 @@ def test_a_failure_gives_the_cause_and_the_next_step_but_not_the_request(fakes, 
         ask("claude-code", project)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs `ps`, and Wine 8's taskkill cannot end a tree")
 def test_the_time_limit_ends_the_clients_children_too(fakes, project, monkeypatch, tmp_path):
     child = f"open({str(tmp_path / 'pid')!r}, 'w').write(str(subprocess.Popen(['sleep', '60']).pid))"
     fakes.add("claude-code", f"{child}; time.sleep(60)")
@@ -106,6 +107,15 @@ def test_the_time_limit_ends_the_clients_children_too(fakes, project, monkeypatc
         ask("claude-code", project)
     state = ["ps", "-o", "stat=", "-p", (tmp_path / "pid").read_text("utf-8")]
     eventually(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in (b"", b"Z"), seconds=20)
+
+
+@pytest.mark.skipif(os.name != "nt", reason="the test above covers POSIX")
+def test_the_time_limit_ends_the_client(fakes, project, monkeypatch):
+    fakes.add("claude-code", "time.sleep(3600)")
+    project.run("install", "claude-code")
+    monkeypatch.setattr(client_call, "SECONDS", 3)
+    with pytest.raises(ModelError, match="within 3 s"):
+        ask("claude-code", project)
 
 
 def test_a_conversation_is_gated_by_its_own_hosts_client_only(fakes, project, new_project, monkeypatch):
@@ -180,6 +190,7 @@ def test_a_damaged_record_runs_nothing(project, damage):
     assert client_for("codex", project.root) is None
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the fixture holds POSIX paths")
 def test_the_first_format_of_the_record_opens():
     shutil.copytree(REPOSITORY / "tests/fixtures/clients-1", state_folder())
     clients = [client_for("", Path("/srv", name)) for name in ("shop", "other", "vault")]

@@ -46,27 +46,27 @@ def test_install_is_idempotent_and_reversible(project, home, host, where):
 def test_other_settings_are_kept_even_when_edited_in_between(project):
     path = project.write("/.claude/settings.local.json", json.dumps(THEIRS))
     project.run("install", "claude-code")
-    settings = json.loads(path.read_text())
+    settings = json.loads(path.read_text("utf-8"))
     assert settings["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
     path.write_text(json.dumps(settings | {"theme": "dark"}))
     project.run("uninstall", "claude-code")
-    assert json.loads(path.read_text()) == THEIRS | {"theme": "dark"}
+    assert json.loads(path.read_text("utf-8")) == THEIRS | {"theme": "dark"}
 
 
 @pytest.mark.parametrize("host", ["workbuddy", "codebuddy", "claude-code", "codex", "gemini"])
 def test_an_install_without_the_tool_events_is_told_of_them_and_gains_them(project, host):
     project.run("install", host)
     path = project.root / HOSTS[host].hooks[0]
-    settings, newer = json.loads(path.read_text()), [event for event, _ in HOSTS[host].events[5:]]
+    settings, newer = json.loads(path.read_text("utf-8")), [event for event, _ in HOSTS[host].events[5:]]
     ours, theirs = settings["hooks"], THEIRS["hooks"]["Stop"]
     older = {event: ([] if event in newer else groups) + theirs for event, groups in ours.items()}
     path.write_text(json.dumps(settings | {"hooks": older}))
     assert f"more to offer: the events {', '.join(newer)}" in project.run("doctor").stdout
     project.run("install", host)
-    assert json.loads(path.read_text())["hooks"] == older | {event: theirs + ours[event] for event in newer}
+    assert json.loads(path.read_text("utf-8"))["hooks"] == older | {event: theirs + ours[event] for event in newer}
     assert "more to offer" not in project.run("doctor").stdout
     project.run("uninstall", host)
-    assert json.loads(path.read_text()) == {"hooks": dict.fromkeys(ours, theirs)}
+    assert json.loads(path.read_text("utf-8")) == {"hooks": dict.fromkeys(ours, theirs)}
 
 
 def test_doctor_tells_of_an_older_plugin(project):
@@ -78,9 +78,9 @@ def test_doctor_tells_of_an_older_plugin(project):
 def test_toml_keeps_its_comments_and_gemini_counts_in_milliseconds(project):
     path = project.write("/.codex/config.toml", '# mine\nmodel = "large"\n')
     project.run("install", "codex"), project.run("install", "gemini")
-    assert path.read_text().startswith("# mine\n")
-    assert tomllib.loads(path.read_text())["mcp_servers"]["memory-skill"]["command"] == sys.executable
-    settings = json.loads((project.root / ".gemini/settings.json").read_text())
+    assert path.read_text("utf-8").startswith("# mine\n")
+    assert tomllib.loads(path.read_text("utf-8"))["mcp_servers"]["memory-skill"]["command"] == sys.executable
+    settings = json.loads((project.root / ".gemini/settings.json").read_text("utf-8"))
     assert settings["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 15_000
     assert "memory-skill" in settings["mcpServers"]
 
@@ -125,7 +125,7 @@ def install(project, host, removing=False, for_user=False):
 
 
 def read(path):
-    return json.loads(path.read_text())
+    return json.loads(path.read_text("utf-8"))
 
 
 def write(path, value):
@@ -143,7 +143,7 @@ def test_a_project_install_reaches_worktrees_and_leaves_git_status_clean(project
     project.write("/notes.txt", "x")
     project.commit()
     project.git("worktree", "add", "-q", str(tree := tmp_path.resolve() / "tree"))
-    rules = (exclude := project.root / ".git/info/exclude").read_bytes()
+    rules = (exclude := project.write("/.git/info/exclude", "# Theirs\n")).read_bytes()
     install(project, host)
     assert (tree / HOSTS[host].hooks[0]).is_file()
     assert project.git("status", "--short") == project.git("-C", str(tree), "status", "--short") == ""
@@ -159,7 +159,7 @@ def test_a_subfolder_is_served_until_uninstall_and_a_tracked_file_is_named(proje
     project.commit()
     notes = install_host("gemini", below, False, False, False, True).notes
     assert [note.partition(",")[0] for note in notes if "Git tracks" in note] == [f"Git tracks {path}"]
-    assert path.read_text().startswith("// ours\n")
+    assert path.read_text("utf-8").startswith("// ours\n")
     assert "BeforeAgent" in read(below / ".gemini/settings.json")["hooks"]
     install(project, "gemini", removing=True)
     assert project.git("status", "--short", "--ignored") == ""
@@ -168,11 +168,11 @@ def test_a_subfolder_is_served_until_uninstall_and_a_tracked_file_is_named(proje
 def test_only_the_harmless_tools_are_approved(project, home):
     for host in ("claude-code", "codex", "gemini"):
         assert any("Allowed without asking" in note for note in install(project, host).notes)
-    server = tomllib.loads((project.root / ".codex/config.toml").read_text())["mcp_servers"]["memory-skill"]
+    server = tomllib.loads((project.root / ".codex/config.toml").read_text("utf-8"))["mcp_servers"]["memory-skill"]
     assert "--tools core" in " ".join(server["args"])
     for names in (
         read(project.root / ".claude/settings.local.json")["permissions"]["allow"],
-        tomllib.loads((home / ".gemini/policies/memory-skill.toml").read_text())["rule"][0]["toolName"],
+        tomllib.loads((home / ".gemini/policies/memory-skill.toml").read_text("utf-8"))["rule"][0]["toolName"],
         server["tools"],
     ):
         tools = {name.rpartition("skill_")[2].lstrip("_") for name in names}
@@ -188,10 +188,10 @@ def test_codexs_limits_are_met_and_the_users_own_choices_kept(project):
     }
     assert (hooks["SessionEnd"]["timeout"], hooks["SessionStart"]["additionalContextLimit"]) == (3, 0)
     assert "additionalContextLimit" not in hooks["Stop"]
-    path.write_text(path.read_text().replace('"approve"', '"prompt"'))
+    path.write_text(path.read_text("utf-8").replace('"approve"', '"prompt"'))
     assert install(project, "codex").changes == []
     install(project, "codex", removing=True)
-    assert tomllib.loads(path.read_text()) == {"mcp_optional_startup_grace_ms": 0}
+    assert tomllib.loads(path.read_text("utf-8")) == {"mcp_optional_startup_grace_ms": 0}
 
 
 @pytest.mark.parametrize("name", [".codebuddy/mcp.json", ".codebuddy.json"])

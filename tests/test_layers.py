@@ -76,7 +76,7 @@ HEAVY = {"chardet", "yaml", "markdown_it", "frontmatter", "numpy", "openai", "mc
 def imported_by(project, *words, event="UserPromptSubmit"):
     payload = json.dumps({"hook_event_name": event, "prompt": "a note", "session_id": "one"})
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *words]
-    done = subprocess.run(command, input=payload, cwd=project.root, capture_output=True, text=True, check=True)
+    done = subprocess.run(command, input=payload, cwd=project.root, capture_output=True, encoding="utf-8", check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "sqlite3" in imported
     return imported

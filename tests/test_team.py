@@ -407,7 +407,7 @@ def test_an_import_keeps_what_is_personal_out_of_git(first, tmp_path):
 @pytest.mark.parametrize("alone", ["setting", "assistant"])
 def test_one_person_with_a_remote_can_keep_plain_files(first, alone):
     first.write(*{"setting": ("config.yaml", "team: no\n"), "assistant": ("/SOUL.md", "Be direct.\n")}[alone])
-    assert first.open().store("I prefer terse answers").path.endswith(f"memory/{TODAY}.md")
+    assert first.open().store("I prefer terse answers").path == str(first.folder / f"{TODAY}.md")
     assert first.open().store("The printer is upstairs", long_term=True).path.endswith("MEMORY.md")
 
 
@@ -422,6 +422,6 @@ def test_a_submodule_is_part_of_its_project_unless_it_has_memory_of_its_own(proj
     inner.run("install", "gemini")
     assert project.git("status", "--short") == ""
     inner.run("uninstall", "gemini")
-    assert "memory-skill" not in (project.root / ".git/modules/vendor/library/info/exclude").read_text()
+    assert "memory-skill" not in (project.root / ".git/modules/vendor/library/info/exclude").read_text("utf-8")
     inner.write("MEMORY.md", "- Its own\n")
     assert inner.open().root == inner.root

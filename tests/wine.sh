@@ -85,5 +85,7 @@ if [ ! -e "$drive/git/git.exe" ]; then
     rm -rf "$folder/source"
 fi
 
+# PowerShell needs a listed drive, and listing them was the mount manager's job.
+start="import ctypes, sys, pytest; ctypes.windll.kernel32.DefineDosDeviceW(1, 'C:', '/'); sys.exit(pytest.main())"
 # Python cannot use Wine's handles for files, hence the pipe. The encoding is for pytest alone: conftest.py unsets it.
-windows PYTHONIOENCODING=utf-8 wine "C:/$python/python.exe" -m pytest -rfEs --color=no -p no:cacheprovider "$@" </dev/null 2>&1 | cat
+windows PYTHONIOENCODING=utf-8 wine "C:/$python/python.exe" -c "$start" -rfEs --color=no -p no:cacheprovider "$@" </dev/null 2>&1 | cat

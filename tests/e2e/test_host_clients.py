@@ -86,7 +86,7 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     assert [message["content"] for message in messages if message["role"] == "user"] == typed
     assert {message["content"] for message in messages if message["role"] == "assistant"} == {"Noted."}
     assert all(message["time"] for message in messages)
-    assert NOISE in transcript.read_text()
+    assert NOISE in transcript.read_text("utf-8")
 
 
 @as_the_model
@@ -185,7 +185,7 @@ def test_a_call_gets_its_rule_and_a_failure_its_fix_and_the_rest_nothing(host, s
     assert [bool(ours) for ours in added(texts, ["<memory-skill>"])] == [bool(signs) for _, signs in steps]
     assert not re.search(r"(?m)(^|>)\{\}(<|$)|hookSpecificOutput|suppressOutput", texts[-1])
     assert {"plain", "plain.txt", "made", "again"} <= set(os.listdir(project.root))
-    assert (project.root / "cart.snap").read_text() == "new\n"
+    assert (project.root / "cart.snap").read_text("utf-8") == "new\n"
 
 
 def test_an_edit_gets_its_rule_and_an_error_on_standard_output_its_fix(host, scripted, project, notes):
@@ -193,7 +193,7 @@ def test_an_edit_gets_its_rule_and_an_error_on_standard_output_its_fix(host, scr
     read = [Call("Read", {"file_path": str(snapshot)})] * isinstance(host, CodeBuddy)  # or it refuses the edit
     texts, _ = play(host, scripted, [*read, host.edit("cart.snap"), host.shell("cat error.txt; exit 1")])
     assert added(texts)[-2:] == [["files by hand"], ["the system's encoding", "utf-8-sig"]]
-    assert snapshot.read_text() == "new\n"
+    assert snapshot.read_text("utf-8") == "new\n"
 
 
 @only(Codex, CodeBuddy, ClaudeCode, OpenCode)

@@ -100,8 +100,8 @@ def wait_for_workers(home):
         try:
             ours = f"HOME={home}\0".encode() in (process / "environ").read_bytes()
             is_worker = ours and b"memory_skill.hosts.worker" in (process / "cmdline").read_bytes()
-            clients = is_worker and (process / "task" / process.name / "children").read_text()
-            return is_worker and (clients or "nanosleep" not in (process / "wchan").read_text())
+            clients = is_worker and (process / "task" / process.name / "children").read_text("utf-8")
+            return is_worker and (clients or "nanosleep" not in (process / "wchan").read_text("utf-8"))
         except OSError:
             return False
 
@@ -256,7 +256,7 @@ def test_a_cd_into_another_repository_leaves_the_conversation_in_its_own(host, t
     calls = [host.shell(f"cd {other.root}"), host.shell("pwd > ../where"), host.shell("touch ../made")]
     texts = turn(host.work, f"From now on, {CONVENTION}.", calls=calls)
     wait_for_workers(home)
-    assert (other.root.parent / "where").read_text().strip() == str(other.root)
+    assert (other.root.parent / "where").read_text("utf-8").strip() == str(other.root)
     assert other.files() == files
     assert other.json("recall", "fiscal quarter", "--conversations")["hits"] == []
     assert files_holding(project.folder, CONVENTION)

@@ -98,8 +98,10 @@ class OpenClaw:
         with (log := self.home.parent / "gateway.log").open("w") as file:
             command = ["openclaw", "gateway", "run"]
             self.gateway = subprocess.Popen(command, stdout=file, stderr=file, start_new_session=True, **self.options)
-        eventually(lambda: self.gateway.poll() or (is_listening(self.port) and "ready" in log.read_text()), PATIENCE)
-        assert self.gateway.poll() is None, log.read_text()
+        eventually(
+            lambda: self.gateway.poll() or (is_listening(self.port) and "ready" in log.read_text("utf-8")), PATIENCE
+        )
+        assert self.gateway.poll() is None, log.read_text("utf-8")
 
     def stop(self):
         if self.gateway.poll() is None:
@@ -295,7 +297,7 @@ def test_two_senders_get_their_own_notes_and_nothing_of_each_other_or_of_the_own
 
 def test_senders_who_share_the_main_session_are_kept_apart_too(host, owner, memory):
     host.stop()
-    config = json.loads(config_file().read_text())
+    config = json.loads(config_file().read_text("utf-8"))
     config["session"]["dmScope"] = "main"
     server = {"command": COMMAND[0], "args": [*COMMAND[1:], "mcp", "--root", str(host.project.root)]}
     config["mcp"] = {"servers": {"notes": server | {"env": host.variables}}}
@@ -325,9 +327,9 @@ def test_the_search_subcommand(host, memory):
 
 def test_uninstall_is_clean(host, memory):
     host.stop()
-    before, config = contents(memory), json.loads(config_file().read_text())
+    before, config = contents(memory), json.loads(config_file().read_text("utf-8"))
     host.project.run("uninstall", "openclaw", "--global")
-    after = json.loads(config_file().read_text())
+    after = json.loads(config_file().read_text("utf-8"))
     assert ("memory-skill" in json.dumps(after), plugin_folder().exists()) == (False, False)
     assert after == config | {"plugins": {"allow": ["telegram", "memory-core"]}}
     host.expect("Anybody there?")

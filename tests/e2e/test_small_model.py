@@ -35,4 +35,4 @@ def test_nothing_is_lost_or_invented(url, project):
     assert all(memory.recall(text) for text in LASTING)
     spoken = key_terms(" ".join(LASTING + PASSING) + " the user prefers")
     assert all(key_terms(content) <= spoken for content in contents(memory))
-    assert "model's" in log_path().read_text(), "the model never answered"
+    assert "model's" in log_path().read_text("utf-8"), "the model never answered"

@@ -69,6 +69,8 @@ class Project:
     def git(self, *arguments):
         identity = ["-c", "user.name=tester", "-c", "user.email=tester@example.com", "-c", "init.defaultBranch=main"]
         done = subprocess.run(["git", *identity, *map(str, arguments)], cwd=self.root, capture_output=True)
+        if os.name == "nt" and b"is not a git command" in done.stderr:
+            pytest.skip("the git that wine.sh builds lacks the commands that are shell scripts")
         assert done.returncode == 0, done.stderr
         return done.stdout.decode().rstrip()
 
