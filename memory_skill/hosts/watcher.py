@@ -2,6 +2,8 @@
 
 import hmac
 import json
+import os
+import queue
 import secrets
 import signal
 import socket
@@ -63,8 +65,8 @@ def _follow(memory: Memory) -> None:
         # A checkout may replace whole folders, so the watches are set afresh. Polling covers whatever they miss.
         observer.unschedule_all()
         places = memory.locations()
-        for folder in places.roots + places.folders:
-            with suppress(OSError):
+        for folder in filter(os.path.isdir, places.roots + places.folders):
+            with suppress(OSError, queue.Empty):  # the latter is how watchdog fails on Windows
                 observer.schedule(changes, folder, recursive=folder in places.folders)
         try:
             memory.upkeep()
