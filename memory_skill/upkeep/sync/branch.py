@@ -52,6 +52,8 @@ class Branch:
         """Our repository must name objects as the remote does."""
         wanted = _FORMATS[len(advertised.split()[0])] if advertised else next(self._guesses)
         if (self.folder / "HEAD").exists() and self._git.text("rev-parse", "--show-object-format") != wanted:
+            for path in self.folder.glob("objects/*/*"):
+                path.chmod(0o700)  # git makes them read-only, and Windows deletes no such file
             shutil.rmtree(self.folder)
         Git(self.folder.parent).run("init", "--quiet", "--bare", f"--object-format={wanted}", "--", self.folder.name)
         make_private_folder(self.folder)
