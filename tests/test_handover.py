@@ -119,3 +119,13 @@ def test_a_task_is_open_until_a_later_log_reports_it_done(project, memory, task,
     project.log("2026-06-10", task)
     project.log("2026-06-12", later)
     assert len(memory.reflect("week").open_tasks) == is_open
+
+
+def test_chinese_topics_are_whole_words(project, memory):
+    project.log("2026-06-03", "修改以后，消息队列积压", "消息队列扩容，修改了权限")
+    project.log("2026-06-12", "优惠券过期不能用", "优惠券叠加有问题", "退款时退回优惠券，这个问题待查")
+    week = memory.reflect("week")
+    assert ([(topic.topic, topic.count) for topic in week.topics], week.faded_topics) == (
+        [("优惠券", 3)],
+        ["消息队列"],
+    )

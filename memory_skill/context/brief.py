@@ -186,7 +186,7 @@ def standing_rules(session: Session, budget: int | None, conversation: str) -> C
 
 def orient(session: Session, conversation: str, identity: bool, recent: bool, injected: Mapping[Path, int]) -> Context:
     """The standing context for a host that asks for it on every turn."""
-    from .reflection import active_topics
+    from .topics import active_topics
 
     budget, state, identities = session.settings.budget, session.workspace.state, identity_texts(session.view)
     texts = "\n".join(text for path, text in identities if identity and path not in injected)

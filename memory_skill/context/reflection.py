@@ -3,83 +3,27 @@
 from collections import Counter
 from datetime import date, timedelta
 from itertools import islice
-from math import log
 
 from ..core import validation
 from ..core.entry import LOG, Entry
 from ..core.messages import tr
-from ..core.results import Contradiction, Excerpt, Reflection, Topic
+from ..core.results import Contradiction, Excerpt, Reflection
 from ..core.scoring import score
 from ..core.secrets import masked
-from ..core.vocabulary import GENERIC_TITLES, TIME_WINDOWS
+from ..core.vocabulary import TIME_WINDOWS
 from ..index.queries import View
-from ..language.inference import heading_type, is_finished, reports_work
-from ..language.patterns import lazy
+from ..language.inference import is_finished, reports_work
 from ..language.prose import shorten
 from ..language.sameness import is_negated
 from ..language.standing import without_label
 from ..language.statements import key_terms
-from ..language.terms import FRAMING, STOP_CHARACTERS, is_ideographic, run_terms, runs
 from ..search.graph import contradictions
 from ..session import Session
+from .topics import active_topics
 
 _LISTED = 8
-_SAMPLE = 3000
 _OPEN_DAYS = 30
 _SAME_TASK = 0.8
-# A time or number before a title, and what is in brackets after it.
-_ASIDE = lazy(r"^[\d\W]+|[(（][^()（）]{0,60}[)）]")
-
-
-def _subjects(entry: Entry) -> set[str]:
-    """Its tags, and the task under which it was logged; without one, the words of its opening."""
-    found = set(entry.tags)
-    titles = [title for title in entry.heading[:1] if title not in GENERIC_TITLES]
-    if entry.kind == LOG and titles and not heading_type(titles[0]) and (task := _ASIDE.sub("", titles[0]).strip()):
-        return found | {shorten(task, 40)}
-    for run in runs(entry.content[:300]):
-        terms = run_terms(run)
-        if is_ideographic(run):
-            found.update(t for t in terms if len(t) == 2 and STOP_CHARACTERS.isdisjoint(t) and t not in FRAMING)
-        elif len(run) > 2 and run[0].isalpha() and not run.endswith("ed") and terms and terms[0] not in FRAMING:
-            found.add(run.lower())
-    return found
-
-
-def active_topics(now: list[Entry], before: list[Entry]) -> tuple[list[Topic], list[str]]:
-    """What the entries are about, with its trend; and what was a topic before and no longer is."""
-    counts, earlier = (
-        Counter(subject for entry in entries[:_SAMPLE] for subject in _subjects(entry)) for entries in (now, before)
-    )
-    tags = {tag for entry in now for tag in entry.tags}
-
-    def weight(subject: str) -> tuple[float, str]:
-        # A word in nearly every entry is the project's name, not a topic.
-        return -counts[subject] * log(1 + len(now) / counts[subject]) * (2 if subject in tags else 1), subject
-
-    ranked = sorted(
-        (subject for subject, count in counts.items() if count > 1 or len(now) < 4 or subject in tags), key=weight
-    )
-    chosen: list[str] = []
-    for subject in ranked[: 5 * _LISTED]:
-        # A bigram that overlaps a more frequent one straddles two words.
-        overlaps = (
-            len(subject) == 2
-            and is_ideographic(subject)
-            and any(subject[0] == word[-1] or subject[-1] == word[0] for word in chosen)
-        )
-        if len(chosen) < _LISTED and (subject in tags or not overlaps):
-            chosen.append(subject)
-    topics = []
-    for subject in chosen:
-        count, was = counts[subject], earlier[subject]
-        trend = "new" if not was else "rising" if count > 1.5 * was else "falling" if was > 1.5 * count else "steady"
-        topics.append(Topic(topic=subject, count=count, before=was, trend=trend))
-    faded = sorted(
-        (subject for subject, count in earlier.items() if count > 1 and subject not in counts),
-        key=lambda subject: (-earlier[subject], subject),
-    )
-    return topics, faded[:5]
 
 
 def _short(entry: Entry) -> Excerpt:
