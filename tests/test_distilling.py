@@ -1,6 +1,7 @@
 """A model or the agent reads the logs beside MEMORY.md, and what it proposes is checked, reviewed and applied."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -235,3 +236,24 @@ def test_the_agents_verdict_outranks_the_rules_proposal(project, memory):
     memory.compact()
     memory.compact(plan={"operations": [{"op": "retire", "ids": [id_of(memory, "squash")]}]})
     assert [[p.kind for p in each.proposals] for each in (memory.review(), memory.compact())] == [["retire"]] * 2
+
+
+def test_undo_puts_accepted_proposals_back_in_review(project, memory, ids):
+    note = {"op": "note", "type": "lesson", "ids": [ids["Fix"]], "content": "Stream the rows of an export"}
+    plan = accept(memory, note, {"op": "retire", "ids": [ids["hour"]]})
+    proposed, after = {proposal.id for proposal in plan.proposals}, project.files()
+    memory.undo()
+    assert {proposal.id for proposal in memory.review().proposals} == proposed
+    memory.undo(memory.history().changes[0].id)
+    assert (memory.review().waiting, project.files()) == (0, after)
+    memory.undo(memory.history().changes[0].id)
+    memory.review("accept", list(proposed))
+    assert "Stream the rows of an export" in contents(memory) and "Took about an hour" not in contents(memory)
+
+
+def test_a_purged_note_does_not_stay_in_the_journal_as_a_proposal(project, memory, ids):
+    note = {"op": "note", "type": "lesson", "ids": [ids["Fix"]], "content": "Stream the rows of an export"}
+    accept(memory, note, {"op": "retire", "ids": [ids["hour"]]})
+    memory.forget(id_of(memory, "Stream the rows"), purge=True)
+    kept = [path.read_text("utf-8") for path in Path(memory.locations().state).glob("journal/*.json")]
+    assert "Took about an hour" in "".join(kept) and "Stream the rows" not in "".join(kept)

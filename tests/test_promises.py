@@ -114,3 +114,11 @@ def test_a_teams_files_open(project, memory):
         "The printer is on the third floor"
     ]
     assert memory.fetch("h4t8c3wn").status == "finished"
+
+
+def test_the_journal_of_a_review_gives_its_proposals_back(project, memory):
+    shutil.copytree(FIXTURES / "reviewed-1/memory", project.folder)
+    shutil.copytree(FIXTURES / "reviewed-1/state", Workspace(project.root).state, dirs_exist_ok=True)
+    memory.undo()
+    assert project.read("MEMORY.md") == "# Memory\n\n- The cache is Valkey\n"
+    assert [proposal.content for proposal in memory.review().proposals] == ["Stream the rows of an export"]

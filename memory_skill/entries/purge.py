@@ -84,6 +84,8 @@ class _Traces:
                 file.unlink()
                 continue
             before = repr(record)
+            for key in ("queued", "dequeued"):  # a proposal may hold the text in any wording, under no id
+                record.pop(key, None)
             for change in changes:
                 path = Path(change["path"])
                 for hunk in change.get("hunks", ()):

@@ -12,7 +12,7 @@ from ..core import validation
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound, StorageError
 from ..core.messages import tr
-from ..core.results import Commit, History, PastChange
+from ..core.results import Commit, History, PastChange, Proposal
 from ..core.secrets import masked
 from ..markdown.draft import Draft
 from ..markdown.parser import Document
@@ -116,11 +116,17 @@ def undo(session: Session, change_id: str | None) -> PastChange:
             change.summary = tr("Undo {}: {}", command.id, records[0]["summary"])
             change.ids = [entry_id for record in records for entry_id in record["ids"]]
             change.extra = {"undoes": records[0]["command"], "reverts": records[0].get("reverts", records[0]["action"])}
-            change.extra["removed"] = _removed_ids(change)
+            queued, dequeued = (
+                [Proposal(**p) for record in records for p in record.get(key, ())] for key in ("dequeued", "queued")
+            )
+            change.extra |= {"removed": _removed_ids(change), "queued": queued, "dequeued": dequeued}
         for folder in (folder for record in records for folder in record["folders"]):
             with suppress(OSError):  # it holds something newer
                 (root / folder).rmdir()
-        ReviewQueue(session.workspace.state).reopen(p for record in records for p in record.get("proposals", ()))
+        queue = ReviewQueue(session.workspace.state)
+        queue.reopen(p for record in records for p in record.get("proposals", ()))
+        queue.add(queued)
+        queue.remove(dequeued)
     return command._replace(undone=True).describe()
 
 

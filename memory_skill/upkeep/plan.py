@@ -114,10 +114,11 @@ def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Propo
 
 def apply(session: Session, proposals: Sequence[Proposal], action: str) -> Drafted:
     with session.write_lock():
+        queue = ReviewQueue(session.workspace.state)
         with session.change(action) as change:
             applied = Drafted(session, change).add(proposals)
-            change.summary, change.extra = applied.summary, {"proposals": [proposal.id for proposal in applied.done]}
-        queue = ReviewQueue(session.workspace.state)
+            ids = [proposal.id for proposal in applied.done]
+            change.summary, change.extra = applied.summary, {"proposals": ids, "dequeued": queue.to_give_back(ids)}
         queue.remove([proposal for proposal in applied.done if STEPS[proposal.kind].only_once], "accepted")
         queue.remove(proposals)
     return applied
