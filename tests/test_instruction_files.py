@@ -214,3 +214,10 @@ def test_an_entry_that_disagrees_is_not_handed_on(project, memory, form):
     assert project.files() == files
     memory.review("reject", [proposal.id for proposal in memory.compact(apply=True).proposals])
     assert memory.promote(entry_id, to="AGENTS.md").applied
+
+
+def test_a_line_that_the_host_injects_is_repeated_with_its_mark(project, memory):
+    (project.root / "AGENTS.md").write_text("- The Node version is 20\n")
+    project.write("MEMORY.md", "- The Node version is 18\n- The cache is Valkey\n")
+    brief = memory.load(injected={project.folder / "MEMORY.md": 8000}).text
+    assert "18 [disagrees with AGENTS.md" in brief and "Valkey" not in brief

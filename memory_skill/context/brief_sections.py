@@ -74,7 +74,8 @@ class Lasting:
         self.view, self.budget, self.injected = view, budget, injected
         reach = {str(path): _last_line_within(view.read_text(path), length) for path, length in injected.items()}
         found = view.lasting(budget // 40 + 20)
-        given = {entry.id: entry for entry in found if entry.end_line <= reach.get(entry.path, 0)}
+        # The host does not show our marks.
+        given = {entry.id: entry for entry in found if entry.end_line <= reach.get(entry.path, 0) and not entry.marks}
         # One whose correction the host leaves out is shown again, with the correction.
         self.given = {key: entry for key, entry in given.items() if (entry.outdated_by or key) in given}
         """What the host injects itself."""
