@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memory_skill import InvalidInput
+from memory_skill import InvalidInput, Memory
 from support.project import contents
 
 LESSON = "Always run database migrations inside a transaction"
@@ -139,3 +139,11 @@ def test_a_model_matches_lessons_that_share_no_words(model, project, new_project
     assert len(memory.promote().proposals) == 1
     assert memory.promote().proposals == []
     assert "rules alone" in memory.notices()[0]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_example_teaches_nothing(memory, tmp_path, monkeypatch, language):
+    monkeypatch.setenv("LANGUAGE", language)
+    Memory.init(tmp_path / "demo", example=True)
+    memory.store("Use poetry, not pip: CI installs from its lock file"), memory.store("提交信息用中文写，术语保留英文")
+    assert memory.promote().proposals == []

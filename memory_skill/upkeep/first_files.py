@@ -1,15 +1,17 @@
 """Creating a workspace's first files."""
 
 import os
+from functools import cache
 from pathlib import Path
 
-from ..core.entry import PROJECT
+from ..core.entry import PROJECT, Entry
 from ..core.errors import InvalidInput, StorageError
 from ..core.hosts import WORKBUDDY
-from ..core.messages import cause, tr
+from ..core.messages import SOURCE, TRANSLATED, cause, tr
 from ..core.results import Initialised
 from ..language.prose import main_language
 from ..markdown.encoding import split_lines
+from ..markdown.parser import Document
 from ..session import Session
 from ..storage.paths import template_text, translated_template
 from ..storage.spaces import is_home
@@ -27,6 +29,20 @@ def make_project_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(tr("Cannot create {}: {}. Choose another folder.", folder, cause(error))) from error
+
+
+@cache
+def _example_texts() -> set[str]:
+    folders = [translated_template("example", code) for code in (SOURCE, *TRANSLATED)]
+    paths = [path for folder in folders for path in folder.glob("memory/*.md")]
+    documents = (Document(str(path), PROJECT, split_lines(path.read_text("utf-8"))) for path in paths)
+    return {entry.content for document in documents for entry in document.entries}
+
+
+def without_example(entries: list[Entry]) -> list[Entry]:
+    """Less what `init --example` wrote, which nobody said. A person may well write one or two such lines."""
+    own = [entry for entry in entries if entry.content not in _example_texts()]
+    return own if len(entries) - len(own) > 2 else entries
 
 
 def initialise(session: Session, example: bool) -> Initialised:

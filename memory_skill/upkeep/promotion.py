@@ -22,6 +22,7 @@ from ..storage.errorlog import log_error
 from ..storage.registry import resolve_projects
 from .clones import projects_of
 from .diffs import attach_diffs
+from .first_files import without_example
 from .hand_on import hand_on
 from .plan import apply, preview
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
@@ -151,7 +152,7 @@ def find_offers(session: Session) -> list[Proposal]:
     distinct: dict[tuple[Path, str], Sourced] = {}  # a line that several clones have counts once
     for root, project in projects.items():
         with session.in_project(root) as there:
-            for entry in there.view.promotion_candidates():
+            for entry in without_example(there.view.promotion_candidates()):
                 if is_portable(entry, names):
                     distinct.setdefault((project, entry.id), (entry, root))
     sourced = sorted(distinct.values(), key=lambda item: (item[0].date or "", str(item[1]), item[0].id))
