@@ -129,3 +129,9 @@ def test_chinese_topics_are_whole_words(project, memory):
         [("优惠券", 3)],
         ["消息队列"],
     )
+
+
+def test_a_chinese_task_is_done_when_a_later_log_says_so_in_another_order(project, memory):
+    project.log("2026-06-10", "[ ] 给退款接口补单元测试", "[ ] 给导出接口补单元测试")
+    project.log("2026-06-12", "退款接口的单元测试已经补完")
+    assert [task.content for task in memory.reflect("week").open_tasks] == ["[ ] 给导出接口补单元测试"]

@@ -12,11 +12,12 @@ from ..core.scoring import score
 from ..core.secrets import masked
 from ..core.vocabulary import TIME_WINDOWS
 from ..index.queries import View
-from ..language.inference import is_finished, reports_work
+from ..language.inference import is_finished, tells_of_work
 from ..language.prose import shorten
 from ..language.sameness import is_negated
 from ..language.standing import without_label
 from ..language.statements import key_terms
+from ..language.support import supported_share
 from ..search.graph import contradictions
 from ..session import Session
 from .topics import active_topics
@@ -48,14 +49,13 @@ def _is_open(task: Entry, day: date) -> bool:
 def open_tasks(view: View, day: date) -> list[Entry]:
     """Without those that a later day reports as done, in nearly all of their words."""
     later = view.between(str(day - timedelta(_OPEN_DAYS)), str(day))
-    reports = [e for e in later if is_finished(e.content) or (e.type != "task" and reports_work(e.content))]
-    done = [(e.date or "", key_terms(e.content)) for e in reports if e.trusted and not is_negated(e.content)]
+    reports = [e for e in later if is_finished(e.content) or (e.type != "task" and tells_of_work(e.content, e.type))]
+    done = [(e, key_terms(e.content)) for e in reports if e.trusted and not is_negated(e.content)]
 
     def is_done(task: Entry) -> bool:
-        words = key_terms(without_label(task.content))
-        return len(words) > 1 and any(
-            (task.date or "") < when and len(words & said) >= _SAME_TASK * len(words) for when, said in done
-        )
+        words = key_terms(text := without_label(task.content))
+        near = (e for e, said in done if (task.date or "") < (e.date or "") and 2 * len(words & said) >= len(words))
+        return len(words) > 1 and any(supported_share(text, report.content) >= _SAME_TASK for report in near)
 
     return list(islice((task for task in view.tasks() if _is_open(task, day) and not is_done(task)), 20))
 
