@@ -61,3 +61,13 @@ def test_the_reports_command_ends_with_the_undo_for_that_project(project, memory
     assert main(words[words.index("undo") :]) == 0
     assert str(project.root) in capsys.readouterr().out
     assert contents(memory) == ["Never deploy on Fridays"]
+
+
+def test_undo_gives_back_an_accepted_lift_and_one_kind_has_its_own_pages(project, memory, capsys):
+    memory.store("Keep amounts in cents", memory_type="convention")
+    memory.capture(said("We decided to keep the monorepo"), "one")
+    (lift,) = memory.compact().proposals
+    memory.review("accept", [lift.id])
+    memory.undo()
+    assert main(["review", "list", "--kind", "lift", "--root", str(project.root)]) == 0
+    assert lift.id in (shown := capsys.readouterr().out) and "--offset" not in shown

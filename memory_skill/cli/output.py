@@ -192,7 +192,7 @@ def _kind(kind: str) -> str:
     return kind if named(kind) == kind else tr("{} ({})", named(kind), kind)
 
 
-def _review(review: results.Review, offset: int) -> str:
+def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str:
     if "rejected" in review:
         numbers = len(review.proposals), len(review.rejected), len(review.forgotten), review.waiting
         return "\n".join([*_skipped(review), tr("Accepted {}, rejected {}, forgot {}; {} waiting.", *numbers)])
@@ -207,7 +207,8 @@ def _review(review: results.Review, offset: int) -> str:
         return "\n".join([*_skipped(review), tr("Nothing waits for review.")])
     end = offset + len(review.proposals)
     counts = tr(", ").join(tr("{0} {1:,}", named(kind), number) for kind, number in review.kinds.items())
-    more = tr(" --offset {} gives the next page, and --kind KIND one kind.", end) if end < review.waiting else ""
+    total = review.kinds.get(chosen_kind, 0) if chosen_kind else review.waiting
+    more = tr(" --offset {} gives the next page, and --kind KIND one kind.", end) if end < total else ""
     advice = tr("Decide with `memory-skill review accept ID`, `reject ID`, or `--all` with or without `--kind KIND`.")
     return "\n".join([*lines, *_skipped(review), tr("Waiting: {}.{}", counts, more), advice])
 
@@ -315,10 +316,9 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Plan():
             return _plan(result)
         case results.Review():
-            return _joined("\n", _review(result, values["offset"] or 0), _how_to_undo(result, memory))
+            return _joined("\n", _review(result, values["offset"] or 0, values["kind"]), _how_to_undo(result, memory))
         case results.PastChange():
-            again = "\n" + tr("`memory-skill compact` makes its proposals anew.") if result.action == "review" else ""
-            return tr("Undid change {} in {}: {}", result.id, memory.root, result.summary) + again
+            return tr("Undid change {} in {}: {}", result.id, memory.root, result.summary)
         case results.History():
             return _history(result)
         case results.Synced():

@@ -13,8 +13,9 @@ from ..core.results import CheckpointPage, ListedCheckpoint, Outcome, RestoredCh
 from ..core.secrets import masked
 from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..index.queries import View
+from ..language import lexicon
 from ..language.patterns import lazy
-from ..language.prose import shorten
+from ..language.prose import language, shorten
 from ..markdown.encoding import readable, split_lines
 from ..markdown.notation import comment, split_comment
 from ..session import Session
@@ -110,7 +111,10 @@ def hand_over(session: Session, messages: object, conversation: str) -> list[Out
     withheld = withheld_turns(turns) | Forgotten(session).turns_about(turns)
     last = [turn for n, turn in enumerate(turns) if n not in withheld][-_LAST_TURNS:]
     if last and session.workspace.project.exists and not session.caller.shared:
-        description = "\n".join(f"- {role}: {shorten(text, _TURN_CHARS[role])}" for role, text in last)
+        description = "\n".join(
+            f"- {lexicon.message(language(text), f'{role}_said')}{shorten(text, _TURN_CHARS[role])}"
+            for role, text in last
+        )
         save(session, ROLLING_CHECKPOINT, description, None, rolling=True)
     return outcomes
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry
-from ..core.messages import tr
+from ..core.messages import named, tr
 from ..core.results import EntryPage, Fetched, Hit, plain
 from ..core.scoring import score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
@@ -62,15 +62,8 @@ def _section_text(section: list[Entry], entry: Entry) -> str:
                     if heading[: level + 1] != other.heading[: level + 1]
                 ]
                 heading = other.heading
-            note = (
-                f", {other.state}"
-                if other.state
-                else ""
-                if other.trusted
-                else ", unconfirmed"
-                if other.draft
-                else ", untrusted"
-            )
+            doubt = "" if other.trusted else named("unconfirmed") if other.draft else named("untrusted")
+            note = f", {named(other.state) if other.state else doubt}" if other.state or doubt else ""
             lines.append(f"- {other.content.replace(chr(10), chr(10) + '  ')} [{other.id}{note}]")
     if len(kept) < len(section):
         day_or_topic = (

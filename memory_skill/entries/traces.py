@@ -11,6 +11,7 @@ from ..core.errors import Conflict
 from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..exit_check import Quotations
 from ..index.queries import View
+from ..language import lexicon
 from ..language.sameness import essence
 from ..language.statements import Subjects
 from ..markdown.draft import Draft
@@ -77,11 +78,14 @@ def scrub_quotations(change: Change, entries: Sequence[Entry], mark: str, keep_m
 
 def scrub_rolling_checkpoint(change: Change, goes: Callable[[str], bool]) -> None:
     """It holds the last turns of a conversation. An exchange goes with its reply."""
+    user, assistant = (
+        "|".join(lexicon.message(code, key) for code in lexicon.CODES) for key in ("user_said", "assistant_said")
+    )
     for path in change.workspace.project.private.glob(f"checkpoints/{ROLLING_CHECKPOINT}-*.md"):
         with suppress(Conflict):
             draft = change.draft(path)
             text = re.sub(
-                r"(?m)^- (?:user|assistant): .*\n(?:- assistant: .*\n)*",
+                rf"(?m)^- (?:{user}|{assistant}).*\n(?:- (?:{assistant}).*\n)*",
                 lambda exchange: "" if goes(exchange[0]) else exchange[0],
                 draft.text,
             )

@@ -71,7 +71,7 @@ def validate(view: View, scope: str, plan: object, author: str) -> tuple[list[Pr
         try:
             proposals += filter(None, [_proposal(view, scope, operation, used, author)])
         except (InvalidInput, NotFound) as error:
-            faults.append(tr("Operation {}: {}.", number, str(error).rstrip(".")))
+            faults.append(tr("Operation {}: {}.", number, str(error).rstrip(".。")))
     return proposals, faults
 
 

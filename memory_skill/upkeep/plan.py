@@ -118,7 +118,8 @@ def apply(session: Session, proposals: Sequence[Proposal], action: str) -> Draft
         with session.change(action) as change:
             applied = Drafted(session, change).add(proposals)
             ids = [proposal.id for proposal in applied.done]
-            change.summary, change.extra = applied.summary, {"proposals": ids, "dequeued": queue.to_give_back(ids)}
+            change.summary = applied.summary
+            change.extra = {"proposals": ids, "dequeued": queue.to_give_back(ids) if action == "review" else []}
         queue.remove([proposal for proposal in applied.done if STEPS[proposal.kind].only_once], "accepted")
         queue.remove(proposals)
     return applied

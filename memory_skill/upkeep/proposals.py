@@ -90,7 +90,7 @@ class ReviewQueue:
     def to_give_back(self, proposal_ids: Iterable[str]) -> list[Proposal]:
         """What the journal keeps for `undo`. Not promotions: they quote other projects, and are found again."""
         queued = (self.pending[key] for key in proposal_ids if key in self.pending)
-        return [p for p in queued if p.needs_review and not p.id.startswith(PROMOTION_PREFIX)]
+        return [p for p in queued if not p.id.startswith(PROMOTION_PREFIX)]
 
     def reopen(self, proposal_ids: Iterable[str]) -> None:
         self._decide(list(proposal_ids), "")

@@ -64,7 +64,7 @@ def drawn_from(change: Change, content: str, kind: str, sources: list[Entry], **
 
 def _ask_for_note(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
     kind = asked.get("type") if asked.get("type") in _TYPES else "fact"
-    reason += "".join(f' From "{shorten(entry.content, 120)}"' for entry in entries[-2:])
+    reason += "".join(tr(' From "{}"', shorten(entry.content, 120)) for entry in entries[-2:])
     proposal = propose("note", entries, reason, checked_text(entries, asked), needs_review=True, type=str(kind))
     proposal.options |= {key: text for key, text in fields.metadata(**subjects.named_in(asked)).items() if text}
     return proposal
