@@ -27,7 +27,7 @@ def draft(project, memory):
 
 def test_a_draft_is_found_and_marked_but_is_no_rule(project, memory, draft):
     assert [(hit.id, hit.draft) for hit in memory.recall("monorepo")] == [(draft, True)]
-    assert f"{GUESS} [unconfirmed;" in memory.recall_for_prompt("keep the monorepo?", "one").text
+    assert f"- {GUESS} [unconfirmed;" in memory.recall_for_prompt("keep the monorepo?", "one").text
     assert "Unconfirmed drafts: 1." in memory.load().text and "rules and decisions" not in memory.load().text
     memory.compact(apply=True)
     project.commit()
@@ -164,3 +164,14 @@ def test_stored_drafts_and_conversations_open_whole(project, memory):
     assert (guess["content"], doubted["doubt"]) == (GUESS, "the conversation never says Bazel")
     assert [turn["content"] for turn in guess["turns"]] == ["拆分会拖慢发布。\n\n## 原因\n\n> 依赖太多", GUESS]
     assert [outcome.content for outcome in memory.capture([])] == ["Never force-push to main"]
+
+
+@pytest.mark.parametrize(
+    "text", ["I prefer short answers without emoji", "我喜欢简短的回答，别加表情符号"], ids=["en", "zh"]
+)
+def test_a_personal_draft_that_the_owner_accepts_stays_out_of_git(memory, text):
+    (draft,) = memory.capture(said(text), "one")
+    memory.review("accept", [draft.id])
+    assert [(hit.content, hit.draft, memory.fetch(hit.id).visibility) for hit in entries(memory)] == [
+        (text, False, "private")
+    ]

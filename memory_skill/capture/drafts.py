@@ -11,12 +11,14 @@ from ..core.turns import Turn
 from ..core.vocabulary import GUESS
 from ..entries import placement
 from ..entries.store import Note, store_all
+from ..language.personal import is_about_me
 from ..models.chat import room_in
 from ..models.host_client import HostClient
 from ..session import Session
 from ..storage.paths import template_text
 from . import answers
 from .model_gate import as_existing, count_fitting, cut, known_entries
+from .second_thoughts import has_second_thoughts
 
 _TURNS_BEFORE, _TURNS_AFTER = 1, 2
 _TURN_BYTES = 700
@@ -45,7 +47,9 @@ def _request(session: Session, drafts: list[Entry], room: int) -> Json:
             {"id": draft.id, "date": draft.date, "content": cut(draft.content, room // 4), **doubt, "turns": turns}
         )
     shown = shown[: max(count_fitting(map(str, shown), room * 5 // 6), 1)]
-    known = known_entries(session, [draft.content for draft in drafts[: len(shown)]], room // 6)
+    asked = drafts[: len(shown)]
+    marked = session.view.many([entry_id for draft in asked for entry_id in draft.labels("outdates")])
+    known = known_entries(session, [entry.content for entry in asked + marked], room // 6)
     return {"drafts": shown, "existing": as_existing(known)}
 
 
@@ -75,6 +79,10 @@ def _confirmed(session: Session, draft: Entry, verdict: answers.Item, by_owner: 
         note.meta = meta | {key: value for key, value in note.meta.items() if value}
     if draft.origin == "group":
         note.meta["origin"], note.supersedes = "group", []
+    elif has_second_thoughts(draft.content):
+        note.takes_back = [entry.content for entry in session.view.many(draft.labels("outdates"))]
+    if by_owner and is_about_me(content):
+        note.meta["visibility"] = "private"
     note.meta["date"] = "" if draft.date == session.today else draft.date or ""
     note.settles = [draft.id]
     return note

@@ -16,6 +16,7 @@ from .batches import drain
 from .forgotten import Forgotten, just_said
 from .model_gate import cut
 from .notes import FORGOTTEN, apply_rules
+from .pleas import confides, to_forget
 from .queue import Queue, Seen, Window, repeat_keys, turn_id, turn_keys, words_key
 from .typed import own_lines
 
@@ -79,6 +80,8 @@ def withheld_turns(turns: list[Turn]) -> set[int]:
         if rule_gate.refuses(turns[n].text):
             # The reply would repeat it, and a bare "don't remember that" is about the exchange before.
             withheld.update(range(before if before is not None and rule_gate.size(turns[n].text) < 8 else n, after))
+        elif confides(turns[n].text) and not (rule_gate.requested(turns[n].text) or to_forget(turns[n].text)):
+            withheld.update(range(n, after))
     return withheld
 
 

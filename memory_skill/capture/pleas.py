@@ -1,8 +1,10 @@
 """A user's orders about memory itself: not to remember, not to record, and to forget."""
 
-from ..language.cues import Sentence, asks, split
+from ..language.cues import Sentence, asks, plain, size, split
 from ..language.standing import substance, under_condition, without_lead_in
 from .typed import own_lines
+
+_LONGEST_CONFIDENCE = 60  # words
 
 
 def _orders(text: str) -> list[Sentence]:
@@ -23,6 +25,13 @@ def off_the_record(text: str) -> bool:
 def refuses(text: str) -> bool:
     """The user asks that this message, or the last exchange, not be remembered."""
     return any(_orders_now(part, "DO_NOT_REMEMBER") for part in _orders(text)) or off_the_record(text)
+
+
+def confides(text: str) -> bool:
+    """The user speaks of themselves, and seems to ask that it go no further. Too loose to remove anything by."""
+    said = Sentence(own := own_lines(text), plain(own))
+    is_short = size(own) <= _LONGEST_CONFIDENCE
+    return is_short and said.has("FIRST_PERSON") and _orders_now(said, "CONFIDES") and not said.has("FROM_NOW_ON")
 
 
 def to_forget(text: str) -> str:

@@ -41,6 +41,8 @@ class Note:
     """Its metadata is a gate's guess, not the caller's order."""
     settles: list[str] = field(default_factory=list)
     """The drafts that it confirms."""
+    takes_back: list[str] = field(default_factory=list)
+    """The texts of entries that it marks as possibly outdated, whatever its own words say."""
 
 
 def store(session: Session, note: Note) -> Outcome:
@@ -123,6 +125,8 @@ class _Batch:
                 tr("{} was already superseded by {}. Supersede that one instead.", old.id, old.replaced_by)
             )
         found = compare(self._session, note.content, note.meta, note.scope, _is_trusted(note), nominated, self._unsaved)
+        if note.takes_back and _is_trusted(note):
+            self._take_back(note, found)
         drafts = [*view.many(note.settles), *found.drafts, *(old for old in olds if old.draft)]
         olds = [old for old in olds if old.id not in self._unsaved.replaced and not old.draft]
         # A note that replaces an entry or holds under a condition does more than the file's line.
@@ -136,6 +140,17 @@ class _Batch:
         outcome.reason += tr(" {} says it too.", file) if file else ""
         self._settled |= {draft.id: (draft, entry.id) for draft in drafts if draft.id != entry.id}
         return outcome, entry
+
+    def _take_back(self, note: Note, found: Comparison) -> None:
+        view, unsaved = self._session.view, self._unsaved
+        olds = [e for old in note.takes_back for e in view.with_text(old) + unsaved.near(old) if e.content == old]
+        # A shared entry must not name a draft.
+        olds = [old for old in olds if not old.state and ("draft" in note.meta or not old.draft)]
+        found.outdates = list({entry.id: entry for entry in found.outdates + olds}.values())
+        if olds and found.duplicate and found.duplicate.draft:
+            found.duplicate = None  # that "scratch that" was about something else
+        if any(old.private and not old.draft for old in olds):
+            note.meta["visibility"] = "private"
 
     def _place(self, note: Note, found: Comparison, olds: list[Entry]) -> tuple[Outcome, Entry]:
         trusted = _is_trusted(note)

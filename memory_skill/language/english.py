@@ -450,6 +450,8 @@ REMEMBER = rf"""{_CLAUSE}(?:remember(?! (?:when|how|what|which|where|back|the (?
     |save) (?:a memory\b|to (?:your )?memory[:,])|for your notes[:,])"""
 # The part of such a request that is not stored.
 REMEMBER_PREFIX = r"^(?:please |pls )?remember(?: this(?=[:,])| that)?\b[:,]? +(?!to\b)"
+# It may stand between such a request and its text.
+AFTER_ORDER = r"(?:that|this|down|for|later|next time|(?:the )?future(?: reference)?)\b"
 # Weaker than an order to remember.
 REMINDER = r"""^(?:please |just )?(?:(?:keep|bear) in mind(?: that)?|note that|for the record)[:,]? (?!for\b)
     |\b(?:i|let me) remind you(?: that| of)?[:,]? """
@@ -458,9 +460,11 @@ _DO_NOT = r"(?:don'?t|do not|not|never|no need to|(?:i'd rather|i don'?t want) y
 _MEMORY = r"(?:to|in|into) (?:your )?(?:long.term )?(?:memory|notes)"
 _END = r"(?=(?: please| pls| though| either| ok| anywhere| at all){0,2} ?(?:$|[,.:;!?)—–-]|but\b))"
 _TALK = r"(?:this|our)(?: whole| entire)? (?:conversation|chat|discussion)"
-DO_NOT_REMEMBER = rf"""(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memori[sz]e)(?: (?:this|that|it|any\w*|my|what i)\b
-    |{_END})|(?:save|store|record|note|(?<!never )log) (?:any of )?(?:this|that|what i\b[\w' ]{{1,30}})(?: one| message
-    | part| bit)?{_END}|(?:save|store|log|record|keep|put|write|add) (?:any of )?(?:this|that|it) (?:{_MEMORY}
+_AHEAD = r"(?:the following|what follows|(?:the|this) next (?:bit|part|thing|message))"
+DO_NOT_REMEMBER = rf"""(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memori[sz]e)(?: (?:this|that|it|any\w*|my|what i
+    |{_AHEAD})\b|{_END})
+    |(?:save|store|record|note|(?<!never )log) (?:any of )?(?:this|that|what i\b[\w' ]{{1,30}}|{_AHEAD})(?: one
+    | message| part| bit)?{_END}|(?:save|store|log|record|keep|put|write|add) (?:any of )?(?:this|that|it) (?:{_MEMORY}
     |down){_END})|\bnot for (?:your|the) (?:notes|memory|record){_END}
     |{_PLEA}forget (?:(?:that )?i (?:ever |just )?(?:said|mentioned)(?: that| this| it| anything)?
     |what i (?:just )?(?:said|told you)|this|that){_END}|\b(?:this|that|it) out of (?:your )?(?:memory|notes)|(?:^
@@ -481,6 +485,25 @@ FORGET = rf"""^(?:(?:please|pls|just|now|actually|you can|(?:can|could) you),? )
     | before)? about {_NAMED}|(?:the|my|our|that) {_KEPT} (?:that|about|for|on|to|of) {_NAMED}|(?:the|my
     |our) {_NAMED} {_KEPT}|that (?:i said |i told you |(?=(?:i|we|my|our) (?!said|ever|just)))(?!that\b){_NAMED})
     |(?:remove|delete|erase|drop) {_NAMED} from your memory)(?: please)?(?:[,;]| [-—–] |[.!?]{{0,3}}$)"""
+# Looser than DO_NOT_REMEMBER: a ban on keeping that names no other object, or a word for secrecy.
+CONFIDES = rf"""(?<!\bi )(?<!\bwe )(?<!ly )(?<!still )\b(?:don'?t|do not|never|no|skip|not (?:to|for|something)
+    |should ?n.?t|you didn'?t|out of|off)\b(?: [\w'-]+){{0,4}} (?:remember|memori[sz]|(?:your|term) (?:memory|notes)
+    |(?:notes?|retain|sav(?:e|ing)|stor(?:e|ing)|log(?:ging)?|record(?:ing)?|keep|write)(?:{_END}|(?: of)? (?:this|that
+    |it|what|any of|i|im)\b))|\bforget (?:this|that|it)\b|\bin confidence|\bconfidential|\bbetween (?:us|you and)"""
+FIRST_PERSON = r"\b(?:i|im|my|we're)\b"
+_JUST_SAID = r"""(?:that|this|it|what i (?:just )?(?:said|wrote|told you)|(?:that|this|the|my) (?:(?:last|previous
+    |above) )?(?:one|message|rule|note|instruction|memory|bit))"""
+# It points at what the user has just said.
+TAKES_BACK = rf"""\b(?:(?:scratch|strike|scrap|disregard|ignore|cancel|undo|drop|forget|retract|withdraw) {_JUST_SAID}
+    |never ?mind(?: {_JUST_SAID})?|nvm){_END}|\btak(?:e|ing) {_JUST_SAID} back|\btake back\b|\bi (?:meant|misspoke
+    |mistyped|misremembered|was wrong|(?:got|had) (?:that|it) (?:wrong|backwards))|\bchanged my mind|^correction\b
+    |\bon second thought|\b(?:that'?s|that (?:is|was)) (?:wrong|not right|outdated|a typo)|\bmake that\b
+    |\bother way a?round"""
+# It may open a correction, or anything else.
+HESITATES = r"""^(?:(?:actually|oops|whoops|sorry|wait|hold on|hang on|no(?:pe)?|ugh|eh|err?|hm+|typo|my bad
+    |my mistake)\b\W*)+"""
+STANDS_BY = r"""\b(?:still (?:stands|holds|applies)|(?:that'?s|is|was) (?:right|correct)|keep (?:that|the) rule
+    |same (?:goes |rule )?for)\b"""
 CONDITION = r"\b(?:if|when|whenever|unless|once|says?|reads)\b"
 NEXT_TASK = r"^(?:(?:ok|okay|and|so),? )?(?:now|next|then|anyway|let'?s|go ahead|fix|thanks)\b"
 QUESTION = r"""^(?:(?:so|and|but|ok|hey|also|btw|sorry|hmm|wait)\W+)*(?:what|whats|which|who|why|how|hows|where|wheres

@@ -4,10 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 
 from . import lexicon
+from .patterns import lazy
 from .prose import language
 from .terms import fold
 
 _OPENING = 240
+_LINK = lazy(rf"^(?:\W|{lexicon.source('AFTER_ORDER')})+")
+
+
+def is_about_me(text: str) -> bool:
+    """It opens with "I" or "my"."""
+    return _has("ABOUT_ME", _LINK.sub("", fold(text[:_OPENING]).lower()))
 
 
 def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str], name: str = "") -> bool:
