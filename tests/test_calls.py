@@ -343,3 +343,12 @@ def test_an_outdated_rule_never_comes_without_the_newer_one(memory):
     given = [memory.recall_for_call([], command, "three").text for command in ("pnpm add zod", "yarn add zod")]
     assert ["yarn instead" in text for text in given] == [True, True]
     assert "possibly outdated" in given[1]
+
+
+@pytest.mark.parametrize(
+    "rule", ["Always run `make check` before `git push`", "执行 `git push` 之前必须先跑 `make check`"]
+)
+def test_a_rule_is_given_before_the_command_that_is_its_occasion(memory, rule):
+    stored = memory.store(rule, memory_type="convention")
+    assert [hit.id for hit in memory.recall_for_call(command="git push origin main").hits] == [stored.id]
+    assert memory.recall_for_call(command="make check").hits == []

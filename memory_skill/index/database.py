@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ..markdown.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 17
+VERSION = 18
 
 _WATCHED_FILES = 100
 

@@ -22,6 +22,7 @@ _FLAG = lazy(r"(?a)(?<![\w-])(?:--|(?<=`)-)[a-z][a-z-]{3,30}")
 _CLAUSE_END = lazy(r"[,;，；：]|: | — ")
 _WORD = lazy(r"(?a)[a-z][\w/-]+")
 _NEGATION = lexicon.pattern("NEGATION")
+_OCCASION = lexicon.pattern("OCCASION")
 _WENT_AWAY = lexicon.pattern("WENT_AWAY")
 _BOLD = lazy(r"\*\*(?![/.])|(?<!/)\*\*(?!/)")
 _MOST_FILES, _LEAD_IN, _SHORT, _LONGEST_READ = 2, 30, 500, 4000
@@ -66,8 +67,9 @@ def _quoted_commands(sentence: str, is_fix: bool) -> Iterator[Trigger]:
     for span in _SPAN.finditer(sentence):
         before = _CLAUSE_END.split(_SPAN.sub("", sentence[: span.start()]))[-1]
         is_prescribed = is_fix or roles.shows(before[-_LEAD_IN:], "prescribed")
+        is_occasion = _OCCASION.search(f"{before[-_LEAD_IN:].lower()}`{sentence[span.end() : span.end() + _LEAD_IN]}")
         for key, rest, _ in _for_command(span[1]):
-            if _NEGATION.search(before.lower()) or (rest and not is_prescribed):
+            if is_occasion or _NEGATION.search(before.lower()) or (rest and not is_prescribed):
                 yield key, rest, ""
             elif rest.startswith("$"):
                 names = [each for each in rest.split("\n") if each[0] != "-"]

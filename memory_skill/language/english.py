@@ -259,6 +259,8 @@ SIGNS = {
 # In a program's output, it marks the line that says what went wrong.
 FAILURE = r"(?i:err|exception|fail|fatal|panic|denied|refused|cannot|unable|invalid|not |no such)|[✗⨯]"
 # Words for the kinds of action in core/calls.py.
+# The command, for which the backtick stands, says when the rule applies.
+OCCASION = r"^[^`]*\b(?:before|after|when(?:ever)?|prior to)(?: (?:you|each|every|any|an?|run(?:ning)?))* `"
 ACTIONS = {
     "commit": "commit commits committing", "push": "push pushing", "rebase": "rebase rebasing",
     "merge": "merge merging", "deploy": "deploy deploys deploying deployment release releasing publish publishing",
@@ -490,15 +492,16 @@ CONFIDES = rf"""(?<!\bi )(?<!\bwe )(?<!ly )(?<!still )\b(?:don'?t|do not|never|n
     |should ?n.?t|you didn'?t|out of|off)\b(?: [\w'-]+){{0,4}} (?:remember|memori[sz]|(?:your|term) (?:memory|notes)
     |(?:notes?|retain|sav(?:e|ing)|stor(?:e|ing)|log(?:ging)?|record(?:ing)?|keep|write)(?:{_END}|(?: of)? (?:this|that
     |it|what|any of|i|im)\b))|\bforget (?:this|that|it)\b|\bin confidence|\bconfidential|\bbetween (?:us|you and)"""
-FIRST_PERSON = r"\b(?:i|im|my|we're)\b"
+FIRST_PERSON = r"\b(?:i|im|my)\b(?![/.]\w)"
 _JUST_SAID = r"""(?:that|this|it|what i (?:just )?(?:said|wrote|told you)|(?:that|this|the|my) (?:(?:last|previous
     |above) )?(?:one|message|rule|note|instruction|memory|bit))"""
-# It points at what the user has just said.
-TAKES_BACK = rf"""\b(?:(?:scratch|strike|scrap|disregard|ignore|cancel|undo|drop|forget|retract|withdraw) {_JUST_SAID}
-    |never ?mind(?: {_JUST_SAID})?|nvm){_END}|\btak(?:e|ing) {_JUST_SAID} back|\btake back\b|\bi (?:meant|misspoke
-    |mistyped|misremembered|was wrong|(?:got|had) (?:that|it) (?:wrong|backwards))|\bchanged my mind|^correction\b
-    |\bon second thought|\b(?:that'?s|that (?:is|was)) (?:wrong|not right|outdated|a typo)|\bmake that\b
-    |\bother way a?round"""
+# A plain order to drop what the user has just said.
+WITHDRAWS = rf"""\b(?:(?:scratch|strike|scrap|disregard|ignore|cancel|undo|drop|forget|retract|withdraw) {_JUST_SAID}
+    |never ?mind(?: {_JUST_SAID})?|nvm){_END}|\btak(?:e|ing) {_JUST_SAID} back"""
+# It says that this was wrong.
+TAKES_BACK = r"""\btake back\b|\bi (?:meant|misspoke|mistyped|misremembered|was wrong|(?:got|had) (?:that|it) (?:wrong
+    |backwards))|\b(?:i )?changed my mind|^correction\b|\bon second thoughts?|\b(?:that'?s|that (?:is|was)) (?:wrong
+    |not right|outdated|a typo)|\bmake that\b|\bother way a?round"""
 # It may open a correction, or anything else.
 HESITATES = r"""^(?:(?:actually|oops|whoops|sorry|wait|hold on|hang on|no(?:pe)?|ugh|eh|err?|hm+|typo|my bad
     |my mistake)\b\W*)+"""
