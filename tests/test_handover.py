@@ -135,3 +135,9 @@ def test_a_chinese_task_is_done_when_a_later_log_says_so_in_another_order(projec
     project.log("2026-06-10", "[ ] 给退款接口补单元测试", "[ ] 给导出接口补单元测试")
     project.log("2026-06-12", "退款接口的单元测试已经补完")
     assert [task.content for task in memory.reflect("week").open_tasks] == ["[ ] 给导出接口补单元测试"]
+
+
+def test_an_attempt_that_was_reverted_leaves_its_task_open(project, memory):
+    project.log("2026-06-10", "[ ] Add rate limiting to the login endpoint")
+    project.log("2026-06-12", "Tried to add rate limiting to the login endpoint, but reverted it.")
+    assert len(memory.reflect("week").open_tasks) == 1

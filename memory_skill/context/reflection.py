@@ -12,11 +12,12 @@ from ..core.scoring import score
 from ..core.secrets import masked
 from ..core.vocabulary import TIME_WINDOWS
 from ..index.queries import View
+from ..language import roles
 from ..language.inference import is_finished, tells_of_work
 from ..language.prose import shorten
 from ..language.sameness import is_negated
 from ..language.standing import without_label
-from ..language.statements import key_terms
+from ..language.statements import is_unsettled, key_terms
 from ..language.support import supported_share
 from ..search.graph import contradictions
 from ..session import Session
@@ -46,11 +47,15 @@ def _is_open(task: Entry, day: date) -> bool:
     return task.trusted and not (is_old or task.outdated_by or is_finished(task.content))
 
 
+def _succeeded(report: str) -> bool:
+    return not (is_negated(report) or is_unsettled(report) or roles.shows(report, "undone"))
+
+
 def open_tasks(view: View, day: date) -> list[Entry]:
     """Without those that a later day reports as done, in nearly all of their words."""
     later = view.between(str(day - timedelta(_OPEN_DAYS)), str(day))
     reports = [e for e in later if is_finished(e.content) or (e.type != "task" and tells_of_work(e.content, e.type))]
-    done = [(e, key_terms(e.content)) for e in reports if e.trusted and not is_negated(e.content)]
+    done = [(e, key_terms(e.content)) for e in reports if e.trusted and _succeeded(e.content)]
 
     def is_done(task: Entry) -> bool:
         words = key_terms(text := without_label(task.content))
