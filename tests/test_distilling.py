@@ -257,3 +257,8 @@ def test_a_purged_note_does_not_stay_in_the_journal_as_a_proposal(project, memor
     memory.forget(id_of(memory, "Stream the rows"), purge=True)
     kept = [path.read_text("utf-8") for path in Path(memory.locations().state).glob("journal/*.json")]
     assert "Took about an hour" in "".join(kept) and "Stream the rows" not in "".join(kept)
+
+
+def test_a_purge_names_the_notes_that_cite_the_entry(memory, ids):
+    accept(memory, {"op": "note", "type": "lesson", "ids": [ids["Fix"]], "content": "Stream the rows of an export"})
+    assert id_of(memory, "Stream the rows") in memory.forget(ids["Fix"], purge=True).message

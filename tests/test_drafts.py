@@ -175,3 +175,9 @@ def test_a_personal_draft_that_the_owner_accepts_stays_out_of_git(memory, text):
     assert [(hit.content, hit.draft, memory.fetch(hit.id).visibility) for hit in entries(memory)] == [
         (text, False, "private")
     ]
+
+
+def test_a_personal_draft_that_the_agent_rewords_stays_out_of_git(memory):
+    (draft,) = memory.capture(said("I prefer big fonts in diagrams"), "one")
+    (kept,) = memory.judge([{"id": draft.id, "keep": True, "content": "The user prefers big fonts in diagrams"}])
+    assert memory.fetch(kept.id).visibility == "private"

@@ -18,7 +18,7 @@ from ..session import Session
 from ..storage.paths import template_text
 from . import answers
 from .model_gate import as_existing, count_fitting, cut, known_entries
-from .second_thoughts import has_second_thoughts
+from .second_thoughts import has_second_thoughts, without_cues
 
 _TURNS_BEFORE, _TURNS_AFTER = 1, 2
 _TURN_BYTES = 700
@@ -42,9 +42,11 @@ def _request(session: Session, drafts: list[Entry], room: int) -> Json:
         turns = [
             {"role": t.role, "content": cut(t.text, min(_TURN_BYTES, room // 8))} for t in _turns_around(record, draft)
         ]
-        doubt = {} if draft.meta["draft"] == GUESS else {"doubt": draft.meta["draft"]}
+        doubt: Json = {} if draft.meta["draft"] == GUESS else {"doubt": draft.meta["draft"]}
+        doubted = [entry.id for entry in session.view.many(draft.labels("outdates")) if not entry.private]
+        more = doubt | ({"outdates": doubted} if doubted else {})
         shown.append(
-            {"id": draft.id, "date": draft.date, "content": cut(draft.content, room // 4), **doubt, "turns": turns}
+            {"id": draft.id, "date": draft.date, "content": cut(draft.content, room // 4), **more, "turns": turns}
         )
     shown = shown[: max(count_fitting(map(str, shown), room * 5 // 6), 1)]
     asked = drafts[: len(shown)]
@@ -79,9 +81,9 @@ def _confirmed(session: Session, draft: Entry, verdict: answers.Item, by_owner: 
         note.meta = meta | {key: value for key, value in note.meta.items() if value}
     if draft.origin == "group":
         note.meta["origin"], note.supersedes = "group", []
-    elif has_second_thoughts(draft.content):
+    elif content == draft.content or has_second_thoughts(draft.content):
         note.takes_back = [entry.content for entry in session.view.many(draft.labels("outdates"))]
-    if by_owner and is_about_me(content):
+    if any(is_about_me(without_cues(text)) for text in (draft.content, content)):
         note.meta["visibility"] = "private"
     note.meta["date"] = "" if draft.date == session.today else draft.date or ""
     note.settles = [draft.id]

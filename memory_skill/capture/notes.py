@@ -1,7 +1,7 @@
 """Storing what a gate found, less what was forgotten or is written down already."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
@@ -25,6 +25,7 @@ from . import rule_gate
 from .forgotten import Forgotten, record_sources
 from .model_gate import Verdict
 from .queue import Seen, Window, words_key
+from .second_thoughts import CORRECTED, DOUBTED, WITHDRAWN, TakeBack, has_second_thoughts, taken_back
 
 FORGOTTEN = N_("This was forgotten earlier. `store` remembers it again.")
 _TURN_SECONDS = 3600
@@ -84,21 +85,64 @@ def _keep(session: Session, found: list[Found], remark: str) -> list[Outcome]:
     return outcomes + [Outcome("skipped", reason=tr(FORGOTTEN))] * (len(kept) < len(found))
 
 
-def _by_rules(windows: Sequence[Window], only_orders: bool) -> list[Found]:
-    return [
-        (window, turn, note)
-        for window in windows
-        for turn, notes in zip(window.turns, rule_gate.judge(window.turns, window.context), strict=True)
-        for note in notes
-        if not only_orders or (turn.role == "user" and "draft" not in note.meta and rule_gate.requested(turn.text))
-    ]
+def _take_backs(turns: list[Turn], position: int) -> Iterator[tuple[Turn, Note, TakeBack]]:
+    """What the turn takes back: each with the user's turn before it, and that turn's note."""
+    before = next((turn for turn in reversed(turns[:position]) if turn.role == "user"), None)
+    if before and turns[position].role == "user" and has_second_thoughts(turns[position].text):
+        notes = {note.content: note for note in rule_gate.from_user(before.text)}
+        for back in taken_back(turns[position].text, before.text, list(notes)):
+            yield before, notes[back.old], back
+
+
+def _stored_from(session: Session, window: Window, content: str) -> list[Entry]:
+    """Not an older entry that the user only repeated."""
+    own = session.view.from_conversation(window.conversation)
+    return [entry for entry in own if entry.content == content and not entry.state]
+
+
+def _by_rules(session: Session, windows: Sequence[Window], only_orders: bool) -> tuple[list[Found], list[Entry]]:
+    """The notes, and the stored entries that the user withdrew."""
+    found: list[Found] = []
+    withdrawn: list[Entry] = []
+    for window in windows:
+        turns, judged = window.context + window.turns, rule_gate.judge(window.turns, window.context)
+        for position, (turn, notes) in enumerate(zip(window.turns, judged, strict=True), len(window.context)):
+            is_order = turn.role == "user" and only_orders and rule_gate.requested(turn.text)
+            own = [note for note in notes if not only_orders or (is_order and "draft" not in note.meta)]
+            for before, old, back in () if window.shared else _take_backs(turns, position):
+                if back.kind != DOUBTED:
+                    found = [item for item in found if not (item[1] is before and item[2].content == back.old)]
+                stored = _stored_from(session, window, back.old)
+                if back.kind == CORRECTED:
+                    own = [Note(back.new, old.meta, supersedes=[entry.id for entry in stored], gated=True)]
+                    continue
+                withdrawn += stored if back.kind == WITHDRAWN else []
+                if back.new and not (own or only_orders):
+                    own = [Note(back.new, {"type": "fact", "draft": GUESS}, gated=True)]
+                if own and back.kind == DOUBTED:
+                    own[0].takes_back.append(back.old)
+            found += [(window, turn, note) for note in own]
+    return found, withdrawn
+
+
+def _withdraw(session: Session, entries: list[Entry]) -> list[Outcome]:
+    """If one had replaced another entry, that holds again."""
+    outcomes = []
+    for entry in entries:
+        if replaced := session.view.many(entry.labels("supersedes")):
+            meta = {"type": replaced[0].type, "visibility": "private" if replaced[0].private else ""}
+            outcomes += store_all(session, [Note(replaced[0].content, meta, supersedes=[entry.id], gated=True)])
+        else:
+            outcomes += retract(session, [entry])
+    return outcomes
 
 
 def apply_rules(session: Session, windows: list[Window], remark: str = "", only_orders: bool = False) -> list[Outcome]:
-    """With `only_orders`, just the plain orders to remember, which need not wait for a model."""
+    """With `only_orders`, just the plain orders, which need not wait for a model."""
     reason = tr("No lasting preference, convention, decision or lesson. {}", remark).strip()
     skipped = [Outcome("skipped", reason=reason)] if windows and not only_orders else []
-    return _keep(session, _by_rules(windows, only_orders), remark) or skipped
+    found, withdrawn = _by_rules(session, windows, only_orders)
+    return _withdraw(session, withdrawn) + _keep(session, found, remark) or skipped
 
 
 def _source(note: Note, window: Window) -> Turn:
@@ -133,7 +177,7 @@ def apply_verdict(session: Session, window: Window, verdict: Verdict) -> list[Ou
     # "Remember this" outranks a model that passed it over.
     found += [
         order
-        for order in _by_rules([window], only_orders=True)
+        for order in _by_rules(session, [window], only_orders=True)[0]
         if all(overlap(set(key_terms(order[2].content)), words) < 0.3 for words in stored)
     ]
     outcomes = retract(session, verdict.retracted) + _keep(session, found, "")

@@ -11,6 +11,7 @@ from ..conversations.record import Exchange, Said, exchanges, record_id
 from ..core.entry import digest
 from ..core.turns import Turn
 from ..storage.disk import read_json, write_json, write_private
+from .second_thoughts import has_second_thoughts
 
 _REMEMBERED_TURNS = 20_000
 _SHORT_REPLY = 12
@@ -107,10 +108,18 @@ def turn_id(conversation: str, key: str) -> str:
 
 def turn_keys(turns: list[Turn], conversation: str) -> list[str]:
     """A "yes" means something else after each question, so a short turn's key includes the turn before it."""
-    return [
-        digest(conversation, *turn, *(turns[n - 1] if n and len(turn.text) < _SHORT_REPLY else ()), length=14)
-        for n, turn in enumerate(turns)
-    ]
+    keys: list[str] = []
+    known, asked = set[str](), ""
+    for n, turn in enumerate(turns):
+        key = digest(conversation, *turn, *(turns[n - 1] if n and len(turn.text) < _SHORT_REPLY else ()), length=14)
+        if turn.role == "user":
+            # A second "scratch that" is about another message.
+            if key in known and asked != turn.text and has_second_thoughts(turn.text):
+                key = digest(key, asked, length=14)
+            asked = turn.text
+        known.add(key)
+        keys.append(key)
+    return keys
 
 
 def words_key(*turns: Turn) -> str:

@@ -9,11 +9,10 @@ from ..language.changes import revision_in
 from ..language.cues import Sentence, asks, fold, join, plain, size, split
 from ..language.inference import infer_type
 from ..language.patterns import lazy
-from ..language.personal import is_about_me
+from ..language.personal import is_about_me, speaks_of_self
 from ..language.prose import shorten
 from ..language.standing import is_clear, means_nothing, needs_context, rule_in, substance, without_lead_in
 from .pleas import off_the_record, refuses, to_forget
-from .second_thoughts import has_second_thoughts, taken_back
 from .typed import own_lines
 
 __all__ = ["judge", "off_the_record", "refuses", "requested", "size", "to_forget"]
@@ -124,7 +123,8 @@ def _on_request(text: str, parts: list[Sentence], previous: str) -> list[Note]:
     draft = request.has("THIS_TASK") or (needs_context(whole) and substance(whole) < 4)
     # What needs its conversation to be understood is not important enough for MEMORY.md.
     note = _note(wanted, weigh(whole)[1], draft=draft, importance="" if needs_context(whole) else "0.8")
-    if (order := request.find("REMEMBER")) and is_about_me(request.plain[order.end() :]):
+    order = request.find("REMEMBER")
+    if (order and is_about_me(request.plain[order.end() :])) or speaks_of_self(wanted):
         note.meta["visibility"] = "private"
     others = [part for part in parts if part is not request and without_lead_in(part).text not in wanted]
     return [note, *_by_wording(others)]
@@ -207,18 +207,6 @@ def from_assistant(text: str) -> list[Note]:
     return [Note(shorten(summary, _OUTCOME_CHARS), meta, gated=True)]
 
 
-def _mark_taken_back(notes: list[Note], text: str, earlier: list[Turn]) -> None:
-    """Wording alone retires nothing, so the user's new words only mark the old as possibly outdated."""
-    before = next((turn.text for turn in reversed(earlier) if turn.role == "user"), "")
-    if not (before and has_second_thoughts(text)):
-        return
-    words, olds = taken_back(text, before, [note.content for note in from_user(before)])
-    if olds:
-        if not notes:
-            notes.append(_note(words, "correction", draft=True))
-        notes[0].takes_back = olds
-
-
 def judge(turns: list[Turn], context: list[Turn]) -> list[list[Note]]:
     """The notes in each turn."""
     notes = []
@@ -226,7 +214,6 @@ def judge(turns: list[Turn], context: list[Turn]) -> list[list[Note]]:
         earlier = (context + turns[:position])[-1:]
         if role == "user":
             found = from_user(text, earlier[0].text if earlier else "")
-            _mark_taken_back(found, text, context + turns[:position])
             is_staged = (
                 any(_whole(t.text).has("ROLE_PLAY") for t in context + turns[:position] if t.role == "user")
                 if found

@@ -177,6 +177,7 @@ def purge(
                 )
             retired = [twin for twin in view.with_text(entry.content) if twin.state and twin.scope == entry.scope]
             copies = copies_of(view, entry) + retired
+            citing = [link[2] for link in view.links() if link[3:5] == ("references", entry.id)]
             copies += remove_lines(change, copies)  # as written, secrets unmasked
             copies += [entry, *(synced_wording(session, entry) if synced_wording else ())]
             traces = _Traces(view, copies)
@@ -194,4 +195,6 @@ def purge(
         " be undone. The next `sync` takes it out of the shared branch and its history. Git history of"
         " the project itself may still hold it."
     )
+    if citing:
+        message += tr(" These entries cite it, and may repeat it: {}. Purge them too if they do.", ", ".join(citing))
     return Forgotten(id=entry.id, content=entry.content, purged=True, message=message)

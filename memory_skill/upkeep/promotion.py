@@ -199,6 +199,7 @@ def promote(session: Session, memory_id: str | None, to: str | None = None) -> P
         else tr("is private. Run `update --visibility normal` on it first") if entry.private
         else tr("has an untrusted origin. Accept it in `review` first") if not entry.trusted
         else tr("is {}. Promote what holds now", named(entry.state)) if entry.state
+        else tr("may be outdated by {}. Settle that in `review` first", entry.outdated_by) if entry.outdated_by
         else ""
     )  # fmt: skip
     if refusal:

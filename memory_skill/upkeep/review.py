@@ -11,6 +11,7 @@ from ..core.results import Proposal, Review, Skipped
 from ..core.secrets import masked
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
 from ..entries.edit import forget_all
+from ..language.prose import shorten
 from ..session import Session
 from .plan import apply, preview
 from .promotion import own_offers
@@ -36,9 +37,10 @@ def _drafts(session: Session) -> dict[str, Proposal]:
             if entry.meta["draft"] == GUESS
             else tr("A model's note, but {}", retold(entry.meta["draft"]))
         )
-        found[entry.id] = propose(
-            DRAFT, [entry], tr("{}. Accept to put it in the log; reject to drop it.", why), "", True
-        )
+        reason = tr("{}. Accept to put it in the log; reject to drop it.", why)
+        for old in session.view.many(entry.labels("outdates")):
+            reason += tr(' It may outdate "{}".', shorten(old.content, 120))
+        found[entry.id] = propose(DRAFT, [entry], reason, "", True)
         found[entry.id].id = entry.id
     return found
 
