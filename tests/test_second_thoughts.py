@@ -43,6 +43,7 @@ def test_a_plain_order_withdraws_or_corrects_the_note(memory, first, second, lef
     [
         (PORT, "8081", "the staging port is 8081"),
         ("Remember that the timeout is 30 seconds", "I meant 5 minutes", "I meant 5 minutes"),
+        ("Remember that the tier is S3", "I meant T2", "I meant T2"),
         ("以后日志都用英文写", "还是改回中文吧", "还是改回中文吧"),
     ],
 )
@@ -65,9 +66,10 @@ def test_a_withdrawn_note_leaves_memory_md_and_undo_brings_it_back(project, memo
 
 
 def test_what_a_withdrawn_change_replaced_holds_again(project, memory):
-    memory.store("We use Jenkins for CI.", long_term=True)
+    memory.store("We use Jenkins for CI.", long_term=True, tags=["builds"])
     talk(memory, "Remember: we switched from Jenkins to Buildkite.", "Scratch that.")
     assert contents(memory) == ["We use Jenkins for CI."] and "Jenkins for CI" in project.read("MEMORY.md")
+    assert memory.fetch(entries(memory)[0].id).tags == ["builds"]
 
 
 def test_an_older_rule_that_was_only_repeated_is_not_withdrawn(memory):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from ..core.entry import PROJECT, Entry
+from ..core.fields import FIELDS
 from ..core.messages import N_, tr
 from ..core.results import Outcome
 from ..core.secrets import MASK
@@ -114,7 +115,8 @@ def _by_rules(session: Session, windows: Sequence[Window], only_orders: bool) ->
                     found = [item for item in found if not (item[1] is before and item[2].content == back.old)]
                 stored = _stored_from(session, window, back.old)
                 if back.kind == CORRECTED:
-                    own = [Note(back.new, old.meta, supersedes=[entry.id for entry in stored], gated=True)]
+                    corrected = Note(back.new, old.meta, supersedes=[entry.id for entry in stored], gated=True)
+                    own = [corrected, *(note for note in own if not has_second_thoughts(note.content))]
                     continue
                 withdrawn += stored if back.kind == WITHDRAWN else []
                 if back.new and not (own or only_orders):
@@ -125,15 +127,18 @@ def _by_rules(session: Session, windows: Sequence[Window], only_orders: bool) ->
     return found, withdrawn
 
 
+def _own_fields(entry: Entry) -> dict[str, str]:
+    kept = {key: entry.meta[key] for key, field in FIELDS.items() if field.promoted and key in entry.meta}
+    return kept | {"type": entry.type, "visibility": "private" if entry.private else ""}
+
+
 def _withdraw(session: Session, entries: list[Entry]) -> list[Outcome]:
-    """If one had replaced another entry, that holds again."""
+    """What one had replaced holds again."""
     outcomes = []
     for entry in entries:
-        if replaced := session.view.many(entry.labels("supersedes")):
-            meta = {"type": replaced[0].type, "visibility": "private" if replaced[0].private else ""}
-            outcomes += store_all(session, [Note(replaced[0].content, meta, supersedes=[entry.id], gated=True)])
-        else:
-            outcomes += retract(session, [entry])
+        replaced = [old for old in session.view.many(entry.labels("supersedes")) if old.scope == entry.scope]
+        notes = [Note(old.content, _own_fields(old), supersedes=[entry.id], gated=True) for old in replaced]
+        outcomes += store_all(session, notes) if notes else retract(session, [entry])
     return outcomes
 
 

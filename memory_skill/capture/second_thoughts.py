@@ -57,8 +57,8 @@ def has_second_thoughts(text: str) -> bool:
 def _with_other_number(note: str, rest: str) -> str:
     """The note with its one number changed, if the correction adds nothing else, such as another unit."""
     own, new = _NUMBER.findall(note), numbers_in(rest) - numbers_in(note)
-    added = key_terms(_NUMBER.sub(" ", rest)) - filler_terms() - key_terms(note)
-    return _NUMBER.sub(min(new), note) if len(own) == len(new) == 1 and not added else ""
+    reworded = _NUMBER.sub(min(new), note) if len(own) == len(new) == 1 else ""
+    return "" if key_terms(rest) - filler_terms() - key_terms(f"{note} {reworded}") else reworded
 
 
 def taken_back(text: str, before: str, kept: list[str]) -> list[TakeBack]:
