@@ -1,6 +1,6 @@
 """A user's orders about memory itself: not to remember, not to record, and to forget."""
 
-from ..language.cues import Sentence, asks, plain, size, split
+from ..language.cues import Sentence, asks, size, split, whole
 from ..language.standing import substance, under_condition, without_lead_in
 from .typed import own_lines
 
@@ -29,9 +29,10 @@ def refuses(text: str) -> bool:
 
 def confides(text: str) -> bool:
     """The user speaks of themselves, and seems to ask that it go no further. Too loose to remove anything by."""
-    said = Sentence(own := own_lines(text), plain(own))
-    is_short = size(own) <= _LONGEST_CONFIDENCE
-    return is_short and said.has("FIRST_PERSON") and _orders_now(said, "CONFIDES") and not said.has("FROM_NOW_ON")
+    if size(own := own_lines(text)) > _LONGEST_CONFIDENCE:
+        return False
+    said = whole(own)
+    return said.has("FIRST_PERSON") and _orders_now(said, "CONFIDES") and not said.has("FROM_NOW_ON")
 
 
 def to_forget(text: str) -> str:

@@ -6,7 +6,7 @@ from ..core.vocabulary import GUESS
 from ..entries.store import Note
 from ..language import lexicon
 from ..language.changes import revision_in
-from ..language.cues import Sentence, asks, fold, join, plain, size, split
+from ..language.cues import Sentence, asks, fold, join, size, split, whole
 from ..language.inference import infer_type
 from ..language.patterns import lazy
 from ..language.personal import is_about_me, speaks_of_self
@@ -48,10 +48,6 @@ _OUTCOME_CHARS = 600
 def _sentences(text: str) -> list[Sentence]:
     found = split(own_lines(text))
     return found if len(found) <= _MOST_SENTENCES else found[:10] + found[-10:]
-
-
-def _whole(text: str) -> Sentence:
-    return Sentence(text, plain(text))
 
 
 def weigh(sentence: Sentence) -> tuple[float, str]:
@@ -117,12 +113,12 @@ def _on_request(text: str, parts: list[Sentence], previous: str) -> list[Note]:
         wanted = (join(parts[start - 1 : start + 1]) if start and needs_context(said) else said.text) + rest
     else:
         wanted = rest if size(rest) >= 2 else join(parts[:start]) or previous
-    whole = _whole(wanted := wanted.strip())
-    if not wanted or means_nothing(whole):
+    kept = whole(wanted := wanted.strip())
+    if not wanted or means_nothing(kept):
         return []
-    draft = request.has("THIS_TASK") or (needs_context(whole) and substance(whole) < 4)
+    draft = request.has("THIS_TASK") or (needs_context(kept) and substance(kept) < 4)
     # What needs its conversation to be understood is not important enough for MEMORY.md.
-    note = _note(wanted, weigh(whole)[1], draft=draft, importance="" if needs_context(whole) else "0.8")
+    note = _note(wanted, weigh(kept)[1], draft=draft, importance="" if needs_context(kept) else "0.8")
     order = request.find("REMEMBER")
     if (order and is_about_me(request.plain[order.end() :])) or speaks_of_self(wanted):
         note.meta["visibility"] = "private"
@@ -171,7 +167,7 @@ def _by_wording(parts: list[Sentence]) -> list[Note]:
             taken += 1
         # "For this task only" covers its neighbours, and the "never" of a specification is about that job.
         draft = not rule or limited or (long and not part.has("FROM_NOW_ON"))
-        if not means_nothing(_whole(text := join(group))):
+        if not means_nothing(whole(text := join(group))):
             notes.append(_note(text, kind or ("convention" if part.has("STANDING_RULE") else ""), draft=draft))
     return notes
 
@@ -215,7 +211,7 @@ def judge(turns: list[Turn], context: list[Turn]) -> list[list[Note]]:
         if role == "user":
             found = from_user(text, earlier[0].text if earlier else "")
             is_staged = (
-                any(_whole(t.text).has("ROLE_PLAY") for t in context + turns[:position] if t.role == "user")
+                any(whole(t.text).has("ROLE_PLAY") for t in context + turns[:position] if t.role == "user")
                 if found
                 else False
             )

@@ -3,18 +3,16 @@
 from typing import NamedTuple
 
 from ..language import lexicon
-from ..language.cues import Sentence, asks, join, plain, size, split
-from ..language.patterns import lazy
+from ..language.cues import Sentence, asks, join, plain, size, split, whole
 from ..language.sameness import restates
 from ..language.standing import substance, without_lead_in
 from ..language.statements import filler_terms, key_terms
-from ..language.support import numbers_in
+from ..language.support import NUMBER, numbers_in
 from .typed import own_lines
 
 WITHDRAWN, CORRECTED, DOUBTED = "withdrawn", "corrected", "doubted"
 
 _CUES = ("WITHDRAWS", "TAKES_BACK", "HESITATES")
-_NUMBER = lazy(r"\d+(?:\.\d+)*")
 _OPENING = 3  # sentences
 _LONGEST = 40  # words
 _BARE = 3  # words beside the cue
@@ -43,29 +41,25 @@ def _opening(text: str) -> list[Sentence]:
     return parts
 
 
-def _whole(text: str) -> Sentence:
-    return Sentence(text, plain(text))
-
-
 def has_second_thoughts(text: str) -> bool:
     """By its words, or because it is little but a number."""
-    said = _whole(join(_opening(text)))
+    said = whole(join(_opening(text)))
     is_number = bool(numbers_in(said.text)) and substance(said) <= 2 and not said.has("ORDER")
     return (is_number or any(map(said.has, _CUES))) and not (said.has("ADDS") or said.has("STANDS_BY"))
 
 
 def _with_other_number(note: str, rest: str) -> str:
     """The note with its one number changed, if the correction adds nothing else, such as another unit."""
-    own, new = _NUMBER.findall(note), numbers_in(rest) - numbers_in(note)
-    reworded = _NUMBER.sub(min(new), note) if len(own) == len(new) == 1 else ""
+    own, new = NUMBER.findall(note), numbers_in(rest) - numbers_in(note)
+    reworded = NUMBER.sub(min(new), note) if len(own) == len(new) == 1 else ""
     return "" if key_terms(rest) - filler_terms() - key_terms(f"{note} {reworded}") else reworded
 
 
 def taken_back(text: str, before: str, kept: list[str]) -> list[TakeBack]:
     """`kept` are the notes from the message `before`, and `text` has second thoughts."""
     parts = _opening(text)
-    said = _whole(join(parts))
-    rest = _whole(without_cues(said.text))
+    said = whole(join(parts))
+    rest = whole(without_cues(said.text))
     words, numbers = key_terms(rest.text) - filler_terms(), numbers_in(rest.text)
     is_plain, is_bare = said.has("WITHDRAWS") or said.has("TAKES_BACK"), substance(rest) <= _BARE
     is_task = rest.has("ORDER") or rest.has("NEXT_TASK")

@@ -51,6 +51,10 @@ def plain(text: str) -> str:
     return fold(QUOTATION.sub(_blank, _CODE.sub(_blank, text)))
 
 
+def whole(text: str) -> Sentence:
+    return Sentence(text, plain(text))
+
+
 def split(text: str) -> list[Sentence]:
     """The sentences, without list marks. None ends inside a quotation."""
     found, position, blanked = [], 0, plain(text)

@@ -258,9 +258,9 @@ SIGNS = {
 }
 # In a program's output, it marks the line that says what went wrong.
 FAILURE = r"(?i:err|exception|fail|fatal|panic|denied|refused|cannot|unable|invalid|not |no such)|[✗⨯]"
-# Words for the kinds of action in core/calls.py.
 # The command, for which the backtick stands, says when the rule applies.
 OCCASION = r"^[^`]*\b(?:before|after|when(?:ever)?|prior to)(?: (?:you|each|every|any|an?|run(?:ning)?))* `"
+# Words for the kinds of action in core/calls.py.
 ACTIONS = {
     "commit": "commit commits committing", "push": "push pushing", "rebase": "rebase rebasing",
     "merge": "merge merging", "deploy": "deploy deploys deploying deployment release releasing publish publishing",

@@ -9,7 +9,7 @@ from .thesaurus import synonyms_merged
 
 _DATE = lazy(r"\d{4}-\d\d(?:-\d\d)?|" + lexicon.source("MODEL_DATE"))
 _LIST_MARKER = lazy(r"(?:^|(?<=[\s:;：；。]))[(（]?\d{1,2}(?:[)）、]|\.(?= ))")
-_NUMBER = lazy(r"\d+(?:\.\d+)*")
+NUMBER = lazy(r"\d+(?:\.\d+)*")
 _PART = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COUNTED = 2
 """Up to this, a number in words mostly counts what follows, as in "two traps"."""
@@ -29,7 +29,7 @@ def supported_share(text: str, source: str) -> float:
 
 
 def numbers_in(text: str) -> set[str]:
-    return set(_NUMBER.findall(THOUSANDS.sub("", fold(text))))
+    return set(NUMBER.findall(THOUSANDS.sub("", fold(text))))
 
 
 def _counts(text: str) -> set[tuple[str, str]]:
