@@ -453,7 +453,7 @@ REMEMBER = rf"""{_CLAUSE}(?:remember(?! (?:when|how|what|which|where|back|the (?
 # The part of such a request that is not stored.
 REMEMBER_PREFIX = r"^(?:please |pls )?remember(?: this(?=[:,])| that)?\b[:,]? +(?!to\b)"
 # It may stand between such a request and its text.
-AFTER_ORDER = r"(?:that|this|down|for|later|next time|(?:the )?future(?: reference)?)\b"
+AFTER_ORDER = r"(?:that|this)\b"
 # Weaker than an order to remember.
 REMINDER = r"""^(?:please |just )?(?:(?:keep|bear) in mind(?: that)?|note that|for the record)[:,]? (?!for\b)
     |\b(?:i|let me) remind you(?: that| of)?[:,]? """
@@ -488,10 +488,10 @@ FORGET = rf"""^(?:(?:please|pls|just|now|actually|you can|(?:can|could) you),? )
     |our) {_NAMED} {_KEPT}|that (?:i said |i told you |(?=(?:i|we|my|our) (?!said|ever|just)))(?!that\b){_NAMED})
     |(?:remove|delete|erase|drop) {_NAMED} from your memory)(?: please)?(?:[,;]| [-—–] |[.!?]{{0,3}}$)"""
 # Looser than DO_NOT_REMEMBER: a ban on keeping that names no other object, or a word for secrecy.
-CONFIDES = rf"""(?<!\bi )(?<!\bwe )(?<!ly )(?<!still )\b(?:don'?t|do not|never|no|skip|not (?:to|for|something)
+CONFIDES = rf"""(?<!\bi )(?<!\bwe )(?<!ly )(?<!still )\b(?:don'?t|do not|never|no|not (?:to|for|something)
     |should ?n.?t|you didn'?t|out of|off)\b(?: [\w'-]+){{0,4}} (?:remember|memori[sz]|(?:your|term) (?:memory|notes)
     |(?:notes?|retain|sav(?:e|ing)|stor(?:e|ing)|log(?:ging)?|record(?:ing)?|keep|write)(?:{_END}|(?: of)? (?:this|that
-    |it|what|any of|i|im)\b))|\bforget (?:this|that|it)\b|\bin confidence|\bconfidential|\bbetween (?:us|you and)"""
+    |it|what|any of|i|im)\b))|\bin confidence|\bconfidential|\bbetween (?:us|you and)"""
 FIRST_PERSON = r"\b(?:i|im|my)\b(?![/.]\w)"
 _JUST_SAID = r"""(?:that|this|it|what i (?:just )?(?:said|wrote|told you)|(?:that|this|the|my) (?:(?:last|previous
     |above) )?(?:one|message|rule|note|instruction|memory|bit))"""
@@ -503,7 +503,7 @@ TAKES_BACK = r"""\btake back\b|\bi (?:meant|misspoke|mistyped|misremembered|was 
     |backwards))|\b(?:i )?changed my mind|^correction\b|\bon second thoughts?|\b(?:that'?s|that (?:is|was)) (?:wrong
     |not right|outdated|a typo)|\bmake that\b|\bother way a?round"""
 # It may open a correction, or anything else.
-HESITATES = r"""^(?:(?:actually|oops|whoops|sorry|wait|hold on|hang on|no(?:pe)?|ugh|eh|err?|hm+|typo|my bad
+HESITATES = r"""^(?:(?:actually|oops|whoops|sorry|wait|hold on|hang on|no(?:pe)?|ugh|err?|typo|my bad
     |my mistake)\b\W*)+"""
 STANDS_BY = r"""\b(?:still (?:stands|holds|applies)|(?:that'?s|is|was) (?:right|correct)|keep (?:that|the) rule
     |same (?:goes |rule )?for)\b"""
