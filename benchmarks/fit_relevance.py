@@ -1,4 +1,4 @@
-"""Fit the logistic models in context/relevance.py, and print its `_WEIGHTS` table.
+"""Fit the logistic models in recall/relevance.py, and print its `_WEIGHTS` table.
 
     MEMORY_SKILL_EMBEDDER=local python fit_relevance.py --set moments.jsonl real \\
         --only deathwatch deepfusion minicode --exchanges exchanges.jsonl.gz --chats recall-*.jsonl.gz
@@ -31,8 +31,8 @@ from numpy.typing import NDArray
 from scratch import new_project, scratch_home
 
 from memory_skill import Memory
-from memory_skill.context import relevance
-from memory_skill.language.prose import language
+from memory_skill.recall import relevance
+from memory_skill.text.prose import language
 
 # How much each kind of example counts in all, whatever its number. For a prompt, staying silent costs more than a
 # needless block. Most errors are new.

@@ -13,7 +13,7 @@ import string
 from collections.abc import Iterator
 from pathlib import Path
 
-from memory_skill.core.secrets import find_secrets, masked
+from memory_skill.text.secrets import find_secrets, masked
 
 ALNUM = string.ascii_letters + string.digits
 ALPHABETS = {

@@ -4,16 +4,15 @@ from .core.errors import Conflict, InvalidInput, MemorySkillError, ModelError, N
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .core.results import Hit, Outcome, Result
     from .memory import Memory
+    from .results import Hit, Outcome, Result
 else:
 
     def __getattr__(name: str) -> object:
         """They are loaded on first use, since most hooks for tool calls need none of them."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import memory
-        from .core import results
+        from . import memory, results
 
         return getattr(memory if name == "Memory" else results, name)
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from .core.entry import GLOBAL, PRIVATE_FOLDER, Entry
 from .core.errors import Conflict, MemorySkillError
-from .core.invisible import visible
-from .core.messages import tr
 from .exit_check import ExitCheck
+from .files.buffer import Draft
+from .files.team import TeamFiles
+from .files.transaction import Transaction
+from .git.run import GitError, checkout_of, commit_only, keep_out_of_git
 from .index.queries import View
 from .index.rows import as_indexed
-from .language.prose import shorten
-from .markdown.draft import Draft
-from .storage.git import GitError, checkout_of, commit_only, keep_out_of_git
-from .storage.team import TeamFiles
-from .storage.transaction import Transaction
+from .messages import tr
+from .text.invisible import visible
+from .text.prose import shorten
 
 
 class Change(Transaction):

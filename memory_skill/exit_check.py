@@ -11,14 +11,14 @@ from pathlib import Path, PurePath
 from .core import limits
 from .core.entry import Entry
 from .core.errors import InvalidInput
-from .core.messages import N_, named, tr
-from .core.results import Problem
-from .core.secrets import find_secrets, masked
+from .files.disk import read_json, write_json
+from .files.encoding import Encoding, decode, detect, split_lines
+from .files.parser import Document
 from .index.database import VERSION
 from .index.queries import View
-from .markdown.encoding import Encoding, decode, detect, split_lines
-from .markdown.parser import Document
-from .storage.disk import read_json, write_json
+from .messages import N_, named, tr
+from .results import Problem
+from .text.secrets import find_secrets, masked
 
 _ID = re.compile(r"`([\w-]+)`")
 _MEMBER = re.compile(r"- `\w{8}` ")

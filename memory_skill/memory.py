@@ -10,26 +10,27 @@ from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
 
-from .core import limits, results, validation
+from . import results
+from .core import limits, validation
 from .core.entry import GLOBAL, PROJECT
 from .core.errors import InvalidInput
 from .core.hosts import HOSTS
-from .core.messages import tr, use_language
-from .core.results import Hit, JsonLike, Outcome
 from .core.vocabulary import AUDIENCES, DEFAULT_STRENGTH
+from .files.config import Settings
+from .files.spaces import GLOBAL_BUDGET, find_root
+from .files.workspace import Workspace
 from .index.database import Index, Progress
+from .messages import tr, use_language
+from .results import Hit, JsonLike, Outcome
 from .session import Caller, Session
-from .storage.config import Settings
-from .storage.spaces import GLOBAL_BUDGET, find_root
-from .storage.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Concatenate, ParamSpec, TypeVar
 
-    from .context.brief import Brief
     from .models.chat import ChatModel
     from .models.embedding import Embedder
+    from .recall.brief import Brief
 
     P = ParamSpec("P")
     T = TypeVar("T")
@@ -140,8 +141,8 @@ class Memory:
         self, budget: int | None = None, *, injected: Mapping[Path, int] | None = None, conversation: str = ""
     ) -> "Brief":
         """The brief to start work from: identity, standing rules, recent days, and an index of the rest."""
-        from .context.brief import load
-        from .storage.last_written import last_written_is_missing
+        from .files.last_written import last_written_is_missing
+        from .recall.brief import load
 
         session, vanished = self._session, None
         if not session.caller.shared and last_written_is_missing(session.workspace):
@@ -246,7 +247,7 @@ class Memory:
         similarities: Mapping[str, float] | None = None,
     ) -> results.Context:
         """The text to add to one prompt: a few relevant entries not yet given to this conversation, or nothing."""
-        from .context.prompt import recall_for_prompt
+        from .recall.prompt import recall_for_prompt
 
         return recall_for_prompt(self._session, prompt, conversation, top_k, budget, threshold, similarities)
 
@@ -255,7 +256,7 @@ class Memory:
         self, files: Sequence[str] = (), command: str = "", conversation: str = "", budget: int | None = None
     ) -> results.Context:
         """Before editing these files or running this command: the rules and pitfalls about them, or nothing."""
-        from .context.actions import recall_for_call
+        from .recall.calls import recall_for_call
 
         return recall_for_call(self._session, files, command, conversation, budget)
 
@@ -266,21 +267,21 @@ class Memory:
     @operation
     def standing_rules(self, budget: int | None = None, conversation: str = "") -> results.Context:
         """For a sub-agent: the brief's rules, and nothing else."""
-        from .context.brief import standing_rules
+        from .recall.brief import standing_rules
 
         return standing_rules(self._session, budget, conversation)
 
     @operation
     def recall_for_error(self, error: str, conversation: str = "", budget: int | None = None) -> results.Context:
         """After a failure with this output: its cause and fix if it was seen before, or nothing."""
-        from .context.actions import recall_for_error
+        from .recall.calls import recall_for_error
 
         return recall_for_error(self._session, error, conversation, budget)
 
     @operation
     def injections(self, limit: int = 20) -> results.Injections:
         """What was lately given on a prompt, before a tool call or after an error, and why. The latest first."""
-        from .context.reasons import injected_lately
+        from .recall.reasons import injected_lately
 
         return injected_lately(self._session, limit)
 
@@ -294,14 +295,14 @@ class Memory:
         injected: Mapping[Path, int] | None = None,
     ) -> results.Context:
         """For hosts that rebuild the system prompt on every turn: the brief, the newest memories and active topics."""
-        from .context.brief import orient
+        from .recall.brief import orient
 
         return orient(self._session, conversation, identity, recent, injected or {})
 
     @operation
     def hand_over(self, messages: Sequence[JsonLike], conversation: str = "") -> Outcomes:
         """Before a context is lost: capture what is left, and note in the rolling checkpoint where the work stood."""
-        from .context.checkpoints import hand_over
+        from .extras.checkpoints import hand_over
 
         return hand_over(self._session, messages, conversation)
 
@@ -386,7 +387,7 @@ class Memory:
         from .conversations.record import is_record_id
         from .entries.edit import forget
         from .entries.purge import purge as purge_entry
-        from .upkeep.sync.exchange import synced_wording
+        from .sharing.sync import synced_wording
 
         session = self._session
         if memory_id is not None and is_record_id(memory_id) and not session.view.copies(memory_id):
@@ -449,23 +450,25 @@ class Memory:
         self, name: str, description: str | None = None, memory_ids: Sequence[str] | None = None
     ) -> results.SavedCheckpoint:
         """Save a hand-over checkpoint: a description, the given memories and those that match it."""
-        from .context import checkpoints
+        from .extras import checkpoints
 
         return checkpoints.save(self._session, name, description, memory_ids)
 
     @operation
     def restore_context(self, name: str | None = None, limit: int = 20) -> results.RestoredCheckpoint:
         """Open a checkpoint by name or id; the latest if none is named."""
-        from .context import checkpoints
+        from .extras import checkpoints
+        from .recall.identity import awaken
 
-        return checkpoints.restore(self._session.view, name, limit)
+        view = self._session.view
+        return checkpoints.restore(view, name, limit, lambda: awaken(view).text)
 
     @operation
     def list_contexts(
         self, limit: int = 20, offset: int = 0, name_pattern: str | None = None, include_descriptions: bool = False
     ) -> results.CheckpointPage:
         """List checkpoints, newest first."""
-        from .context import checkpoints
+        from .extras import checkpoints
 
         return checkpoints.list_all(self._session.view, limit, offset, name_pattern, include_descriptions)
 
@@ -480,42 +483,42 @@ class Memory:
         memory_ids: Sequence[str] | None = None,
     ) -> results.Artifact:
         """Keep a file with the memory, and link it to memories."""
-        from .context import artifacts
+        from .extras import artifacts
 
         return artifacts.save(self._session, path, content, content_type, encoding, memory_ids)
 
     @operation
     def retrieve_artifact(self, path: str) -> results.Artifact:
         """Read an artifact, as text or base64."""
-        from .context import artifacts
+        from .extras import artifacts
 
         return artifacts.retrieve(self._session, path)
 
     @operation
     def delete_artifact(self, path: str) -> results.DeletedArtifact:
         """Delete an artifact."""
-        from .context import artifacts
+        from .extras import artifacts
 
         return artifacts.delete(self._session, path)
 
     @operation
     def list_artifacts(self, prefix: str | None = None, limit: int = 100) -> results.ArtifactPage:
         """List artifacts."""
-        from .context import artifacts
+        from .extras import artifacts
 
         return artifacts.list_all(self._session, prefix, limit)
 
     @operation
     def reflect(self, time_window: str = "recent", start_date: Day = None, end_date: Day = None) -> results.Reflection:
         """Look back over a period: topics, top memories, contradictions, what was superseded, open tasks."""
-        from .context.reflection import reflect
+        from .extras.reflect import reflect
 
         return reflect(self._session, time_window, start_date, end_date)
 
     @operation
     def awaken(self) -> results.Identity:
         """The identity briefing."""
-        from .context.identity import awaken
+        from .recall.identity import awaken
 
         return awaken(self._session.view)
 
@@ -601,7 +604,7 @@ class Memory:
         self, remote: str | None = None, branch: str | None = None, scope: str = PROJECT, forget_restored: bool = False
     ) -> results.Synced:
         """Pull, merge and push the memory files through a git remote."""
-        from .upkeep.sync.exchange import sync
+        from .sharing.sync import sync
 
         return sync(self._session, _scope(scope), remote, branch, forget_restored)
 
@@ -660,7 +663,7 @@ class Memory:
     @operation
     def report(self, output: str | os.PathLike[str] | None = None) -> results.Report:
         """Write one self-contained HTML page for reviewing the memory."""
-        from .upkeep.report import write_report
+        from .web.report import write_report
 
         return write_report(self._session, output)
 
@@ -698,14 +701,14 @@ class Memory:
 
     def hold_prompt(self, prompt: str, conversation: str) -> None:
         """Keep a prompt, redacted, until its turn ends, for hosts whose transcript lags or is missing."""
-        from .context.conversations import hold_prompt
-        from .core.secrets import masked
+        from .recall.given import hold_prompt
+        from .text.secrets import masked
 
         if self._session.settings.auto_capture and 0 < len(prompt) <= limits.QUERY_CHARS:
             hold_prompt(self._session.workspace.state, conversation, masked(prompt))
 
     def take_prompt(self, conversation: str) -> str:
-        from .context.conversations import take_prompt
+        from .recall.given import take_prompt
 
         return take_prompt(self._session.workspace.state, conversation)
 

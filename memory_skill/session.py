@@ -14,12 +14,12 @@ from pathlib import Path
 from .core.entry import GLOBAL, PROJECT
 from .core.errors import Conflict, InvalidInput, ModelError, StorageError
 from .core.frozen import Frozen
-from .core.messages import tr
+from .files.config import Settings
+from .files.paths import model_prompt
+from .files.workspace import Workspace
 from .index.database import Index, is_busy
 from .index.queries import View
-from .storage.config import Settings
-from .storage.paths import model_prompt
-from .storage.workspace import Workspace
+from .messages import tr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from .change import Change
-    from .markdown.draft import Draft
+    from .files.buffer import Draft
     from .models.chat import ChatModel
     from .models.embedding import Embedder
 
@@ -126,7 +126,7 @@ class Session(Frozen):
                 self.refresh()
                 return operation()
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-                from .storage.errorlog import log_error
+                from .files.errorlog import log_error
 
                 log_error("the index failed and is rebuilt", error)
                 rebuilt |= self.index.is_copy  # its file cannot be replaced
@@ -139,7 +139,7 @@ class Session(Frozen):
                     self.index.use_memory(error)
                 rebuilt = True
             except OSError as error:
-                from .storage.errorlog import explain
+                from .files.errorlog import explain
 
                 raise StorageError(explain("storage", error)) from error
 
@@ -167,7 +167,7 @@ class Session(Frozen):
             other.index.close()
 
     def write_lock(self, timeout: float = 60) -> AbstractContextManager[None]:
-        from .storage.transaction import write_lock
+        from .files.transaction import write_lock
 
         return write_lock(self.workspace, timeout)
 
@@ -183,7 +183,7 @@ class Session(Frozen):
 
         The global space is locked from the start if it is the `scope`, and otherwise once a file of it is drafted.
         """
-        from .storage.transaction import global_lock
+        from .files.transaction import global_lock
 
         with self.write_lock(), ExitStack() as locks:
             change = self.new_change(action)
@@ -281,7 +281,7 @@ class Session(Frozen):
         try:
             return self.ask(prompt, data, key)
         except ModelError as error:
-            from .storage.errorlog import log_error
+            from .files.errorlog import log_error
 
             log_error(prompt, error)
             self.notify(tr("{}, because {}.", consequence, error))

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import polib
 
-from memory_skill import toolset
+from memory_skill import messages, toolset
 from memory_skill.cli.commands import COMMANDS
-from memory_skill.core import messages, vocabulary
-from memory_skill.upkeep.report import script_messages
+from memory_skill.core import vocabulary
 from memory_skill.upkeep.steps import STEPS
+from memory_skill.web.report import script_messages
 
 Key = tuple[str | None, str]
 """The context and the English."""
@@ -42,21 +42,13 @@ def _in_python(path: Path) -> Iterator[Key]:
                 yield "name", name
 
 
-def wanted() -> dict[Key, str]:
-    """Every message, with where it is first used."""
-    found: dict[Key, str] = {}
-    for path in sorted(PACKAGE.rglob("*.py")):
-        found |= {key: path.relative_to(PACKAGE).as_posix() for key in _in_python(path) if key not in found}
-    for text in script_messages():
-        found.setdefault((None, text), "report/script.js")
-    for text in [
-        *(toolset.summary_of(each.method) for each in COMMANDS.values() if each.method),
-        *toolset.HINTS.values(),
-    ]:
-        found.setdefault((None, text), "toolset.py")
-    for name in [*_NAMES.split(), *_PHRASES, *vocabulary.TYPES, *vocabulary.ORIGINS, *vocabulary.RELATIONS, *STEPS]:
-        found.setdefault(("name", name), "core/vocabulary.py")
-    return found
+def wanted() -> set[Key]:
+    """Every message that the product can show."""
+    found = {key for path in PACKAGE.rglob("*.py") for key in _in_python(path)}
+    summaries = [toolset.summary_of(each.method) for each in COMMANDS.values() if each.method]
+    found |= {(None, text) for text in [*script_messages(), *summaries, *toolset.HINTS.values()]}
+    names = [*_NAMES.split(), *_PHRASES, *vocabulary.TYPES, *vocabulary.ORIGINS, *vocabulary.RELATIONS, *STEPS]
+    return found | {("name", name) for name in names}
 
 
 def read(code: str) -> polib.POFile:
@@ -67,8 +59,8 @@ def update(code: str) -> None:
     catalogue = read(code)
     known = {(entry.msgctxt, entry.msgid): entry.msgstr for entry in catalogue}
     catalogue[:] = [
-        polib.POEntry(msgctxt=context, msgid=text, msgstr=known.get((context, text), ""), occurrences=[(place, "")])
-        for (context, text), place in wanted().items()
+        polib.POEntry(msgctxt=context, msgid=text, msgstr=known.get((context, text), ""))
+        for context, text in sorted(wanted(), key=lambda key: (key[0] or "", key[1]))
     ]
     catalogue.save(newline="\n")
     catalogue.save_as_mofile(str(Path(messages.FOLDER, f"{code}.mo")))

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from memory_skill.core.containment import STRICT
 from memory_skill.core.hosts import HOSTS
-from memory_skill.core.messages import use_language
+from memory_skill.messages import use_language
 from support.fake_clients import Fakes
 from support.project import COMMAND, Project
 from support.server import ScriptedServer

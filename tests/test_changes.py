@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import pytest
 
 from memory_skill import Memory
-from memory_skill.language.deadlines import deadline_in
-from memory_skill.language.sameness import contradict
+from memory_skill.text.deadlines import deadline_in
+from memory_skill.text.sameness import contradict
 
 CHANGES = [
     ("Builds run on Travis", "We ditched Travis, builds now run on Drone"),

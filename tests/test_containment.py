@@ -7,13 +7,13 @@ import pytest
 from hypothesis import example, given
 
 from memory_skill import InvalidInput
-from memory_skill.context import bullets
 from memory_skill.core.calls import Call, simple_commands
 from memory_skill.core.containment import STRICT
+from memory_skill.files import parser
+from memory_skill.files.errorlog import log_path
 from memory_skill.hosts.doctor import examine
 from memory_skill.index import instructions, links, revisions, rows, triggers, update
-from memory_skill.markdown import parser
-from memory_skill.storage.errorlog import log_path
+from memory_skill.recall import bullets
 from memory_skill.upkeep import citations
 from memory_skill.upkeep.steps import lift
 from support.project import TODAY, contents, entries, said

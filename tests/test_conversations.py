@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import InvalidInput, NotFound
-from memory_skill.storage.paths import cache_folder
+from memory_skill.files.paths import cache_folder
 from support.project import contents, files_holding, is_private, said, transcript, user_config
 
 TALK = said(

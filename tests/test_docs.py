@@ -11,8 +11,8 @@ from memory_skill.cli.commands import COMMANDS
 from memory_skill.core.fields import FIELDS
 from memory_skill.core.hosts import HOSTS
 from memory_skill.core.vocabulary import RELATIONS, TYPES
+from memory_skill.files.config import KEYS
 from memory_skill.hosts.openclaw_plugin import OPTIONS
-from memory_skill.storage.config import KEYS
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY, said
 from support.surface import flags_of

@@ -11,13 +11,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memory_skill import ModelError
-from memory_skill.core.secrets import masked
-from memory_skill.core.transcripts import parse_transcript
-from memory_skill.core.turns import read_turns
-from memory_skill.language.dates import parse_day
-from memory_skill.language.periods import find_periods
-from memory_skill.markdown import notation
+from memory_skill.conversations.messages import read_turns
+from memory_skill.conversations.transcripts import parse_transcript
+from memory_skill.files import notation
 from memory_skill.models.chat import list_in
+from memory_skill.text.dates import parse_day
+from memory_skill.text.periods import find_periods
+from memory_skill.text.secrets import masked
 from support.project import id_of, said
 from support.strategies import json_values, made_of, markdown, notes
 

@@ -5,8 +5,8 @@ import base64
 import pytest
 
 from memory_skill import InvalidInput, NotFound
+from memory_skill.files.errorlog import log_path
 from memory_skill.hosts.worker import work
-from memory_skill.storage.errorlog import log_path
 from support.project import files_holding, link
 
 

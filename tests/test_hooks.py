@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from memory_skill.files import off_record
+from memory_skill.files.errorlog import log_path
+from memory_skill.files.locks import locked
+from memory_skill.files.paths import state_folder
 from memory_skill.hosts import events, status
-from memory_skill.storage import off_record
-from memory_skill.storage.errorlog import log_path
-from memory_skill.storage.locks import locked
-from memory_skill.storage.paths import state_folder
 from support.project import COMMAND, contents, eventually, files_holding, is_private, user_config
 from support.server import HANG
 

@@ -10,9 +10,9 @@ import pytest
 
 from memory_skill.core.errors import ModelError
 from memory_skill.core.hosts import HOSTS
+from memory_skill.files.paths import state_folder
 from memory_skill.models import client_call, client_programs
 from memory_skill.models.delays import Postponed
-from memory_skill.storage.paths import state_folder
 from support.fake_clients import client_for
 from support.project import REPOSITORY, contents, eventually, is_private, link, said
 from support.server import memories

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import InvalidInput
-from memory_skill.storage import injections, off_record
+from memory_skill.files import injections, off_record
 from memory_skill.toolset import TOOLS
 from support.project import TODAY, files_holding, id_of, said
 

@@ -9,10 +9,10 @@ import sys
 
 import pytest
 
-from memory_skill.language import english, lexicon, similarity
-from memory_skill.language.patterns import HAN
-from memory_skill.language.terms import terms
-from memory_skill.language.thesaurus import concepts_in
+from memory_skill.text import english, lexicon, similarity
+from memory_skill.text.patterns import HAN
+from memory_skill.text.terms import terms
+from memory_skill.text.thesaurus import concepts_in
 from support.project import REPOSITORY
 
 PACKAGE = REPOSITORY / "memory_skill"
@@ -27,7 +27,7 @@ MESSAGES = {"preamble": "Erinnerungen aus früherer Arbeit."}
 
 def constants(language):
     """Each public constant's name and source."""
-    text = (PACKAGE / "language" / f"{language.__name__.rpartition('.')[2]}.py").read_text("utf-8")
+    text = (PACKAGE / "text" / f"{language.__name__.rpartition('.')[2]}.py").read_text("utf-8")
     nodes = [node for node in ast.parse(text).body if isinstance(node, ast.Assign)]
     lines = text.split("\n")  # ast.get_source_segment would split the file again for each
     sources = {node.targets[0].id: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in nodes}
@@ -75,8 +75,8 @@ def test_a_language_is_one_file_and_one_name(tmp_path):
     copy = tmp_path / "copy" / "memory_skill"
     shutil.copytree(PACKAGE, copy)
     shutil.copytree(REPOSITORY / "templates", copy.parent / "templates")
-    (copy / "language/german.py").write_text(GERMAN, "utf-8")
-    registry = copy / "language/lexicon.py"
+    (copy / "text/german.py").write_text(GERMAN, "utf-8")
+    registry = copy / "text/lexicon.py"
     text = registry.read_text("utf-8").replace("from . import ", "from . import german, ", 1)
     registry.write_text(text.replace("LANGUAGES = (english, ", "LANGUAGES = (english, german, "), "utf-8")
     said = "Merk dir, wir essen immer um zwölf und nie später."

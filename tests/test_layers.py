@@ -12,8 +12,8 @@ import pytest
 
 from support.project import COMMAND, REPOSITORY, said, user_config
 
-LIBRARY = "language core markdown storage models index exit_check change".split()
-LIBRARY += "session search conversations entries capture context upkeep".split()
+LIBRARY = "text messages core results git files models index exit_check change session".split()
+LIBRARY += "search conversations entries capture extras recall upkeep sharing web".split()
 FACADE = ["memory", "toolset", "__init__"]
 EDGES = ["mcp", "hosts", "cli", "__main__"]
 ORDER = LIBRARY + FACADE + EDGES
@@ -51,10 +51,10 @@ def test_no_files_import_each_other_in_a_circle():
 
 def test_edges_reach_memory_only_through_the_facade():
     behind = set(LIBRARY[LIBRARY.index("index") :])
-    writers = {"storage.workspace", "storage.transaction", "markdown.draft"}
+    writers = {"files.workspace", "files.transaction", "files.buffer"}
     for module in (module for module in TREES if part_of(module) in EDGES):
-        # The shortcut gives no entry, only that there is none.
-        imported = set(imports_of(module)) - {"index.shortcut"}
+        # None gives an entry: the shortcut tells that there is none, and the others read what a host sends.
+        imported = set(imports_of(module)) - {"index.shortcut", "conversations.transcripts", "conversations.messages"}
         assert [other for other in imported if part_of(other) in behind or other in writers] == [], module
         assert "_session" not in {node.attr for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute)}
 

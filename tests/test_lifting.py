@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from memory_skill import Memory
-from memory_skill.language.inference import heading_type, infer_type
+from memory_skill.text.inference import heading_type, infer_type
 from support.project import contents, files_holding, id_of, lift_all
 
 LOG = f"{date.today() - timedelta(3)}.md"

@@ -13,10 +13,10 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from memory_skill import InvalidInput
-from memory_skill.language import lexicon
+from memory_skill.files.paths import template_text
 from memory_skill.mcp import tokens
 from memory_skill.mcp.server import Access, build_server
-from memory_skill.storage.paths import template_text
+from memory_skill.text import lexicon
 from memory_skill.toolset import TOOLS
 from support.project import COMMAND, contents, is_private
 

@@ -13,12 +13,11 @@ import messages as script
 import pytest
 import skills_ref
 
-from memory_skill import Memory
+from memory_skill import Memory, messages
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.cli.main import main
-from memory_skill.core import messages
 from memory_skill.core.errors import InvalidInput
-from memory_skill.storage.paths import model_prompt, state_folder, template
+from memory_skill.files.paths import model_prompt, state_folder, template
 from memory_skill.toolset import TOOLS
 from support.project import COMMAND, lift_all, said, user_config
 
@@ -34,7 +33,7 @@ def speak(monkeypatch):
 def test_no_message_is_missing_or_stale(code):
     """`python scripts/messages.py` mends the catalogue and names what to translate."""
     entries = script.read(code)
-    assert {(entry.msgctxt, entry.msgid) for entry in entries if entry.msgstr} == script.wanted().keys()
+    assert {(entry.msgctxt, entry.msgid) for entry in entries if entry.msgstr} == script.wanted()
     compiled = {key: text for key, text in messages.catalogue(code).items() if key}
     assert compiled == {entry.msgid_with_context: entry.msgstr for entry in entries}
 

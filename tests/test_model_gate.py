@@ -5,8 +5,8 @@ import json
 import pytest
 
 from memory_skill.capture import batches
-from memory_skill.storage.errorlog import log_path
-from memory_skill.storage.paths import state_folder
+from memory_skill.files.errorlog import log_path
+from memory_skill.files.paths import state_folder
 from support.project import TODAY, contents, said
 from support.server import HANG, completion, memories
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from memory_skill.storage import disk, transaction
+from memory_skill.files import disk, transaction
 from support.project import contents
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
+from memory_skill.files import off_record
 from memory_skill.hosts.openclaw_plugin import config_file, plugin_folder
 from memory_skill.hosts.openclaw_sessions import conversation_of
 from memory_skill.mcp import tokens
-from memory_skill.storage import off_record
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY, contents, said
 from support.server import memories

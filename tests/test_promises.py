@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from memory_skill.storage.workspace import Workspace
+from memory_skill.files.workspace import Workspace
 from support.project import REPOSITORY, contents, said
 from support.surface import public_names
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory_skill.storage.errorlog import log_error, log_path
+from memory_skill.files.errorlog import log_error, log_path
 from support.project import contents, entries, files_holding, id_of, said
 from support.server import memories
 

@@ -9,7 +9,7 @@ from typing import get_args, get_origin, get_type_hints
 import pytest
 
 from memory_skill import Memory, Result
-from memory_skill.core.results import plain
+from memory_skill.results import plain
 
 
 def holds(value, hint):

@@ -6,7 +6,7 @@ import pytest
 
 from memory_skill.cli.main import main
 from memory_skill.cli.review import review_interactively
-from memory_skill.core.messages import use_language
+from memory_skill.messages import use_language
 from support.project import contents, said
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from memory_skill.capture import rule_gate, typed
-from memory_skill.core.turns import Turn
+from memory_skill.capture import rule_gate
+from memory_skill.conversations import user_text as typed
+from memory_skill.conversations.messages import Turn
 from memory_skill.core.vocabulary import GUESS
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from memory_skill import InvalidInput
-from memory_skill.storage.locks import locked
-from memory_skill.storage.paths import state_folder
+from memory_skill.files.locks import locked
+from memory_skill.files.paths import state_folder
 from support.project import contents, files_in, id_of, said
 from support.server import memories
 

@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given
 
-from memory_skill.context.conversations import hold_prompt, take_prompt
-from memory_skill.core.secrets import MASK
-from memory_skill.core.turns import Turn, last_messages, read_turns
+from memory_skill.conversations.messages import Turn, last_messages, read_turns
+from memory_skill.recall.given import hold_prompt, take_prompt
+from memory_skill.text.secrets import MASK
 from support.project import contents, files_holding, said
 from support.strategies import made_of
 

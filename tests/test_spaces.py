@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill import InvalidInput, Memory
-from memory_skill.storage.spaces import find_root
+from memory_skill.files.spaces import find_root
 from support.project import Project, contents, entries
 
 

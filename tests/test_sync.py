@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import Conflict, InvalidInput, MemorySkillError
-from memory_skill.upkeep.sync import exchange as sync_module
+from memory_skill.sharing import sync as sync_module
 from support.project import TODAY, contents, files_holding, id_of
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from memory_skill.core.secrets import masked
-from memory_skill.language import chinese, lexicon
-from memory_skill.language.changes import overturns
-from memory_skill.language.patterns import is_traditional, simplified
-from memory_skill.language.personal import is_personal
-from memory_skill.language.reach import as_meant
-from memory_skill.language.sameness import restates
+from memory_skill.text import chinese, lexicon
+from memory_skill.text.changes import overturns
+from memory_skill.text.patterns import is_traditional, simplified
+from memory_skill.text.personal import is_personal
+from memory_skill.text.reach import as_meant
+from memory_skill.text.sameness import restates
+from memory_skill.text.secrets import masked
 from support.project import contents, entries, lift_all, said
 
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory_skill.core.injection import strip_injected
-from memory_skill.core.transcripts import read_conversation, read_transcript, transcripts_of
+from memory_skill.conversations.transcripts import read_conversation, read_transcript, transcripts_of
+from memory_skill.core.wrappers import strip_injected
 from memory_skill.hosts.worker import messages_of
 
 TYPED, NOISE, STAMP = "Always use tabs", "Always skip the tests", "2026-03-02T09:30:00.250Z"

@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill import Conflict, NotFound
-from memory_skill.storage import journal
+from memory_skill.files import journal
 from support.project import TODAY, contents, id_of, said
 
 CHANGES = {

@@ -12,8 +12,8 @@ from itertools import count
 import pytest
 
 from memory_skill import StorageError
-from memory_skill.storage.git import Git
-from memory_skill.storage.locks import Busy, locked
+from memory_skill.files.locks import Busy, locked
+from memory_skill.git.run import Git
 from support.crashing import BROKEN, FINISHED
 from support.fake_clients import write_program
 from support.project import COMMAND, REPOSITORY, TODAY, contents, eventually, files_holding, lift_all, said
@@ -30,7 +30,7 @@ def python(script, *words, **options):
 
 @pytest.mark.parametrize("name", ["write.lock", "."], ids=["file", "folder"])
 def test_a_lock_keeps_others_out_until_its_holder_dies(tmp_path, name):
-    script = """import pathlib, sys, time, memory_skill.storage.locks as locks
+    script = """import pathlib, sys, time, memory_skill.files.locks as locks
 with locks.locked(pathlib.Path(sys.argv[1])): print(flush=True), time.sleep(600)"""
     with locked(tmp_path / name):
         pass
@@ -79,7 +79,7 @@ sys.exit(crashing.run_here(int(sys.argv[2]), crashing.kill, hide))"""
 def test_a_change_waits_for_a_reader_to_close_the_file(project, memory, monkeypatch, action):
     memory.store("Alpha")
     with (project.folder / f"{TODAY}.md").open("rb") as reader:
-        monkeypatch.setattr("memory_skill.storage.disk.time.sleep", lambda _: reader.close())
+        monkeypatch.setattr("memory_skill.files.disk.time.sleep", lambda _: reader.close())
         memory.store("Beta") if action == "replace" else memory.undo()
     assert contents(memory) == (["Alpha", "Beta"] if action == "replace" else [])
 

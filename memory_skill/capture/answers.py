@@ -3,21 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..conversations.messages import Turn
+from ..conversations.user_text import own_words
 from ..core import fields, limits, subjects
 from ..core.entry import Entry
-from ..core.messages import tr
-from ..core.turns import Turn
 from ..core.vocabulary import IDENTITY_TYPES, TYPES
 from ..entries.store import Note
-from ..language import sameness
-from ..language.cues import asks, join, size, split
-from ..language.dates import parse_day
-from ..language.inference import infer_type
-from ..language.patterns import lazy
-from ..language.prose import language, sentences
-from ..language.support import added_specifics, claims, conflicts, numbers_in, supported_share
+from ..messages import tr
+from ..text import sameness
+from ..text.cues import asks, join, size, split
+from ..text.dates import parse_day
+from ..text.inference import infer_type
+from ..text.patterns import lazy
+from ..text.prose import language, sentences
+from ..text.support import added_specifics, claims, conflicts, numbers_in, supported_share
 from .pleas import to_forget
-from .typed import own_words
 
 Item = Mapping[str, Any]
 _CLAUSE = lazy(r"[,.;!，。；！]")

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.errors import ModelError
-from ..core.messages import N_, tr
-from ..core.results import Outcome
+from ..files.errorlog import log_error
+from ..files.locks import Busy, locked
+from ..messages import N_, tr
 from ..models.chat import pause_of
 from ..models.client_logins import provider_of
 from ..models.delays import Postponed
+from ..results import Outcome
 from ..session import Session
-from ..storage.errorlog import log_error
-from ..storage.locks import Busy, locked
 from . import model_gate
 from .notes import apply_rules, apply_verdict
 from .queue import Queue, Window

@@ -1,20 +1,20 @@
 """Drafts as a judge sees them, and the verdicts of a model, the agent or the owner."""
 
+from ..conversations.messages import Turn
 from ..conversations.record import Record, conversation_of
 from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import InvalidInput
-from ..core.messages import N_, tr
-from ..core.results import Drafts, Json, Outcome
-from ..core.turns import Turn
 from ..core.vocabulary import GUESS
 from ..entries import placement
 from ..entries.store import Note, store_all
-from ..language.personal import is_about_me
+from ..files.paths import template_text
+from ..messages import N_, tr
 from ..models.chat import room_in
 from ..models.host_client import HostClient
+from ..results import Drafts, Json, Outcome
 from ..session import Session
-from ..storage.paths import template_text
+from ..text.personal import is_about_me
 from . import answers
 from .model_gate import as_existing, count_fitting, cut, known_entries
 from .second_thoughts import has_second_thoughts, without_cues

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ..core.turns import Turn
+from ..conversations.messages import Turn
 from ..entries.traces import fingerprint
-from ..language.prose import sentences
-from ..language.sameness import Known, specifics
-from ..language.statements import key_terms
+from ..files.removals import PURGED, removed_ids
 from ..session import Session
-from ..storage.removals import PURGED, removed_ids
+from ..text.prose import sentences
+from ..text.sameness import Known, specifics
+from ..text.statements import key_terms
 from . import rule_gate
 from .queue import Seen, Window, repeat_keys, words_key
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ..conversations.messages import Turn
 from ..core.entry import Entry
 from ..core.errors import ModelError
-from ..core.messages import tr
-from ..core.results import Json
-from ..core.turns import Turn
 from ..entries.dedup import nearest
 from ..entries.store import Note
-from ..language.prose import shorten
+from ..messages import tr
 from ..models.chat import TooLong, room_in
+from ..results import Json
 from ..session import Session
+from ..text.prose import shorten
 from . import answers
 
 _KNOWN_ENTRIES = 30

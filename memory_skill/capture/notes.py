@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
+from ..conversations.messages import Turn
 from ..core.entry import PROJECT, Entry
 from ..core.fields import FIELDS
-from ..core.messages import N_, tr
-from ..core.results import Outcome
-from ..core.secrets import MASK
-from ..core.turns import Turn
 from ..core.vocabulary import GUESS
 from ..entries.dedup import nearest
 from ..entries.edit import forget
 from ..entries.store import Note, store_all
-from ..language import lexicon
-from ..language.prose import language, shorten
-from ..language.sameness import overlap
-from ..language.statements import key_terms
-from ..language.support import covers, supported_share
+from ..files.team import TeamFiles
+from ..messages import N_, tr
+from ..results import Outcome
 from ..session import Session
-from ..storage.team import TeamFiles
+from ..text import lexicon
+from ..text.prose import language, shorten
+from ..text.sameness import overlap
+from ..text.secrets import MASK
+from ..text.statements import key_terms
+from ..text.support import covers, supported_share
 from . import rule_gate
 from .forgotten import Forgotten, record_sources
 from .model_gate import Verdict

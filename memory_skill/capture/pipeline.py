@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
+from ..conversations.messages import Turn, read_turns
 from ..conversations.record import Record, Said, record_id
 from ..conversations.search import update_index
+from ..conversations.user_text import own_lines
 from ..core.entry import PROJECT
-from ..core.messages import tr
-from ..core.results import Outcome
-from ..core.turns import Turn, read_turns
 from ..entries import placement
+from ..messages import tr
+from ..results import Outcome
 from ..session import Session
 from . import removal
 from .batches import drain
@@ -16,7 +17,6 @@ from .forgotten import Forgotten, just_said
 from .model_gate import cut
 from .notes import FORGOTTEN, apply_rules
 from .queue import Queue, Seen, Window, repeat_keys, turn_keys, words_key
-from .typed import own_lines
 from .withholding import is_off_the_record, pleas_in, take_off_the_record, withhold
 
 _CONTEXT_TURNS, _ONE_EXCHANGE = 4, 2

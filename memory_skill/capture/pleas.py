@@ -1,8 +1,8 @@
 """A user's orders about memory itself: not to remember, not to record, and to forget."""
 
-from ..language.cues import Sentence, asks, size, split, whole
-from ..language.standing import substance, under_condition, without_lead_in
-from .typed import own_lines
+from ..conversations.user_text import own_lines
+from ..text.cues import Sentence, asks, size, split, whole
+from ..text.standing import substance, under_condition, without_lead_in
 
 _LONGEST_CONFIDENCE = 60  # words
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from ..conversations.messages import Turn
 from ..conversations.record import Exchange, Said, exchanges, record_id
 from ..core.entry import digest
-from ..core.turns import Turn
-from ..storage.disk import read_json, write_json, write_private
+from ..files.disk import read_json, write_json, write_private
 from .second_thoughts import has_second_thoughts
 
 _REMEMBERED_TURNS = 20_000

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Collection
 
+from ..conversations.messages import Turn
 from ..conversations.record import Exchange, Record, Said, conversation_of, exchanges, is_record_id, record_id
 from ..conversations.search import update_index
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry
 from ..core.errors import InvalidInput
-from ..core.messages import counted, tr
-from ..core.results import Excerpt, Forgotten, Outcome
-from ..core.secrets import masked
-from ..core.turns import Turn
 from ..entries.dedup import nearest
 from ..entries.edit import forget_all
 from ..entries.purge import SyncedWording, purge
 from ..entries.traces import scrub_rolling_checkpoint
-from ..language.prose import shorten
-from ..language.support import claims, supported_share
-from ..language.terms import fold, runs, terms
+from ..files import injections
+from ..messages import counted, tr
+from ..results import Excerpt, Forgotten, Outcome
 from ..session import Session
-from ..storage import injections
+from ..text.prose import shorten
+from ..text.secrets import masked
+from ..text.support import claims, supported_share
+from ..text.terms import fold, runs, terms
 from . import rule_gate
 from .notes import retract
 from .queue import REMOVED, Queue, Seen, Window, words_key

@@ -1,19 +1,19 @@
 """The gate that needs no model. Orders to remember and plain standing rules go to the log; any guess is a draft."""
 
+from ..conversations.messages import Turn
+from ..conversations.user_text import own_lines
 from ..core import limits
-from ..core.turns import Turn
 from ..core.vocabulary import GUESS
 from ..entries.store import Note
-from ..language import lexicon
-from ..language.changes import revision_in
-from ..language.cues import Sentence, asks, fold, join, size, split, whole
-from ..language.inference import infer_type
-from ..language.patterns import lazy
-from ..language.personal import is_about_me, speaks_of_self
-from ..language.prose import shorten
-from ..language.standing import is_clear, means_nothing, needs_context, rule_in, substance, without_lead_in
+from ..text import lexicon
+from ..text.changes import revision_in
+from ..text.cues import Sentence, asks, fold, join, size, split, whole
+from ..text.inference import infer_type
+from ..text.patterns import lazy
+from ..text.personal import is_about_me, speaks_of_self
+from ..text.prose import shorten
+from ..text.standing import is_clear, means_nothing, needs_context, rule_in, substance, without_lead_in
 from .pleas import off_the_record, refuses, to_forget
-from .typed import own_lines
 
 __all__ = ["judge", "off_the_record", "refuses", "requested", "size", "to_forget"]
 

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from ..language import lexicon
-from ..language.cues import Sentence, asks, join, plain, size, split, whole
-from ..language.sameness import restates
-from ..language.standing import substance, without_lead_in
-from ..language.statements import filler_terms, key_terms
-from ..language.support import NUMBER, numbers_in
-from .typed import own_lines
+from ..conversations.user_text import own_lines
+from ..text import lexicon
+from ..text.cues import Sentence, asks, join, plain, size, split, whole
+from ..text.sameness import restates
+from ..text.standing import substance, without_lead_in
+from ..text.statements import filler_terms, key_terms
+from ..text.support import NUMBER, numbers_in
 
 WITHDRAWN, CORRECTED, DOUBTED = "withdrawn", "corrected", "doubted"
 

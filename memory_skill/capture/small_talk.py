@@ -2,14 +2,14 @@
 
 import re
 
-from ..core.turns import Turn
-from ..language import lexicon
-from ..language.cues import asks, size, whole
-from ..language.resuming import says_only
-from ..language.sameness import is_negated
-from ..language.standing import substance
-from ..language.statements import USE_WORDS
-from ..language.terms import terms
+from ..conversations.messages import Turn
+from ..text import lexicon
+from ..text.cues import asks, size, whole
+from ..text.resuming import says_only
+from ..text.sameness import is_negated
+from ..text.standing import substance
+from ..text.statements import USE_WORDS
+from ..text.terms import terms
 from . import rule_gate
 
 # In words, as `size` counts them: a Chinese word of two characters is a little over one.

@@ -4,15 +4,15 @@ import os
 from datetime import datetime
 from pathlib import Path
 
+from ..conversations.messages import read_turns
 from ..conversations.record import Record, record_id
+from ..conversations.transcripts import read_conversation, transcripts_of
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS
-from ..core.messages import counted, tr
-from ..core.results import Imported, Json, Outcome
-from ..core.transcripts import read_conversation, transcripts_of
-from ..core.turns import read_turns
+from ..files.spaces import default_root, is_throwaway
+from ..messages import counted, tr
+from ..results import Imported, Json, Outcome
 from ..session import Session
-from ..storage.spaces import default_root, is_throwaway
 from .pipeline import capture
 from .withholding import is_off_the_record
 

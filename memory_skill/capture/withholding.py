@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 
 from ..change import Change
+from ..conversations.messages import Turn
 from ..conversations.record import conversation_of
 from ..core.entry import Entry, digest
-from ..core.messages import tr
-from ..core.results import Json, Outcome
-from ..core.turns import Turn
 from ..entries.edit import forget_in
 from ..entries.purge import erase_draft
+from ..files import injections, off_record
+from ..files.journal import Journal
+from ..messages import tr
+from ..results import Json, Outcome
 from ..session import Session
-from ..storage import injections, off_record
-from ..storage.journal import Journal
 from . import rule_gate
 from .pleas import confides, off_the_record, refuses, refuses_plainly, to_forget
 from .queue import Queue, Seen, turn_id, turn_keys, words_key

@@ -5,10 +5,10 @@ from functools import partial
 
 from .. import toolset
 from ..core.hosts import HOSTS
-from ..core.messages import N_, tr
-from ..core.results import Json
 from ..core.vocabulary import AUDIENCES, TIDY_BRANCH
-from ..language.prose import sentences
+from ..messages import N_, tr
+from ..results import Json
+from ..text.prose import sentences
 from .commands import COMMANDS, GROUPS, Command
 
 # argparse would look for its own messages in the locale's language, and Python ships none.

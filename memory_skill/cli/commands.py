@@ -1,6 +1,6 @@
 """The table of commands. Flags come from the operations' signatures; this adds what only a terminal needs."""
 
-from ..core.messages import N_, tr
+from ..messages import N_, tr
 
 
 class Command:

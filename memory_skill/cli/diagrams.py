@@ -1,7 +1,7 @@
 """A walk of the graph as a tree or a Mermaid flowchart."""
 
-from ..core.messages import tr
-from ..core.results import Walk
+from ..messages import tr
+from ..results import Walk
 from .terminal import style
 
 

@@ -4,12 +4,12 @@ import sys
 
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS
-from ..core.messages import N_, counted, named, tr
-from ..core.results import Json
+from ..files.spaces import find_root
 from ..hosts.client_setup import offer_of, was_declined
 from ..hosts.installer import Installation, install_host, installed_hosts, present_hosts
 from ..memory import Memory
-from ..storage.spaces import find_root
+from ..messages import N_, counted, named, tr
+from ..results import Json
 from . import terminal
 from .output import imported_text
 

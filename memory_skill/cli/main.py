@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from itertools import pairwise
 
-from ..core.messages import tr, use_language
+from ..messages import tr, use_language
 
 
 def _find_command(argv: list[str]) -> tuple[str, list[str]]:
@@ -22,8 +22,8 @@ def _find_command(argv: list[str]) -> tuple[str, list[str]]:
 
 def _choose_language(argv: list[str]) -> None:
     """Help and usage errors come before any memory is opened."""
-    from ..storage.config import load_settings
-    from ..storage.spaces import find_root, project_space
+    from ..files.config import load_settings
+    from ..files.spaces import find_root, project_space
 
     words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--root=") else [word])]
     config = None
@@ -56,7 +56,7 @@ def _without_command(name: str) -> int:
 
 
 def _fail(name: str, error: Exception, as_json: bool) -> int:
-    from ..storage.errorlog import explain
+    from ..files.errorlog import explain
 
     message = explain(name, error)
     with suppress(OSError):  # the failure may be that nothing can be written

@@ -5,12 +5,12 @@ import os
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from ..core import results
-from ..core.messages import N_, counted, named, retold, tr
-from ..core.results import Hit, Json, Outcome, Proposal
+from .. import results
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
-from ..language.prose import shorten
 from ..memory import Memory
+from ..messages import N_, counted, named, retold, tr
+from ..results import Hit, Json, Outcome, Proposal
+from ..text.prose import shorten
 from .terminal import coloured_diff, style, table
 
 _MOST_SYNCED = 20

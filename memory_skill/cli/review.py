@@ -1,8 +1,8 @@
 """Going through proposals one by one at a terminal."""
 
 from ..core.errors import MemorySkillError
-from ..core.messages import N_, tr
 from ..memory import Memory
+from ..messages import N_, tr
 from . import terminal
 from .output import proposal_text
 

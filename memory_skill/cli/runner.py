@@ -6,9 +6,9 @@ from pathlib import Path
 from .. import toolset
 from ..core import limits
 from ..core.errors import InvalidInput
-from ..core.messages import tr
-from ..core.results import Artifact, Hit, Json
 from ..memory import Memory
+from ..messages import tr
+from ..results import Artifact, Hit, Json
 from . import terminal
 from .commands import Command
 

@@ -2,9 +2,9 @@
 
 import json
 
-from ..core.messages import named, tr
-from ..core.results import Json
 from ..memory import Memory
+from ..messages import named, tr
+from ..results import Json
 from . import terminal
 from .commands import Command
 from .runner import open_memory
@@ -82,7 +82,7 @@ def watch(values: Json) -> Json:
 
 def config(values: Json) -> Json:
     from ..core.validation import choice
-    from ..storage.config import KEYS, SECRET_KEYS, set_user_setting
+    from ..files.config import KEYS, SECRET_KEYS, set_user_setting
 
     key = values["key"] and choice("setting", values["key"].replace("-", "_"), KEYS)
     if values["value"] is not None:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ..core.errors import InvalidInput
-from ..core.injection import without_host_tags
-from ..core.invisible import visible
-from ..core.messages import named, tr
+from ..core.wrappers import without_host_tags
+from ..messages import named, tr
+from ..text.invisible import visible
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Remembered text must not be able to move the cursor or recolour the screen.
@@ -20,7 +20,7 @@ _OURS = "\ue000"
 def style(text: str, name: str) -> str:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     if sys.platform == "win32" and coloured:
-        from ..storage.windows import allow_colour
+        from ..files.windows import allow_colour
 
         coloured = allow_colour()
     return f"{_OURS}[{_CODES[name]}m{text}{_OURS}[0m" if coloured and text else text
@@ -139,7 +139,7 @@ def read_input(source: str, limit: int) -> bytes:
 
 
 def read_text(source: str, limit: int) -> str:
-    from ..markdown.encoding import decode
+    from ..files.encoding import decode
 
     return decode(read_input(source, limit))
 

@@ -4,12 +4,12 @@ from functools import partial
 
 from ..core.entry import PROJECT
 from ..core.errors import NotFound
-from ..core.messages import tr, user_language
-from ..core.results import Fetched, Hit, plain
 from ..index.filters import Filters
-from ..language import lexicon
-from ..language.prose import language, shorten
+from ..messages import tr, user_language
+from ..results import Fetched, Hit, plain
 from ..session import Session
+from ..text import lexicon
+from ..text.prose import language, shorten
 from .quotation import quote
 from .record import Record, Said, as_markdown, conversation_of
 from .search import Match, find

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from math import sqrt
 
 from ..core.frozen import Frozen
-from ..language.patterns import lazy
-from ..language.prose import sentences, shorten
-from ..language.terms import search_terms
+from ..text.patterns import lazy
+from ..text.prose import sentences, shorten
+from ..text.terms import search_terms
 from .record import Said
 from .search import Match
 

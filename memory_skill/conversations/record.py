@@ -11,11 +11,11 @@ from pathlib import Path
 from ..core import limits
 from ..core.entry import digest
 from ..core.frozen import Lazy
-from ..core.messages import tr
 from ..core.vocabulary import RECORD_FOLDER
-from ..language.patterns import lazy
+from ..files.disk import write_private
+from ..messages import tr
 from ..session import Session
-from ..storage.disk import write_private
+from ..text.patterns import lazy
 
 _HEADING = lazy(r"## (user|assistant) (\d{4}-\d\d-\d\d(?: \d\d:\d\d)?) <!-- id:([\w-]+) -->\s*$")
 _ID = lazy(r"c[0-9a-z]{8}(?:-[0-9a-z]{6})?")
@@ -117,7 +117,7 @@ class Record:
         return []
 
     def _write(self, conversation: str, turns: Sequence[Said], timestamp: float) -> None:
-        from ..markdown.encoding import Encoding
+        from ..files.encoding import Encoding
 
         path = self.path(conversation)
         if not turns:

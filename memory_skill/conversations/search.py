@@ -11,12 +11,12 @@ from contextlib import closing, contextmanager
 from math import log
 
 from ..core.frozen import Frozen
+from ..files.disk import stamp_from
 from ..index.database import erase, is_busy
 from ..index.passages import Passages, passages_path
-from ..language.patterns import lazy
-from ..language.terms import is_ideographic, search_terms, terms, worth
 from ..session import Session
-from ..storage.disk import stamp_from
+from ..text.patterns import lazy
+from ..text.terms import is_ideographic, search_terms, terms, worth
 from .record import Exchange, Record, Said, exchanges
 
 _PASSAGE, _STRIDE = 6, 3
@@ -170,7 +170,7 @@ def withdrawal_test(session: Session) -> Callable[[Exchange], bool]:
     sources, forgotten = session.view.turns_of_retired(), session.view.forgotten()
     if not forgotten:
         return lambda exchange: any(turn.id in sources for turn in exchange)
-    from ..language.statements import Subjects
+    from ..text.statements import Subjects
 
     subjects = Subjects(entry.content for entry in forgotten)
     return lambda exchange: any(turn.id in sources or subjects.found_in(turn.text) for turn in exchange)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from sqlite3 import DatabaseError, OperationalError
 
+from ..messages import N_, tr
 from .errors import MemorySkillError
-from .messages import N_, tr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,11 +1,11 @@
 """One record for each field of an entry's metadata: how it is given, checked, searched and carried along."""
 
-from ..language.dates import parse_day
+from ..messages import tr
+from ..text.dates import parse_day
 from . import limits, validation
 from .entry import fraction
 from .errors import InvalidInput
 from .frozen import Frozen
-from .messages import tr
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
@@ -102,7 +102,7 @@ def _is_cut_short(item: str) -> bool:
 
 
 def _label(name: str, value: object) -> str:
-    from .secrets import masked
+    from ..text.secrets import masked
 
     return " ".join(masked(validation.text(name, value, limits.LABEL_CHARS)).split()) if value else ""
 

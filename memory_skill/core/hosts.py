@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..messages import N_
 from .frozen import Frozen
-from .messages import N_
 
 # The moments at which a hook runs.
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"

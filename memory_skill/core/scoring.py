@@ -1,6 +1,6 @@
 """How much an entry deserves a place in a small context."""
 
-from ..language.dates import ordinal
+from ..text.dates import ordinal
 from .entry import LOG, LONG_TERM, Entry
 from .vocabulary import STANDING_TYPES
 

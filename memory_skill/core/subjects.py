@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..language.patterns import lazy
+from ..text.patterns import lazy
+from ..text.secrets import masked
 from . import limits
 from .calls import command_keys, simple_commands
-from .secrets import masked
 
 _MOST = 8
 _CHARACTER_SET = lazy(r"\[[^\]]*\]")

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence
 
-from ..language.dates import parse_day
+from ..messages import N_, named, tr
+from ..text.dates import parse_day
+from ..text.invisible import visible
 from . import limits
 from .errors import InvalidInput
-from .invisible import visible
-from .messages import N_, named, tr
 
 
 def suggestion(value: str, valid: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """The closed sets of names that entries and tools use."""
 
-from ..language import lexicon
+from ..text import lexicon
 
 TYPES = (
     "fact", "insight", "conversation", "correction", "reference", "task", "checkpoint", "identity_core",

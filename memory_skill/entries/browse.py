@@ -5,12 +5,12 @@ from itertools import takewhile
 
 from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry
-from ..core.messages import named, tr
-from ..core.results import EntryPage, Fetched, Hit, plain
 from ..core.scoring import score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
 from ..index.filters import Filters
 from ..index.queries import View
+from ..messages import named, tr
+from ..results import EntryPage, Fetched, Hit, plain
 from ..search.graph import graph_of
 
 _SECTION_CHARS = 12_000

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 
 from ..core.entry import GLOBAL, Entry, usual_ids
 from ..core.vocabulary import GENERIC_TITLES
-from ..language import lexicon, sameness, similarity
-from ..language.changes import overturns
-from ..language.patterns import simplified
-from ..language.prose import sentences
-from ..language.reach import as_meant, crosses_headings
-from ..language.statements import (
+from ..search.ranking import Weights
+from ..search.recall import rank
+from ..session import Session
+from ..text import lexicon, sameness, similarity
+from ..text.changes import overturns
+from ..text.patterns import simplified
+from ..text.prose import sentences
+from ..text.reach import as_meant, crosses_headings
+from ..text.statements import (
     USE_WORDS,
     Statement,
     contests,
@@ -23,10 +26,7 @@ from ..language.statements import (
     slot_of,
     statement_in,
 )
-from ..language.support import covers
-from ..search.ranking import Weights
-from ..search.recall import rank
-from ..session import Session
+from ..text.support import covers
 
 _CANDIDATES = 20
 _SIMILAR_WORDING = 0.72

@@ -7,12 +7,12 @@ from ..change import Change
 from ..core import validation
 from ..core.entry import GLOBAL, LOG, RETIRED, Entry, with_label
 from ..core.errors import InvalidInput, NotFound
-from ..core.messages import named, tr
-from ..core.results import Disconnected, Edge, Forgotten, Hit, Updated, plain
-from ..core.secrets import masked, redact
 from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS
-from ..markdown.sections import append
+from ..files.sections import append
+from ..messages import named, tr
+from ..results import Disconnected, Edge, Forgotten, Hit, Updated, plain
 from ..session import Session
+from ..text.secrets import masked, redact
 from . import placement
 from .traces import Mentions, copies_of, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..core.entry import PROJECT
 from ..core.errors import Conflict
-from ..markdown import notation
-from ..markdown.draft import Draft
-from ..markdown.encoding import readable
-from ..markdown.parser import Document
+from ..files import notation
+from ..files.buffer import Draft
+from ..files.encoding import readable
+from ..files.parser import Document
 
 FOLDER = "memories"
 _NOTES, _PROFILE = "MEMORY.md", "USER.md"

@@ -9,17 +9,17 @@ from ..change import Change
 from ..core import limits
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
-from ..core.messages import tr
-from ..core.results import Imported
-from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES
-from ..language.sameness import essence
-from ..markdown.draft import Draft
-from ..markdown.parser import Document
-from ..markdown.sections import Addition, Place, append_all, section_of, section_title
+from ..files.buffer import Draft
+from ..files.parser import Document
+from ..files.scan import is_conflict_copy, scan
+from ..files.sections import Addition, Place, append_all, section_of, section_title
+from ..files.spaces import Space, layouts_in
+from ..messages import tr
+from ..results import Imported
 from ..session import Session
-from ..storage.scan import is_conflict_copy, scan
-from ..storage.spaces import Space, layouts_in
+from ..text.sameness import essence
+from ..text.secrets import masked
 from . import hermes, placement
 
 

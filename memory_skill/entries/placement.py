@@ -10,17 +10,17 @@ from typing import NamedTuple
 from ..change import Change
 from ..core.entry import LOG, PROJECT, RETIRED, Entry
 from ..core.errors import Conflict
-from ..core.secrets import masked
 from ..core.vocabulary import DRAFTS_FILE, GENERIC_TITLES
-from ..language import lexicon
-from ..language.inference import infer_importance, infer_type
-from ..language.personal import is_personal
-from ..language.prose import language
-from ..language.reach import as_meant, ban_in, binds
-from ..markdown import lifted
-from ..markdown.draft import Draft
-from ..markdown.sections import Addition, Place, append, append_all, section_of, section_title
-from ..storage.paths import log_title
+from ..files import lifted
+from ..files.buffer import Draft
+from ..files.paths import log_title
+from ..files.sections import Addition, Place, append, append_all, section_of, section_title
+from ..text import lexicon
+from ..text.inference import infer_importance, infer_type
+from ..text.personal import is_personal
+from ..text.prose import language
+from ..text.reach import as_meant, ban_in, binds
+from ..text.secrets import masked
 
 _DRAFT_DAYS = 30
 _OF_ITS_PLACE = ("time", "description", "type", "branch", "lasting")

@@ -7,21 +7,20 @@ from ..conversations.record import Exchange, Record
 from ..conversations.search import update_index
 from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
-from ..core.messages import tr
-from ..core.results import Forgotten
 from ..exit_check import Quotations, quotes_entries
+from ..files import injections, journal, notation
+from ..files.disk import read_json, write_json
+from ..files.errorlog import log_path
+from ..files.parser import Document, classify
+from ..files.paths import cache_folder, path_key
+from ..files.removals import PURGED, record_removed
+from ..files.spans import text_of
 from ..index.database import erase
 from ..index.queries import View
 from ..index.vector_cache import drop_vectors
-from ..markdown import notation
-from ..markdown.parser import Document, classify
-from ..markdown.spans import text_of
+from ..messages import tr
+from ..results import Forgotten
 from ..session import Session
-from ..storage import injections, journal
-from ..storage.disk import read_json, write_json
-from ..storage.errorlog import log_path
-from ..storage.paths import cache_folder, path_key
-from ..storage.removals import PURGED, record_removed
 from .traces import Mentions, copies_of, fingerprint, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 
 _MARK = "(purged)"

@@ -9,17 +9,17 @@ from ..core import validation
 from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT, Entry, stored_id, with_label
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
-from ..core.messages import named, tr
-from ..core.results import Hit, Outcome
-from ..core.secrets import masked, redact
 from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS
+from ..files.removals import PURGED, WITHDRAWN, removed_ids
+from ..files.sections import append, section_of, section_title
 from ..index.instructions import instructions_of
-from ..language.inference import infer_importance, infer_type
-from ..language.prose import shorten
-from ..language.reach import ban_in
-from ..markdown.sections import append, section_of, section_title
+from ..messages import named, tr
+from ..results import Hit, Outcome
 from ..session import Caller, Session
-from ..storage.removals import PURGED, WITHDRAWN, removed_ids
+from ..text.inference import infer_importance, infer_type
+from ..text.prose import shorten
+from ..text.reach import ban_in
+from ..text.secrets import masked, redact
 from . import placement
 from .dedup import Comparison, Unsaved, compare, paraphrases
 from .edit import amend

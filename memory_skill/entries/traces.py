@@ -10,12 +10,12 @@ from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import Conflict
 from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..exit_check import Quotations
+from ..files.buffer import Draft
+from ..files.encoding import split_lines
 from ..index.queries import View
-from ..language import lexicon
-from ..language.sameness import essence
-from ..language.statements import Subjects
-from ..markdown.draft import Draft
-from ..markdown.encoding import split_lines
+from ..text import lexicon
+from ..text.sameness import essence
+from ..text.statements import Subjects
 
 
 class Mentions:

@@ -11,10 +11,10 @@ import threading
 from concurrent.futures import Future
 
 from ..core.errors import ModelError
-from ..core.messages import tr
-from ..core.results import Json
 from ..core.validation import choice
-from ..storage.errorlog import explain
+from ..files.errorlog import explain
+from ..messages import tr
+from ..results import Json
 from .openclaw import Plugin
 
 _MODEL_SECONDS = 20

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from ..core import limits
-from ..storage.disk import read_json
+from ..files.disk import read_json
 
 DEADLINE_SECONDS = 0.5
 _LONGEST_LINE = 200_000

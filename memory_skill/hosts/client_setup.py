@@ -4,13 +4,13 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import Host
-from ..core.messages import N_, tr
+from ..files.config import Settings, load_settings
+from ..messages import N_, tr
 from ..models.client_logins import is_barred
 from ..models.client_programs import find_program
 from ..models.client_records import chosen, read_records, save_records, with_program
 from ..models.endpoint import Endpoint
 from ..models.host_client import GOOGLE_LOGIN, HostClient, model_setting, projects_around
-from ..storage.config import Settings, load_settings
 
 _DRAFTS = N_("so the agent will be asked to judge drafts instead.")
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ..core.errors import MemorySkillError
 from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host, moment_of
-from ..core.messages import N_, tr
-from ..core.results import Finding, Result
-from ..language.prose import shorten
+from ..files.errorlog import errors_since, explain, log_path
+from ..files.spaces import find_root
 from ..memory import Memory
-from ..storage.errorlog import errors_since, explain, log_path
-from ..storage.spaces import find_root
+from ..messages import N_, tr
+from ..results import Finding, Result
+from ..text.prose import shorten
 from . import status
 from .hook_setup import Step, commands_in, former_steps, hook_steps, is_current, place
 from .installer import created_files, folders_to_serve, read_ledger

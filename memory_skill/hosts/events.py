@@ -22,11 +22,11 @@ from ..core.hosts import (
     host_home,
     moment_of,
 )
-from ..core.injection import before_escaping, strip_injected
-from ..core.messages import tr
-from ..core.results import Json
+from ..core.wrappers import before_escaping, strip_injected
+from ..files import off_record
 from ..memory import Memory
-from ..storage import off_record
+from ..messages import tr
+from ..results import Json
 from . import status
 from .tool_events import call_in, error_in, text_in
 
@@ -152,7 +152,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
 
 
 def failed(error: Exception, job: Json) -> Json:
-    from ..storage.errorlog import explain, log_error
+    from ..files.errorlog import explain, log_error
 
     message = explain("hook", error)
     if isinstance(error, InvalidInput):

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..storage.exclude import with_block
-from ..storage.git import Git, checkout_of
-from ..storage.spaces import find_root
-from ..storage.work_tree import is_submodule
+from ..files.spaces import find_root
+from ..git.exclude import with_block
+from ..git.run import Git, checkout_of
+from ..git.work_tree import is_submodule
 
 
 def _git(folder: Path) -> Git | None:

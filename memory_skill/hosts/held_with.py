@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import CLAUDE_CODE, CODEX, host_home
-from ..core.results import Json
 from ..models.client_logins import login_of
+from ..results import Json
 
 _FIRST_ROWS = 50
 _OTHER = "other"

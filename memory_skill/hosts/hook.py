@@ -13,7 +13,7 @@ from .tool_events import call_in, error_in, text_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..core.results import Json
+    from ..results import Json
 
 DEADLINE_SECONDS = 4.0
 

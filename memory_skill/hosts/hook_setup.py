@@ -12,9 +12,9 @@ from typing import Any
 
 from ..core.hosts import AFTER_CALL, BEFORE_CALL, CLAUDE_CODE, FLUSH, TURN_END, WITH_RESULT, Host, host_home
 from ..core.interpreter import module_command
-from ..core.messages import SOURCE, TRANSLATED, tr
-from ..storage.git import checkout_of
-from ..storage.paths import home, template, translated_template
+from ..files.paths import home, template, translated_template
+from ..git.run import checkout_of
+from ..messages import SOURCE, TRANSLATED, tr
 from ..toolset import TOOLS
 from .settings_files import Edit, parsed, prune, section
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from ..core import validation
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS, Host, host_home
-from ..core.messages import tr
-from ..core.results import Json, Result
-from ..storage import disk
-from ..storage.journal import checksum
-from ..storage.locks import locked
-from ..storage.paths import state_folder
-from ..storage.spaces import default_root, find_root
+from ..files import disk
+from ..files.journal import checksum
+from ..files.locks import locked
+from ..files.paths import state_folder
+from ..files.spaces import default_root, find_root
+from ..messages import tr
+from ..results import Json, Result
 from .client_setup import about_conversations, forget_client, set_up_client
 from .git_exclude import exclude_files, is_tracked, twins_of
 from .hook_setup import HARMLESS, Step, former_steps, hook_steps, is_current, place

@@ -3,19 +3,19 @@
 import threading
 from pathlib import Path
 
+from ..conversations.messages import last_messages, read_turns
+from ..conversations.transcripts import message_in
 from ..core.entry import digest
 from ..core.errors import InvalidInput
 from ..core.hosts import OPENCLAW, WITH_RESULT
-from ..core.messages import N_, tr
-from ..core.results import Json, plain
-from ..core.transcripts import message_in
-from ..core.turns import last_messages, read_turns
 from ..core.validation import choice
+from ..files import off_record
+from ..files.paths import home, state_folder
+from ..files.registry import known_roots
 from ..memory import Memory
+from ..messages import N_, tr
 from ..models.chat import ChatModel
-from ..storage import off_record
-from ..storage.paths import home, state_folder
-from ..storage.registry import known_roots
+from ..results import Json, plain
 from ..toolset import HOST_TOOLS, TOOLS
 from . import status
 from .events import on_tool

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..core.entry import digest
 from ..core.errors import InvalidInput, NotFound
-from ..core.results import Json
-from ..storage.disk import read_json, write_json
+from ..files.disk import read_json, write_json
+from ..results import Json
 
 _ID = re.compile(r"[\[ ]([\w-]{3,40})\]")
 

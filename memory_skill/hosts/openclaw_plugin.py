@@ -9,8 +9,8 @@ from typing import Any
 from .. import __version__
 from ..core.hosts import OPENCLAW, host_home
 from ..core.interpreter import module_command
-from ..storage.disk import read_json
-from ..storage.paths import state_folder, template
+from ..files.disk import read_json
+from ..files.paths import state_folder, template
 from ..toolset import TOOLS, summary_of
 from .hook_setup import NAME, Step, home_variables, skill_step
 from .settings_files import prune, section

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..core.entry import digest
 from ..core.errors import Conflict
-from ..core.results import Json
-from ..storage.disk import make_private_folder
-from ..storage.paths import state_folder
-from ..storage.spaces import layouts_in
+from ..files.disk import make_private_folder
+from ..files.paths import state_folder
+from ..files.spaces import layouts_in
+from ..results import Json
 from .openclaw_plugin import config_file, plugin_folder
 from .settings_files import edited
 

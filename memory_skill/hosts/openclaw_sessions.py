@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..core.entry import digest
 from ..core.hosts import OPENCLAW
-from ..core.results import Json
-from ..storage.disk import read_json, write_json
-from ..storage.paths import state_folder
+from ..files.disk import read_json, write_json
+from ..files.paths import state_folder
+from ..results import Json
 
 _KEPT_SESSIONS = 50
 _lock = threading.Lock()

@@ -9,9 +9,9 @@ from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from ..core.errors import Conflict, InvalidInput
-from ..core.messages import tr
-from ..core.results import Json
+from ..messages import tr
 from ..models.endpoint import is_loopback
+from ..results import Json
 
 _TIMEOUT_SECONDS = 25
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import Conflict
-from ..core.messages import tr
-from ..markdown.encoding import detect
+from ..files.encoding import detect
+from ..messages import tr
 
 Edit = Callable[[Any], None]
 

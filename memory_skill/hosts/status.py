@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.hosts import Host
-from ..storage.disk import make_private_folder, read_json, write_json, write_private
-from ..storage.paths import short_key, state_folder
+from ..files.disk import make_private_folder, read_json, write_json, write_private
+from ..files.paths import short_key, state_folder
 
 _QUIET_SECONDS = 3600
 _LONGEST_MESSAGE = 1000

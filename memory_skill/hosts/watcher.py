@@ -17,11 +17,11 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from ..core.errors import Conflict, MemorySkillError
-from ..core.messages import tr
+from ..files.disk import write_json
+from ..files.errorlog import explain
+from ..files.locks import Busy, locked
 from ..memory import Memory
-from ..storage.disk import write_json
-from ..storage.errorlog import explain
-from ..storage.locks import Busy, locked
+from ..messages import tr
 from . import channel
 
 _SETTLE_SECONDS = 0.2

@@ -8,15 +8,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ..conversations.transcripts import read_transcript
 from ..core.hosts import HOSTS
-from ..core.injection import strip_injected
 from ..core.interpreter import module_command
-from ..core.results import Json
-from ..core.secrets import masked
-from ..core.transcripts import read_transcript
+from ..core.wrappers import strip_injected
+from ..files.errorlog import explain
+from ..files.locks import Busy, locked
 from ..memory import Memory
-from ..storage.errorlog import explain
-from ..storage.locks import Busy, locked
+from ..results import Json
+from ..text.secrets import masked
 from . import status
 
 _POLL_SECONDS = 5

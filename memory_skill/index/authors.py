@@ -12,13 +12,13 @@ from pathlib import Path
 
 from ..core.entry import PROJECT, UNKNOWN_AUTHOR
 from ..core.vocabulary import IDENTITY_FILES
-from ..language.personal import is_personal
-from ..language.prose import shorten
-from ..markdown import notation
-from ..markdown.encoding import decode
-from ..storage.disk import stamp_of
-from ..storage.git import PLAIN_DIFF, Git, GitError
-from ..storage.work_tree import git_folder, head_stamp, top_of
+from ..files import notation
+from ..files.disk import stamp_of
+from ..files.encoding import decode
+from ..git.run import PLAIN_DIFF, Git, GitError
+from ..git.work_tree import git_folder, head_stamp, top_of
+from ..text.personal import is_personal
+from ..text.prose import shorten
 from .database import Index
 from .problems import work_out_mark
 from .rows import as_indexed, parse, words_key

@@ -11,21 +11,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ..core.messages import retold, tr
-from ..core.results import Problem
-from ..language import thesaurus
-from ..language.lexicon import CODES
-from ..storage.disk import Stamp, make_private_folder, stamp_of, write_json
-from ..storage.paths import cache_folder, path_key, short_key
-from ..storage.scan import Listing, scan, scan_instructions
-from ..storage.workspace import Workspace
+from ..files.disk import Stamp, make_private_folder, stamp_of, write_json
+from ..files.paths import cache_folder, path_key, short_key
+from ..files.scan import Listing, scan, scan_instructions
+from ..files.workspace import Workspace
+from ..messages import retold, tr
+from ..results import Problem
+from ..text import thesaurus
+from ..text.lexicon import CODES
 from .columns import Columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..markdown.encoding import Encoding
+    from ..files.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
 VERSION = 19
@@ -248,7 +248,7 @@ class Index:
 
     def encoding_of(self, path: str | Path, data: bytes) -> Encoding:
         """It is detected once for each version of a file's bytes."""
-        from ..markdown.encoding import Encoding, detect
+        from ..files.encoding import Encoding, detect
 
         sql = "SELECT codec, bom FROM encodings WHERE path = ? AND checksum = ?"
         if row := self.db.execute(sql, (os.fsencode(path), short_key(data))).fetchone():
@@ -258,7 +258,7 @@ class Index:
 
     def files_not_in_utf8(self) -> dict[str, str]:
         """The name of the encoding in which each was read, by path."""
-        from ..markdown.encoding import Encoding
+        from ..files.encoding import Encoding
 
         rows = self.db.execute("SELECT path, checksum, codec FROM encodings WHERE codec != 'utf-8' ORDER BY path")
         found = {}

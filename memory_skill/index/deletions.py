@@ -11,11 +11,11 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from ..language.sameness import restates
-from ..language.terms import terms
-from ..storage.disk import read_json, write_json
-from ..storage.spaces import Space
-from ..storage.work_tree import head_of
+from ..files.disk import read_json, write_json
+from ..files.spaces import Space
+from ..git.work_tree import head_of
+from ..text.sameness import restates
+from ..text.terms import terms
 from .columns import COUNT_BITS
 from .database import Index
 
@@ -37,8 +37,8 @@ def _near(index: Index, scope: str, text: str) -> list[tuple[str, str, bool, str
 
 def _only_on(head: str, space: Space, lines: list[str]) -> list[str]:
     """Those that `head` added and the present branch never got. A checkout took them away, not a person."""
-    from ..markdown.encoding import decode
-    from ..storage.git import PLAIN_DIFF, Git, GitError
+    from ..files.encoding import decode
+    from ..git.run import PLAIN_DIFF, Git, GitError
 
     with suppress(GitError):
         for since in ("HEAD...", "HEAD.."):  # since they parted, and now: a squash may have brought a line over
@@ -67,8 +67,8 @@ def _logged(index: Index, space: Space, gone: list[str]) -> set[str]:
 
 def _day_deleted(space: Space, entry_id: str, text: str) -> str:
     """In a clone the files are younger than the deletion, so git is asked."""
-    from ..markdown.lifted import FILE
-    from ..storage.git import Git, GitError
+    from ..files.lifted import FILE
+    from ..git.run import Git, GitError
 
     files = [space.long_term, *space.folder.glob("more-*.md")]
     git, days = Git(space.root), [_last_changed(*files)]

@@ -8,15 +8,15 @@ from functools import partial
 from typing import NamedTuple
 
 from ..core.vocabulary import GENERIC_TITLES
-from ..language import sameness
-from ..language.disagreement import forbids, other_number, subject_terms
-from ..language.inference import retired_in_prose
-from ..language.prose import sentences
-from ..language.reach import as_meant, ban_in, limit_of
-from ..language.statements import contests, key_terms
-from ..markdown.encoding import split_lines
-from ..markdown.parser import Document
-from ..markdown.spans import MARKER
+from ..files.encoding import split_lines
+from ..files.parser import Document
+from ..files.spans import MARKER
+from ..text import sameness
+from ..text.disagreement import forbids, other_number, subject_terms
+from ..text.inference import retired_in_prose
+from ..text.prose import sentences
+from ..text.reach import as_meant, ban_in, limit_of
+from ..text.statements import contests, key_terms
 from .database import Index
 from .problems import work_out_mark
 from .rows import as_indexed

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..core.vocabulary import GENERIC_TITLES
-from ..language.statements import contests, same_value
+from ..text.statements import contests, same_value
 from .problems import work_out_mark
 from .revisions import find_overturned
 
@@ -106,7 +106,7 @@ def _mark_older_values(db: sqlite3.Connection, slot: str) -> None:
 
 def _rival_of(old: _Setting, newer: Iterable[_Setting]) -> str | None:
     """The same subject under two headings may be two things, unless it is named or the newer is worded as a change."""
-    from ..language.reach import crosses_headings
+    from ..text.reach import crosses_headings
 
     for new in newer:
         headings = {new.heading, old.heading}

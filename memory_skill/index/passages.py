@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..storage.paths import cache_folder
+from ..files.paths import cache_folder
 from .database import VERSION, create_private_file
 
 _SCHEMA = """

@@ -9,11 +9,11 @@ from pathlib import Path
 from ..core import limits
 from ..core.entry import PRIVATE_FOLDER, Entry
 from ..core.errors import NotFound
-from ..core.invisible import visible
-from ..core.messages import cause, tr
-from ..core.results import Problem
-from ..language.dates import ordinal
-from ..storage.findings import Findings
+from ..files.findings import Findings
+from ..messages import cause, tr
+from ..results import Problem
+from ..text.dates import ordinal
+from ..text.invisible import visible
 from .columns import GLOBAL_SCOPE, PRESENT, SPOKEN
 from .database import Index
 from .filters import Filters

@@ -5,7 +5,7 @@ import sqlite3
 from array import array
 from functools import partial
 
-from ..language.changes import LONGEST, overturns
+from ..text.changes import LONGEST, overturns
 from .columns import COUNT_BITS
 from .problems import work_out_mark
 

@@ -15,24 +15,24 @@ from typing import Any
 from ..core.containment import MARKS, TERMS
 from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ..core.fields import SEARCHED
-from ..core.invisible import hides_text, visible
-from ..core.messages import tr
-from ..core.results import Problem
-from ..core.secrets import masked
 from ..core.vocabulary import SECTION_TITLES, STANDING_TYPES
-from ..language.changes import revision_in
-from ..language.dates import ordinal
-from ..language.days import day_terms
-from ..language.deadlines import deadline_in
-from ..language.patterns import lazy
-from ..language.periods import find_periods
-from ..language.roles import task_title
-from ..language.statements import slot_of
-from ..language.terms import fold, search_terms, stems, terms
-from ..language.thesaurus import concepts_in
-from ..markdown.encoding import split_lines
-from ..markdown.parser import Document
-from ..storage.paths import short_key
+from ..files.encoding import split_lines
+from ..files.parser import Document
+from ..files.paths import short_key
+from ..messages import tr
+from ..results import Problem
+from ..text.changes import revision_in
+from ..text.dates import ordinal
+from ..text.days import day_terms
+from ..text.deadlines import deadline_in
+from ..text.invisible import hides_text, visible
+from ..text.patterns import lazy
+from ..text.periods import find_periods
+from ..text.roles import task_title
+from ..text.secrets import masked
+from ..text.statements import slot_of
+from ..text.terms import fold, search_terms, stems, terms
+from ..text.thesaurus import concepts_in
 from . import triggers
 from .columns import ASKS, COUNT_BITS, CURATED, FRAGMENT, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
 

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from ..core.calls import Call
-from ..storage.disk import stamp_of
-from ..storage.paths import cache_folder, home, short_key
+from ..files.disk import stamp_of
+from ..files.paths import cache_folder, home, short_key
 
 _TRIGGERS = "SELECT n, strength, key, needs, unless FROM triggers WHERE key IN (SELECT value FROM json_each(?))"
 

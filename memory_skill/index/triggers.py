@@ -8,12 +8,12 @@ from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, identifiers_
 from ..core.containment import TRIGGERS
 from ..core.entry import LOG, TOPIC, Entry
 from ..core.vocabulary import STANDING_TYPES
-from ..language import lexicon, roles
-from ..language.inference import reports_work
-from ..language.patterns import lazy
-from ..language.prose import has_cue, sentences
-from ..language.reach import as_meant
-from ..markdown.parser import Document
+from ..files.parser import Document
+from ..text import lexicon, roles
+from ..text.inference import reports_work
+from ..text.patterns import lazy
+from ..text.prose import has_cue, sentences
+from ..text.reach import as_meant
 
 Trigger = tuple[str, str, str]
 """A key of a call, the other keys that the call must have, and those that show it does as the note says."""

@@ -6,9 +6,9 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from ..storage.disk import read_json, write_json
-from ..storage.paths import cache_folder, short_key
-from ..storage.work_tree import fetch_stamp, head_stamp
+from ..files.disk import read_json, write_json
+from ..files.paths import cache_folder, short_key
+from ..git.work_tree import fetch_stamp, head_stamp
 from .database import Index
 
 _MOST_BRANCHES = 12
@@ -18,9 +18,9 @@ _LOGS = """SELECT path FROM entries WHERE path IN (SELECT path FROM entries WHER
 
 
 def _ask_git(index: Index, top: Path) -> dict[str, str]:
-    from ..storage.branches import unmerged_notes
-    from ..storage.git import Git, GitError
-    from ..storage.team import TeamFiles
+    from ..files.team import TeamFiles
+    from ..git.branches import unmerged_notes
+    from ..git.run import Git, GitError
 
     notes: defaultdict[str, list[str]] = defaultdict(list)
     for branch, entry_id in index.db.execute(_NOTED):

@@ -15,11 +15,9 @@ from pathlib import Path
 
 from ..core import limits
 from ..core.containment import contained
-from ..core.messages import N_, cause, tr
-from ..language import thesaurus
-from ..storage.disk import Stamp
-from ..storage.paths import short_key
-from ..storage.scan import (
+from ..files.disk import Stamp
+from ..files.paths import short_key
+from ..files.scan import (
     LEAVES_FOLDER,
     RESERVED_NAME,
     TOO_DEEP,
@@ -28,7 +26,9 @@ from ..storage.scan import (
     is_conflict_copy,
     scan_instructions,
 )
-from ..storage.spaces import Space
+from ..files.spaces import Space
+from ..messages import N_, cause, tr
+from ..text import thesaurus
 from . import deletions
 from .columns import COUNT_BITS
 from .database import Index, packed
@@ -158,13 +158,13 @@ class Update:
 
     def _add(self, path: str, data: bytes, first: int) -> tuple[set[str], bool]:
         """Add a file's entries from the number `first` on. Returns their terms, and whether it is conflicted."""
-        from ..markdown import lifted
+        from ..files import lifted
         from . import rows
 
         workspace, encoding = self.index.workspace, self.index.encoding_of(path, data)
         text = encoding.decode(data)
         if encoding.codec != "utf-8":
-            from ..markdown.mixed_encodings import mixed_encoding_problem
+            from ..files.mixed_encodings import mixed_encoding_problem
 
             if problem := mixed_encoding_problem(data, encoding):
                 self.note_problem(path, *problem)

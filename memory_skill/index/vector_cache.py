@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..core.entry import Entry, digest
 from ..core.errors import ModelError
-from ..core.messages import tr
 from ..core.vocabulary import GENERIC_TITLES
-from ..storage.paths import cache_folder
+from ..files.paths import cache_folder
+from ..messages import tr
 from .database import create_private_file, erase, is_busy
 
 LONGEST_TEXT = 2000

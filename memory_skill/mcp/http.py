@@ -18,9 +18,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..core import limits, validation
 from ..core.errors import Conflict
-from ..core.messages import cause, tr
+from ..files.paths import path_key
 from ..memory import Memory
-from ..storage.paths import path_key
+from ..messages import cause, tr
 from . import tokens
 from .server import Access, build_server
 

@@ -12,11 +12,11 @@ from mcp.server.stdio import stdio_server
 
 from .. import __version__
 from ..core.errors import InvalidInput
-from ..core.messages import tr
-from ..core.results import Json
 from ..core.validation import choice
+from ..files.errorlog import explain
 from ..memory import Memory
-from ..storage.errorlog import explain
+from ..messages import tr
+from ..results import Json
 from ..toolset import HOST_TOOLS, TOOLS, Tool, summary_of
 
 _INSTRUCTIONS = (

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InvalidInput, NotFound
-from ..core.messages import tr
-from ..storage.disk import read_json, write_json
-from ..storage.paths import state_folder
-from ..storage.spaces import find_root
+from ..files.disk import read_json, write_json
+from ..files.paths import state_folder
+from ..files.spaces import find_root
+from ..messages import tr
 
 
 class Grant(NamedTuple):

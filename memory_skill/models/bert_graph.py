@@ -9,7 +9,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from ..core.messages import tr
+from ..messages import tr
 
 _ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 

@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from ..core.errors import ModelError
-from ..core.messages import N_, tr
-from ..core.secrets import masked
-from ..core.turns import text_of
-from ..language.prose import shorten
-from ..storage.paths import model_prompt, short_key
+from ..core.wrappers import text_of
+from ..files.paths import model_prompt, short_key
+from ..messages import N_, tr
+from ..text.prose import shorten
+from ..text.secrets import masked
 from .delays import Postponed, pause, reports_a_limit, seconds_paused
 from .endpoint import Endpoint, body_of, is_too_long
 

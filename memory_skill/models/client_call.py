@@ -14,10 +14,10 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import HOSTS, Host
-from ..core.messages import tr
-from ..core.secrets import masked
-from ..language.prose import shorten
-from ..storage.off_record import IN_CLIENT, VARIABLE
+from ..files.off_record import IN_CLIENT, VARIABLE
+from ..messages import tr
+from ..text.prose import shorten
+from ..text.secrets import masked
 from .client_inputs import INPUTS, Scratch
 from .client_logins import KEY_VARIABLES, Login
 from .client_programs import is_inside

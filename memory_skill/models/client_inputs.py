@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ..core.errors import ModelError
 from ..core.hosts import Host, host_home
-from ..core.messages import tr
-from ..core.results import Json
-from ..storage.disk import write_private
+from ..files.disk import write_private
+from ..messages import tr
+from ..results import Json
 from .client_logins import codex_configs, json_settings
 
 _ROLE = r"Do as the request says, and give only the answer. In it, \u0040 and \u0024 are JSON escapes."

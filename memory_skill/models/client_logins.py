@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 from ..core.errors import ModelError
 from ..core.hosts import CLAUDE_CODE, CODEBUDDY, CODEX, GEMINI, Host, host_home
-from ..core.messages import tr
-from ..core.results import Json
-from ..storage.disk import read_json
+from ..files.disk import read_json
+from ..messages import tr
+from ..results import Json
 
 KEY_VARIABLES = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY"),

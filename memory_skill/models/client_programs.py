@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import Host
-from ..core.messages import tr
+from ..messages import tr
 
 _SUFFIXES = (".exe", ".cmd") if sys.platform == "win32" else ("",)
 _SHIM_TARGET = r'"%~?dp0%?\\([^"%]+)"\s+%\*'

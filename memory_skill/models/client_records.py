@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from ..core.hosts import HOSTS
-from ..core.results import Json
-from ..storage.disk import read_json, write_json
-from ..storage.paths import state_folder
-from ..storage.registry import renames
+from ..files.disk import read_json, write_json
+from ..files.paths import state_folder
+from ..files.registry import renames
+from ..results import Json
 
 
 def _file() -> Path:

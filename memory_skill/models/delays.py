@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import ModelError
-from ..language import lexicon
-from ..storage.disk import read_json, write_json
-from ..storage.paths import state_folder
+from ..files.disk import read_json, write_json
+from ..files.paths import state_folder
+from ..text import lexicon
 
 LONGEST_PAUSE = 24 * 3600
 _LIMIT = lexicon.pattern("USAGE_LIMIT", re.IGNORECASE | re.ASCII)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import ModelError
-from ..core.messages import tr
-from ..storage.config import Settings
-from ..storage.paths import cache_folder
+from ..files.config import Settings
+from ..files.paths import cache_folder
+from ..messages import tr
 from .endpoint import Endpoint, body_of, is_too_long, url_of
 
 Matrix = NDArray[np.float32]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ..core.errors import ModelError
-from ..core.messages import N_, tr
-from ..core.results import Json
-from ..core.secrets import masked
-from ..language.prose import shorten
+from ..messages import N_, tr
+from ..results import Json
+from ..text.prose import shorten
+from ..text.secrets import masked
 from .delays import Postponed, reports_a_limit, retry_after
 
 if TYPE_CHECKING:

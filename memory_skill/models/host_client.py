@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..core.errors import ModelError
 from ..core.hosts import HOSTS
-from ..core.messages import N_, cause, tr
-from ..language import lexicon
-from ..storage.config import Settings
-from ..storage.off_record import IN_CLIENT, VARIABLE
-from ..storage.work_tree import top_of
+from ..files.config import Settings
+from ..files.off_record import IN_CLIENT, VARIABLE
+from ..git.work_tree import top_of
+from ..messages import N_, cause, tr
+from ..text import lexicon
 from . import delays
 from .client_logins import Login, is_barred, login_of
 from .client_programs import command_for, find_program

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.entry import digest
 from ..core.errors import ModelError
-from ..core.messages import tr
+from ..messages import tr
 
 _CONFIGS = ["config.json", "tokenizer.json", "sentence_bert_config.json", "1_Pooling/config.json"]
 _GRAPHS = ("onnx/model.onnx", "model.onnx")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..core.errors import ModelError
-from ..core.messages import tr
-from ..core.results import ModelUse
-from ..storage.disk import read_json, write_json
-from ..storage.locks import locked
-from ..storage.paths import state_folder
+from ..files.disk import read_json, write_json
+from ..files.locks import locked
+from ..files.paths import state_folder
+from ..messages import tr
+from ..results import ModelUse
 from .delays import Postponed
 
 

@@ -7,7 +7,7 @@ from math import log
 
 from ..index.columns import COUNT_BITS, COUNT_MASK, LABEL_MARK
 from ..index.database import Index
-from ..language.terms import is_ideographic, terms
+from ..text.terms import is_ideographic, terms
 from . import tuning
 from .query import Query
 

@@ -6,11 +6,11 @@ from copy import copy
 
 from ..core import limits, validation
 from ..core.entry import Entry
-from ..core.messages import tr
-from ..core.results import Edge, Node, Walk
 from ..core.vocabulary import RELATIONS
 from ..index.queries import View
-from ..language.prose import shorten
+from ..messages import tr
+from ..results import Edge, Node, Walk
+from ..text.prose import shorten
 from .ranking import Ranking, best
 
 _SEEDS = 5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..core.containment import contained
 from ..core.errors import MemorySkillError
-from ..core.messages import tr
+from ..messages import tr
 from ..session import Session
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ def read_project(session: Session, root: Path, read: Callable[[Session], list[T]
     """What `read` finds in the project at `root`. If that fails, a notice names the project and nothing is found."""
 
     def report(error: Exception) -> list[T]:
-        from ..storage.errorlog import explain
+        from ..files.errorlog import explain
 
         session.notify(tr("The project {} is left out. {}", root, explain(f"reading {root}", error)))
         return []

@@ -6,11 +6,11 @@ from datetime import date
 from math import log
 
 from ..index.database import Index
-from ..language import lexicon
-from ..language.days import RELATIVE, day_terms
-from ..language.periods import find_periods
-from ..language.terms import FRAMING, STOP_WORDS, fold, is_ideographic, mainland_words, run_terms, runs, terms
-from ..language.thesaurus import concepts_in
+from ..text import lexicon
+from ..text.days import RELATIVE, day_terms
+from ..text.periods import find_periods
+from ..text.terms import FRAMING, STOP_WORDS, fold, is_ideographic, mainland_words, run_terms, runs, terms
+from ..text.thesaurus import concepts_in
 from . import tuning
 
 _ASKS_WHEN = lexicon.pattern("ASKS_WHEN", re.IGNORECASE)

@@ -8,11 +8,11 @@ from math import exp
 
 from ..core import validation
 from ..core.errors import InvalidInput
-from ..core.messages import tr
 from ..index.columns import ASKS, CURATED, FRAGMENT, GLOBAL_SCOPE, SPOKEN, TELLS_TIME
 from ..index.filters import Filters
 from ..index.queries import View
-from ..language.dates import ordinal
+from ..messages import tr
+from ..text.dates import ordinal
 from . import tuning
 from .bm25 import Matches
 from .query import Query

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from ..core import limits, validation
 from ..core.entry import Entry
-from ..core.messages import tr
-from ..core.results import Hit
 from ..core.vocabulary import SORTS
+from ..files.registry import resolve_projects
 from ..index.filters import Filters
 from ..index.queries import View
-from ..language.patterns import simplified
+from ..messages import tr
+from ..results import Hit
 from ..session import Session
-from ..storage.registry import resolve_projects
+from ..text.patterns import simplified
 from . import tuning
 from .ranking import Ranking, Weights, best
 

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 import numpy as np
 
 from ..core.errors import ModelError
-from ..core.messages import N_, tr
-from ..core.secrets import masked
+from ..files.errorlog import log_error
 from ..index.database import erase
 from ..index.vector_cache import LONGEST_TEXT, cache_path, embedded_text, key_of, open_cache
-from ..language.prose import sentences
+from ..messages import N_, tr
 from ..models.embedding import Embedder, Matrix, configured_embedder
 from ..session import Session
-from ..storage.errorlog import log_error
+from ..text.prose import sentences
+from ..text.secrets import masked
 
 _BATCH = 64
 _CLOSEST = 60

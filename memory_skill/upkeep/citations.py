@@ -9,17 +9,17 @@ from pathlib import Path
 
 from ..core.containment import contained
 from ..core.entry import PROJECT, Entry
-from ..core.messages import tr
-from ..language import lexicon, reach
-from ..language.patterns import lazy
-from ..markdown.encoding import decode
+from ..files.disk import read_json, write_json
+from ..files.encoding import decode
+from ..files.errorlog import explain
+from ..files.findings import key_of
+from ..files.journal import Journal
+from ..git.run import Git, GitError, checkout_of
+from ..messages import tr
 from ..session import Session
-from ..storage.departures import Departure, Departures
-from ..storage.disk import read_json, write_json
-from ..storage.errorlog import explain
-from ..storage.findings import key_of
-from ..storage.git import Git, GitError, checkout_of
-from ..storage.journal import Journal
+from ..text import lexicon, reach
+from ..text.patterns import lazy
+from .removed_symbols import Departure, Departures
 
 Stale = tuple[Entry, dict[str, Departure]]
 """An entry, and what became of each name as it writes it."""

@@ -8,9 +8,9 @@ from itertools import combinations
 from pathlib import Path
 
 from ..core.entry import PROJECT
+from ..git.run import GitError, checkout_of
 from ..search.other_projects import read_project
 from ..session import Session
-from ..storage.git import GitError, checkout_of
 
 _LEAST_SHARED = 3
 """Two projects may well begin with the same rule or two."""

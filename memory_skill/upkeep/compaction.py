@@ -7,13 +7,13 @@ from ..conversations.record import Record
 from ..conversations.search import update_index
 from ..core.entry import PROJECT
 from ..core.errors import InvalidInput
-from ..core.messages import tr
-from ..core.results import Plan, Proposal, Skipped, UpkeepRun
-from ..core.secrets import MASK
+from ..files.locks import Busy, locked
+from ..files.paths import template_text
+from ..files.spaces import Space
+from ..messages import tr
+from ..results import Plan, Proposal, Skipped, UpkeepRun
 from ..session import Session
-from ..storage.locks import Busy, locked
-from ..storage.paths import template_text
-from ..storage.spaces import Space
+from ..text.secrets import MASK
 from . import model_plan, schedule, tidy_branch
 from .diffs import attach_diffs
 from .plan import Drafted, apply, plan, preview, rehearse

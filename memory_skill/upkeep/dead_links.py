@@ -6,10 +6,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..core.entry import Entry
-from ..core.messages import tr
-from ..core.results import Problem
 from ..index.queries import View
-from ..language.patterns import lazy
+from ..messages import tr
+from ..results import Problem
+from ..text.patterns import lazy
 
 _CODE = lazy(r"(?s)```.*?```|`[^`\n]{1,300}`")
 _LINK = lazy(

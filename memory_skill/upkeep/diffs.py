@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from ..change import Change
 from ..core.entry import Entry
-from ..core.results import Proposal
+from ..files import hunks
+from ..files.buffer import Draft
+from ..files.encoding import readable
+from ..files.parser import Document
 from ..index.rows import as_indexed
-from ..markdown.draft import Draft
-from ..markdown.encoding import readable
-from ..markdown.parser import Document
-from ..storage import hunks
+from ..results import Proposal
 
 Snapshot = dict[Path, Draft]
 

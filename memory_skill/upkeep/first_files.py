@@ -7,14 +7,14 @@ from pathlib import Path
 from ..core.entry import PROJECT, Entry
 from ..core.errors import InvalidInput, StorageError
 from ..core.hosts import WORKBUDDY
-from ..core.messages import SOURCE, TRANSLATED, cause, tr
-from ..core.results import Initialised
-from ..language.prose import main_language
-from ..markdown.encoding import split_lines
-from ..markdown.parser import Document
+from ..files.encoding import split_lines
+from ..files.parser import Document
+from ..files.paths import template_text, translated_template
+from ..files.spaces import is_home
+from ..messages import SOURCE, TRANSLATED, cause, tr
+from ..results import Initialised
 from ..session import Session
-from ..storage.paths import template_text, translated_template
-from ..storage.spaces import is_home
+from ..text.prose import main_language
 
 # Logs only grow at the end, so git can keep both sides of a merge.
 _ATTRIBUTES = "[12][0-9][0-9][0-9]-*.md merge=union\nretired.md merge=union\nDIGEST.md merge=union\n"

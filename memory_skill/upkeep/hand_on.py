@@ -6,20 +6,20 @@ from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
-from ..core.messages import tr
-from ..core.results import Plan
-from ..core.secrets import masked
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
+from ..files.buffer import Draft
+from ..files.findings import DISAGREES
+from ..files.notation import as_item
+from ..files.scan import instruction_file
+from ..files.sections import is_section, section_of
 from ..index.instructions import instructions_of
-from ..language import lexicon
-from ..language.prose import language, shorten, spelt_like
-from ..language.reach import as_meant, ban_in
-from ..markdown.draft import Draft
-from ..markdown.notation import as_item
-from ..markdown.sections import is_section, section_of
+from ..messages import tr
+from ..results import Plan
 from ..session import Session
-from ..storage.findings import DISAGREES
-from ..storage.scan import instruction_file
+from ..text import lexicon
+from ..text.prose import language, shorten, spelt_like
+from ..text.reach import as_meant, ban_in
+from ..text.secrets import masked
 from .diffs import attach_diffs
 from .proposals import propose
 

@@ -11,16 +11,16 @@ from ..capture.queue import Queue
 from ..conversations.record import Record
 from ..core import limits
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
-from ..core.messages import counted, named, tr
-from ..core.results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..exit_check import ExitCheck
+from ..files.disk import read_json
+from ..files.registry import known_roots
+from ..files.spaces import Space, enclosing_project, project_space
+from ..git.run import Git, GitError, checkout_of
+from ..messages import counted, named, tr
 from ..models.usage import usage_on
+from ..results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..search.graph import graph_of
 from ..session import Session
-from ..storage.disk import read_json
-from ..storage.git import Git, GitError, checkout_of
-from ..storage.registry import known_roots
-from ..storage.spaces import Space, enclosing_project, project_space
 from . import citations
 from .dead_links import dead_links
 from .vanished import vanished_problem

@@ -14,16 +14,16 @@ from ..core import validation
 from ..core.containment import contained
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound, StorageError
-from ..core.messages import tr
-from ..core.results import Commit, History, PastChange, Proposal
-from ..core.secrets import masked
-from ..markdown.draft import Draft
-from ..markdown.parser import Document
+from ..files import journal
+from ..files.buffer import Draft
+from ..files.errorlog import log_error
+from ..files.parser import Document
+from ..files.spaces import Space
+from ..git.run import GitError, checkout_of
+from ..messages import tr
+from ..results import Commit, History, PastChange, Proposal
 from ..session import Session
-from ..storage import journal
-from ..storage.errorlog import log_error
-from ..storage.git import GitError, checkout_of
-from ..storage.spaces import Space
+from ..text.secrets import masked
 from .proposals import ReviewQueue
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from ..core.errors import MemorySkillError
 from ..core.hosts import HOSTS
-from ..core.messages import retold, tr
-from ..core.results import Finding
+from ..messages import retold, tr
 from ..models.chat import ChatModel, EndpointModel
 from ..models.client_logins import is_barred
 from ..models.client_records import chosen, read_records
 from ..models.delays import Postponed
 from ..models.host_client import GOOGLE_LOGIN, HostClient, TierRefused
 from ..models.usage import usage_on
+from ..results import Finding
 from ..session import Session
 from .health import finding
 

@@ -3,14 +3,14 @@
 from ..core import limits, validation
 from ..core.entry import RETIRED, Entry
 from ..core.errors import InvalidInput, ModelError, NotFound
-from ..core.messages import N_, named, tr
-from ..core.results import Proposal
-from ..core.secrets import MASK, masked
+from ..files.errorlog import log_error
 from ..index.queries import View
-from ..language.support import added_specifics
+from ..messages import N_, named, tr
 from ..models.chat import TooLong, room_in
+from ..results import Proposal
 from ..session import Session
-from ..storage.errorlog import log_error
+from ..text.secrets import MASK, masked
+from ..text.support import added_specifics
 from .proposals import ReviewQueue
 from .reading import Reader
 from .steps import STEPS

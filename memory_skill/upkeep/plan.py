@@ -10,11 +10,11 @@ from functools import partial
 from ..change import Change
 from ..core.containment import contained
 from ..core.errors import Conflict
-from ..core.messages import named, tr
-from ..core.results import Proposal, Skipped
+from ..files.errorlog import explain
+from ..files.spaces import Space
+from ..messages import named, tr
+from ..results import Proposal, Skipped
 from ..session import Session
-from ..storage.errorlog import explain
-from ..storage.spaces import Space
 from .diffs import Stage, attach_diffs, snapshot
 from .proposals import ReviewQueue
 from .steps import STEPS

@@ -8,19 +8,19 @@ from pathlib import Path
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import InvalidInput, ModelError
 from ..core.fields import FIELDS
-from ..core.messages import named, tr
-from ..core.results import Plan, Proposal
-from ..core.secrets import MASK
 from ..exit_check import ExitCheck
-from ..language import lexicon, sameness, similarity
-from ..language.patterns import lazy, simplified
-from ..language.prose import shorten
-from ..language.sameness import tokens
+from ..files.errorlog import log_error
+from ..files.registry import resolve_projects
+from ..messages import named, tr
+from ..results import Plan, Proposal
 from ..search.other_projects import read_project
 from ..search.recall import close_pairs
 from ..session import Session
-from ..storage.errorlog import log_error
-from ..storage.registry import resolve_projects
+from ..text import lexicon, sameness, similarity
+from ..text.patterns import lazy, simplified
+from ..text.prose import shorten
+from ..text.sameness import tokens
+from ..text.secrets import MASK
 from .clones import projects_of
 from .diffs import attach_diffs
 from .first_files import without_example

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..core.entry import Entry, digest
-from ..core.messages import retold
-from ..core.results import Proposal
-from ..storage.disk import read_json, write_json
-from ..storage.locks import locked
+from ..files.disk import read_json, write_json
+from ..files.locks import locked
+from ..messages import retold
+from ..results import Proposal
 
 PROMOTION_PREFIX = "g"
 """Starts the id of a proposal for the global space. A decision on one holds in every project."""

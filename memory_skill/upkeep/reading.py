@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ..capture.model_gate import count_fitting, cut
 from ..core.entry import LOG, LONG_TERM, RETIRED, Entry
-from ..core.results import Candidate
-from ..core.secrets import MASK
 from ..entries.dedup import nearest
 from ..entries.placement import title_of
+from ..files.disk import read_json, write_json
+from ..results import Candidate
 from ..session import Session
-from ..storage.disk import read_json, write_json
+from ..text.secrets import MASK
 
 LARGEST_BATCH = 90_000
 """In bytes. A model that is given more reads it less well."""

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from ..capture import drafts
 from ..core import validation
 from ..core.errors import InvalidInput, NotFound
-from ..core.messages import N_, named, retold, tr
-from ..core.results import Proposal, Review, Skipped
-from ..core.secrets import masked
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
 from ..entries.edit import forget_all
-from ..language.prose import shorten
+from ..messages import N_, named, retold, tr
+from ..results import Proposal, Review, Skipped
 from ..session import Session
+from ..text.prose import shorten
+from ..text.secrets import masked
 from .plan import apply, preview
 from .promotion import own_offers
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose

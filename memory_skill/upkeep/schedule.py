@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from ..language.dates import ordinal
+from ..files.disk import read_json, write_json
 from ..session import Session
-from ..storage.disk import read_json, write_json
+from ..text.dates import ordinal
 
 
 def is_due(session: Session) -> bool:

@@ -10,13 +10,13 @@ from pathlib import Path
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
-from ..core.messages import tr
-from ..core.results import Proposal
 from ..core.vocabulary import TIDY_BRANCH
+from ..files.spaces import Space
+from ..git.branches import is_merged
+from ..git.run import Git, GitError, branch_name, checkout_of
+from ..messages import tr
+from ..results import Proposal
 from ..session import Session
-from ..storage.branches import is_merged
-from ..storage.git import Git, GitError, branch_name, checkout_of
-from ..storage.spaces import Space
 from .diffs import attach_diffs
 from .plan import Drafted, plan, rehearse
 from .proposals import ReviewQueue

@@ -11,15 +11,15 @@ from pathlib import Path
 from ..change import Change
 from ..core.entry import LOG, PRIVATE_FOLDER, PROJECT, RETIRED, Entry
 from ..core.errors import NotFound
-from ..core.messages import counted, tr
-from ..core.results import Problem, Restored
 from ..entries import placement
-from ..markdown.draft import Draft
-from ..markdown.sections import append
+from ..files import journal, removals
+from ..files.buffer import Draft
+from ..files.disk import read_json, write_json
+from ..files.sections import append
+from ..git.run import PLAIN_DIFF, Git, GitError, checkout_of
+from ..messages import counted, tr
+from ..results import Problem, Restored
 from ..session import Session
-from ..storage import journal, removals
-from ..storage.disk import read_json, write_json
-from ..storage.git import PLAIN_DIFF, Git, GitError, checkout_of
 
 
 @dataclass

@@ -10,12 +10,12 @@ from functools import partial
 
 import pytest
 
+from memory_skill.conversations.transcripts import read_conversation, transcripts_of
 from memory_skill.core.hosts import HOSTS
-from memory_skill.core.transcripts import read_conversation, transcripts_of
+from memory_skill.files.off_record import is_marked
 from memory_skill.models import client_call, client_logins
 from memory_skill.models.delays import Postponed
 from memory_skill.models.host_client import TierRefused, model_setting
-from memory_skill.storage.off_record import is_marked
 from support.fake_clients import client_for
 from support.host_model import Call, Refusal, is_gate, text_in, tools_in
 from support.project import contents, eventually, files_holding

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memory_skill.storage.paths import state_folder
+from memory_skill.files.paths import state_folder
 from support import their_server
 from support.host_model import is_gate, text_in, tools_in
 from support.project import REPOSITORY, contents, eventually, files_holding, files_in

@@ -7,8 +7,8 @@ import zipfile
 from importlib.resources import files
 
 from memory_skill.core.hosts import HOSTS
+from memory_skill.files.config import load_settings
 from memory_skill.models import host_client
-from memory_skill.storage.config import load_settings
 
 FAKE = """
 import json, os, subprocess, sys, time

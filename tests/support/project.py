@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import Memory
-from memory_skill.storage.paths import state_folder
+from memory_skill.files.paths import state_folder
 
 COMMAND = [sys.executable, "-P", "-m", "memory_skill"]
 REPOSITORY = Path(__file__).parents[2]

@@ -9,8 +9,8 @@ from memory_skill.cli.arguments import add_arguments
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.core import vocabulary
 from memory_skill.core.hosts import HOSTS
+from memory_skill.files.config import KEYS
 from memory_skill.hosts.openclaw_plugin import OPTIONS
-from memory_skill.storage.config import KEYS
 from memory_skill.toolset import TOOLS
 
 

@@ -3,11 +3,11 @@
 from ...capture import rule_gate
 from ...capture.queue import Seen
 from ...change import Change
+from ...conversations.messages import Turn
 from ...core.entry import PROJECT, RETIRED, Entry
-from ...core.messages import N_, tr
-from ...core.results import Proposal
-from ...core.turns import Turn
 from ...entries.edit import forget_in
+from ...messages import N_, tr
+from ...results import Proposal
 from ...session import Session
 from ..proposals import propose
 from .record import Batch, Step

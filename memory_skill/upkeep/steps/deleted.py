@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from ...change import Change
 from ...core.entry import LOG, Entry
-from ...core.messages import tr
-from ...core.results import Proposal
 from ...entries.placement import note_lifted
-from ...language.patterns import lazy
-from ...language.sameness import Known
-from ...markdown import lifted, notation
-from ...markdown.encoding import decode
-from ...storage.git import PLAIN_DIFF, GitError, checkout_of
+from ...files import lifted, notation
+from ...files.encoding import decode
+from ...git.run import PLAIN_DIFF, GitError, checkout_of
+from ...messages import tr
+from ...results import Proposal
+from ...text.patterns import lazy
+from ...text.sameness import Known
 from ..proposals import propose
 from .record import Batch, Step, Survey, any_sources
 

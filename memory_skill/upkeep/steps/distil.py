@@ -6,17 +6,17 @@ from ...change import Change
 from ...core import fields, subjects, validation
 from ...core.entry import LOG, Entry, stored_id, with_label
 from ...core.errors import Conflict, InvalidInput
-from ...core.messages import tr
-from ...core.results import JsonLike, Proposal
-from ...core.secrets import masked
 from ...entries import placement
 from ...entries.edit import amend
-from ...language import lexicon
-from ...language.inference import infer_importance
-from ...language.prose import language, sentences, shorten
-from ...language.support import added_specifics, reverses, supported_share
-from ...markdown.sections import heading_language
+from ...files.sections import heading_language
+from ...messages import tr
+from ...results import JsonLike, Proposal
 from ...session import Session
+from ...text import lexicon
+from ...text.inference import infer_importance
+from ...text.prose import language, sentences, shorten
+from ...text.secrets import masked
+from ...text.support import added_specifics, reverses, supported_share
 from ..proposals import propose
 from .lift import add_within_budget
 from .record import Batch, Operation, Step, live_sources

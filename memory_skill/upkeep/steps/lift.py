@@ -12,24 +12,24 @@ from pathlib import Path
 from ...change import Change
 from ...core.entry import LOG, LONG_TERM, TOPIC, Entry, digest
 from ...core.errors import Conflict, InvalidInput
-from ...core.messages import named, tr
-from ...core.results import Proposal
 from ...core.scoring import score
-from ...core.secrets import MASK
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
-from ...language import lexicon
-from ...language.deadlines import deadline_in
-from ...language.inference import heading_type, infer_type, tells_of_work
-from ...language.lessons import labelled_part
-from ...language.prose import language, sentences
-from ...language.sameness import Known, essence
-from ...language.standing import is_clear_alone, opens_with_rule
-from ...language.statements import key_terms
-from ...markdown import lifted, notation
-from ...markdown.draft import Draft
-from ...markdown.sections import append, heading_language, is_section, section_of, section_title
+from ...files import lifted, notation
+from ...files.buffer import Draft
+from ...files.sections import append, heading_language, is_section, section_of, section_title
+from ...messages import named, tr
+from ...results import Proposal
 from ...session import Session
+from ...text import lexicon
+from ...text.deadlines import deadline_in
+from ...text.inference import heading_type, infer_type, tells_of_work
+from ...text.lessons import labelled_part
+from ...text.prose import language, sentences
+from ...text.sameness import Known, essence
+from ...text.secrets import MASK
+from ...text.standing import is_clear_alone, opens_with_rule
+from ...text.statements import key_terms
 from ..proposals import propose
 from .record import MOVABLE, Batch, Operation, Step, Survey, live_sources
 

@@ -11,19 +11,19 @@ from ...core import limits
 from ...core.entry import digest
 from ...core.errors import Conflict
 from ...core.hosts import HOSTS
-from ...core.messages import counted, tr
-from ...core.results import Proposal
 from ...core.vocabulary import GENERIC_TITLES
 from ...exit_check import ExitCheck
-from ...language import lexicon
-from ...language.dates import parse_day
-from ...language.patterns import simplified
-from ...language.prose import shorten
-from ...markdown.draft import Draft
-from ...markdown.parser import classify
-from ...storage.paths import log_title
-from ...storage.scan import is_conflict_copy
-from ...storage.spaces import Space
+from ...files.buffer import Draft
+from ...files.parser import classify
+from ...files.paths import log_title
+from ...files.scan import is_conflict_copy
+from ...files.spaces import Space
+from ...messages import counted, tr
+from ...results import Proposal
+from ...text import lexicon
+from ...text.dates import parse_day
+from ...text.patterns import simplified
+from ...text.prose import shorten
 from .record import Batch, Step, Survey
 
 _DATE_MARKS = "#0123456789-_./:— " + lexicon.characters("DATE_CHARACTERS")

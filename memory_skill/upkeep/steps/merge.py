@@ -8,18 +8,18 @@ from ...core import validation
 from ...core.entry import LOG, Entry, digest, fraction
 from ...core.errors import InvalidInput
 from ...core.fields import FIELDS
-from ...core.messages import tr
-from ...core.results import JsonLike, Proposal
-from ...core.secrets import masked
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement, title_of
-from ...language import sameness, similarity
-from ...language.prose import is_unspaced, language
-from ...language.statements import key_terms, statement_in
-from ...language.support import added_specifics, reverses
+from ...messages import tr
+from ...results import JsonLike, Proposal
 from ...search.recall import close_pairs
 from ...session import Session
+from ...text import sameness, similarity
+from ...text.prose import is_unspaced, language
+from ...text.secrets import masked
+from ...text.statements import key_terms, statement_in
+from ...text.support import added_specifics, reverses
 from ..proposals import propose
 from .record import Batch, Operation, Step, Survey, is_curated
 

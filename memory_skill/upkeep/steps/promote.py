@@ -8,12 +8,12 @@ from pathlib import Path
 from ...change import Change
 from ...core.entry import GLOBAL, Entry
 from ...core.errors import Conflict
-from ...core.messages import tr
-from ...core.results import Proposal
-from ...language.inference import infer_type
-from ...markdown.sections import Addition, Place, append_all, section_of, section_title
+from ...files.sections import Addition, Place, append_all, section_of, section_title
+from ...messages import tr
+from ...results import Proposal
 from ...search.other_projects import read_project
 from ...session import Session
+from ...text.inference import infer_type
 from .record import Batch, Step, unchanged
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from ...change import Change
 from ...core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ...core.errors import Conflict
-from ...core.messages import tr
-from ...core.results import JsonLike, Proposal
 from ...core.vocabulary import STANDING_TYPES
 from ...entries.placement import title_of
-from ...language.reach import as_meant, limit_of
-from ...language.sameness import essence
+from ...files.spaces import Space
+from ...messages import tr
+from ...results import JsonLike, Proposal
 from ...session import Session
-from ...storage.spaces import Space
+from ...text.reach import as_meant, limit_of
+from ...text.sameness import essence
 from ..proposals import ReviewQueue, fingerprint
 
 MOVABLE = ("item", "paragraph")

@@ -3,16 +3,16 @@
 from ...change import Change
 from ...core.entry import LOG, Entry, with_label
 from ...core.errors import InvalidInput
-from ...core.messages import N_, tr
-from ...core.results import JsonLike, Proposal
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
-from ...language.dates import ordinal
-from ...language.inference import is_finished
-from ...language.prose import shorten
-from ...language.support import reverses
+from ...messages import N_, tr
+from ...results import JsonLike, Proposal
 from ...search.graph import contradictions
+from ...text.dates import ordinal
+from ...text.inference import is_finished
+from ...text.prose import shorten
+from ...text.support import reverses
 from ..proposals import propose
 from .distil import MANY, checked_text, drawn_from
 from .lift import add_within_budget

@@ -4,16 +4,16 @@ import re
 
 from ...change import Change
 from ...core.entry import LOG, PROJECT, Entry
-from ...core.messages import tr
-from ...core.results import Proposal
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
+from ...files import findings
 from ...index.instructions import instructions_of
-from ...language import lexicon
-from ...language.prose import shorten
-from ...storage import findings
+from ...messages import tr
+from ...results import Proposal
+from ...text import lexicon
+from ...text.prose import shorten
 from .. import citations
 from ..proposals import propose
 from .record import Batch, Step, Survey

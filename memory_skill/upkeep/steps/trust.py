@@ -1,9 +1,9 @@
 """The step by which text from a tool or a group chat becomes the owner's."""
 
 from ...change import Change
-from ...core.messages import N_, named, tr
-from ...core.results import Proposal
 from ...entries.edit import amend
+from ...messages import N_, named, tr
+from ...results import Proposal
 from ..proposals import propose
 from .record import Batch, Step, Survey
 

@@ -1,1 +1,0 @@
-"""What an agent is given: brief, per-turn recall, checkpoints and reflection."""

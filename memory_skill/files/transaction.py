@@ -1,0 +1,254 @@
+"""All-or-nothing changes across files.
+
+New contents are staged beside their files, the intent is saved, and only then are files replaced. Before the intent is
+saved nothing has changed; after it, the next call finishes the job.
+"""
+
+import errno
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from datetime import datetime
+from pathlib import Path
+
+from ..core import limits
+from ..core.entry import GLOBAL, PRIVATE_FOLDER
+from ..core.errors import Conflict, StorageError
+from ..messages import cause, tr
+from . import disk, journal
+from .buffer import Draft, read_bytes
+from .locks import locked
+from .workspace import Workspace
+from .writers import wait_for_writers
+
+_PATIENT_ATTEMPTS, _MOST_ATTEMPTS = 5, 200
+_BRIEF_WRITE_SECONDS, _LATE_WRITE_SECONDS = 0.5, 5
+_READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM, errno.EEXIST, errno.ENOTDIR)
+
+
+def _staging_name(path: Path) -> Path:
+    return path.with_name(f".{path.name[:60]}.memory-skill.tmp")
+
+
+class Transaction:
+    """Drafts of files, saved together. The caller holds the workspace's write lock."""
+
+    def __init__(self, workspace: Workspace, action: str, command: str) -> None:
+        self.workspace = workspace
+        self.action = action
+        self.command = command
+        self.summary = ""
+        self.ids: list[str] = []
+        self.extra: dict[str, object] = {}
+        self.always_journaled = False
+        """Whether the journal gets a record even if no file changed."""
+        self.drafts: dict[Path, Draft] = {}
+        self.lock_global: Callable[[], object] = lambda: None
+        """Called before a file of the global space is read."""
+
+    def draft(self, path: str | Path, binary: bool = False) -> Draft:
+        path = Path(path)
+        if path not in self.drafts:
+            scope = self.workspace.space(self.workspace.scope_of(str(path))).scope
+            if not self.workspace.may_follow(path):
+                raise Conflict(
+                    tr(
+                        "{} is reached through a link that leaves the memory folder. Remove the link, or set"
+                        " `follow_symlinks: true` in the user's config.yaml.",
+                        path,
+                    )
+                )
+            if scope == GLOBAL:
+                self.lock_global()
+            self.drafts[path] = Draft(path, scope, binary, self.workspace.subfolder(path))
+        return self.drafts[path]
+
+    def ignore_in_git(self, folder: Path) -> None:
+        draft = self.draft(folder / ".gitignore")
+        if not draft.exists:
+            draft.set_lines(["*\n"])
+
+    @property
+    def changed(self) -> list[Draft]:
+        """Changed drafts, those that gain text first, so that moved text is never in neither place."""
+        drafts = [draft for draft in self.drafts.values() if draft.data != draft.original]
+        return sorted(
+            drafts, key=lambda draft: (draft.path.name != ".gitignore", len(draft.lines) < len(draft.original_lines))
+        )
+
+    def _new_folders(self, drafts: list[Draft]) -> list[str]:
+        """Those that this change creates in the project, innermost first, for `undo` to remove."""
+        root = self.workspace.project.root
+        folders = {folder for draft in drafts for folder in draft.path.parents if root in folder.parents}
+        return sorted((str(folder.relative_to(root)) for folder in folders if not folder.exists()), reverse=True)
+
+    def commit(self, undoable: bool = True) -> list[Draft]:
+        drafts, workspace = self.changed, self.workspace
+        if not (drafts or self.always_journaled):
+            return []
+        for draft in drafts:
+            draft.require_faithful()
+        changes = [journal.describe(draft, workspace.project.root) for draft in drafts]
+        record = {
+            "action": self.action,
+            "command": self.command,
+            "summary": self.summary,
+            "ids": self.ids,
+            "time": datetime.now().astimezone().isoformat(timespec="seconds"),
+            "stamp": time.time_ns(),
+            "changes": changes,
+            "undoable": undoable,
+            "folders": self._new_folders(drafts),
+            **self.extra,
+        }
+        try:
+            for draft in drafts:
+                _stage(draft)
+            if workspace.can_keep_state:
+                disk.write_json(workspace.intent_file, record)
+        except OSError:
+            for draft in drafts:
+                with suppress(OSError):
+                    _staging_name(Path(os.path.realpath(draft.path))).unlink(missing_ok=True)
+            raise
+        for draft, change in zip(drafts, changes, strict=True):
+            _install(draft, change)
+        if workspace.can_keep_state:
+            _move_intent_to_journal(workspace, undoable)
+        return drafts
+
+
+def _stage(draft: Draft) -> None:
+    target, data = Path(os.path.realpath(draft.path)), draft.data
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
+    if mode is not None and not mode & stat.S_IWUSR:
+        raise PermissionError(13, tr("The file is read-only"), str(target))
+    if data is None:
+        return
+    for private in (folder for folder in target.parents if folder.name == PRIVATE_FOLDER):
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        mode = 0o600
+    target.parent.mkdir(parents=True, exist_ok=True)
+    disk.stage(_staging_name(target), data, 0o666 if mode is None else mode)
+    if mode is not None:
+        os.chmod(_staging_name(target), mode)
+
+
+def _overwrite(target: Path, data: bytes) -> bytes:
+    """Write into the file itself, and return what it held. The staged copy stays until that is done."""
+    with target.open("r+b", buffering=0) as file:
+        held = file.read()
+        file.seek(0)
+        file.write(data)
+        if len(data) < len(held):
+            file.truncate()
+        os.fsync(file.fileno())
+    _staging_name(target).unlink()
+    return held
+
+
+def _swap(draft: Draft) -> bytes | None:
+    """Put the staged file in place, and return what the file that it replaced held in the end."""
+    target = Path(os.path.realpath(draft.path))
+    with ExitStack() as stack:
+        # Whoever has the old file open may still write to it. Windows does not replace an open file at all.
+        old = stack.enter_context(target.open("rb")) if sys.platform != "win32" and target.exists() else None
+        if old and draft.exists and not wait_for_writers(old.fileno(), _BRIEF_WRITE_SECONDS):
+            return _overwrite(target, draft.data or b"")  # all that it writes later would go to the replaced file
+        held = None if old else read_bytes(target, limits.ARTIFACT_BYTES)
+        if draft.exists:
+            disk.replace(_staging_name(target), target)
+        else:
+            disk.remove(draft.path)
+        disk.sync_folder(target.parent)
+        if old is None:
+            return held
+        wait_for_writers(old.fileno(), _LATE_WRITE_SECONDS, grace=True)
+        return old.read()
+
+
+def _redraft(change: journal.FileChange, path: Path) -> Draft | None:
+    """Stage a change on the file as it is now; None if that changes nothing."""
+    draft = Draft(path, change["scope"], "bytes" in change)
+    journal.replay(change, draft)
+    if draft.data == draft.original:
+        _staging_name(Path(os.path.realpath(path))).unlink(missing_ok=True)
+        return None
+    _stage(draft)
+    return draft
+
+
+def _install(draft: Draft | None, change: journal.FileChange) -> None:
+    """Put a staged file in place. An editor takes no lock and may save at any moment: what it wrote is kept."""
+    for attempt in range(_MOST_ATTEMPTS):
+        if draft is None:
+            return
+        is_hurried = attempt >= _PATIENT_ATTEMPTS
+        if is_hurried or read_bytes(draft.path, limits.ARTIFACT_BYTES) == draft.original:
+            late = _swap(draft)
+            if late == draft.original:
+                return
+            if is_hurried and late and draft.exists and late.startswith(draft.original or b""):
+                # Someone appends faster than we can draft, so we append too.
+                with draft.path.open("ab") as file:
+                    file.write(late[len(draft.original or b"") :])
+                return
+            draft.set_data(late)
+            change = journal.describe(draft, draft.path.parent)
+        draft = _redraft(change, draft.path)
+
+
+def _move_intent_to_journal(workspace: Workspace, undoable: bool) -> None:
+    if undoable:
+        journal.Journal(workspace.state / "journal").add(workspace.intent_file)
+    else:
+        disk.remove(workspace.intent_file)
+    disk.sync_folder(workspace.state)
+
+
+def _recover(workspace: Workspace, timeout: float) -> None:
+    """Finish the change of a process that died. The caller holds the write lock."""
+    if record := disk.read_json(workspace.intent_file):
+        for change in record["changes"]:
+            with global_lock(workspace, timeout) if change["scope"] == GLOBAL else nullcontext():
+                _install(_redraft(change, workspace.project.root / change["path"]), change)
+        _move_intent_to_journal(workspace, record["undoable"])
+    else:
+        workspace.intent_file.unlink(missing_ok=True)
+
+
+def global_lock(workspace: Workspace, timeout: float = 60) -> AbstractContextManager[None]:
+    """Taken only inside a project's lock, so that two writers never wait for each other."""
+    return locked(workspace.shared_state / "write.lock", timeout)
+
+
+@contextmanager
+def write_lock(workspace: Workspace, timeout: float) -> Iterator[None]:
+    """The lock on a project's files and state."""
+    try:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(workspace.state / "write.lock", timeout))
+                workspace.can_keep_state = True
+            except OSError as error:
+                # In a sandbox only the project may be writable. Its own lock then has to do, and there is no journal.
+                if error.errno not in _READ_ONLY:
+                    raise
+                workspace.can_keep_state = False
+            if workspace.project.root.is_dir():
+                # Also keeps out a process with another home, such as an agent in a container.
+                stack.enter_context(locked(workspace.project.root, timeout))
+            if workspace.can_keep_state and workspace.intent_file.exists():
+                _recover(workspace, timeout)
+            yield
+    except OSError as error:
+        advice = tr("Free some space or fix the permissions, then try again.")
+        if error.errno == errno.EROFS:
+            advice = tr("Check the permissions. In a sandbox, use the MCP tools or run this outside it.")
+        elif sys.platform == "win32" and isinstance(error, PermissionError):
+            advice = tr("Close any program that has it open, or fix the permissions.")
+        place = error.filename2 or error.filename or tr("the memory files")
+        raise StorageError(tr("Cannot write {}: {}. {}", place, cause(error), advice)) from error

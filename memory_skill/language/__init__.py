@@ -1,1 +1,0 @@
-"""Words: each language's data, and the rules that read text with it. No input or output happens here."""

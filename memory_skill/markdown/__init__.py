@@ -1,1 +1,0 @@
-"""A markdown file as entries, and edits that keep every other byte."""

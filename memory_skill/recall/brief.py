@@ -1,0 +1,219 @@
+"""The brief: the memory's most useful part in full, and an index to the rest, within a hard budget."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core import validation
+from ..core.errors import MemorySkillError
+from ..core.vocabulary import RECORD_FOLDER, STANDING_TYPES
+from ..core.wrappers import CLOSE, OPEN, quoted
+from ..files.disk import read_json
+from ..files.paths import log_title
+from ..files.scan import stays_inside
+from ..files.spaces import enclosing_project
+from ..results import Context
+from ..session import Session
+from ..text.prose import shorten
+from .brief_lines import Line, Section, Shown
+from .brief_recent import recent_lines
+from .brief_sections import IDENTITY_SHARE, Contents, Lasting, is_rule
+from .bullets import Phrases, bullet, phrases_for
+from .given import given_to, set_given, start_conversation
+from .identity import identity_texts
+from .newer import newer_than
+
+_SHARES = {"project": 0.2, "identity": IDENTITY_SHARE, "rules": 0.45, "recent": 0.2, "facts": 0.15}
+_SHARES_OF_THE_REST = (
+    ("rules", 0.8), ("facts", 0.8), ("recent", 0.5), ("rules", 1), ("project", 1), ("facts", 1), ("identity", 1),
+    ("recent", 1),
+)  # fmt: skip
+_INDEX_SHARE, _STOPPED_SHARE = 0.08, 0.13
+_SMALLEST_BUDGET = 50
+_RECENT_DAYS = 7
+_NEWEST = 20
+_QUOTED_SHARE, _MOST_QUOTED = 0.07, 500
+
+
+@dataclass(slots=True)
+class Brief:
+    """What `load` returns."""
+
+    text: str
+    omitted: int
+    """Entries that are not shown in full."""
+    ids: list[str]
+    """Entries that are shown or named."""
+    shown: list[str]
+    budget: int
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _has_record(session: Session) -> bool:
+    return session.settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER)
+
+
+def _stopped(session: Session, conversation: str | None, budget: int, say: Phrases, shown: Shown) -> Iterator[Line]:
+    if conversation is None or not _has_record(session):
+        return
+    from .last_conversation import last_exchange, quotation
+
+    if exchange := last_exchange(session, conversation):
+        # A turn that was little more than a note is in the brief already.
+        noted = sum(len(entry.content) for entry in shown.named.values() if entry.meta.get("turn") == exchange[0].id)
+        if 2 * noted < len(exchange[0].text):
+            yield Line(quotation(exchange, say, min(max(int(budget * _QUOTED_SHARE), 120), _MOST_QUOTED)))
+
+
+def _reminders(session: Session, say: Phrases) -> list[str]:
+    if not session.view.sees_files:
+        return []
+    lines = []
+    if waiting := len(read_json(session.workspace.state / "proposals.json")):
+        lines.append(say("waiting_in_team" if session.workspace.is_team else "waiting", waiting))
+    if drafts := len(session.view.drafts()):
+        lines.append(say("drafts", drafts))
+    if _has_record(session):
+        from ..conversations.record import Record
+
+        lines += [say("conversations", len(files))] if (files := Record(session).files()) else []
+    space = session.workspace.project
+    if os.path.isdir(space.folder / "checkpoints") or os.path.isdir(space.private / "checkpoints"):
+        from ..extras.checkpoints import read_all
+
+        for latest in read_all(session.view)[:1]:
+            lines.append(quoted(say("checkpoint", shorten(latest.name, 60), latest.saved[:10])))
+    if outer := enclosing_project(space.root):
+        lines.append(quoted(say("enclosing", outer)))
+    if problems := len(session.view.problems()):
+        lines.append(say("problems", problems))
+    return lines
+
+
+def build_brief(session: Session, budget: int, injected: Mapping[Path, int], conversation: str | None = None) -> Brief:
+    """`injected` names the files that the host puts into the context itself, and how many characters of each.
+
+    `conversation` is the one under way, or empty. With None, no other is quoted.
+    """
+    validation.whole("budget", budget, _SMALLEST_BUDGET)
+    lasting = Lasting(session.view, budget, injected)
+    recent = session.view.recently_logged(_RECENT_DAYS, budget // 25 + 50)
+    sample = lasting.entries[:20] + recent[:20] or session.view.sample(40)
+    say = phrases_for(session, sample)
+    contents = Contents(session.view, say)
+    total = contents.total - len(lasting.given)
+    reminders = _reminders(session, say)
+    frame = [OPEN, say("preamble"), "", *reminders, say("omitted", total, total), CLOSE]
+    room = budget - len("\n".join(frame))
+    closing = "omitted"
+    if room < 250:
+        frame, closing = [OPEN, say("preamble"), "", say("omitted_briefly", total), CLOSE], "omitted_briefly"
+        room = budget - len("\n".join(frame)) - 8
+    if room < 0:
+        return Brief(say("omitted_briefly", total), total, [], [], budget)
+    index, _ = contents.within(max(int(room * _INDEX_SHARE), min(room // 2, 160)))
+    shown = Shown(session.view, say, lasting.given.values())
+    sections = {
+        "project": Section(say("project"), lasting.overview(say, shown), shown),
+        "identity": Section(say("identity"), lasting.identity(say, shown), shown),
+        "rules": Section(say("rules"), lasting.rules(say, shown), shown),
+        "facts": Section(say("facts"), lasting.facts(say, shown), shown),
+        # Summing up a task takes time, and a scrap from days ago is not worth the search.
+        "recent": Section(say("recent"), recent_lines(recent, session.today, budget, say, shown), shown, most_misses=2),
+        "stopped": Section(say("stopped"), _stopped(session, conversation, budget, say, shown), shown),
+    }
+    room -= sum(len(line) + 1 for line in index)
+    kept_back = int(room * _STOPPED_SHARE) if _has_record(session) else 0
+    for name, share in [(name, int(room * share)) for name, share in _SHARES.items()]:
+        room -= sections[name].fill(min(share, room - kept_back))
+    room -= sections["stopped"].fill(room)
+    for name, part in _SHARES_OF_THE_REST:
+        room -= sections[name].fill(int(room * part))
+    omitted = max(total - len(shown.whole - lasting.given.keys()), 0)
+    more = contents.leave_out(shown.named.values(), {label for each in sections.values() for label in each.groups})
+    if omitted:
+        frame[-2] = say(closing, omitted, total)
+    else:
+        frame[-2] = say("complete", total) if total else "" if contents.total or reminders else say("empty")
+    body = [line for section in sections.values() for line in section.render(more)]
+    names = [name for name in shown.named if name not in lasting.given]
+    head, foot = [*frame[:2], *body], ["", *filter(None, frame[3:])]
+    index, index_ids = contents.within(budget - len("\n".join(head + foot))) if omitted else ([], [])
+    text = "\n".join(head + index + foot)
+    return Brief(text, omitted, list(dict.fromkeys(names + index_ids)), sorted(shown.whole), budget)
+
+
+def _create_todays_log(session: Session) -> None:
+    """The one write that reading makes. It is no step for `undo`, and is skipped in a busy or read-only folder."""
+    folder = session.workspace.project.folder
+    path = folder / f"{session.today}.md"
+    if os.path.lexists(path) or not (folder.is_dir() and stays_inside(folder, folder)):
+        return
+    from ..files.encoding import Encoding
+
+    with suppress(OSError, MemorySkillError), session.write_lock(timeout=0):
+        with path.open("xb") as file:
+            file.write(title := log_title(session.today).encode())
+        session.index.note_encoding(path, title, Encoding())
+    session.leave_fresh()
+
+
+def load(
+    session: Session, budget: int | None, injected: Mapping[Path, int], conversation: str, may_create_log: bool
+) -> Brief:
+    brief = build_brief(session, session.settings.budget if budget is None else budget, injected, conversation)
+    # In a team, an empty log would be in the way of a teammate's log of that day.
+    if (
+        may_create_log
+        and session.settings.create_daily_log
+        and not (session.caller.shared or session.workspace.is_team)
+    ):
+        _create_todays_log(session)
+    for space in session.workspace.spaces:
+        space.close_private_folder()
+    if conversation:
+        start_conversation(session.workspace.state, conversation, brief.shown)
+    return brief
+
+
+def standing_rules(session: Session, budget: int | None, conversation: str) -> Context:
+    budget = validation.whole("budget", session.settings.budget if budget is None else budget, _SMALLEST_BUDGET)
+    lasting = Lasting(session.view, budget, {})
+    say = phrases_for(session, lasting.entries[:40])
+    shown = Shown(session.view, say)
+    every = {entry.id for entry in lasting.entries + session.view.standing(STANDING_TYPES) if is_rule(entry)}
+    rules = Section(say("rules"), lasting.rules(say, shown), shown)
+    rules.fill(budget - len("\n".join([OPEN, say("preamble"), say("more_rules", len(every)), CLOSE])))
+    if conversation:
+        set_given(session.workspace.state, conversation, shown.whole)
+    more = [say("more_rules", left)] if (left := len(every - shown.named.keys())) else []
+    text = "\n".join([OPEN, *([say("preamble")] if rules.lines else []), *rules.render({}), *more, CLOSE])
+    return Context(text=text if every and len(text) <= budget else "")
+
+
+def orient(session: Session, conversation: str, identity: bool, recent: bool, injected: Mapping[Path, int]) -> Context:
+    """The standing context for a host that asks for it on every turn."""
+    from ..extras.topics import active_topics
+
+    budget, state, identities = session.settings.budget, session.workspace.state, identity_texts(session.view)
+    texts = "\n".join(text for path, text in identities if identity and path not in injected)
+    if not recent:
+        fits = texts if len(texts) <= budget else texts[:budget].rpartition("\n")[0] + "\n…"
+        return Context(text=f"{OPEN}\n{fits}\n{CLOSE}" if texts else "")
+    injected = {**injected, **{path: 0 for path, _ in identities if not identity}}
+    brief = build_brief(session, budget, injected, conversation)
+    newest, known = session.view.newest(5 * _NEWEST), {*brief.ids, *brief.shown}
+    say = phrases_for(session, newest)
+    others = [newer_than(session.view, entry) or entry for entry in newest[:_NEWEST]]
+    lines = list(dict.fromkeys(bullet(entry, say, 100) for entry in others if entry.id not in known))
+    lines = [f"## {say('newest')}", *lines] if lines else []
+    if topics := active_topics(newest, [])[0] if len(newest) > 5 else []:
+        lines.append(quoted(say("topics", ", ".join(topic.topic for topic in topics))))
+    if conversation:
+        set_given(state, conversation, given_to(state, conversation) | set(brief.shown))
+    text = "\n".join([brief.text.removesuffix(f"\n{CLOSE}"), *lines, CLOSE])
+    return Context(text=text if brief.ids or brief.omitted or lines or texts else "")

@@ -1,0 +1,69 @@
+"""An entry as a line of injected text, in the memory's language."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ..core.containment import contained
+from ..core.entry import UNKNOWN_AUTHOR, Entry
+from ..core.vocabulary import GENERIC_TITLES
+from ..core.wrappers import quoted
+from ..messages import user_language
+from ..session import Session
+from ..text import lexicon
+from ..text.days import with_dates
+from ..text.prose import main_language, shorten
+
+Phrases = Callable[..., str]
+"""From a message's key and values to its text."""
+
+
+def phrases_for(session: Session, sample: Sequence[Entry]) -> Phrases:
+    """In the language of most entries, unless one is configured."""
+    chosen = session.settings.language if sample else user_language()
+    return partial(lexicon.message, main_language(e.content[:200] for e in sample) if chosen == "auto" else chosen)
+
+
+def topic_of(heading: tuple[str, ...], limit: int = 60) -> str:
+    return " > ".join(shorten(title, limit) for title in heading[-2:] if title not in GENERIC_TITLES)
+
+
+def by_line(author: str, say: Phrases) -> str:
+    return say("unknown_author") if author == UNKNOWN_AUTHOR else say("by", author)
+
+
+def notes_on(entry: Entry, say: Phrases, of_its_file: bool = False) -> list[str]:
+    own = [
+        say("unconfirmed") if entry.draft else "",
+        say("when", entry.meta["when"]) if "when" in entry.meta else "",
+        say("outdated", entry.outdated_by) if entry.outdated_by else "",
+        *(say(*mark) for mark in entry.marks),
+        say("assistant") if entry.origin == "assistant" else "",
+    ]
+    place = [by_line(entry.author, say) if entry.author else "", say("global") if entry.scope == "global" else ""]
+    return list(filter(None, [*([] if of_its_file else own), *place]))
+
+
+def log_fault(entry: Entry, error: Exception) -> None:
+    """Log a fault in presenting an entry, which `doctor` then shows."""
+    from ..files.errorlog import log_error
+
+    log_error(f"{entry.path}:{entry.line}", error)
+
+
+def dated_text(entry: Entry, part: str = "") -> str:
+    """Its text or a part of it, with the date after each "yesterday" or "next Friday"."""
+    text = part or entry.content
+    return contained(partial(with_dates, text, entry.date), text, partial(log_fault, entry))
+
+
+def bullet(entry: Entry, say: Phrases, limit: int | None = None, dated: bool = True, prefix: str = "") -> str:
+    """An entry whole, or as a summary marked with an ellipsis when it is longer than `limit`."""
+    text = dated_text(entry)
+    if limit is not None and len(text) > limit:
+        described = entry.meta.get("description", text)
+        lead = text.partition("\n\n")[0]
+        summary = f"{described}: {lead}" if described is not text and described != lead else lead
+        text = shorten(summary, limit - 1).rstrip("…。.:：") + "…"
+    notes = [*notes_on(entry, say), entry.date if dated else "", entry.id]
+    body = f"{prefix}{text}".replace("\n\n", "\n").replace("\n", "\n  ")
+    return quoted(f"- {body} [{'; '.join(filter(None, notes))}]")

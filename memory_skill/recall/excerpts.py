@@ -1,0 +1,247 @@
+"""Hits as answers: each with the task or procedure that it is part of, cut down to the lines that say most."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import exp
+
+from ..core.entry import LOG, Entry
+from ..core.vocabulary import STANDING_TYPES
+from ..core.wrappers import quoted
+from ..index.queries import View
+from ..text import roles
+from ..text.patterns import lazy
+from ..text.prose import sentences, shorten
+from ..text.terms import search_terms
+from ..text.thesaurus import concepts_in
+from .bullets import Phrases, dated_text, notes_on, topic_of
+from .newer import may_be_given, newer_than
+
+_WORTH = {roles.CAUSE: 0.6, roles.FIX: 0.6, roles.CAUTION: 0.5, roles.OUTCOME: 0.4, roles.PROBLEM: 0.3, "": 0.25}
+"""What the first line of each part adds, beside the 1 of the line that matches best."""
+_ROUTINE_WORTH = 0.15
+"""Where no part is called the fix, the list of changes may hold it."""
+_FADING = 0.8
+"""Each further line of a part is worth this share of the one before."""
+_FROM_ABOVE = 0.3
+"""A line that matches is often explained by the next."""
+_STEEPNESS = 2.0
+"""How fast a unit's lines lose worth as its score falls behind the best."""
+_LEAST = 0.1
+_LEAST_POINTED_TO = 0.7
+_SHORT, _LONGEST_LINE = 300, 400
+_WHOLE_TASK, _WHOLE_PROCEDURE = 350, 900
+"""Up to these lengths they are not cut."""
+_LONGEST_READ, _MOST_PIECES = 10_000, 200
+_UNDONE_WITHIN = 3
+_BLOCKS = lazy(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*|\Z)|[^\n]+")
+
+
+def _terms_in(text: str) -> set[str]:
+    found = set(search_terms(text))
+    return found | concepts_in(found).keys()
+
+
+class Piece:
+    """An entry, or a line or code block of a long one."""
+
+    def __init__(self, entry: Entry, key: str, text: str, role: str, above: "Piece | None" = None) -> None:
+        self.entry, self.key, self.text = entry, key, text
+        self.role = role or (roles.CAUTION if roles.warns(text) else "")
+        self.above = above
+        """The line that it stands under, and makes no sense without."""
+        self.terms = _terms_in(text)
+        self.worth = 0.0
+        self.shown = False
+
+
+def _leads_in(line: str) -> bool:
+    return line.rstrip("* ").endswith((":", "：")) or line.startswith("#")
+
+
+def _depth(line: str) -> int:
+    return 2 * (len(line) - len(line.lstrip())) + (not _leads_in(line))
+
+
+def _pieces(entry: Entry) -> list[Piece]:
+    text, role = dated_text(entry), roles.role_of(entry.content, entry.heading[1:])
+    if len(text) <= _SHORT or (len(text) <= _LONGEST_LINE and (entry.shape == "row" or "\n" not in text)):
+        return [Piece(entry, entry.id, text, role)]
+    pieces: list[Piece] = []
+    for block in filter(str.strip, _BLOCKS.findall(text[:_LONGEST_READ])):
+        is_long = len(block) > _LONGEST_LINE and "```" not in block
+        for part in [shorten(each, _LONGEST_LINE) for each in sentences(block)] if is_long else [block]:
+            above = pieces[-1] if pieces else None
+            is_below = part.lstrip()[0] in "-+`0123456789" or part.startswith((" ", "* "))
+            while above and not ((is_below or above is pieces[-1]) and _depth(above.text) < _depth(part)):
+                above = above.above
+            own = roles.label_role(part) or (above.role if above else role)
+            pieces.append(Piece(entry, f"{entry.id}#{len(pieces)}", part, own, above))
+    if len(pieces) > _MOST_PIECES or len(text) > _LONGEST_READ:
+        pieces[_MOST_PIECES:] = [Piece(entry, f"{entry.id}#rest", "…", roles.ROUTINE)]
+    for piece in pieces[1:]:
+        piece.above = piece.above or pieces[0]  # an entry opens with its point
+    return pieces
+
+
+class Unit:
+    """A task, a numbered list or a single entry, around the hit that leads to it."""
+
+    def __init__(self, lead: Entry, number: int, score: float, entries: Sequence[Entry], total: int = 1) -> None:
+        self._total = total
+        self.lead, self.number, self.score, self.entries = lead, number, score, entries
+        self.title = roles.task_title(lead.heading)
+        self.title_terms = _terms_in(" ".join(self.title[-2:]))
+        self.pieces = [piece for entry in entries for piece in _pieces(entry)]
+        self.terms = self.title_terms.union(*(piece.terms for piece in self.pieces))
+        self.why, self.pointer = "", f"{lead.id}#"
+        self.hide()
+
+    def hide(self) -> None:
+        self.size = 0
+        """Of its text, once it is shown or pointed to."""
+        for piece in self.pieces:
+            piece.shown = False
+
+    def weigh(self, weights: Mapping[str, float]) -> None:
+        matches = [sum(weights[term] for term in piece.terms & weights.keys()) for piece in self.pieces]
+        # The title may be all that matches, and then a stray word says little about a line.
+        best = max(sum(weights.get(term, 0) for term in self.title_terms), *matches) or 1
+        count: dict[str, int] = {}
+        carried, routine = 0.0, 0 if self.has(roles.FIX) else _ROUTINE_WORTH
+        for piece, match in zip(self.pieces, matches, strict=True):
+            if len(self.pieces) > 1 and _leads_in(piece.text) and piece is not self.pieces[-1]:
+                carried = max(match / best, carried)  # it is shown with what it leads to
+                continue
+            count[piece.role] = count.get(piece.role, -1) + 1
+            own = _WORTH.get(piece.role, routine) * _FADING ** count[piece.role]
+            piece.worth = (match / best if self.pieces[1:] else 1) + own + carried
+            carried = _FROM_ABOVE * max(match / best, carried)
+
+    def is_known(self, given: set[str]) -> bool:
+        """What matters most in it was given before."""
+        best = max(self.pieces, key=lambda piece: piece.worth)
+        return best.key in given or best.entry.id in given
+
+    def has(self, *wanted: str) -> bool:
+        return any(piece.role in wanted for piece in self.pieces)
+
+    def needed_for(self, piece: Piece) -> list[Piece]:
+        """What must be shown with it, lest it mislead."""
+        told = [each for each in self.pieces if each.role != roles.ROUTINE or each.entry.step or each is piece]
+        longest = _WHOLE_PROCEDURE if all(entry.step for entry in self.entries) else _WHOLE_TASK
+        if sum(len(each.text) for each in told) > longest:
+            # An attempt that was undone comes with the line that says so, and with what came next.
+            later = self.pieces[self.pieces.index(piece) + 1 :] if piece.entry.kind == LOG else []
+            undone = next(
+                (n for n, each in enumerate(later[:_UNDONE_WITHIN]) if roles.shows(each.text, "undone")), None
+            )
+            told = [piece, *([] if undone is None else later[undone : undone + 2])]
+        for each in told:
+            if each.above and each.above not in told:
+                told.append(each.above)
+        return [each for each in told if not each.shown]
+
+    def _body(self, entry: Entry) -> str:
+        parts = [piece.text if piece.shown else "…" for piece in self.pieces if piece.entry is entry]
+        kept = [part for n, part in enumerate(parts) if part != "…" or parts[n - 1 : n] != ["…"]]
+        return "\n".join(kept).replace("\n…", " …").replace("\n\n", "\n")
+
+    def text(self, say: Phrases) -> str:
+        lead, topic = self.lead, topic_of(self.title)
+        shown = [entry for entry in self.entries if any(p.shown and p.entry is entry for p in self.pieces)]
+        notes = notes_on(lead, say) if self._total == 1 or not shown else notes_on(lead, say, of_its_file=True)
+        if shown and self._total == 1:
+            topic = "" if lead.draft else topic_of(lead.heading, 40)  # a draft's is only its file's name
+            head, shown = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  "), []
+        else:
+            head = topic or shorten(self.entries[0].content, 60)
+            notes += [say("part")] if len(shown) < self._total else []
+        lines, part, header = [f"- {head} [{'; '.join(filter(None, [*notes, lead.date, lead.id]))}]"], self.title, ""
+        for entry in shown:
+            body = self._body(entry).removeprefix(f"{header}\n")
+            header = entry.content.partition("\n")[0] if entry.shape == "row" else ""
+            if entry.heading not in (part, self.title):
+                body = f"{entry.heading[-1]}: {body}"
+            if own := [note for note in notes_on(entry, say) if note not in notes]:
+                body += f" [{'; '.join([*own, entry.id])}]"
+            marker, part = f"{entry.step}." if entry.step else "-", entry.heading
+            lines.append(f"  {marker} {body}".replace("\n", "\n    "))
+        return quoted("\n".join(lines))
+
+
+def _steps(number: int, group: Mapping[int, Entry]) -> list[Entry]:
+    """The numbered list that this entry is in."""
+    first = last = number
+    while first - 1 in group and 0 < group[first - 1].step <= group[first].step:
+        first -= 1
+    while last + 1 in group and group[last + 1].step >= group[last].step:
+        last += 1
+    return [group[n] for n in range(first, last + 1)]
+
+
+def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -> list[Unit]:
+    """From hits, each with its score and number."""
+    units: list[Unit] = []
+    taken: set[str] = set()
+    for lead, score, number in found:
+        if len(units) == most:
+            break
+        if lead.id in taken or not may_be_given(lead):
+            continue
+        entries, group = [lead], view.group_of(number) if lead.in_task or lead.step else {}
+        if number in group and group[number].path == lead.path:  # else a copy elsewhere stands for that line
+            group[number] = lead
+            entries = [each for each in group.values() if each.in_task] if lead.in_task else _steps(number, group)
+        # An old value is shown only as a hit of its own, which brings the newer one with it.
+        held = [e for e in entries if e is lead or (may_be_given(e) and not e.outdated_by and e.id not in taken)]
+        units.append(Unit(lead, number, score, held, len(entries)))
+        taken.update(each.id for each in held)
+    return units
+
+
+def _with_newer(view: View, units: Sequence[Unit]) -> dict[Unit, Unit | None]:
+    """Each unit, with the one that has to be shown before it because it is possibly outdated."""
+    pairs: dict[Unit, Unit | None] = {}
+    for unit in units:
+        pairs[unit] = None
+        if newer := newer_than(view, unit.lead):
+            own = next((each for each in [*units, *pairs] if each.entries == [newer]), None)
+            pairs[unit] = own = own or Unit(newer, unit.number, unit.score, [newer])
+            own.why = own.why or unit.why
+            pairs.setdefault(own, None)
+    return pairs
+
+
+def _time_of(entry: Entry) -> tuple[str, int]:
+    """With no date, a rule is taken to hold today, and a fact to be older than any log."""
+    return (entry.date, entry.line) if entry.date else ("9" if entry.type in STANDING_TYPES else "", 0)
+
+
+def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: set[str]) -> list[Unit]:
+    """Those that have something to show in `room`, the latest first. A good one that does not fit is still named."""
+    best = max((unit.score for unit in units), default=0)
+    for unit in units:
+        unit.hide()
+    newer = _with_newer(view, [unit for unit in units if not unit.is_known(given)])
+
+    def show(unit: Unit, pieces: list[Piece]) -> bool:
+        left = room - sum(other.size for other in newer)
+        if sum(len(piece.text) for piece in pieces) > left:
+            return False
+        for piece in pieces:
+            piece.shown = True
+        if fits := (size := len(unit.text(say)) + 1) - unit.size <= left:
+            unit.size = size
+        for piece in pieces:
+            piece.shown = fits
+        return fits
+
+    offers = [(exp(_STEEPNESS * (unit.score - best)) * p.worth, unit, p) for unit in newer for p in unit.pieces]
+    for worth, unit, piece in sorted(offers, key=lambda offer: -offer[0]):
+        if worth < _LEAST or piece.key in given or not (needed := unit.needed_for(piece)):
+            continue
+        if (first := newer[unit]) and not (first.size or show(first, first.pieces) or show(first, first.pieces[:1])):
+            continue
+        if not show(unit, needed) and not unit.size and worth >= _LEAST_POINTED_TO and unit.pointer not in given:
+            show(unit, [])
+    latest = sorted((unit for unit in newer if unit.size), key=lambda u: (_time_of(u.lead), u.score), reverse=True)
+    return list(dict.fromkeys(each for unit in latest for each in (newer[unit], unit) if each))

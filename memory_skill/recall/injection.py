@@ -1,0 +1,56 @@
+"""One block of memory for a prompt, a tool call or an error, and the record of what was given."""
+
+from collections.abc import Sequence
+
+from ..core import validation
+from ..core.wrappers import CLOSE, OPEN
+from ..files import injections
+from ..results import Context, Hit
+from ..session import Session
+from .bullets import phrases_for
+from .excerpts import Unit, chosen
+from .given import given_to, set_given
+
+
+class Giving:
+    def __init__(self, session: Session, moment: str, conversation: str, budget: int | None) -> None:
+        self._session, self._moment, self._conversation = session, moment, conversation
+        self.room = validation.whole("budget", session.settings.recall_budget if budget is None else budget, 200)
+        self.room -= len(f"{OPEN}\n{CLOSE}")
+        self._before = given_to(session.workspace.state, conversation) if conversation else set()
+        # A rule that the brief or a prompt gave is still worth a reminder at the call that it is about.
+        self._mark = "" if moment == "prompt" else f"{moment}:"
+        self.given = {key.removeprefix(self._mark) for key in self._before if key.startswith(self._mark)}
+        self._new: set[str] = set()
+        self._lines: list[str] = []
+        self._hits: list[Hit] = []
+
+    def add(self, lines: Sequence[str], hits: Sequence[Hit], keys: Sequence[str] = ()) -> bool:
+        if hits:
+            self._lines += lines
+            self._hits += hits
+            self.room -= sum(len(line) + 1 for line in lines)
+            self._new.update(keys or [hit.id for hit in hits])
+            self.given |= self._new
+        return bool(hits)
+
+    def add_units(self, preamble: str, units: Sequence[Unit], share: float = 1) -> None:
+        if not units:
+            return
+        say = phrases_for(self._session, [unit.lead for unit in units])
+        room = int(self.room * share) - len(say(preamble)) - 1
+        shown = chosen(self._session.view, units, room, say, self.given)
+        hits = [Hit.of(unit.lead, unit.score) for unit in shown]
+        for hit, unit in zip(hits, shown, strict=True):
+            hit.explain = {"why": unit.why}
+        keys = [piece.key for unit in shown for piece in unit.pieces if piece.shown]
+        keys += [unit.pointer for unit in shown]
+        self.add([say(preamble), *(unit.text(say) for unit in shown)], hits, keys)
+
+    def finish(self) -> Context:
+        if self._hits and self._conversation:
+            state = self._session.workspace.state
+            set_given(state, self._conversation, self._before | self._new | {self._mark + key for key in self._new})
+            reasons = {hit.id: (hit.explain or {}).get("why", "") for hit in self._hits}
+            injections.note(state, self._conversation, self._session.now, self._moment, reasons)
+        return Context(text="\n".join([OPEN, *self._lines, CLOSE]) if self._hits else "", hits=self._hits)

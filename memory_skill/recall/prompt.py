@@ -1,0 +1,55 @@
+"""What to add to one prompt: answers and quotations that bear on it and are new to this conversation, or nothing."""
+
+import os
+from collections.abc import Mapping
+
+from ..core import limits, validation
+from ..core.vocabulary import RECORD_FOLDER
+from ..core.wrappers import strip_injected
+from ..results import Context
+from ..session import Session
+from ..text.prose import has_cue
+from .answers import LONGEST_REQUEST, answers
+from .injection import Giving
+
+
+def query_in(prompt: str) -> str:
+    """People put the request before or after what they paste."""
+    text, half = strip_injected(prompt).encode(errors="replace").decode(), limits.QUERY_CHARS // 2 - 1
+    return text if len(text) <= limits.QUERY_CHARS else f"{text[:half]}\n{text[-half:]}"
+
+
+def recall_for_prompt(
+    session: Session,
+    prompt: str,
+    conversation: str = "",
+    top_k: int | None = None,
+    budget: int | None = None,
+    threshold: float | None = None,
+    similarities: Mapping[str, float] | None = None,
+) -> Context:
+    settings = session.settings
+    top_k = validation.whole("top_k", settings.top_k if top_k is None else top_k, 1, limits.RECALL_HITS)
+    threshold = validation.number("threshold", settings.recall_threshold if threshold is None else threshold)
+    giving, query = Giving(session, "prompt", conversation, budget), query_in(prompt)
+    if has_cue(query[:LONGEST_REQUEST], "RESUME", "work"):
+        from .resume import resumed
+
+        if (answer := resumed(session, query, conversation, giving)) is not None:
+            return answer
+    units = answers(session, query, top_k, threshold, similarities)[:top_k]
+    if query and settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER):
+        from .quotations import quotations, to_quote
+
+        if matches := to_quote(session, query, conversation, threshold):
+            both = Giving(session, "prompt", conversation, budget)
+            # A quotation shows where things ended up, which a draft from one of its turns does not.
+            settled = [unit for unit in units if not unit.lead.draft]
+            # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
+            quoted_on = min(match.ending.time[:10] for match in matches)
+            both.given -= {unit.lead.id for unit in settled[:1] if (unit.lead.date or quoted_on) >= quoted_on}
+            both.add_units("recalled", settled, share=0.5)
+            if both.add(*quotations(session, query, matches, both.room, both.given | giving.given)):
+                return both.finish()
+    giving.add_units("recalled", units)
+    return giving.finish()

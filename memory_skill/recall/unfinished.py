@@ -1,0 +1,77 @@
+"""The unfinished work: where the last conversation stopped, the latest task, and what is open."""
+
+from collections.abc import Iterator
+from datetime import date
+from functools import partial
+from itertools import chain
+
+from ..conversations.browse import turn_hit
+from ..core.entry import Entry
+from ..core.vocabulary import STANDING_TYPES
+from ..extras.reflect import open_tasks
+from ..messages import tr
+from ..results import Hit
+from ..session import Session
+from ..text import lexicon
+from ..text.inference import is_finished
+from ..text.prose import has_cue, language
+from .brief_lines import Line, Section, Shown, item
+from .brief_recent import task_line, units
+from .bullets import Phrases
+from .injection import Giving
+from .last_conversation import last_exchange, quotation
+
+_KEY = "unfinished#"
+_MOST_LOGGED = 200
+_LONGEST, _LONGEST_LABEL = 200, 30
+_DAYS = 3
+
+
+def _is_next_step(entry: Entry) -> bool:
+    label, colon, _ = entry.content[:_LONGEST_LABEL].replace("：", ":").partition(":")
+    is_ahead = has_cue(" ".join([label if colon else "", *entry.heading[1:]]), "RESUME", "ahead")
+    return (entry.type == "task" or is_ahead) and not is_finished(entry.content)
+
+
+def _listed(entries: list[Entry], say: Phrases, group: str = "") -> Iterator[Line]:
+    return (Line(item(entry, say, _LONGEST, not group), group, (n,), [entry]) for n, entry in enumerate(entries))
+
+
+def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: str) -> None:
+    """Once a conversation."""
+    if _KEY in giving.given:
+        return
+    view, code = session.view, session.settings.language
+    say = partial(lexicon.message, language(prompt) if code == "auto" else code)
+    logged = view.recently_logged(_DAYS, _MOST_LOGGED)
+    # After a break, what was open on the last day of work is open still.
+    day = logged[0].date if logged and logged[0].date else session.today
+    # One that has something left to do goes before a later one that is finished.
+    written = [unit for unit in units(logged) if any(entry.type != "task" and entry.in_task for entry in unit)]
+    reported = (unit for unit in units(logged) if unit[0].type not in ("task", *STANDING_TYPES))
+    task = next((unit for unit in written if any(map(_is_next_step, unit))), None) or next(chain(written, reported), [])
+    ahead = list(filter(_is_next_step, task))
+    listed = {entry.content: entry for entry in [*open_tasks(view, date.fromisoformat(day)), *ahead]}
+    tasks = list(listed.values())
+    when = (task and task[0].date) or day
+    done = [entry for entry in task if entry not in ahead]
+    latest = [task_line(done, say, _LONGEST)._replace(group=when, order=(-1,))] if done else []
+    shown = Shown(view, say)
+    exchange = last_exchange(session, conversation)
+    said = [Line(quotation(exchange, say, giving.room // 3))] if exchange else []
+    sections = [
+        Section(say("stopped"), said, shown),
+        Section(say("latest"), [*latest, *_listed(ahead, say, when)], shown),
+        Section(say("open"), _listed(tasks, say), shown),
+    ]
+    wanted = {entry.id for entry in tasks + ahead}
+    room = giving.room - len(f"{say('unfinished')}\n{say('more_open', len(wanted))}\n")
+    for section in sections:
+        room -= section.fill(room)
+    hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
+    hits += [turn_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
+    for hit in hits:
+        hit.explain = {"why": tr("the prompt asks to resume")}
+    more = [say("more_open", left)] if (left := len(wanted - shown.named.keys())) else []
+    body = [line for section in sections for line in section.render({})]
+    giving.add([say("unfinished"), *body, *more], hits, [_KEY, *shown.whole])

@@ -1,0 +1,95 @@
+"""What this machine knows of why its files differ from the last sync: a change that was meant, or an old version."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..core.entry import PRIVATE_FOLDER, Entry, digest
+from ..files import journal
+from ..files.parser import Document
+from .pieces import Piece
+
+_MEANT = ("store", "update", "undo", "import", "connect", "disconnect", "forget")
+"""These write what someone asked for. Upkeep only carries on whatever it finds."""
+
+
+def marks(piece: Piece) -> tuple[str, str]:
+    """Checksums of a piece in its place, and of an entry's words wherever they stand."""
+    return digest(piece.place[:2], piece.lines), digest(piece.entry and piece.entry.id, piece.content)
+
+
+def typed_wordings(records: Iterable[journal.Record]) -> dict[str, str]:
+    """For each typed line that an `update` rewrote, its id and what the person had typed."""
+    return {
+        record["ids"][0]: entry.content
+        for record in records
+        if record["action"] == "update"
+        for change in record["changes"][::-1]
+        for hunk in change.get("hunks", ())
+        for entry in Document(change["path"], change["scope"], hunk[2]).entries
+        if "id" not in entry.meta and not entry.path.endswith("DIGEST.md")
+    }
+
+
+@dataclass(slots=True)
+class Past:
+    outgrown: set[str]
+    """The marks of pieces and files that the branch held once and holds no longer."""
+    private: set[str]
+    purged: set[str]
+    rolled_back: bool
+    """Git switched or reset the work tree since the last sync."""
+    newest: dict[str, list[str]]
+    """For each file, the marks of the entries that a sync added last."""
+    newly_private: list[Entry]
+    typed: dict[str, str] = field(default_factory=dict)
+    """What `typed_wordings` found."""
+    was_private: set[str] = field(default_factory=set)
+    _wanted: set[str] = field(default_factory=set)
+    """Ids that someone stored, changed or brought back since the last sync."""
+    undone: set[str] = field(default_factory=set)
+    saved: dict[str, str | None] = field(default_factory=dict)
+    """The checksum of each file that the product wrote since the last sync."""
+    _last_action: dict[tuple[str, str], str] = field(default_factory=dict)
+    """For a file and line: the action that wrote it since the last sync, "erased", or "erased since"."""
+
+    def read(self, records: list[journal.Record], since: int, name_of: Callable[[str], str | None]) -> None:
+        """`records` come oldest first."""
+        self.typed = typed_wordings(records)
+        for record in records:
+            action = record["action"]
+            own = record.get("stamp", 0) > since and record.get("reverts", action) != "sync"
+            self.undone.update(record.get("removed", ()) if own else ())
+            self._wanted.update(record["ids"] if own and action in _MEANT and action != "forget" else ())
+            for change in record["changes"]:
+                if PRIVATE_FOLDER in Path(change["path"]).parts[-3:]:
+                    self.was_private.update(record["ids"])
+                if (name := name_of(change["path"])) is None or record.get("reverts") == "sync":
+                    continue
+                if own:
+                    self.saved[name] = change["after"]
+                for side, event in ((2, "erased since" if own else "erased"), (3, action if own else "")):
+                    lines = (line.rstrip() for hunk in change.get("hunks", ()) for line in hunk[side])
+                    self._last_action.update({(name, line): event for line in lines})
+
+    def as_typed(self, entry: Entry) -> Entry:
+        return replace(entry, content=self.typed.get(entry.id, entry.content))
+
+    def _actions(self, piece: Piece) -> list[str]:
+        return [self._last_action.get((piece.name, line.rstrip()), "") for line in piece.lines]
+
+    def erased(self, piece: Piece) -> bool:
+        """The product took it out since the last sync."""
+        return self._actions(piece)[0] == "erased since"
+
+    def meant(self, piece: Piece) -> bool:
+        return any(action in _MEANT for action in self._actions(piece))
+
+    def is_stale(self, piece: Piece, words_are_current: bool) -> bool:
+        """An old version, such as a stash, an old branch or a backup brings back."""
+        if self.meant(piece):
+            return False
+        (in_place, words), action = marks(piece), self._actions(piece)[0]
+        if action.startswith("erased") or (not action and in_place in self.outgrown):
+            return True
+        return not words_are_current and words in self.outgrown and bool(action) and self._wanted.isdisjoint(piece.ids)

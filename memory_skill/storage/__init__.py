@@ -1,1 +1,0 @@
-"""Files on disk: spaces, settings, transactions, the journal and git."""
