@@ -1,8 +1,9 @@
 """Long-term memory for AI agents, kept in plain markdown."""
 
+from typing import TYPE_CHECKING
+
 from .core.errors import Conflict, InvalidInput, MemorySkillError, ModelError, NotFound, StorageError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .memory import Memory
     from .results import Hit, Outcome, Result

@@ -8,7 +8,7 @@ from pathlib import Path
 from .core.entry import GLOBAL, PRIVATE_FOLDER, Entry
 from .core.errors import Conflict, MemorySkillError
 from .exit_check import ExitCheck
-from .files.buffer import Draft
+from .files.buffer import Buffer
 from .files.team import TeamFiles
 from .files.transaction import Transaction
 from .git.run import GitError, checkout_of, commit_only, keep_out_of_git
@@ -40,53 +40,53 @@ class Change(Transaction):
     def retired_file(self, scope: str, private: bool) -> Path:
         return self.own_file(scope, private, self.workspace.space(scope).retired_file(private))
 
-    def long_term(self, scope: str, private: bool = False) -> Draft:
-        return self.draft(self.folder(scope, True) / "MEMORY.md" if private else self.workspace.space(scope).long_term)
+    def long_term(self, scope: str, private: bool = False) -> Buffer:
+        return self.buffer(self.folder(scope, True) / "MEMORY.md" if private else self.workspace.space(scope).long_term)
 
-    def as_written(self, entry: Entry) -> tuple[Draft, Entry]:
+    def as_written(self, entry: Entry) -> tuple[Buffer, Entry]:
         """An indexed entry as it stands in its file now, secrets unmasked."""
-        draft = self.draft(entry.path)
-        found = [e for e in draft.find(entry.id) if entry.content in (visible(e.content), as_indexed(e.content))]
+        buffer = self.buffer(entry.path)
+        found = [e for e in buffer.find(entry.id) if entry.content in (visible(e.content), as_indexed(e.content))]
         if not found:
             raise Conflict(tr("{} was just changed in {}. Look at it again, then retry.", entry.id, entry.path))
-        return draft, replace(min(found, key=lambda written: abs(written.line - entry.line)), id=entry.id)
+        return buffer, replace(min(found, key=lambda written: abs(written.line - entry.line)), id=entry.id)
 
     def is_private(self, path: str | Path) -> bool:
         return PRIVATE_FOLDER in self.workspace.subfolder(path).split("/")
 
-    def commit(self, undoable: bool = True) -> list[Draft]:
+    def commit(self, undoable: bool = True) -> list[Buffer]:
         for space in self.workspace.spaces:
             space.close_private_folder()
-            drafts = [draft for draft in self.drafts.values() if draft.path.is_relative_to(space.private)]
-            growing = [draft.path for draft in drafts if len(draft.data or b"") > len(draft.original or b"")]
+            buffers = [buffer for buffer in self.buffers.values() if buffer.path.is_relative_to(space.private)]
+            growing = [buffer.path for buffer in buffers if len(buffer.data or b"") > len(buffer.original or b"")]
             if paths := [path for path in growing if path.name != ".gitignore"]:
                 has_rule = (space.private / ".gitignore").exists()
                 self.ignore_in_git(space.private)
                 keep_out_of_git(space.private, paths, has_rule)
         return super().commit(undoable)
 
-    def prepare_for_commit(self, drafts: list[Draft]) -> None:
+    def prepare_for_commit(self, buffers: list[Buffer]) -> None:
         """After a change to a team's files, which a person asked for and has to commit."""
-        if not (edited := [draft.path for draft in drafts if draft.path in self.team.tracked]):
+        if not (edited := [buffer.path for buffer in buffers if buffer.path in self.team.tracked]):
             return
-        own = [draft for draft in drafts if draft.scope != GLOBAL and not self.is_private(draft.path)]
+        own = [buffer for buffer in buffers if buffer.scope != GLOBAL and not self.is_private(buffer.path)]
         if self.action != "sync":
-            created = [draft.path for draft in own if draft.original is None and draft.path not in edited]
+            created = [buffer.path for buffer in own if buffer.original is None and buffer.path not in edited]
             with suppress(GitError):
-                self.team.stage(created, [draft.path for draft in own if not draft.exists])
+                self.team.stage(created, [buffer.path for buffer in own if not buffer.exists])
         if self.action not in ("undo", "sync"):
             names = shorten(", ".join(path.name for path in edited), 100)
             self.view.notify(tr("This changed what your team shares ({}). Commit it before you pull or switch.", names))
 
-    def commit_to_git(self, drafts: list[Draft]) -> None:
+    def commit_to_git(self, buffers: list[Buffer]) -> None:
         """Commit just these files. The change is saved already, so a failure is only a notice."""
         for space in self.workspace.spaces:
-            own = [draft for draft in drafts if draft.scope == space.scope and not self.is_private(draft.path)]
+            own = [buffer for buffer in buffers if buffer.scope == space.scope and not self.is_private(buffer.path)]
             if (git := checkout_of(space.root)) and (own := [d for d in own if d.path.is_relative_to(git.folder)]):
                 try:
                     self.exit_check.require({d.path: d.data for d in own}, tr("git was left alone"))
                     commit_only(
-                        git, [draft.path for draft in own], self.exit_check.cleaned(self.summary or self.action)
+                        git, [buffer.path for buffer in own], self.exit_check.cleaned(self.summary or self.action)
                     )
                 except MemorySkillError as error:
                     self.view.notify(tr("Saved, but not committed. {}", error))

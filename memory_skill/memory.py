@@ -6,9 +6,11 @@ The operations' annotations are evaluated, because `toolset` derives flags and s
 import os
 from _thread import RLock
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from . import results
 from .core import limits, validation
@@ -24,10 +26,7 @@ from .messages import tr, use_language
 from .results import Hit, JsonLike, Outcome
 from .session import Caller, Session
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Concatenate, ParamSpec, TypeVar
-
     from .models.chat import ChatModel
     from .models.embedding import Embedder
     from .recall.brief import Brief
@@ -127,7 +126,7 @@ class Memory:
         from copy import copy
 
         other = copy(self)
-        other._session = self._session.replace(caller=self._session.caller.replace(author=author))
+        other._session = replace(self._session, caller=replace(self._session.caller, author=author))
         return other
 
     def notices(self) -> Notices:

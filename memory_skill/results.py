@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, dataclass_transform
 
 from .core.entry import Entry
-from .core.frozen import Lazy, dataclass_transform
 from .messages import user_language
 from .text.lexicon import message
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-else:  # importing `typing` would slow every hook
-    Any = object
 
 Json = dict[str, Any]
 JsonLike = Mapping[str, Any]
@@ -21,7 +16,8 @@ OPTIONAL: Any = object()
 """Marks a key that a result has only in some cases."""
 
 
-class Hit(Lazy):
+@dataclass
+class Hit:
     """An entry as callers see it."""
 
     id: str
@@ -46,7 +42,7 @@ class Hit(Lazy):
     explain: Json | None = None
     draft: bool = False
     """Nobody has confirmed it yet."""
-    warnings: list[str] = []
+    warnings: list[str] = field(default_factory=list)
     """It names what the repository no longer has, disagrees with an instruction file, or is about unmerged work."""
     author: str | None = None
     """The teammate who wrote it."""
@@ -62,7 +58,8 @@ class Hit(Lazy):
         )  # fmt: skip
 
 
-class Outcome(Lazy):
+@dataclass
+class Outcome:
     """What became of something offered to memory."""
 
     status: str
@@ -71,9 +68,9 @@ class Outcome(Lazy):
     content: str = ""
     path: str | None = None
     reason: str = ""
-    similar: list[Hit] = []
-    superseded: list[str] = []
-    redacted: list[str] = []
+    similar: list[Hit] = field(default_factory=list)
+    superseded: list[str] = field(default_factory=list)
+    redacted: list[str] = field(default_factory=list)
     suggest_promotion: bool = False
     draft: bool = False
 
@@ -99,8 +96,10 @@ class Result(Json):
 
 def plain(value: Any) -> Any:
     """Any result as JSON types."""
-    if names := getattr(type(value), "__match_args__", None):  # a dataclass, or a record that acts as one
-        return {name: plain(getattr(value, name)) for name in names}
+    if is_dataclass(value):
+        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

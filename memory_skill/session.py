@@ -7,13 +7,14 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .core.entry import GLOBAL, PROJECT
 from .core.errors import Conflict, InvalidInput, ModelError, StorageError
-from .core.frozen import Frozen
 from .files.config import Settings
 from .files.paths import model_prompt
 from .files.workspace import Workspace
@@ -21,25 +22,24 @@ from .index.database import Index, is_busy
 from .index.queries import View
 from .messages import tr
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
-    from typing import Any, TypeVar
 
     from .change import Change
-    from .files.buffer import Draft
+    from .files.buffer import Buffer
     from .models.chat import ChatModel
     from .models.embedding import Embedder
 
     T = TypeVar("T")
 
 
-class Caller(Frozen):
+@dataclass(frozen=True, eq=False)
+class Caller:
     """Set by the edge that opens the memory. Nothing changes it afterwards."""
 
     shared: bool = False
     """Others read the answers, as in a group chat."""
-    author: Mapping[str, str] = {}
+    author: Mapping[str, str] = field(default_factory=dict)
     """Metadata for every entry that they store."""
     unattended: bool = False
     """An agent, not a person: a space that it creates stays out of git until the user runs `init`."""
@@ -61,7 +61,8 @@ class Caller(Frozen):
             raise InvalidInput(tr("{} reaches beyond this token's spaces. Run it on the server's command line.", what))
 
 
-class Session(Frozen):
+@dataclass(frozen=True, eq=False)
+class Session:
     caller: Caller
     index: Index
     now: datetime
@@ -80,7 +81,7 @@ class Session(Frozen):
 
     def next(self, now: datetime) -> Session:
         """For the same caller's next operation."""
-        return self.replace(now=now, command=os.urandom(6).hex(), saved=[])
+        return replace(self, now=now, command=os.urandom(6).hex(), saved=[])
 
     @property
     def workspace(self) -> Workspace:
@@ -158,8 +159,8 @@ class Session(Frozen):
         return self.in_workspace(self.workspace.global_only()) if scope == GLOBAL else nullcontext(self)
 
     @contextmanager
-    def in_workspace(self, workspace: Workspace, **changes: object) -> Iterator[Session]:
-        other = self.replace(index=Index(workspace), **changes)
+    def in_workspace(self, workspace: Workspace, **changes: Any) -> Iterator[Session]:
+        other = replace(self, index=Index(workspace), **changes)
         try:
             other.run(lambda: None)
             yield other
@@ -179,9 +180,9 @@ class Session(Frozen):
 
     @contextmanager
     def change(self, action: str, undoable: bool = True, scope: str = PROJECT) -> Iterator[Change]:
-        """Lock, look at the files as they are now, and save what the block drafts, all or nothing.
+        """Lock, look at the files as they are now, and save what the block changes, all or nothing.
 
-        The global space is locked from the start if it is the `scope`, and otherwise once a file of it is drafted.
+        The global space is locked from the start if it is the `scope`, and otherwise once a file of it is opened.
         """
         from .files.transaction import global_lock
 
@@ -196,30 +197,30 @@ class Session(Frozen):
             yield change
             # A host that keeps its own logs in the project's root decides itself whether git sees them.
             hides = is_new and self.caller.unattended and not project.is_in_root
-            if hides and any(draft.scope == PROJECT for draft in change.changed):
+            if hides and any(buffer.scope == PROJECT for buffer in change.changed):
                 change.ignore_in_git(project.folder)
-            drafts = change.commit(undoable)
-            self.saved.extend(draft.path for draft in drafts)
-            if drafts and is_new:
+            buffers = change.commit(undoable)
+            self.saved.extend(buffer.path for buffer in buffers)
+            if buffers and is_new:
                 self.workspace.reload()
-        if drafts:
-            self.leave_fresh(drafts)
+        if buffers:
+            self.leave_fresh(buffers)
             if undoable and not self.workspace.can_keep_state:
                 self.notify(
                     tr("Saved, but `undo` will not know of it: {} cannot be written.", self.workspace.shared_state)
                 )
             if self.settings.git_commit:
                 with self.write_lock():
-                    change.commit_to_git(drafts)
+                    change.commit_to_git(buffers)
             else:
-                change.prepare_for_commit(drafts)
+                change.prepare_for_commit(buffers)
 
-    def leave_fresh(self, written: Iterable[Draft] = ()) -> None:
+    def leave_fresh(self, written: Iterable[Buffer] = ()) -> None:
         """Index what was just written, so that the next hook finds nothing to do. If this fails, that hook does it."""
         with suppress(sqlite3.DatabaseError, OSError):
-            for draft in written:
-                if draft.path.suffix == ".md" and not draft.binary:
-                    self.index.note_encoding(draft.path, draft.data or b"", draft.encoding)
+            for buffer in written:
+                if buffer.path.suffix == ".md" and not buffer.binary:
+                    self.index.note_encoding(buffer.path, buffer.data or b"", buffer.encoding)
             self.refresh()
             if self.workspace.project.twin:
                 _ = self.view.unmerged  # which holds a worktree's notes back from the main checkout's commits

@@ -2,8 +2,6 @@
 
 import dataclasses
 import pickle
-import subprocess
-import sys
 
 import pytest
 
@@ -151,9 +149,6 @@ def test_results_are_still_dataclasses(memory):
     assert pickle.loads(pickle.dumps(outcome)) == outcome != Outcome("stored")
     assert Outcome("stored").similar is not Outcome("stored").similar
     assert [field.name for field in dataclasses.fields(Hit)][:2] == ["id", "content"]
-    script = "from memory_skill import Outcome as O; O('a').similar.append(1); print(O('a'), O('a') == O('a'))"
-    fresh = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True).stdout
-    assert fresh.strip() == f"{Outcome('a')!r} True"
 
 
 UNDONE = [

@@ -33,7 +33,7 @@ Batch = dict[Path, Window]
 
 def _speaker(session: Session, window: Window) -> Session:
     """A queued turn keeps the audience and the author that it had when it was said, and so its host's model."""
-    return session.replace(caller=session.caller.replace(shared=window.shared, author=window.author))
+    return replace(session, caller=replace(session.caller, shared=window.shared, author=window.author))
 
 
 def _batches(session: Session, queue: Queue) -> list[Batch]:

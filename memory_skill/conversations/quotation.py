@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import sqrt
 
-from ..core.frozen import Frozen
 from ..text.patterns import lazy
 from ..text.prose import sentences, shorten
 from ..text.terms import search_terms
@@ -24,7 +24,8 @@ _EARLIER_REPLY = 0.35
 _REPEATED = 0.3
 
 
-class _Part(Frozen):
+@dataclass(frozen=True, eq=False)
+class _Part:
     turn: Said
     text: str
     terms: set[str]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from ..core import limits
 from ..core.entry import digest
-from ..core.frozen import Lazy
 from ..core.vocabulary import RECORD_FOLDER
 from ..files.disk import write_private
 from ..messages import tr
@@ -22,7 +22,8 @@ _ID = lazy(r"c[0-9a-z]{8}(?:-[0-9a-z]{6})?")
 _FILE_CHARS = 500_000
 
 
-class Said(Lazy):
+@dataclass(slots=True)
+class Said:
     id: str
     """The conversation's id, a dash, and the turn's own."""
     role: str

@@ -8,9 +8,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from math import log
 
-from ..core.frozen import Frozen
 from ..files.disk import stamp_from
 from ..index.database import erase, is_busy
 from ..index.passages import Passages, passages_path
@@ -38,7 +38,8 @@ _REOPENS, _REOPENING_WORDS = 0.35, 1.5
 _REVISITS, _NEARLY_AS_GOOD = 0.3, 0.75
 
 
-class Match(Frozen):
+@dataclass(frozen=True, eq=False)
+class Match:
     conversation: str
     score: float
     """About the number of rare words that it shares with the query."""
@@ -235,7 +236,7 @@ def find(
             for match in _matches(session, index, subject, later, 2):
                 if _reopens(match, best):
                     others = [other for other in ranked[1:] if other.conversation != match.conversation]
-                    ranked = [best, match.replace(score=0, lead=0, revisits=True), *others][: max(limit, 2)]
+                    ranked = [best, replace(match, score=0, lead=0, revisits=True), *others][: max(limit, 2)]
                     break
     together = [match for match in ranked if match.goes_with(ranked[0])]
     together.sort(key=lambda match: (match.ending.time, -names.index(match.conversation)), reverse=True)

@@ -3,14 +3,12 @@
 import os
 from collections.abc import Callable
 from sqlite3 import DatabaseError, OperationalError
+from typing import TYPE_CHECKING, TypeVar
 
 from ..messages import N_, tr
 from .errors import MemorySkillError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
-
     T = TypeVar("T")
 
 STRICT = "MEMORY_SKILL_STRICT"

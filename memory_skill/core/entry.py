@@ -2,8 +2,8 @@
 
 from _blake2 import blake2b  # hashlib would load OpenSSL, which this does not use
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from .frozen import Lazy
 from .vocabulary import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, GENERIC_TITLES, RELATIONS, UNTRUSTED_ORIGINS
 
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
@@ -18,7 +18,8 @@ FIRST_PRIVATE_ATTEMPT = 4
 """A private entry must not get the id that a teammate's entry with the same words gets."""
 
 
-class Entry(Lazy):
+@dataclass(slots=True)
+class Entry:
     """A list item, paragraph, table row or short topic file."""
 
     id: str
@@ -32,7 +33,7 @@ class Entry(Lazy):
     heading: tuple[str, ...]
     kind: str
     scope: str
-    meta: dict[str, str] = {}
+    meta: dict[str, str] = field(default_factory=dict)
     """Metadata as written in the file."""
     state: str = ""
     """Empty while it holds; else superseded, expired, merged, finished, forgotten, struck, conflicted or a teammate's

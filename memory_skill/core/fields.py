@@ -1,15 +1,17 @@
 """One record for each field of an entry's metadata: how it is given, checked, searched and carried along."""
 
+from dataclasses import dataclass
+
 from ..messages import tr
 from ..text.dates import parse_day
 from . import limits, validation
 from .entry import fraction
 from .errors import InvalidInput
-from .frozen import Frozen
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
-class Field(Frozen):
+@dataclass(frozen=True, eq=False)
+class Field:
     key: str
     """As it is written in the file."""
     kind: str = "text"
@@ -89,7 +91,7 @@ FIELDS = {
         Field("lasting", "flag"),
         Field("escaped", "flag"),
         *map(Field, ("id", "time", "agent", "user", "app", "repeat", "retired", "into", "outdates", "from")),
-        *map(Field, ("draft", "turn", "branch", "edited")),
+        *map(Field, ("draft", "turn", "branch", "edited", "conflicts")),
         *(Field(relation, "list") for relation in RELATIONS),
     )
 }

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..messages import N_
-from .frozen import Frozen
 
 # The moments at which a hook runs.
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
@@ -27,13 +27,14 @@ Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, `@` the host's own, `^` its own only if moved."""
 
 
-class Client(Frozen):
+@dataclass(frozen=True, eq=False)
+class Client:
     """How a host's own program answers one request on standard input: no hooks, tools, MCP or saved session."""
 
     programs: tuple[str, ...]
     arguments: tuple[str, ...]
     """Here and in `variables`, `{name}` is filled in by `models/client_inputs.py`."""
-    variables: Mapping[str, str] = {}
+    variables: Mapping[str, str] = field(default_factory=dict)
     session_variables: tuple[str, ...] = ()
     """Patterns for those that tie a child process to the running session or its project."""
     kept_settings: tuple[str, ...] = ()
@@ -44,7 +45,8 @@ class Client(Frozen):
     """What it adds to each request, besides the user's global instructions."""
 
 
-class Host(Frozen):
+@dataclass(frozen=True, eq=False)
+class Host:
     name: str
     home: str
     next_step: str
@@ -70,7 +72,7 @@ class Host(Frozen):
     """The user's file has a section for each project."""
     defers_tools: bool = False
     """Unless a server says otherwise, its tools are called through one general tool, which needs approval itself."""
-    mcp_settings: Mapping[str, int] = {}
+    mcp_settings: Mapping[str, int] = field(default_factory=dict)
     """Set beside the servers, unless the user has."""
     approves_in: str = "permissions"
     """Where a tool is allowed: the hooks' file's `permissions`, the `server` entry, or a `policy` file."""
@@ -79,7 +81,7 @@ class Host(Frozen):
     """The project's shared files that earlier versions wrote to."""
     looks_upward: bool = False
     """Started in a subfolder, it still finds the project's settings."""
-    hook_seconds: Mapping[str, int] = {}
+    hook_seconds: Mapping[str, int] = field(default_factory=dict)
     """For the events whose time it limits."""
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
@@ -91,7 +93,7 @@ class Host(Frozen):
     """Unless told not to, it gives the model all that a hook prints, even `{}`."""
     longest_context: int = 1_000_000
     """Past this many characters it cuts a hook's text, or moves it to a file."""
-    uncapped: Mapping[str, int] = {}
+    uncapped: Mapping[str, int] = field(default_factory=dict)
     """A hook's settings that lift that limit."""
     escapes_context: bool = False
     """It turns < and > in a hook's text into entities."""
@@ -102,6 +104,8 @@ class Host(Frozen):
     late_brief_variable: str = ""
     """Set by a host that would put the start's text in front of the prompt, and then take both for its own."""
     client: Client | None = None
+    asks_agent: bool = False
+    """It has no client, so its agent is asked to judge at the end of a turn."""
 
     instructions: str = ""
     """The file in a project's root in which people write their standing orders to it."""
@@ -202,6 +206,7 @@ WORKBUDDY = Host(
     skills=("@/skills", "@/skills"),
     mcp=("@/mcp.json", "@/mcp.json"),
     defers_tools=True,
+    asks_agent=True,
     transcripts=("projects/*/*.jsonl",),
     folder=".workbuddy",
     rank=1,

@@ -168,8 +168,8 @@ def compare(
     live = sorted((entry for entry in live if entry.id not in unsaved.replaced), key=lambda entry: entry.scope != scope)
     result, is_draft = Comparison(), "draft" in meta
     if trusted and not is_draft:
-        drafts = [entry for entry in live if entry.draft]
-        result.drafts = [e for e in drafts if sameness.restates(text, e.content) or covers(text, e.content)]
+        buffers = [entry for entry in live if entry.draft]
+        result.drafts = [e for e in buffers if sameness.restates(text, e.content) or covers(text, e.content)]
         result.extends = next((entry for entry in live if entry.scope == scope and _extends(text, entry)), None)
     for entry in live:
         # The owner's text never repeats an untrusted entry, and going back to an outdated value is a change.

@@ -27,7 +27,7 @@ def _name_equal_lines(change: Change, entry: Entry) -> None:
 
 def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str]) -> Entry:
     """Change an entry where it stands. One that becomes private, or stops being so, moves to the right file."""
-    draft, written = change.as_written(entry)
+    buffer, written = change.as_written(entry)
     text, merged = written.content if content is None else content, {**written.meta, **meta}
     # In a log the type is inferred from the words, so new words could change it.
     keeps_type = content is not None and written.kind == LOG and written.type != "fact" and written.shape != "file"
@@ -40,9 +40,9 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     if private:
         scrub_quotations(change, copies, "(private)", keep_members=True)
     if all(change.is_private(copy.path) == private for copy in [entry, *copies] if private or copy is entry):
-        draft.rewrite(written, text, merged)
-        return max(draft.find(entry.id), key=lambda copy: copy.edits)
-    lines = draft.lines
+        buffer.rewrite(written, text, merged)
+        return max(buffer.find(entry.id), key=lambda copy: copy.edits)
+    lines = buffer.lines
     removed = remove_lines(change, [entry, *copies] if private else [c for c in copies if c.scope == entry.scope])
     twins = {twin.id: twin for twin in removed if twin.id != entry.id and twin.state == "merged"}.values()
     placement.archive(change, *(placement.Retirement(replace(t, private=private), "merged", entry.id) for t in twins))
@@ -59,17 +59,17 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     )
     if entry.kind == RETIRED:
         placement.archive(change, placement.Retirement(moved, written.state))
-        return change.draft(change.retired_file(entry.scope, private)).find(entry.id)[-1]
+        return change.buffer(change.retired_file(entry.scope, private)).find(entry.id)[-1]
     if (
         written.shape == "file"
-        and not (file := change.draft(change.folder(entry.scope, private) / draft.path.name)).exists
+        and not (file := change.buffer(change.folder(entry.scope, private) / buffer.path.name)).exists
     ):
         file.set_lines(lines)
         file.rewrite(replace(file.document.entries[0], id=entry.id), text, merged)
         return file.find(entry.id)[0]
     if entry.kind != LOG:
         return placement.add_lasting(change.long_term(entry.scope, private), [moved])[0]
-    target = placement.log_draft(change, entry.scope, entry.date or change.today, private)
+    target = placement.log_buffer(change, entry.scope, entry.date or change.today, private)
     return append(target, [(text, placement.portable(moved))], LOG)[0]
 
 

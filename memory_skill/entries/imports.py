@@ -10,7 +10,7 @@ from ..core import limits
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
 from ..core.vocabulary import GENERIC_TITLES
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.parser import Document
 from ..files.scan import is_conflict_copy, scan
 from ..files.sections import Addition, Place, append_all, section_of, section_title
@@ -42,8 +42,8 @@ def _source_files(source: Path) -> dict[Path, str]:
 
 
 def _read(path: Path, scope: str, subfolder: str) -> Document:
-    draft = Draft(path, scope, subfolder=subfolder)
-    return hermes.document_of(draft) or draft.document
+    buffer = Buffer(path, scope, subfolder=subfolder)
+    return hermes.document_of(buffer) or buffer.document
 
 
 def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
@@ -84,11 +84,11 @@ def _add(change: Change, scope: str, source: Document, entries: list[Entry]) -> 
         entry.private |= placement.is_personal_in_team(change, scope, entry.content, entry.heading, entry.meta)
     for private in {entry.private for entry in entries}:
         if source.kind == LOG:
-            draft = placement.log_draft(change, scope, str(source.day), private)
+            buffer = placement.log_buffer(change, scope, str(source.day), private)
         elif source.kind == LONG_TERM or private:
-            draft = change.long_term(scope, private)
+            buffer = change.long_term(scope, private)
         else:
-            draft = change.draft(change.folder(scope, private) / os.path.basename(source.path))
+            buffer = change.buffer(change.folder(scope, private) / os.path.basename(source.path))
         groups: defaultdict[Place, list[Addition]] = defaultdict(list)
         for entry in (entry for entry in entries if entry.private == private):
             title = placement.title_of(entry)
@@ -96,7 +96,7 @@ def _add(change: Change, scope: str, source: Document, entries: list[Entry]) -> 
             heading = title if section in ("", LOG) else section_title(section, "en")
             content = entry.content if "not_secret" in entry.meta else masked(entry.content)
             groups[section, masked(title)].append((content, _metadata(change, entry, heading, source.day)))
-        append_all(draft, groups)
+        append_all(buffer, groups)
 
 
 def import_folder(session: Session, source: str | os.PathLike[str], scope: str, dry_run: bool) -> Imported:
@@ -126,7 +126,7 @@ def import_folder(session: Session, source: str | os.PathLike[str], scope: str, 
             _add(change, scope, document, fresh)
             imported += len(fresh)
         change.summary = tr("Import {} entries from {}", imported, origin.name)
-        written = [str(draft.path) for draft in change.changed]
+        written = [str(buffer.path) for buffer in change.changed]
         if dry_run:
-            change.drafts.clear()
+            change.buffers.clear()
     return Imported(source=str(origin), imported=imported, duplicates=duplicates, files=written, dry_run=dry_run)

@@ -12,7 +12,7 @@ from ..core.entry import LOG, PROJECT, RETIRED, Entry
 from ..core.errors import Conflict
 from ..core.vocabulary import DRAFTS_FILE, GENERIC_TITLES
 from ..files import lifted
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.paths import log_title
 from ..files.sections import Addition, Place, append, append_all, section_of, section_title
 from ..text import lexicon
@@ -26,7 +26,7 @@ _DRAFT_DAYS = 30
 _OF_ITS_PLACE = ("time", "description", "type", "branch", "lasting")
 
 
-def log_draft(change: Change, scope: str, day: str, private: bool = False) -> Draft:
+def log_buffer(change: Change, scope: str, day: str, private: bool = False) -> Buffer:
     """The day's log, or a second one beside it while the first is conflicted, damaged or too large."""
     try:
         return _titled_log(change, change.own_file(scope, private, change.folder(scope, private) / f"{day}.md"), day)
@@ -38,12 +38,12 @@ def _second_log(change: Change, scope: str, day: str, private: bool) -> Path:
     return change.own_file(scope, private, change.folder(scope, private) / f"{day}-notes.md")
 
 
-def _titled_log(change: Change, path: Path, day: str) -> Draft:
-    draft = change.draft(path)
-    draft.require_writable()
-    if not draft.text.strip():
-        draft.splice(len(draft.lines), len(draft.lines), log_title(day).splitlines())
-    return draft
+def _titled_log(change: Change, path: Path, day: str) -> Buffer:
+    buffer = change.buffer(path)
+    buffer.require_writable()
+    if not buffer.text.strip():
+        buffer.splice(len(buffer.lines), len(buffer.lines), log_title(day).splitlines())
+    return buffer
 
 
 class LogWriter:
@@ -78,20 +78,20 @@ class LogWriter:
     def flush(self) -> None:
         change = self._change
         for (scope, private), entries in self._waiting.items():
-            draft, additions = log_draft(change, scope, change.today, private), [(e.content, e.meta) for e in entries]
-            before = draft.lines if draft.exists else None
+            buffer, additions = log_buffer(change, scope, change.today, private), [(e.content, e.meta) for e in entries]
+            before = buffer.lines if buffer.exists else None
             try:
-                added = append(draft, additions, LOG)
-                if draft.encoding.codec != "utf-8":
-                    draft.require_faithful()
+                added = append(buffer, additions, LOG)
+                if buffer.encoding.codec != "utf-8":
+                    buffer.require_faithful()
             except Conflict:  # the log has no safe place, or its encoding cannot hold the text
-                draft.set_lines(before)
-                draft = _titled_log(change, _second_log(change, scope, change.today, private), change.today)
-                added = append(draft, additions, LOG)
+                buffer.set_lines(before)
+                buffer = _titled_log(change, _second_log(change, scope, change.today, private), change.today)
+                added = append(buffer, additions, LOG)
             for entry, written in zip(entries, added, strict=True):
                 entry.path, entry.line = written.path, written.line
                 if written.date != entry.date and entry.id:  # it landed under another day's heading
-                    draft.rewrite(written, written.content, {**written.meta, "date": change.today})
+                    buffer.rewrite(written, written.content, {**written.meta, "date": change.today})
         self._waiting.clear()
         if self._drafts:
             self._write_drafts()
@@ -101,7 +101,7 @@ class LogWriter:
         change = self._change
         dates = {"date": change.today, "expires": str(date.fromisoformat(change.today) + timedelta(_DRAFT_DAYS))}
         additions = [(entry.content, {"type": entry.type} | dates | entry.meta) for entry in self._drafts]
-        added = append(change.draft(change.folder(PROJECT, True) / DRAFTS_FILE), additions, LOG)
+        added = append(change.buffer(change.folder(PROJECT, True) / DRAFTS_FILE), additions, LOG)
         for entry, written in zip(self._drafts, added, strict=True):
             entry.path, entry.line, entry.kind = written.path, written.line, written.kind
         self._drafts.clear()
@@ -127,7 +127,7 @@ def title_of(entry: Entry) -> str:
     return " / ".join(title for title in entry.heading if title not in GENERIC_TITLES)
 
 
-def add_lasting(draft: Draft, entries: Sequence[Entry], titles: Sequence[str] = ()) -> list[Entry]:
+def add_lasting(buffer: Buffer, entries: Sequence[Entry], titles: Sequence[str] = ()) -> list[Entry]:
     """Copy entries, each under its title or else into the section for its type. No ban or limit is lost."""
     groups: defaultdict[Place, list[Addition]] = defaultdict(list)
     for entry, title in zip(entries, titles or [""] * len(entries), strict=True):
@@ -138,15 +138,15 @@ def add_lasting(draft: Draft, entries: Sequence[Entry], titles: Sequence[str] = 
             text, title = (as_meant(text, entry.heading), " / ".join(topics)) if topics else (text, title_of(entry))
         section = "" if title else section_of(entry.type)
         groups[section, title].append((text, portable(entry, (title or section_title(section, "en"),))))
-    return append_all(draft, groups)
+    return append_all(buffer, groups)
 
 
 def note_lifted(change: Change, scope: str, ids: set[str], private: bool = False) -> None:
     """List log lines that now have a copy, and any earlier copies that are not listed, so that a deletion shows."""
     space = change.workspace.space(scope)
     ids |= set() if private else change.view.copied_from_logs(scope)
-    draft = change.draft((space.private if private else space.archive) / lifted.FILE)
-    draft.splice(len(draft.lines), len(draft.lines), lifted.as_lines(ids - lifted.ids_in(draft.text)))
+    buffer = change.buffer((space.private if private else space.archive) / lifted.FILE)
+    buffer.splice(len(buffer.lines), len(buffer.lines), lifted.as_lines(ids - lifted.ids_in(buffer.text)))
 
 
 class Retirement(NamedTuple):
@@ -166,16 +166,16 @@ def archive(change: Change, *retirements: Retirement) -> None:
         meta["description"] = masked(entry.meta.get("description", ""))
         files[change.retired_file(entry.scope, entry.private)].append((content, meta))
     for path, additions in files.items():
-        draft = change.draft(path)
-        sample = next((heading.title for heading in draft.document.headings), additions[0][0])
-        append(draft, additions, "", lexicon.message(language(sample), "retired_in", change.today[:7]))
+        buffer = change.buffer(path)
+        sample = next((heading.title for heading in buffer.document.headings), additions[0][0])
+        append(buffer, additions, "", lexicon.message(language(sample), "retired_in", change.today[:7]))
 
 
 def take_out(change: Change, entries: Sequence[Entry]) -> list[Entry]:
     """Remove entries, and return them as they were written. All are found first, since removal renumbers twins."""
     written = [change.as_written(entry)[1] for entry in entries]
     for path, in_file in groupby(sorted(written, key=lambda entry: entry.path), key=lambda entry: entry.path):
-        change.draft(path).remove(*in_file)
+        change.buffer(path).remove(*in_file)
     return written
 
 
@@ -188,8 +188,8 @@ def retire(change: Change, *retirements: Retirement) -> None:
     """Move entries to the archive. A log is history already, so there they are at most marked."""
     for entry, reason, into in retirements:
         if entry.kind == LOG and reason != "superseded":
-            draft, written = change.as_written(entry)
-            draft.rewrite(written, written.content, {**written.meta, "retired": reason, "into": into})
+            buffer, written = change.as_written(entry)
+            buffer.rewrite(written, written.content, {**written.meta, "retired": reason, "into": into})
     moving = [item for item in retirements if item.entry.kind not in (LOG, RETIRED) and item.entry.shape != "summary"]
     removed = take_out(change, [item.entry for item in moving])
     archive(change, *(item._replace(entry=entry) for item, entry in zip(moving, removed, strict=True)))

@@ -254,11 +254,11 @@ class _Batch:
             "date": meta.get("date", change.today),
             "type": "" if infer_type(note.content, heading) == memory_type else memory_type,
         }
-        draft = change.long_term(note.scope, private)
-        (entry,) = append(draft, [(note.content, meta)], "" if title else section, title)
+        buffer = change.long_term(note.scope, private)
+        (entry,) = append(buffer, [(note.content, meta)], "" if title else section, title)
         budget = change.workspace.long_term_budget(change.workspace.space(note.scope))
-        if len(draft.text) > budget:
-            size = tr("{:,} characters, over its budget of {:,}", len(draft.text), budget)
+        if len(buffer.text) > budget:
+            size = tr("{:,} characters, over its budget of {:,}", len(buffer.text), budget)
             change.view.notify(tr("MEMORY.md has {}. Run `memory-skill compact`.", size))
         return entry
 

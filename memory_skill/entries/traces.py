@@ -10,7 +10,7 @@ from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import Conflict
 from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..exit_check import Quotations
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.encoding import split_lines
 from ..index.queries import View
 from ..text import lexicon
@@ -41,12 +41,12 @@ def copies_of(view: View, entry: Entry) -> list[Entry]:
     return copies + [copy for twin in twins for copy in view.copies(twin.id) if copy.scope == entry.scope]
 
 
-def _pin_twins(draft: Draft, leaving: set[str]) -> None:
+def _pin_twins(buffer: Buffer, leaving: set[str]) -> None:
     """Equal lines of one file are told apart by counting, so one that stays would inherit the id of one that goes."""
-    texts = {entry.content for entry_id in leaving for entry in draft.find(entry_id) if "id" not in entry.meta}
-    twins = [entry for entry in draft.document.entries if entry.content in texts and "id" not in entry.meta]
+    texts = {entry.content for entry_id in leaving for entry in buffer.find(entry_id) if "id" not in entry.meta}
+    twins = [entry for entry in buffer.document.entries if entry.content in texts and "id" not in entry.meta]
     for twin in reversed(twins if any(twin.id not in leaving for twin in twins) else []):
-        draft.rewrite(twin, twin.content, twin.meta)
+        buffer.rewrite(twin, twin.content, twin.meta)
 
 
 def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
@@ -56,11 +56,11 @@ def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
         ids[entry.path].add(entry.id)
     removed = []
     for path, wanted in ids.items():
-        draft = change.draft(path)
-        leaving = {line.id for entry_id in wanted for line in draft.find(entry_id)}  # it may be a former id
-        _pin_twins(draft, leaving)
-        removed += (found := [line for entry_id in sorted(leaving) for line in draft.find(entry_id)])
-        draft.remove(*found)
+        buffer = change.buffer(path)
+        leaving = {line.id for entry_id in wanted for line in buffer.find(entry_id)}  # it may be a former id
+        _pin_twins(buffer, leaving)
+        removed += (found := [line for entry_id in sorted(leaving) for line in buffer.find(entry_id)])
+        buffer.remove(*found)
     return removed
 
 
@@ -71,9 +71,9 @@ def scrub_quotations(change: Change, entries: Sequence[Entry], mark: str, keep_m
         paths = [*space.archive.glob("*/DIGEST.md"), *space.folder.glob("checkpoints/*.md")]
         for path in paths + ([] if keep_members else list(space.private.glob("checkpoints/*.md"))):
             with suppress(Conflict):  # `check` names a file that cannot be written
-                draft = change.draft(path)
-                text = quotations.scrubbed(draft.text, mark, keep_members and path.name != "DIGEST.md")
-                draft.set_lines(split_lines(text) if draft.exists else None)
+                buffer = change.buffer(path)
+                text = quotations.scrubbed(buffer.text, mark, keep_members and path.name != "DIGEST.md")
+                buffer.set_lines(split_lines(text) if buffer.exists else None)
 
 
 def scrub_rolling_checkpoint(change: Change, goes: Callable[[str], bool]) -> None:
@@ -83,11 +83,11 @@ def scrub_rolling_checkpoint(change: Change, goes: Callable[[str], bool]) -> Non
     )
     for path in change.workspace.project.private.glob(f"checkpoints/{ROLLING_CHECKPOINT}-*.md"):
         with suppress(Conflict):
-            draft = change.draft(path)
+            buffer = change.buffer(path)
             text = re.sub(
                 rf"(?m)^- (?:{user}|{assistant}).*\n(?:- (?:{assistant}).*\n)*",
                 lambda exchange: "" if goes(exchange[0]) else exchange[0],
-                draft.text,
+                buffer.text,
             )
-            if text != draft.text:
-                draft.set_lines(split_lines(text) if "\n- " in text else None)
+            if text != buffer.text:
+                buffer.set_lines(split_lines(text) if "\n- " in text else None)

@@ -114,7 +114,7 @@ def save(
         for entry in map(session.view.get, validation.labels("memory_ids", memory_ids, 50)):
             amend(change, entry, None, with_label(entry.meta, "artifacts", name))
             change.ids.append(entry.id)
-        change.draft(target, binary=True).set_data(data)
+        change.buffer(target, binary=True).set_data(data)
         change.summary = tr("Save artifact {}", name)
     return Artifact(**_describe(name, len(data)), memory_ids=change.ids)
 
@@ -146,7 +146,7 @@ def delete(session: Session, path: str) -> DeletedArtifact:
         for entry in session.view.many(entry.id for entry in session.view.with_artifact(name)):
             others = [label for label in entry.labels("artifacts") if label != name]
             amend(change, entry, None, {"artifacts": ",".join(others)})
-        change.draft(target, binary=True).set_data(None)
+        change.buffer(target, binary=True).set_data(None)
         change.summary = tr("Delete artifact {}", name)
     return DeletedArtifact(path=name, deleted=True)
 

@@ -89,11 +89,11 @@ def save(
         slug = "-".join("".join(c if c.isalnum() else " " for c in name.lower()).split())[:40]
         existing = next((checkpoint.path for checkpoint in read_all(session.view) if checkpoint.name == name), None)
         path = change.folder(PROJECT, private=rolling) / "checkpoints" / f"{slug}-{checkpoint_id[:4]}.md"
-        draft = change.draft(path if rolling else existing or path)
-        draft.set_lines(split_lines(f"{heading}\n\n{description}\n{_MEMBERS_HEADING}\n{''.join(listed)}"))
+        buffer = change.buffer(path if rolling else existing or path)
+        buffer.set_lines(split_lines(f"{heading}\n\n{description}\n{_MEMBERS_HEADING}\n{''.join(listed)}"))
         change.summary = tr("Save checkpoint: {}", name)
     ids = [entry.id for entry in members]
-    return SavedCheckpoint(id=checkpoint_id, name=name, path=str(draft.path), memory_ids=ids, replaced=bool(existing))
+    return SavedCheckpoint(id=checkpoint_id, name=name, path=str(buffer.path), memory_ids=ids, replaced=bool(existing))
 
 
 def hand_over(session: Session, messages: object, conversation: str) -> list[Outcome]:

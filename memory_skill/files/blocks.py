@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 from ..text.patterns import lazy
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 

@@ -24,7 +24,7 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
     return data
 
 
-class Draft:
+class Buffer:
     def __init__(self, path: Path, scope: str, binary: bool = False, subfolder: str = "") -> None:
         self.path, self.scope, self.binary, self.subfolder = path, scope, binary, subfolder
         self.start_from(read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES))

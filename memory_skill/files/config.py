@@ -241,17 +241,17 @@ def load_settings(
 
 def set_user_setting(key: str, value: str) -> None:
     """Set one key in the user's config.yaml, keeping its other lines and comments."""
-    from .buffer import Draft
+    from .buffer import Buffer
     from .safe_yaml import BadYaml, load_mapping
 
     parsed, path = coerce(key, value), user_config_path()
     plain = isinstance(parsed, str) and parsed.isalnum()
-    draft = Draft(path, "global")
-    places = [n for n, line in enumerate(draft.lines) if line.partition(":")[0].rstrip().replace("-", "_") == key]
-    start, end = (places[-1], places[-1] + 1) if places else (len(draft.lines), len(draft.lines))
-    draft.splice(start, end, [f"{key}: {parsed if plain else json.dumps(parsed, ensure_ascii=False)}"])
+    buffer = Buffer(path, "global")
+    places = [n for n, line in enumerate(buffer.lines) if line.partition(":")[0].rstrip().replace("-", "_") == key]
+    start, end = (places[-1], places[-1] + 1) if places else (len(buffer.lines), len(buffer.lines))
+    buffer.splice(start, end, [f"{key}: {parsed if plain else json.dumps(parsed, ensure_ascii=False)}"])
     try:
-        load_mapping(draft.text)
+        load_mapping(buffer.text)
     except BadYaml as error:
         raise Conflict(tr("{}:{} cannot be read: {}. Fix it, then try again.", path, error.line, error)) from None
-    write_private(path.resolve(), draft.data or b"")
+    write_private(path.resolve(), buffer.data or b"")

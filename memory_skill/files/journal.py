@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core import limits
 from . import hunks
-from .buffer import Draft
+from .buffer import Buffer
 from .disk import make_private_folder, read_json, replace
 from .encoding import Encoding, split_lines
 
@@ -24,23 +24,23 @@ def checksum(data: bytes | None) -> str | None:
     return None if data is None else blake2b(data, digest_size=12).hexdigest()
 
 
-def describe(draft: Draft, root: Path) -> FileChange:
-    """A draft's change. Paths inside the project are relative, so that history survives a rename."""
+def describe(buffer: Buffer, root: Path) -> FileChange:
+    """A buffer's change. Paths inside the project are relative, so that history survives a rename."""
     change: FileChange = {
-        "path": str(draft.path.relative_to(root) if draft.path.is_relative_to(root) else draft.path),
-        "scope": draft.scope,
-        "before": checksum(draft.original),
-        "after": checksum(draft.data),
+        "path": str(buffer.path.relative_to(root) if buffer.path.is_relative_to(root) else buffer.path),
+        "scope": buffer.scope,
+        "before": checksum(buffer.original),
+        "after": checksum(buffer.data),
     }
-    if draft.binary:
+    if buffer.binary:
         change["bytes"] = [
-            None if data is None else base64.b64encode(data).decode() for data in (draft.original, draft.data)
+            None if data is None else base64.b64encode(data).decode() for data in (buffer.original, buffer.data)
         ]
     else:
-        change["form"] = [draft.encoding.codec, draft.encoding.bom]
-        lines = split_lines(draft.text)
-        change["hunks"] = found = hunks.diff(draft.original_lines, lines)
-        before, after = hunks.sections(draft.original_lines), hunks.sections(lines)
+        change["form"] = [buffer.encoding.codec, buffer.encoding.bom]
+        lines = split_lines(buffer.text)
+        change["hunks"] = found = hunks.diff(buffer.original_lines, lines)
+        before, after = hunks.sections(buffer.original_lines), hunks.sections(lines)
         change["sections"] = [[before[hunk[0]] for hunk in found], [after[hunk[1]] for hunk in found]]
     return change
 
@@ -52,24 +52,24 @@ def reversed_change(change: FileChange) -> FileChange:
     return turned | {"hunks": hunks.reverse(change["hunks"]), "sections": change.get("sections", [])[::-1]}
 
 
-def replay(change: FileChange, draft: Draft) -> bool:
-    """Make a change to a draft of the file as it is now. False if a later edit was in the way; that edit stays."""
-    current = checksum(draft.data)
+def replay(change: FileChange, buffer: Buffer) -> bool:
+    """Make a change to a buffer of the file as it is now. False if a later edit was in the way; that edit stays."""
+    current = checksum(buffer.data)
     if current == change["after"]:
         return True
     if "bytes" in change:
         if current == change["before"]:
-            draft.set_data(None if change["after"] is None else base64.b64decode(change["bytes"][1]))
+            buffer.set_data(None if change["after"] is None else base64.b64decode(change["bytes"][1]))
         return bool(current == change["before"])
-    if not draft.exists:
-        draft.encoding = Encoding(*change["form"])
+    if not buffer.exists:
+        buffer.encoding = Encoding(*change["form"])
     if current == change["before"]:
-        draft.set_lines(None if change["after"] is None else hunks.apply_exactly(draft.lines, change["hunks"]))
+        buffer.set_lines(None if change["after"] is None else hunks.apply_exactly(buffer.lines, change["hunks"]))
         return True
     targets = change["sections"][1] if change.get("sections") else [None] * len(change["hunks"])
-    lines, clean = hunks.apply_loosely(draft.lines, change["hunks"], targets)
-    if lines or draft.exists:
-        draft.set_lines(lines)
+    lines, clean = hunks.apply_loosely(buffer.lines, change["hunks"], targets)
+    if lines or buffer.exists:
+        buffer.set_lines(lines)
     return clean
 
 

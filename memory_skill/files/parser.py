@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, TypeVar
 
 from ..core.containment import DATE, MARKS, TYPE, contained, loss_message
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
@@ -25,10 +26,7 @@ from .body import Body
 from .encoding import readable
 from .spans import Span, group, text_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
-
     T = TypeVar("T")
 
 _SHORT_TOPIC = 1800

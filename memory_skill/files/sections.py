@@ -14,7 +14,7 @@ from ..text.patterns import simplified
 from ..text.prose import language, main_language, spelt_like
 from ..text.reach import binds
 from . import notation
-from .buffer import Draft
+from .buffer import Buffer
 
 _SECTION_OF = {"strategy": "decision", "insight": "lesson", "personality_trait": "identity_core"}
 
@@ -33,10 +33,10 @@ def section_title(section: str, lang: str) -> str:
     return lexicon.title(lang, section)
 
 
-def heading_language(draft: Draft, addition: str) -> str:
+def heading_language(buffer: Buffer, addition: str) -> str:
     """That of the standard headings in the file, so that they are never mixed; or else that of its text."""
-    standard = [heading.title for heading in draft.document.headings if heading.title in GENERIC_TITLES]
-    return main_language(standard) if any(standard) else language(draft.text + addition)
+    standard = [heading.title for heading in buffer.document.headings if heading.title in GENERIC_TITLES]
+    return main_language(standard) if any(standard) else language(buffer.text + addition)
 
 
 def is_section(title: str, section: str) -> bool:
@@ -55,10 +55,10 @@ def is_section(title: str, section: str) -> bool:
 class _Places:
     """Where additions go in a document."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft, self._headings = draft, draft.document.headings
-        entries = draft.document.entries
-        self.item_ends = {entry.end_line for entry in entries + draft.document.repeats if entry.shape == "item"}
+    def __init__(self, buffer: Buffer) -> None:
+        self._draft, self._headings = buffer, buffer.document.headings
+        entries = buffer.document.entries
+        self.item_ends = {entry.end_line for entry in entries + buffer.document.repeats if entry.shape == "item"}
         self._ends = [heading.line + 1 for heading in self._headings]
         for entry in entries:
             if above := bisect_left(self._headings, entry.line, key=lambda heading: heading.line):
@@ -84,9 +84,9 @@ class _Places:
         yield next((n for n, line in enumerate(lines) if line.lstrip(" ").startswith(("```", "~~~"))), 0), title
 
 
-def _insert(draft: Draft, places: _Places, groups: Mapping[tuple[int, str], list[Addition]]) -> list[Entry] | None:
+def _insert(buffer: Buffer, places: _Places, groups: Mapping[tuple[int, str], list[Addition]]) -> list[Entry] | None:
     """The new entries; or None, with the draft as it was, if a re-parse shows that anything else changed."""
-    before, known = draft.lines, draft.document.entries + draft.document.repeats
+    before, known = buffer.lines, buffer.document.entries + buffer.document.repeats
     blocks: defaultdict[int, list[str]] = defaultdict(list)
     for (position, title), additions in sorted(groups.items(), key=lambda group: bool(group[0][1])):
         above = blocks[position][-1] if blocks[position] else before[position - 1] if position else ""
@@ -97,25 +97,25 @@ def _insert(draft: Draft, places: _Places, groups: Mapping[tuple[int, str], list
     for position, block in sorted(blocks.items()):
         block += [""] if position < len(before) and before[position].strip() else []
         new_lines.update(range(position + len(new_lines) + 1, position + len(new_lines) + 1 + len(block)))
-    draft.splice_all((position, position, blocks[position]) for position in sorted(blocks, reverse=True))
-    found = draft.document.entries + draft.document.repeats
+    buffer.splice_all((position, position, blocks[position]) for position in sorted(blocks, reverse=True))
+    found = buffer.document.entries + buffer.document.repeats
     expected = [entry.content for entry in known] + [text for additions in groups.values() for text, _ in additions]
     if sorted(entry.content for entry in found) == sorted(expected):
         return sorted((entry for entry in found if entry.line in new_lines), key=lambda entry: entry.line)
-    draft.set_lines(before)
+    buffer.set_lines(before)
     return None
 
 
-def append_all(draft: Draft, groups: Mapping[Place, Sequence[Addition]]) -> list[Entry]:
+def append_all(buffer: Buffer, groups: Mapping[Place, Sequence[Addition]]) -> list[Entry]:
     """Add entries under many headings with one parse of the file, and return them in the file's order."""
-    draft.require_writable()
-    draft.require_one_encoding()
-    places = _Places(draft)
-    lang = heading_language(draft, sample := "".join(additions[0][0] for additions in groups.values()))
+    buffer.require_writable()
+    buffer.require_one_encoding()
+    places = _Places(buffer)
+    lang = heading_language(buffer, sample := "".join(additions[0][0] for additions in groups.values()))
 
     def heading(section: str, title: str) -> str:
-        spelt = spelt_like(title or section_title(section, lang), draft.text or sample)
-        return spelt if title or draft.encoding.can_hold(spelt) else section_title(section, lexicon.DEFAULT)
+        spelt = spelt_like(title or section_title(section, lang), buffer.text or sample)
+        return spelt if title or buffer.encoding.can_hold(spelt) else section_title(section, lexicon.DEFAULT)
 
     options = {(section, title): places.options(section, heading(section, title)) for section, title in groups}
     while True:
@@ -123,14 +123,14 @@ def append_all(draft: Draft, groups: Mapping[Place, Sequence[Addition]]) -> list
         for place, additions in groups.items():
             if (option := next(options[place], None)) is None:
                 raise Conflict(
-                    tr("There is no safe place to add to {}. `memory-skill check` names the cause.", draft.path)
+                    tr("There is no safe place to add to {}. `memory-skill check` names the cause.", buffer.path)
                 )
             placed[option] += additions
-        if (added := _insert(draft, places, placed)) is not None:
+        if (added := _insert(buffer, places, placed)) is not None:
             return added
         if len(groups) > 1:
-            return [entry for place, additions in groups.items() for entry in append_all(draft, {place: additions})]
+            return [entry for place, additions in groups.items() for entry in append_all(buffer, {place: additions})]
 
 
-def append(draft: Draft, additions: Sequence[Addition], section: str, title: str = "") -> list[Entry]:
-    return append_all(draft, {(section, title): additions})
+def append(buffer: Buffer, additions: Sequence[Addition], section: str, title: str = "") -> list[Entry]:
+    return append_all(buffer, {(section, title): additions})

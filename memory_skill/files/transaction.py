@@ -19,7 +19,7 @@ from ..core.entry import GLOBAL, PRIVATE_FOLDER
 from ..core.errors import Conflict, StorageError
 from ..messages import cause, tr
 from . import disk, journal
-from .buffer import Draft, read_bytes
+from .buffer import Buffer, read_bytes
 from .locks import locked
 from .workspace import Workspace
 from .writers import wait_for_writers
@@ -45,13 +45,13 @@ class Transaction:
         self.extra: dict[str, object] = {}
         self.always_journaled = False
         """Whether the journal gets a record even if no file changed."""
-        self.drafts: dict[Path, Draft] = {}
+        self.buffers: dict[Path, Buffer] = {}
         self.lock_global: Callable[[], object] = lambda: None
         """Called before a file of the global space is read."""
 
-    def draft(self, path: str | Path, binary: bool = False) -> Draft:
+    def buffer(self, path: str | Path, binary: bool = False) -> Buffer:
         path = Path(path)
-        if path not in self.drafts:
+        if path not in self.buffers:
             scope = self.workspace.space(self.workspace.scope_of(str(path))).scope
             if not self.workspace.may_follow(path):
                 raise Conflict(
@@ -63,35 +63,36 @@ class Transaction:
                 )
             if scope == GLOBAL:
                 self.lock_global()
-            self.drafts[path] = Draft(path, scope, binary, self.workspace.subfolder(path))
-        return self.drafts[path]
+            self.buffers[path] = Buffer(path, scope, binary, self.workspace.subfolder(path))
+        return self.buffers[path]
 
     def ignore_in_git(self, folder: Path) -> None:
-        draft = self.draft(folder / ".gitignore")
-        if not draft.exists:
-            draft.set_lines(["*\n"])
+        buffer = self.buffer(folder / ".gitignore")
+        if not buffer.exists:
+            buffer.set_lines(["*\n"])
 
     @property
-    def changed(self) -> list[Draft]:
-        """Changed drafts, those that gain text first, so that moved text is never in neither place."""
-        drafts = [draft for draft in self.drafts.values() if draft.data != draft.original]
+    def changed(self) -> list[Buffer]:
+        """Changed buffers, those that gain text first, so that moved text is never in neither place."""
+        buffers = [buffer for buffer in self.buffers.values() if buffer.data != buffer.original]
         return sorted(
-            drafts, key=lambda draft: (draft.path.name != ".gitignore", len(draft.lines) < len(draft.original_lines))
+            buffers,
+            key=lambda buffer: (buffer.path.name != ".gitignore", len(buffer.lines) < len(buffer.original_lines)),
         )
 
-    def _new_folders(self, drafts: list[Draft]) -> list[str]:
+    def _new_folders(self, buffers: list[Buffer]) -> list[str]:
         """Those that this change creates in the project, innermost first, for `undo` to remove."""
         root = self.workspace.project.root
-        folders = {folder for draft in drafts for folder in draft.path.parents if root in folder.parents}
+        folders = {folder for buffer in buffers for folder in buffer.path.parents if root in folder.parents}
         return sorted((str(folder.relative_to(root)) for folder in folders if not folder.exists()), reverse=True)
 
-    def commit(self, undoable: bool = True) -> list[Draft]:
-        drafts, workspace = self.changed, self.workspace
-        if not (drafts or self.always_journaled):
+    def commit(self, undoable: bool = True) -> list[Buffer]:
+        buffers, workspace = self.changed, self.workspace
+        if not (buffers or self.always_journaled):
             return []
-        for draft in drafts:
-            draft.require_faithful()
-        changes = [journal.describe(draft, workspace.project.root) for draft in drafts]
+        for buffer in buffers:
+            buffer.require_faithful()
+        changes = [journal.describe(buffer, workspace.project.root) for buffer in buffers]
         record = {
             "action": self.action,
             "command": self.command,
@@ -101,28 +102,28 @@ class Transaction:
             "stamp": time.time_ns(),
             "changes": changes,
             "undoable": undoable,
-            "folders": self._new_folders(drafts),
+            "folders": self._new_folders(buffers),
             **self.extra,
         }
         try:
-            for draft in drafts:
-                _stage(draft)
+            for buffer in buffers:
+                _stage(buffer)
             if workspace.can_keep_state:
                 disk.write_json(workspace.intent_file, record)
         except OSError:
-            for draft in drafts:
+            for buffer in buffers:
                 with suppress(OSError):
-                    _staging_name(Path(os.path.realpath(draft.path))).unlink(missing_ok=True)
+                    _staging_name(Path(os.path.realpath(buffer.path))).unlink(missing_ok=True)
             raise
-        for draft, change in zip(drafts, changes, strict=True):
-            _install(draft, change)
+        for buffer, change in zip(buffers, changes, strict=True):
+            _install(buffer, change)
         if workspace.can_keep_state:
             _move_intent_to_journal(workspace, undoable)
-        return drafts
+        return buffers
 
 
-def _stage(draft: Draft) -> None:
-    target, data = Path(os.path.realpath(draft.path)), draft.data
+def _stage(buffer: Buffer) -> None:
+    target, data = Path(os.path.realpath(buffer.path)), buffer.data
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     if mode is not None and not mode & stat.S_IWUSR:
         raise PermissionError(13, tr("The file is read-only"), str(target))
@@ -150,19 +151,19 @@ def _overwrite(target: Path, data: bytes) -> bytes:
     return held
 
 
-def _swap(draft: Draft) -> bytes | None:
+def _swap(buffer: Buffer) -> bytes | None:
     """Put the staged file in place, and return what the file that it replaced held in the end."""
-    target = Path(os.path.realpath(draft.path))
+    target = Path(os.path.realpath(buffer.path))
     with ExitStack() as stack:
         # Whoever has the old file open may still write to it. Windows does not replace an open file at all.
         old = stack.enter_context(target.open("rb")) if sys.platform != "win32" and target.exists() else None
-        if old and draft.exists and not wait_for_writers(old.fileno(), _BRIEF_WRITE_SECONDS):
-            return _overwrite(target, draft.data or b"")  # all that it writes later would go to the replaced file
+        if old and buffer.exists and not wait_for_writers(old.fileno(), _BRIEF_WRITE_SECONDS):
+            return _overwrite(target, buffer.data or b"")  # all that it writes later would go to the replaced file
         held = None if old else read_bytes(target, limits.ARTIFACT_BYTES)
-        if draft.exists:
+        if buffer.exists:
             disk.replace(_staging_name(target), target)
         else:
-            disk.remove(draft.path)
+            disk.remove(buffer.path)
         disk.sync_folder(target.parent)
         if old is None:
             return held
@@ -170,35 +171,35 @@ def _swap(draft: Draft) -> bytes | None:
         return old.read()
 
 
-def _redraft(change: journal.FileChange, path: Path) -> Draft | None:
+def _replayed(change: journal.FileChange, path: Path) -> Buffer | None:
     """Stage a change on the file as it is now; None if that changes nothing."""
-    draft = Draft(path, change["scope"], "bytes" in change)
-    journal.replay(change, draft)
-    if draft.data == draft.original:
+    buffer = Buffer(path, change["scope"], "bytes" in change)
+    journal.replay(change, buffer)
+    if buffer.data == buffer.original:
         _staging_name(Path(os.path.realpath(path))).unlink(missing_ok=True)
         return None
-    _stage(draft)
-    return draft
+    _stage(buffer)
+    return buffer
 
 
-def _install(draft: Draft | None, change: journal.FileChange) -> None:
+def _install(buffer: Buffer | None, change: journal.FileChange) -> None:
     """Put a staged file in place. An editor takes no lock and may save at any moment: what it wrote is kept."""
     for attempt in range(_MOST_ATTEMPTS):
-        if draft is None:
+        if buffer is None:
             return
         is_hurried = attempt >= _PATIENT_ATTEMPTS
-        if is_hurried or read_bytes(draft.path, limits.ARTIFACT_BYTES) == draft.original:
-            late = _swap(draft)
-            if late == draft.original:
+        if is_hurried or read_bytes(buffer.path, limits.ARTIFACT_BYTES) == buffer.original:
+            late = _swap(buffer)
+            if late == buffer.original:
                 return
-            if is_hurried and late and draft.exists and late.startswith(draft.original or b""):
-                # Someone appends faster than we can draft, so we append too.
-                with draft.path.open("ab") as file:
-                    file.write(late[len(draft.original or b"") :])
+            if is_hurried and late and buffer.exists and late.startswith(buffer.original or b""):
+                # Someone appends faster than we can write, so we append too.
+                with buffer.path.open("ab") as file:
+                    file.write(late[len(buffer.original or b"") :])
                 return
-            draft.set_data(late)
-            change = journal.describe(draft, draft.path.parent)
-        draft = _redraft(change, draft.path)
+            buffer.set_data(late)
+            change = journal.describe(buffer, buffer.path.parent)
+        buffer = _replayed(change, buffer.path)
 
 
 def _move_intent_to_journal(workspace: Workspace, undoable: bool) -> None:
@@ -214,7 +215,7 @@ def _recover(workspace: Workspace, timeout: float) -> None:
     if record := disk.read_json(workspace.intent_file):
         for change in record["changes"]:
             with global_lock(workspace, timeout) if change["scope"] == GLOBAL else nullcontext():
-                _install(_redraft(change, workspace.project.root / change["path"]), change)
+                _install(_replayed(change, workspace.project.root / change["path"]), change)
         _move_intent_to_journal(workspace, record["undoable"])
     else:
         workspace.intent_file.unlink(missing_ok=True)

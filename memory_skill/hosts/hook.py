@@ -6,12 +6,12 @@ import os
 import sys
 from _thread import allocate_lock, start_new_thread
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ..core import limits
 from ..core.hosts import AFTER_CALL, BEFORE_CALL, HOSTS, WITH_RESULT, WORKBUDDY, Host, moment_of
 from .tool_events import call_in, error_in, text_in
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..results import Json
 

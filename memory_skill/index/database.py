@@ -10,6 +10,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..files.disk import Stamp, make_private_folder, stamp_of, write_json
 from ..files.paths import cache_folder, path_key, short_key
@@ -21,10 +22,7 @@ from ..text import thesaurus
 from ..text.lexicon import CODES
 from .columns import Columns
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ..files.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..core import limits
 from ..core.entry import PRIVATE_FOLDER, Entry
@@ -18,10 +19,7 @@ from .columns import GLOBAL_SCOPE, PRESENT, SPOKEN
 from .database import Index
 from .filters import Filters
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ..core.calls import Call
 
 _COLUMNS = (

@@ -116,9 +116,9 @@ class _Sync:
             merge = Merge(verdicts)
             pulled = [name for name in sorted({*ours, *merge.files}) if ours.get(name) != merge.files.get(name)]
             for name in pulled:
-                draft = change.draft(_place(space, name), binary=name.startswith("artifacts/"))
-                draft.start_from(ours.get(name))  # what was typed since is kept as an edit made meanwhile
-                draft.set_data(merge.files.get(name))
+                buffer = change.buffer(_place(space, name), binary=name.startswith("artifacts/"))
+                buffer.start_from(ours.get(name))  # what was typed since is kept as an edit made meanwhile
+                buffer.set_data(merge.files.get(name))
             self._keep_own_private(change, verdicts)
             change.summary = tr("Sync: {} files pulled", len(pulled))
             removals.record_removed(self._state, removals.WITHDRAWN, withdrawn.hidden)

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from typing import Any
 
 from . import chinese, english
 from .patterns import lazy
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 LANGUAGES = (english, chinese)
 CODES: tuple[str, ...] = tuple(language.CODE for language in LANGUAGES)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 from functools import cache, lru_cache
-
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
 
 # Pieces that the languages' patterns share.
 HAN = "\u3400-\u9fff"

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from ..change import Change
 from ..core.entry import Entry
 from ..files import hunks
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.encoding import readable
 from ..files.parser import Document
 from ..index.rows import as_indexed
 from ..results import Proposal
 
-Snapshot = dict[Path, Draft]
+Snapshot = dict[Path, Buffer]
 
 
 class Stage(NamedTuple):
@@ -37,21 +37,21 @@ class _Line(NamedTuple):
 
 
 def snapshot(change: Change) -> Snapshot:
-    """An edit gives a draft a new list of lines, so shallow copies stay as they are."""
-    return {path: copy(draft) for path, draft in change.drafts.items()}
+    """An edit gives a buffer a new list of lines, so shallow copies stay as they are."""
+    return {path: copy(buffer) for path, buffer in change.buffers.items()}
 
 
-def _unedited(draft: Draft) -> Draft:
-    draft = copy(draft)
-    draft.set_lines(None if draft.original is None else draft.original_lines)
-    return draft
+def _unedited(buffer: Buffer) -> Buffer:
+    buffer = copy(buffer)
+    buffer.set_lines(None if buffer.original is None else buffer.original_lines)
+    return buffer
 
 
 def _entries_by_line(document: Document) -> dict[int, Entry]:
     return {number: entry for entry in document.entries for number in range(entry.line, entry.end_line + 1)}
 
 
-def _lines(change: Change, old: Draft, new: Draft) -> Iterator[_Line]:
+def _lines(change: Change, old: Buffer, new: Buffer) -> Iterator[_Line]:
     """They have one path, unless the file moves."""
     before, after = (change.workspace.display(each.path) if each.exists else "/dev/null" for each in (old, new))
     header = f"--- {before}\n+++ {after}" if old.path == new.path else f"move {before} -> {after}"
@@ -65,7 +65,7 @@ def _lines(change: Change, old: Draft, new: Draft) -> Iterator[_Line]:
                     yield _Line(header, hunk, sign + line.rstrip("\r\n"), number, entries.get(number))
 
 
-def _changes(change: Change, before: Snapshot, after: Snapshot) -> Iterator[tuple[Draft, _Line]]:
+def _changes(change: Change, before: Snapshot, after: Snapshot) -> Iterator[tuple[Buffer, _Line]]:
     """Each line that differs, with the file that it belongs to as it ends up."""
     pairs = [(before.get(path) or _unedited(after[path]), after[path]) for path in sorted(after, key=str)]
     pairs = [(old, new) for old, new in pairs if (old.exists, old.lines) != (new.exists, new.lines)]
@@ -104,12 +104,12 @@ def attach_diffs(change: Change, proposals: Sequence[Proposal], stages: Sequence
 
     Its lines are numbered as the stages before it leave the file. Without stages, the change counts as one.
     """
-    for done, before, after in stages or [Stage(proposals, {}, change.drafts)]:
+    for done, before, after in stages or [Stage(proposals, {}, change.buffers)]:
         lines: list[_Line] = []
         positions: defaultdict[str, list[int]] = defaultdict(list)
-        for draft, line in _changes(change, before, after):
+        for buffer, line in _changes(change, before, after):
             owners = {line.entry.id, line.entry.meta.get("into", ""), line.entry.content} if line.entry else set()
-            for source in owners if draft.exists else {*owners, str(draft.path)}:
+            for source in owners if buffer.exists else {*owners, str(buffer.path)}:
                 positions[source].append(len(lines))
             lines.append(line)
         for proposal in done:
@@ -117,4 +117,4 @@ def attach_diffs(change: Change, proposals: Sequence[Proposal], stages: Sequence
             if scope := proposal.options.get("scope"):  # its sources are files
                 sources = [str(change.workspace.space(scope).root / source) for source in proposal.sources]
             proposal.diff = _render(lines[n] for n in sorted({n for source in sources for n in positions[source]}))
-    return _render(line for _, line in _changes(change, {}, change.drafts))
+    return _render(line for _, line in _changes(change, {}, change.buffers))

@@ -65,8 +65,8 @@ def initialise(session: Session, example: bool) -> Initialised:
         change.summary = tr("Create the memory folder")
         for path, text in {**texts, space.folder / ".gitattributes": _ATTRIBUTES}.items():
             if not os.path.lexists(path):
-                change.draft(path).set_lines(split_lines(text))
-        ignore = change.draft(space.folder / ".gitignore")
+                change.buffer(path).set_lines(split_lines(text))
+        ignore = change.buffer(space.folder / ".gitignore")
         shared = ignore.text == "*\n"
         if shared:
             ignore.set_lines(None)

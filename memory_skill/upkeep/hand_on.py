@@ -7,7 +7,7 @@ from ..core.entry import Entry
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.findings import DISAGREES
 from ..files.notation import as_item
 from ..files.scan import instruction_file
@@ -52,25 +52,25 @@ def _refuse_disagreement(session: Session, entry: Entry, name: str) -> None:
         )
 
 
-def _append(draft: Draft, text: str, section: str, topic: str) -> None:
+def _append(buffer: Buffer, text: str, section: str, topic: str) -> None:
     """Under the entry's topic or the section's own title, since the file's last heading may be about anything."""
-    headings, lines = draft.document.headings, as_item(text)
+    headings, lines = buffer.document.headings, as_item(text)
     titles = (topic,) if topic else lexicon.titles(section)
     # A heading below another, other than the file's title, has that one's limits.
     outer = [n for n, each in enumerate(headings) if all(above.level >= each.level for above in headings[1:n])]
     outer = [n for n in outer if headings[0].level == 1 or headings[0].level >= headings[n].level]
     own = next((n for n in outer if headings[n].title in titles), None)
-    end = len(draft.lines) if own is None or own + 1 == len(headings) else headings[own + 1].line
-    while end and not draft.lines[end - 1].strip():
+    end = len(buffer.lines) if own is None or own + 1 == len(headings) else headings[own + 1].line
+    while end and not buffer.lines[end - 1].strip():
         end -= 1
     if own is None:
-        title = topic or spelt_like(lexicon.title(language(draft.text or text), section), draft.text or text)
+        title = topic or spelt_like(lexicon.title(language(buffer.text or text), section), buffer.text or text)
         lines = [*[""] * bool(end), f"## {title}", "", *lines]
-    elif not draft.lines[end - 1].startswith(("- ", "* ", "  ")):
+    elif not buffer.lines[end - 1].startswith(("- ", "* ", "  ")):
         lines = ["", *lines]
-    draft.splice(end, end, lines)
-    if not any(text.split("\n")[0] in entry.content for entry in draft.document.entries if entry.shape != "block"):
-        raise Conflict(tr("The entry would not be read at that place in {}. Add it by hand.", draft.path))
+    buffer.splice(end, end, lines)
+    if not any(text.split("\n")[0] in entry.content for entry in buffer.document.entries if entry.shape != "block"):
+        raise Conflict(tr("The entry would not be read at that place in {}. Add it by hand.", buffer.path))
 
 
 def hand_on(session: Session, entry: Entry, name: str) -> Plan:
@@ -98,11 +98,11 @@ def hand_on(session: Session, entry: Entry, name: str) -> Plan:
         if instructions_of(session.index).saying(text, name, titles):
             raise InvalidInput(tr("{} already says this.", name))
         _refuse_disagreement(session, entry, name)
-        _append(change.draft(Path(path)), text, section_of(entry.type), topic)
+        _append(change.buffer(Path(path)), text, section_of(entry.type), topic)
         change.ids, change.summary = [entry.id], tr("Add {} to {}", entry.id, name)
         proposal = propose("promote", [entry], tr("Added to {}. Review the edit, then commit it.", name), text)
         proposal.diff = attach_diffs(change, [])
-        drafts = change.commit()
-        session.saved.extend(draft.path for draft in drafts)
-    session.leave_fresh(drafts)
+        buffers = change.commit()
+        session.saved.extend(buffer.path for buffer in buffers)
+    session.leave_fresh(buffers)
     return Plan(proposals=[proposal], applied=True, waiting=0, diff=proposal.diff)

@@ -15,7 +15,7 @@ from ..core.containment import contained
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound, StorageError
 from ..files import journal
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.errorlog import log_error
 from ..files.parser import Document
 from ..files.spaces import Space
@@ -71,43 +71,43 @@ def _to_undo(session: Session, change_id: str | None) -> _Command:
     raise NotFound(tr("There is nothing to undo{}. `history` lists the changes.", which))
 
 
-def _owners(draft: Draft, changed: set[str]) -> Counter[tuple[object, ...]]:
+def _owners(buffer: Buffer, changed: set[str]) -> Counter[tuple[object, ...]]:
     """Each line that the change did not touch, with the entry and the heading that it belongs to."""
     return Counter(
         (line.strip(), entry.id, entry.heading)
-        for entry in draft.document.entries
-        for line in draft.lines[entry.line - 1 : entry.end_line]
+        for entry in buffer.document.entries
+        for line in buffer.lines[entry.line - 1 : entry.end_line]
         if line.strip() not in changed and entry.shape not in ("file", "summary")
     )
 
 
-def _revert(draft: Draft, made: journal.FileChange, change_id: str) -> None:
+def _revert(buffer: Buffer, made: journal.FileChange, change_id: str) -> None:
     """In a file that was edited since, a re-parse must show that every other line kept its parent and heading."""
-    edited = draft.path.suffix == ".md" and not draft.binary and journal.checksum(draft.data) != made["after"]
+    edited = buffer.path.suffix == ".md" and not buffer.binary and journal.checksum(buffer.data) != made["after"]
     changed = {"", *(line.strip() for _, _, old, new, _ in made.get("hunks", ()) for line in old + new)}
 
     def owners() -> object:
-        return contained(lambda: _owners(draft, changed), None, partial(log_error, "undo")) if edited else None
+        return contained(lambda: _owners(buffer, changed), None, partial(log_error, "undo")) if edited else None
 
     before = owners()
-    if not journal.replay(journal.reversed_change(made), draft) or owners() != before:
+    if not journal.replay(journal.reversed_change(made), buffer) or owners() != before:
         raise Conflict(
             tr(
                 "The lines of change {}, or their place, were edited since in {}, so nothing was undone. Edit the"
                 " file by hand, or undo another change by its id.",
                 change_id,
-                draft.path,
+                buffer.path,
             )
         )
 
 
 def _removed_ids(change: Change) -> list[str]:
     """The entries of which this change leaves no line. `sync` needs to know that this was meant."""
-    drafts = [draft for draft in change.changed if draft.path.suffix == ".md" and not draft.binary]
-    before = [Document(str(draft.path), draft.scope, draft.original_lines, draft.subfolder) for draft in drafts]
-    after = [draft.document for draft in drafts]
+    buffers = [buffer for buffer in change.changed if buffer.path.suffix == ".md" and not buffer.binary]
+    before = [Document(str(buffer.path), buffer.scope, buffer.original_lines, buffer.subfolder) for buffer in buffers]
+    after = [buffer.document for buffer in buffers]
     old, new = ({e.id for document in side for e in document.entries + document.repeats} for side in (before, after))
-    paths = {str(draft.path) for draft in drafts}
+    paths = {str(buffer.path) for buffer in buffers}
     return sorted(entry_id for entry_id in old - new if change.view.paths_holding([entry_id]) <= paths)
 
 
@@ -122,7 +122,7 @@ def undo(session: Session, change_id: str | None) -> PastChange:
             for made in command.changes:
                 if made["path"].endswith(".gitignore") and _guards_later_files(root, made, command):
                     continue
-                _revert(change.draft(root / made["path"], "bytes" in made), made, command.id)
+                _revert(change.buffer(root / made["path"], "bytes" in made), made, command.id)
             records = command.records
             change.summary = tr("Undo {}: {}", command.id, records[0]["summary"])
             change.ids = [entry_id for record in records for entry_id in record["ids"]]

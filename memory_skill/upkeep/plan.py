@@ -56,14 +56,14 @@ class Drafted:
     def _attempt(self, step: Step, batch: Batch) -> Conflict | None:
         """Draft the batch wholly or not at all."""
         change = self.change
-        before = {path: draft.lines if draft.exists else None for path, draft in change.drafts.items()}
+        before = {path: buffer.lines if buffer.exists else None for path, buffer in change.buffers.items()}
         try:
             step.apply(change, batch)
         except Conflict as error:
-            change.drafts = {path: draft for path, draft in change.drafts.items() if path in before}
-            for path, draft in change.drafts.items():
-                if draft.lines is not before[path]:
-                    draft.set_lines(before[path])
+            change.buffers = {path: buffer for path, buffer in change.buffers.items() if path in before}
+            for path, buffer in change.buffers.items():
+                if buffer.lines is not before[path]:
+                    buffer.set_lines(before[path])
             return error
         change.ids += [entry.id for _, entries in batch for entry in entries]
         self.done += [proposal for proposal, _ in batch]

@@ -60,20 +60,20 @@ def goes_to_branch(proposal: Proposal) -> bool:
 def from_work_tree(rehearsal: Drafted, space: Space, branch: str) -> None:
     """Memory that is not yet committed gets a commit of its own, so the diff is clean."""
     git = _repository(space, branch)
-    drafts = {
-        draft.path.relative_to(git.folder).as_posix(): draft
-        for draft in rehearsal.change.changed
-        if draft.path.is_relative_to(git.folder) and not rehearsal.change.is_private(draft.path)
+    buffers = {
+        buffer.path.relative_to(git.folder).as_posix(): buffer
+        for buffer in rehearsal.change.changed
+        if buffer.path.is_relative_to(git.folder) and not rehearsal.change.is_private(buffer.path)
     }
-    seen = set(git.not_ignored([draft.path for draft in drafts.values()]))
-    before = {path: draft.original for path, draft in drafts.items() if draft.path in seen}
+    seen = set(git.not_ignored([buffer.path for buffer in buffers.values()]))
+    before = {path: buffer.original for path, buffer in buffers.items() if buffer.path in seen}
     if not before:
         raise InvalidInput(tr("Git ignores these memory files. Run `memory-skill init` to share them, or use --apply."))
     check = rehearsal.change.exit_check
-    check.require({drafts[path].path: drafts[path].original for path in before}, tr("no branch was made"))
-    check.require({drafts[path].path: drafts[path].data for path in before}, tr("no branch was made"))
+    check.require({buffers[path].path: buffers[path].original for path in before}, tr("no branch was made"))
+    check.require({buffers[path].path: buffers[path].data for path in before}, tr("no branch was made"))
     parent = git.commit_files(git.revision("HEAD"), before, "memory: Add notes not yet committed", filtered=True)
-    _commit(git, parent, {path: drafts[path].data for path in before}, check.cleaned(_message(rehearsal)), branch)
+    _commit(git, parent, {path: buffers[path].data for path in before}, check.cleaned(_message(rehearsal)), branch)
 
 
 @contextmanager
@@ -132,8 +132,8 @@ def from_default_branch(
         on_entries = [proposal for proposal in fitting if proposal.expected][:_MOST_STEPS]
         drafted = rehearse(copy, on_entries + [proposal for proposal in fitting if not proposal.expected])
         diff = attach_diffs(drafted.change, drafted.done, drafted.stages)
-    shared = [draft for draft in drafted.change.changed if draft.path.is_relative_to(top)]
-    if files := {draft.path.relative_to(top).as_posix(): draft.data for draft in shared}:
+    shared = [buffer for buffer in drafted.change.changed if buffer.path.is_relative_to(top)]
+    if files := {buffer.path.relative_to(top).as_posix(): buffer.data for buffer in shared}:
         check = session.new_change("rehearsal").exit_check
         check.require({git.folder / name: data for name, data in files.items()}, tr("no branch was made"))
         _commit(git, git.revision(base), files, check.cleaned(_message(drafted)), branch)

@@ -13,7 +13,7 @@ from ..core.entry import LOG, PRIVATE_FOLDER, PROJECT, RETIRED, Entry
 from ..core.errors import NotFound
 from ..entries import placement
 from ..files import journal, removals
-from ..files.buffer import Draft
+from ..files.buffer import Buffer
 from ..files.disk import read_json, write_json
 from ..files.sections import append
 from ..git.run import PLAIN_DIFF, Git, GitError, checkout_of
@@ -47,12 +47,12 @@ class _Life:
         return self.path.suffix == ".md" and not self.rebuilt.binary and self.path.parent.name != "checkpoints"
 
     @cached_property
-    def rebuilt(self) -> Draft:
-        draft = Draft(self.path, PROJECT, "bytes" in self.changes[-1])
-        draft.start_from(None)
+    def rebuilt(self) -> Buffer:
+        buffer = Buffer(self.path, PROJECT, "bytes" in self.changes[-1])
+        buffer.start_from(None)
         for change in self.changes:
-            journal.replay(change, draft)
-        return draft
+            journal.replay(change, buffer)
+        return buffer
 
 
 def _lives(session: Session) -> list[_Life]:
@@ -134,16 +134,16 @@ def vanished_problem(session: Session) -> Problem | None:
 
 def _put_back(change: Change, life: _Life) -> None:
     """Restore a whole file, or only its entries if a new file is in its place."""
-    draft, lost = change.draft(life.path, life.rebuilt.binary), life.lost
-    if not draft.exists and (lost or not life.holds_entries):
-        draft.set_data(life.rebuilt.data)
+    buffer, lost = change.buffer(life.path, life.rebuilt.binary), life.lost
+    if not buffer.exists and (lost or not life.holds_entries):
+        buffer.set_data(life.rebuilt.data)
         if life.holds_entries:
             lost_ids = {entry.id for entry in lost}
-            draft.remove(*(entry for entry in draft.document.entries if entry.id not in lost_ids))
+            buffer.remove(*(entry for entry in buffer.document.entries if entry.id not in lost_ids))
     elif lost and lost[0].kind in (LOG, RETIRED):
-        append(draft, [(entry.content, {**entry.meta, "id": entry.id}) for entry in lost], LOG)
+        append(buffer, [(entry.content, {**entry.meta, "id": entry.id}) for entry in lost], LOG)
     elif lost:
-        placement.add_lasting(draft, lost, list(map(placement.title_of, lost)))
+        placement.add_lasting(buffer, lost, list(map(placement.title_of, lost)))
 
 
 def restore(session: Session, discard: bool) -> Restored:
@@ -159,7 +159,7 @@ def restore(session: Session, discard: bool) -> Restored:
                 _put_back(change, life)
             change.ids = [] if discard else list(dict.fromkeys(entry.id for life in lives for entry in life.lost))
             change.summary = tr("Restore {}", counted(len(change.ids), "entry"))
-            files = [str(draft.path) for draft in change.changed if draft.path.name != ".gitignore"]
+            files = [str(buffer.path) for buffer in change.changed if buffer.path.name != ".gitignore"]
         settled = read_json(_settled_file(session)).get("settled", [])
         write_json(_settled_file(session), {"settled": [*settled, *(life.key for life in lives)]})
     return Restored(ids=change.ids, files=files)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Container
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -120,7 +121,7 @@ def write_report(session: Session, output: str | os.PathLike[str] | None) -> Rep
     waiting = everything_open(session) if session.view.sees_files else []
     if output:
         # A proposal's reason or a checkpoint's name may quote what has since become private.
-        public = session.replace(caller=session.caller.replace(without_private=True))
+        public = replace(session, caller=replace(session.caller, without_private=True))
         data = _data(public, waiting, ExitCheck(session.view).cleaned)
         if private := len(session.view.private()) + len(session.view.drafts()):
             session.notify(tr("Private entries are left out ({}). A report without --output has them.", private))

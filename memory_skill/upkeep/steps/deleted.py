@@ -55,7 +55,7 @@ def _find(survey: Survey) -> list[Proposal]:
     if survey.spares(survey.space.archive / lifted.FILE):
         return []
     seen = [entry for entry in survey.entries if entry.state == "deleted" and survey.may_change(entry)]
-    listed = lifted.ids_in(survey.change.draft(survey.space.archive / lifted.FILE).text) if seen else set()
+    listed = lifted.ids_in(survey.change.buffer(survey.space.archive / lifted.FILE).text) if seen else set()
     return survey.still_open(
         propose(
             "deleted", [entry], tr("It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")

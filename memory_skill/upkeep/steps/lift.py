@@ -16,7 +16,7 @@ from ...core.scoring import score
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
 from ...files import lifted, notation
-from ...files.buffer import Draft
+from ...files.buffer import Buffer
 from ...files.sections import append, heading_language, is_section, section_of, section_title
 from ...messages import named, tr
 from ...results import Proposal
@@ -47,7 +47,7 @@ def _topic_name(entry: Entry) -> str:
     return f"more-{section_title(section_of(entry.type), 'en').lower()}.md"
 
 
-def _long_term(survey: Survey) -> Draft | None:
+def _long_term(survey: Survey) -> Buffer | None:
     """None while it is conflicted, damaged or too large, which `check` reports."""
     if survey.spares(survey.space.long_term) or survey.spares(survey.space.archive / lifted.FILE):
         return None
@@ -64,9 +64,9 @@ def _move_out(survey: Survey, entry: Entry) -> Proposal:
     )
 
 
-def _size_without(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]], out: list[Entry]) -> int:
+def _size_without(survey: Survey, buffer: Buffer, lifts: list[tuple[Entry, str]], out: list[Entry]) -> int:
     """The length of MEMORY.md after the edits that `_lift` and `_move` would make, if these go to topic files."""
-    trial, ids, folder = copy.copy(draft), {entry.id for entry in out}, survey.space.folder
+    trial, ids, folder = copy.copy(buffer), {entry.id for entry in out}, survey.space.folder
     if staying := [(entry, title) for entry, title in lifts if entry.id not in ids]:
         placement.add_lasting(trial, [entry for entry, _ in staying], [title for _, title in staying])
     _link_topics(trial, folder, [entry for entry, _ in lifts if entry.id in ids])
@@ -77,17 +77,19 @@ def _size_without(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]], 
     return len(trial.text)
 
 
-def _overflow(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]]) -> list[Entry]:
+def _overflow(survey: Survey, buffer: Buffer, lifts: list[tuple[Entry, str]]) -> list[Entry]:
     """Of the entries to be lifted under a title, those that do not fit. With none, the same of those in MEMORY.md."""
     budget = survey.session.workspace.long_term_budget(survey.space)
-    if not lifts and len(draft.text) <= budget:
+    if not lifts and len(buffer.text) <= budget:
         return []
-    sizes = {entry.id: sum(map(len, draft.lines[entry.line - 1 : entry.end_line])) for entry in draft.document.entries}
+    sizes = {
+        entry.id: sum(map(len, buffer.lines[entry.line - 1 : entry.end_line])) for entry in buffer.document.entries
+    }
     residents = [
         entry
         for entry in survey.live
         if not lifts  # a lift evicts nothing
-        and entry.path == str(draft.path)
+        and entry.path == str(buffer.path)
         and entry.id in sizes
         and entry.shape in MOVABLE
         and not (entry.content.startswith("[") and ".md)" in entry.content[:200])
@@ -101,7 +103,7 @@ def _overflow(survey: Survey, draft: Draft, lifts: list[tuple[Entry, str]]) -> l
 
     def fits(count: int) -> bool:
         try:
-            return _size_without(survey, draft, lifts, order[:count]) <= budget
+            return _size_without(survey, buffer, lifts, order[:count]) <= budget
         except Conflict:  # the step itself will be skipped, and say why
             return False
 
@@ -124,7 +126,7 @@ def _by_topic(entries: list[Entry]) -> dict[str, list[Entry]]:
     return groups
 
 
-def _link_topics(long_term: Draft, folder: Path, entries: list[Entry]) -> None:
+def _link_topics(long_term: Buffer, folder: Path, entries: list[Entry]) -> None:
     text = long_term.text
     if unlinked := {name: group[0] for name, group in _by_topic(entries).items() if f"{name})" not in text}:
         lang, base = (
@@ -143,7 +145,7 @@ def _add_to_topics(change: Change, entries: list[Entry], may_overflow: bool = Tr
         long_term, folder = change.long_term(scope), change.workspace.space(scope).folder
         own = [entry for entry in entries if entry.scope == scope]
         for name, group in _by_topic(own).items():
-            if not (topic := change.draft(folder / name)).exists:
+            if not (topic := change.buffer(folder / name)).exists:
                 topic.splice(0, 0, [f"# {lexicon.message(language(long_term.text + group[0].content), 'more')}"])
             placement.add_lasting(topic, group, list(map(placement.title_of, group)))
         before = long_term.lines
@@ -157,17 +159,17 @@ def _is_list_of_rules(heading: tuple[str, ...]) -> bool:
     return heading_type(heading[-1]) in STANDING_TYPES and not (len(heading) > 1 and _CAVEATS.search(heading[-1]))
 
 
-def _add_what_fits(draft: Draft, titled: list[tuple[Entry, str]], limit: int) -> set[str]:
+def _add_what_fits(buffer: Buffer, titled: list[tuple[Entry, str]], limit: int) -> set[str]:
     """Add entries in their order, each under its title, while the file stays within the limit. Returns their ids."""
-    room, fitting = limit - len(draft.text), []
+    room, fitting = limit - len(buffer.text), []
     for entry, title in titled:
         size = len(notation.write(entry.content, placement.portable(entry, (title,))))
         if size <= room:
             fitting.append((entry, title))
             room -= size
 
-    def with_first(count: int) -> Draft:
-        trial = copy.copy(draft)
+    def with_first(count: int) -> Buffer:
+        trial = copy.copy(buffer)
         if count:
             placement.add_lasting(trial, *zip(*fitting[:count], strict=True))
         return trial
@@ -175,7 +177,7 @@ def _add_what_fits(draft: Draft, titled: list[tuple[Entry, str]], limit: int) ->
     # The sizes above leave out new headings, so the real text decides.
     count = bisect_left(range(1, len(fitting) + 1), True, key=lambda count: len(with_first(count).text) > limit)
     if count:
-        draft.set_lines(with_first(count).lines)
+        buffer.set_lines(with_first(count).lines)
     return {entry.id for entry, _ in fitting[:count]}
 
 
@@ -271,13 +273,13 @@ def _is_covered(entry: Entry, lasting: list[frozenset[str]]) -> bool:
 
 
 def _find_lifts(survey: Survey) -> list[Proposal]:
-    if (draft := _long_term(survey)) is None:
+    if (buffer := _long_term(survey)) is None:
         return []
     view = survey.session.view
     # A turn of a conversation needs the turns around it, and a note speaks for its sources.
     left_alone = view.spoken_ids() | survey.distilled
     known = Known(entry.content for entry in survey.live if entry.kind == LONG_TERM)
-    done = lifted.ids_in(survey.change.draft(survey.space.archive / lifted.FILE).text)
+    done = lifted.ids_in(survey.change.buffer(survey.space.archive / lifted.FILE).text)
     lasting = [key_terms(entry.content) for entry in survey.live if entry.kind == LONG_TERM and entry.id not in done]
     lifts: list[tuple[Entry, Proposal]] = []
     spent: list[str] = []
@@ -302,7 +304,7 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
     deleted = Known(spent)
     lifts = [(entry, lift) for entry, lift in lifts if not (lift.needs_review and deleted.restated_by(lift.content))]
     sure = [(entry, lift.options["title"]) for entry, lift in lifts if not lift.needs_review]
-    overflow = {entry.id for entry in _overflow(survey, draft, sure)} if sure else set()
+    overflow = {entry.id for entry in _overflow(survey, buffer, sure)} if sure else set()
     for entry, lift in lifts:
         if entry.id in overflow:
             lift.options["to"] = "topic"
@@ -326,8 +328,8 @@ def _lift(change: Change, batch: Batch) -> None:
     """The log keeps its line; the copy, under the same id, stands for it from now on."""
     copies = [(_copy(entry, proposal), proposal.options) for proposal, (entry,) in batch]
     # An entry that supersedes a lasting one in this change has taken its place already.
-    lasting = (draft for draft in change.changed if draft.path.suffix == ".md" and not draft.binary)
-    placed = {(e.scope, e.id) for draft in lasting for e in draft.document.entries if e.kind in (LONG_TERM, TOPIC)}
+    lasting = (buffer for buffer in change.changed if buffer.path.suffix == ".md" and not buffer.binary)
+    placed = {(e.scope, e.id) for buffer in lasting for e in buffer.document.entries if e.kind in (LONG_TERM, TOPIC)}
     copies = [(each, options) for each, options in copies if (each.scope, each.id) not in placed]
     for scope in {each.scope for each, _ in copies}:
         if staying := [(each, options) for each, options in copies if each.scope == scope and "to" not in options]:
@@ -366,23 +368,23 @@ def _find_moves(survey: Survey) -> list[Proposal]:
     return [_move_out(survey, entry) for entry in sorted(overflow, key=lambda entry: entry.line)]
 
 
-def _remove_emptied_headings(draft: Draft, moved: list[Entry]) -> None:
+def _remove_emptied_headings(buffer: Buffer, moved: list[Entry]) -> None:
     titles = {title for entry in moved for title in entry.heading}
-    end, next_level, edits = len(draft.lines), 0, []
-    for heading in reversed(draft.document.headings):
-        is_empty = next_level <= heading.level and not "".join(draft.lines[heading.line + 1 : end]).strip()
+    end, next_level, edits = len(buffer.lines), 0, []
+    for heading in reversed(buffer.document.headings):
+        is_empty = next_level <= heading.level and not "".join(buffer.lines[heading.line + 1 : end]).strip()
         if is_empty and heading.level > 1 and heading.title in titles:
             edits.append((heading.line, end, list[str]()))
         else:
             next_level = heading.level
         end = heading.line
-    draft.splice_all(edits)
+    buffer.splice_all(edits)
 
 
 def _move(change: Change, batch: Batch) -> None:
     moved = placement.take_out(change, [entry for _, (entry,) in batch])
     for path in {entry.path for entry in moved}:
-        _remove_emptied_headings(change.draft(path), moved)
+        _remove_emptied_headings(change.buffer(path), moved)
     _add_to_topics(change, moved)
 
 

@@ -13,7 +13,7 @@ from ...core.errors import Conflict
 from ...core.hosts import HOSTS
 from ...core.vocabulary import GENERIC_TITLES
 from ...exit_check import ExitCheck
-from ...files.buffer import Draft
+from ...files.buffer import Buffer
 from ...files.parser import classify
 from ...files.paths import log_title
 from ...files.scan import is_conflict_copy
@@ -33,8 +33,8 @@ _LARGEST_EMPTY = 200
 _DIGEST = "DIGEST.md"
 
 
-def _only_a_title(draft: Draft) -> bool:
-    lines = [line.strip() for line in draft.lines if line.strip()]
+def _only_a_title(buffer: Buffer) -> bool:
+    lines = [line.strip() for line in buffer.lines if line.strip()]
     return not lines or (
         len(lines) == 1
         and lines[0].startswith("# ")
@@ -43,10 +43,10 @@ def _only_a_title(draft: Draft) -> bool:
     )
 
 
-def _proposal(kind: str, space: Space, drafts: list[Draft], content: str, reason: str) -> Proposal:
+def _proposal(kind: str, space: Space, buffers: list[Buffer], content: str, reason: str) -> Proposal:
     sources = [
-        draft.path.relative_to(space.root).as_posix() if draft.path.is_relative_to(space.root) else str(draft.path)
-        for draft in drafts
+        buffer.path.relative_to(space.root).as_posix() if buffer.path.is_relative_to(space.root) else str(buffer.path)
+        for buffer in buffers
     ]
     return Proposal(
         id=f"p{digest(kind, space.scope, sources, length=6)}", kind=kind, content=content, reason=reason,
@@ -54,7 +54,7 @@ def _proposal(kind: str, space: Space, drafts: list[Draft], content: str, reason
     )  # fmt: skip
 
 
-def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> Iterator[tuple[str, str, Draft]]:
+def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> Iterator[tuple[str, str, Buffer]]:
     """The layout, day and draft of each log that is not yet archived."""
     listing = survey.session.index.listing()
     for layout, _, folder in survey.space.layouts:
@@ -68,17 +68,17 @@ def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> 
                 and not survey.spares(folder / name)
             ):
                 with suppress(Conflict, OSError):  # `check` names it
-                    draft = survey.change.draft(folder / name)
-                    draft.require_writable()
-                    yield layout, day, draft
+                    buffer = survey.change.buffer(folder / name)
+                    buffer.require_writable()
+                    yield layout, day, buffer
 
 
-def _drafts(change: Change, proposal: Proposal) -> list[Draft]:
+def _drafts(change: Change, proposal: Proposal) -> list[Buffer]:
     root = change.workspace.space(proposal.options["scope"]).root
-    drafts = [draft for source in proposal.sources if (draft := change.draft(root / source)).exists]
-    if not drafts:
+    buffers = [buffer for source in proposal.sources if (buffer := change.buffer(root / source)).exists]
+    if not buffers:
         raise Conflict(tr("These logs are gone already."))
-    return drafts
+    return buffers
 
 
 def _find_empty(survey: Survey) -> list[Proposal]:
@@ -104,26 +104,26 @@ DROP = Step("drop", _drop, _find_empty, sources=lambda *_: [])
 
 def _find_old(survey: Survey) -> list[Proposal]:
     age = survey.session.settings.archive_after_days
-    months: defaultdict[str, list[Draft]] = defaultdict(list)
-    for layout, day, draft in _logs_before(survey, str(date.fromisoformat(survey.change.today) - timedelta(age))):
+    months: defaultdict[str, list[Buffer]] = defaultdict(list)
+    for layout, day, buffer in _logs_before(survey, str(date.fromisoformat(survey.change.today) - timedelta(age))):
         # Archiving saves the logs that their host would delete.
         allowed = not survey.only_own or (layout in HOSTS and HOSTS[layout].deletes_old_logs)
-        if not _only_a_title(draft) and (allowed or all(map(survey.may_change, draft.document.entries))):
-            months[day[:7]].append(draft)
+        if not _only_a_title(buffer) and (allowed or all(map(survey.may_change, buffer.document.entries))):
+            months[day[:7]].append(buffer)
     reason = tr("Older than {} days. They stay searchable, with the same ids.", age)
     proposals = []
-    for month, drafts in sorted(months.items()):
+    for month, buffers in sorted(months.items()):
         proposals.append(
-            _proposal("archive", survey.space, drafts, tr("{0} of {1}", counted(len(drafts), "log"), month), reason)
+            _proposal("archive", survey.space, buffers, tr("{0} of {1}", counted(len(buffers), "log"), month), reason)
         )
         if survey.spares(survey.space.archive / month / _DIGEST):
             proposals[-1].options["digest"] = "no"
     return proposals
 
 
-def _digest_lines(check: ExitCheck, draft: Draft, link: str) -> list[str]:
+def _digest_lines(check: ExitCheck, buffer: Buffer, link: str) -> list[str]:
     entries = [
-        entry for entry in draft.document.entries if check.may_leave(entry) and entry.trusted and not entry.state
+        entry for entry in buffer.document.entries if check.may_leave(entry) and entry.trusted and not entry.state
     ]
     topics = {
         entry.heading[0]: entry
@@ -135,26 +135,26 @@ def _digest_lines(check: ExitCheck, draft: Draft, link: str) -> list[str]:
         (entry.content, entry) for entry in most_important
     ]
     items = [f"  - {shorten(check.cleaned(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
-    return [f"- [{draft.path.stem}](<{link}>) ({len(draft.document.entries)})", *items]
+    return [f"- [{buffer.path.stem}](<{link}>) ({len(buffer.document.entries)})", *items]
 
 
 def _archive(change: Change, batch: Batch) -> None:
-    for proposal, draft in ((each, log) for each, _ in batch for log in _drafts(change, each)):
-        draft.require_writable()
-        space = change.workspace.space(draft.scope)
-        month = str(draft.document.day)[:7]
+    for proposal, buffer in ((each, log) for each, _ in batch for log in _drafts(change, each)):
+        buffer.require_writable()
+        space = change.workspace.space(buffer.scope)
+        month = str(buffer.document.day)[:7]
         # The name carries the ids, so a second log of one day gets a folder rather than another name.
-        places = (Path(str(n) if n > 1 else "", draft.path.name) for n in range(1, 1000))
-        relative = next(place for place in places if not change.draft(space.archive / month / place).exists)
+        places = (Path(str(n) if n > 1 else "", buffer.path.name) for n in range(1, 1000))
+        relative = next(place for place in places if not change.buffer(space.archive / month / place).exists)
         if "digest" not in proposal.options:
-            summary = change.draft(space.archive / month / _DIGEST)
+            summary = change.buffer(space.archive / month / _DIGEST)
             lines = [] if summary.exists else [f"# {month}", ""]
-            lines += _digest_lines(change.exit_check, draft, relative.as_posix())
+            lines += _digest_lines(change.exit_check, buffer, relative.as_posix())
             summary.splice(len(summary.lines), len(summary.lines), lines)
-        archived = change.draft(space.archive / month / relative)
-        archived.encoding = draft.encoding
-        archived.set_lines(draft.lines)
-        draft.set_lines(None)
+        archived = change.buffer(space.archive / month / relative)
+        archived.encoding = buffer.encoding
+        archived.set_lines(buffer.lines)
+        buffer.set_lines(None)
 
 
 ARCHIVE = Step("archive", _archive, _find_old, sources=lambda *_: [])
