@@ -15,6 +15,7 @@ from .disk import stamp_of
 from .paths import state_folder
 from .scan import stays_inside
 from .spaces import Space, global_space, project_space, stray_layouts, work_tree_of
+from .state import State
 
 
 class Workspace:
@@ -111,6 +112,11 @@ class Workspace:
         if self.settings.team != "auto":
             return self.settings.team == "true" and self.with_project
         return bool((top := self.checkout) and has_remote(top)) and not os.path.isfile(self._root / "SOUL.md")
+
+    @property
+    def database(self) -> State:
+        """This project's part of the state database."""
+        return State(self.state.name)
 
     def state_of(self, scope: str) -> Path:
         return self.shared_state if scope == GLOBAL else self.state
