@@ -89,6 +89,7 @@ FIELDS = {
         Field("artifacts", "list", merged=True),
         Field("general", "flag"),
         Field("lasting", "flag"),
+        Field("unseen", "flag"),
         Field("escaped", "flag"),
         *map(Field, ("id", "time", "agent", "user", "app", "repeat", "retired", "into", "outdates", "from")),
         *map(Field, ("draft", "turn", "branch", "edited", "conflicts")),

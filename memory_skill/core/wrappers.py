@@ -38,8 +38,10 @@ _HOST_NOTES = tuple(note for host in HOSTS.values() for note in host.own_notes)
 _LEAD_INS = (
     ("# AGENTS.md instructions", "</INSTRUCTIONS>"),
     ("# Context from my IDE setup:", "## My request for Codex:"),
+    ("# Context from my IDE setup:", "## My request:"),
     ("[Request interrupted", "]"),
 )
+_IMAGE = lazy(r"\[Image(?: #\d+|: [^\]\n]{1,300})\]\s*")
 _ATTACHED_FILES = "\n--- Content from referenced files ---"
 
 
@@ -86,9 +88,11 @@ def strip_injected(text: str) -> str:
 
 def _without_lead_in(text: str) -> str:
     for start, end in _LEAD_INS:
-        if text.startswith(start):
+        if text.startswith(start) and end in text:
             text = text.partition(end)[2].strip()
-    return "" if text.startswith(_HOST_NOTES) else text
+    while text.startswith("[Image") and (image := _IMAGE.match(text)):
+        text = text[image.end() :]
+    return "" if text.startswith((*_HOST_NOTES, *(start for start, _ in _LEAD_INS))) else text
 
 
 def _is_typed(text: str, opening: re.Match[str], close: int, since: int) -> bool:

@@ -24,6 +24,7 @@ class Settings:
     create_daily_log: bool = True
     auto_recall: bool = True
     auto_capture: bool = True
+    capture_scripted: bool = False
     keep_conversations: bool = True
     conversation_days: int = 180
     conversation_megabytes: int = 20

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 SWITCHES: Mapping[str, object] = {
     "auto_capture": False,
+    "capture_scripted": False,
     "keep_conversations": False,
     "auto_recall": False,
     "create_daily_log": False,

@@ -31,7 +31,8 @@ MIGRATIONS = (
     CREATE TABLE turns (
         number INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, conversation TEXT NOT NULL, id TEXT NOT NULL,
         key TEXT NOT NULL, role TEXT NOT NULL, time REAL NOT NULL, status TEXT NOT NULL, text TEXT NOT NULL DEFAULT '',
-        speaker TEXT NOT NULL DEFAULT '{}', ended INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0
+        speaker TEXT NOT NULL DEFAULT '{}', stamp REAL NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0,
+        ended INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX turns_by_conversation ON turns (project, conversation);
     CREATE INDEX turns_by_key ON turns (project, key);

@@ -465,13 +465,25 @@ _MEMORY = r"(?:to|in|into) (?:your )?(?:long.term )?(?:memory|notes)"
 _END = r"(?=(?: please| pls| though| either| ok| anywhere| at all){0,2} ?(?:$|[,.:;!?)—–-]|but\b))"
 _TALK = r"(?:this|our)(?: whole| entire)? (?:conversation|chat|discussion)"
 _AHEAD = r"(?:the following|what follows|(?:the|this) next (?:bit|part|thing|message))"
+# capture/orders.py reads these, and REMEMBER, LEAD_IN, POINTS_BACK, ROLE_PLAY, FIRST_PERSON and the opt-outs below.
+# A plain order for all time to come.
+HENCEFORTH = r"""^(?:please |so |but )?(?:from (?:now|here) on|going forward|henceforth)\b
+    |\b(?:from now on|going forward)\W{0,3}$"""
+# It makes an order a draft: the order is for this task, is unsure, or needs its conversation to be understood.
+NOT_PLAIN = r"""\b(?:this (?:one|session|chat|conversation|task|run|pr|change|branch|time)|for now|today|maybe|might
+    |(?:like|do|use) (?:it|this|that)\W*$|(?:this|that) way|the (?:first|second|last|other|same) one)\b"""
+# A sentence with one of these words becomes a draft, until a judge has read it.
+NOMINATES = r"""\b(?:always|never|must|prefer\w*|decided|by default|in (?:the )?future|(?:every|each|next) time
+    |whenever|convention|policy|keep in mind|remember|from now on|going forward|we use|stop \w+ing|i (?:hate|like))\b"""
+# Every opt-out has one of these. A prompt with none is not matched against the patterns, which are slow to compile.
+OPT_OUT_WORDS = "record remember memori memory forget save store note keep log down between"
 # Those pleas that cannot be about a program's logs or storage.
 PLAIN_PLEA = rf"""(?:{_PLEA}|\(){_DO_NOT} (?:remember|memori[sz]e)(?: (?:this|that|it|any of (?:this|that)
     |what i\b[\w' ]{{1,30}}))?{_END}
     |{_PLEA}forget (?:(?:that )?i (?:ever |just )?(?:said|mentioned)(?: that| this| it| anything)?
     |what i (?:just )?(?:said|told you)|this|that){_END}"""
 DO_NOT_REMEMBER = rf"""{PLAIN_PLEA}|(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memori[sz]e) (?:this|that|it|any\w*|my
-    |what i|{_AHEAD})\b|(?:save|store|record|note
+    |what i|{_AHEAD})\b|(?:save|store|record|note|keep
     |(?<!never )log) (?:any of )?(?:this|that|what i\b[\w' ]{{1,30}}|{_AHEAD})(?: one
     | message| part| bit)?{_END}|(?:save|store|log|record|keep|put|write|add) (?:any of )?(?:this|that|it) (?:{_MEMORY}
     |down){_END})|\bnot for (?:your|the) (?:notes|memory|record){_END}
