@@ -78,7 +78,8 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
     if content is None and not meta:
         raise InvalidInput(tr("Nothing to update. Give new content, or a field such as importance or tags."))
     if content is not None:
-        content, meta = validation.entry_text(content), {"not_secret": "", **meta}  # the mark was for the old words
+        content = validation.entry_text(content)
+        meta = {"not_secret": "", "conflicts": "", **meta}  # these marks were for the old words
         content, secrets = (content, []) if meta["not_secret"] else redact(content)
         if secrets:
             session.notify(tr("Redacted: {}.", ", ".join(map(named, dict.fromkeys(secrets)))))

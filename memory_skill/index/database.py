@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..files.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 19
+VERSION = 20
 
 _WATCHED_FILES = 100
 

@@ -1,40 +1,45 @@
-"""What AGENTS.md and its like say, and which entries repeat that or disagree with it."""
+"""What AGENTS.md and its like say, which entries repeat that, and which the judge found at odds with it."""
 
 import json
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+from dataclasses import astuple, dataclass
+from functools import cached_property, partial
 
+from ..core.entry import Entry, digest
 from ..core.vocabulary import GENERIC_TITLES
 from ..files.encoding import split_lines
 from ..files.parser import Document
 from ..files.spans import MARKER
 from ..text import sameness
-from ..text.disagreement import forbids, other_number, subject_terms
 from ..text.inference import retired_in_prose
 from ..text.prose import sentences
 from ..text.reach import as_meant, ban_in, limit_of
-from ..text.statements import contests, key_terms
+from ..text.terms import key_terms, worth
 from .database import Index
 from .problems import work_out_mark
 from .rows import as_indexed
 
 _LONGEST = 2000
-_LONGEST_RULE = 240
 _MOST_CHARS = 200_000
-_MOST_COMPARED = 8
-_NO_FILES: tuple[str | None, str | None] = (None, None)
+_MOST_NEAR = 8
 
 
-class Instruction(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Instruction:
+    """One statement of an instruction file."""
+
     file: str
     line: int
     topic: str
     """Its headings, one a line."""
     text: str
-    terms: str
+
+    @property
+    def id(self) -> str:
+        """Its name in an entry's `conflicts`. It holds while the words stay, wherever the line moves."""
+        return f"{self.file}#{digest(self.text)}"
 
 
 def _topic(heading: Iterable[str]) -> str:
@@ -64,6 +69,7 @@ def _statements(content: str, heading: Sequence[str]) -> Iterator[str]:
 
 
 def replace(index: Index, files: Mapping[str, bytes]) -> None:
+    """Index these instruction files in place of the earlier ones."""
     index.db.execute("DELETE FROM instructions")
     index.db.execute(
         "UPDATE entries SET said_in = NULL, disagrees_with = NULL WHERE said_in > '' OR disagrees_with > ''"
@@ -71,67 +77,71 @@ def replace(index: Index, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         text = index.decode(os.path.join(index.workspace.project.root, name), data)[:_MOST_CHARS]
         rows = [
-            (name, entry.line, _topic(entry.heading), statement, " ".join(subject_terms(statement)))
+            astuple(Instruction(name, entry.line, _topic(entry.heading), statement))
             for entry in Document("MEMORY.md", "project", split_lines(text)).entries
             if not (entry.state or entry.shape == "block")
             for statement in dict.fromkeys(_statements(as_indexed(entry.content), entry.heading))
             if len(statement) <= _LONGEST and not retired_in_prose(statement)
         ]
-        index.db.executemany("INSERT INTO instructions VALUES (?, ?, ?, ?, ?)", rows)
+        index.db.executemany("INSERT INTO instructions VALUES (?, ?, ?, ?)", rows)
 
 
 class Instructions:
+    """The statements of all of a project's instruction files."""
+
     def __init__(self, index: Index) -> None:
         self._all = [Instruction(*row) for row in index.db.execute("SELECT * FROM instructions ORDER BY rowid")]
-        self._sizes = [len(each.terms.split()) for each in self._all]
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
-        for number, each in enumerate(self._all):
-            for term in each.terms.split():
-                self._holders[term].append(number)
 
-    def near(self, text: str, file: str = "") -> list[Instruction]:
-        """The few that share half of the text's terms, or of their own."""
-        wanted = subject_terms(text) if self._all and len(text) <= _LONGEST else frozenset()
-        shared = Counter(number for term in wanted for number in self._holders.get(term, ()))
-        close = [
-            (-count / (len(wanted) + self._sizes[number]), number)
-            for number, count in shared.items()
-            if 2 * count >= min(len(wanted), self._sizes[number]) and file in ("", self._all[number].file)
-        ]
-        return [self._all[number] for _, number in sorted(close)[:_MOST_COMPARED]]
+    @cached_property
+    def _known(self) -> sameness.Known:
+        return sameness.Known(each.text for each in self._all)
+
+    @cached_property
+    def _holders(self) -> dict[str, list[Instruction]]:
+        """The single sentences that hold each term."""
+        holders = defaultdict(list)
+        for each in self._all:
+            if len(sentences(each.text)) == 1:
+                for term in key_terms(each.text):
+                    holders[term].append(each)
+        return holders
+
+    def near(self, text: str) -> list[Instruction]:
+        """The few sentences that share the most telling words with the text, the closest first."""
+        scores: defaultdict[Instruction, float] = defaultdict(float)
+        for term in sorted(key_terms(text)):
+            holders = self._holders.get(term, [])
+            for each in holders:
+                scores[each] += worth(term) / len(holders)
+        return sorted(filter(scores.get, scores), key=lambda each: -scores[each])[:_MOST_NEAR]
 
     def saying(self, text: str, file: str = "", heading: Sequence[str] = ()) -> str | None:
-        """The name of the file that says it. With `file`, only that one is looked at."""
-        return _saying(self.near(text, file), as_meant(text, heading), _topic(heading))
+        """The name of the file that says the same. With `file`, only that one is looked at."""
+        if not self._all or len(text) > _LONGEST:
+            return None
+        same = self._known.restated_by(as_meant(text, heading))
+        for each in self._all if same else ():
+            if each.text in same and file in ("", each.file) and _is_within(_topic(heading), text, each.topic):
+                return each.file
+        return None
+
+    def named(self, ids: Sequence[str]) -> Instruction | None:
+        """The first line that still has one of these ids."""
+        return next((each for each in self._all if each.id in ids), None) if ids else None
 
     def against(self, text: str, heading: Sequence[str], is_rule: bool, file: str = "") -> Instruction | None:
-        return _against(self.near(text, file), as_meant(text, heading), _topic(heading), is_rule)
+        """Deprecated: use `conflicting`."""
+        return None
+
+    def conflicting(self, entry: Entry) -> Instruction | None:
+        """The line that the judge found at odds with the entry, if it is still there."""
+        return self.named(entry.labels("conflicts"))
 
 
 def _is_within(topic: str, text: str, other_topic: str) -> bool:
-    """The text, under its topic, is inside whatever limit the other topic sets."""
+    """Whether the text, under its topic, is inside whatever limit the other topic sets."""
     limit, own = limit_of(other_topic.splitlines()), limit_of(topic.splitlines())
     return limit <= key_terms(f"{topic} {text}") or bool(own and own <= limit)
-
-
-def _saying(near: list[Instruction], text: str, topic: str) -> str | None:
-    covering = (each for each in near if _is_within(topic, text, each.topic))
-    return next((each.file for each in covering if sameness.restates(each.text, text)), None)
-
-
-def _against(near: list[Instruction], text: str, topic: str, is_rule: bool) -> Instruction | None:
-    for each in near if len(text) <= _LONGEST_RULE else ():
-        if len(each.text) > _LONGEST_RULE or len(sentences(each.text)) > 1:
-            continue
-        # A line for one part of the project is an exception to a general one, or about something else.
-        if not (_is_within(topic, text, each.topic) and _is_within(each.topic, each.text, topic)):
-            continue
-        # "The port" under two headings may be two ports.
-        is_apart = topic and each.topic and key_terms(topic).isdisjoint(key_terms(each.topic))
-        has_other_value = contests(text, each.text) or (is_rule and other_number(text, each.text))
-        if (has_other_value and not is_apart) or forbids(each.text, text) or (is_rule and forbids(text, each.text)):
-            return each
-    return None
 
 
 def instructions_of(index: Index) -> Instructions:
@@ -141,23 +151,15 @@ def instructions_of(index: Index) -> Instructions:
     return found
 
 
-def _verdict(instructions: Instructions, content: str, heading: str, is_rule: bool) -> tuple[str | None, str | None]:
-    """The file that says the same as an entry, or else the one that disagrees with it."""
-    if not (near := instructions.near(content)):
-        return None, None
-    text, topic = as_meant(content, heading.splitlines()), _topic(heading.splitlines())
-    if file := _saying(near, text, topic):
-        return file, None
-    rival = _against(near, text, topic, is_rule)
-    return None, rival.file if rival else None
-
-
 def compare_entries(index: Index, first: int) -> None:
-    """Compare the entries from this number on with the instruction files."""
+    """Note for the entries from this number on which file says the same, and which holds a line in conflict."""
     instructions = Instructions(index)
-    sql = "SELECT n, content, heading, meta, kind != 'log' OR standing > 0 FROM entries WHERE n >= ? AND state = ''"
-    for number, content, heading, meta, is_rule in index.db.execute(sql, (first,)).fetchall():
-        compare = partial(_verdict, instructions, content, heading, is_rule)
-        files = work_out_mark(index.db, number, compare, _NO_FILES)
-        if any(files) and "when" not in json.loads(meta or "{}"):
-            index.db.execute("UPDATE entries SET said_in = ?, disagrees_with = ? WHERE n = ?", (*files, number))
+    sql = "SELECT n, content, heading, meta FROM entries WHERE n >= ? AND state = ''"
+    for number, content, heading, written in index.db.execute(sql, (first,)).fetchall():
+        meta = json.loads(written or "{}")
+        saying = partial(instructions.saying, content, "", heading.splitlines())
+        said_in = None if "when" in meta else work_out_mark(index.db, number, saying, None)
+        rival = instructions.named(meta["conflicts"].split(",")) if "conflicts" in meta else None
+        if said_in or rival:
+            row = (said_in, rival.file if rival else None, number)
+            index.db.execute("UPDATE entries SET said_in = ?, disagrees_with = ? WHERE n = ?", row)

@@ -57,7 +57,7 @@ CREATE TABLE IF NOT EXISTS triggers (n INT, strength INT, key TEXT, needs TEXT, 
 CREATE INDEX IF NOT EXISTS triggers_key ON triggers (key);
 CREATE INDEX IF NOT EXISTS triggers_n ON triggers (n);
 CREATE TABLE IF NOT EXISTS lifted (path TEXT, id TEXT);
-CREATE TABLE IF NOT EXISTS instructions (file TEXT, line INT, topic TEXT, text TEXT, terms TEXT);
+CREATE TABLE IF NOT EXISTS instructions (file TEXT, line INT, topic TEXT, text TEXT);
 CREATE TABLE IF NOT EXISTS overturned (older INT, newer INT, PRIMARY KEY (older, newer)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_clues ON entries (clues) WHERE clues IS NOT NULL;
 CREATE INDEX IF NOT EXISTS entries_id ON entries (id);

@@ -1,13 +1,14 @@
 """Short statements of the form "subject has value", and wording that says a value changed."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from . import lexicon
 from .patterns import lazy
-from .terms import FRAMING, fold, is_ideographic, stems, terms
+from .terms import Subjects as Subjects
+from .terms import filler_terms as filler_terms
+from .terms import fold, terms
+from .terms import key_terms as key_terms
 from .thesaurus import concepts_in, synonyms_merged
 
 _LONGEST = 240
@@ -24,7 +25,6 @@ _ASSIGNMENTS = [
     )
 ]
 _ASSIGNMENT_HINTS = lexicon.hints("VALUE_HINTS", "VALUE_FIRST", "HAS_VALUE", "NUMBERED_SETTING")
-_FUNCTION_WORDS = lexicon.pattern("FUNCTION_WORDS")
 _UNSETTLED = lexicon.pattern("UNSETTLED", re.IGNORECASE)
 _UNDONE = lexicon.pattern("UNDONE", re.IGNORECASE)
 _UNFINISHED = lexicon.pattern("UNFINISHED", re.IGNORECASE)
@@ -35,7 +35,6 @@ _ATTRIBUTE = lexicon.pattern("ATTRIBUTE", re.IGNORECASE)
 _COMMON_NOUN = lexicon.pattern("COMMON_NOUN", re.IGNORECASE)
 THOUSANDS = lazy(r"(?<=\d)[,_](?=\d{3})")
 _QUANTITY = lazy(r"v?(\d+(?:\.\d+)?)(\D*)")
-_GENERIC = stems("GENERIC_WORDS")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,28 +48,6 @@ class Statement:
     old: frozenset[str] = frozenset()
     is_sole: bool = False
     """A thing is only one thing, but it may use many."""
-
-
-def key_terms(text: str) -> frozenset[str]:
-    found = terms(text if text.isascii() else _FUNCTION_WORDS.sub(" ", text))
-    return frozenset(term for term in found if term not in _GENERIC and not (len(term) == 1 and is_ideographic(term)))
-
-
-class Subjects:
-    """Tells whether a text speaks of any of some statements, in whatever words."""
-
-    def __init__(self, statements: Iterable[str]) -> None:
-        self._subjects = list(filter(None, map(key_terms, statements)))
-
-    def found_in(self, text: str) -> bool:
-        words = key_terms(text)
-        return any(3 * len(subject & words) >= 2 * len(subject) for subject in self._subjects)
-
-
-@cache
-def filler_terms() -> frozenset[str]:
-    """Terms that mark a request or advice, and say nothing of its subject."""
-    return FRAMING | key_terms(" ".join(lexicon.words("ADVICE_WORDS")))
 
 
 def main_clause(text: str) -> str:

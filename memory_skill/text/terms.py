@@ -1,6 +1,7 @@
 """Text as search terms: stems, identifiers whole and split, Chinese characters and bigrams."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import Stemmer
@@ -105,6 +106,34 @@ def run_terms(run: str) -> tuple[str, ...] | list[str]:
 
 def terms(text: str) -> list[str]:
     return [term for run in runs(text) for term in run_terms(run)]
+
+
+@cache
+def _generic() -> frozenset[str]:
+    return stems("GENERIC_WORDS")
+
+
+def key_terms(text: str) -> frozenset[str]:
+    """The terms that name a text's subject."""
+    found = terms(text if text.isascii() else lexicon.pattern("FUNCTION_WORDS").sub(" ", text))
+    return frozenset(term for term in found if not (len(term) == 1 and is_ideographic(term))) - _generic()
+
+
+@cache
+def filler_terms() -> frozenset[str]:
+    """Terms that mark a request or advice, and say nothing of its subject."""
+    return FRAMING | key_terms(" ".join(lexicon.words("ADVICE_WORDS")))
+
+
+class Subjects:
+    """Tells whether a text has most of the key terms of any of some statements."""
+
+    def __init__(self, statements: Iterable[str]) -> None:
+        self._subjects = list(filter(None, map(key_terms, statements)))
+
+    def found_in(self, text: str) -> bool:
+        words = key_terms(text)
+        return any(3 * len(subject & words) >= 2 * len(subject) for subject in self._subjects)
 
 
 @cache
