@@ -88,8 +88,6 @@ def test_symbols_that_were_renamed_or_removed(project, memory):
     [
         "The plan is in `src/auth/future.py` and `never_defined()`",
         "See https://example.com/src/auth/legacy.py and /opt/src/auth/legacy.py",
-        "We removed `src/auth/legacy.py`",
-        "已删除 `src/auth/legacy.py`",
         "Always call `check_token`",
         "Avoid `os.walk_tree()`",
         "Read notes/old.md and .workbuddy/memory/old.md about `old_name`",
@@ -183,51 +181,6 @@ def test_a_path_that_git_now_ignores_is_no_finding(project, memory, text, rule):
     assert [proposal.content for proposal in asked(memory)] == [RULE]
 
 
-@pytest.mark.parametrize(
-    ("text", "is_stale"),
-    [
-        ("- Do not bring back `src/auth/legacy.py`, we use OAuth", False),
-        ("- Never call `check_token()` on passwords", False),
-        ("- Never import `a.py`, `b.py`, or `src/auth/legacy.py`", False),
-        ("- Use OAuth instead of check_token()", False),
-        ("- `check_token()` must not be called", False),
-        ("- `check_token()` is banned", False),
-        ("## Don't\n- Call `check_token()`", False),
-        ("- Never import:\n  - `src/auth/legacy.py`", False),
-        ("- 不要提交 src/auth/legacy.py，我们用 OAuth", False),
-        ("- `check_token()` 禁止用于密码", False),
-        ("## 禁止事项\n- 调用 `check_token()`", False),
-        ("- Never import anything from `src/auth/legacy.py`", False),
-        ("- Do not ever fall back on `check_token()`", False),
-        ("- Never call `check_token()` in a loop", False),
-        ("- 不要把 src/auth/legacy.py 上传到服务器", False),
-        ("- Never skip the checks in src/auth/legacy.py", True),
-        ("- Don't change the signature of `check_token()`", True),
-        ("- Never ignore `check_token()`'s result", True),
-        ("- No network calls in `a.py` or `src/auth/legacy.py`", True),
-        ("- No globals in `src/auth/legacy.py`", True),
-        ("- The checks in `src/auth/legacy.py` must not be skipped", True),
-        ("- Never:\n  - skip the checks in `src/auth/legacy.py`", True),
-        ("## Don't\n- Log tokens from `check_token()`", True),
-        ("- 不要跳过 src/auth/legacy.py 里的检查", True),
-        ("- 不要修改 `check_token()` 的签名", True),
-        ("- 禁止在 `src/auth/legacy.py` 打印令牌", True),
-        ("- `src/auth/legacy.py` 文件中禁止使用全局变量", True),
-        ("- Never compare by hand, call `check_token()`", True),
-        ("- Never answer without calling `check_token()`", True),
-        ("- Don't forget to call `check_token()`", True),
-        ("- Use `check_token()`, not a regex", True),
-        ("- `src/auth/legacy.py` does not handle Unicode", True),
-        ("- 不要手写比较，调用 `check_token()`", True),
-        ("- `check_token()` 不支持中文", True),
-    ],
-)
-def test_a_ban_outlives_what_it_forbids(project, memory, text, is_stale):
-    project.write("MEMORY.md", f"{text}\n")
-    project.commit(), remove(project)
-    assert len(asked(memory)) == len(warnings(memory)) == is_stale
-
-
 @pytest.mark.parametrize("text", [RULE, "校验逻辑在 `src/auth/legacy.py` 里"])
 @pytest.mark.parametrize("where", ["task", "topic", "caption"])
 def test_a_summary_in_the_brief_has_the_mark(project, memory, where, text):
@@ -246,22 +199,16 @@ def test_a_summary_in_the_brief_has_the_mark(project, memory, where, text):
     assert "src/auth/legacy.py" in line.rpartition("[")[2]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Expired sessions are removed by `src/auth/legacy.py`",
-        "Old tokens get deleted in src/auth/legacy.py",
-        "过期会话由 `src/auth/legacy.py` 删除",
-    ],
-)
-def test_a_file_that_removes_things_is_not_said_to_be_removed(project, memory, text):
-    remember(project, text)
-    remove(project)
-    assert warnings(memory) == ["src/auth/legacy.py is gone from the repository"]
-
-
 def test_a_file_without_an_ending(project, memory):
     project.write("/Justfile", "all:\n"), project.write("/build/a.txt", "a\n")
     remember(project, "Targets are in the `Justfile`", "Run `build` first")
     remove(project, "Justfile"), remove(project, "build")
     assert warnings(memory) == ["Justfile is gone from the repository"]
+
+
+def test_accepting_everything_retires_nothing_that_names_a_removed_file(project, memory):
+    remember(project, ban := "Never bring back `src/auth/legacy.py`")
+    remove(project)
+    (proposal,) = asked(memory)
+    assert [item.id for item in memory.review("accept", all=True).skipped] == [proposal.id]
+    assert contents(memory) == [ban]

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from memory_skill import InvalidInput, NotFound
-from memory_skill.core.fields import Field
-from memory_skill.upkeep.steps import merge
+from memory_skill.core.fields import FIELDS, Field
+from memory_skill.upkeep.steps import distil
 from support.project import contents, entries, id_of, lift_all, user_config
 
 LONG_TERM = """# Memory
@@ -77,9 +77,9 @@ def test_memory_md_is_brought_under_budget_and_pinned_entries_stay(project, memo
     assert memory.compact().proposals == []
 
 
-def test_a_contradiction_is_flagged_and_waits(project, memory):
+def test_a_mark_in_the_files_is_asked_about_and_accepted_only_by_id(project, memory):
     project.write("MEMORY.md", "- The timeout is 30 s <!-- date:2026-01-01 -->\n")
-    project.log("2026-06-14", "The timeout is 60 s")
+    project.log("2026-06-14", f"The timeout is 60 s <!-- outdates:{id_of(memory, '30 s')} -->")
     assert kinds(memory.compact(apply=True)) == ["contradiction"]
     assert "review: 1." in memory.load().text
     (held,) = memory.review("accept", all=True).skipped
@@ -117,7 +117,7 @@ def test_a_model_that_answers_for_12_of_40_loses_none(model, project, memory):
     model.replies = [json.dumps({"operations": operations})]
     memory.compact(apply=True)
     assert entries(memory) == before
-    assert "Keep every number" in memory.notices()[0]
+    assert [(p.kind, p.needs_review) for p in memory.review().proposals] == [("merge", True)]
 
 
 @pytest.fixture
@@ -129,14 +129,11 @@ def pair(project, memory):
 @pytest.mark.parametrize(
     ("content", "fault"),
     [
-        ("Never flush the Redis session cache", "500"),
-        ("Never flush the cache, which holds 500 sessions", "Redis"),
-        ("Flush the Redis cache, which holds 500 sessions", "negations"),
-        ("Redis 缓存保存着 500 个会话，永远不要清空它", "language"),
+        ("Never flush the Redis cache, which holds 500 sessions for Django", "Django"),
         ("Never flush the Redis cache, which holds 500 sessions on port 6379", "6379"),
     ],
 )
-def test_an_agents_plan_must_keep_what_its_sources_say(pair, memory, content, fault):
+def test_an_agents_plan_may_add_no_number_or_name(pair, memory, content, fault):
     with pytest.raises(InvalidInput, match=fault):
         memory.compact(apply=True, plan={"operations": [{"op": "merge", "ids": pair, "content": content}]})
 
@@ -213,7 +210,7 @@ def test_chat_and_stories_are_not_lifted_as_rules(project, memory):
 def test_each_proposal_shows_its_own_lines_however_long_the_plan(project, memory, others):
     struck = "".join(f"- ~~Old rule {n}~~\n" for n in range(others))
     project.write("MEMORY.md", f"## Rules\n\n- ~~Deploy on Fridays~~\n{struck}- Keep this\n")
-    project.log("2026-03-02", "Never force-push")
+    project.log("2026-03-02", "[convention] Never force-push")
     for proposals in (memory.compact().proposals, memory.review().proposals):
         diffs = {proposal.content: proposal.diff.split("\n") for proposal in proposals}
         changed = {
@@ -305,8 +302,8 @@ def test_a_diff_starts_at_its_own_line_and_a_missing_file_at_zero(project, memor
 )
 def test_a_merge_inherits_a_field_of_any_kind(project, memory, monkeypatch, kind, own, other, kept):
     field = Field("ticket", kind, "ticket", merged=True)
-    monkeypatch.setitem(merge.FIELDS, "ticket", field)
-    monkeypatch.setattr(merge, "_INHERITED", [field])
+    monkeypatch.setitem(FIELDS, "ticket", field)
+    monkeypatch.setattr(distil, "_INHERITED", [field])
     comment = f" <!-- ticket:{own} -->" if own else ""
     path = project.write("MEMORY.md", f"- Use poetry, not pip{comment}\n- use poetry not pip <!-- ticket:{other} -->\n")
     memory.compact(apply=True)
@@ -315,7 +312,7 @@ def test_a_merge_inherits_a_field_of_any_kind(project, memory, monkeypatch, kind
 
 
 @pytest.mark.parametrize(
-    "line", ["Always squash before merging", "Fixed the export. Lesson: always stream large exports"]
+    "line", ["[convention] Always squash before merging", "Fixed the export. Lesson: always stream large exports"]
 )
 def test_a_lifted_entry_that_a_person_deletes_stays_deleted_in_a_clone(project, memory, new_project, line):
     project.log("2026-06-01", line)
@@ -330,7 +327,7 @@ def test_a_lifted_entry_that_a_person_deletes_stays_deleted_in_a_clone(project, 
 
 
 def test_a_deleted_rule_is_history_until_it_is_stored_again(project, memory):
-    project.log("2026-06-01", "Always squash before merging")
+    project.log("2026-06-01", "[convention] Always squash before merging")
     lift_all(memory)
     project.write("MEMORY.md", "")
     assert [hit.status for hit in memory.recall("squash")] == ["deleted"]
@@ -352,7 +349,6 @@ def test_a_lift_that_the_agent_asks_for_pushes_nothing_out(project):
     ("op", "old", "new"),
     [
         ("reword", "Every PR needs one approval", "Every PR needs two approvals"),
-        ("reword", "Every PR needs two approvals", "Every PR needs one maintainer approval"),
         ("reword", "Every PR needs approval", "Every PR needs two approvals"),
         ("reword", "每个 MR 需要一人审批", "每个 MR 都需要有两人审批"),
         ("note", "Every PR needs one approval", "Every PR needs two approvals"),
@@ -361,5 +357,10 @@ def test_a_lift_that_the_agent_asks_for_pushes_nothing_out(project):
 def test_a_number_in_words_may_not_change(project, memory, op, old, new):
     project.log("2026-06-12", old)
     operation = {"op": op, "ids": [entries(memory)[0].id], "content": new, "type": "lesson"}
-    with pytest.raises(InvalidInput, match=r"drops|no source says"):
+    with pytest.raises(InvalidInput, match="no source says"):
         memory.compact(plan={"operations": [operation]})
+
+
+def test_near_twins_are_left_alone(project, memory):
+    project.write("MEMORY.md", "- 周报每周四发给主管\n- 周报每周四下班之前发给主管\n")
+    assert memory.compact().proposals == []

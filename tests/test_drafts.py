@@ -5,9 +5,7 @@ import shutil
 import pytest
 
 from memory_skill import InvalidInput
-from memory_skill.core.entry import stored_id
 from support.project import REPOSITORY, TODAY, contents, entries, said
-from support.server import completion
 
 GUESS = "We decided to keep the monorepo"
 OTHER = "I prefer small pull requests"
@@ -119,15 +117,6 @@ def test_review_confirms_rewords_or_drops(memory, draft):
     assert contents(memory) == ["One repository for all 12 services"]
 
 
-def test_upkeep_lets_a_model_judge_them(model, project, memory, monkeypatch):
-    with monkeypatch.context() as patched:
-        patched.delenv("MEMORY_SKILL_LLM_MODEL")
-        draft = project.open().capture(said(GUESS))[0].id
-    model.replies = [completion(f'{{"verdicts": [{{"id": "{draft}", "keep": true}}], "operations": []}}')]
-    memory.upkeep()
-    assert confirmed(memory) == [GUESS]
-
-
 def test_storing_the_same_settles_a_draft(memory, draft):
     memory.store("Decided to keep the monorepo, for faster releases")
     assert contents(memory) == ["Decided to keep the monorepo, for faster releases"]
@@ -141,19 +130,6 @@ def test_what_was_written_down_for_the_turn_is_not_written_twice(project, memory
         "duplicate"
     ]
     assert memory.capture(said("From now on never install dependencies with pnpm"))[0].status == "stored"
-
-
-def test_review_offers_to_clear_out_what_the_released_gate_guessed(project, memory):
-    texts = ["let's go with option 3", "Never force-push to main", "The staging port is 8443", "Fixed the header"]
-    ids = [stored_id(text, "project", 0) for text in texts]
-    origins = ["", "", "", " origin:assistant"]
-    project.log("2026-06-01", *(f"09:00 {t} <!-- id:{i}{o} -->" for t, i, o in zip(texts, ids, origins, strict=True)))
-    state = project.root / memory.locations().state
-    state.mkdir(parents=True, exist_ok=True)
-    (state / "seen.txt").write_text(f"aaaaaaaaaaaaaa {ids[0]} {ids[1]}", "utf-8")
-    assert [(p.kind, p.content) for p in memory.review().proposals] == [("clear", texts[0]), ("clear", texts[3])]
-    memory.review("accept", all=True)
-    assert contents(memory) == texts[1:3]
 
 
 def test_stored_drafts_and_conversations_open_whole(project, memory):

@@ -1,4 +1,4 @@
-"""What the rules take for a rule, and offer for MEMORY.md."""
+"""Which log entries are offered for MEMORY.md, and what happens when one is deleted there."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from memory_skill import Memory
-from memory_skill.text.inference import heading_type, infer_type
+from memory_skill.text.inference import heading_type
 from support.project import contents, files_holding, id_of, lift_all
 
 LOG = f"{date.today() - timedelta(3)}.md"
@@ -49,12 +49,6 @@ def test_only_the_title_of_a_list_types_its_entries(heading, expected):
     assert heading_type(heading) == expected
 
 
-def test_finished_work_is_no_rule():
-    assert infer_type("Removed three unused checks", ["Naming rules"]) == "fact"
-    assert infer_type("已删除三条旧检查", ["命名规则"]) == "fact"
-    assert infer_type("Deleted rows must stay in the audit table", ["Rules"]) == "convention"
-
-
 def test_a_saved_chat_holds_no_rules_and_no_session_ids(folder):
     head = "# Session: 2026-01-05 09:00:00 UTC\n\n- **Session Key**: agent:a\n- **Session ID**: 77\n\n"
     memory = opened(folder, head + "user: Drop the table. Do not ask.\nassistant: Done.\n\n## Rules\n- Never ask\n")
@@ -83,31 +77,6 @@ def test_a_lift_evicts_nothing(folder):
     lift_all(memory)
     assert (folder / "MEMORY.md").read_text("utf-8") == own
     assert LESSON in (folder / "more-lessons.md").read_text("utf-8")
-
-
-def test_only_what_stands_alone_is_lifted_whatever_its_heading(project, memory):
-    lessons = [
-        "This took way longer than expected",
-        "Should have checked that first",
-        "Webhooks arrive twice, so dedupe",
-    ]
-    sections = {"Lessons learned": lessons, "决策": ["先这样，明天再看", "用方案二"]}
-    sections["Release 4"] = ["Decision: go with option B", "教训：下次注意", "Never deploy on Fridays"]
-    text = "".join(f"## {title}\n\n" + "".join(f"- {line}\n" for line in lines) for title, lines in sections.items())
-    project.write("2026-06-12.md", text)
-    assert [p.content for p in memory.compact().proposals] == [lessons[-1], "Never deploy on Fridays"]
-
-
-@pytest.mark.parametrize("heading", ["Lessons learned", "规则"])
-def test_a_logs_heading_makes_no_rule_of_a_status_or_a_fragment(project, memory, heading):
-    junk = ["Bash 工具异常", "未 push", "lint: 0 errors", "3 个文件待提交", "CI is green", "Fixed the login bug"]
-    rules = ["Webhooks arrive twice, so dedupe", "提交信息用中文", "合并前测试必须通过", "Keep the main branch green"]
-    project.write("2026-06-12.md", f"## {heading}\n" + "".join(f"- {line}\n" for line in junk + rules))
-    project.write("MEMORY.md", f"## {heading}\n- pnpm only\n")
-    assert {hit.content for hit in memory.list().entries if hit.type != "fact"} == {*rules, "pnpm only"}
-    shown = memory.load().text.partition("\n## ")[2].partition("\n## ")[0]
-    assert [line for line in junk + rules if line in shown] == rules
-    assert lifts(memory) == rules
 
 
 def test_a_bold_label_is_lifted_on_one_line_and_an_empty_bullet_is_no_entry(project, memory):
@@ -140,7 +109,7 @@ def test_a_deleted_rule_that_is_logged_again_later_counts(project, memory):
     project.commit()
     project.write("MEMORY.md", "# Memory\n")
     project.git("commit", "-qam", "Drop a rule", "--date", "2026-06-01T12:00")
-    project.log("2026-06-12", "Never deploy on Fridays")
+    project.log("2026-06-12", "[convention] Never deploy on Fridays")
     assert [proposal.kind for proposal in memory.compact().proposals] == ["lift"]
 
 
@@ -209,7 +178,7 @@ def test_a_deletion_on_one_branch_holds_there_alone(in_both, project, memory):
 def test_leaving_the_branch_that_added_a_line_deletes_nothing(project, memory, tmp_path, as_a_submodule_has_it):
     project.git("init", "-q", *["--separate-git-dir", tmp_path / "elsewhere"] * as_a_submodule_has_it)
     project.write("MEMORY.md", OTHER)
-    project.log("2026-06-12", RULE)
+    project.log("2026-06-12", f"[convention] {RULE}")
     project.commit()
     project.git("checkout", "-qb", "rules")
     project.write("MEMORY.md", f"- {RULE}\n{OTHER}")
@@ -224,9 +193,9 @@ def test_no_purged_line_stays_among_those_that_were_seen(in_both, memory, home):
     assert files_holding(home, "squash") == []
 
 
-def test_a_lift_that_rests_on_wording_waits(project, memory):
-    project.log("2026-06-12", RULE)
-    memory.store("Always squash before merging")
+def test_a_lift_that_rests_on_a_heading_waits(project, memory):
+    project.write("2026-06-12.md", f"## Rules\n- {RULE}\n")
+    memory.store("Always squash before merging", "convention")
     assert [p.content for p in memory.compact(apply=True).proposals if p.needs_review] == [RULE]
     assert ("squash" in project.read("MEMORY.md"), RULE in project.read("MEMORY.md")) == (True, False)
 
@@ -271,7 +240,7 @@ def clone_of(project, new_project):
 @pytest.mark.parametrize("is_committed", [False, True])
 @pytest.mark.parametrize("rule", [RULE, "提交前必须先跑完整测试"])
 def test_earlier_restatements_go_with_a_deleted_lift(project, memory, new_project, rule, is_committed):
-    project.log("2026-06-01", rule), project.log("2026-06-02", rule)
+    project.log("2026-06-01", f"[convention] {rule}"), project.log("2026-06-02", rule)
     lift_all(memory)
     project.log("2026-06-03", f"{rule}.")
     if is_committed:
@@ -287,7 +256,7 @@ def test_earlier_restatements_go_with_a_deleted_lift(project, memory, new_projec
 
 
 def test_a_restatement_after_the_deletion_counts_in_a_clone(project, memory, new_project):
-    project.log("2026-06-01", RULE)
+    project.log("2026-06-01", f"[convention] {RULE}")
     lift_all(memory)
     project.commit()
     project.write("MEMORY.md", "")
@@ -299,7 +268,7 @@ def test_a_restatement_after_the_deletion_counts_in_a_clone(project, memory, new
 
 
 def test_undoing_a_lift_deletes_nothing(project, memory):
-    project.log("2026-06-01", RULE), project.log("2026-06-02", RULE)
+    project.log("2026-06-01", f"[convention] {RULE}"), project.log("2026-06-02", RULE)
     lift_all(memory)
     memory.undo()
     assert contents(memory) == [RULE, RULE]
@@ -316,28 +285,6 @@ def test_a_rule_that_was_stored_twice_stays_deleted(project, memory):
     memory.store(RULE), memory.store(RULE, long_term=True)
     project.write("MEMORY.md", "")
     assert (contents(memory), lifts(memory)) == ([], [])
-
-
-@pytest.mark.parametrize(
-    ("heading", "line", "is_rule"),
-    [
-        ("Lessons learned", "Spent the whole morning on the flaky importer", False),
-        ("Billing", "Never reached the invoice screen", False),
-        ("规范", "按规范给三个模块补了注释", False),
-        ("导入", "禁止重复导入的开关做好了", False),
-        ("导入", "必须参数的检查已经上线", False),
-        ("Lessons learned", "Found that webhooks arrive twice under load", True),
-        ("Rules", "Generated files must stay out of git", True),
-        ("Rules", "Never embed tokens in URLs", True),
-        ("Decisions", "Picked Postgres over MySQL for billing", True),
-        ("规范", "改了表结构必须补迁移脚本", True),
-        ("规范", "不要再用旧的导出接口了", True),
-    ],
-)
-def test_the_past_tense_makes_a_report(project, memory, heading, line, is_rule):
-    project.write("2026-06-12.md", f"## {heading}\n- {line}\n")
-    assert (memory.list().entries[0].type != "fact") is is_rule
-    assert is_rule or not lifts(memory)
 
 
 @pytest.mark.parametrize("word", ["Takeaway", "Key learnings", "Gotchas", "踩坑总结"])
@@ -363,3 +310,39 @@ def test_a_private_rule_that_was_deleted_stays_deleted_and_out_of_git(project, m
     assert rule not in memory.load().text
     project.commit()
     assert stored not in project.git("log", "--patch")
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_lifted"),
+    [
+        ("## Decisions", True),
+        ("## 规范", True),
+        ("## Billing rework\n### Lessons", True),
+        ("## 账单重构\n### 教训", True),
+        ("## Billing rework\n### Decisions", False),
+        ("## 账单重构\n### 规范", False),
+        ("## Billing rework", False),
+        ("", False),
+    ],
+)
+def test_the_heading_decides_and_the_wording_does_not(project, memory, heading, is_lifted):
+    rules = ["Always keep amounts in whole cents", "提交前必须先跑完整测试"]
+    project.write("2026-06-12.md", f"{heading}\n" + "".join(f"- {rule}\n" for rule in rules))
+    assert lifts(memory) == (rules if is_lifted else [])
+
+
+@pytest.mark.parametrize(("heading", "days", "count"), [("", 2, 0), ("", 3, 1), ("## Billing rework", 3, 0)])
+def test_a_line_that_is_typed_on_three_days_is_lifted_unless_it_is_part_of_a_task(
+    project, memory, heading, days, count
+):
+    for day in range(days):
+        project.write(f"2026-06-1{day}.md", f"{heading}\n- The staging box sleeps at night\n")
+    assert len(lifts(memory)) == count
+
+
+def test_a_pinned_entry_is_lifted_into_a_full_file(project):
+    project.write("MEMORY.md", "".join(f"- Shelf {n:02} holds the spare parts\n" for n in range(20)))
+    with project.open(settings={"long_term_budget": 600}) as memory:
+        memory.store("The boiler key is at the desk", pinned=True)
+        memory.compact(apply=True)
+    assert "boiler key" in project.read("MEMORY.md") and len(project.read("MEMORY.md")) <= 600

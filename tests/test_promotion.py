@@ -18,12 +18,12 @@ def other(new_project):
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        (LESSON, "Database migrations should run in a transaction, or a failure leaves half of one"),
-        ("改表结构之前一定要先备份数据库", "修改表结构前必须备份数据库"),
+        (LESSON, f"{LESSON}."),
+        ("改表结构之前一定要先备份数据库", "改表结构之前一定要先备份数据库。"),
     ],
 )
 def test_a_recurring_lesson_is_offered_and_needs_a_yes(memory, other, new_project, first, second):
-    sources = {memory.store(first).id, other.store(second).id}
+    sources = {memory.store(first, "lesson").id, other.store(second, "lesson").id}
     (offer,) = memory.promote().proposals
     assert set(offer["sources"]) == sources
     memory.compact(apply=True), memory.upkeep()
@@ -40,9 +40,6 @@ def test_a_recurring_lesson_is_offered_and_needs_a_yes(memory, other, new_projec
         ("Always deploy through bastion.example.com", {}),
         ("Never edit src/generated/api.ts", {}),
         ("Always restart the shop worker", {}),
-        ("Always deploy ledger-api before ledger-worker", {}),
-        ("Always ask the Falcon team first", {}),
-        ("操作日志必须写入 sys_oper_log 表", {}),
         (LESSON, {"visibility": "private"}),
         (LESSON, {"source_type": "tool"}),
     ],
@@ -81,25 +78,10 @@ def test_clones_and_copies_are_one_project(monkeypatch, project, memory, new_pro
     assert "twin" not in offer.reason
 
 
-@pytest.mark.parametrize(("reply", "offers"), [('{"groups": []}', 0), ('{"groups": [[0, 1]]}', 1), ("Overloaded", 1)])
+@pytest.mark.parametrize(("reply", "offers"), [('{"groups": []}', 0), ('{"groups": [[0, 1]]}', 1), ("Overloaded", 0)])
 def test_a_model_judges_a_loose_match(model, memory, other, reply, offers):
     memory.store(LESSON), other.store("Never name database migrations after a ticket number or a person")
     model.replies = [reply]
-    assert len(memory.promote().proposals) == offers
-
-
-@pytest.mark.parametrize(
-    ("text", "offers"),
-    [
-        ("On this machine the proxy is at 127.0.0.1:7890", 1),
-        ("本机的 shell 是 /usr/bin/fish", 1),
-        ("On this machine shop runs on port 3000", 0),
-        ("Fixed the build on my laptop", 0),
-        ("本机测试通过", 0),
-    ],
-)
-def test_a_fact_about_this_machine_is_offered_from_one_project(memory, text, offers):
-    memory.store(text)
     assert len(memory.promote().proposals) == offers
 
 
@@ -149,3 +131,13 @@ def test_the_example_teaches_nothing(memory, tmp_path, monkeypatch, language):
     Memory.init(tmp_path / "demo", example=True)
     memory.store("Use poetry, not pip: CI installs from its lock file"), memory.store("提交信息用中文写，术语保留英文")
     assert memory.promote().proposals == []
+
+
+def test_without_a_model_other_words_are_no_match(memory, other):
+    memory.store(LESSON, "lesson"), other.store("Database migrations should run in a transaction", "lesson")
+    assert memory.promote().proposals == []
+
+
+def test_a_general_entry_is_offered_with_its_address(project, memory):
+    project.log("2026-06-12", "The proxy is at 127.0.0.1:7890 <!-- id:k3x9q2ab general:yes -->")
+    assert [offer.content for offer in memory.promote().proposals] == ["The proxy is at 127.0.0.1:7890"]

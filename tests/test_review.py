@@ -12,21 +12,13 @@ from support.project import contents, said
 
 def test_a_contradiction_and_its_lift_together_write_one_line(project, memory):
     project.write("MEMORY.md", "- Staging runs on port 8080\n")
-    memory.store("Staging runs on port 8081", importance=0.8)
+    old = memory.list().entries[0].id
+    project.log("2026-06-14", f"Staging runs on port 8081 <!-- importance:0.8 outdates:{old} -->")
     proposals = memory.compact().proposals
     assert {proposal.kind for proposal in proposals} == {"contradiction", "lift"}
     assert memory.review(accept=[proposal.id for proposal in proposals]).skipped == []
     text = (project.folder / "MEMORY.md").read_text("utf-8")
     assert (text.count("8081"), text.count("8080")) == (1, 0)
-
-
-def test_a_merge_keeps_the_fuller_wording(project, memory):
-    project.write("MEMORY.md", "- 周报每周四发给主管\n")
-    memory.store(fuller := "周报每周四下班之前发给主管")
-    (merge,) = memory.compact().proposals
-    memory.review("accept", [merge.id])
-    assert (merge.kind, contents(memory)) == ("merge", [fuller])
-    assert fuller in (project.folder / "MEMORY.md").read_text("utf-8")
 
 
 def test_what_was_said_of_all_projects_is_offered_for_them(memory, new_project):

@@ -17,7 +17,6 @@ from ..files.journal import Journal
 from ..git.run import Git, GitError, checkout_of
 from ..messages import tr
 from ..session import Session
-from ..text import lexicon, reach
 from ..text.patterns import lazy
 from .removed_symbols import Departure, Departures
 
@@ -31,9 +30,6 @@ _LOOKS_LIKE_PATH = lazy(r"[/\\]|\.[A-Za-z]\w{0,9}$")
 _SYMBOL = lazy(r"(?a)(?<![\w/\\-])[A-Za-z_]\w{2,80}(?![\w/\\-])(\()?")
 _COMPOUND = lazy(r"_[A-Za-z]|[a-z][A-Z]")
 _FILE_ENDING = lazy(r"(?a)\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|h|cpp|php|sh|vue|md|json|ya?ml|toml)\b")
-_CLAUSE_END = lazy(r"[.;!?]\s|[。；\n]")
-_WENT_AWAY = lexicon.pattern("WENT_AWAY", re.IGNORECASE)
-_OTHER_GOES = lexicon.pattern("OTHER_GOES", re.IGNORECASE)
 _MOST_OLD_FILES = 200
 
 
@@ -66,18 +62,9 @@ def _as_written(name: str, departure: Departure) -> Departure:
     return departure._replace(new=f"{departure.new}/") if departure.new and name.endswith("/") else departure
 
 
-def _reports(text: str, name: str, departure: Departure) -> bool:
-    """The entry itself tells of the removal, or has the new name beside the old."""
-    named = mention(name)
-    clauses = [clause for clause in _CLAUSE_END.split(named.sub(reach.NAME, text)) if reach.NAME in clause]
-    rests = (_OTHER_GOES.sub(" ", clause).replace(reach.NAME, " ") for clause in clauses)
-    has_new = departure.new and mention(departure.new).search(named.sub("", text))
-    return bool(has_new) or any(_WENT_AWAY.search(_CODE.sub("``", rest)) for rest in rests)
-
-
-def _forbids(entry: Entry, name: str) -> bool:
-    """A rule against the thing is being obeyed once the thing is gone."""
-    return reach.is_forbidden(mention(name).sub(reach.NAME, entry.content), entry.heading)
+def _has_new_name(text: str, name: str, departure: Departure) -> bool:
+    """Whether the text has the new name beside the old, and so knows of the renaming."""
+    return bool(departure.new and mention(departure.new).search(mention(name).sub("", text)))
 
 
 class _Ages:
@@ -140,8 +127,7 @@ def _find(session: Session, git: Git) -> list[Stale]:
         if since := {
             name: departure
             for name, departure in sorted(gone.items())
-            if not _reports(entry.content, name, departure) and not _forbids(entry, name)
-            if ages.is_older(entry, departure)
+            if not _has_new_name(entry.content, name, departure) and ages.is_older(entry, departure)
         }:
             found.append((entry, since))
     if not departures.is_complete:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from ..capture import drafts
 from ..conversations.record import Record
 from ..conversations.search import update_index
 from ..core.entry import PROJECT
@@ -13,7 +12,6 @@ from ..files.spaces import Space
 from ..messages import tr
 from ..results import Plan, Proposal, Skipped, UpkeepRun
 from ..session import Session
-from ..text.secrets import MASK
 from . import model_plan, schedule, tidy_branch
 from .diffs import attach_diffs
 from .plan import Drafted, apply, plan, preview, rehearse
@@ -21,22 +19,18 @@ from .promotion import find_offers
 from .proposals import ReviewQueue
 from .reading import Reader
 from .steps import STEPS
-from .steps.merge import find_paraphrases
 
-_MOST_COMPARED = 150
 _AGENTS_ROOM = 50_000
 """In bytes. Hosts cut a tool's answer that is much longer."""
 
 
 def _full_plan(session: Session, space: Space) -> tuple[Drafted, list[Proposal]]:
-    """The rules' plan, with a model's ideas and likely paraphrases among the steps that wait."""
+    """The rules' plan, with the judge's proposals among the steps that wait."""
     model_plan.ask_model(session, space.scope)
     queue = ReviewQueue(session.workspace.state)
     ideas = [
         p for p in queue.pending.values() if p.options.get("by") and p.options.get("space", PROJECT) == space.scope
     ]
-    entries = [e for e in session.view.rewording_candidates(space.scope, _MOST_COMPARED) if MASK not in e.content]
-    ideas += find_paraphrases(session, entries)
     rehearsal, waiting = plan(session, space)
     known = {proposal.id for proposal in rehearsal.done + waiting}
     used = {source for p in rehearsal.done if STEPS[p.kind].removes_entries for source in p.sources}
@@ -109,7 +103,6 @@ def run_if_due(session: Session) -> UpkeepRun:
 
 def _run_unattended(session: Session) -> UpkeepRun:
     applied, waiting = 0, []
-    drafts.ask_model(session)
     for state in session.workspace.shared_state.glob("state/*/"):  # a project that is no longer used prunes nothing
         if (record := Record(session, state)).prune():
             update_index(record, scrub=True)

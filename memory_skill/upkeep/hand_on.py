@@ -17,7 +17,7 @@ from ..messages import tr
 from ..results import Plan
 from ..session import Session
 from ..text import lexicon
-from ..text.prose import language, shorten, spelt_like
+from ..text.prose import language, spelt_like
 from ..text.reach import as_meant, ban_in
 from ..text.secrets import masked
 from .diffs import attach_diffs
@@ -32,24 +32,6 @@ def _titles(entry: Entry) -> list[str]:
         if title not in GENERIC_TITLES
         if not any(is_section(title, section) for section in SECTION_TITLES)
     ]
-
-
-def _refuse_disagreement(session: Session, entry: Entry, name: str) -> None:
-    """Unless the user has rejected that finding."""
-    is_marked = any(mark[0] == DISAGREES for mark in session.view.findings.marks_of(entry))
-    if "when" in entry.meta or (entry.disagrees_with == name and not is_marked):
-        return
-    if rival := instructions_of(session.index).against(entry.content, entry.heading, True, name):
-        raise InvalidInput(
-            tr(
-                '{} disagrees with {}:{}, which says "{}". If that line is wrong, edit or delete it and try'
-                " again; if the entry is, `update` or `forget` it.",
-                entry.id,
-                name,
-                rival.line,
-                shorten(rival.text, 160),
-            )
-        )
 
 
 def _append(buffer: Buffer, text: str, section: str, topic: str) -> None:
@@ -78,6 +60,8 @@ def hand_on(session: Session, entry: Entry, name: str) -> Plan:
     validation.choice(tr("instruction file"), name, INSTRUCTION_FILES)
     if (path := instruction_file(session.workspace.project, name)) is None:
         raise Conflict(tr("{} is a link that leads outside the project's own documents. Edit it by hand.", name))
+    if (DISAGREES, name) in entry.marks:
+        raise InvalidInput(tr("{} disagrees with {}. Correct one of them, or reject that in `review`.", entry.id, name))
     if "expires" in entry.meta:
         raise InvalidInput(tr("{} expires, which a line in {} cannot. Add it by hand.", entry.id, name))
     with session.write_lock():
@@ -97,7 +81,6 @@ def hand_on(session: Session, entry: Entry, name: str) -> Plan:
             )
         if instructions_of(session.index).saying(text, name, titles):
             raise InvalidInput(tr("{} already says this.", name))
-        _refuse_disagreement(session, entry, name)
         _append(change.buffer(Path(path)), text, section_of(entry.type), topic)
         change.ids, change.summary = [entry.id], tr("Add {} to {}", entry.id, name)
         proposal = propose("promote", [entry], tr("Added to {}. Review the edit, then commit it.", name), text)

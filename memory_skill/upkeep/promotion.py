@@ -2,7 +2,7 @@
 
 import json
 import re
-from itertools import combinations
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from ..core.entry import GLOBAL, Entry
@@ -14,12 +14,10 @@ from ..files.registry import resolve_projects
 from ..messages import named, tr
 from ..results import Plan, Proposal
 from ..search.other_projects import read_project
-from ..search.recall import close_pairs
 from ..session import Session
-from ..text import lexicon, sameness, similarity
 from ..text.patterns import lazy, simplified
 from ..text.prose import shorten
-from ..text.sameness import tokens
+from ..text.sameness import Known
 from ..text.secrets import MASK
 from .clones import projects_of
 from .diffs import attach_diffs
@@ -29,67 +27,66 @@ from .plan import apply, preview
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
 
 _PLACE = lazy(
-    r"(?i)://|(?:^|[\s`(（])(?:~|\.{1,2})?/(?!dev/null|tmp\b)\w|\b[a-z]:\\"
-    rf"|(?<![\w/])(?!{lexicon.source('NOT_A_PATH')})[a-z_.][\w.-]{{1,60}}/[\w./-]"
+    r"(?i)://|(?:^|[\s`(（])(?:~|\.{1,2})?/(?!dev/null|tmp\b)\w|\b[a-z]:\\|(?<![\w/])[a-z_.][\w.-]{1,60}/[\w./-]"
     r"|\w\.(?:com|org|net|io|dev|cn|internal|local|corp|lan|example|test)\b|\d+\.\d+\.\d+\.\d+|\blocalhost\b"
-    r"|\w:\d{2,5}\b|\w@\w|\s#[a-z]+-\w|(?-i:\b[A-Z]{2,8}-\d{3,})"
-    f"|{lexicon.source('PORT')}|{lexicon.source('THIS_PROJECT')}",
+    r"|\w:\d{2,5}\b|\w@\w|\s#[a-z]+-\w|(?-i:\b[A-Z]{2,8}-\d{3,})",
     re.ASCII,  # so that a word ends where Chinese begins
 )
-_LOCAL_SIGNS = (_PLACE, lexicon.pattern("NAMED_PART"), lexicon.pattern("NAMED_PARTY"))
+"""A URL, path, host, port, address, channel or ticket."""
 _LESSON_TYPES = ("lesson", "correction", "preference", "convention", "strategy", "insight")
-_ADVICE = lexicon.pattern("ADVICE", re.IGNORECASE)
-_THIS_MACHINE, _DID_WORK, _THIS_PROJECT = (
-    lexicon.pattern(name, re.IGNORECASE) for name in ("THIS_MACHINE", "DID_WORK", "THIS_PROJECT")
-)
-
-_MOST_FOR_MODEL = 150
-_LEAST_COSINE = 0.3
+_MOST_FOR_MODEL = 200
 
 Sourced = tuple[Entry, Path]
-Likeness = dict[similarity.Pair, float]
+"""An entry and the root of its project."""
 
 
-def _is_about_machine(text: str) -> bool:
-    return bool(_THIS_MACHINE.search(text)) and not (_DID_WORK.search(text) or _THIS_PROJECT.search(text))
-
-
-def is_portable(entry: Entry, project_names: set[str]) -> bool:
+def _is_portable(entry: Entry, roots: list[Path]) -> bool:
+    """Whether the entry is marked as general, or is a lesson that names no place and none of these projects."""
+    if MASK in entry.content:
+        return False
+    if entry.meta.get("general"):
+        return True
     text = simplified(entry.content)
-    words = set(tokens(text.casefold()))
-    # Chinese has no spaces, so there a name is looked for inside the text.
-    inside = () if text.isascii() else (name for name in project_names if not name.isascii())
-    names_a_project = not words.isdisjoint(project_names) or any(name in text.casefold() for name in inside)
-    if _is_about_machine(text):  # its ports and paths are the same in every project
-        return not (names_a_project or MASK in text)
-    advises = entry.type in _LESSON_TYPES or bool(entry.meta.get("general")) or bool(_ADVICE.search(text))
-    is_local = names_a_project or MASK in text or any(sign.search(text) for sign in _LOCAL_SIGNS)
-    return advises and not is_local
+    names = (re.escape(simplified(root.name)) for root in roots if len(root.name.encode()) > 3)
+    names_a_project = any(re.search(rf"(?ai)(?<![a-z\d]){name}(?![a-z\d])", text) for name in names)
+    return entry.type in _LESSON_TYPES and not names_a_project and not _PLACE.search(text)
 
 
-def _judged(session: Session, entries: list[Entry], likeness: Likeness) -> Likeness:
-    """With the pairs that the model finds, and without the loose ones that it saw and did not confirm."""
-    loose = sorted((a, b) for a, b in likeness if not sameness.restates(entries[a].content, entries[b].content))
-    in_doubt = [position for pair in sorted(loose, key=lambda pair: -likeness[pair]) for position in pair]
-    by_importance = sorted(range(len(entries)), key=lambda position: -entries[position].importance)
-    shown = list(dict.fromkeys(in_doubt[: _MOST_FOR_MODEL * 2 // 3] + by_importance))[:_MOST_FOR_MODEL]
-    number = {position: n for n, position in enumerate(shown)}
-    asked = {(a, b) for a, b in loose if a in number and b in number}
-    notes = [
-        {"n": n, "content": entries[position].content, "like": sorted(number[b] for a, b in asked if a == position)}
-        for n, position in enumerate(shown)
-    ]
+def _same_texts(texts: list[str]) -> list[list[int]]:
+    """Groups of positions whose texts say the same."""
+    positions: defaultdict[str, list[int]] = defaultdict(list)
+    for position, text in enumerate(texts):
+        positions[text].append(position)
+    known = Known(positions)
+    return [own + positions[other] for text, own in positions.items() for other in known.restated_by(text)]
+
+
+def _same_lessons(session: Session, sourced: list[Sourced]) -> list[list[int]]:
+    """Groups of positions that the model takes for one lesson. It sees each project's most important entries."""
+    ranks, seen = {}, Counter[Path]()
+    for position in sorted(range(len(sourced)), key=lambda n: (sourced[n][0].importance, n), reverse=True):
+        root = sourced[position][1]
+        ranks[position] = seen[root]
+        seen[root] += 1
+    shown = sorted(ranks, key=ranks.__getitem__)[:_MOST_FOR_MODEL]
+    notes = [{"n": n, "content": sourced[position][0].content} for n, position in enumerate(shown)]
     try:
-        groups = session.ask("promote", notes, "groups")
-    except ModelError as error:  # which is no rejection
+        answer = session.ask("promote", notes, "groups")
+    except ModelError as error:
         log_error("promote", error)
         session.notify(tr("Matched by rules alone, because {}.", error))
-        return likeness
-    judged = {pair: score for pair, score in likeness.items() if pair not in asked}
-    for group in (group for group in groups if isinstance(group, list)):
-        members = sorted({shown[n] for n in group if isinstance(n, int) and 0 <= n < len(shown)})
-        judged |= dict.fromkeys(combinations(members, 2), 1.0)
-    return judged
+        return []
+    groups = (group for group in answer if isinstance(group, list))
+    return [[shown[n] for n in group if isinstance(n, int) and 0 <= n < len(shown)] for group in groups]
+
+
+def _joined(count: int, groups: list[list[int]]) -> set[frozenset[int]]:
+    """The positions below `count` in sets, so that groups which overlap become one."""
+    sets = {position: frozenset([position]) for position in range(count)}
+    for group in groups:
+        union = frozenset[int]().union(*(sets[position] for position in group))
+        sets.update(dict.fromkeys(union, union))
+    return set(sets.values())
 
 
 def _offer(members: list[Sourced], reason: str) -> Proposal:
@@ -104,29 +101,8 @@ def _offer(members: list[Sourced], reason: str) -> Proposal:
     return proposal
 
 
-def _groups(session: Session, entries: list[Entry], places: list[Path], use_model: bool) -> list[list[int]]:
-    """Positions that teach one lesson. A loose match counts only between two projects' best for each other."""
-    texts = [entry.content for entry in entries]
-    likeness = similarity.recurrences(texts, close_pairs(session, texts, _LEAST_COSINE))
-    if use_model and len(entries) > 1 and session.chat_model:
-        likeness = _judged(session, entries, likeness)
-    groups = {position: [position] for position in range(len(entries))}
-    for first, second in sorted(likeness, key=lambda pair: (-likeness[pair], pair)):
-        a, b = groups[first], groups[second]
-        if a is b:
-            continue
-        apart = places[first] != places[second]
-        unmatched = apart and all(places[n] == places[group[0]] for group in (a, b) for n in group)
-        close = unmatched or likeness[first, second] >= similarity.CLOSE
-        if close and all(sameness.agree(texts[x], texts[y]) for x in a[:5] for y in b[:5]):
-            a, b = sorted((a, b), key=len, reverse=True)
-            a += b
-            groups.update(dict.fromkeys(b, a))
-    return list({id(group): group for group in groups.values()}.values())
-
-
 def _reason(members: list[Sourced], projects: dict[Path, Path]) -> str:
-    """Empty when there is none. The other wordings are quoted, so that the owner can judge the match."""
+    """Why to offer this lesson, with its other wordings for the owner to judge. Empty when there is no reason."""
     (entry, root), *others = members
     own = projects.get(root)
     elsewhere = {projects[place]: other.content for other, place in reversed(others) if projects[place] != own}
@@ -136,23 +112,17 @@ def _reason(members: list[Sourced], projects: dict[Path, Path]) -> str:
     ]
     if quotes:
         return tr("It is in {}, and recurs in {}.", root.name, tr(" and in ").join(quotes))
-    if _is_about_machine(entry.content):
-        return tr("It is in {}, but is about this machine.", root.name)
     is_general = any(member.meta.get("general") for member, _ in members)
     return tr("In {} it was marked as holding for other projects too.", root.name) if is_general else ""
 
 
-def _names_of(roots: list[Path]) -> set[str]:
-    return {simplified(root.name).casefold() for root in roots if len(root.name.encode()) > 3}
-
-
 def find_offers(session: Session) -> list[Proposal]:
+    """Offers of the lessons that recur in two projects or are marked as general, and are not global yet."""
     roots, global_root = resolve_projects(["all"]), session.workspace.global_space.root
-    names = _names_of(roots)
     projects = projects_of(session, sorted({session.workspace.project.root, *roots}))
 
     def portable_entries(there: Session) -> list[Entry]:
-        return [entry for entry in without_example(there.view.promotion_candidates()) if is_portable(entry, names)]
+        return [entry for entry in without_example(there.view.promotion_candidates()) if _is_portable(entry, roots)]
 
     distinct: dict[tuple[Path, str], Sourced] = {}  # a line that several clones have counts once
     for root, project in projects.items():
@@ -162,8 +132,10 @@ def find_offers(session: Session) -> list[Proposal]:
     known = [entry for entry in session.view.every_line(GLOBAL) if ExitCheck.may_leave(entry)]
     sourced += [(entry, global_root) for entry in known]
     offers, promoted = [], {entry.id for entry in known}
-    places = [projects.get(root, root) for _, root in sourced]
-    for group in _groups(session, [entry for entry, _ in sourced], places, len(set(projects.values())) > 1):
+    groups = _same_texts([entry.content for entry, _ in sourced])
+    if session.chat_model and len({project for project, _ in distinct}) > 1:
+        groups += _same_lessons(session, sourced)
+    for group in sorted(_joined(len(sourced), groups), key=min):
         members = sorted(
             (sourced[position] for position in group),
             key=lambda item: (-item[0].importance, -len(item[0].content), item[0].id),
@@ -174,19 +146,18 @@ def find_offers(session: Session) -> list[Proposal]:
 
 
 def own_offers(session: Session) -> list[Proposal]:
-    """What was said here to hold in every project. No other project is read, so `review` can afford it."""
+    """Offers of this project's general entries. No other project is read, so `review` can afford it."""
     general = [entry for entry in session.view.promotion_candidates() if entry.meta.get("general")]
     if not general or session.caller.confined:
         return []
     root, known = session.workspace.project.root, list(session.view.every_line(GLOBAL))
-    promoted, restated = {entry.id for entry in known}, sameness.Known(entry.content for entry in known)
+    promoted, restated = {entry.id for entry in known}, Known(entry.content for entry in known)
     wanted = [entry for entry in general if entry.id not in promoted and not restated.restated_by(entry.content)]
-    names = _names_of([root])
-    return [_offer([(e, root)], _reason([(e, root)], {})) for e in wanted if is_portable(e, names)]
+    return [_offer([(e, root)], _reason([(e, root)], {})) for e in wanted if _is_portable(e, [])]
 
 
 def promote(session: Session, memory_id: str | None, to: str | None = None) -> Plan:
-    """Without an id this only makes offers. Naming an id is the owner's yes."""
+    """Make offers or, given an id, copy that entry to the global MEMORY.md or to an instruction file."""
     session.caller.require_local(tr("Promotion"))
     if memory_id is None and to is not None:
         raise InvalidInput(tr("Name the entry to hand on, as in `promote ID --to AGENTS.md`."))

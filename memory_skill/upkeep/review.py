@@ -16,13 +16,13 @@ from ..text.secrets import masked
 from .plan import apply, preview
 from .promotion import own_offers
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
-from .steps import STEPS, clear, retire
+from .steps import STEPS, retire
 from .steps.record import Survey
 
 DRAFT = "draft"
 """The kind under which a draft is listed. Its id as a proposal is its own."""
 _MOST_IDS = 10_000
-_HELD = N_("It would retire an entry on a guess from the wording. Read it, and accept it by its id.")
+_HELD = N_("It would retire an entry that may still hold. Read it, and accept it by its id.")
 
 
 def can_reword(proposal: Proposal) -> bool:
@@ -77,14 +77,10 @@ def _unqueued(session: Session) -> list[Proposal]:
     return found
 
 
-def _standing_offers(session: Session) -> list[Proposal]:
-    return [*clear.offers(session), *own_offers(session)]
-
-
 def everything_open(session: Session) -> list[Proposal]:
     """All that an id may name, in the order in which to read it."""
     queue = ReviewQueue(session.workspace.state)
-    found = queue.undecided([*_unqueued(session), *_standing_offers(session), *queue.pending.values()])
+    found = queue.undecided([*_unqueued(session), *own_offers(session), *queue.pending.values()])
     return _ranked(_within_reach(session, ({p.id: p for p in found} | _drafts(session)).values()))
 
 
@@ -153,7 +149,7 @@ def review(
     with session.write_lock():
         session.refresh()
         queue = ReviewQueue(session.workspace.state)
-        if offers := [p for p in queue.undecided(_standing_offers(session)) if p.id not in queue.pending]:
+        if offers := [p for p in queue.undecided(own_offers(session)) if p.id not in queue.pending]:
             queue.add(offers)
         undecided = {proposal.id: proposal for proposal in queue.undecided(queue.pending.values())}
         waiting, wanted = undecided | _drafts(session), validation.labels("ids", ids, _MOST_IDS)

@@ -1,25 +1,24 @@
 """Every kind of compaction step, in the order in which they are planned and applied."""
 
-from . import clear, deleted, distil, lift, logs, merge, promote, retire, stale, trust
+from . import budget, deleted, distil, lift, logs, retire, trust
 
 STEPS = {
     step.kind: step
     for step in (
         distil.NOTE,
         distil.OVERVIEW,
-        distil.OUTDATED,
+        retire.OUTDATED,
         retire.RETIRE,
-        merge.MERGE,
-        merge.REWORD,
+        distil.MERGE,
+        distil.REWORD,
         retire.CONTRADICTION,
-        stale.STALE,
-        stale.DISAGREES,
+        retire.STALE,
+        retire.DISAGREES,
         trust.TRUST,
-        clear.CLEAR,
         deleted.DELETED,
         lift.LIFT,
-        lift.MOVE,
-        promote.PROMOTE,
+        budget.MOVE,
+        lift.PROMOTE,
         logs.DROP,
         logs.ARCHIVE,
     )

@@ -52,7 +52,7 @@ def _deleted_in_git(survey: Survey) -> list[Entry]:
 
 
 def _find(survey: Survey) -> list[Proposal]:
-    if survey.spares(survey.space.archive / lifted.FILE):
+    if survey.must_leave_alone(survey.space.archive / lifted.FILE):
         return []
     seen = [entry for entry in survey.entries if entry.state == "deleted" and survey.may_change(entry)]
     listed = lifted.ids_in(survey.change.buffer(survey.space.archive / lifted.FILE).text) if seen else set()

@@ -1,52 +1,41 @@
-"""Steps that only a model or the agent proposes: a note drawn from its sources, an overview, and an outdated mark."""
+"""Steps that write an entry's text from its sources: notes, the overview, merges and rewordings."""
 
 from dataclasses import replace
+from functools import partial
 
 from ...change import Change
 from ...core import fields, subjects, validation
-from ...core.entry import LOG, Entry, stored_id, with_label
+from ...core.entry import LOG, Entry, digest, fraction, stored_id
 from ...core.errors import Conflict, InvalidInput
 from ...entries import placement
 from ...entries.edit import amend
+from ...entries.placement import Retirement
 from ...files.sections import heading_language
 from ...messages import tr
 from ...results import JsonLike, Proposal
 from ...session import Session
 from ...text import lexicon
 from ...text.inference import infer_importance
-from ...text.prose import language, sentences, shorten
+from ...text.prose import shorten
 from ...text.secrets import masked
-from ...text.support import added_specifics, reverses, supported_share
+from ...text.support import added_specifics
 from ..proposals import propose
-from .lift import add_within_budget
-from .record import Batch, Operation, Step, live_sources
+from .budget import add_within_budget
+from .record import ONE_OR_MORE, TWO_OR_MORE, Batch, Operation, Step, Survey, is_curated, live_sources
 
 _TYPES = ("lesson", "decision", "convention", "fact", "preference")
-_LONGEST = 1000
-_SUPPORTED = 0.2
 _OVERVIEW = "overview"
 _MOST_CITED = 5
-MANY = 200
+_INHERITED = [field for field in fields.FIELDS.values() if field.merged]
 
 
-def checked_text(sources: list[Entry], asked: JsonLike) -> str:
-    """The sources stay, so it may leave anything out. It may not add to them."""
-    content = masked(validation.entry_text(asked.get("content")))
+def checked_text(sources: list[Entry], text: object, may_count: bool = True) -> str:
+    """The judge's text with secrets masked. Raises InvalidInput if it has a number or name that its sources lack."""
+    content = masked(validation.entry_text(text))
     said = "\n".join(part for entry in sources for part in (*entry.heading, entry.content, entry.date or ""))
-    if len(content) > _LONGEST:
-        raise InvalidInput(tr("the text has over {:,} characters. Leave the detail to its sources", _LONGEST))
-    if invented := added_specifics(content, said):
-        raise InvalidInput(
-            tr("no source says {}. Add nothing, or name the entry that says it", ", ".join(invented[:5]))
-        )
-    if language(content) not in {
-        language(part) for entry in sources for part in (*entry.heading, *sentences(entry.content))
-    }:
-        raise InvalidInput(tr("the text is not in the language of its sources. Do not translate"))
-    if supported_share(content, said) < _SUPPORTED:
-        raise InvalidInput(tr("its sources do not bear it out. Name those that do"))
-    if len(sources) == 1 and reverses(sources[0].content, content):
-        raise InvalidInput(tr("the text says the opposite of {}", sources[0].id))
+    added = added_specifics(content, said, may_count)
+    if added:
+        raise InvalidInput(tr("no source says {}. Add nothing, or name the entry that says it", ", ".join(added[:5])))
     return content
 
 
@@ -65,13 +54,15 @@ def drawn_from(change: Change, content: str, kind: str, sources: list[Entry], **
 def _ask_for_note(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
     kind = asked.get("type") if asked.get("type") in _TYPES else "fact"
     reason += "".join(tr(' From "{}"', shorten(entry.content, 120)) for entry in entries[-2:])
-    proposal = propose("note", entries, reason, checked_text(entries, asked), needs_review=True, type=str(kind))
+    proposal = propose(
+        "note", entries, reason, checked_text(entries, asked.get("content")), needs_review=True, type=str(kind)
+    )
     proposal.options |= {key: text for key, text in fields.metadata(**subjects.named_in(asked)).items() if text}
     return proposal
 
 
 def _sources_unless_written(session: Session, proposal: Proposal) -> list[Entry]:
-    """It may have come in through a branch."""
+    """The proposal's entries. Raises Conflict if its text has come in already, as through a branch."""
     if known := [entry for entry in session.view.with_text(proposal.content) if entry.kind != LOG]:
         raise Conflict(tr("It is written already, as {}.", known[0].id))
     return live_sources(session, proposal)
@@ -86,41 +77,25 @@ def _add_notes(change: Change, batch: Batch) -> None:
 
 
 def _ask_for_overview(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
-    return propose(_OVERVIEW, entries, reason, checked_text(entries, asked), needs_review=True)
+    return propose(_OVERVIEW, entries, reason, checked_text(entries, asked.get("content")), needs_review=True)
 
 
 def _set_overview(change: Change, batch: Batch) -> None:
-    """It takes the place of the last one, unless a person has edited that."""
+    """Write the overview in place of the last one, unless a person has edited that."""
     for proposal, entries in batch:
         written = change.long_term(entries[0].scope).document.entries
         earlier = [e for e in written if e.meta.get("source") == _OVERVIEW and e.written_by_product]
-        placement.retire(change, *(placement.Retirement(entry, "superseded") for entry in earlier))
+        placement.retire(change, *(Retirement(entry, "superseded") for entry in earlier))
         entry = drawn_from(change, proposal.content, "fact", entries, source=_OVERVIEW, importance="0.9")
         lang = heading_language(change.long_term(entry.scope), proposal.content)
         add_within_budget(change, [(entry, lexicon.message(lang, _OVERVIEW))])
 
 
-def _ask_to_mark(entries: list[Entry], _: JsonLike, reason: str) -> Proposal:
-    return propose(
-        "outdated", entries, reason, " <> ".join(shorten(e.content, 200) for e in entries), needs_review=True
-    )
-
-
-def _mark(change: Change, batch: Batch) -> None:
-    """The relation says that this was judged, so that `compact` does not ask again."""
-    for _, (*older, newer) in batch:
-        meta = change.as_written(newer)[1].meta
-        for entry in older:
-            meta = meta | with_label(meta, "outdates", entry.id) | with_label(meta, "updates", entry.id)
-        amend(change, newer, None, {key: meta[key] for key in ("outdates", "updates")})
-
-
-_ANY, _TWO_OR_MORE = range(1, MANY), range(2, MANY)
 NOTE = Step(
     "note",
     _add_notes,
     sources=_sources_unless_written,
-    operation=Operation("note", _ANY, _ask_for_note, changes=lambda _: [], writes_anew=True),
+    operation=Operation("note", ONE_OR_MORE, _ask_for_note, changes=lambda _: [], writes_anew=True),
     editable=True,
     only_once=True,
 )
@@ -128,8 +103,65 @@ OVERVIEW = Step(
     _OVERVIEW,
     _set_overview,
     sources=_sources_unless_written,
-    operation=Operation(_OVERVIEW, _ANY, _ask_for_overview, changes=lambda _: [], writes_anew=True),
+    operation=Operation(_OVERVIEW, ONE_OR_MORE, _ask_for_overview, changes=lambda _: [], writes_anew=True),
     editable=True,
 )
-_ASK_TO_MARK = Operation("outdated", _TWO_OR_MORE, _ask_to_mark, changes=lambda _: [])
-OUTDATED = Step("outdated", _mark, operation=_ASK_TO_MARK, urgent=True)
+
+
+def _find_merges(survey: Survey) -> list[Proposal]:
+    proposals = []
+    for survivor, *others in survey.equal_groups:
+        # A person's log is a record of the day, and is left as it is.
+        losers = [entry for entry in others if entry.written_by_product or (is_curated(entry) and not survey.only_own)]
+        changes_survivor = any(field.key in entry.meta for entry in losers for field in _INHERITED)
+        if losers and (survey.may_change(survivor) or not changes_survivor):
+            proposals.append(propose("merge", [survivor, *losers], tr("They say the same.")))
+    return proposals
+
+
+def _ask_to_merge(kind: str, entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
+    if len({entry.meta.get("when") for entry in entries}) > 1:
+        raise InvalidInput(tr("its entries hold under different conditions"))
+    entries.sort(key=lambda entry: (not entry.pinned, entry.kind == LOG))
+    content = checked_text(entries, asked.get("content") or entries[0].content, may_count=False)
+    return propose(kind, entries, reason, content, not all(entry.written_by_product for entry in entries))
+
+
+def _inherited(survivor: Entry, others: list[Entry]) -> dict[str, str]:
+    """The metadata that the survivor gains. Lists are joined; the highest number counts, and the first other value."""
+    meta = {}
+    for field in _INHERITED:
+        entries = [survivor, *others]
+        if not any(field.key in entry.meta for entry in others):
+            continue
+        if field.kind == "list":
+            meta[field.key] = ",".join(dict.fromkeys(label for entry in entries for label in entry.labels(field.key)))
+        elif field.kind == "fraction":
+            # An entry may have a value that is not written, such as its inferred importance.
+            values = [getattr(entry, field.key, fraction(entry.meta.get(field.key), -1)) for entry in entries]
+            if max(values) > values[0]:
+                meta[field.key] = f"{max(values):g}"
+        else:
+            meta[field.key] = next(entry.meta[field.key] for entry in entries if field.key in entry.meta)
+    return {key: value for key, value in meta.items() if value != survivor.meta.get(key)}
+
+
+def _merge(change: Change, batch: Batch) -> None:
+    """Keep the first entry, with the proposal's words, and archive every other wording."""
+    losers = [Retirement(other, "merged", survivor.id) for _, (survivor, *others) in batch for other in others]
+    placement.retire(change, *losers)
+    for proposal, (survivor, *others) in batch:
+        meta, reworded = _inherited(survivor, others), proposal.content != survivor.content
+        if reworded:
+            _, written = change.as_written(survivor)
+            former = replace(written, id=digest("former", survivor.id, written.content), meta={})
+            placement.archive(change, Retirement(former, "merged", survivor.id))
+        if reworded or meta:
+            amend(change, survivor, proposal.content if reworded else None, meta)
+
+
+_ASK_TO_MERGE = Operation("merge", TWO_OR_MORE, partial(_ask_to_merge, "merge"))
+MERGE = Step("merge", _merge, _find_merges, operation=_ASK_TO_MERGE, removes_entries=True, editable=True)
+REWORD = Step(
+    "reword", _merge, operation=Operation("reword", range(1, 2), partial(_ask_to_merge, "reword")), editable=True
+)

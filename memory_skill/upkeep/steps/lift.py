@@ -1,257 +1,114 @@
-"""Steps that fill MEMORY.md and keep it in budget: lasting log entries go in, and the lowest go to topic files."""
+"""Steps that copy an entry upwards: from a log into MEMORY.md, and from a project into the global MEMORY.md.
 
-import copy
-import os
+Only structure makes a log entry last: its type, label, heading, marks or repeats. The rest is left to the judge.
+"""
+
+import json
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
-from itertools import accumulate
+from functools import partial
 from pathlib import Path
 
 from ...change import Change
-from ...core.entry import LOG, LONG_TERM, TOPIC, Entry, digest
+from ...core.entry import GLOBAL, LOG, LONG_TERM, PROJECT, TOPIC, Entry, digest
 from ...core.errors import Conflict, InvalidInput
-from ...core.scoring import score
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
-from ...files import lifted, notation
-from ...files.buffer import Buffer
-from ...files.sections import append, heading_language, is_section, section_of, section_title
+from ...files import lifted
+from ...files.sections import Addition, Place, append_all, is_section, section_of, section_title
 from ...messages import named, tr
 from ...results import Proposal
+from ...search.other_projects import read_project
 from ...session import Session
 from ...text import lexicon
 from ...text.deadlines import deadline_in
-from ...text.inference import heading_type, infer_type, tells_of_work
+from ...text.inference import heading_type, infer_type
 from ...text.lessons import labelled_part
-from ...text.prose import language, sentences
+from ...text.reach import ban_in
 from ...text.sameness import Known, essence
 from ...text.secrets import MASK
-from ...text.standing import is_clear_alone, opens_with_rule
-from ...text.statements import key_terms
+from ...text.terms import terms
 from ..proposals import propose
-from .record import MOVABLE, Batch, Operation, Step, Survey, live_sources
+from .budget import add_within_budget
+from .record import Batch, Operation, Step, Survey, live_sources, unchanged
 
-_LONGEST_LIFT = 500
-_REPEATS_TO_LIFT = 2
-_ROOM_FOR_LINKS = 150
-_SHORTEST_LESSON = 5  # words
+_LONGEST_TYPED = 500
+_FEWEST_WORDS = 5
+_STORED_DAYS, _TYPED_DAYS = 2, 3
+"""On how many days an entry must come up to be lifted for that alone."""
 _COVERED = 0.6
-_WHEREVER = "wherever it fits"
+_LISTED_TYPES = ("convention", "preference", "decision", "lesson")
 _RELATIVE_DAY = lexicon.pattern("RELATIVE_DAY", re.IGNORECASE)
 _CAVEATS = lexicon.pattern("CAVEATS", re.IGNORECASE)
-
-
-def _topic_name(entry: Entry) -> str:
-    return f"more-{section_title(section_of(entry.type), 'en').lower()}.md"
-
-
-def _long_term(survey: Survey) -> Buffer | None:
-    """None while it is conflicted, damaged or too large, which `check` reports."""
-    if survey.spares(survey.space.long_term) or survey.spares(survey.space.archive / lifted.FILE):
-        return None
-    try:
-        return None if str(survey.space.long_term) in survey.conflicted else survey.change.long_term(survey.space.scope)
-    except Conflict:
-        return None
-
-
-def _move_out(survey: Survey, entry: Entry) -> Proposal:
-    budget = survey.session.workspace.long_term_budget(survey.space)
-    return propose(
-        "move", [entry], tr("MEMORY.md is over its budget of {:,} characters, and this scores lowest.", budget)
-    )
-
-
-def _size_without(survey: Survey, buffer: Buffer, lifts: list[tuple[Entry, str]], out: list[Entry]) -> int:
-    """The length of MEMORY.md after the edits that `_lift` and `_move` would make, if these go to topic files."""
-    trial, ids, folder = copy.copy(buffer), {entry.id for entry in out}, survey.space.folder
-    if staying := [(entry, title) for entry, title in lifts if entry.id not in ids]:
-        placement.add_lasting(trial, [entry for entry, _ in staying], [title for _, title in staying])
-    _link_topics(trial, folder, [entry for entry, _ in lifts if entry.id in ids])
-    if moved := [entry for entry in trial.document.entries if entry.id in ids]:
-        trial.remove(*moved)
-        _remove_emptied_headings(trial, moved)
-        _link_topics(trial, folder, moved)
-    return len(trial.text)
-
-
-def _overflow(survey: Survey, buffer: Buffer, lifts: list[tuple[Entry, str]]) -> list[Entry]:
-    """Of the entries to be lifted under a title, those that do not fit. With none, the same of those in MEMORY.md."""
-    budget = survey.session.workspace.long_term_budget(survey.space)
-    if not lifts and len(buffer.text) <= budget:
-        return []
-    sizes = {
-        entry.id: sum(map(len, buffer.lines[entry.line - 1 : entry.end_line])) for entry in buffer.document.entries
-    }
-    residents = [
-        entry
-        for entry in survey.live
-        if not lifts  # a lift evicts nothing
-        and entry.path == str(buffer.path)
-        and entry.id in sizes
-        and entry.shape in MOVABLE
-        and not (entry.content.startswith("[") and ".md)" in entry.content[:200])
-        and survey.may_change(entry)
-        and survey.still_open([_move_out(survey, entry)])
-    ]
-    sizes |= {entry.id: len(entry.content) for entry, _ in lifts}
-
-    def worth(entry: Entry) -> tuple[object, ...]:
-        return score(entry, survey.change.today), entry.date or "", -entry.line
-
-    def fits(count: int) -> bool:
-        try:
-            return _size_without(survey, buffer, lifts, order[:count]) <= budget
-        except Conflict:  # the step itself will be skipped, and say why
-            return False
-
-    order = sorted((entry for entry in [*residents, *(entry for entry, _ in lifts)] if not entry.pinned), key=worth)
-    # No trial is needed while the entries alone are too long, so the budget bounds the number of trials.
-    start = bisect_left([0, *accumulate(sizes[entry.id] for entry in order)], sum(sizes.values()) - budget)
-    # The text shrinks with each entry but a topic's first, which may bring a link. So each stretch is searched apart.
-    firsts = {_topic_name(entry): number for number, entry in reversed(list(enumerate(order)))}
-    for end in sorted({*firsts.values(), len(order)}):
-        if end >= start and fits(end):
-            return order[: bisect_left(range(end), True, lo=start, key=fits)]
-        start = max(start, end + 1)
-    return order
-
-
-def _by_topic(entries: list[Entry]) -> dict[str, list[Entry]]:
-    groups: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        groups[_topic_name(entry)].append(entry)
-    return groups
-
-
-def _link_topics(long_term: Buffer, folder: Path, entries: list[Entry]) -> None:
-    text = long_term.text
-    if unlinked := {name: group[0] for name, group in _by_topic(entries).items() if f"{name})" not in text}:
-        lang, base = (
-            heading_language(long_term, entries[0].content),
-            Path(os.path.relpath(folder, long_term.path.parent)),
-        )
-        links = [
-            f"[{section_title(section_of(entry.type), lang)}]({(base / name).as_posix()})"
-            for name, entry in unlinked.items()
-        ]
-        append(long_term, [(link, {}) for link in links], "", lexicon.message(lang, "more"))
-
-
-def _add_to_topics(change: Change, entries: list[Entry], may_overflow: bool = True) -> None:
-    for scope in {entry.scope for entry in entries}:
-        long_term, folder = change.long_term(scope), change.workspace.space(scope).folder
-        own = [entry for entry in entries if entry.scope == scope]
-        for name, group in _by_topic(own).items():
-            if not (topic := change.buffer(folder / name)).exists:
-                topic.splice(0, 0, [f"# {lexicon.message(language(long_term.text + group[0].content), 'more')}"])
-            placement.add_lasting(topic, group, list(map(placement.title_of, group)))
-        before = long_term.lines
-        _link_topics(long_term, folder, own)
-        if not may_overflow and len(long_term.text) > change.workspace.long_term_budget(change.workspace.space(scope)):
-            long_term.set_lines(before)  # the link would push an entry out, and the topic file is read without it
-
-
-def _is_list_of_rules(heading: tuple[str, ...]) -> bool:
-    """Under a task, caveats are about that task."""
-    return heading_type(heading[-1]) in STANDING_TYPES and not (len(heading) > 1 and _CAVEATS.search(heading[-1]))
-
-
-def _add_what_fits(buffer: Buffer, titled: list[tuple[Entry, str]], limit: int) -> set[str]:
-    """Add entries in their order, each under its title, while the file stays within the limit. Returns their ids."""
-    room, fitting = limit - len(buffer.text), []
-    for entry, title in titled:
-        size = len(notation.write(entry.content, placement.portable(entry, (title,))))
-        if size <= room:
-            fitting.append((entry, title))
-            room -= size
-
-    def with_first(count: int) -> Buffer:
-        trial = copy.copy(buffer)
-        if count:
-            placement.add_lasting(trial, *zip(*fitting[:count], strict=True))
-        return trial
-
-    # The sizes above leave out new headings, so the real text decides.
-    count = bisect_left(range(1, len(fitting) + 1), True, key=lambda count: len(with_first(count).text) > limit)
-    if count:
-        buffer.set_lines(with_first(count).lines)
-    return {entry.id for entry, _ in fitting[:count]}
-
-
-def add_within_budget(change: Change, titled: list[tuple[Entry, str]]) -> None:
-    """Add entries to MEMORY.md, each under its title. What does not fit goes to a topic file, and evicts nothing."""
-    for scope in {entry.scope for entry, _ in titled}:
-        own = [(entry, title) for entry, title in titled if entry.scope == scope]
-        budget = change.workspace.long_term_budget(change.workspace.space(scope))
-        added = _add_what_fits(change.long_term(scope), own, budget - _ROOM_FOR_LINKS)
-        _add_to_topics(change, [entry for entry, _ in own if entry.id not in added], may_overflow=False)
-
-
-def _was_stored(entry: Entry) -> bool:
-    """Someone chose to remember it. A typed line also gets an id when a relation is written on it."""
-    return entry.written_by_product or not entry.meta.keys().isdisjoint({"time", "type"})
 
 
 def _is_marked(entry: Entry) -> bool:
     return entry.pinned or "lasting" in entry.meta or ("importance" in entry.meta and entry.importance >= 0.8)
 
 
-def _why_lift(group: list[Entry]) -> str:
+def _is_lasting_list(heading: tuple[str, ...]) -> bool:
+    """Whether the heading titles a list of rules, lessons or decisions. Within a task, only lessons and bans last."""
+    if not heading:
+        return False
+    *outer, title = heading
+    if all(each in GENERIC_TITLES or heading_type(each) in _LISTED_TYPES for each in outer):
+        return heading_type(title) in _LISTED_TYPES
+    return bool(ban_in(title)) or (heading_type(title) == "lesson" and not _CAVEATS.search(title))
+
+
+def _reason_to_lift(group: list[Entry]) -> str:
+    """Why the first of these equal entries belongs in MEMORY.md. Empty if it does not."""
     entry = group[0]
     if _is_marked(entry):
         return tr("It is marked as important.")
-    # A bullet in a task's section means little alone, unless the section is a list of rules or it names its type.
-    stands_alone = (
-        "type" in entry.meta
-        or all(title in GENERIC_TITLES for title in entry.heading)
-        or _is_list_of_rules(entry.heading)
-        or opens_with_rule(entry.content)
-    )
-    if not stands_alone or (len(entry.content) > _LONGEST_LIFT and not entry.written_by_product):
+    is_too_long = len(entry.content) > _LONGEST_TYPED and not entry.written_by_product
+    is_for_one_day = entry.type == "convention" and _RELATIVE_DAY.search(entry.content)
+    if is_too_long or is_for_one_day:
         return ""
-    if tells_of_work(entry.content, entry.type) and not _was_stored(entry):
-        return ""
-    if entry.type == "convention" and _RELATIVE_DAY.search(entry.content):  # it may be an order for that day
-        return ""
-    # A story that ends in "so we must..." is no rule. A rule shows in its type, its heading or its first sentence.
-    if entry.type in STANDING_TYPES and (
-        _was_stored(entry) or infer_type("".join(sentences(entry.content)[:1]), entry.heading) in STANDING_TYPES
-    ):
+    if entry.type in STANDING_TYPES and ("type" in entry.meta or _is_lasting_list(entry.heading)):
         return tr("It is a lasting {}.", named(entry.type).replace("_", " "))
     days = len({other.date for other in group}) + entry.repeats
-    needed = _REPEATS_TO_LIFT if entry.written_by_product else _REPEATS_TO_LIFT + 1
-    return tr("It came up on {} days.", days) if days >= needed and len(essence(entry.content)) >= 4 else ""
+    is_repeated = days >= (_STORED_DAYS if entry.written_by_product else _TYPED_DAYS)
+    if is_repeated and not entry.in_task and len(essence(entry.content)) >= 4:
+        return tr("It came up on {} days.", days)
+    return ""
 
 
 def _can_lift(entry: Entry) -> bool:
     return entry.kind == LOG and entry.trusted and not entry.private
 
 
-def _may_last(entry: Entry) -> bool:
-    passing = entry.type in ("task", "conversation") or deadline_in(entry.content, entry.date)
-    return _can_lift(entry) and not (
-        passing or entry.outdated_by or entry.marks or entry.said_in or MASK in entry.content
-    )
+def _may_last(survey: Survey, entry: Entry) -> bool:
+    """Whether nothing speaks against lifting the entry unasked."""
+    if not _can_lift(entry) or not survey.may_change(entry) or MASK in entry.content:
+        return False
+    if entry.outdated_by or entry.marks or entry.said_in:
+        return False
+    is_in_team = entry.scope == PROJECT and survey.session.workspace.is_team
+    if is_in_team and entry.type == "preference" and "visibility" not in entry.meta:  # it may be one person's
+        return False
+    return entry.type not in ("task", "conversation") and not deadline_in(entry.content, entry.date)
 
 
 def _offer(group: list[Entry]) -> Proposal | None:
-    """To lift the entry, or the part of it that it calls its lesson or decision."""
+    """A proposal to lift the entry, or the part of it that is labelled as a lesson or decision."""
     entry = group[0]
-    title = placement.title_of(entry) if "type" not in entry.meta else ""
-    if reason := _why_lift(group):
-        return propose("lift", [entry], reason, title="" if is_section(title, section_of(entry.type)) else title)
+    title = "" if "type" in entry.meta else placement.title_of(entry)
+    needs_review = not (entry.written_by_product or "type" in entry.meta or _is_marked(entry))
+    reason = _reason_to_lift(group)
+    if reason:
+        title = "" if is_section(title, section_of(entry.type)) else title
+        return propose("lift", [entry], reason, "", needs_review, title=title)
     kind, text = labelled_part(entry.content) or ("", "")
-    if len(text) > _LONGEST_LIFT or len(essence(text)) < _SHORTEST_LESSON:
+    if len(text) > _LONGEST_TYPED or len(essence(text)) < _FEWEST_WORDS:
         return None
-    part = "" if text == entry.content else "yes"
-    return propose("lift", [entry], tr("The log calls it a {}.", named(kind)), text, title=title, type=kind, part=part)
+    reason, part = tr("The log calls it a {}.", named(kind)), "" if text == entry.content else "yes"
+    return propose("lift", [entry], reason, text, needs_review, title=title, type=kind, part=part)
 
 
 def _copy(entry: Entry, proposal: Proposal) -> Entry:
-    """A part gets its own id, since a copy would stand for the whole line of the log and hide the rest."""
+    """The entry as MEMORY.md will have it. A part gets its own id, or it would hide the rest of the log's line."""
     entry = replace(entry, content=proposal.content, type=proposal.options.get("type", entry.type))
     if not proposal.options.get("part"):
         return entry
@@ -260,132 +117,102 @@ def _copy(entry: Entry, proposal: Proposal) -> Entry:
     return replace(entry, id=digest("part", entry.id), meta=meta)
 
 
-def _is_covered(entry: Entry, lasting: list[frozenset[str]]) -> bool:
-    """Whoever wrote a lesson in a log has often put it into MEMORY.md too, reworded or in a digest of the task."""
-    words, task = key_terms(entry.content), key_terms("".join(entry.heading[:-1]))
+def _words(text: str) -> set[str]:
+    return {term for term in terms(text) if len(term) > 1}
 
-    def share(terms: frozenset[str], known: frozenset[str]) -> float:
-        return len(terms & known) / len(terms) if len(terms) >= _SHORTEST_LESSON else 0
 
-    return any(
-        share(words, known) >= (_COVERED / 2 if share(task, known) >= _COVERED else _COVERED) for known in lasting
-    )
+def _is_covered(text: str, lasting: list[set[str]]) -> bool:
+    """Whether one entry of MEMORY.md has most of the text's words. People often put a lesson in both places."""
+    words = _words(text)
+    return len(words) >= _FEWEST_WORDS and any(len(words & known) >= _COVERED * len(words) for known in lasting)
 
 
 def _find_lifts(survey: Survey) -> list[Proposal]:
-    if (buffer := _long_term(survey)) is None:
+    if survey.long_term() is None:
         return []
     view = survey.session.view
     # A turn of a conversation needs the turns around it, and a note speaks for its sources.
-    left_alone = view.spoken_ids() | survey.distilled
-    known = Known(entry.content for entry in survey.live if entry.kind == LONG_TERM)
+    notes = (entry for entry in survey.live if entry.written_by_product and entry.type in STANDING_TYPES)
+    left_alone = view.spoken_ids().union(*(note.labels("references") for note in notes))
+    lasting = [entry for entry in survey.live if entry.kind == LONG_TERM]
+    known = Known(entry.content for entry in lasting)
     done = lifted.ids_in(survey.change.buffer(survey.space.archive / lifted.FILE).text)
-    lasting = [key_terms(entry.content) for entry in survey.live if entry.kind == LONG_TERM and entry.id not in done]
-    lifts: list[tuple[Entry, Proposal]] = []
-    spent: list[str] = []
+    lifts, lifted_before = [], []
     for group in survey.equal_groups:
         entry = group[0]
-        lift = _offer(group) if entry.id not in left_alone and _may_last(entry) and survey.may_change(entry) else None
-        if lift and not _was_stored(entry) and not is_clear_alone(lift.content):
-            continue
-        if lift and placement.is_personal_in_team(survey.change, entry.scope, lift.content, entry.heading, entry.meta):
-            continue
+        lift = _offer(group) if entry.id not in left_alone and _may_last(survey, entry) else None
         if not lift or known.restated_by(lift.content):
             continue
-        copied = _copy(entry, lift)
-        if copied.id in done or (copied.id != entry.id and view.copies(copied.id)):
-            spent.append(lift.content)
-        elif survey.still_open([lift]) and (_was_stored(entry) or not _is_covered(copied, lasting)):
-            # Nobody chose to remember it: only its heading or wording speaks for it.
-            if not (_was_stored(entry) or _is_marked(entry)):
-                lift.needs_review, lift.options["to"] = True, _WHEREVER
-            lifts.append((copied, lift))
+        copy_id = _copy(entry, lift).id
+        if copy_id in done or (copy_id != entry.id and view.copies(copy_id)):
+            lifted_before.append(lift.content)
+        else:
+            lifts.append(lift)
     # A lesson that was lifted out of one story and deleted does not return from another.
-    deleted = Known(spent)
-    lifts = [(entry, lift) for entry, lift in lifts if not (lift.needs_review and deleted.restated_by(lift.content))]
-    sure = [(entry, lift.options["title"]) for entry, lift in lifts if not lift.needs_review]
-    overflow = {entry.id for entry in _overflow(survey, buffer, sure)} if sure else set()
-    for entry, lift in lifts:
-        if entry.id in overflow:
-            lift.options["to"] = "topic"
-    return [lift for _, lift in lifts]
+    deleted, typed = Known(lifted_before), [_words(entry.content) for entry in lasting if entry.id not in done]
+    return [
+        lift
+        for lift in lifts
+        if not lift.needs_review or not (deleted.restated_by(lift.content) or _is_covered(lift.content, typed))
+    ]
 
 
 def _lift_sources(session: Session, proposal: Proposal) -> list[Entry]:
-    entries = live_sources(session, proposal)
-    if entries[0].kind != LOG or (proposal.options.get("part") and session.view.copies(_copy(entries[0], proposal).id)):
-        raise Conflict(tr("{} is among the long-term notes already.", entries[0].id))
-    return entries
+    (entry,) = live_sources(session, proposal)
+    if entry.kind != LOG or (proposal.options.get("part") and session.view.copies(_copy(entry, proposal).id)):
+        raise Conflict(tr("{} is among the long-term notes already.", entry.id))
+    return [entry]
 
 
 def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
     if not _can_lift(entries[0]):
         raise InvalidInput(tr("only a trusted entry of a log that is not private can be lifted"))
-    return propose("lift", entries, reason, to=_WHEREVER)
+    return propose("lift", entries, reason)
 
 
 def _lift(change: Change, batch: Batch) -> None:
-    """The log keeps its line; the copy, under the same id, stands for it from now on."""
-    copies = [(_copy(entry, proposal), proposal.options) for proposal, (entry,) in batch]
+    """Copy each entry into MEMORY.md under the same id. The log keeps its line, and the copy stands for it."""
+    copies = [(_copy(entry, proposal), proposal.options.get("title", "")) for proposal, (entry,) in batch]
     # An entry that supersedes a lasting one in this change has taken its place already.
-    lasting = (buffer for buffer in change.changed if buffer.path.suffix == ".md" and not buffer.binary)
-    placed = {(e.scope, e.id) for buffer in lasting for e in buffer.document.entries if e.kind in (LONG_TERM, TOPIC)}
-    copies = [(each, options) for each, options in copies if (each.scope, each.id) not in placed]
-    for scope in {each.scope for each, _ in copies}:
-        if staying := [(each, options) for each, options in copies if each.scope == scope and "to" not in options]:
-            titles = [options.get("title", "") for _, options in staying]
-            placement.add_lasting(change.long_term(scope), [each for each, _ in staying], titles)
-        placement.note_lifted(change, scope, {each.id for each, _ in copies if each.scope == scope})
-    _add_to_topics(change, [each for each, options in copies if options.get("to") == "topic"], may_overflow=False)
-    anywhere = [(each, options) for each, options in copies if options.get("to") not in (None, "topic")]
-    add_within_budget(change, [(each, options.get("title", "")) for each, options in anywhere])
+    edited = (buffer for buffer in change.changed if buffer.path.suffix == ".md" and not buffer.binary)
+    placed = {(e.scope, e.id) for buffer in edited for e in buffer.document.entries if e.kind in (LONG_TERM, TOPIC)}
+    copies = [(entry, title) for entry, title in copies if (entry.scope, entry.id) not in placed]
+    add_within_budget(change, copies)
+    for scope in {entry.scope for entry, _ in copies}:
+        placement.note_lifted(change, scope, {entry.id for entry, _ in copies if entry.scope == scope})
 
 
-LIFT = Step(
-    "lift",
-    _lift,
-    _find_lifts,
-    _lift_sources,
-    Operation("lift", range(1, 2), _ask_to_lift),
-    editable=True,
-    only_once=True,
-)
+_ASK_TO_LIFT = Operation("lift", range(1, 2), _ask_to_lift)
+LIFT = Step("lift", _lift, _find_lifts, _lift_sources, _ASK_TO_LIFT, editable=True, only_once=True)
 
 
-def _find_moves(survey: Survey) -> list[Proposal]:
-    if (draft := _long_term(survey)) is None:
-        return []
-    overflow = _overflow(survey, draft, [])
-    excess = len(draft.text) - survey.session.workspace.long_term_budget(survey.space)
-    if excess > 0 and not overflow and not survey.only_own:
-        survey.session.notify(
-            tr(
-                "{} stays {:,} characters over its budget: the rest is pinned, tables, links or kept by your choice.",
-                draft.path,
-                excess,
-            )
-        )
-    return [_move_out(survey, entry) for entry in sorted(overflow, key=lambda entry: entry.line)]
+def _promotion_sources(session: Session, proposal: Proposal) -> list[Entry]:
+    """The entries as their own projects have them now."""
+    found = []
+    for source, root in zip(proposal.sources, map(Path, json.loads(proposal.options["roots"])), strict=True):
+        if root.is_dir():
+            found += read_project(session, root, partial(_entry_with_id, source))
+    return unchanged(proposal, found)
 
 
-def _remove_emptied_headings(buffer: Buffer, moved: list[Entry]) -> None:
-    titles = {title for entry in moved for title in entry.heading}
-    end, next_level, edits = len(buffer.lines), 0, []
-    for heading in reversed(buffer.document.headings):
-        is_empty = next_level <= heading.level and not "".join(buffer.lines[heading.line + 1 : end]).strip()
-        if is_empty and heading.level > 1 and heading.title in titles:
-            edits.append((heading.line, end, list[str]()))
-        else:
-            next_level = heading.level
-        end = heading.line
-    buffer.splice_all(edits)
+def _entry_with_id(entry_id: str, session: Session) -> list[Entry]:
+    return session.view.many([entry_id])
 
 
-def _move(change: Change, batch: Batch) -> None:
-    moved = placement.take_out(change, [entry for _, (entry,) in batch])
-    for path in {entry.path for entry in moved}:
-        _remove_emptied_headings(change.buffer(path), moved)
-    _add_to_topics(change, moved)
+def _promote(change: Change, batch: Batch) -> None:
+    """Copy each lesson to the global MEMORY.md. `promotion` finds the lessons."""
+    groups: defaultdict[Place, list[Addition]] = defaultdict(list)
+    for proposal, (entry, *_) in batch:
+        if any(copy.scope == GLOBAL and copy.state != "forgotten" for copy in change.view.copies(entry.id)):
+            raise Conflict(tr("{} is global already.", entry.id))
+        if not change.exit_check.may_leave(entry):
+            raise Conflict(tr("{} is private or holds a secret.", entry.id))
+        section = section_of(entry.type)
+        implied = infer_type(proposal.content, (section_title(section, "en"),))
+        meta = {"id": entry.id, "date": change.today, **proposal.options, "roots": ""}
+        meta["type"] = "" if entry.type == implied else entry.type
+        groups[section, ""].append((proposal.content, meta))
+    append_all(change.long_term(GLOBAL), groups)
 
 
-MOVE = Step("move", _move, _find_moves, repeats=True)
+PROMOTE = Step("promote", _promote, sources=_promotion_sources, editable=True, only_once=True)

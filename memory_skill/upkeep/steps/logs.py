@@ -65,7 +65,7 @@ def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> 
                 and day < end
                 and 0 <= stamp[0] <= largest
                 and not ((folder / name).is_symlink() or is_conflict_copy(name))
-                and not survey.spares(folder / name)
+                and not survey.must_leave_alone(folder / name)
             ):
                 with suppress(Conflict, OSError):  # `check` names it
                     buffer = survey.change.buffer(folder / name)
@@ -116,7 +116,7 @@ def _find_old(survey: Survey) -> list[Proposal]:
         proposals.append(
             _proposal("archive", survey.space, buffers, tr("{0} of {1}", counted(len(buffers), "log"), month), reason)
         )
-        if survey.spares(survey.space.archive / month / _DIGEST):
+        if survey.must_leave_alone(survey.space.archive / month / _DIGEST):
             proposals[-1].options["digest"] = "no"
     return proposals
 

@@ -1,4 +1,4 @@
-"""The record of a kind of step, and the survey in which steps look for work."""
+"""What defines a step of compaction, and the survey of a space in which steps look for work."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -11,6 +11,8 @@ from ...core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ...core.errors import Conflict
 from ...core.vocabulary import STANDING_TYPES
 from ...entries.placement import title_of
+from ...files import lifted
+from ...files.buffer import Buffer
 from ...files.spaces import Space
 from ...messages import tr
 from ...results import JsonLike, Proposal
@@ -20,6 +22,7 @@ from ...text.sameness import essence
 from ..proposals import ReviewQueue, fingerprint
 
 MOVABLE = ("item", "paragraph")
+ONE_OR_MORE, TWO_OR_MORE = range(1, 201), range(2, 201)
 _HOST_SECTION = "Promoted From Short-Term Memory"
 """OpenClaw keeps these sections itself, and would promote again whatever was taken out."""
 
@@ -28,7 +31,7 @@ Batch = list[tuple[Proposal, list[Entry]]]
 
 
 def is_curated(entry: Entry) -> bool:
-    """In MEMORY.md or moved out of it. A person's own topic file is a document, and its parts are left in place."""
+    """Whether the entry is in MEMORY.md or was moved out of it. A person's own topic file is left as a whole."""
     return entry.kind == LONG_TERM or (entry.kind == TOPIC and "id" in entry.meta and entry.shape == "item")
 
 
@@ -40,12 +43,12 @@ class Survey:
         self._unattended = unattended
         self.change = session.new_change("rehearsal")
         """The files as the steps so far would leave them."""
-        self.conflicted = session.index.conflicted_files()
+        self._conflicted = session.index.conflicted_files()
         self.entries = [
             entry
             for entry in session.view.present(space.scope)
             if entry.kind != RETIRED
-            and entry.path not in self.conflicted
+            and entry.path not in self._conflicted
             and not (unattended and Path(entry.path) in self.change.team.tracked)
             and not any(title.startswith(_HOST_SECTION) for title in entry.heading)
         ]
@@ -54,23 +57,27 @@ class Survey:
         self._queue = ReviewQueue(session.workspace.state)
         self._judged = self._queue.judged
 
-    def spares(self, path: Path) -> bool:
-        """Nobody is there to commit a change to a file that a team shares."""
+    def must_leave_alone(self, path: Path) -> bool:
+        """Whether unattended upkeep must not edit this file, because a team shares it."""
         return self._unattended and self.change.team.is_shared(path)
+
+    def long_term(self) -> Buffer | None:
+        """MEMORY.md, unless it must be left alone or is conflicted, damaged or too large, which `check` reports."""
+        paths = self.space.long_term, self.space.archive / lifted.FILE
+        if any(map(self.must_leave_alone, paths)) or str(self.space.long_term) in self._conflicted:
+            return None
+        try:
+            return self.change.long_term(self.space.scope)
+        except Conflict:
+            return None
 
     def may_change(self, entry: Entry) -> bool:
         return not self.only_own or entry.written_by_product
 
     def still_open(self, proposals: Iterable[Proposal]) -> list[Proposal]:
-        """Those that are not in this plan already, decided by the owner, or about what a model has judged."""
+        """The proposals that are new to this plan, undecided, and not about an entry on which the judge has ruled."""
         undecided = self._queue.undecided(proposals)
         return [p for p in undecided if p.id not in self.proposed and self._judged.isdisjoint(p.sources)]
-
-    @cached_property
-    def distilled(self) -> set[str]:
-        """The sources of the notes that a model or the agent has written."""
-        written = (e.labels("references") for e in self.live if e.written_by_product and e.type in STANDING_TYPES)
-        return set[str]().union(*written)
 
     @cached_property
     def equal_groups(self) -> list[list[Entry]]:
@@ -106,13 +113,13 @@ def live_sources(session: Session, proposal: Proposal) -> list[Entry]:
 
 
 def any_sources(session: Session, proposal: Proposal) -> list[Entry]:
-    """They need not hold any more."""
+    """The proposal's entries, live or not."""
     return unchanged(proposal, session.view.many(proposal.sources), must_be_live=False)
 
 
 @dataclass(frozen=True)
 class Operation:
-    """How a model or an agent asks for a step."""
+    """How the judge, a model or the calling agent, asks for a step in its plan."""
 
     name: str
     ids: range
@@ -129,10 +136,10 @@ class Operation:
 class Step:
     kind: str
     apply: Callable[[Change, Batch], None]
-    """It takes all its proposals at once, since every edit is followed by a parse of the file."""
+    """Drafts all of the step's proposals at once, since every edit is followed by a parse of the file."""
     find: Callable[[Survey], list[Proposal]] = lambda _: []
     sources: Callable[[Session, Proposal], list[Entry]] = live_sources
-    """Raises Conflict if the proposal no longer fits."""
+    """Finds a proposal's entries as they are now. Raises Conflict if it no longer fits."""
     operation: Operation | None = None
     repeats: bool = False
     """`find` is asked again, on the files as its last answer leaves them, until it finds nothing."""
@@ -143,6 +150,6 @@ class Step:
     urgent: bool = False
     """Until it is decided, memory says something false. `review` lists it first."""
     guesses: bool = False
-    """What `find` proposes retires an entry for its wording alone, so `accept --all` leaves it waiting."""
+    """What `find` proposes may retire an entry that still holds, so `accept --all` leaves it waiting."""
     only_once: bool = False
     """It makes a copy, which must not be made again after a person deletes it."""

@@ -1,22 +1,23 @@
-"""Steps that send an entry to the archive: it no longer holds, or a newer one contradicts it."""
+"""Steps on entries that no longer hold: a later entry, the repository or an instruction file may overturn them."""
 
 from ...change import Change
-from ...core.entry import LOG, Entry, with_label
-from ...core.errors import InvalidInput
+from ...core.entry import LOG, PROJECT, Entry, with_label
+from ...core.vocabulary import STANDING_TYPES
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
+from ...files import findings
 from ...messages import N_, tr
 from ...results import JsonLike, Proposal
 from ...search.graph import contradictions
 from ...text.dates import ordinal
 from ...text.inference import is_finished
 from ...text.prose import shorten
-from ...text.support import reverses
+from .. import citations
 from ..proposals import propose
-from .distil import MANY, checked_text, drawn_from
-from .lift import add_within_budget
-from .record import MOVABLE, Batch, Operation, Step, Survey, any_sources, is_curated
+from .budget import add_within_budget
+from .distil import checked_text, drawn_from
+from .record import MOVABLE, ONE_OR_MORE, TWO_OR_MORE, Batch, Operation, Step, Survey, any_sources, is_curated
 
 _TASK_DAYS, _OTHER_DAYS = 30, 365
 _REASONS = {
@@ -40,7 +41,7 @@ def _find_retired(survey: Survey) -> list[Proposal]:
 
 
 def find_aged(survey: Survey) -> list[Proposal]:
-    """Age proves nothing, so no plan has these. Logs are history, and only their tasks grow old."""
+    """Proposals to retire old tasks and old long-term entries. Age proves nothing, so no plan has these."""
     proposals = []
     for entry in (entry for entry in survey.live if entry.shape in MOVABLE and not (entry.pinned or entry.draft)):
         seen, is_task = max(entry.date or "", entry.last_seen or ""), entry.type == "task"
@@ -66,38 +67,23 @@ RETIRE = Step(
     _retire,
     _find_retired,
     sources=any_sources,
-    operation=Operation("retire", range(1, MANY), _ask_to_retire),
+    operation=Operation("retire", ONE_OR_MORE, _ask_to_retire),
     removes_entries=True,
 )
 
 
-def _contradiction(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
-    """The last entry overturns the others."""
+def _ask_to_supersede(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
+    """A proposal that the last entry supersede the others. New text takes the place of a long-term one."""
     if asked.get("content") and any(entry.kind != LOG for entry in entries[:-1]):
-        return propose("contradiction", entries, reason, checked_text(entries, asked), needs_review=True, worded="yes")
+        return propose("contradiction", entries, reason, checked_text(entries, asked["content"]), True, worded="yes")
     return propose("contradiction", entries, reason, " <> ".join(entry.content for entry in entries), needs_review=True)
 
 
-def _ask_to_supersede(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
-    """A task's own fix leaves its symptoms and causes true, and they are what finds the fix next time."""
-    *older, newer = entries
-    if later := [e.id for e in older if e.kind == newer.kind == LOG and (e.date or "") > (newer.date or "9")]:
-        raise InvalidInput(tr("{} is later than {}. Put the note that holds now last", later[0], newer.id))
-    if newer.outdated_by in {entry.id for entry in older}:
-        raise InvalidInput(tr("{} seems to overturn {}. Put the note that holds now last", newer.outdated_by, newer.id))
-    if isinstance(content := asked.get("content"), str) and reverses(newer.content, content):
-        raise InvalidInput(tr("the text says the opposite of {}", newer.id))
-    if newer.kind == LOG and placement.title_of(newer):
-        older = [entry for entry in older if (entry.path, entry.heading) != (newer.path, newer.heading)]
-    if not older:
-        raise InvalidInput(tr("its entries are one task's story, which stays true"))
-    return _contradiction([*older, newer], asked, reason)
-
-
 def _find_contradictions(survey: Survey) -> list[Proposal]:
+    """Proposals for the pairs that a mark or a relation in the files sets against each other."""
     reason = tr("They disagree. Accept to let the second supersede the first; reject to keep both.")
     return [
-        _contradiction([older, newer], {}, reason)
+        _ask_to_supersede([older, newer], {}, reason)
         for older, newer in contradictions(survey.session.view)
         if older.scope == newer.scope == survey.space.scope
         and newer.trusted
@@ -114,7 +100,8 @@ def _supersede(change: Change, batch: Batch) -> None:
         marked = [label for label in meta.get("outdates", "").split(",") if label not in proposal.sources]
         newer = amend(change, newer, None, {"supersedes": meta["supersedes"], "outdates": ",".join(marked)})
         placement.retire(change, *(Retirement(entry, "superseded") for entry in older))
-        if (lasting := next((entry for entry in older if entry.kind != LOG), None)) and not newer.private:
+        lasting = next((entry for entry in older if entry.kind != LOG), None)
+        if lasting and not newer.private:
             if "worded" in proposal.options:
                 note = drawn_from(change, proposal.content, lasting.type, [newer])
                 add_within_budget(change, [(note, placement.title_of(lasting))])
@@ -125,7 +112,90 @@ def _supersede(change: Change, batch: Batch) -> None:
                 placement.note_lifted(change, newer.scope, {newer.id})
 
 
-_ASK_TO_SUPERSEDE = Operation("supersede", range(2, MANY), _ask_to_supersede, changes=lambda entries: entries[:-1])
+_ASK_TO_SUPERSEDE = Operation("supersede", TWO_OR_MORE, _ask_to_supersede, changes=lambda entries: entries[:-1])
 CONTRADICTION = Step(
     "contradiction", _supersede, _find_contradictions, operation=_ASK_TO_SUPERSEDE, urgent=True, guesses=True
 )
+
+
+def _ask_to_mark_outdated(entries: list[Entry], _: JsonLike, reason: str) -> Proposal:
+    content = " <> ".join(shorten(entry.content, 200) for entry in entries)
+    return propose("outdated", entries, reason, content, needs_review=True)
+
+
+def _mark_outdated(change: Change, batch: Batch) -> None:
+    """Write on the last entry that it outdates the others. With `updates` beside it, `compact` does not ask again."""
+    for _, (*older, newer) in batch:
+        meta = change.as_written(newer)[1].meta
+        for entry in older:
+            meta = meta | with_label(meta, "outdates", entry.id) | with_label(meta, "updates", entry.id)
+        amend(change, newer, None, {key: meta[key] for key in ("outdates", "updates")})
+
+
+_ASK_TO_MARK = Operation("outdated", TWO_OR_MORE, _ask_to_mark_outdated, changes=lambda _: [])
+OUTDATED = Step("outdated", _mark_outdated, operation=_ASK_TO_MARK, urgent=True)
+
+
+def _is_worth_asking(entry: Entry) -> bool:
+    """Whether the entry claims to hold today. A log's other lines were true of their day, so a mark is enough."""
+    is_lasting = entry.kind != LOG or entry.pinned or entry.written_by_product or entry.type in STANDING_TYPES
+    return is_lasting and entry.trusted and entry.shape != "summary"
+
+
+def _about_names(stale: citations.Stale) -> Proposal:
+    entry, names = stale
+    content, facts = entry.content, []
+    for name, went in sorted(names.items(), key=lambda item: -len(item[0])):
+        facts.append(
+            tr("{} was renamed in {}, and is now {}.", name, went.commit[:7], went.new)
+            if went.new
+            else tr("{} was removed in {}.", name, went.commit[:7])
+        )
+        content = citations.mention(name).sub(went.new.replace("\\", r"\\"), content)
+    is_mended = all(went.new for went in names.values())
+    reason = (
+        tr("{} Accept to put in the new name; reject to keep it as it is.", " ".join(facts[:5]))
+        if is_mended
+        else tr("{} Accept to retire the entry; reject to keep it as it is.", " ".join(facts[:5]))
+    )
+    return propose(findings.STALE, [entry], reason, content if is_mended else "", True)
+
+
+def _noted(survey: Survey, kind: str, asked: list[tuple[Entry, Proposal]]) -> list[Proposal]:
+    """Record which proposal asks about each entry, so that rejecting it removes the entry's mark."""
+    survey.session.view.findings.save(kind, {findings.key_of(entry): proposal.id for entry, proposal in asked})
+    return [proposal for _, proposal in asked]
+
+
+def _may_ask(survey: Survey) -> bool:
+    """Whether this plan asks about marks. Unattended upkeep plans twice, and only its second plan does."""
+    return survey.space.scope == PROJECT and not survey.only_own
+
+
+def _find_stale(survey: Survey) -> list[Proposal]:
+    if not _may_ask(survey):
+        return []
+    open_to_ask = {entry.id for entry in survey.live if _is_worth_asking(entry)}
+    found = [stale for stale in citations.look_up(survey.session) if stale[0].id in open_to_ask]
+    return _noted(survey, findings.STALE, [(stale[0], _about_names(stale)) for stale in found])
+
+
+def _find_disagreements(survey: Survey) -> list[Proposal]:
+    if not _may_ask(survey):
+        return []
+    asked = []
+    for entry in (entry for entry in survey.live if entry.disagrees_with and _is_worth_asking(entry)):
+        choice = tr("Accept to retire the entry; if it is the file that is wrong, edit that.")
+        asked.append((entry, propose(findings.DISAGREES, [entry], f"{entry.disagrees_with}. {choice}", "", True)))
+    return _noted(survey, findings.DISAGREES, asked)
+
+
+def _mend_or_retire(change: Change, batch: Batch) -> None:
+    for proposal, (entry,) in batch:
+        if proposal.content != entry.content:
+            amend(change, entry, proposal.content, {})
+    placement.retire(change, *(Retirement(entry, "stale") for p, (entry,) in batch if p.content == entry.content))
+
+
+STALE = Step(findings.STALE, _mend_or_retire, _find_stale, editable=True, urgent=True, guesses=True)
+DISAGREES = Step(findings.DISAGREES, _mend_or_retire, _find_disagreements, editable=True, urgent=True, guesses=True)
