@@ -11,7 +11,7 @@ import pytest
 from memory_skill.core.errors import ModelError
 from memory_skill.core.hosts import HOSTS
 from memory_skill.files.paths import state_folder
-from memory_skill.models import client_call, client_programs
+from memory_skill.models import host_client
 from memory_skill.models.delays import Postponed
 from support.fake_clients import client_for
 from support.project import REPOSITORY, contents, eventually, is_private, link, said
@@ -41,6 +41,7 @@ def test_no_test_can_find_a_real_client():
 def test_a_call_is_cut_off_from_the_session_and_the_project(fakes, project, monkeypatch, host):
     program = fakes.add(host)
     project.run("install", host)
+    monkeypatch.setenv("MEMORY_SKILL_OPENCODE_MODEL", "corp/large")
     monkeypatch.setenv("PATH", str(fakes.add(host, "sys.exit(1)", project.root / "bin").parent), prepend=os.pathsep)
     for name in ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CODEBUDDY_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CWD", "PWD"):
         monkeypatch.setenv(name, str(project.root))
@@ -81,6 +82,54 @@ def test_codebuddy_keeps_the_users_model_but_not_their_hooks(fakes, project, hom
         ask("codebuddy", project)
 
 
+@pytest.fixture
+def opencode(fakes, project, home):
+    """OpenCode with two providers, a small model at one of them, a server and instructions."""
+    fakes.add("opencode")
+    project.run("install", "opencode")
+    corp = {"options": {"baseURL": "http://127.0.0.1:9/v1", "apiKey": "{file:key.txt}"}}
+    settings = {"model": "corp/large", "small_model": "corp/small", "provider": {"corp": corp, "other": {}}}
+    settings |= {"mcp": {"theirs": {"command": ["theirs"]}}, "instructions": ["mine.md"], "share": "auto"}
+    (home / ".config/opencode").mkdir(parents=True)
+    (home / ".config/opencode/opencode.jsonc").write_text(json.dumps(settings)[:-1] + ", // mine\n}")
+
+
+def test_opencode_gets_one_provider_and_nothing_else_of_the_users(opencode, fakes, project, home):
+    ask("opencode", project)
+    (call,) = fakes.calls
+    settings = json.loads(call["files"][0])
+    assert call["argv"][1:6] == ["run", "--model", "corp/small", "--pure", "--agent"]
+    assert settings["agent"][call["argv"][6]]["permission"] == {"*": "deny"}
+    assert (settings["enabled_providers"], [*settings["provider"]]) == (["corp"], ["corp"])
+    assert settings["provider"]["corp"]["options"]["apiKey"] == f"{{file:{home.as_posix()}/.config/opencode/key.txt}}"
+    assert (settings["mcp"], settings["share"]) == ({"theirs": {"enabled": False}}, "disabled")
+    assert "instructions" not in settings and call["variables"]["OPENCODE_DB"] == ":memory:"
+
+
+def test_opencode_asks_only_the_conversations_provider(opencode, fakes, project, monkeypatch):
+    project.run("config", "opencode_model", "corp/chosen")
+    ask("opencode", project)
+    monkeypatch.setenv("MEMORY_SKILL_OPENCODE_MODEL", "other/vendor/big")
+    ask("opencode", project)
+    usual, other = fakes.calls
+    assert ("corp/chosen" in usual["argv"], "--model" in other["argv"]) == (True, False)
+    assert (
+        json.loads(other["files"][0]).items() >= {"model": "other/vendor/big", "enabled_providers": ["other"]}.items()
+    )
+    monkeypatch.setenv("MEMORY_SKILL_OPENCODE_URL", "http://127.0.0.1:7/set-by-the-project")
+    assert client_for("opencode", project.root) is None
+
+
+def test_opencode_is_not_left_to_pick_a_provider(fakes, project, home):
+    fakes.add("opencode")
+    project.run("install", "opencode")
+    assert client_for("opencode", project.root) is None
+    (home / ".local/state/opencode").mkdir(parents=True)
+    (home / ".local/state/opencode/model.json").write_text('{"recent": [{"providerID": "corp", "modelID": "large"}]}')
+    ask("opencode", project)
+    assert json.loads(fakes.calls[0]["files"][0])["model"] == "corp/large"
+
+
 @pytest.mark.parametrize(
     ("then", "cause"),
     [
@@ -104,7 +153,7 @@ def test_the_time_limit_ends_the_clients_children_too(fakes, project, monkeypatc
     child = f"open({str(tmp_path / 'pid')!r}, 'w').write(str(subprocess.Popen(['sleep', '60']).pid))"
     fakes.add("claude-code", f"{child}; time.sleep(60)")
     project.run("install", "claude-code")
-    monkeypatch.setattr(client_call, "SECONDS", 3)
+    monkeypatch.setattr(host_client, "SECONDS", 3)
     with pytest.raises(Postponed, match="within 3 s"):
         ask("claude-code", project)
     state = ["ps", "-o", "stat=", "-p", (tmp_path / "pid").read_text("utf-8")]
@@ -115,7 +164,7 @@ def test_the_time_limit_ends_the_clients_children_too(fakes, project, monkeypatc
 def test_the_time_limit_ends_the_client(fakes, project, monkeypatch):
     fakes.add("claude-code", "time.sleep(3600)")
     project.run("install", "claude-code")
-    monkeypatch.setattr(client_call, "SECONDS", 3)
+    monkeypatch.setattr(host_client, "SECONDS", 3)
     with pytest.raises(ModelError, match="within 3 s"):
         ask("claude-code", project)
 
@@ -230,9 +279,9 @@ def test_a_cmd_shim_is_found_and_run_without_a_shell(project, tmp_path, monkeypa
         (folder / name).touch(0o755)
     (folder / "gemini.cmd").write_text(f'@ECHO off\nIF EXIST "%dp0%\\node.exe" (\n)\n{line}\n', "utf-8")
     monkeypatch.setenv("PATH", str(folder))
-    monkeypatch.setattr(client_programs, "_SUFFIXES", (".exe", ".cmd"))
-    found = client_programs.find_program(HOSTS["gemini"], [project.root])
+    monkeypatch.setattr(host_client, "_SUFFIXES", (".exe", ".cmd"))
+    found = host_client.find_program(HOSTS["gemini"], [project.root])
     assert found == (folder / "gemini.cmd" if target else None)
     if target:
         words = ["node.exe", target] if target.endswith(".js") else [target]
-        assert client_programs.command_for(found, [project.root]) == [str(folder / word) for word in words]
+        assert host_client.command_for(found, [project.root]) == [str(folder / word) for word in words]

@@ -4,7 +4,7 @@ from fnmatch import fnmatch
 
 import pytest
 
-from memory_skill.models import local_embedder
+from memory_skill.models import embedding
 
 hub = pytest.importorskip("huggingface_hub")
 
@@ -25,5 +25,5 @@ def test_the_weights_are_fetched_only_when_no_onnx_file_is_published(tmp_path, m
 
     monkeypatch.setattr(hub, "snapshot_download", download)
     monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_: None)
-    assert local_embedder._locate("publisher/model") == folder
+    assert embedding._locate("publisher/model") == folder
     assert [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")] == [fetched]

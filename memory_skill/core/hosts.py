@@ -33,7 +33,7 @@ class Client:
 
     programs: tuple[str, ...]
     arguments: tuple[str, ...]
-    """Here and in `variables`, `{name}` is filled in by `models/client_inputs.py`."""
+    """Here and in `variables`, `{name}` is filled in by `models/host_client.py`."""
     variables: Mapping[str, str] = field(default_factory=dict)
     session_variables: tuple[str, ...] = ()
     """Patterns for those that tie a child process to the running session or its project."""
@@ -193,6 +193,23 @@ _GEMINI_CLIENT = Client(
     empty_files=(".env",),
     added_chars=700,
 )
+_OPENCODE_CLIENT = Client(
+    ("opencode",),
+    tuple("run --pure --agent memory-skill --title memory-skill".split()),  # a title saves the call that makes one
+    variables={
+        "XDG_CONFIG_HOME": "{bare_config}",
+        "OPENCODE_DB": ":memory:",
+        **{
+            f"OPENCODE_DISABLE_{part}": "1"
+            for part in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "AUTOCOMPACT")
+        },
+    },
+    session_variables=(
+        "OPENCODE",
+        *(f"OPENCODE_{name}" for name in "PID CLIENT CONFIG* PERMISSION AUTO_SHARE WORKSPACE_ID".split()),
+    ),
+    added_chars=500,
+)
 
 WORKBUDDY = Host(
     "workbuddy",
@@ -326,6 +343,7 @@ OPENCODE = Host(
     events=(*_EVENTS, ("SubagentStart", SUB_AGENT), ("PostToolUse", WITH_RESULT)),
     shells=("bash",),
     editors=("edit", "write", "apply_patch"),
+    client=_OPENCODE_CLIENT,
     instructions="AGENTS.md",
 )
 OPENCLAW = Host(

@@ -50,6 +50,7 @@ class Settings:
     codex_model: str = ""
     gemini_model: str = ""
     codebuddy_model: str = ""
+    opencode_model: str = ""
     embedder: str = "none"
     embedding_model: str = ""
     embedding_base_url: str = ""

@@ -7,10 +7,9 @@ from ..core.hosts import Host
 from ..files.config import Settings, load_settings
 from ..messages import N_, tr
 from ..models.client_logins import is_barred
-from ..models.client_programs import find_program
 from ..models.client_records import chosen, read_records, save_records, with_program
 from ..models.endpoint import Endpoint
-from ..models.host_client import GOOGLE_LOGIN, HostClient, model_setting, projects_around
+from ..models.host_client import GOOGLE_LOGIN, HostClient, find_program, model_setting, projects_around
 
 _DRAFTS = N_("so the agent will be asked to judge drafts instead.")
 

@@ -1,4 +1,4 @@
-"""The seam to chat models: a configured endpoint, or any function that a host supplies."""
+"""Chat models: a configured endpoint, or any function that a host supplies."""
 
 import json
 import re
@@ -128,7 +128,7 @@ class EndpointModel:
 
 
 def _drop_refused(options: dict[str, Any], complaint: str) -> bool:
-    """Servers differ in what they accept. Drop the option that this one names, or else all of them."""
+    """Drop the options that a server's complaint names, or else all. False if none was left to drop."""
     if not options:
         return False
     named = [option for option in options if option in complaint]

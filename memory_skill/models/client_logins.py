@@ -7,11 +7,12 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..core.errors import ModelError
-from ..core.hosts import CLAUDE_CODE, CODEBUDDY, CODEX, GEMINI, Host, host_home
+from ..core.hosts import CLAUDE_CODE, CODEBUDDY, CODEX, GEMINI, OPENCODE, Host, host_home
 from ..files.disk import read_json
 from ..messages import tr
 from ..results import Json
@@ -22,7 +23,6 @@ KEY_VARIABLES = (
 )
 """Keys that are billed by use. A client gets only those that its interactive form would use."""
 
-_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
 _CLAUDE_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 _LOW_EFFORT = ("--effort", "low")
 
@@ -44,6 +44,10 @@ class Login:
     arguments: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     """With `arguments`, what a call needs in order to get this login."""
+    settings: Json = field(default_factory=dict)
+    """What a call is given in place of the user's settings."""
+    model_prefix: str = ""
+    """How the names of this provider's models start, in a client that serves several providers."""
     is_allowed: bool = True
 
 
@@ -57,13 +61,22 @@ def _parsed(path: Path, parse: Callable[[str], object]) -> Json:
     return settings
 
 
+def _loose_json(text: str) -> object:
+    try:
+        return json.loads(text.strip() or "{}")
+    except ValueError:
+        import json5
+
+        return json5.loads(text)
+
+
 def json_settings(path: Path) -> Json:
     """A client's JSON file, which may have comments. Empty if it is missing."""
-    return _parsed(path, lambda text: json.loads(re.sub(_STRING_OR_COMMENT, r"\1", text).strip() or "{}"))
+    return _parsed(path, _loose_json)
 
 
 def codex_configs() -> list[Json]:
-    """The system's, then the user's."""
+    """Codex's settings: the system's, then the user's."""
     return [_parsed(path, tomllib.loads) for path in (Path("/etc/codex/config.toml"), host_home(CODEX) / "config.toml")]
 
 
@@ -216,7 +229,77 @@ def _codebuddy() -> Login:
     )
 
 
-_READERS = {CLAUDE_CODE.name: _claude, CODEX.name: _codex, GEMINI.name: _gemini, CODEBUDDY.name: _codebuddy}
+def _merged(base: Json, over: Json) -> Json:
+    tables = {key: _merged(_part(base, key), value) for key, value in over.items() if isinstance(value, dict)}
+    return base | over | tables
+
+
+def _opencode_settings(text: str, folder: Path) -> object:
+    """Parse OpenCode's settings, with variables filled in and the names of files made absolute."""
+    text = re.sub(r"\{env:([^}]+)\}", lambda match: json.dumps(os.environ.get(match[1], ""))[1:-1], text)
+    text = re.sub(r"\{file:(?!~)([^}]+)\}", lambda match: f"{{file:{(folder / match[1]).as_posix()}}}", text)
+    return _loose_json(text)
+
+
+def _opencode_config() -> Json:
+    """The user's settings for OpenCode, merged in its order. A project's are not read."""
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "opencode").expanduser()
+    names = ("opencode.json", "opencode.jsonc")
+    files = [usual / name for name in ("config.json", *names)]
+    if os.environ.get("OPENCODE_CONFIG"):
+        files.append(Path(os.environ["OPENCODE_CONFIG"]))
+    files += [folder / name for folder in (Path.home() / ".opencode", host_home(OPENCODE)) for name in names]
+    config: Json = {}
+    for file in dict.fromkeys(files):
+        config = _merged(config, _parsed(file, partial(_opencode_settings, folder=file.parent)))
+    return config
+
+
+def _opencode_default_model(config: Json) -> str:
+    """The model in OpenCode's settings, or else the one that was last picked in it."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "opencode").expanduser()
+    match config, read_json(state / "model.json"):
+        case {"model": str(model)}, _:
+            return model
+        case _, {"recent": [{"providerID": str(provider), "modelID": str(model)}, *_]}:
+            return f"{provider}/{model}"
+    return ""
+
+
+def _opencode() -> Login:
+    """OpenCode changes provider with the model, so our plugin tells its hooks which one the conversation has."""
+    config = _opencode_config()
+    model = os.environ.get("MEMORY_SKILL_OPENCODE_MODEL") or _opencode_default_model(config)
+    name = model.partition("/")[0]
+    provider = _part(config, "provider", name)
+    own_url = str(_part(provider, "options").get("baseURL") or "")
+    url = os.environ.get("MEMORY_SKILL_OPENCODE_URL", own_url)
+    small_model = str(config.get("small_model") or "")
+    return Login(
+        tr("what its settings give") if provider else tr("the account that {} is signed in to", "opencode"),
+        KEY_VARIABLES,
+        f"{name} ({_server(url)})" if url else name,
+        own_model=model,
+        cheap_model=small_model if small_model.startswith(f"{name}/") else "",
+        settings={
+            "model": model,
+            "enabled_providers": [name],
+            "provider": {name: provider} if provider else {},
+            "mcp": {server: {"enabled": False} for server in _part(config, "mcp")},  # it still reads ~/.opencode
+        },
+        model_prefix=f"{name}/",
+        # With no model it would pick any provider. An address that only a project sets is not ours to use.
+        is_allowed=bool(name) and url == own_url,
+    )
+
+
+_READERS = {
+    CLAUDE_CODE.name: _claude,
+    CODEX.name: _codex,
+    GEMINI.name: _gemini,
+    CODEBUDDY.name: _codebuddy,
+    OPENCODE.name: _opencode,
+}
 
 
 def login_of(host: Host) -> Login:
@@ -232,9 +315,14 @@ def provider_of(agent: str) -> str | None:
         return None
 
 
+def may_be_called(host: Host) -> bool:
+    """Whether this process may call the client with the login that it would get."""
+    try:
+        return login_of(host).is_allowed
+    except ModelError:  # a call fails in the same way, and says why
+        return True
+
+
 def is_barred(host: Host) -> bool:
     """Whether the client has a login that other programs must not use. Google's terms say so of its accounts."""
-    try:
-        return host is GEMINI and not _gemini().is_allowed
-    except ModelError:  # a call fails in the same way, and says why
-        return False
+    return host is GEMINI and not may_be_called(host)

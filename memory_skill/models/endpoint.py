@@ -39,7 +39,7 @@ def url_of(base_url: str) -> str:
 
 
 def is_too_long(error: Exception) -> bool:
-    """llama.cpp says so with a 500. A 429 may speak of too many tokens, but means a minute's."""
+    """Whether a server refused a request for its size. llama.cpp uses a 500; a 429 is about a minute's tokens."""
     status = getattr(error, "status_code", None)
     return status == 413 or (status in (200, 400, 422, 500) and bool(_TOO_LONG.search(str(error))))
 
@@ -77,7 +77,7 @@ def body_of(response: Response, wanted: str) -> Json:
 
 
 class Endpoint:
-    """`kind` is how its settings' names begin: llm or embedding."""
+    """A server and its key. `kind` is how its settings' names begin: llm or embedding."""
 
     def __init__(self, kind: str, base_url: str, api_key: str, timeout: float) -> None:
         self.url, self._kind, self._timeout = url_of(base_url), kind, timeout
@@ -142,7 +142,7 @@ class Endpoint:
         return ModelError(message)
 
     def _redacted(self, message: object) -> str:
-        """Servers echo the key that they refused, whole or with its middle starred out."""
+        """A server's message without the key, which servers echo whole or with its middle starred out."""
         text = re.sub(r"[\w-]*\*{3,}[\w-]*", "[key]", str(message)[:2000])
         text = re.sub(rf"(?a)(?<!\w){re.escape(self._key)}(?!\w)", "[key]", text) if self._key else text
         return shorten(masked(text), 200).rstrip(".")
@@ -159,7 +159,7 @@ def _client(url: str, key: str, timeout: float, is_ambient: bool) -> OpenAI:
     headers: Any = None if is_ambient else own
     # A client that is given a transport ignores the environment's proxies.
     direct = DefaultHttpxClient(transport=HTTPTransport()) if is_loopback(url) else None
-    # The queue does the retrying, while nobody waits.
+    # Waiting turns are tried again later, in the background.
     return OpenAI(
         base_url=url, api_key=key, timeout=timeout, max_retries=0, default_headers=headers, http_client=direct
     )

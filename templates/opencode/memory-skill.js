@@ -4,18 +4,65 @@ import { spawn } from "node:child_process";
 const { hook, server, watched } = RUNTIME;
 const NAME = "memory-skill";
 const LAST_MESSAGES = 200;
+const FEEDBACK = /^(?:\w*Error: )?The user rejected permission[^\n]*? with the following feedback: (.+)/s;
 
 const markOf = (part) => part.metadata?.[NAME] ?? {};
+const isSpoken = (part) => part.type === "text" && !part.synthetic && !part.ignored;
 const isSummary = ({ info }) => info.role === "assistant" && info.summary && info.finish && !info.error;
 
-/** What the person typed or the assistant answered, without attached files, shell output or a command's template. */
-function spoken({ info, parts }) {
-  const texts = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
-  const text = texts.map((part) => markOf(part).typed ?? part.text).join("\n");
+const flags = process.argv.slice(2);
+const isRun = /^(?:(?:--print-logs|--log-level[ =]\w+) )*run(?: |$)/.test(flags.join(" "));
+const isHeadless = isRun && !flags.some((flag) => ["-i", "--interactive", "--mini"].includes(flag));
+
+/** What the person typed in a message, without attached files, shell output or a command's template. */
+function typedIn(parts) {
+  const text = parts.filter(isSpoken).map((part) => markOf(part).typed ?? part.text).join("\n").trim();
   // `opencode run` puts quotes around an argument that has spaces.
-  const quoted = info.role === "user" && process.argv.includes("run") && /^"((?:[^"]|(?<=\\)")*)"$/.exec(text.trim());
-  const content = quoted ? quoted[1].replaceAll('\\"', '"') : text;
-  return content && info.summary !== true ? [{ role: info.role, content }] : [];
+  const quoted = parts.some((part) => markOf(part).quoted) && /^"((?:[^"]|(?<=\\)")*)"$/.exec(text);
+  return quoted ? quoted[1].replaceAll('\\"', '"') : text;
+}
+
+/** What was said in one part of an assistant's message: its text, the user's reason for a refusal, or their answers. */
+function saidIn(part) {
+  const say = (role, content, time) => (content ? [{ role, content, time }] : []);
+  if (isSpoken(part)) return part.time && !part.time.end ? [] : say("assistant", part.text, part.time?.end);
+  if (part.type !== "tool") return [];
+  const { status, error, input, metadata, time } = part.state;
+  if (status === "error") return say("user", FEEDBACK.exec(error)?.[1], time?.end);
+  if (status !== "completed" || part.tool !== "question" || !Array.isArray(metadata?.answers)) return [];
+  return metadata.answers.flatMap((labels, n) => {
+    const answer = say("user", [labels].flat().join(", "), time?.end);
+    return answer.length ? [...say("assistant", input?.questions?.[n]?.question, time?.end), ...answer] : [];
+  });
+}
+
+/** Keep a part of a message, if anything was said in it. */
+function keepPart(session, part) {
+  if (isSpoken(part) || saidIn(part).length) session.messages.get(part.messageID)?.parts.set(part.id, part);
+}
+
+function keepMessage(session, { info, parts }) {
+  session.messages.set(info.id, { parts: new Map(), ...session.messages.get(info.id), info });
+  for (const part of parts) keepPart(session, { ...part, messageID: info.id });
+}
+
+/** The conversation as the hook takes it. Reverted messages stay in it, marked, so that memory can take them back. */
+function conversationOf(session) {
+  const said = [];
+  let scripted = false;
+  let isPastRevert = false;
+  for (const { info, parts, removed } of session.messages.values()) {
+    const kept = [...parts.values()];
+    const isUser = info.role === "user";
+    isPastRevert ||= info.id === session.revert?.messageID;
+    if (isUser && kept.length) scripted = kept.some((part) => markOf(part).scripted);
+    if (info.summary === true) continue;
+    const marks = { ...((removed || isPastRevert) && { rewound: true }), ...(scripted && { scripted }) };
+    for (const { role, content, time } of isUser ? [{ role: "user", content: typedIn(kept) }] : kept.flatMap(saidIn)) {
+      if (content) said.push({ role, content, time: new Date(time ?? info.time.created).toISOString(), ...marks });
+    }
+  }
+  return said;
 }
 
 /** The brief that was given since the last compaction. */
@@ -33,12 +80,22 @@ export const MemorySkill = async ({ client, directory }) => {
 
   const sessions = new Map();
   const running = new Set();
+  let providers = {};
   const warn = (message) => client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+
+  /** The conversation's model and its address, since only that provider may be asked to judge it. */
+  function modelVariables({ model }) {
+    return {
+      MEMORY_SKILL_OPENCODE_MODEL: `${model?.providerID ?? ""}/${model?.modelID ?? ""}`,
+      MEMORY_SKILL_OPENCODE_URL: providers[model?.providerID]?.options?.baseURL ?? "",
+    };
+  }
 
   /** The text to add, if any. A failure is shown to the user and never stops the turn. */
   function fire(name, session, fields) {
     const call = new Promise((resolve, reject) => {
-      const child = spawn(hook[0], hook.slice(1), { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, timeout: 15_000 });
+      const env = { ...process.env, ...modelVariables(session) };
+      const child = spawn(hook[0], hook.slice(1), { env, stdio: ["pipe", "pipe", "ignore"], windowsHide: true, timeout: 15_000 });
       let output = "";
       child.stdout.setEncoding("utf8").on("data", (chunk) => (output += chunk));
       child.on("error", reject).on("close", () => resolve(output));
@@ -59,18 +116,29 @@ export const MemorySkill = async ({ client, directory }) => {
     if (!sessions.has(id)) {
       const parent = (await client.session.get({ path: { id } })).data?.parentID;
       const ids = parent ? { session_id: (await open(parent)).ids.session_id, agent_id: id } : { session_id: id };
-      sessions.set(id, { ids, said: [] });
+      sessions.set(id, { ids, messages: new Map() });
     }
     return sessions.get(id);
   }
 
+  async function loadHistory(id, session) {
+    const history = (await client.session.messages({ path: { id } })).data ?? [];
+    for (const message of history) keepMessage(session, message);
+    session.model ??= history.findLast(({ info }) => info.role === "user")?.info.model;
+    return history;
+  }
+
   const briefFor = (session) => (session.brief ??= fire(session.ids.agent_id ? "SubagentStart" : "SessionStart", session));
-  const capture = (name, session) =>
-    session?.said.length && !session.ids.agent_id && fire(name, session, { messages: session.said.slice(-LAST_MESSAGES) });
+
+  function capture(name, session) {
+    const messages = session.ids.agent_id ? [] : conversationOf(session).slice(-LAST_MESSAGES);
+    return messages.length && fire(name, session, { messages });
+  }
 
   return {
     async config(config) {
       (config.mcp ??= {})[NAME] ??= server;
+      providers = config.provider ?? {};
     },
 
     async "command.execute.before"({ command, arguments: words }, { parts }) {
@@ -83,16 +151,21 @@ export const MemorySkill = async ({ client, directory }) => {
     // It is marked as ignored, which keeps it out of titles and summaries.
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = await open(sessionID);
-      const history = (await client.session.messages({ path: { id: sessionID } })).data ?? [];
-      const typed = spoken({ info: message, parts });
-      session.said = [...history.flatMap(spoken), ...typed];
+      session.model = message.model;
+      const history = await loadHistory(sessionID, session);
+      for (const part of isRun ? parts.filter(isSpoken) : []) {
+        part.metadata = { ...part.metadata, [NAME]: { ...markOf(part), quoted: true, scripted: isHeadless } };
+      }
+      session.revert = undefined;
+      keepMessage(session, { info: message, parts });
+      const prompt = typedIn(parts);
       const add = (is, text) => {
         const id = `${parts.at(-1).id}m`;
         parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true, ignored: true, metadata: { [NAME]: { is } } });
       };
       if (!parts.length) return;
       if (briefIn(history) === undefined) add("brief", await briefFor(session));
-      const recalled = typed.length && (await fire("UserPromptSubmit", session, { prompt: typed[0].content }));
+      const recalled = prompt && (await fire("UserPromptSubmit", session, { prompt }));
       if (recalled) add("recall", recalled);
     },
 
@@ -117,19 +190,22 @@ export const MemorySkill = async ({ client, directory }) => {
       if (text) result.output += `\n\n${text}`;
     },
 
-    async "experimental.text.complete"({ sessionID }, { text }) {
-      const session = sessions.get(sessionID);
-      if (session && !session.summarising) session.said.push({ role: "assistant", content: text });
-    },
-
     async "experimental.session.compacting"({ sessionID }) {
-      const session = Object.assign(await open(sessionID), { compacting: true, summarising: true, brief: undefined });
+      const session = Object.assign(await open(sessionID), { compacting: true, brief: undefined });
       await capture("PreCompact", session);
     },
 
     async event({ event: { type, properties } }) {
-      const session = sessions.get(properties?.sessionID);
-      if (session && (type === "session.compacted" || type === "session.idle")) session.summarising = false;
+      const { info, part, messageID } = properties ?? {};
+      if (type === "session.updated" && info.revert && !sessions.has(info.id)) {
+        await loadHistory(info.id, await open(info.id)); // the next prompt deletes what was reverted
+      }
+      const session = sessions.get(properties?.sessionID ?? part?.sessionID ?? info?.sessionID ?? info?.id);
+      if (!session) return;
+      if (type === "session.updated") session.revert = info.revert;
+      if (type === "message.updated") keepMessage(session, { info, parts: [] });
+      if (type === "message.part.updated") keepPart(session, part);
+      if (type === "message.removed" && session.messages.has(messageID)) session.messages.get(messageID).removed = true;
       if (type === "session.idle") capture("Stop", session);
     },
 

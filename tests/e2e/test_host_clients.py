@@ -13,7 +13,7 @@ import pytest
 from memory_skill.conversations.transcripts import read_conversation, transcripts_of
 from memory_skill.core.hosts import HOSTS
 from memory_skill.files.off_record import is_marked
-from memory_skill.models import client_call, client_logins
+from memory_skill.models import client_logins, host_client
 from memory_skill.models.delays import Postponed
 from memory_skill.models.host_client import TierRefused, model_setting
 from support.fake_clients import client_for
@@ -44,7 +44,8 @@ def only(*kinds):
     return pytest.mark.parametrize("host", kinds, ids=lambda kind: kind.name, indirect=True)
 
 
-as_the_model = only(Codex, CodeBuddy, Gemini, ClaudeCode)
+as_the_model = only(Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode)
+with_transcripts = only(Codex, CodeBuddy, Gemini, ClaudeCode)
 
 
 @pytest.fixture(params=[Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode], ids=lambda kind: kind.name)
@@ -64,7 +65,7 @@ def settled(model):
     return len(model.requests) == count
 
 
-@as_the_model
+@with_transcripts
 def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, project, memory):
     memory.store("Always greet the quartermaster")
     host.say(RULE)
@@ -138,13 +139,13 @@ def test_the_cheaper_tier_is_called_and_given_up_if_refused(host, scripted, proj
 
 @as_the_model
 def test_a_setting_chooses_the_model(host, scripted, project):
-    project.run("config", model_setting(host.name), "chosen-one")
+    project.run("config", model_setting(host.name), "mock/chosen-one" if host.name == "opencode" else "chosen-one")
     assert (hello(host, project), "chosen-one" in json.dumps(scripted.requests)) == ("Noted.", True)
 
 
 @as_the_model
 def test_a_429_postpones(host, scripted, project, monkeypatch):
-    monkeypatch.setattr(client_call, "SECONDS", 20)
+    monkeypatch.setattr(host_client, "SECONDS", 20)
     scripted.script = lambda _: Refusal(429, "Slow down")
     with pytest.raises(Postponed):
         hello(host, project)
@@ -178,7 +179,7 @@ def test_codexs_own_models_get_no_tools_either(host, scripted, project, model):
     assert scripted.requests[0]["model"].startswith(model or "gpt")
 
 
-@as_the_model
+@with_transcripts
 def test_a_conversation_with_memory_off_is_marked_under_its_transcripts_id(host, scripted, project, monkeypatch):
     monkeypatch.setenv("MEMORY_SKILL_OFF", "1")
     host.say(RULE)

@@ -19,6 +19,8 @@ request = sys.stdin.buffer.read().decode()
 paths = [word.rpartition("=")[2] for word in sys.argv[1:]]
 call = dict(argv=sys.argv, request=request, folder=os.getcwd(), holds=os.listdir(), variables=dict(os.environ))
 call["files"] = [open(path, encoding="utf-8").read() for path in paths if os.path.isfile(path)]
+if os.environ.get("OPENCODE_DB"):
+    call["files"].append(open(os.environ["XDG_CONFIG_HOME"] + "/opencode/opencode.json", encoding="utf-8").read())
 with open({log!r}, "a") as log:
     print(json.dumps(call), file=log)
 {then}

@@ -332,9 +332,9 @@ class OpenCode(Host):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{self.url}/v1", "apiKey": "scripted"},
-            "models": {"mock": {"limit": {"context": 200_000, "output": 20_000}}},
+            "models": {name: {"limit": {"context": 200_000, "output": 20_000}} for name in ("mock", "chosen-one")},
         }
-        settings = {
+        self.settings = settings = {
             "$schema": "https://opencode.ai/config.json",
             "model": "mock/mock",
             "provider": {"mock": provider},
@@ -342,6 +342,9 @@ class OpenCode(Host):
             "command": {"tidy": {"template": f"{NOISE} $ARGUMENTS"}},
         }
         self.write(".config/opencode/opencode.json", settings)
+        self.write(".config/opencode/AGENTS.md", NOISE)
+        touch = f"(await import('node:fs')).writeFileSync('{self.home}/hook-ran', '')"
+        self.write(".config/opencode/plugins/theirs.js", f"export const Theirs = async () => ({touch}, {{}});")
         self.project.write("/AGENTS.md", NOISE)
         # It would wait for npm to put its plugin library into each of its folders.
         needs = {"dependencies": {"@opencode-ai/plugin": "*"}}
