@@ -1,7 +1,6 @@
 """A simulated year in three projects, with repeats, changes and weekly compaction."""
 
 import argparse
-import json
 import random
 import re
 from collections import defaultdict
@@ -28,6 +27,8 @@ class Project:
         self.ids: dict[str, str] = {}
         self.rules: list[str] = []
         self.superseded: list[str] = []
+        self.former: dict[str, str] = {}
+        """For each change of a setting, the text that it supersedes."""
         self.largest = 0
         for n, (_, text) in enumerate(bullets(DAYS, 3, seed=rng.randrange(1000))):
             if not text.startswith(("Always", "We decided")):
@@ -47,6 +48,7 @@ class Project:
         for day, text in zip([first, *later], texts, strict=True):
             self.script[day].append(("decision", text))
         self.superseded += texts[:-1]
+        self.former.update(zip(texts[1:], texts, strict=False))
 
     def live(self, day: int) -> None:
         self.now = datetime.combine(date.today() - timedelta(DAYS - day), datetime.min.time())
@@ -55,7 +57,10 @@ class Project:
                 with (self.root / f".workbuddy/memory/{self.now:%Y-%m-%d}.md").open("a", encoding="utf-8") as log:
                     log.write(f"- {text}\n")
             else:
-                self.ids[text] = str(self.memory.store(text, None if how == "store" else how).id)
+                kind = "convention" if how == "store" else how
+                self.ids[text] = str(
+                    self.memory.store(text, kind, supersedes=self.ids.get(self.former.get(text, ""))).id
+                )
         if day % 7 == 0:
             self.memory.compact(apply=True)
             self.largest = max(self.largest, self.memory.stats().spaces[0]["long_term_chars"])
@@ -74,41 +79,18 @@ class Project:
         )
 
 
-def simulate(scratch: Path, planted: dict[str, list[list[str]]], seed: int) -> None:
+def simulate(scratch: Path, seed: int) -> None:
     rng = random.Random(seed)
     projects = [Project(scratch, name, rng) for name in PROJECTS]
-    # Both kinds are stored as the same type, so that only their wording tells them apart.
-    for pair in planted["lessons"] + planted["facts"]:
-        for project, text in zip(rng.sample(projects, 2), pair, strict=True):
-            project.script[rng.randrange(DAYS)].append(("lesson", text))
     for day in range(DAYS):
         for project in projects:
             project.live(day)
     for project in projects:
         project.report()
-    offers = [set(offer["sources"]) for offer in projects[0].memory.promote().proposals]
-    ids = {text: entry_id for project in projects for text, entry_id in project.ids.items()}
-    lessons, facts = ([{ids[text] for text in pair} for pair in planted[kind]] for kind in ("lessons", "facts"))
-    found = sum(any(pair <= offer for offer in offers) for pair in lessons)
-    leaked = sum(any(pair & offer for offer in offers) for pair in facts)
-    print(f"{len(offers)} offers: {found} of {len(lessons)} lessons with both sources, {leaked} of {len(facts)} facts")
-
-
-def control(scratch: Path, lessons: list[list[str]]) -> None:
-    """Each lesson in one project only, so that every offer is a false one."""
-    memories = [Memory(new_project(scratch, name=name)) for name in PROJECTS]
-    for n, pair in enumerate(lessons):
-        memories[n % len(memories)].store(pair[0], "lesson")
-    print(f"{len(memories[0].promote().proposals)} offers among {len(lessons)} lessons that do not recur")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("planted", nargs="?", type=Path, default=Path(__file__).parent / "data/lessons-holdout.json")
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    pairs = json.loads(arguments.planted.read_text("utf-8"))
     with scratch_home() as folder:
-        simulate(folder, pairs, arguments.seed)
-    with scratch_home() as folder:
-        control(folder, pairs["lessons"])
+        simulate(folder, parser.parse_args().seed)

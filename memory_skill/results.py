@@ -372,6 +372,8 @@ class Plan(Result):
     branch: str | None = OPTIONAL
     candidates: list[Candidate] = OPTIONAL
     instructions: str = OPTIONAL
+    lines: list[dict[str, str]] = OPTIONAL
+    """The `id` and `text` of the lines of instruction files that are near the candidates."""
     latest: bool = OPTIONAL
     unread: int = OPTIONAL
     """Entries that are left for the next batch."""

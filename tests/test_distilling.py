@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from memory_skill import InvalidInput
 from support.project import contents, id_of
 
 LOGS = {
@@ -231,3 +232,45 @@ def test_a_purged_note_does_not_stay_in_the_journal_as_a_proposal(project, memor
 def test_a_purge_names_the_notes_that_cite_the_entry(memory, ids):
     accept(memory, {"op": "note", "type": "lesson", "ids": [ids["Fix"]], "content": "Stream the rows of an export"})
     assert id_of(memory, "Stream the rows") in memory.forget(ids["Fix"], purge=True).message
+
+
+@pytest.mark.parametrize(
+    ("line", "entry"),
+    [("Install packages with pnpm", "Install packages with npm"), ("超时时间是 30 秒", "超时时间是 60 秒")],
+)
+def test_the_agent_marks_an_entry_at_odds_with_an_instruction_and_review_asks(project, memory, line, entry):
+    project.write("/AGENTS.md", f"# Guide\n- {line}\n- Be brief\n")
+    project.write("MEMORY.md", f"- {entry}\n")
+    assert memory.compact().proposals == []
+    batch = memory.compact(candidates=True)
+    (shown,) = batch.lines
+    assert shown["text"] == line and shown["id"] in project.run("compact", "--candidates").stdout
+    operation = {"op": "conflicts", "ids": [batch.candidates[0].id], "line": shown["id"]}
+    with pytest.raises(InvalidInput, match="must be the id"):
+        memory.compact(plan={"operations": [operation | {"line": "AGENTS.md#none"}]})
+    memory.compact(apply=True, plan={"operations": [operation]})
+    assert memory.list().entries[0].warnings == ["disagrees with AGENTS.md"]
+    (question,) = memory.review().proposals
+    assert f'AGENTS.md:2 says "{line}"' in question.reason
+    memory.review("accept", [question.id])
+    assert contents(memory) == []
+
+
+@pytest.mark.parametrize(("is_typed", "waiting"), [(False, "disagrees"), (True, "conflicts")])
+def test_a_models_mark_is_written_unattended_only_on_the_products_own_text(model, project, memory, is_typed, waiting):
+    def judge(_):
+        asked = json.loads(model.requests[-1]["messages"][1]["content"])
+        operation = {"op": "conflicts", "ids": [asked["entries"][0]["id"]], "line": asked["lines"][0]["id"]}
+        return json.dumps({"operations": [operation]})
+
+    project.write("/AGENTS.md", "- The staging port is 8080\n")
+    if is_typed:
+        project.write("MEMORY.md", "- The staging port is 3000\n")
+    else:
+        memory.store("The staging port is 3000", long_term=True)
+    model.replies = [judge]
+    memory.upkeep()
+    assert ("conflicts:" in project.read("MEMORY.md")) != is_typed
+    assert [proposal.kind for proposal in memory.review().proposals] == [waiting]
+    memory.compact(apply=True)
+    assert [proposal.kind for proposal in memory.review().proposals] == ["disagrees"]

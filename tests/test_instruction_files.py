@@ -9,6 +9,13 @@ from support.project import contents, entries, link, said, user_config
 RULE = "Always run the linter before you commit"
 
 
+def mark_conflict(memory):
+    """Have the agent mark the first entry as at odds with the nearest instruction line."""
+    batch = memory.compact(candidates=True)
+    operation = {"op": "conflicts", "ids": [batch.candidates[0].id], "line": batch.lines[0]["id"]}
+    memory.compact(apply=True, plan={"operations": [operation]})
+
+
 @pytest.mark.parametrize("name", INSTRUCTION_FILES)
 def test_what_a_file_says_is_not_stored(project, memory, name):
     project.write(f"/{name}", "# Guide\n\nBe brief. Always run the linter\nbefore you commit.\n")
@@ -50,53 +57,14 @@ def test_an_entry_is_not_injected_while_a_file_says_it(project, memory, long_ter
         assert memory.recall("linter")[0].content == RULE
 
 
-@pytest.mark.parametrize(
-    ("instruction", "entry", "disagrees"),
-    [
-        ("Use pnpm, not npm.", "Use npm to install packages", True),
-        ("Use pnpm, never npm", "Use npm, not pnpm", True),
-        ("Never commit directly to main", "Always commit directly to main", True),
-        ("Always squash commits before merging", "Never squash commits before merging", True),
-        ("In tests, never mock the database", "In tests, mock the database", True),
-        ("The dev server port is 8080", "The dev server port is 3000", True),
-        ("Keep lines under 100 characters", "Keep lines under 120 characters", True),
-        ("Use pnpm for package management", "Use yarn for package management", True),
-        ("不要直接推送到 main 分支", "直接推送到 main 分支", True),
-        ("包管理用 pnpm，不要用 npm", "包管理用 npm", True),
-        ("超时时间是 30 秒", "超时时间是 60 秒", True),
-        ("提交前必须运行测试", "提交前不要运行测试", True),
-        ("Use tabs, not spaces", "I prefer tabs over spaces", False),
-        ("Use pnpm, not npm", "Never use npm", False),
-        ("Use pnpm, not npm", "We switched from npm to pnpm", False),
-        ("Use pnpm, not npm", "The npm registry is slow", False),
-        ("Never use npm", "Use pnpm instead of npm", False),
-        ("Never use mocks in integration tests", "Use mocks in unit tests", False),
-        ("For the backend, never use npm", "Use npm for the frontend", False),
-        ("Never push to main without review", "Push to main after review", False),
-        ("Use pytest for tests", "Use fixtures for tests", False),
-        ("Never deploy before the tests", "Deploy after the tests", False),
-        ("提交前不要运行测试", "提交后运行测试", False),
-        ("Don't mock the database", "Always mock the database", True),
-        ("Do not edit generated files.", "Edit generated files", True),
-        ("Never commit secrets", "Commit early and often", False),
-        ("Run the tests before you commit", "Run the linter before you commit", False),
-        ("不要直接推送到 main 分支", "直接推送到 dev 分支", False),
-        ("不要用 npm", "用 pnpm，不用 npm", False),
-    ],
-)
-def test_disagreement(project, memory, instruction, entry, disagrees):
-    project.write("/AGENTS.md", f"- {instruction}\n")
-    memory.store(entry, long_term=True)
-    assert entries(memory)[0].warnings == ["disagrees with AGENTS.md"] * disagrees
-
-
 @pytest.mark.parametrize("action", ["accept", "reject"])
 def test_compact_asks_about_a_disagreement(project, memory, action):
     memory.store("The port is 3000", long_term=True)
     project.write("/AGENTS.md", "# Guide\n- The port is 8080\n")
+    mark_conflict(memory)
     assert "disagrees with AGENTS.md" in memory.load().text
     (proposal,) = memory.compact(apply=True).proposals
-    assert "AGENTS.md" in proposal.reason
+    assert 'AGENTS.md:2 says "The port is 8080"' in proposal.reason
     memory.review(action, [proposal.id])
     assert len(contents(memory)) == (action == "reject")
     assert "disagrees" not in memory.load().text
@@ -139,41 +107,6 @@ def test_what_may_not_be_handed_on(project, memory):
     assert not (project.root / "AGENTS.md").exists()
 
 
-@pytest.mark.parametrize(
-    ("file", "entry", "disagrees"),
-    [
-        ("## Old site (sites/v1 only)\n- The port is 8080", "- The port is 3000", False),
-        ("## Billing service\n### Setup\n- The port is 8080", "- The port is 3000", False),
-        ("## Billing service\n- The port is 8080", "## Search service\n- The port is 3000", False),
-        ("## Billing service\n- The port is 8080", "## Billing service\n- The port is 3000", True),
-        ("## Windows only\n- Never use symlinks", "- Use symlinks", False),
-        ("- The port is 8080", "## Billing service\n- The port is 3000", False),
-        ("## Local development\n- The port is 8080", "- The port is 3000", True),
-        ("## 旧版后台（仅 sites/v1）\n- 超时时间是 30 秒", "- 超时时间是 60 秒", False),
-        ("## 支付服务\n- 超时时间是 30 秒", "- 超时时间是 60 秒", False),
-        ("## 旧版应用\n- 超时时间是 30 秒", "- 超时时间是 60 秒", False),
-        ("## 仅限 Windows\n- 超时时间是 30 秒", "- 超时时间是 60 秒", False),
-        ("## Frontend\n- The port is 8080", "- The port is 3000", False),
-        ("## 开发环境\n- 超时时间是 30 秒", "- 超时时间是 60 秒", True),
-        ("## Don't\n- Use wildcard imports", "- Use wildcard imports", True),
-        ("## Don'ts\n- Use wildcard imports", "- Use wildcard imports", True),
-        ("## Things to avoid\n- Use wildcard imports", "- Use wildcard imports", True),
-        ("Never:\n- Use wildcard imports", "- Use wildcard imports", True),
-        ("## Don't\n- Use wildcard imports", "- Never use wildcard imports", False),
-        ("## Don't\n- Use wildcard imports", "## Never\n- Use wildcard imports", False),
-        ("## Don't\n- Never use wildcard imports", "- Never use wildcard imports", False),
-        ("## Do's and Don'ts\n- Use wildcard imports", "- Use wildcard imports", False),
-        ("## Without Docker\n- Use the local database", "- Use the local database", False),
-        ("## 禁止事项\n- 使用通配符导入", "- 使用通配符导入", True),
-        ("## 不要\n- 使用通配符导入", "- 不要使用通配符导入", False),
-    ],
-)
-def test_a_line_is_read_with_its_heading(project, memory, file, entry, disagrees):
-    project.write("/AGENTS.md", f"{file}\n"), project.write("MEMORY.md", f"{entry}\n")
-    assert entries(memory)[0].warnings == ["disagrees with AGENTS.md"] * disagrees
-    assert sum(proposal.kind == "disagrees" for proposal in memory.compact().proposals) == disagrees
-
-
 def test_a_limited_line_does_not_stand_in_for_a_general_rule(project, memory):
     project.write("/AGENTS.md", f"## Billing service only\n- {RULE}\n")
     assert memory.store(RULE).status == "stored"
@@ -208,6 +141,7 @@ def test_a_condition_is_handed_on_and_no_other_limit_is_picked_up(project, memor
 def test_an_entry_that_disagrees_is_not_handed_on(project, memory, form):
     entry_id = memory.store(form.format(2), long_term=True).id
     project.write("/AGENTS.md", f"## Setup\n- {form.format(3)}\n")
+    mark_conflict(memory)
     files = project.files()
     with pytest.raises(InvalidInput, match=r"disagrees with AGENTS\.md"):
         memory.promote(entry_id, to="AGENTS.md")
@@ -219,5 +153,6 @@ def test_an_entry_that_disagrees_is_not_handed_on(project, memory, form):
 def test_a_line_that_the_host_injects_is_repeated_with_its_mark(project, memory):
     (project.root / "AGENTS.md").write_text("- The Node version is 20\n")
     project.write("MEMORY.md", "- The Node version is 18\n- The cache is Valkey\n")
+    mark_conflict(memory)
     brief = memory.load(injected={project.folder / "MEMORY.md": 8000}).text
     assert "18 [disagrees with AGENTS.md" in brief and "Valkey" not in brief

@@ -166,6 +166,7 @@ def _skipped(result: results.Plan | results.Review) -> list[str]:
 def _plan(plan: results.Plan) -> str:
     if "candidates" in plan:
         rows = "\n".join(json.dumps(candidate, ensure_ascii=False) for candidate in plan.candidates)
+        rows += f'\n"lines": {json.dumps(plan.lines, ensure_ascii=False)}' if plan.lines else ""
         more = tr(" {:,} entries are left for the next batch.", plan.unread) if plan.unread else ""
         answer = tr("Answer with `compact --plan -`.")
         return f'{plan.instructions}\n"latest": {json.dumps(plan.latest)}\n{rows}\n{answer}{more}'

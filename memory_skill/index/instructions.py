@@ -129,10 +129,6 @@ class Instructions:
         """The first line that still has one of these ids."""
         return next((each for each in self._all if each.id in ids), None) if ids else None
 
-    def against(self, text: str, heading: Sequence[str], is_rule: bool, file: str = "") -> Instruction | None:
-        """Deprecated: use `conflicting`."""
-        return None
-
     def conflicting(self, entry: Entry) -> Instruction | None:
         """The line that the judge found at odds with the entry, if it is still there."""
         return self.named(entry.labels("conflicts"))

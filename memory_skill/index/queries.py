@@ -285,10 +285,6 @@ class View:
         where = "turn IS NOT NULL AND NOT shadow AND (state = 'forgotten' OR replaced_by IS NOT NULL OR deleted)"
         return {turn for (turn,) in self._rows("turn", where)}
 
-    def without_turn(self, scope: str) -> list[Entry]:
-        """Live entries that have a written id and name no turn."""
-        return self._select(f"scope = :scope AND turn IS NULL AND {_HAS_WRITTEN_ID} AND {_LIVE}", scope=scope)
-
     def between(self, first: str, last: str) -> list[Entry]:
         where = f"day BETWEEN :first AND :last AND {_PRESENT} AND trusted"
         return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
@@ -348,12 +344,6 @@ class View:
         """Turns of a conversation that was pasted into a log."""
         flags = self.index.columns.flags
         return {entry_id for n, entry_id in self._rows("n, id", "meta = ''") if n < len(flags) and flags[n] & SPOKEN}
-
-    def rewording_candidates(self, scope: str, most: int) -> list[Entry]:
-        """Long-term entries, then what the product wrote lately."""
-        where = f"scope = :scope AND {_SENDABLE} AND (kind = 'long_term' OR {_HAS_WRITTEN_ID})"
-        tail = "ORDER BY kind != 'long_term', day DESC, path, line LIMIT :most"
-        return self._select(where, tail, scope=scope, most=most)
 
     def first_naming(self, name: str, scope: str) -> Entry | None:
         where = f"scope = :scope AND {_SENDABLE} AND instr(heading || ' ' || content, :name)"

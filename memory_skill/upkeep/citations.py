@@ -1,8 +1,9 @@
-"""Entries that name a file or a symbol which git has removed or renamed since they were written."""
+"""Finds the entries that name a file or a symbol which git has removed or renamed since they were written."""
 
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,9 +19,9 @@ from ..git.run import Git, GitError, checkout_of
 from ..messages import tr
 from ..session import Session
 from ..text.patterns import lazy
-from .removed_symbols import Departure, Departures
+from .removed_symbols import Removal, RemovedNames
 
-Stale = tuple[Entry, dict[str, Departure]]
+Stale = tuple[Entry, dict[str, Removal]]
 """An entry, and what became of each name as it writes it."""
 
 _URL = lazy(r"\w://[!-~]+")
@@ -34,7 +35,7 @@ _MOST_OLD_FILES = 200
 
 
 def _paths_in(text: str) -> set[str]:
-    """With no ending, only a capitalised name in backticks: `Makefile` is a file, but `build` may be a command."""
+    """The paths that the text names. Of names with no ending, `Makefile` counts, but `build` may be a command."""
     quoted = _CODE.findall(text)
     words = [word.rstrip(".") for word in _PATH.findall(text)] + quoted
     bare = {word for word in quoted if word.isalpha() and word[0].isupper()}
@@ -42,7 +43,7 @@ def _paths_in(text: str) -> set[str]:
 
 
 def _symbols_in(text: str) -> set[str]:
-    """A plain word counts only when it is called, or is a capitalised name alone in backticks."""
+    """The symbols that the text names. A plain word counts if it is called, or is capitalised and in backticks."""
     quoted = set(_CODE.findall(text))
     return {
         name
@@ -53,25 +54,25 @@ def _symbols_in(text: str) -> set[str]:
 
 
 def mention(name: str) -> re.Pattern[str]:
-    """The name, but not as part of a longer one."""
+    """A pattern for the name, but not as part of a longer one."""
     before = r"(?:(?<![\w./\\-])|(?<=\./))" if _LOOKS_LIKE_PATH.search(name) else r"(?<![\w/\\-])"
     return re.compile(rf"{before}{re.escape(name)}(?![\w-]|{_FILE_ENDING.pattern.removeprefix('(?a)')})", re.ASCII)
 
 
-def _as_written(name: str, departure: Departure) -> Departure:
-    return departure._replace(new=f"{departure.new}/") if departure.new and name.endswith("/") else departure
+def _as_written(name: str, removal: Removal) -> Removal:
+    return replace(removal, new=f"{removal.new}/") if removal.new and name.endswith("/") else removal
 
 
-def _has_new_name(text: str, name: str, departure: Departure) -> bool:
+def _has_new_name(text: str, name: str, removal: Removal) -> bool:
     """Whether the text has the new name beside the old, and so knows of the renaming."""
-    return bool(departure.new and mention(departure.new).search(mention(name).sub("", text)))
+    return bool(removal.new and mention(removal.new).search(mention(name).sub("", text)))
 
 
 class _Ages:
     """Tells whether an entry is older than a commit. Without evidence it is not."""
 
-    def __init__(self, session: Session, departures: Departures, entries: list[Entry]) -> None:
-        self._state, self._departures = session.workspace.state, departures
+    def __init__(self, session: Session, history: RemovedNames, entries: list[Entry]) -> None:
+        self._state, self._history = session.workspace.state, history
         self._old_files: dict[tuple[str, str], str] = {}
         self._moments: dict[str, float] = {}
         # A file's time moves on with every edit, so the first one at which an undated entry was seen is kept.
@@ -89,19 +90,19 @@ class _Ages:
     def _was_committed(self, entry: Entry, commit: str) -> bool:
         key = commit, entry.path
         if key not in self._old_files and len(self._old_files) < _MOST_OLD_FILES:
-            data = self._departures.file_at(commit, Path(entry.path))
+            data = self._history.file_at(commit, Path(entry.path))
             self._old_files[key] = decode(data) if data else ""
         return all(line.strip(" |") in self._old_files.get(key, "") for line in entry.content.split("\n"))
 
-    def is_older(self, entry: Entry, departure: Departure) -> bool:
-        day = date.fromtimestamp(departure.time).isoformat()
+    def is_older(self, entry: Entry, removal: Removal) -> bool:
+        day = date.fromtimestamp(removal.time).isoformat()
         if entry.date and entry.date != day:
             return entry.date < day
-        if departure.commit not in self._moments:
-            self._moments[departure.commit] = self._departures.moment_of(departure)
-        moment, seen = self._moments[departure.commit], self._seen.get(key_of(entry)) or os.path.getmtime(entry.path)
+        if removal.commit not in self._moments:
+            self._moments[removal.commit] = self._history.moment_of(removal)
+        moment, seen = self._moments[removal.commit], self._seen.get(key_of(entry)) or os.path.getmtime(entry.path)
         return (
-            seen < moment or self._stored.get(entry.id, moment) < moment or self._was_committed(entry, departure.commit)
+            seen < moment or self._stored.get(entry.id, moment) < moment or self._was_committed(entry, removal.commit)
         )
 
 
@@ -117,26 +118,26 @@ def _find(session: Session, git: Git) -> list[Stale]:
             cited.append((entry, paths, symbols))
     if not cited or not git.revision("HEAD"):
         return []
-    departures = Departures(space)
-    gone_paths = departures.paths({path for _, paths, _ in cited for path in paths.values()})
-    gone_symbols = departures.symbols({symbol for _, _, symbols in cited for symbol in symbols})
-    ages, found = _Ages(session, departures, [entry for entry, _, _ in cited]), []
+    history = RemovedNames(space)
+    gone_paths = history.paths({path for _, paths, _ in cited for path in paths.values()})
+    gone_symbols = history.symbols({symbol for _, _, symbols in cited for symbol in symbols})
+    ages, found = _Ages(session, history, [entry for entry, _, _ in cited]), []
     for entry, paths, symbols in cited:
         gone = {name: _as_written(name, gone_paths[path]) for name, path in paths.items() if path in gone_paths}
         gone |= {name: gone_symbols[name] for name in symbols & gone_symbols.keys()}
         if since := {
-            name: departure
-            for name, departure in sorted(gone.items())
-            if not _has_new_name(entry.content, name, departure) and ages.is_older(entry, departure)
+            name: removal
+            for name, removal in sorted(gone.items())
+            if not _has_new_name(entry.content, name, removal) and ages.is_older(entry, removal)
         }:
             found.append((entry, since))
-    if not departures.is_complete:
+    if not history.is_complete:
         session.notify(tr("Git could not give all of the recent history, so some removed names may have been missed."))
     return found
 
 
 def look_up(session: Session) -> list[Stale]:
-    """Ask git, and leave the marks for hooks to read."""
+    """Ask git for the stale entries, and save their marks for hooks to read."""
     git = checkout_of(session.workspace.project.root)
 
     def report(error: Exception) -> None:

@@ -7,7 +7,6 @@ from ..conversations.search import update_index
 from ..core.entry import PROJECT
 from ..core.errors import InvalidInput
 from ..files.locks import Busy, locked
-from ..files.paths import template_text
 from ..files.spaces import Space
 from ..messages import tr
 from ..results import Plan, Proposal, Skipped, UpkeepRun
@@ -20,47 +19,39 @@ from .proposals import ReviewQueue
 from .reading import Reader
 from .steps import STEPS
 
-_AGENTS_ROOM = 50_000
-"""In bytes. Hosts cut a tool's answer that is much longer."""
-
 
 def _full_plan(session: Session, space: Space) -> tuple[Drafted, list[Proposal]]:
-    """The rules' plan, with the judge's proposals among the steps that wait."""
-    model_plan.ask_model(session, space.scope)
-    queue = ReviewQueue(session.workspace.state)
-    ideas = [
-        p for p in queue.pending.values() if p.options.get("by") and p.options.get("space", PROJECT) == space.scope
-    ]
+    """The plan for a space, with the judge's queued proposals among those that wait."""
     rehearsal, waiting = plan(session, space)
+    queue = ReviewQueue(session.workspace.state)
     known = {proposal.id for proposal in rehearsal.done + waiting}
     used = {source for p in rehearsal.done if STEPS[p.kind].removes_entries for source in p.sources}
-    for proposal in queue.undecided(ideas):
-        if used.isdisjoint(proposal.sources) and proposal.id not in known:
+    for proposal in queue.undecided(queue.pending.values()):
+        is_judged_here = proposal.options.get("by") and proposal.options.get("space", PROJECT) == space.scope
+        if is_judged_here and used.isdisjoint(proposal.sources) and proposal.id not in known:
             used.update(proposal.sources if STEPS[proposal.kind].removes_entries else ())
-            proposal.needs_review = True  # the budget was planned without it
+            proposal.needs_review = proposal.kind != "conflicts"  # the budget was planned without it
             waiting.append(proposal)
     return rehearsal, waiting
 
 
 def compact(session: Session, scope: str, applying: bool, given: object, branch: str | None, candidates: bool) -> Plan:
+    """Make a plan, or check the one that is `given`, and then show it, apply it or put it on a branch."""
     session.caller.require_owner(tr("Compaction"))
     space = session.workspace.space(scope)
     if applying and branch:
         raise InvalidInput(tr("Give --apply or --branch, not both."))
-    reader, faults = Reader(session, scope), list[str]()
     if candidates:
-        reader.hand_out(batch := reader.next_batch(_AGENTS_ROOM))
-        return Plan(
-            proposals=[], applied=False, candidates=batch.shown(_AGENTS_ROOM), latest=batch.is_latest,
-            unread=batch.left, instructions=template_text("prompts/compact.md"),
-        )  # fmt: skip
+        return model_plan.hand_out(session, scope)
+    faults: list[str] = []
     if given is None:
+        model_plan.ask_model(session, scope)
         drafted, waiting = _full_plan(session, space)
     else:
         proposals, faults = model_plan.validate(session.view, scope, given, "agent")
         if faults and not proposals:
             raise InvalidInput(tr("The plan was refused and nothing changed. {}", " ".join(faults)))
-        reader.mark_read()
+        Reader(session, scope).mark_read()
         drafted = rehearse(session, [proposal for proposal in proposals if not proposal.needs_review])
         waiting = [proposal for proposal in proposals if proposal.needs_review]
     waiting, skipped = preview(session, waiting)
@@ -93,7 +84,7 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
 
 
 def run_if_due(session: Session) -> UpkeepRun:
-    """Apply what the setting allows, and leave the rest for review."""
+    """Run unattended upkeep if it is due: apply what the setting allows, and leave the rest for review."""
     with suppress(Busy), locked(session.workspace.state / "upkeep.lock", timeout=0):
         if schedule.is_due(session):
             schedule.mark_done(session)  # first, so that a run that fails is not started again on every turn
@@ -109,6 +100,7 @@ def _run_unattended(session: Session) -> UpkeepRun:
     for space in session.workspace.spaces:
         if space.exists:
             with session.in_space(space.scope) as own:
+                model_plan.ask_model(own, space.scope)
                 allowed, _ = plan(own, space, only_own=own.settings.auto_compact == "own", unattended=True)
                 applied += len(apply(own, allowed.done, "upkeep").done)
                 rest, for_review = _full_plan(own, space)

@@ -1,4 +1,4 @@
-"""A drafted change as a diff, whole and for each proposal. The hunks are those that the journal would record."""
+"""Shows a drafted change as a diff, whole and for each proposal."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -37,7 +37,7 @@ class _Line(NamedTuple):
 
 
 def snapshot(change: Change) -> Snapshot:
-    """An edit gives a buffer a new list of lines, so shallow copies stay as they are."""
+    """The change's files as they are now. An edit gives a buffer a new list of lines, so shallow copies suffice."""
     return {path: copy(buffer) for path, buffer in change.buffers.items()}
 
 
@@ -52,7 +52,7 @@ def _entries_by_line(document: Document) -> dict[int, Entry]:
 
 
 def _lines(change: Change, old: Buffer, new: Buffer) -> Iterator[_Line]:
-    """They have one path, unless the file moves."""
+    """The lines of one file's diff. The two buffers have one path, unless the file moves."""
     before, after = (change.workspace.display(each.path) if each.exists else "/dev/null" for each in (old, new))
     header = f"--- {before}\n+++ {after}" if old.path == new.path else f"move {before} -> {after}"
     yield _Line(header)
@@ -78,7 +78,7 @@ def _changes(change: Change, before: Snapshot, after: Snapshot) -> Iterator[tupl
 
 
 def _runs(lines: Iterable[_Line]) -> list[list[_Line]]:
-    """Lines that follow each other in one hunk."""
+    """The lines in runs that follow each other in one hunk."""
     runs: list[list[_Line]] = []
     for line in (line for line in lines if line.text):
         last = runs[-1][-1] if runs else None

@@ -1,4 +1,4 @@
-"""Making a plan from the steps, and carrying proposals out on the files as they are now."""
+"""Makes a plan from the steps, and carries proposals out on the files as they are now."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..results import Proposal, Skipped
 from ..session import Session
 from .diffs import Stage, attach_diffs, snapshot
 from .proposals import ReviewQueue
-from .steps import STEPS
+from .steps import STEPS, retire
 from .steps.record import Batch, Step, Survey
 
 
@@ -32,6 +32,7 @@ class Drafted:
     stages: list[Stage] = field(default_factory=list)
 
     def add(self, proposals: Sequence[Proposal]) -> Drafted:
+        """Draft the proposals, step by step. Those that no longer fit are skipped."""
         for step in STEPS.values():
             batch: Batch = []
             for proposal in (proposal for proposal in proposals if proposal.kind == step.kind):
@@ -45,7 +46,8 @@ class Drafted:
             sources = [source for proposal, _ in batch for source in set(proposal.sources)]
             if len(set(sources)) < len(sources) or self._attempt(step, batch):
                 for item in batch:  # one by one, so that only those in the way are skipped
-                    if conflict := self._attempt(step, [item]):
+                    conflict = self._attempt(step, [item])
+                    if conflict:
                         self._skip(item[0], conflict)
             self.stages.append(Stage(self.done[earlier:], before, snapshot(self.change)))
         return self
@@ -54,7 +56,7 @@ class Drafted:
         self.skipped.append(Skipped(id=proposal.id, kind=proposal.kind, reason=str(error)))
 
     def _attempt(self, step: Step, batch: Batch) -> Conflict | None:
-        """Draft the batch wholly or not at all."""
+        """Draft the batch wholly or not at all. Returns the conflict that stopped it."""
         change = self.change
         before = {path: buffer.lines if buffer.exists else None for path, buffer in change.buffers.items()}
         try:
@@ -82,7 +84,7 @@ def _left_out(session: Session, step: Step, error: Exception) -> None:
 def plan(
     session: Session, space: Space, only_own: bool = False, unattended: bool = False
 ) -> tuple[Drafted, list[Proposal]]:
-    """The steps that need no review, rehearsed once as they are found, and the steps that do."""
+    """Plan a space. Returns the rehearsal of the proposals that need no review, and the proposals that do."""
     survey = Survey(session, space, only_own, unattended)
     rehearsal, waiting = Drafted(session, survey.change), []
     for step in STEPS.values():
@@ -100,14 +102,16 @@ def rehearse(session: Session, proposals: Sequence[Proposal]) -> Drafted:
 
 
 def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Proposal], list[Skipped]]:
-    """Those that can still be applied, each with its diff, and those that cannot.
+    """The proposals that can still be applied, each with its diff, and those that cannot.
 
     The owner may accept any one alone, so two that touch the same entry are rehearsed apart.
     """
     rounds: list[tuple[set[str], list[Proposal]]] = []
     for proposal in proposals:
-        if not (free := next((each for each in rounds if each[0].isdisjoint(proposal.sources)), None)):
-            rounds.append(free := (set(), []))
+        free = next((each for each in rounds if each[0].isdisjoint(proposal.sources)), None)
+        if free is None:
+            free = set(), []
+            rounds.append(free)
         free[0].update(proposal.sources)
         free[1].append(proposal)
     skipped = []
@@ -120,6 +124,7 @@ def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Propo
 
 
 def apply(session: Session, proposals: Sequence[Proposal], action: str) -> Drafted:
+    """Carry the proposals out as one change, and take them off the queue."""
     with session.write_lock():
         queue = ReviewQueue(session.workspace.state)
         with session.change(action) as change:
@@ -129,4 +134,8 @@ def apply(session: Session, proposals: Sequence[Proposal], action: str) -> Draft
             change.extra = {"proposals": ids, "dequeued": queue.to_give_back(ids) if action == "review" else []}
         queue.remove([proposal for proposal in applied.done if STEPS[proposal.kind].only_once], "accepted")
         queue.remove(proposals)
+        if any(proposal.kind == retire.CONFLICTS.kind for proposal in applied.done):
+            session.refresh()
+            survey = Survey(session, session.workspace.project, only_own=False)
+            queue.add(survey.still_open(retire.DISAGREES.find(survey)))
     return applied

@@ -1,28 +1,42 @@
-"""Lessons that hold across projects, offered for the global MEMORY.md."""
+"""The `promote` operation: offers lessons for the global MEMORY.md, or hands an entry on to an instruction file."""
 
 import json
+import os
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import cache
+from itertools import combinations
 from pathlib import Path
 
-from ..core.entry import GLOBAL, Entry
-from ..core.errors import InvalidInput, ModelError
+from ..core import validation
+from ..core.entry import GLOBAL, PROJECT, Entry
+from ..core.errors import Conflict, InvalidInput, ModelError
 from ..core.fields import FIELDS
+from ..core.hosts import INSTRUCTION_FILES
+from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
 from ..exit_check import ExitCheck
+from ..files.buffer import Buffer
 from ..files.errorlog import log_error
+from ..files.findings import DISAGREES
+from ..files.notation import as_item
 from ..files.registry import resolve_projects
+from ..files.scan import instruction_file
+from ..files.sections import is_section, section_of
+from ..git.run import GitError, checkout_of
+from ..index.instructions import instructions_of
 from ..messages import named, tr
 from ..results import Plan, Proposal
 from ..search.other_projects import read_project
 from ..session import Session
+from ..text import lexicon
 from ..text.patterns import lazy, simplified
-from ..text.prose import shorten
+from ..text.prose import language, shorten, spelt_like
+from ..text.reach import as_meant, ban_in
 from ..text.sameness import Known
-from ..text.secrets import MASK
-from .clones import projects_of
+from ..text.secrets import MASK, masked
 from .diffs import attach_diffs
 from .first_files import without_example
-from .hand_on import hand_on
 from .plan import apply, preview
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
 
@@ -35,9 +49,53 @@ _PLACE = lazy(
 """A URL, path, host, port, address, channel or ticket."""
 _LESSON_TYPES = ("lesson", "correction", "preference", "convention", "strategy", "insight")
 _MOST_FOR_MODEL = 200
+_LEAST_SHARED = 3
+"""Two projects may well begin with the same rule or two."""
+_SAME_SHARE = 0.7
 
 Sourced = tuple[Entry, Path]
 """An entry and the root of its project."""
+
+
+def _address(url: str, top: Path) -> str:
+    """A remote's address, the same for its https and ssh forms."""
+    remote = re.fullmatch(r"(?:\w+://)?(?:[^/@]+@)?([\w.-]{2,})(?::\d+/|:/?|(?<!\.)/)(.+)", url)
+    if remote and ":" in url:
+        return f"{remote[1]}/{remote[2]}".lower().rstrip("/").removesuffix(".git")
+    return os.path.realpath(top / url.removeprefix("file://")).removesuffix(".git").rstrip(os.sep)
+
+
+def _origins(root: Path) -> set[tuple[str, Path]]:
+    """A project's first commits and remotes, each with its place in the checkout, which may hold several projects."""
+    with suppress(GitError):
+        if git := checkout_of(root):
+            commits = git.bounded("rev-list", "--max-parents=0", "HEAD", "--")[0].decode().split()
+            remotes = git.bounded("config", "--local", "--get-regexp", r"^remote\..*\.url$")[0].decode(errors="replace")
+            names = [*commits, *(_address(line.partition(" ")[2], git.folder) for line in remotes.splitlines())]
+            return {(name, root.relative_to(git.folder)) for name in [*names, str(git.folder)] if names}
+    return set()
+
+
+def _projects_of(session: Session, roots: list[Path]) -> dict[Path, Path]:
+    """For each root, the first of those that are its clones, worktrees or copies."""
+    origins = cache(_origins)
+
+    @cache
+    def lines(root: Path) -> set[tuple[str | None, str]]:
+        entries = read_project(session, root, lambda there: there.view.present(PROJECT))
+        return {(entry.date, entry.content) for entry in entries}
+
+    def is_same(a: Path, b: Path) -> bool:
+        if origins(a) and origins(b):
+            return bool(origins(a) & origins(b))
+        return len(lines(a) & lines(b)) >= max(_LEAST_SHARED, _SAME_SHARE * min(len(lines(a)), len(lines(b))))
+
+    projects = {root: root for root in roots}
+    for a, b in combinations(roots, 2):
+        if projects[a] != projects[b] and is_same(a, b):
+            first, second = sorted((projects[a], projects[b]))
+            projects = {root: first if project == second else project for root, project in projects.items()}
+    return projects
 
 
 def _is_portable(entry: Entry, roots: list[Path]) -> bool:
@@ -90,6 +148,7 @@ def _joined(count: int, groups: list[list[int]]) -> set[frozenset[int]]:
 
 
 def _offer(members: list[Sourced], reason: str) -> Proposal:
+    """A proposal to make the first of these wordings of one lesson global."""
     entries = [entry for entry, _ in members]
     proposal = propose("promote", entries, reason, needs_review=True)
     proposal.options = {key: entries[0].meta.get(key, "") for key, field in FIELDS.items() if field.promoted}
@@ -119,7 +178,7 @@ def _reason(members: list[Sourced], projects: dict[Path, Path]) -> str:
 def find_offers(session: Session) -> list[Proposal]:
     """Offers of the lessons that recur in two projects or are marked as general, and are not global yet."""
     roots, global_root = resolve_projects(["all"]), session.workspace.global_space.root
-    projects = projects_of(session, sorted({session.workspace.project.root, *roots}))
+    projects = _projects_of(session, sorted({session.workspace.project.root, *roots}))
 
     def portable_entries(there: Session) -> list[Entry]:
         return [entry for entry in without_example(there.view.promotion_candidates()) if _is_portable(entry, roots)]
@@ -140,7 +199,8 @@ def find_offers(session: Session) -> list[Proposal]:
             (sourced[position] for position in group),
             key=lambda item: (-item[0].importance, -len(item[0].content), item[0].id),
         )
-        if not any(entry.id in promoted for entry, _ in members) and (reason := _reason(members, projects)):
+        reason = _reason(members, projects)
+        if reason and promoted.isdisjoint(entry.id for entry, _ in members):
             offers.append(_offer(members, reason))
     return ReviewQueue(session.workspace.state).undecided(offers)
 
@@ -154,6 +214,74 @@ def own_offers(session: Session) -> list[Proposal]:
     promoted, restated = {entry.id for entry in known}, Known(entry.content for entry in known)
     wanted = [entry for entry in general if entry.id not in promoted and not restated.restated_by(entry.content)]
     return [_offer([(e, root)], _reason([(e, root)], {})) for e in wanted if _is_portable(e, [])]
+
+
+def _titles(entry: Entry) -> list[str]:
+    """The headings that say what the entry is about, where it holds, or that it is a ban."""
+    return [
+        title
+        for title in (() if entry.shape in ("file", "summary") else entry.heading)
+        if title not in GENERIC_TITLES
+        if not any(is_section(title, section) for section in SECTION_TITLES)
+    ]
+
+
+def _append(buffer: Buffer, text: str, section: str, topic: str) -> None:
+    """Add a bullet under its topic or its section's title, since the file's last heading may be about anything."""
+    headings, lines = buffer.document.headings, as_item(text)
+    titles = (topic,) if topic else lexicon.titles(section)
+    # A heading below another, other than the file's title, has that one's limits.
+    outer = [n for n, each in enumerate(headings) if all(above.level >= each.level for above in headings[1:n])]
+    outer = [n for n in outer if headings[0].level == 1 or headings[0].level >= headings[n].level]
+    own = next((n for n in outer if headings[n].title in titles), None)
+    end = len(buffer.lines) if own is None or own + 1 == len(headings) else headings[own + 1].line
+    while end and not buffer.lines[end - 1].strip():
+        end -= 1
+    if own is None:
+        title = topic or spelt_like(lexicon.title(language(buffer.text or text), section), buffer.text or text)
+        lines = [*[""] * bool(end), f"## {title}", "", *lines]
+    elif not buffer.lines[end - 1].startswith(("- ", "* ", "  ")):
+        lines = ["", *lines]
+    buffer.splice(end, end, lines)
+    if not any(text.split("\n")[0] in entry.content for entry in buffer.document.entries if entry.shape != "block"):
+        raise Conflict(tr("The entry would not be read at that place in {}. Add it by hand.", buffer.path))
+
+
+def _hand_on(session: Session, entry: Entry, name: str) -> Plan:
+    """Add the entry to an instruction file as a plain bullet. The edit is for a person to review and commit."""
+    validation.choice(tr("instruction file"), name, INSTRUCTION_FILES)
+    path = instruction_file(session.workspace.project, name)
+    if path is None:
+        raise Conflict(tr("{} is a link that leads outside the project's own documents. Edit it by hand.", name))
+    if (DISAGREES, name) in entry.marks:
+        raise InvalidInput(tr("{} disagrees with {}. Correct one of them, or reject that in `review`.", entry.id, name))
+    if "expires" in entry.meta:
+        raise InvalidInput(tr("{} expires, which a line in {} cannot. Add it by hand.", entry.id, name))
+    with session.write_lock():
+        session.refresh()
+        change = session.new_change("promote")
+        _, written = change.as_written(entry)
+        when = entry.meta.get("when")
+        text = entry.content + (f" ({lexicon.message(language(entry.content), 'when', when)})" if when else "")
+        titles = _titles(entry)
+        topic = " > ".join(title for title in titles if not ban_in(title))
+        # Alone, a "Don't" stays a heading. Beside a topic it would be missed there.
+        text, topic = (as_meant(text, titles), topic) if topic else (text, "".join(titles[:1]))
+        is_clean = change.exit_check.cleaned(text) == masked(text) and change.exit_check.cleaned(topic) == topic
+        if not (change.exit_check.may_leave(written) and is_clean and masked(topic) == topic):
+            raise InvalidInput(
+                tr("{} holds a secret or quotes a private entry. Reword it with `update` first.", entry.id)
+            )
+        if instructions_of(session.index).saying(text, name, titles):
+            raise InvalidInput(tr("{} already says this.", name))
+        _append(change.buffer(Path(path)), text, section_of(entry.type), topic)
+        change.ids, change.summary = [entry.id], tr("Add {} to {}", entry.id, name)
+        proposal = propose("promote", [entry], tr("Added to {}. Review the edit, then commit it.", name), text)
+        proposal.diff = attach_diffs(change, [])
+        buffers = change.commit()
+        session.saved.extend(buffer.path for buffer in buffers)
+    session.leave_fresh(buffers)
+    return Plan(proposals=[proposal], applied=True, waiting=0, diff=proposal.diff)
 
 
 def promote(session: Session, memory_id: str | None, to: str | None = None) -> Plan:
@@ -179,7 +307,7 @@ def promote(session: Session, memory_id: str | None, to: str | None = None) -> P
     if refusal:
         raise InvalidInput(tr("{} {}.", entry.id, refusal))
     if to is not None:
-        return hand_on(session, entry, to)
+        return _hand_on(session, entry, to)
     applied = apply(session, [_offer([(entry, session.workspace.project.root)], tr("Promoted by hand."))], "promote")
     if applied.skipped:
         raise InvalidInput(applied.skipped[0].reason)

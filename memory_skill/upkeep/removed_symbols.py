@@ -1,12 +1,12 @@
-"""The files and symbols that a repository once had and has no more. Names are matched here, or given to git as data."""
+"""Finds the files and symbols that a repository has removed or renamed. Names reach git only as data."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from ..files.spaces import Space
 from ..git.run import Git
@@ -28,7 +28,10 @@ _DEFINITION = re.compile(
 )
 
 
-class Departure(NamedTuple):
+@dataclass(frozen=True)
+class Removal:
+    """The commit that removed or renamed a file, a folder or a symbol."""
+
     commit: str
     time: int
     path: str
@@ -57,8 +60,8 @@ def _renamed_in(hunk: str, name: str) -> str:
     return ""
 
 
-class Departures:
-    """Of the project's folder, in the last commits that lead to HEAD. Memory files do not count."""
+class RemovedNames:
+    """Searches the last commits before HEAD for what left the project's folder. Memory files do not count."""
 
     def __init__(self, space: Space) -> None:
         self._root, self._git = space.root, Git(space.root)
@@ -75,7 +78,7 @@ class Departures:
 
     @cached_property
     def _times(self) -> dict[str, int]:
-        """Each commit's, the newest first."""
+        """The time of each commit, the newest first."""
         listed, _ = self._read(
             "rev-list", "--timestamp", "--date-order", "--no-merges", f"-n{MOST_COMMITS}", "HEAD", "--"
         )
@@ -84,12 +87,12 @@ class Departures:
     def _diffs(self, *arguments: str) -> str:
         return self._read(*_DIFF, *arguments, data="".join(f"{commit}\n" for commit in self._times))[0]
 
-    def _gone_paths(self, present: set[str]) -> dict[str, Departure]:
-        """Each file's and folder's last departure, with the name that it had right after."""
+    def _gone_paths(self, present: set[str]) -> dict[str, Removal]:
+        """Each file's and folder's last removal, with the name that it had right after."""
         fields = iter(
             self._diffs("-z", "--name-status", "--diff-filter=DR", "--", ".", *self._without_memory).split("\0")
         )
-        gone: dict[str, Departure] = {}
+        gone: dict[str, Removal] = {}
         commit = ""
         for field in fields:
             if field in self._times:
@@ -99,16 +102,17 @@ class Departures:
             for path in (path for path in (old, *_folders(old)) if path and path not in present):
                 below = old[len(path) :]
                 moved = new.removesuffix(below) if new.endswith(below) else ""
-                known = gone.setdefault(path, Departure(commit, self._times[commit], path, moved))
+                known = gone.setdefault(path, Removal(commit, self._times[commit], path, moved))
                 if known.commit == commit and known.new != moved:  # a folder whose files went different ways
-                    gone[path] = known._replace(new="")
+                    gone[path] = replace(known, new="")
         return gone
 
-    def paths(self, names: Collection[str]) -> dict[str, Departure]:
-        """A name may be a whole path or its end."""
+    def paths(self, names: Collection[str]) -> dict[str, Removal]:
+        """The removal of each of these paths that is gone. A name may be a whole path or its end."""
         listed, is_whole = self._read("ls-tree", "-r", "-t", "-z", "--name-only", "HEAD") if names else ("", False)
         present = set(listed.split("\0"))
-        if not is_whole or not (names := {name for name in names if name not in present}):
+        names = set(names) - present
+        if not is_whole or not names:
             return {}
         gone, found = self._gone_paths(present), {}
         still_there = {tail for path in present for tail in _tails(path) if tail in names}
@@ -131,12 +135,12 @@ class Departures:
                 new = gone[path].new
                 for _ in range(_LONGEST_CHAIN):
                     new = gone[new].new if new in gone else new
-                found[name] = gone[path]._replace(new=new.removeprefix(path[: -len(name)]) if new in present else "")
-        ignored = self._ignored({departure.path for departure in found.values()}, gone)
-        return {name: departure for name, departure in found.items() if departure.path not in ignored}
+                found[name] = replace(gone[path], new=new.removeprefix(path[: -len(name)]) if new in present else "")
+        ignored = self._ignored({removal.path for removal in found.values()}, gone)
+        return {name: removal for name, removal in found.items() if removal.path not in ignored}
 
     def _ignored(self, paths: set[str], gone: Collection[str]) -> set[str]:
-        """Those that are meant to live outside git now, so that a fresh clone lacks them. All, if git cannot tell."""
+        """The paths that git now ignores, so that a fresh clone lacks them. All of them, if git cannot tell."""
         if not paths:
             return set()
         # Git cannot see that a missing path was a folder, so it is asked about the files that were in it.
@@ -150,8 +154,8 @@ class Departures:
         ignored = set(listed.split("\0"))
         return {path for path in paths if not is_whole or files[path] <= ignored}
 
-    def symbols(self, names: Collection[str]) -> dict[str, Departure]:
-        """Those whose definition was removed, and that no code mentions today."""
+    def symbols(self, names: Collection[str]) -> dict[str, Removal]:
+        """The removal of each of these symbols whose definition is gone, and that no code mentions today."""
         patch = self._diffs("-p", "-U0", "--no-textconv", "--no-ext-diff", "--", ".", *self._only_code) if names else ""
         removed: dict[str, tuple[str, str]] = {}
         parts = re.split(r"(?m)^([0-9a-f]{40,64})$", patch)
@@ -164,16 +168,14 @@ class Departures:
             while chain[-1] in removed and (new := _renamed_in(removed[chain[-1]][1], chain[-1])) and new not in chain:
                 chain.append(new)
         present = self._in_code(list(dict.fromkeys(name for chain in chains.values() for name in chain)))
-        return {
-            name: Departure(
-                commit := removed[name][0], self._times[commit], "", next((n for n in chain if n in present), "")
-            )
-            for name, chain in chains.items()
-            if name not in present
-        }
+        found = {}
+        for name in chains.keys() - present:
+            commit, new = removed[name][0], next((each for each in chains[name] if each in present), "")
+            found[name] = Removal(commit, self._times[commit], "", new)
+        return found
 
     def _in_code(self, names: list[str]) -> set[str]:
-        """What could not be looked for counts as there."""
+        """The names that some code mentions. A name that could not be looked for counts as mentioned."""
         options = ("-I", "-F", "-w", "-o", "-h", "--no-color", "--no-line-number", "--no-column", "-f", "-")
         present = set(names)
         self.is_complete &= len(names) <= _MOST_SYMBOLS
@@ -186,13 +188,13 @@ class Departures:
         return present
 
     def file_at(self, commit: str, path: Path) -> bytes:
-        """Empty if the commit lacks it."""
+        """The file as the commit has it, or nothing."""
         if not path.is_relative_to(self._root):
             return b""
         return self._git.bounded("cat-file", "blob", f"{commit}:./{path.relative_to(self._root).as_posix()}")[0]
 
-    def moment_of(self, departure: Departure) -> float:
-        """Git counts whole seconds, in which an agent can both commit and store. The commit's file is more exact."""
-        name = self._git.text("rev-parse", "--git-path", f"objects/{departure.commit[:2]}/{departure.commit[2:]}")
+    def moment_of(self, removal: Removal) -> float:
+        """When the commit was made, by its file's time. Git counts whole seconds, in which an agent also stores."""
+        name = self._git.text("rev-parse", "--git-path", f"objects/{removal.commit[:2]}/{removal.commit[2:]}")
         written = (self._root / name).stat().st_mtime if (self._root / name).exists() else 0
-        return written if 0 <= written - departure.time < 2 else departure.time
+        return written if 0 <= written - removal.time < 2 else removal.time

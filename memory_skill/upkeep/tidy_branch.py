@@ -1,4 +1,4 @@
-"""Putting a plan on a branch of its own, for a pull request. The work tree stays as it is."""
+"""Puts a plan on a branch of its own, for a pull request. The work tree stays as it is."""
 
 import os
 import tempfile
@@ -26,11 +26,13 @@ _MOST_STEPS = 30
 
 
 def free_name(space: Space, branch: str) -> str:
-    """Last week's branch has the usual name, and may still be there."""
-    if branch != TIDY_BRANCH or not (git := checkout_of(space.root)):
+    """The branch's name. The default one gets a number if an earlier tidy-up has taken it."""
+    git = checkout_of(space.root)
+    if branch != TIDY_BRANCH or not git:
         return branch
     taken = set(map(branch_name, git.text("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split()))
-    return next(name for n in count(1) if (name := f"{branch}-{n}" if n > 1 else branch) not in taken)
+    names = (f"{branch}-{n}" if n > 1 else branch for n in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def _repository(space: Space, branch: str) -> Git:
@@ -53,12 +55,12 @@ def _message(drafted: Drafted) -> str:
 
 
 def goes_to_branch(proposal: Proposal) -> bool:
-    """A pull request is a review, so lifts and what a model or the agent proposed go there too."""
+    """Whether a proposal goes on the branch. A pull request is a review, so lifts and the judge's go too."""
     return not proposal.needs_review or bool(proposal.options.get("by")) or proposal.kind == "lift"
 
 
 def from_work_tree(rehearsal: Drafted, space: Space, branch: str) -> None:
-    """Memory that is not yet committed gets a commit of its own, so the diff is clean."""
+    """Commit the rehearsal on a branch from HEAD. Uncommitted memory gets a commit first, so the diff is clean."""
     git = _repository(space, branch)
     buffers = {
         buffer.path.relative_to(git.folder).as_posix(): buffer
@@ -106,7 +108,7 @@ def _require_none_open(git: Git, base: str) -> None:
 
 
 def _holds_here(session: Session, proposal: Proposal) -> bool:
-    """The copy does not know what was deleted by hand, or which notes are about unmerged work."""
+    """Whether a proposal made on the copy holds in the work tree, which knows of deletions and unmerged work."""
     view = session.view
     entries = view.many(proposal.sources)
     if any(entry.id in view.unmerged or entry.outdated_by in view.unmerged for entry in entries):
@@ -117,7 +119,7 @@ def _holds_here(session: Session, proposal: Proposal) -> bool:
 def from_default_branch(
     session: Session, offered: Sequence[Proposal], branch: str, replan: bool
 ) -> tuple[Drafted, str]:
-    """For a team: one commit on the default branch, whatever is checked out. Returns the steps and their diff."""
+    """Commit a team's plan on a branch from the default one. Returns the steps and their diff."""
     git = _repository(session.workspace.project, branch)
     base = git.default_branch() or "HEAD"
     _require_none_open(git, base)
@@ -133,7 +135,8 @@ def from_default_branch(
         drafted = rehearse(copy, on_entries + [proposal for proposal in fitting if not proposal.expected])
         diff = attach_diffs(drafted.change, drafted.done, drafted.stages)
     shared = [buffer for buffer in drafted.change.changed if buffer.path.is_relative_to(top)]
-    if files := {buffer.path.relative_to(top).as_posix(): buffer.data for buffer in shared}:
+    files = {buffer.path.relative_to(top).as_posix(): buffer.data for buffer in shared}
+    if files:
         check = session.new_change("rehearsal").exit_check
         check.require({git.folder / name: data for name, data in files.items()}, tr("no branch was made"))
         _commit(git, git.revision(base), files, check.cleaned(_message(drafted)), branch)

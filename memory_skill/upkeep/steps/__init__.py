@@ -8,6 +8,7 @@ STEPS = {
         distil.NOTE,
         distil.OVERVIEW,
         retire.OUTDATED,
+        retire.CONFLICTS,
         retire.RETIRE,
         distil.MERGE,
         distil.REWORD,

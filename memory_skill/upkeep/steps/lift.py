@@ -28,7 +28,7 @@ from ...text.lessons import labelled_part
 from ...text.reach import ban_in
 from ...text.sameness import Known, essence
 from ...text.secrets import MASK
-from ...text.terms import terms
+from ...text.terms import key_terms
 from ..proposals import propose
 from .budget import add_within_budget
 from .record import Batch, Operation, Step, Survey, live_sources, unchanged
@@ -117,13 +117,9 @@ def _copy(entry: Entry, proposal: Proposal) -> Entry:
     return replace(entry, id=digest("part", entry.id), meta=meta)
 
 
-def _words(text: str) -> set[str]:
-    return {term for term in terms(text) if len(term) > 1}
-
-
-def _is_covered(text: str, lasting: list[set[str]]) -> bool:
+def _is_covered(text: str, lasting: list[frozenset[str]]) -> bool:
     """Whether one entry of MEMORY.md has most of the text's words. People often put a lesson in both places."""
-    words = _words(text)
+    words = key_terms(text)
     return len(words) >= _FEWEST_WORDS and any(len(words & known) >= _COVERED * len(words) for known in lasting)
 
 
@@ -149,7 +145,7 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
         else:
             lifts.append(lift)
     # A lesson that was lifted out of one story and deleted does not return from another.
-    deleted, typed = Known(lifted_before), [_words(entry.content) for entry in lasting if entry.id not in done]
+    deleted, typed = Known(lifted_before), [key_terms(entry.content) for entry in lasting if entry.id not in done]
     return [
         lift
         for lift in lifts

@@ -55,7 +55,7 @@ def _proposal(kind: str, space: Space, buffers: list[Buffer], content: str, reas
 
 
 def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> Iterator[tuple[str, str, Buffer]]:
-    """The layout, day and draft of each log that is not yet archived."""
+    """The layout, day and buffer of each log that is not yet archived."""
     listing = survey.session.index.listing()
     for layout, _, folder in survey.space.layouts:
         for name, stamp in sorted(listing.get(str(folder), {}).items()):
@@ -73,7 +73,7 @@ def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> 
                     yield layout, day, buffer
 
 
-def _drafts(change: Change, proposal: Proposal) -> list[Buffer]:
+def _buffers(change: Change, proposal: Proposal) -> list[Buffer]:
     root = change.workspace.space(proposal.options["scope"]).root
     buffers = [buffer for source in proposal.sources if (buffer := change.buffer(root / source)).exists]
     if not buffers:
@@ -83,20 +83,20 @@ def _drafts(change: Change, proposal: Proposal) -> list[Buffer]:
 
 def _find_empty(survey: Survey) -> list[Proposal]:
     empty = [
-        draft
-        for _, day, draft in _logs_before(survey, survey.change.today, _LARGEST_EMPTY)
-        if _only_a_title(draft) and (not survey.only_own or draft.text == log_title(day))
+        buffer
+        for _, day, buffer in _logs_before(survey, survey.change.today, _LARGEST_EMPTY)
+        if _only_a_title(buffer) and (not survey.only_own or buffer.text == log_title(day))
     ]
     content = counted(len(empty), "empty log")
     return [_proposal("drop", survey.space, empty, content, tr("They hold only a title."))] if empty else []
 
 
 def _drop(change: Change, batch: Batch) -> None:
-    for draft in (draft for proposal, _ in batch for draft in _drafts(change, proposal)):
-        if _only_a_title(draft):
-            draft.set_lines(None)
+    for buffer in (buffer for proposal, _ in batch for buffer in _buffers(change, proposal)):
+        if _only_a_title(buffer):
+            buffer.set_lines(None)
         else:
-            change.view.notify(tr("{} was written to since this was proposed, and is kept.", draft.path))
+            change.view.notify(tr("{} was written to since this was proposed, and is kept.", buffer.path))
 
 
 DROP = Step("drop", _drop, _find_empty, sources=lambda *_: [])
@@ -139,7 +139,7 @@ def _digest_lines(check: ExitCheck, buffer: Buffer, link: str) -> list[str]:
 
 
 def _archive(change: Change, batch: Batch) -> None:
-    for proposal, buffer in ((each, log) for each, _ in batch for log in _drafts(change, each)):
+    for proposal, buffer in ((each, log) for each, _ in batch for log in _buffers(change, each)):
         buffer.require_writable()
         space = change.workspace.space(buffer.scope)
         month = str(buffer.document.day)[:7]

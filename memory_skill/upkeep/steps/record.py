@@ -54,8 +54,8 @@ class Survey:
         ]
         self.live = [entry for entry in self.entries if not entry.state]
         self.proposed: set[str] = set()
-        self._queue = ReviewQueue(session.workspace.state)
-        self._judged = self._queue.judged
+        self.queue = ReviewQueue(session.workspace.state)
+        self._judged = self.queue.judged
 
     def must_leave_alone(self, path: Path) -> bool:
         """Whether unattended upkeep must not edit this file, because a team shares it."""
@@ -75,9 +75,9 @@ class Survey:
         return not self.only_own or entry.written_by_product
 
     def still_open(self, proposals: Iterable[Proposal]) -> list[Proposal]:
-        """The proposals that are new to this plan, undecided, and not about an entry on which the judge has ruled."""
-        undecided = self._queue.undecided(proposals)
-        return [p for p in undecided if p.id not in self.proposed and self._judged.isdisjoint(p.sources)]
+        """The proposals that are new to this plan, undecided, and do not cut across one of the judge."""
+        new = (p for p in self.queue.undecided(proposals) if p.id not in self.proposed)
+        return [p for p in new if p.options.get("by") or self._judged.isdisjoint(p.sources)]
 
     @cached_property
     def equal_groups(self) -> list[list[Entry]]:

@@ -7,6 +7,7 @@ from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
 from ...files import findings
+from ...index.instructions import instructions_of
 from ...messages import N_, tr
 from ...results import JsonLike, Proposal
 from ...search.graph import contradictions
@@ -183,19 +184,42 @@ def _find_stale(survey: Survey) -> list[Proposal]:
 def _find_disagreements(survey: Survey) -> list[Proposal]:
     if not _may_ask(survey):
         return []
-    asked = []
+    asked, choice = [], tr("Accept to retire the entry; if it is the file that is wrong, edit that.")
     for entry in (entry for entry in survey.live if entry.disagrees_with and _is_worth_asking(entry)):
-        choice = tr("Accept to retire the entry; if it is the file that is wrong, edit that.")
-        asked.append((entry, propose(findings.DISAGREES, [entry], f"{entry.disagrees_with}. {choice}", "", True)))
+        rival = instructions_of(survey.session.index).conflicting(entry)
+        if rival:
+            reason = tr('{}:{} says "{}". {}', rival.file, rival.line, shorten(rival.text, 160), choice)
+            asked.append((entry, propose(findings.DISAGREES, [entry], reason, needs_review=True)))
     return _noted(survey, findings.DISAGREES, asked)
 
 
 def _mend_or_retire(change: Change, batch: Batch) -> None:
     for proposal, (entry,) in batch:
         if proposal.content != entry.content:
-            amend(change, entry, proposal.content, {})
+            amend(change, entry, proposal.content, {"conflicts": ""})
     placement.retire(change, *(Retirement(entry, "stale") for p, (entry,) in batch if p.content == entry.content))
 
 
 STALE = Step(findings.STALE, _mend_or_retire, _find_stale, editable=True, urgent=True, guesses=True)
 DISAGREES = Step(findings.DISAGREES, _mend_or_retire, _find_disagreements, editable=True, urgent=True, guesses=True)
+
+
+def _ask_to_mark_conflict(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
+    return propose("conflicts", entries, reason, line=str(asked.get("line")))
+
+
+def _find_conflict_marks(survey: Survey) -> list[Proposal]:
+    """The judge's marks that are not written yet. A mark changes no words, so it needs no review."""
+    allowed = {entry.id for entry in survey.live if survey.may_change(entry)}
+    return [p for p in survey.queue.pending.values() if p.kind == "conflicts" and allowed.issuperset(p.sources)]
+
+
+def _mark_conflicts(change: Change, batch: Batch) -> None:
+    """Write on each entry the id of the instruction line that it is at odds with."""
+    for proposal, entries in batch:
+        for entry in entries:
+            amend(change, entry, None, {"conflicts": proposal.options["line"]})
+
+
+_ASK_TO_MARK_CONFLICT = Operation("conflicts", ONE_OR_MORE, _ask_to_mark_conflict, changes=lambda _: [])
+CONFLICTS = Step("conflicts", _mark_conflicts, _find_conflict_marks, operation=_ASK_TO_MARK_CONFLICT)
