@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from memory_skill.core.hosts import HOSTS
 from memory_skill.models.client_logins import KEY_VARIABLES
 from memory_skill.models.host_client import model_setting
 from support.fake_clients import client_for
@@ -100,7 +99,7 @@ def test_calls_go_to_a_cheaper_tier_where_the_provider_knows_one(
     assert f"It calls {model}." in told if model else "your own" in told or "default model" in told
 
 
-@pytest.mark.parametrize("host", [name for name, host in HOSTS.items() if host.client])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "codebuddy"])
 @pytest.mark.parametrize(("value", "model"), [("larger", "larger"), ("own", None)])
 def test_the_users_setting_chooses_the_model_and_a_projects_cannot(install, fakes, project, host, value, model):
     project.run("config", model_setting(host), value)

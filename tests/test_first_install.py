@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from memory_skill import Memory
-from memory_skill.cli import installing
+from memory_skill.cli import standalone
 from memory_skill.cli.main import main
 from support.fake_clients import client_for
 from support.project import contents, files_in, said, transcript
@@ -66,7 +66,7 @@ def test_past_conversations_are_in_the_first_brief(project, home, two_hosts):
 @pytest.mark.parametrize(("answers", "kept"), [(["", "n", "y"], [RULE]), (["banana", "Ｙ", "no", ""], [])])
 def test_on_a_terminal_it_asks(project, memory, two_hosts, monkeypatch, answers, kept):
     replies = iter(answers)
-    monkeypatch.setattr(installing, "_may_ask", lambda _: True)
+    monkeypatch.setattr(standalone, "_may_ask", lambda _: True)
     monkeypatch.setattr("builtins.input", lambda _: next(replies))
     assert main(["install", "--root", str(project.root)]) == 0
     assert (contents(memory), list(replies)) == (kept, [])
@@ -92,7 +92,7 @@ def test_on_a_terminal_it_names_model_and_login_and_asks_first(project, fakes, m
         return answer
 
     program = fakes.add("claude-code")
-    monkeypatch.setattr(installing, "_may_ask", lambda _: True)
+    monkeypatch.setattr(standalone, "_may_ask", lambda _: True)
     monkeypatch.setattr("builtins.input", reply)
     assert main(["install", "claude-code", "--root", str(project.root)]) == 0
     assert (bool(client_for("claude-code", project.root)), fakes.calls) == (is_used, [])

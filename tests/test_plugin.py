@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from memory_skill.files import off_record
-from memory_skill.hosts.openclaw_plugin import config_file, plugin_folder
+from memory_skill.hosts.openclaw_plugin import plugin_folder
 from memory_skill.hosts.openclaw_sessions import conversation_of
 from memory_skill.mcp import tokens
 from memory_skill.toolset import TOOLS
@@ -86,17 +86,6 @@ def test_the_daily_tools_are_the_default_and_take_a_list_as_a_string(play, memor
     seen = play(step("tool", "memory_skill_store", {"content": "Bus leaves at two", "keywords": '["travel", "bus"]'}))
     assert seen["tools"] == [f"memory_skill_{name}" for name, tool in TOOLS.items() if tool.core is not None]
     assert memory.fetch(seen["results"][0]["id"]).keywords == ["travel", "bus"]
-
-
-def test_an_install_from_before_the_choice_keeps_every_tool(play, project):
-    def options():
-        project.run("install", "openclaw", "--global")
-        return json.loads(config_file().read_text("utf-8"))["plugins"]["entries"]["memory-skill"].get("config")
-
-    assert options() is None
-    runtime = json.loads((file := plugin_folder() / "runtime.json").read_text("utf-8"))
-    file.write_text(json.dumps({key: runtime[key] for key in ("command", "env", "tools")}))
-    assert options() == {"tools": "all"}
 
 
 def test_a_guest_in_the_main_session_gets_none_of_the_owners_files_nor_does_their_sub_agent(play, memory):

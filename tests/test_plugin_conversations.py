@@ -7,7 +7,7 @@ import pytest
 from memory_skill.core.errors import InvalidInput
 from memory_skill.files.paths import home, state_folder
 from memory_skill.hosts.openclaw import Plugin
-from memory_skill.hosts.openclaw_plugin import config_file, plugin_folder
+from memory_skill.hosts.openclaw_plugin import plugin_folder
 from memory_skill.hosts.openclaw_senders import guest_in
 from support.project import contents, files_holding, said
 
@@ -104,13 +104,6 @@ def test_each_sender_gets_their_own_notes_and_no_others(call, project, memory):
 def test_a_guests_tools_stay_in_their_space(call, tool, arguments):
     with pytest.raises(InvalidInput):
         call("tool", FIRST, tool=tool, arguments=arguments)
-
-
-def test_an_earlier_plugin_sends_no_settings_and_the_owner_keeps_their_memory(call, memory):
-    memory.store("The merger closes in June")
-    config_file().parent.mkdir()
-    config_file().write_text(json.dumps(OWNER))
-    assert ["June" in all_that_reaches(call, key) for key in (FIRST, SECOND)] == [True, False]
 
 
 def test_a_history_that_several_senders_share_is_split(call, memory):

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from memory_skill.cli.main import main
-from memory_skill.cli.review import review_interactively
+from memory_skill.cli.runner import review_interactively
 from memory_skill.messages import use_language
 from support.project import contents, said
 

@@ -1,4 +1,7 @@
-"""The entry point: find the command, run it, and turn failure into a message and an exit code."""
+"""The entry point: find the command, run it, and turn failure into a message and an exit code.
+
+Every hook starts here, so what only other commands need is imported late.
+"""
 
 import gc
 import json
@@ -21,7 +24,7 @@ def _find_command(argv: list[str]) -> tuple[str, list[str]]:
 
 
 def _choose_language(argv: list[str]) -> None:
-    """Help and usage errors come before any memory is opened."""
+    """Use the configured language for help and usage errors, which come before any memory is opened."""
     from ..files.config import load_settings
     from ..files.spaces import find_root, project_space
 
@@ -36,8 +39,7 @@ def _choose_language(argv: list[str]) -> None:
 def _without_command(name: str) -> int:
     from .. import __version__
     from ..core.validation import suggestion
-    from .arguments import overview
-    from .commands import COMMANDS
+    from .commands import COMMANDS, overview
 
     if name == "--version":
         print(f"memory-skill {__version__}")
@@ -73,13 +75,11 @@ def main(argv: list[str]) -> int:
         from ..hosts.hook import run_hook
 
         return run_hook(rest)
-    from .commands import COMMANDS
+    from .commands import COMMANDS, parse
 
     _choose_language(rest)
     if name not in COMMANDS:
         return _without_command(name)
-    from .arguments import parse
-
     if COMMANDS[name].method:
         from .runner import run_operation as run_command
     else:

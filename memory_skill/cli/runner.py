@@ -1,20 +1,31 @@
-"""Running one command: input from the terminal, the call, then its output."""
+"""Running a command that is one operation of Memory: input from the terminal, the call, then its output."""
 
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 from .. import toolset
 from ..core import limits
-from ..core.errors import InvalidInput
+from ..core.errors import InvalidInput, MemorySkillError
 from ..memory import Memory
-from ..messages import tr
+from ..messages import N_, tr
 from ..results import Artifact, Hit, Json
 from . import terminal
 from .commands import Command
+from .output import proposal_text, render
 
 _MOST_WARNINGS = 5
 _PROPOSALS_ON_A_PAGE = 20
 _ALL_INJECTIONS = 10_000
+_CHOICES = N_("[a]ccept, [r]eject, [s]kip or [q]uit? ")
+_CHOICES_WITH_EDIT = N_("[a]ccept, [r]eject, [e]dit, [s]kip or [q]uit? ")
+_ANSWERS = {
+    "accept": N_("a/accept/y/yes"),
+    "reject": N_("r/reject/n/no"),
+    "edit": N_("e/edit"),
+    "skip": N_("s/skip"),
+    "quit": N_("q/quit"),
+}
 
 
 def open_memory(values: Json, unattended: bool = False) -> Memory:
@@ -25,7 +36,7 @@ def open_memory(values: Json, unattended: bool = False) -> Memory:
 def _arguments(command: Command, values: Json) -> Json:
     arguments = {
         parameter.name: values[parameter.name]
-        for parameter in toolset.parameters_of(command.method)
+        for parameter in command.parameters
         if values.get(parameter.name) is not None
     }
     if command.name == "capture":
@@ -54,8 +65,6 @@ def _warn(memory: Memory, command: Command) -> None:
 
 
 def _write_artifact(artifact: Artifact, file: str | None) -> None:
-    from base64 import b64decode
-
     data = b64decode(artifact.content) if artifact.encoding == "base64" else artifact.content.encode()
     if file:
         Path(file).write_bytes(data)
@@ -73,11 +82,46 @@ def _add_last_injection(memory: Memory, hits: list[Hit]) -> None:
             hit.explain = (hit.explain or {}) | {"injected": {key: item[key] for key in ("time", "moment", "why")}}
 
 
+def _reworded(text: str) -> str:
+    """Ask for a new wording, with the old one filled in where the terminal allows that."""
+    try:
+        import readline
+    except ImportError:
+        return input(tr("New wording: "))
+    readline.set_startup_hook(lambda: readline.insert_text(text))
+    try:
+        return input(tr("New wording: "))
+    finally:
+        readline.set_startup_hook()
+
+
+def review_interactively(memory: Memory) -> int:
+    """Go through the proposals one by one at a terminal."""
+    proposals = memory.review().proposals
+    for number, proposal in enumerate(proposals, 1):
+        terminal.show(f"\n[{number}/{len(proposals)}] {proposal_text(proposal, True)}")
+        editable = memory.can_reword(proposal)
+        try:
+            choices = {action: tr(words) for action, words in _ANSWERS.items() if editable or action != "edit"}
+            action = terminal.choose(tr(_CHOICES_WITH_EDIT if editable else _CHOICES), choices, "skip")
+            if action == "quit":
+                break
+            if action != "skip":
+                wording = _reworded(proposal.content) if action == "edit" else None
+                result = memory.review(action, [proposal.id], content=wording)
+                done = tr("Accepted.") if result.action == "accept" else tr("Rejected.")
+                terminal.show(result.skipped[0].reason if result.skipped else done)
+        except EOFError:
+            break
+        except MemorySkillError as error:
+            terminal.warn(str(error))
+    terminal.show(tr("{} waiting.", memory.review().waiting) if proposals else tr("Nothing waits for review."))
+    return 0
+
+
 def run_operation(command: Command, values: Json) -> int:
     arguments, memory = _arguments(command, values), open_memory(values)
     if command.name == "review" and not (arguments or values["json"]) and sys.stdin.isatty() and sys.stdout.isatty():
-        from .review import review_interactively
-
         return review_interactively(memory)
     if command.name == "review" and not values["json"]:
         arguments.setdefault("limit", _PROPOSALS_ON_A_PAGE)
@@ -98,7 +142,5 @@ def run_operation(command: Command, values: Json) -> int:
     if values["json"]:
         terminal.show_json(toolset.as_json(method, result))
     else:
-        from .output import render
-
         terminal.show(render(command.name, result, values, memory))
     return int(command.name == "check" and bool(result.problems))

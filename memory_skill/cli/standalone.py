@@ -1,12 +1,23 @@
 """Commands that are not one operation of Memory. Each returns JSON whose `text` is what a person sees."""
 
 import json
+import sys
 
+from ..core.errors import InvalidInput
+from ..core.hosts import HOSTS
+from ..core.validation import choice
+from ..files.config import KEYS, SECRET_KEYS, set_user_setting
+from ..files.spaces import find_root
+from ..hosts.client_setup import offer_of, was_declined
+from ..hosts.doctor import examine
+from ..hosts.installer import Installation, install_host, installed_hosts, present_hosts
+from ..mcp import tokens
 from ..memory import Memory
-from ..messages import named, tr
+from ..messages import N_, counted, named, tr
 from ..results import Json
 from . import terminal
-from .commands import Command
+from .commands import Command, completion_script
+from .output import imported_text
 from .runner import open_memory
 
 
@@ -18,21 +29,113 @@ def init(values: Json) -> Json:
     return {**result, "text": "\n".join(lines)}
 
 
-def install(values: Json) -> Json:
-    from . import installing
+def _may_ask(values: Json) -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not values["json"] and not values["dry_run"]
 
-    return installing.install(values)
+
+def _hosts_to_install(values: Json) -> list[str]:
+    found = present_hosts()
+    if not found:
+        raise InvalidInput(
+            tr("No agent was found here. Name yours, as in `memory-skill install workbuddy`: {}.", ", ".join(HOSTS))
+        )
+    if _may_ask(values) and len(found) > 1:
+        return [host for host in found if terminal.confirm(tr("Connect {}?", host), "yes")]
+    return found
+
+
+def _changes(results: list[Installation]) -> list[str]:
+    lines = [
+        tr(N_("would {} {}") if result.dry_run else "{} {}", named(change.action), change.path)
+        for result in results
+        for change in result.changes
+    ]
+    return [*dict.fromkeys(lines)] or [tr("Nothing to change.")]
+
+
+def _notes(results: list[Installation]) -> list[str]:
+    """The notes of each install: those that all hosts share come once, and the others under their host."""
+    shared = [note for note in results[0].notes if all(note in result.notes for result in results)] if results else []
+    lines = []
+    for result in results:
+        if own := [f"  {note}" for note in result.notes if note not in shared]:
+            lines += [f"{result.host}:", *own]
+    return lines + shared
+
+
+def _offer_conversations(memory: Memory, host: str, values: Json) -> str:
+    try:
+        count = memory.import_from(host, dry_run=True).unseen if memory.settings().keep_conversations else 0
+    except InvalidInput:  # it has none
+        return ""
+    if not count:
+        return ""
+    found = tr("{} has {} from this folder.", host, counted(count, "conversation"))
+    question = tr("{} Bring them in? No model is called.", found)
+    if not values["dry_run"] and (values["past"] or (_may_ask(values) and terminal.confirm(question, "no"))):
+        return imported_text(memory.import_from(host))
+    return tr("{} `memory-skill import {}` brings them in.", found, host)
+
+
+def _declines_client(host: str, values: Json) -> bool:
+    """Whether the user does not want this host's client to be run. At a terminal they are asked."""
+    if values["no_model"] or values["use_model"]:
+        return bool(values["no_model"])
+    declined = was_declined(HOSTS[host], None if values["for_user"] else find_root(values["root"]))
+    offer = offer_of(HOSTS[host], find_root(values["root"])) if _may_ask(values) else []
+    if not offer:
+        return declined
+    terminal.show("\n".join(offer))
+    return not terminal.confirm(tr("Use it?"), "no" if declined else "yes")
+
+
+def _install_all(hosts: list[str], values: Json, removing: bool) -> tuple[list[Installation], Json]:
+    declined = [host for host in hosts if not removing and _declines_client(host, values)]
+
+    def each(dry_run: bool) -> list[Installation]:
+        options = values["root"], values["for_user"], dry_run, removing
+        return [install_host(host, *options, no_model=host in declined) for host in hosts]
+
+    if len(hosts) > 1 and not values["dry_run"]:
+        each(dry_run=True)  # a settings file that cannot be read stops them all, before any is changed
+    results = each(values["dry_run"])
+    return results, {**results[0]} if values["host"] else {"hosts": results}
+
+
+def install(values: Json) -> Json:
+    hosts = [values["host"]] if values["host"] else _hosts_to_install(values)
+    results, answer = _install_all(hosts, values, removing=False)
+    parts = ["\n".join(_changes(results)), "\n".join(_notes(results))]
+    if _may_ask(values):  # a question comes after what it is about
+        terminal.show("\n\n".join(filter(None, parts)) + "\n")
+        parts = []
+    steps = [step for result in results for step in result.next_steps[:-1]]
+    steps += results[0].next_steps[-1:] if results else []
+    next_steps = "\n".join(tr("Next: {}", step) for step in steps)
+    if not hosts or (values["json"] and not values["past"]):
+        return {**answer, "text": "\n\n".join(filter(None, [*parts, next_steps]))}
+    # As with a hook, a memory folder that this makes stays out of git until `init`.
+    with Memory(values["root"], settings={"create_daily_log": False}, unattended=True) as memory:
+        parts += ["\n".join(filter(None, (_offer_conversations(memory, host, values) for host in hosts))), next_steps]
+        if not values["dry_run"]:
+            parts += [f"{tr('A conversation here now starts with this brief:')}\n{memory.load().text}"]
+        for notice in dict.fromkeys(memory.notices()):
+            terminal.warn(notice)
+    return {**answer, "text": "\n\n".join(filter(None, parts))}
 
 
 def uninstall(values: Json) -> Json:
-    from . import installing
-
-    return installing.uninstall(values)
+    hosts = [values["host"]] if values["host"] else installed_hosts(values["root"], values["for_user"])
+    results, answer = _install_all(hosts, values, removing=True)
+    lines = _changes(results)
+    if any(result.changes for result in results):
+        lines += [tr("Your memory files and kept conversations stay.")]
+    elif not values["for_user"] and installed_hosts(None, for_user=True):
+        lines += [tr("What was installed with --global is removed with --global.")]
+    return {**answer, "text": "\n".join(lines)}
 
 
 def doctor(values: Json) -> Json:
-    from ..hosts.doctor import examine
-
     result = examine(open_memory(values))
     marks = {"ok": (tr("ok  "), "green"), "note": (tr("note"), "yellow"), "fail": (tr("FAIL"), "red")}
     lines = []
@@ -43,21 +146,17 @@ def doctor(values: Json) -> Json:
 
 
 def mcp(values: Json) -> Json:
+    from ..mcp.server import serve_http, serve_stdio  # the SDK takes seconds to import
+
     core, memory = values["tools"] == "core", open_memory(values, unattended=True)
     if values["http"]:
-        from ..mcp.http import serve_http
-
         serve_http(memory.root, values["host"], values["port"], values["allow_host"], core, values["audience"])
     else:
-        from ..mcp.server import serve_stdio
-
         serve_stdio(memory, core)
     raise SystemExit(0)
 
 
 def token(values: Json) -> Json:
-    from ..mcp import tokens
-
     if values["action"] == "create":
         spaces = values["space"] or [values["root"] or ".", "global"]
         secret = tokens.create(values["name"], spaces, values["read_only"], values["audience"])
@@ -81,9 +180,6 @@ def watch(values: Json) -> Json:
 
 
 def config(values: Json) -> Json:
-    from ..core.validation import choice
-    from ..files.config import KEYS, SECRET_KEYS, set_user_setting
-
     key = values["key"] and choice("setting", values["key"].replace("-", "_"), KEYS)
     if values["value"] is not None:
         set_user_setting(key, terminal.read_text("-", 4096) if values["value"] == "-" else values["value"])
@@ -99,13 +195,14 @@ def config(values: Json) -> Json:
 
 
 def completion(values: Json) -> Json:
-    from .arguments import completion_script
-
     return {"text": completion_script(values["shell"])}
 
 
+_FUNCTIONS = {each.__name__: each for each in (init, install, uninstall, doctor, mcp, token, watch, config, completion)}
+
+
 def run_command(command: Command, values: Json) -> int:
-    result = globals()[command.name](values)
+    result = _FUNCTIONS[command.name](values)
     if values["json"]:
         print(json.dumps(result, ensure_ascii=False))
     else:

@@ -5,9 +5,11 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from unicodedata import normalize
 
 from ..core.errors import InvalidInput
 from ..core.wrappers import without_host_tags
+from ..files.encoding import decode
 from ..messages import named, tr
 from ..text.invisible import visible
 
@@ -45,9 +47,7 @@ def warn(message: str) -> None:
 
 
 def choose(question: str, choices: Mapping[str, str], default: str) -> str:
-    """Each choice comes with the words that pick it, between slashes. Any other answer is asked for again."""
-    from unicodedata import normalize
-
+    """Ask until the answer picks a choice. Each choice comes with the words that pick it, between slashes."""
     words = {word: choice for choice, each in choices.items() for word in each.split("/")} | {"": default}
     while (answer := normalize("NFKC", input(question)).strip().lower()) not in words:
         print(tr("Answer with one of: {}", ", ".join(each.partition("/")[0] for each in choices.values())))
@@ -139,8 +139,6 @@ def read_input(source: str, limit: int) -> bytes:
 
 
 def read_text(source: str, limit: int) -> str:
-    from ..files.encoding import decode
-
     return decode(read_input(source, limit))
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from .. import __version__
 from ..core.hosts import OPENCLAW, host_home
 from ..core.interpreter import module_command
-from ..files.disk import read_json
 from ..files.paths import state_folder, template
 from ..toolset import TOOLS, summary_of
 from .hook_setup import NAME, Step, home_variables, skill_step
@@ -91,10 +90,6 @@ def _enable(settings: Any, root: Path | None) -> None:
     # Starting an allow list would switch off every other plugin.
     if plugins.get("allow") and NAME not in plugins["allow"]:
         plugins["allow"].append(NAME)
-    # An install from before there was a choice keeps every tool that it had.
-    installed = read_json(plugin_folder() / "runtime.json")
-    if installed and "core" not in installed and NAME in plugins.get("entries", {}):
-        section(plugins, "entries", NAME, "config").setdefault("tools", "all")
     entry = section(plugins, "entries", NAME)
     entry["enabled"] = section(entry, "hooks")["allowConversationAccess"] = True
     if root:

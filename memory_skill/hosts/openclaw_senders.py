@@ -2,17 +2,14 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from ..core.entry import digest
-from ..core.errors import Conflict
 from ..files.disk import make_private_folder
 from ..files.paths import state_folder
 from ..files.spaces import layouts_in
 from ..results import Json
-from .openclaw_plugin import config_file, plugin_folder
-from .settings_files import edited
+from .openclaw_plugin import plugin_folder
 
 _DIRECT = re.compile(r"(?:agent:[^:]+:)?(?:([^:]+):(?:[^:]+:)??)??(?:direct|dm):(.+?)(?::thread:.*)?")
 """A session key under each `dmScope` but `main`: perhaps a channel and an account, then the sender."""
@@ -20,27 +17,17 @@ _CONTROL_UI = "webchat"
 
 
 def _chat(context: Json) -> str:
-    """A sub-agent counts as the chat that it works for."""
+    """The session key of the chat. For a sub-agent, that of the chat that it works for."""
     return str(context.get("requesterKey") or context.get("sessionKey"))
 
 
 def is_shared(context: Json) -> bool:
-    """A sub-agent whose chat is not known may work for a group."""
+    """Whether a group may read the answer. A sub-agent whose chat is not known may work for one."""
     return any(marker in _chat(context) for marker in (":group:", ":channel:", ":subagent:"))
 
 
-def _config(context: Json) -> Json:
-    """A plugin that an earlier version installed sends none."""
-    if "config" in context:
-        return dict(context["config"])
-    config: Json = {}
-    with suppress(OSError, Conflict):
-        edited(config_file(), config_file().read_bytes(), config.update)
-    return config
-
-
 def _is_named(names: list[str], channel: str, peer: str) -> bool:
-    """A name is an id, with its channel or without."""
+    """Whether a sender is among the names, each an id with its channel or without."""
     name = re.compile(rf"(?:{re.escape(channel) or '[^:]+'}:)?(?:user:|tg:)?{re.escape(peer)}", re.IGNORECASE)
     return any(name.fullmatch(str(each).strip()) for each in names)
 
@@ -74,7 +61,7 @@ def guest_in(context: Json, owners: list[str] | None) -> str:
         channel, peer = direct[1] or channel.replace(_CONTROL_UI, ""), direct[2]
     if not peer or channel == _CONTROL_UI or is_shared(context) or "*" in (owners or ()):
         return ""
-    config = _config(context)
+    config = context.get("config", {})
     links = config.get("session", {}).get("identityLinks", {})
     owners = owners or config.get("commands", {}).get("ownerAllowFrom") or _sole_senders(config, links)
     if name := _linked(links, channel, peer):

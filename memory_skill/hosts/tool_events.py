@@ -15,7 +15,7 @@ def text_in(fields: object, *keys: str) -> str:
 
 
 def call_in(event: dict[str, object]) -> tuple[list[str], str]:
-    """Neither files nor a command for any other tool."""
+    """The files that a call edits and the command that it runs. Other tools have neither."""
     tool, given = text_in(event, "tool_name"), event.get("tool_input")
     if any(tool in host.editors for host in HOSTS.values()):
         path = text_in(given, "file_path", "notebook_path", "path")
@@ -24,7 +24,7 @@ def call_in(event: dict[str, object]) -> tuple[list[str], str]:
 
 
 def _went_well(transcript: str, call: str) -> bool:
-    """Codex gives a hook only the output, but has just written the exit code to its transcript."""
+    """Whether a command of Codex exited with 0. Its hook gets only the output, so the transcript is read."""
     try:
         with open(transcript, "rb") as file:
             file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
@@ -35,7 +35,7 @@ def _went_well(transcript: str, call: str) -> bool:
 
 
 def error_in(event: dict[str, object]) -> str:
-    """Empty if the call went well, or the user stopped it."""
+    """The text of a call's failure. Empty if it went well, or the user stopped it."""
     response = event.get("tool_response")
     if isinstance(response, str):  # Codex
         transcript, call = text_in(event, "transcript_path"), text_in(event, "tool_use_id")

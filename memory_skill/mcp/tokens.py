@@ -55,7 +55,7 @@ def revoke(name: str) -> None:
 
 
 def read_all() -> list[Grant]:
-    """A token that other users can read is no longer a secret, and does not count."""
+    """The valid grants. A token that other users can read is no longer a secret, and does not count."""
     grants = []
     for path in sorted((state_folder() / "tokens").glob("[!.]*.json")):
         record = read_json(path)

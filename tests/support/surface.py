@@ -5,8 +5,7 @@ import dataclasses
 import inspect
 
 import memory_skill
-from memory_skill.cli.arguments import add_arguments
-from memory_skill.cli.commands import COMMANDS
+from memory_skill.cli.commands import COMMANDS, add_arguments
 from memory_skill.core import vocabulary
 from memory_skill.core.hosts import HOSTS
 from memory_skill.files.config import KEYS
