@@ -29,7 +29,9 @@ def resolve_remote(root: Path, remote: str) -> list[str]:
             tr("{!r} is not a remote. Give a URL, a path or the name of one of the project's remotes.", remote)
         )
     places = [(Path(remote).expanduser(), remote)] * 2
-    if (git := checkout_of(root)) and (url := git.attempt("remote", "get-url", "--", remote).stdout.decode().strip()):
+    git = checkout_of(root)
+    url = git.attempt("remote", "get-url", "--", remote).stdout.decode().strip() if git else ""
+    if git and url:
         pushes = git.text("remote", "get-url", "--push", "--all", "--", remote).splitlines()
         places = [(git.folder / each, each) for each in (url, *pushes)]
     urls = [str(path.resolve()) if path.exists() else url for path, url in places]
@@ -40,7 +42,7 @@ def resolve_remote(root: Path, remote: str) -> list[str]:
 
 class Branch:
     def __init__(self, state: Path, urls: list[str], name: str, checkout: Git | None = None) -> None:
-        """It connects and commits with the settings of the project's `checkout`."""
+        """Open the branch. It connects and commits with the settings of the project's `checkout`."""
         self._checkout = checkout
         self._url, self._push_urls, self._ref = urls[0], urls[1:], f"refs/heads/{name}"
         self._git = Git(state / "sync" / f"{digest(self._url, name)}.git", bare=True, like=checkout)
@@ -51,7 +53,7 @@ class Branch:
         self.head: str | None = None
 
     def _prepare(self, advertised: str) -> None:
-        """Our repository must name objects as the remote does."""
+        """Create the bare repository, with the remote's object format."""
         wanted = _FORMATS[len(advertised.split()[0])] if advertised else next(self._guesses)
         if (self.folder / "HEAD").exists() and self._git.text("rev-parse", "--show-object-format") != wanted:
             for path in self.folder.glob("objects/*/*"):
@@ -72,7 +74,7 @@ class Branch:
             self.head = self._git.revision(_THEIRS)
 
     def files(self, commit: str | None) -> dict[str, bytes]:
-        """A branch that holds anything else is somebody's code, and is left alone."""
+        """The files of a commit. Raises InvalidInput if one is no memory file, since that is somebody's code."""
         rows = self._git.run("ls-tree", "-r", "-z", "-l", commit).decode(errors="replace") if commit else ""
         blobs = {}
         for details, name in (row.split("\t", 1) for row in rows.split("\0")[:-1]):
@@ -95,7 +97,7 @@ class Branch:
         return self._git.revision(_BASE) if self.head else None
 
     def synced_files(self) -> dict[str, bytes]:
-        """As of the last sync, without asking the remote."""
+        """The files as of the last sync, without asking the remote."""
         return self.files(self._git.revision(_BASE)) if self.folder.exists() else {}
 
     def set_base(self, commit: str | None) -> None:
@@ -112,12 +114,13 @@ class Branch:
         return self._git.text("rev-list", "--reverse", "--first-parent", self.head).split() if self.head else []
 
     def rewritten(self, clean: Callable[[str, bytes], bytes | None]) -> str | None:
-        """The same history, authors and dates with every file cleaned."""
+        """Rewrite the history with every file cleaned, keeping authors and dates. Returns the new head."""
         parent, changed = None, False
         for commit in self.history():
             files = self.files(commit)
             cleaned = {name: kept for name, data in files.items() if (kept := clean(name, data)) is not None}
-            if changed := changed or cleaned != files:
+            changed = changed or cleaned != files
+            if changed:
                 *values, message = self._git.text("log", "-1", "--format=%an%x00%ae%x00%aI%x00%B", commit).split("\0")
                 author = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), values, strict=True))
                 parent = self.commit(parent, cleaned, message, author)

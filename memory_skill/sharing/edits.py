@@ -16,14 +16,14 @@ _SHORTEST_OPENING = 3
 
 
 def is_touch_up(old: str, new: str) -> bool:
-    """The texts open alike and differ in one place. Two notes on like subjects seldom do."""
+    """Whether the texts open alike and differ in one place. Two notes on like subjects seldom do."""
     opening = Prefix.similarity(old, new)
     ending = Postfix.similarity(old[opening:], new[opening:])
     return len(old[:opening].encode()) >= _SHORTEST_OPENING and opening + ending >= _ALIKE * len(old)
 
 
 def only_adds(old: str, new: str) -> bool:
-    """All of the old text is in the new one, so whatever hides the new one must hide the old."""
+    """Whether the new text only adds to the old, so that whatever hides one must hide the other."""
     opening = Prefix.similarity(old, new)
     return opening > 0 and new[opening:].endswith(old[opening:])
 
@@ -37,6 +37,8 @@ def is_plain_edit(old: Piece, new: Piece) -> bool:
 
 
 def rewording(old: Piece, candidates: Sequence[Piece]) -> Piece | None:
+    """The candidate that is most likely the old piece in new words, if any is alike enough."""
+
     def likeness(new: Piece) -> float:
         alike = spelling(_words(old)[:_COMPARED_CHARS], _words(new)[:_COMPARED_CHARS])
         return alike + bool(new.ids & old.ids or is_plain_edit(old, new))

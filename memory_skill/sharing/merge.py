@@ -1,4 +1,4 @@
-"""The files that come of two versions of a space, once it is settled which pieces stay."""
+"""Builds the merged files of a space, once it is settled which pieces stay."""
 
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -47,11 +47,13 @@ class Merge:
     def _whole(
         self, name: str, base: bytes | None, ours: bytes | None, theirs: bytes | None
     ) -> dict[str, bytes | None]:
+        """Merge a file that is taken whole. If both sides changed it, theirs is kept under a second name."""
         past, own = self._past, checksum(ours)
         if ours in (base, theirs):
             return {name: theirs}
         if past.saved.get(name, "") != own and (ours is None or f"{name} {own}" in past.outgrown):
-            self.restored_files += [name] * (theirs is not None)
+            if theirs is not None:
+                self.restored_files.append(name)
             return {name: theirs}
         if theirs in (base, None) or ours is None:
             return {name: ours if theirs == base or ours is not None else theirs}
@@ -60,7 +62,7 @@ class Merge:
         return {name: ours, str(path.with_stem(f"{path.stem}.theirs-{str(checksum(theirs))[:7]}")): theirs}
 
     def _stays(self, piece: Piece) -> bool:
-        """A line that is no entry goes with either side's word, unless entries vanished along with it."""
+        """Whether the piece is kept. Either side may delete a loose line, unless entries vanished along with it."""
         if piece.entry or piece.place not in self._base or piece.kind == TITLE:
             return piece.place not in self._verdicts.dropped
         if piece.place not in self._ours:
@@ -69,7 +71,7 @@ class Merge:
         return piece.place in self._theirs or (False, piece.name) in self._verdicts.unsure
 
     def _version(self, piece: Piece) -> Piece:
-        """A title or frontmatter keeps its place when its text changes."""
+        """The piece as it will be written. A title or frontmatter keeps its place when its text changes."""
         base, theirs = self._base.get(piece.place), self._theirs.get(piece.place)
         if piece.kind not in (FRONT, TITLE) or not theirs or theirs.lines == piece.lines:
             return self._verdicts.rewritten.get(piece.place, piece)
@@ -81,6 +83,7 @@ class Merge:
         return replace(piece, lines=[*piece.lines, _FLAG, "```yaml", *theirs.lines[1:-1], "```"])
 
     def _woven(self, name: str) -> bytes | None:
+        """Merge a markdown file piece by piece. Returns None if nothing is left of it."""
         base, ours, theirs = (files.get(name) for files in self._verdicts.versions)
         own, foreign = ([] if data is None else self._split(name, data) for data in (ours, theirs))
         orders = [
@@ -101,7 +104,10 @@ class Merge:
         if flagged is not None:
             kept[flagged] = replace(kept[flagged], lines=[_FLAG, *kept[flagged].lines])
         result = [(piece.place, piece.lines) for piece in kept]
-        for data, side in [(ours, own), (theirs, foreign)][:: -1 if ours == base else 1]:
+        sides = [(ours, own), (theirs, foreign)]
+        if ours == base:
+            sides.reverse()
+        for data, side in sides:  # a side that equals the result keeps its bytes
             if data is not None and [(piece.place, piece.lines) for piece in side] == result:
                 return data
         return join(kept, ours or theirs or b"") if kept else None

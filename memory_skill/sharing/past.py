@@ -33,6 +33,8 @@ def typed_wordings(records: Iterable[journal.Record]) -> dict[str, str]:
 
 @dataclass(slots=True)
 class Past:
+    """What this machine has on record since its last sync."""
+
     outgrown: set[str]
     """The marks of pieces and files that the branch held once and holds no longer."""
     private: set[str]
@@ -54,7 +56,7 @@ class Past:
     """For a file and line: the action that wrote it since the last sync, "erased", or "erased since"."""
 
     def read(self, records: list[journal.Record], since: int, name_of: Callable[[str], str | None]) -> None:
-        """`records` come oldest first."""
+        """Take in the journal's records, oldest first. `since` is the stamp of the last sync."""
         self.typed = typed_wordings(records)
         for record in records:
             action = record["action"]
@@ -79,14 +81,15 @@ class Past:
         return [self._last_action.get((piece.name, line.rstrip()), "") for line in piece.lines]
 
     def erased(self, piece: Piece) -> bool:
-        """The product took it out since the last sync."""
+        """Whether the product removed the piece since the last sync."""
         return self._actions(piece)[0] == "erased since"
 
     def meant(self, piece: Piece) -> bool:
+        """Whether a command that someone asked for wrote the piece since the last sync."""
         return any(action in _MEANT for action in self._actions(piece))
 
     def is_stale(self, piece: Piece, words_are_current: bool) -> bool:
-        """An old version, such as a stash, an old branch or a backup brings back."""
+        """Whether the piece is an old version, such as a stash, an old branch or a backup brings back."""
         if self.meant(piece):
             return False
         (in_place, words), action = marks(piece), self._actions(piece)[0]

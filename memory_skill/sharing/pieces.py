@@ -1,4 +1,4 @@
-"""A file as the pieces that sync merges, each entry whole and under its headings, and pieces as a file again."""
+"""Splits a file into the pieces that sync merges, each entry whole and under its headings, and joins them again."""
 
 import re
 from collections import Counter, defaultdict
@@ -21,6 +21,8 @@ _WRITTEN_ID = re.compile(r"<!-- id:([\w-]{3,40})")
 
 @dataclass(slots=True, eq=False)
 class Piece:
+    """An entry, a heading, the frontmatter or a loose line of one version of a file."""
+
     place: Place
     kind: str
     """One of the four above, or an entry's shape."""
@@ -49,7 +51,7 @@ class Piece:
 
     @property
     def is_typed(self) -> bool:
-        """Its id comes from its words and its file."""
+        """Whether a person typed it, so that its id comes from its words and its file."""
         return self.entry is not None and "id" not in self.entry.meta
 
     @property
@@ -58,7 +60,7 @@ class Piece:
 
 
 def is_opaque(name: str) -> bool:
-    """Such a file is taken whole or not at all."""
+    """Whether the file is taken whole or not at all."""
     return name.startswith(("artifacts/", "checkpoints/"))
 
 
@@ -69,8 +71,9 @@ def _extents(document: Document, lines: list[str]) -> dict[int, tuple[int, str, 
         found[heading.line] = heading.line + 1, TITLE if not number and heading.level == 1 else HEADING, None
     for entry in [] if document.path.endswith("/DIGEST.md") else document.entries + document.repeats:
         start = entry.line - 1
-        if entry.shape in ("block", "file") and start and notation.split_comment(lines[start - 1])[0] == "":
-            start -= bool(lines[start - 1])
+        above = lines[start - 1] if start else ""
+        if entry.shape in ("block", "file") and above and notation.split_comment(above)[0] == "":
+            start -= 1  # its metadata is on the line above
         found[start] = entry.end_line, entry.shape, entry
     return found | ({0: (document.body_start, FRONT, None)} if document.body_start else {})
 
@@ -105,13 +108,15 @@ def split(name: str, scope: str, data: bytes) -> list[Piece]:
 
 
 def _interleaved(ours: Sequence[Piece], theirs: Sequence[Piece], slots: Mapping[Place, Place]) -> Iterator[Piece]:
-    """What only they have goes before the next piece that both have, in whichever version."""
+    """Both sides' pieces in order. One that only they have goes before the next piece that both have."""
     own, shared = {piece.place for piece in ours}, {slots.get(piece.place, piece.place) for piece in ours}
     before: defaultdict[Place, list[Piece]] = defaultdict(list)
     waiting: list[Piece] = []
     for piece in theirs:
-        waiting += [] if piece.place in own else [piece]
-        if (slot := slots.get(piece.place, piece.place)) in shared:
+        if piece.place not in own:
+            waiting.append(piece)
+        slot = slots.get(piece.place, piece.place)
+        if slot in shared:
             before[slot] += waiting
             waiting = []
     for piece in ours:
@@ -146,7 +151,7 @@ def weave(ours: Sequence[Piece], theirs: Sequence[Piece], slots: Mapping[Place, 
 
 
 def join(pieces: Iterable[Piece], like: bytes) -> bytes:
-    """In the encoding and line ends of `like`."""
+    """The pieces as a file, in the encoding and line ends of `like`."""
     lines: list[str] = []
     last = None
     for piece in pieces:
@@ -166,6 +171,6 @@ def join(pieces: Iterable[Piece], like: bytes) -> bytes:
 
 
 def _is_tight(first: Piece, second: Piece) -> bool:
-    """Items of one list and rows of one table have no blank line between them."""
+    """Whether no blank line goes between the two, as between items of one list or rows of one table."""
     marks = {piece.lines[-1].lstrip()[:1] if piece.kind == OTHER else piece.kind for piece in (first, second)}
     return marks <= {"item", "-"} or marks <= {"row", "|"}

@@ -1,4 +1,4 @@
-"""Which pieces of two versions of a space stay. An entry goes only if something records that it should."""
+"""Decides which pieces of two versions of a space stay. An entry goes only if something records that it should."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -37,7 +37,7 @@ def _by_file(pieces: Iterable[Piece]) -> defaultdict[str, list[Piece]]:
 
 
 def _began_as_typed(piece: Piece) -> bool:
-    """An `update` or a compaction may have written its id down since."""
+    """Whether a person typed the entry. An `update` or a compaction may have written its id down since."""
     return piece.entry is not None and not (piece.entry.written_by_product or piece.is_tombstone)
 
 
@@ -80,29 +80,31 @@ class Verdicts:
         return {piece.place: piece for name, data in files.items() for piece in self.split(name, data)}
 
     def _follow_renamed_headings(self) -> None:
-        """Rename them on the other side too, so that what it changed there lands under the new name."""
+        """Rename headings on the other side too, so that what it changed there lands under the new name."""
         base, ours, theirs = self.versions
         for side, other in ((ours, theirs), (theirs, ours)):
-            for name in (
-                name for name in base if name in side and name in other and side[name] != base[name] != other[name]
-            ):
+            changed = [n for n in base if n in side and n in other and side[n] != base[n] != other[n]]
+            for name in changed:
                 renamed = renamed_headings(self.split(name, base[name]), self.split(name, side[name]))
-                if renamed := {old: new for old, new in renamed.items() if marks(new)[0] not in self.past.outgrown}:
+                renamed = {old: new for old, new in renamed.items() if marks(new)[0] not in self.past.outgrown}
+                if renamed:
                     for files in (base, other):
                         files[name] = join(with_headings(self.split(name, files[name]), renamed), files[name])
 
     def _vanished(self, side: Pieces) -> list[Piece]:
+        """The entries of the last sync whose ids this side no longer has."""
         held = _by_id(side.values())
         return [piece for piece in self.base.values() if piece.entry and not any(i in held for i in piece.ids)]
 
     def _fresh(self, side: Pieces) -> list[Piece]:
+        """The entries that this side has added or changed since the last sync."""
         return [p for p in side.values() if p.entry and p.place not in self.base and p.place not in self.dropped]
 
     def _all(self) -> list[Piece]:
         return list((self.theirs | self.ours).values())
 
     def _find_stale(self) -> list[Piece]:
-        """Only of entries that the branch still accounts for, so that a last copy is never dropped."""
+        """Our pieces that are old versions. The branch must know their entries, so a last copy is never dropped."""
         known = {*self._base_ids, *_by_id(self.theirs.values()), *self.withdrawn.reasons}
         return [
             piece
@@ -113,7 +115,7 @@ class Verdicts:
         ]
 
     def _was_named_apart(self, piece: Piece) -> bool:
-        """Our side of a clash as it was before the sync that gave it its own id."""
+        """Whether the piece is our side of a clash as it was before a sync gave it its own id."""
         renamed = any(_clash_id(entry_id, piece) in self._base_ids for entry_id in piece.ids)
         return renamed and not self.past.meant(piece)
 
@@ -124,7 +126,7 @@ class Verdicts:
         return replace(piece, entry=piece.entry and self.past.as_typed(piece.entry))
 
     def _part_versions(self) -> None:
-        """A person who takes the flag away and keeps both versions says that they are two entries."""
+        """Unlink the two versions of a clash if a person removed its flag and kept both."""
         flags = (piece for piece in self.base.values() if piece.content.startswith(SYNC_CONFLICT))
         settled = {piece.name for piece in flags if piece.place not in self.ours and not self.past.erased(piece)}
         kept = {piece.entry.id for piece in self.ours.values() if piece.entry and piece.name in settled}
@@ -132,6 +134,7 @@ class Verdicts:
             self.withdrawn.versions = {link for link in self.withdrawn.versions if not kept.issuperset(link)}
 
     def _drop_withdrawn(self, own: list[Piece]) -> list[Piece]:
+        """Drop the entries that either side purged or made private, and return them."""
         past, withdrawn = self.past, self.withdrawn
         shared = {*self._base_ids, *_by_id(self.theirs.values()), *withdrawn.reasons}
         withdrawn.revive(past.was_private.intersection(_by_id(own)) - past.private)
@@ -184,6 +187,7 @@ class Verdicts:
         return gone
 
     def _is_recorded(self, is_ours: bool, old: Piece, fresh: Mapping[str, list[Piece]], held: Iterable[str]) -> bool:
+        """Whether something explains why `old` is missing: a new version, a copy, an undo or a deletion."""
         successors = [new for entry_id in old.ids for new in fresh.get(entry_id, ()) if new.place not in self.dropped]
         if successors and not (is_ours and old.is_tombstone and not any(new.is_tombstone for new in successors)):
             self.successors[old.place] += [new for new in successors if not new.is_tombstone]
@@ -197,12 +201,12 @@ class Verdicts:
         return has_copy and (self.past.erased(old) or self._was_deleted(old))
 
     def _was_deleted(self, old: Piece) -> bool:
-        """A lifted copy that is missing while our list still names it. An old version of the space would lack both."""
+        """Whether a person deleted this lifted copy. Our list still names it; an old backup would lack both."""
         is_copy = old.entry is not None and old.entry.kind != LOG and not old.ids.isdisjoint(self._lifted)
         return is_copy and not self.past.rolled_back and all(piece.name != old.name for piece in self.stale)
 
     def _is_edit(self, old: Piece, new: Piece) -> bool:
-        """Or did an older file come back, into which a like note was typed? Not if it has what came last."""
+        """Whether `new` is an edit of `old`. A file that still has the last synced entry is not a restored backup."""
         if any(piece.name == old.name for piece in self._kept_newest):
             return True
         return not self.past.rolled_back and is_plain_edit(old, new)
@@ -218,6 +222,7 @@ class Verdicts:
         return next(linked, None) or rewording(old, [p for p in remaining if flagged & {p.place, old.place}])
 
     def _judge_absences(self, is_ours: bool, known: list[Piece], fresh: list[Piece]) -> None:
+        """Settle each entry that one side lacks: it is dropped if it was replaced or removed, and else restored."""
         side, other = (self.ours, self.theirs) if is_ours else (self.theirs, self.ours)
         fresh_ids, held = _by_id(fresh), _by_id(p for p in side.values() if p.place not in self.dropped)
         typed = [self._as_typed(p) for p in fresh if not self._in_base(p) and _began_as_typed(p)]
@@ -254,7 +259,7 @@ class Verdicts:
         self.flagged.update(piece.place for piece in pieces)
 
     def _settle_rewordings(self) -> None:
-        """Where a typed line got new words, and so a new id, while the other side changed or moved it."""
+        """Settle typed lines that got new words, and so a new id, while the other side changed or moved them."""
         for place, pieces in self.successors.items():
             old = self.base[place]
             changed = [piece for piece in pieces if piece.content != old.content]
@@ -268,7 +273,7 @@ class Verdicts:
                     self.gone.append(moved)
 
     def _name_apart(self, entry_id: str, own: list[Piece], their_words: set[str]) -> None:
-        """Our side of a clash gets an id of its own, or later merges would take it for a rewording of theirs."""
+        """Give our side of a clash its own id, or later merges would take it for a rewording of theirs."""
         for piece in own:
             if piece.entry and piece.kind == "item" and piece.content not in their_words and not piece.is_tombstone:
                 meta = piece.entry.meta | {"id": _clash_id(entry_id, piece)}
@@ -278,7 +283,7 @@ class Verdicts:
                 self.withdrawn.add_versions({entry_id, meta["id"]})
 
     def _reconcile(self, own: Mapping[str, list[Piece]], foreign: Mapping[str, list[Piece]]) -> None:
-        """Where both sides changed one entry, its copies get both changes, or a flag if the words clash."""
+        """Give the copies of an entry that both sides changed both changes, or a flag if the words clash."""
         for entry_id in sorted(own.keys() & foreign.keys()):
             before = [old.entry for old in self._base_ids.get(entry_id, ()) if old.entry]
             pieces = [p for p in {p.place: p for p in own[entry_id] + foreign[entry_id]}.values() if p.entry]

@@ -49,7 +49,7 @@ class Withdrawals:
         return any(tuple(sorted(pair)) in self.versions for pair in product(first, second))
 
     def hide(self, ids: Iterable[str], reason: str) -> None:
-        """With their other wordings, which have other ids if a person typed them or two people changed them."""
+        """Withdraw these ids and their other wordings, which have other ids if they were typed or changed twice."""
         edits = {(old, why.removeprefix(_EDITED)) for old, why in self.reasons.items() if why.startswith(_EDITED)}
         found, links = set(ids), edits | self.versions
         while more := {entry_id for link in links if not found.isdisjoint(link) for entry_id in link} - found:
@@ -61,7 +61,7 @@ class Withdrawals:
             self.versions |= {(min(link), max(link)) for link in edits if not found.isdisjoint(link)}
 
     def revive(self, ids: Iterable[str]) -> None:
-        """A private entry is shared again. One that was withdrawn since our last sync is not ours to share."""
+        """Share private entries again. One that was withdrawn since our last sync is not ours to share."""
         for entry_id in ids:
             if self._base.get(entry_id) == self.reasons.get(entry_id) == PRIVATE:
                 del self.reasons[entry_id]

@@ -1,4 +1,4 @@
-"""One self-contained HTML page for the person who reviews the memory."""
+"""Writes the report: one self-contained HTML page for the person who reviews the memory."""
 
 import base64
 import hashlib
@@ -38,10 +38,12 @@ def _part(name: str) -> str:
 
 
 def script_messages() -> list[str]:
+    """The messages that the page's script translates."""
     return re.findall(r'\btr\("([^"]+)"', _part("script.js"))
 
 
 def _entry(entry: Entry, today: str, file: str, conversations: Container[str]) -> Json:
+    """An entry as the page's script takes it."""
     turn = entry.meta.get("turn", "")
     return {
         "id": entry.id,
@@ -66,6 +68,7 @@ def _entry(entry: Entry, today: str, file: str, conversations: Container[str]) -
 
 
 def _card(proposal: Proposal, known: dict[str, Entry], clean: Callable[[str], str]) -> Json:
+    """A proposal as the page's script takes it. `clean` removes what may not be shown."""
     is_urgent = proposal.kind != DRAFT and STEPS[proposal.kind].urgent
     group = "outdated" if is_urgent else "aged" if "aged" in proposal.options else "proposal"
     sources = [known[key] for key in proposal.sources if key in known]
@@ -88,6 +91,7 @@ def _card(proposal: Proposal, known: dict[str, Entry], clean: Callable[[str], st
 
 
 def _data(session: Session, waiting: list[Proposal], clean: Callable[[str], str]) -> Json:
+    """Everything that the page shows."""
     workspace, known = session.workspace, {entry.id: entry for entry in session.view.present()}
     brief, display = build_brief(session, workspace.settings.budget, {}), cache(workspace.display)
     conversations = Record(session).files()
@@ -113,7 +117,7 @@ def _data(session: Session, waiting: list[Proposal], clean: Callable[[str], str]
 
 
 def write_report(session: Session, output: str | os.PathLike[str] | None) -> Report:
-    """Only the default one, which lies outside the project, shows private entries and what was injected."""
+    """Write the page. Only the default one, outside the project, shows private entries and what was injected."""
     path = Path(output).expanduser().resolve() if output else session.workspace.state / "report.html"
     if path.suffix.lower() not in (".html", ".htm") or not (path.parent.is_dir() or not output):
         raise InvalidInput(tr("{} is not an .html file in a folder that exists. Give one such as memory.html.", path))

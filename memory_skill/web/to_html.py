@@ -1,4 +1,4 @@
-"""An entry's markdown as HTML that runs nothing and fetches nothing."""
+"""Renders an entry's markdown as HTML that runs nothing and fetches nothing."""
 
 import re
 from functools import cache
@@ -11,7 +11,7 @@ _LITERAL = re.compile(r"/|[0-9A-Za-z]{2}")
 
 
 def _stars(state: StateInline, silent: bool) -> bool:
-    """CommonMark would eat the marks of `__init__.py`, `src/**/*.py` and `2*3*4`, and leave those of `**注意：**先`."""
+    """Read `*` as emphasis. Unlike CommonMark, keep it in `src/**/*.py` and `2*3*4`, and accept `**注意：**先`."""
     start = state.pos
     if state.src[start] != "*" or not emphasis.tokenize(state, silent):
         return False
