@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -61,7 +60,7 @@ def test_an_install_without_the_tool_events_is_told_of_them_and_gains_them(proje
     ours, theirs = settings["hooks"], THEIRS["hooks"]["Stop"]
     older = {event: ([] if event in newer else groups) + theirs for event, groups in ours.items()}
     path.write_text(json.dumps(settings | {"hooks": older}))
-    assert f"more to offer: the events {', '.join(newer)}" in project.run("doctor").stdout
+    assert "more to offer: hook settings" in project.run("doctor").stdout
     project.run("install", host)
     assert json.loads(path.read_text("utf-8"))["hooks"] == older | {event: theirs + ours[event] for event in newer}
     assert "more to offer" not in project.run("doctor").stdout
@@ -228,32 +227,3 @@ def test_a_moved_home_is_followed(project, tmp_path, monkeypatch, host, variable
     paths = [change.path for change in install(project, host, for_user=True).changes]
     assert str(tmp_path / "moved" / name) in paths
     assert all(path.startswith(str(tmp_path / "moved")) for path in paths)
-
-
-@pytest.mark.parametrize("upgrading", [False, True])
-@pytest.mark.parametrize(
-    ("host", "hooks", "servers"),
-    [
-        ("codebuddy", "project/.codebuddy/settings.json", "home/.codebuddy/.mcp.json"),
-        ("claude-code", "project/.claude/settings.local.json", "project/.mcp.json"),
-    ],
-)
-def test_the_first_releases_install_is_upgraded_or_removed(project, memory, home, host, hooks, servers, upgrading):
-    folders = {"project": project.root, "home": home}
-    hooks, servers = (folders[name.partition("/")[0]] / name.partition("/")[2] for name in (hooks, servers))
-    hook = {
-        "type": "command",
-        "command": f"{shlex.quote(sys.executable)} -E -P -m memory_skill hook {host}",
-        "timeout": 15,
-    }
-    write(hooks, {"model": "large", "hooks": {event: [{"hooks": [hook]}] for event, _ in HOSTS[host].events[:5]}})
-    server = {"command": sys.executable, "args": ["-E", "-P", "-m", "memory_skill", "mcp", "--agent", host]}
-    write(servers, {"mcpServers": {"theirs": {}, "memory-skill": server}})
-    ((state, detail),) = hooks_found(memory)
-    assert (state, "daily tool list" in detail, "approval" in detail) == ("note", True, True)
-    if upgrading:
-        install(project, host)
-        assert hooks_found(memory) == [("note", f"{host}: installed, but never fired")]
-    install(project, host, removing=True)
-    assert hooks_found(memory) == [("note", "no host is connected")]
-    assert (read(hooks), read(servers)) == ({"model": "large"}, {"mcpServers": {"theirs": {}}})

@@ -76,9 +76,6 @@ class Host:
     """Set beside the servers, unless the user has."""
     approves_in: str = "permissions"
     """Where a tool is allowed: the hooks' file's `permissions`, the `server` entry, or a `policy` file."""
-    former_hooks: str = ""
-    former_mcp: str = ""
-    """The project's shared files that earlier versions wrote to."""
     looks_upward: bool = False
     """Started in a subfolder, it still finds the project's settings."""
     hook_seconds: Mapping[str, int] = field(default_factory=dict)
@@ -219,7 +216,6 @@ WORKBUDDY = Host(
     signs=("projects", "memory", "skills", "settings.json", "mcp.json", "SOUL.md"),  # we make that home too
     project_variable="CODEBUDDY_PROJECT_DIR",
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
-    former_hooks=".codebuddy/settings.json",
     skills=("@/skills", "@/skills"),
     mcp=("@/mcp.json", "@/mcp.json"),
     defers_tools=True,
@@ -238,7 +234,6 @@ CODEBUDDY = Host(
     home_variable="CODEBUDDY_CONFIG_DIR",
     project_variable="CODEBUDDY_PROJECT_DIR",
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
-    former_hooks=".codebuddy/settings.json",
     skills=(".codebuddy/skills", "@/skills"),
     mcp=("@/.mcp.json", "@/.mcp.json"),
     defers_tools=True,
@@ -260,7 +255,6 @@ CLAUDE_CODE = Host(
     skills=(".claude/skills", "@/skills"),
     mcp=("^/.claude.json", "^/.claude.json"),
     mcp_by_project=True,
-    former_mcp=".mcp.json",
     looks_upward=True,
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
     longest_context=9500,
@@ -367,7 +361,7 @@ INSTRUCTION_FILES = tuple(sorted({host.instructions for host in HOSTS.values() i
 
 
 def moment_of(host: Host | None, event: str) -> str | None:
-    """One name may be a different moment in another host."""
+    """The moment that an event stands for. One name may be a different moment in another host."""
     return dict(host.events if host else ()).get(event) or _MOMENTS.get(event)
 
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..core.errors import MemorySkillError
-from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host, moment_of
+from ..core.hosts import FLUSH, HOSTS, PROMPT, START, TURN_END, Host
 from ..files.errorlog import errors_since, explain, log_path
 from ..files.spaces import find_root
 from ..memory import Memory
@@ -15,7 +15,7 @@ from ..messages import N_, tr
 from ..results import Finding, Result
 from ..text.prose import shorten
 from . import status
-from .hook_setup import Step, commands_in, former_steps, hook_steps, is_current, place
+from .hook_setup import Step, commands_in, hook_steps, is_current, place
 from .installer import created_files, folders_to_serve, read_ledger
 from .openclaw_plugin import plugin_steps
 from .settings_files import edited
@@ -53,34 +53,28 @@ def _is_this_python(command: str) -> bool:
 
 def _offers(host: Host, root: Path | None) -> list[str] | None:
     """What `install` would add. None if we are not installed there."""
-    ledger = read_ledger()
-    former: list[Step] = []
-    files = [place(host, host.hooks, root), *([root / host.former_hooks] if root and host.former_hooks else [])]
-    if files[0].suffix == ".js":
-        if not files[0].is_file():
-            return None
-        if json.dumps(sys.executable).encode() not in _read(files[0]):
-            return [_BROKEN]
-        missing = []
+    file = place(host, host.hooks, root)
+    data = _read(file)
+    if b"memory" not in data:
+        return None
+    if file.suffix == ".js":
+        is_working = json.dumps(sys.executable).encode() in data
     else:
         commands: dict[str, str] = {}
-        for file in [file for file in files if b"memory" in _read(file)]:
-            edited(file, _read(file), lambda settings: commands.update(commands_in(settings, host.name)))
+        edited(file, data, lambda settings: commands.update(commands_in(settings, host.name)))
         if not commands:
             return None
-        missing = [event for event, _ in host.events if not (event in commands and _is_this_python(commands[event]))]
-        if {START, PROMPT, TURN_END, FLUSH} & {moment_of(host, event) for event in missing}:
-            return [_BROKEN]
-        former = former_steps(host, root, created_files(ledger))
-    offers = [tr("the events {}", ", ".join(missing))] if missing else []
-    offers += [
-        name for name, step in hook_steps(host, root, root, created_files(ledger)).items() if _would_change(step)
-    ]
-    offers += [tr("a move out of {}", step[0]) for step in former if _would_change(step, removing=True)]
-    for folder in (
-        folders_to_serve(host, root, Path.cwd() if find_root(None) == root else root, ledger)[1:] if root else ()
-    ):
-        offers += [] if place(host, host.hooks, folder).is_file() else [tr("settings for {}", folder)]
+        needed = [event for event, moment in host.events if moment in (START, PROMPT, TURN_END, FLUSH)]
+        is_working = all(event in commands and _is_this_python(commands[event]) for event in needed)
+    if not is_working:
+        return [_BROKEN]
+    ledger = read_ledger()
+    steps = hook_steps(host, root, root, created_files(ledger))
+    offers = [name for name, step in steps.items() if _would_change(step)]
+    if root:
+        start = Path.cwd() if find_root(None) == root else root
+        others = folders_to_serve(host, root, start, ledger)[1:]
+        offers += [tr("settings for {}", other) for other in others if not place(host, host.hooks, other).is_file()]
     return offers
 
 
@@ -111,7 +105,7 @@ def _errors() -> Finding:
 
 
 def _of_memory(memory: Memory) -> list[Finding]:
-    """A memory that does not open is one more finding, and the other checks still run."""
+    """The memory's own checks. A memory that does not open is one more finding."""
     try:
         return memory.diagnose()
     except Exception as error:

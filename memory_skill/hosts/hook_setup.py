@@ -20,11 +20,11 @@ from .settings_files import Edit, parsed, prune, section
 
 NAME = "memory-skill"
 SKILL = "workbuddy-memory"
-HARMLESS = [name for name, tool in TOOLS.items() if tool.core is not None and not tool.destructive]
+HARMLESS_TOOLS = [name for name, tool in TOOLS.items() if tool.core is not None and not tool.destructive]
 """The daily tools that only read or add."""
 _HOOK_SECONDS = 15
 _OURS = " -m memory_skill hook "
-_RULES = [f"mcp__{NAME}__{tool}" for tool in HARMLESS]
+_RULES = [f"mcp__{NAME}__{tool}" for tool in HARMLESS_TOOLS]
 
 Step = tuple[Path, bytes | tuple[Edit, Edit]]
 """A file of ours with its content, or a settings file with the edits that add us and remove us."""
@@ -43,7 +43,7 @@ def place(host: Host, places: tuple[str, str], folder: Path | None) -> Path:
 
 
 def home_variables() -> dict[str, str]:
-    """A host that is started from a dock or menu does not see the shell's environment."""
+    """The variable that names a moved home. A host started from a dock or menu does not see the shell's."""
     return {"MEMORY_SKILL_HOME": str(home())} if home() != Path("~/.workbuddy").expanduser().resolve() else {}
 
 
@@ -58,7 +58,7 @@ def _server_words(host: Host) -> list[str]:
 
 
 def windows_word(word: str) -> str:
-    """The same word to PowerShell, cmd and Git Bash. To PowerShell, one that starts with a quote is no command."""
+    """Quote a word for PowerShell, cmd and Git Bash. To PowerShell, one that starts with a quote is no command."""
     word = word.replace("\\", "/")
     return word if re.fullmatch(r"[\w:/.~-]+", word) else re.sub(r"^(\w:/|/*)(.*)", r'\1"\2"', word)
 
@@ -80,7 +80,7 @@ def _group(host: Host, event: str, moment: str) -> dict[str, object]:
 
 
 def commands_in(settings: Any, host: str = "") -> dict[str, str]:
-    """Our hooks, by event."""
+    """The commands of our hooks in these settings, by event."""
     return {
         event: hook["command"]
         for event, groups in settings.get("hooks", {}).items()
@@ -94,7 +94,8 @@ def _remove_hooks(settings: Any, host: str = "", sparing: Container[str] = ()) -
     for event in [event for event in commands_in(settings, host) if event not in sparing]:
         for group in list(groups := settings["hooks"][event]):
             hooks = group.get("hooks", ())
-            if len(kept := [hook for hook in hooks if _OURS + host not in str(hook.get("command"))]) < len(hooks):
+            kept = [hook for hook in hooks if _OURS + host not in str(hook.get("command"))]
+            if len(kept) < len(hooks):
                 group["hooks"] = kept
                 if not kept:
                     groups.remove(group)
@@ -127,7 +128,7 @@ def _remove_rules(settings: Any) -> None:
 
 
 def _add_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
-    """The server finds its project by the working folder, so the entry still holds in a copied or renamed one."""
+    """Add our MCP server. It finds its project by the working folder, so the entry holds in a renamed one too."""
     program, *arguments = _server_words(host)
     server = {"command": program, "args": arguments} | ({"env": home_variables()} if home_variables() else {})
     for name, value in host.mcp_settings.items():
@@ -139,7 +140,7 @@ def _add_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
 
 
 def _approve_tools(settings: Any, keys: tuple[str, ...]) -> None:
-    for tool in HARMLESS:
+    for tool in HARMLESS_TOOLS:
         section(settings, *keys, NAME, "tools", tool).setdefault("approval_mode", "approve")
 
 
@@ -158,26 +159,27 @@ def skill_step(skills: Path) -> Step:
 
 
 def is_current(found: bytes | None, content: bytes) -> bool:
-    """The skill in another language is ours and up to date too, since the locale may differ from run to run."""
+    """Whether a file has this content. The skill counts in any language, since the locale may differ between runs."""
     skills = {translated_template(f"{SKILL}/SKILL.md", code).read_bytes() for code in (SOURCE, *TRANSLATED)}
     return found == content or {found, content} <= skills
 
 
 def _script(host: Host) -> bytes:
+    """The plugin of a host that has no command hooks, with our commands filled in."""
     server = {"type": "local", "command": _server_words(host), "environment": home_variables()}
     runtime = {"hook": _hook_words(host), "server": server, "watched": host.shells + host.editors}
     return template(f"{host.name}/{NAME}.js").read_bytes().replace(b"RUNTIME", json.dumps(runtime).encode(), 1)
 
 
 def _policy() -> bytes:
-    """At the lowest priority, so that the user's own rules win."""
-    tools = [f"mcp_{NAME}_{tool}" for tool in HARMLESS]  # with `mcpName`, it warns that `load` is misspelt
+    """Gemini's rule that allows the harmless tools, at the lowest priority so that the user's own rules win."""
+    tools = [f"mcp_{NAME}_{tool}" for tool in HARMLESS_TOOLS]  # with `mcpName`, it warns that `load` is misspelt
     rule = {"toolName": tools, "decision": "allow", "priority": 0, "modes": ["default", "autoEdit"]}
     return "".join(["[[rule]]\n", *(f"{key} = {json.dumps(value)}\n" for key, value in rule.items())]).encode()
 
 
 def _server_files(host: Host, folder: Path | None, created: Container[str]) -> list[Path]:
-    """Those that the host may read, with the one to write to first. A new file would hide the later ones."""
+    """The MCP files that the host may read, with the one to write to first. A new one would hide the rest."""
     files = [place(host, host.mcp, folder), *(_path(host, name, None) for name in host.mcp_fallbacks)]
 
     def is_theirs(path: Path) -> bool:
@@ -190,13 +192,14 @@ def _server_files(host: Host, folder: Path | None, created: Container[str]) -> l
 
 
 def hook_steps(host: Host, root: Path | None, folder: Path | None, created: Container[str]) -> dict[str, Step]:
-    """By what each offers. `folder` is the root, or another folder of the project in which the host is started."""
+    """The steps of an install, by what each offers. `folder` is where in the project the host is started."""
     steps, hooks = {tr("the skill"): skill_step(place(host, host.skills, folder))}, place(host, host.hooks, folder)
     if hooks.suffix == ".js":
         return steps | {tr("a newer plugin"): (hooks, _script(host))}
     keys: tuple[str, ...] = (host.mcp_key,)
     if root and host.mcp_by_project:
-        keys = ("projects", (git.folder if (git := checkout_of(root)) else root).as_posix(), *keys)
+        git = checkout_of(root)
+        keys = ("projects", (git.folder if git else root).as_posix(), *keys)
     add = partial(_add_server, host=host, keys=keys)
     servers, remove = _server_files(host, folder, created)[0], partial(_remove_server, host=host, keys=keys)
     steps[tr("hook settings")] = hooks, (partial(_add_hooks, host=host), partial(_remove_hooks, host=host.name))
@@ -209,11 +212,7 @@ def hook_steps(host: Host, root: Path | None, folder: Path | None, created: Cont
     return steps | {tr("approval of the harmless tools"): approvals[host.approves_in]}
 
 
-def former_steps(host: Host, root: Path | None, created: Container[str]) -> list[Step]:
-    """Files in which an earlier install may have left us. Both edits take us out."""
-    remove_server = partial(_remove_server, host=host, keys=(host.mcp_key,))
-    servers = _server_files(host, root, created)[1:] + ([root / host.former_mcp] if root and host.former_mcp else [])
-    steps: list[Step] = [(path, (remove_server, remove_server)) for path in servers]
-    if root and host.former_hooks:
-        steps.append((root / host.former_hooks, (_remove_hooks, partial(_remove_hooks, host=host.name))))
-    return [step for step in steps if step[0].is_file()]
+def stray_servers(host: Host, root: Path | None, created: Container[str]) -> dict[Path, Edit]:
+    """The host's other MCP files, each with the edit that takes our server out, so that only one file has it."""
+    remove = partial(_remove_server, host=host, keys=(host.mcp_key,))
+    return {path: remove for path in _server_files(host, root, created)[1:] if path.is_file()}

@@ -19,7 +19,7 @@ from ..messages import tr
 from ..results import Json, Result
 from .client_setup import about_conversations, forget_client, set_up_client
 from .git_exclude import exclude_files, is_tracked, twins_of
-from .hook_setup import HARMLESS, Step, former_steps, hook_steps, is_current, place
+from .hook_setup import HARMLESS_TOOLS, Step, hook_steps, is_current, place, stray_servers
 from .openclaw_plugin import plugin_steps
 from .settings_files import Edit, edited
 
@@ -67,7 +67,7 @@ def installed_hosts(project: str | os.PathLike[str] | None, for_user: bool) -> l
 
 
 def folders_to_serve(host: Host, root: Path, start: Path, ledger: Json) -> list[Path]:
-    """Hosts read a project's settings from the worktree that they are in, and some only from the very folder."""
+    """The folders that need the host's settings: each worktree, and the subfolders if it does not look upward."""
     if host.uses_plugin:
         return [root]
     earlier = map(Path, ledger["served"].get(f"{host.name} {root}", ()))
@@ -103,6 +103,7 @@ def _write(path: Path, data: bytes | None, made_folders: list[str]) -> None:
 
 
 def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> dict[Path, bytes | None]:
+    """The bytes that each file should have, or None if it should go. `user` is the host and the project's root."""
     wanted: dict[Path, bytes | None] = {}
     host = HOSTS[user[0]]
     for path, content in steps:
@@ -125,6 +126,7 @@ def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> d
 
 
 def _restored(path: Path, otherwise: bytes | None, user: list[str], ledger: Json) -> bytes | None:
+    """The file as it was before the install, if only this install has changed it since."""
     record = ledger["files"].get(str(path), {})
     if record.get("users") == [user] and record["written"] == checksum(_read(path)):
         return None if record["original"] is None else base64.b64decode(record["original"])
@@ -159,14 +161,14 @@ def _notes(host: Host, root: Path | None, tracked: list[Path]) -> list[str]:
         where = tr("in a new worktree") if host.looks_upward else tr("in a new worktree or a subfolder")
         notes.append(tr("Before you start the host {}, run `install` there too. --global covers every folder.", where))
     if host.mcp[0]:
-        notes.append(tr("Allowed without asking, until `uninstall`: the MCP tools {}.", ", ".join(HARMLESS)))
+        notes.append(tr("Allowed without asking, until `uninstall`: the MCP tools {}.", ", ".join(HARMLESS_TOOLS)))
     return notes
 
 
 def _record(
     ledger: Json, path: Path, before: bytes | None, after: bytes | None, user: list[str], removing: bool
 ) -> None:
-    """While nobody else has touched a file, uninstalling gives back its very bytes."""
+    """Note a write in the ledger, so that `uninstall` gives back a file's very bytes if nobody else has touched it."""
     original = None if before is None else base64.b64encode(before).decode()
     record = ledger["files"].setdefault(
         str(path), {"original": original, "written": checksum(before) if before != after else "", "users": []}
@@ -196,13 +198,15 @@ def install_host(
         ledger, user = read_ledger(), [host, str(root)]
         folders = folders_to_serve(record, root, Path(project or ".").expanduser().resolve(), ledger) if root else []
         steps = _steps(record, root, folders, ledger)
-        former = [] if record.uses_plugin else former_steps(record, root, created_files(ledger))
-        _refuse_links(steps + former, folders)
-        wanted = _plan(steps + former * removing, user, removing, ledger)
+        strays = stray_servers(record, root, created_files(ledger)) if record.mcp_fallbacks else {}
+        if removing:
+            steps += [(path, (remove, remove)) for path, remove in strays.items()]
+            strays = {}
+        _refuse_links(steps, folders)
+        wanted = _plan(steps, user, removing, ledger)
         left = {
-            path: _without_us(path, _restored(path, _read(path), user, ledger), edits[0], ledger)
-            for path, edits in former
-            if not removing and not isinstance(edits, bytes)
+            path: _without_us(path, _restored(path, _read(path), user, ledger), remove, ledger)
+            for path, remove in strays.items()
         }
         in_project = [] if removing else [path for path in wanted if any(map(path.is_relative_to, folders))]
         created = [path for path in in_project if str(path) in created_files(ledger) or not path.exists()]
