@@ -204,6 +204,7 @@ class Session:
             if buffers and is_new:
                 self.workspace.reload()
         if buffers:
+            self.workspace.note_written()
             self.leave_fresh(buffers)
             if undoable and not self.workspace.can_keep_state:
                 self.notify(

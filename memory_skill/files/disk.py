@@ -33,6 +33,20 @@ def stamp_of(path: str) -> list[int]:
         return []
 
 
+def birth_time(path: Path) -> int:
+    """When a file was made, in nanoseconds; 0 if the file system does not say."""
+    if sys.platform == "linux":
+        import ctypes
+
+        wanted, status = 0x800, (ctypes.c_int64 * 32)()  # STATX_BTIME, and a `struct statx`
+        statx = getattr(ctypes.CDLL(None), "statx", None)
+        is_known = statx and statx(-100, os.fsencode(path), 0, wanted, status) == 0 and status[0] & wanted
+        return status[10] * 10**9 + (status[11] & 0xFFFFFFFF) if is_known else 0
+    if sys.platform == "win32":
+        return path.stat().st_ctime_ns
+    return int(getattr(path.stat(), "st_birthtime", 0) * 10**9)
+
+
 def make_private_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_private_folder(folder.parent)

@@ -1,21 +1,20 @@
 """What was lately put before the agent, and why. It holds ids and matched words, never the prompt or the command."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from ..results import Json
 from . import off_record
-from .disk import read_json, write_json
+from .state import State
 
-FILE = "injected.json"
+KIND = "injections"
 _KEPT = 50
 
 
 def read(state: Path) -> list[Json]:
     """The latest first: each has a `time`, a `moment`, and `why` by id."""
-    found = read_json(state / FILE).get("injections")
+    found = State.of(state).get(KIND)
     return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
 
 
@@ -29,11 +28,11 @@ def given(state: Path) -> Iterator[tuple[str, str, str, str]]:
 
 
 def clear(state: Path) -> None:
-    (state / FILE).unlink(missing_ok=True)
+    if read(state):
+        State.of(state).put(KIND, {"": None})
 
 
 def note(state: Path, conversation: str, now: datetime, moment: str, why: Mapping[str, str]) -> None:
     if not off_record.is_marked(conversation.partition("/")[0]):
         new = {"time": f"{now:%Y-%m-%d %H:%M}", "moment": moment, "why": why}
-        with suppress(OSError):
-            write_json(state / FILE, {"injections": [new, *read(state)[: _KEPT - 1]]}, sync=False)
+        State.of(state).note(KIND, {"": [new, *read(state)[: _KEPT - 1]]})

@@ -1,32 +1,30 @@
 """Conversations of which nothing may be recorded, also when they are resumed later."""
 
 import os
-from pathlib import Path
+from contextlib import suppress
 
-from .disk import write_private
-from .paths import short_key, state_folder
+from .paths import text_key
+from .state import State
 
 VARIABLE = "MEMORY_SKILL_OFF"
 IN_CLIENT = "client"
 """The variable's value in a host's client that we started ourselves."""
 
 
-def _file(conversation: str) -> Path:
-    return state_folder() / "off-record" / short_key(conversation.encode(errors="replace"))
-
-
 def mark(conversation: str) -> None:
-    """Without an id there is nothing to mark: that would silence every caller who gives none."""
+    """Mark a conversation. An empty id is ignored, since it would silence every caller who gives none."""
     if conversation and not is_marked(conversation):
-        write_private(_file(conversation), b"")
+        State().put("off-record", {text_key(conversation): True})
 
 
 def unmark(conversation: str) -> None:
-    _file(conversation).unlink(missing_ok=True)
+    State().put("off-record", {text_key(conversation): None})
 
 
 def is_marked(conversation: str) -> bool:
-    return bool(conversation) and os.path.exists(_file(conversation))
+    """Whether a conversation is off the record. While the marks cannot be read, every one is."""
+    state = State()
+    return bool(conversation) and (state.is_unreadable or bool(state.get("off-record", text_key(conversation))))
 
 
 def switched_off(conversation: str) -> bool:
@@ -35,5 +33,6 @@ def switched_off(conversation: str) -> bool:
     if value in ("", "0", "false"):
         return False
     if value != IN_CLIENT:
-        mark(conversation)
+        with suppress(OSError):  # without a home the variable still holds
+            mark(conversation)
     return True

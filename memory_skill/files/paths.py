@@ -14,6 +14,10 @@ def short_key(data: bytes) -> str:
     return f"{crc32(data):08x}{adler32(data):08x}"
 
 
+def text_key(text: str) -> str:
+    return short_key(text.encode(errors="replace"))
+
+
 def path_key(path: Path) -> str:
     return short_key(os.fsencode(os.path.normcase(path)))
 

@@ -1,73 +1,171 @@
-"""The list of known projects, kept outside them. A project's id names its queue, journal and proposals."""
+"""The list of known projects, kept outside them. A project's id names its state.
 
+Nothing is written into a project to name it, so a clone cannot claim another's state. A folder is known by its inode
+and birth time, which a rename keeps. A copy is known by the times of a few files, which a move to another disk or a
+backup keeps and git does not.
+"""
+
+import json
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..core import validation
 from ..core.errors import InvalidInput
 from ..messages import tr
-from ..results import Json
-from .disk import read_json, write_json
+from .disk import birth_time
 from .paths import path_key, state_folder
 from .spaces import Space, project_space
+from .state import State
+
+_KEPT_TIMES = 300
+_SECOND = 10**9
+
+FileTimes = list[tuple[str, int]]
+"""Paths in a project, each with a time at which it was last changed."""
 
 
-def _folder() -> Path:
-    return state_folder() / "projects"
-
-
-def _unchanged_times(space: Space) -> dict[str, int]:
-    """Times that a rename leaves alone. They tell a moved folder from a new one that reuses its inode."""
+def _file_times(space: Space) -> FileTimes:
+    paths = [space.root, space.root / ".git" / "description", space.folder.parent, space.folder, space.long_term]
+    with suppress(OSError):
+        paths += [space.folder / name for name in sorted(os.listdir(space.folder))[:2]]
     found = {}
-    with suppress(OSError, ValueError):
-        for path in [space.folder.parent, space.folder, *sorted(space.folder.glob("*.md"))[:2]]:
-            if path != space.root:
-                found[str(path.relative_to(space.root))] = path.stat().st_mtime_ns
-    return found
+    for path in paths:
+        with suppress(OSError, ValueError):
+            found[str(path.relative_to(space.root))] = path.stat().st_mtime_ns
+    # Reproducible archives and container images give every file the same early time.
+    return [(name, changed) for name, changed in found.items() if changed > _SECOND * 10**9]
 
 
-def _record_before_rename(space: Space, inode: int) -> Json:
-    for file in _folder().glob(f"*-{inode}.json"):
-        record = read_json(file)
-        if (
-            record
-            and not os.path.exists(record["root"])
-            and record["witnesses"].items() & _unchanged_times(space).items()
-        ):
-            file.unlink(missing_ok=True)
-            return record | {"former_roots": [*record.get("former_roots", ()), record["root"]]}
-    return {}
+def _share_a_time(known: FileTimes, found: FileTimes) -> bool:
+    """Whether a file is as it once was. Some backups keep only whole seconds."""
+    return not set(found).isdisjoint([*known, *((name, changed - changed % _SECOND) for name, changed in known)])
+
+
+@dataclass
+class Project:
+    id: str
+    root: str
+    inode: int
+    born: int = 0
+    """The folder's birth time, or 0 if that is not known."""
+    former_roots: list[str] = field(default_factory=list)
+
+    def file_times(self) -> tuple[FileTimes, FileTimes]:
+        """The times that its files had when it was first seen, and those that they have had since."""
+        saved = State(self.id).get("file-times") or {"first": [], "later": []}
+        return [(name, at) for name, at in saved["first"]], [(name, at) for name, at in saved["later"]]
+
+    def is_same_folder(self, space: Space) -> bool:
+        """Whether this is the very folder. A new one often gets the inode of one that was deleted."""
+        if space.root.stat().st_ino != self.inode:
+            return False
+        born = birth_time(space.root)
+        if born and self.born:
+            return born == self.born
+        first, later = self.file_times()
+        return str(space.root) == self.root or _share_a_time(first + later, _file_times(space))
+
+    def is_copied_to(self, space: Space) -> bool:
+        """Whether the folder holds a copy. Elsewhere it must show work done since, or it may share only a template."""
+        first, later = self.file_times()
+        telling = first + later if str(space.root) == self.root else later or first
+        return _share_a_time(telling, _file_times(space))
+
+    def is_in_place(self) -> bool:
+        """Whether the project is still where it was last seen."""
+        try:
+            space = project_space(Path(self.root))
+            return self.is_same_folder(space) or self.is_copied_to(space)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError:  # such as a folder that may no longer be entered
+            return True
+
+    def save(self) -> None:
+        state, record = State(self.id), asdict(self)
+        del record["id"]
+        state.put("project", dict.fromkeys(state.all("project")) | {path_key(Path(self.root)): record}, durable=False)
+
+
+def known_projects(root: Path | None = None) -> list[Project]:
+    """All projects, or those last seen at `root`; the latest first."""
+    query, values = "SELECT project, value FROM records WHERE kind = 'project'", []
+    if root:
+        query, values = f"{query} AND key = ?", [path_key(root)]
+    rows = State().rows(f"{query} ORDER BY rowid DESC", values)
+    return [Project(project_id, **json.loads(value)) for project_id, value in rows]
+
+
+def _recognised(space: Space) -> Project | None:
+    """The known project that this folder is, or has taken the place of."""
+    here = known_projects(space.root)
+    if here and space.root.parent == state_folder():  # the home's own default project
+        return here[0]
+    for project in here:
+        if project.is_same_folder(space):
+            return project
+    known = known_projects()
+    candidates = [project for project in known if project.is_same_folder(space)]
+    candidates += [project for project in here + known if project.is_copied_to(space)]
+    return next((project for project in candidates if project in here or not project.is_in_place()), None)
+
+
+def _new_id(root: Path, inode: int) -> str:
+    usual = path_key(root) if root.parent == state_folder() else f"{path_key(root)}-{inode}"
+    taken = {project.id for project in known_projects()}
+    return next(name for name in (usual, *(f"{usual}-{n}" for n in range(len(taken)))) if name not in taken)
+
+
+def _identified(space: Space, inode: int) -> Project:
+    return _recognised(space) or Project(_new_id(space.root, inode), str(space.root), 0)
+
+
+def _update(project: Project, space: Space, inode: int) -> None:
+    """Record where the project is now, and the times of its files."""
+    before = asdict(project)
+    if project.root != str(space.root):
+        project.former_roots = [*dict.fromkeys([*project.former_roots, project.root])]
+    project.root, project.inode, project.born = str(space.root), inode, birth_time(space.root)
+    if asdict(project) != before:
+        project.save()
+    (first, later), found = project.file_times(), _file_times(space)
+    first = first or found
+    later += [each for each in found if each not in first and each not in later]
+    State(project.id).put("file-times", {"": {"first": first, "later": later[-_KEPT_TIMES:]}})
+    State(project.id).put("last-seen", {"": time.time()})
 
 
 def register(space: Space) -> str:
-    """Record the project if it is new, and return its id."""
-    key = path_key(space.root)
+    """Record the project as it is now, and return its id."""
     try:
         inode = space.root.stat().st_ino
     except OSError:
-        return key
-    file = _folder() / f"{key}-{inode}.json"
-    record = read_json(file)
-    if record and (record["witnesses"] or not space.exists):
-        return str(record["id"])
-    # A new project at a renamed one's old path must not inherit its state, hence the inode.
-    fresh = key if space.root.parent == state_folder() else f"{key}-{inode}"
-    record = record or _record_before_rename(space, inode) or {"id": fresh}
-    with suppress(OSError):  # reading memory must work under a read-only home
-        write_json(file, record | {"root": str(space.root), "witnesses": _unchanged_times(space)}, sync=False)
-    return str(record["id"])
+        return path_key(space.root)
+    found = _file_times(space)
+    for project in known_projects(space.root):
+        first, later = project.file_times()
+        if project.inode == inode and found and set(found) <= {*first, *later}:
+            return project.id
+    try:
+        with State().writing(durable=False):
+            project = _identified(space, inode)
+            _update(project, space, inode)
+    except OSError:  # reading memory must work under a read-only home
+        project = _identified(space, inode)
+    return project.id
 
 
 def renames() -> dict[str, str]:
     """For each former root of a project, where it is now."""
-    records = map(read_json, _folder().glob("*.json"))
-    return {former: record["root"] for record in records for former in record.get("former_roots", ())}
+    return {former: project.root for project in known_projects() for former in project.former_roots}
 
 
 def known_roots() -> list[Path]:
-    return sorted({Path(root) for file in _folder().glob("*.json") if (root := read_json(file).get("root"))})
+    return sorted({Path(project.root) for project in known_projects()})
 
 
 def _has_memory(root: Path) -> bool:

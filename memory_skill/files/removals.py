@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from .disk import read_json, write_json
+from .state import State
 
 PURGED, WITHDRAWN = "purged", "withdrawn"
 """Purged here; or taken out of a synced space, here or elsewhere, so that no new entry may have the id."""
@@ -11,12 +11,10 @@ PURGED, WITHDRAWN = "purged", "withdrawn"
 
 def removed_ids(state: Path, *kinds: str) -> set[str]:
     """`state` is the space's own folder of state."""
-    known = read_json(state / "removed.json")
-    return {entry_id for kind in kinds for entry_id in known.get(kind, ())}
+    return {entry_id for kind in kinds for entry_id in State.of(state).all(kind)}
 
 
 def record_removed(state: Path, kind: str, ids: Iterable[str]) -> None:
-    """The caller holds the space's lock."""
-    known = read_json(state / "removed.json")
-    if new := set(ids).difference(known.get(kind, ())):
-        write_json(state / "removed.json", known | {kind: sorted(new.union(known.get(kind, ())))})
+    new = set(ids) - removed_ids(state, kind)
+    if new:
+        State.of(state).put(kind, dict.fromkeys(sorted(new), True))

@@ -1,57 +1,40 @@
 """The state database: what the product keeps in the home besides conversations, the journal, tokens and the log.
 
 One SQLite file serves all projects. Deleted rows are overwritten and no write-ahead log is kept, so text that is
-removed is gone from the disk.
+removed is gone from the disk. Hooks write without waiting for the disk, so a power cut can damage the file. It is then
+set aside, and a new one starts from a spare copy of the records that cannot be worked out again.
 """
 
 import errno
 import json
 import os
 import sqlite3
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from .disk import make_private_folder
+from ..messages import tr
+from . import migrations
+from .disk import make_private_folder, read_json, replace, write_json
+from .migrations import MACHINE as MACHINE
 from .paths import state_folder
 
-FILE = "state.sqlite"
-MACHINE = ""
-"""In place of a project's id, for what belongs to no project."""
+FILE, SPARE, DAMAGED = "state.sqlite", "state.spare.json", "state.damaged"
+LASTING = ("project", "off-record", "purged", "withdrawn", "decision", "clients", "installs", "remote", "last-sync")
+"""The kinds of record that have a spare copy. None holds an entry's text."""
 _BUSY_SECONDS = 10
 
-MIGRATIONS = (
-    """
-    CREATE TABLE records (
-        project TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, time REAL NOT NULL,
-        PRIMARY KEY (project, kind, key)
-    );
-    CREATE TABLE turns (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, conversation TEXT NOT NULL, id TEXT NOT NULL,
-        key TEXT NOT NULL, role TEXT NOT NULL, time REAL NOT NULL, status TEXT NOT NULL, text TEXT NOT NULL DEFAULT '',
-        speaker TEXT NOT NULL DEFAULT '{}', stamp REAL NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0,
-        ended INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0
-    );
-    CREATE INDEX turns_by_conversation ON turns (project, conversation);
-    CREATE INDEX turns_by_key ON turns (project, key);
-    CREATE INDEX turns_by_id ON turns (project, id);
-    CREATE INDEX turns_by_status ON turns (project, status)
-    """,
-)
-"""The schema, a step for each version. A released step never changes."""
+_transaction: ContextVar[sqlite3.Connection | None] = ContextVar("transaction", default=None)
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
-    if connection.execute("PRAGMA user_version").fetchone()[0] >= len(MIGRATIONS):
-        return
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        for step in MIGRATIONS[connection.execute("PRAGMA user_version").fetchone()[0] :]:
-            for statement in step.split(";"):
-                connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+def _failed_with(error: Exception, *codes: int) -> bool:
+    return (getattr(error, "sqlite_errorcode", 0) & 0xFF) in codes
+
+
+def _is_damage(error: Exception) -> bool:
+    return _failed_with(error, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class State:
@@ -59,34 +42,121 @@ class State:
 
     def __init__(self, project: str = MACHINE) -> None:
         self.project = project
-        self.path: Path = state_folder() / FILE
+        self._home = state_folder()
+        self.path: Path = self._home / FILE
+
+    @staticmethod
+    def of(folder: Path) -> "State":
+        """The part that goes with a space's folder of state."""
+        return State(MACHINE if folder == state_folder() else folder.name)
+
+    @property
+    def is_unreadable(self) -> bool:
+        return os.path.exists(self.path) and not os.access(self.path, os.R_OK)
+
+    def _save_spare(self, connection: sqlite3.Connection) -> None:
+        query = f"SELECT * FROM records WHERE kind IN {LASTING} ORDER BY rowid"
+        write_json(self._home / SPARE, {"records": connection.execute(query).fetchall()})
+
+    def _fill(self, connection: sqlite3.Connection, files: list[migrations.OldFile]) -> None:
+        """Bring a database up to date: its schema, the spare copy if it is new, and the files of earlier formats."""
+        is_new = migrations.version_of(connection) == 0
+        migrations.update_schema(connection)
+        if is_new:
+            spare = read_json(self._home / SPARE).get("records", ())
+            connection.executemany("REPLACE INTO records VALUES (?, ?, ?, ?, ?)", spare)
+        migrations.convert(connection, files)
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        files = migrations.old_files(self._home, self.project)
+        if files or migrations.version_of(connection) < len(migrations.SCHEMA):
+            with connection:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if files else 'OFF'}")
+                connection.execute("BEGIN IMMEDIATE")
+                self._fill(connection, files)
+        if files:
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                self._save_spare(connection)
+                migrations.delete_converted(connection, files)
+
+    def _set_aside(self, inode: int) -> None:
+        """Move a damaged file out of the way, unless another process has, and leave a notice."""
+        from .locks import locked
+
+        with locked(self._home / "state.lock"):
+            if not self.path.exists() or self.path.stat().st_ino != inode:
+                return
+            self.path.with_name(f"{FILE}-journal").unlink(missing_ok=True)
+            replace(self.path, self._home / DAMAGED)
+        message = tr(
+            "The state database was damaged, and is set aside as {}. Memory, conversations and opt-outs are whole;"
+            " turns that waited to be judged are lost. You may delete that file.",
+            self._home / DAMAGED,
+        )
+        State().put("failure", {"": {"message": message, "source": "state"}})
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
+        if not os.path.exists(self.path):
+            make_private_folder(self._home)
+            # Not `touch`: closing a file drops the locks that other threads hold on it.
+            with suppress(FileExistsError):
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+        inode = self.path.stat().st_ino
         try:
             with closing(sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)) as connection:
-                _migrate(connection)
+                connection.execute("PRAGMA secure_delete = ON")
+                self._migrate(connection)
                 yield connection
         except sqlite3.DatabaseError as error:
-            raise OSError(errno.EIO, str(error), str(self.path)) from error
+            code = errno.EBUSY if _failed_with(error, sqlite3.SQLITE_BUSY) else errno.EIO
+            if _is_damage(error):
+                self._set_aside(inode)
+            raise OSError(code, str(error), str(self.path)) from error
+
+    @contextmanager
+    def _in_memory(self) -> Iterator[sqlite3.Connection]:
+        """A migrated copy, for a home in which the file cannot be created, migrated or replaced."""
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as file:
+                if file.execute("PRAGMA quick_check").fetchone() == ("ok",):
+                    file.backup(connection)
+            self._fill(connection, migrations.old_files(self._home, self.project))
+            yield connection
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """One transaction, inside which no other may start. Unless `durable`, it does not wait for the disk."""
-        make_private_folder(self.path.parent)
-        if not self.path.exists():
-            self.path.touch(0o600)
+        """One transaction, which all reads and writes inside it join. Unless `durable`, it does not wait for the disk."""
+        joined = _transaction.get()
+        if joined:
+            yield joined
+            return
+        self.rows("SELECT 1 FROM records LIMIT 1")  # replaces a damaged file while the caller's work can still go on
         with self._connected() as connection, connection:
-            connection.execute("PRAGMA secure_delete = ON")
             connection.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
             connection.execute("BEGIN IMMEDIATE")
-            yield connection
+            token = _transaction.set(connection)
+            try:
+                yield connection
+            finally:
+                _transaction.reset(token)
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        """The answer to a query. Reading creates nothing, so it works in a home that cannot be written."""
-        if not os.path.exists(self.path):
+        """The answer to a query. Reading works in a home that cannot be written, and creates nothing in a new one."""
+        joined = _transaction.get()
+        if joined:
+            return joined.execute(query, values).fetchall()
+        is_stored = os.path.exists(self.path) or os.path.exists(self._home / SPARE)
+        if not is_stored and not migrations.old_files(self._home, self.project):
             return []
-        with self._connected() as connection:
+        try:
+            with self._connected() as connection:
+                return connection.execute(query, values).fetchall()
+        except OSError as error:
+            if error.errno == errno.EBUSY:
+                raise
+        with self._in_memory() as connection:
             return connection.execute(query, values).fetchall()
 
     def get(self, kind: str, key: str = "") -> Any:
@@ -99,13 +169,24 @@ class State:
         query = "SELECT key, value FROM records WHERE project = ? AND kind = ? ORDER BY rowid"
         return {key: json.loads(value) for key, value in self.rows(query, (self.project, kind))}
 
-    def put(self, kind: str, values: dict[str, Any], durable: bool = True) -> None:
+    def put(self, kind: str, values: Mapping[str, Any], durable: bool = True) -> None:
         """Save records by key. A value of None deletes one."""
         with self.writing(durable) as connection:
-            for key, value in values.items():
-                place = (self.project, kind, key)
-                if value is None:
-                    connection.execute("DELETE FROM records WHERE project = ? AND kind = ? AND key = ?", place)
-                else:
-                    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
-                    connection.execute("REPLACE INTO records VALUES (?, ?, ?, ?, ?)", (*place, text, time.time()))
+            migrations.Target(connection, self.project).put(kind, values)
+            if kind in LASTING:
+                self._save_spare(connection)
+
+    def note(self, kind: str, values: Mapping[str, Any]) -> bool:
+        """Save records that can be done without, not waiting for the disk. False if they could not be saved."""
+        try:
+            self.put(kind, values, durable=False)
+        except OSError:
+            return False
+        return True
+
+    def erase(self) -> None:
+        """Delete all of this project's rows."""
+        with self.writing() as connection:
+            for table in ("records", "turns"):
+                connection.execute(f"DELETE FROM {table} WHERE project = ?", (self.project,))
+            self._save_spare(connection)

@@ -52,7 +52,7 @@ class Workspace:
             config if self.with_project else None, self.overrides, others
         )
         self.state = self._own_state or self.shared_state / "state" / registry.register(project)
-        """This project's journal, queue and proposals."""
+        """The folder of this project's journal and conversations."""
         self.intent_file = self.state / "intent.json"
         if (tree := self.work_tree) != (top := self.checkout) and tree and top and self.is_team:
             self._read_worktree_too(top, tree)
@@ -65,6 +65,11 @@ class Workspace:
         self._stamps += map(stamp_of, heads)
         self.project.twin = twin = project_space(tree / self._root.relative_to(top))
         self.project.ahead = files_ahead(twin, top, tree)
+
+    def note_written(self) -> None:
+        """Record the times of the project's files after a change, so that a copy of them is recognised."""
+        if not self._own_state:
+            registry.register(self.project)
 
     def refresh(self) -> None:
         """Notice new settings or layouts."""
@@ -116,7 +121,7 @@ class Workspace:
     @property
     def database(self) -> State:
         """This project's part of the state database."""
-        return State(self.state.name)
+        return State.of(self.state)
 
     def state_of(self, scope: str) -> Path:
         return self.shared_state if scope == GLOBAL else self.state

@@ -1,4 +1,4 @@
-"""The private line from a hook to `watch`: a loopback socket whose two secrets are in a file of the owner's.
+"""The private line from a hook to `watch`: a loopback socket whose two secrets are in the state database.
 
 The watcher proves itself first, so a prompt is never sent to whatever took over a dead watcher's port.
 """
@@ -9,14 +9,10 @@ import time
 from pathlib import Path
 
 from ..core import limits
-from ..files.disk import read_json
+from ..files.state import State
 
 DEADLINE_SECONDS = 0.5
 _LONGEST_LINE = 200_000
-
-
-def address_file(state: Path) -> Path:
-    return state / "watcher.json"
 
 
 def read_line(connection: socket.socket, deadline: float) -> bytes:
@@ -31,7 +27,7 @@ def read_line(connection: socket.socket, deadline: float) -> bytes:
 
 def ask_watcher(state: Path, prompt: str) -> dict[str, float]:
     """Cosines by entry id; none if no watcher answers in time."""
-    address, deadline = read_json(address_file(state)), time.monotonic() + DEADLINE_SECONDS
+    address, deadline = State.of(state).get("watcher") or {}, time.monotonic() + DEADLINE_SECONDS
     try:
         with socket.socket() as connection:
             connection.settimeout(DEADLINE_SECONDS)

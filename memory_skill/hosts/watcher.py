@@ -17,9 +17,9 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from ..core.errors import Conflict, MemorySkillError
-from ..files.disk import write_json
 from ..files.errorlog import explain
 from ..files.locks import Busy, locked
+from ..files.state import State
 from ..memory import Memory
 from ..messages import tr
 from . import channel
@@ -87,12 +87,12 @@ def watch_until_stopped(memory: Memory) -> None:
             answering = (listener, Memory(memory.root), greeting, password)
             threading.Thread(target=_answer_hooks, args=answering, daemon=True).start()
             address = {"port": listener.getsockname()[1], "greeting": greeting, "password": password}
-            write_json(channel.address_file(state), address)
+            State.of(state).put("watcher", {"": address})
             print(tr("Watching {}. Ctrl-C stops it.", memory.root), file=sys.stderr, flush=True)
             try:
                 with suppress(KeyboardInterrupt):
                     _follow(memory)
             finally:
-                channel.address_file(state).unlink(missing_ok=True)
+                State.of(state).put("watcher", {"": None})
     except Busy:
         raise Conflict(tr("`watch` is already running for {}. One is enough.", memory.root)) from None

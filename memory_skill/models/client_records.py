@@ -4,19 +4,14 @@ import os
 from pathlib import Path
 
 from ..core.hosts import HOSTS
-from ..files.disk import read_json, write_json
-from ..files.paths import state_folder
 from ..files.registry import renames
+from ..files.state import State
 from ..results import Json
-
-
-def _file() -> Path:
-    return state_folder() / "clients.json"
 
 
 def read_records() -> list[Json]:
     """Oldest first. An empty `root` is every project; an empty `program` declines a global one for that project."""
-    listed = read_json(_file()).get("clients")
+    listed = State().get("clients")
     records = [
         record
         for record in (listed if isinstance(listed, list) else ())
@@ -31,11 +26,11 @@ def read_records() -> list[Json]:
 
 def save_records(records: list[Json]) -> None:
     if records != read_records():
-        write_json(_file(), {"clients": records})
+        State().put("clients", {"": records})
 
 
 def with_program(records: list[Json], host: str, root: Path | None, program: str | None) -> list[Json]:
-    """With None, the record is removed."""
+    """The records with this program for a host and project. With None, its record is removed."""
     place = {"host": host, "root": str(root or "")}
     others = [record for record in records if not place.items() <= record.items()]
     if program is None:

@@ -3,12 +3,9 @@
 import re
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
 
 from ..core.errors import ModelError
-from ..files.disk import read_json, write_json
-from ..files.paths import state_folder
+from ..files.state import State
 from ..text import lexicon
 
 LONGEST_PAUSE = 24 * 3600
@@ -41,18 +38,11 @@ def retry_after(headers: Mapping[str, str]) -> float:
         return 0
 
 
-def _file() -> Path:
-    return state_folder() / "model-pauses.json"
-
-
 def pause(name: str, seconds: float) -> None:
     """Have every process leave what `name` stands for alone for this long."""
-    running = {other: end for other, end in read_json(_file()).items() if seconds_paused(other)}
-    with suppress(OSError):
-        write_json(_file(), running | {name: time.time() + min(seconds, LONGEST_PAUSE)}, sync=False)
+    State().note("model-pause", {name: time.time() + min(seconds, LONGEST_PAUSE)})
 
 
 def seconds_paused(name: str) -> float:
-    end = read_json(_file()).get(name)
-    left = end - time.time() if isinstance(end, int | float) else 0
+    left = (State().get("model-pause", name) or 0) - time.time()
     return left if 0 < left <= LONGEST_PAUSE else 0  # a longer one comes from a clock that was set back

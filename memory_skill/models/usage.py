@@ -4,24 +4,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..core.errors import ModelError
-from ..files.disk import read_json, write_json
-from ..files.locks import locked
-from ..files.paths import state_folder
+from ..files.state import State
 from ..messages import tr
 from ..results import ModelUse
 from .delays import Postponed
 
 
 def usage_on(day: str) -> ModelUse:
-    known = read_json(state_folder() / "model-use.json")
+    known = State().get("model-use") or {}
     return ModelUse(**known) if known.get("day") == day else ModelUse(day=day, calls=0, failures=0, last_failure="")
 
 
 @contextmanager
 def _changing(day: str) -> Iterator[ModelUse]:
-    with locked(state_folder() / "model-use.lock"):
-        yield (usage := usage_on(day))
-        write_json(state_folder() / "model-use.json", usage, sync=False)
+    with State().writing(durable=False):
+        usage = usage_on(day)
+        yield usage
+        State().put("model-use", {"": usage})
 
 
 @contextmanager

@@ -1,15 +1,16 @@
 """What is kept of each conversation between hooks: the entries that it was given, and its last prompt."""
 
-import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from ..files.disk import read_json, write_json
-from ..files.paths import short_key
+from ..files.paths import short_key, text_key
+from ..files.state import State
 
 _KEPT_SECONDS = 30 * 86_400
+_PER_CONVERSATION = ("given", "prompt", "system-context", "owed-brief", "transcript-read")
 
 
 def _record(state: Path, conversation: str) -> Path:
@@ -17,12 +18,11 @@ def _record(state: Path, conversation: str) -> Path:
 
 
 def given_to(state: Path, conversation: str) -> set[str]:
-    return set(read_json(_record(state, conversation)).get("given", ()))
+    return set(State.of(state).get("given", text_key(conversation)) or ())
 
 
 def set_given(state: Path, conversation: str, given: Iterable[str]) -> None:
-    with suppress(OSError):  # at worst an entry is given twice
-        write_json(_record(state, conversation), {"given": sorted(given)}, sync=False)
+    State.of(state).note("given", {text_key(conversation): sorted(given)})
 
 
 def hold_prompt(state: Path, conversation: str, prompt: str) -> None:
@@ -46,9 +46,7 @@ def take_prompt(state: Path, conversation: str) -> str:
 
 def start_conversation(state: Path, conversation: str, given: Iterable[str]) -> None:
     """Begin again from what the brief gave: after a compaction the host has dropped the rest."""
-    record = _record(state, conversation)
-    set_given(state, conversation, given)
-    with suppress(OSError):
-        for other in os.scandir(record.parent):
-            if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                os.unlink(other.path)
+    with suppress(OSError), State.of(state).writing(durable=False) as connection:
+        set_given(state, conversation, given)
+        old = time.time() - _KEPT_SECONDS
+        connection.execute(f"DELETE FROM records WHERE kind IN {_PER_CONVERSATION} AND time < ?", (old,))

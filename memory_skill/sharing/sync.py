@@ -16,13 +16,13 @@ from ..entries import placement
 from ..entries.edit import forget
 from ..exit_check import Quotations
 from ..files import removals
-from ..files.disk import read_json, write_json
 from ..files.encoding import decode, readable, split_lines
 from ..files.journal import Journal
 from ..files.locks import locked
 from ..files.parser import Document
 from ..files.scan import is_conflict_copy
 from ..files.spaces import Space
+from ..files.state import State
 from ..git.run import GitError, checkout_of
 from ..messages import tr
 from ..results import Synced, SyncedEntry
@@ -79,12 +79,14 @@ class _Sync:
     def __init__(self, session: Session, space: Space, branch: Branch) -> None:
         self._session, self._space, self._branch = session, space, branch
         self._state = session.workspace.state_of(space.scope)
-        self._record_file = branch.folder.with_suffix(".json")
-        self.record = read_json(self._record_file)
+        self.record = State.of(self._state).get("last-sync", branch.folder.stem) or {}
         self._moves = _git_moves(space)
         self._rolled_back = self._moves not in ("", self.record.get("git"))
         self._stamp = 0
         self._private: set[str] = set()
+
+    def _save_record(self) -> None:
+        State.of(self._state).put("last-sync", {self._branch.folder.stem: self.record})
 
     def _name_of(self, recorded: str) -> str | None:
         path, space = self._session.workspace.project.root / recorded, self._space
@@ -146,7 +148,7 @@ class _Sync:
         newest = self.record.get("newest", {}) | merge.newest()
         self.record["newest"] = {name: marks for name, marks in newest.items() if name in merge.files}
         self.record["restored"] = [entry.id for entry in result.restored if entry.id]
-        write_json(self._record_file, self.record)
+        self._save_record()
         branch.set_base(branch.head)
         return merge
 
@@ -203,7 +205,7 @@ class _Sync:
             branch.drop_old_objects()
         self.record["private"] = sorted(self._private)
         self.record |= {"stamp": self._stamp, "git": self._moves, "hidden": sorted(merge.withdrawn.hidden)}
-        write_json(self._record_file, self.record)
+        self._save_record()
 
 
 def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
@@ -239,7 +241,8 @@ def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
 def synced_wording(session: Session, entry: Entry) -> list[Entry]:
     """The entry as the branch has it, if a person moved it or touched it up since."""
     state = session.workspace.state_of(entry.scope)
-    if not (known := read_json(state / "sync.json")):
+    known = State.of(state).get("remote")
+    if not known:
         return []
     branch = Branch(state, [known["remote"]], known["branch"])
     files = branch.synced_files()
@@ -249,7 +252,8 @@ def synced_wording(session: Session, entry: Entry) -> list[Entry]:
     vanished = (piece for piece in pieces if not session.view.paths_holding(piece.ids))
     typed = typed_wordings(record for _, record in Journal(session.workspace.state / "journal").newest_first())
     moves = _git_moves(session.workspace.space(entry.scope))
-    rolled_back = moves not in ("", read_json(branch.folder.with_suffix(".json")).get("git"))
+    last_sync = State.of(state).get("last-sync", branch.folder.stem) or {}
+    rolled_back = moves not in ("", last_sync.get("git"))
     found = earlier_wording(replace(entry, content=typed.get(entry.id, entry.content)), vanished, rolled_back)
     return [found.entry] if found and found.entry else []
 
@@ -257,7 +261,7 @@ def synced_wording(session: Session, entry: Entry) -> list[Entry]:
 def sync(session: Session, scope: str, remote: str | None, name: str | None, forget_restored: bool) -> Synced:
     session.caller.require_owner(tr("Sync"))
     space, state = session.workspace.space(scope), session.workspace.state_of(scope)
-    known = read_json(state / "sync.json")
+    known = State.of(state).get("remote") or {}
     if not remote and not known.get("remote"):
         raise InvalidInput(tr("No remote is set for this space. Run `memory-skill sync --remote URL` once."))
     urls = resolve_remote(space.root, remote) if remote else [known["remote"], *known.get("push", [known["remote"]])]
@@ -276,7 +280,7 @@ def sync(session: Session, scope: str, remote: str | None, name: str | None, for
         for attempt in range(1, _ATTEMPTS + 1):
             branch.fetch()
             merge = run.pull(result)
-            write_json(state / "sync.json", {"remote": urls[0], "push": urls[1:], "branch": name})
+            State.of(state).put("remote", {"": {"remote": urls[0], "push": urls[1:], "branch": name}})
             try:
                 run.push(merge, result.pushed, may_rewrite=branch.head not in failures)
                 break

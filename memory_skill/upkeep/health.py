@@ -12,7 +12,6 @@ from ..conversations.record import Record
 from ..core import limits
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..exit_check import ExitCheck
-from ..files.disk import read_json
 from ..files.registry import known_roots
 from ..files.spaces import Space, enclosing_project, project_space
 from ..git.run import Git, GitError, checkout_of
@@ -93,12 +92,12 @@ def stats(session: Session) -> Stats:
     )  # fmt: skip
     if view.sees_files:
         result.spaces = [_space_stats(session, space) for space in session.workspace.spaces]
-        result.proposals = len(read_json(state / "proposals.json"))
+        result.proposals = len(session.workspace.database.all("proposal"))
         result.queued = len(Queue(state).files())
         result.drafts, result.conversations = len(view.drafts()), len(Record(session).files())
         result.model = usage_on(session.today)
         result.problems = len(problems(session))
-        result.last_upkeep = read_json(state / "upkeep.json").get("day")
+        result.last_upkeep = session.workspace.database.get("upkeep")
     return result
 
 

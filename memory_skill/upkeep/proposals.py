@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..core.entry import Entry, digest
-from ..files.disk import read_json, write_json
-from ..files.locks import locked
+from ..files.state import MACHINE, State
 from ..messages import retold
 from ..results import Proposal
 
@@ -33,19 +32,15 @@ class ReviewQueue:
     """A project's pending proposals and its owner's decisions. The caller holds the write lock to change them."""
 
     def __init__(self, state: Path) -> None:
-        self._pending_file, self._decided_file = state / "proposals.json", state.parent / "decided.json"
+        self._state = State.of(state)
         self.pending = {
             key: Proposal(**value | {"reason": retold(value.get("reason", ""))})
-            for key, value in read_json(self._pending_file).items()
+            for key, value in self._state.all("proposal").items()
         }
-        self._project = state.name
-        self._decided = read_json(self._decided_file)
-
-    def _key(self, proposal_id: str) -> str:
-        return proposal_id if proposal_id.startswith(PROMOTION_PREFIX) else f"{self._project}/{proposal_id}"
 
     def undecided(self, proposals: Iterable[Proposal]) -> list[Proposal]:
-        return [proposal for proposal in proposals if self._key(proposal.id) not in self._decided]
+        decided = self._state.all("decision") | State(MACHINE).all("decision")
+        return [proposal for proposal in proposals if proposal.id not in decided]
 
     def replace(self, proposals: Iterable[Proposal], promotions: bool) -> None:
         """A new plan takes the place of the last one. What a model or an agent proposed stays until it is decided."""
@@ -80,7 +75,7 @@ class ReviewQueue:
         self._save()
 
     def remove(self, proposals: Iterable[Proposal], verdict: str = "") -> None:
-        """With a verdict, they are never proposed again."""
+        """Take proposals off the queue. With a verdict, they are never proposed again."""
         ids = [proposal.id for proposal in proposals]
         for proposal_id in ids:
             self.pending.pop(proposal_id, None)
@@ -96,13 +91,14 @@ class ReviewQueue:
         self._decide(list(proposal_ids), "")
 
     def _decide(self, proposal_ids: list[str], verdict: str) -> None:
-        if proposal_ids:
-            with locked(self._decided_file.with_suffix(".lock")):  # every project writes this file
-                decided = read_json(self._decided_file) | dict.fromkeys(map(self._key, proposal_ids), verdict)
-                self._decided = {key: value for key, value in decided.items() if value}
-                write_json(self._decided_file, self._decided)
+        promotions = [key for key in proposal_ids if key.startswith(PROMOTION_PREFIX)]
+        own = [key for key in proposal_ids if key not in promotions]
+        for state, keys in ((State(MACHINE), promotions), (self._state, own)):
+            if keys:
+                state.put("decision", dict.fromkeys(keys, verdict or None))
 
     def _save(self) -> None:
         pending = {key: {**proposal, "diff": ""} for key, proposal in self.pending.items()}
-        if pending != read_json(self._pending_file):
-            write_json(self._pending_file, pending, sync=False)
+        saved = self._state.all("proposal")
+        if pending != saved:
+            self._state.put("proposal", pending | dict.fromkeys(saved.keys() - pending.keys()), durable=False)

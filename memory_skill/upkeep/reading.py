@@ -8,7 +8,7 @@ from ..capture.model_gate import count_fitting, cut
 from ..core.entry import LOG, LONG_TERM, RETIRED, Entry
 from ..entries.dedup import nearest
 from ..entries.placement import title_of
-from ..files.disk import read_json, write_json
+from ..files.state import State
 from ..results import Candidate
 from ..session import Session
 from ..text.secrets import MASK
@@ -59,15 +59,15 @@ def _section(entry: Entry) -> tuple[str, tuple[str, ...]]:
 
 
 class Reader:
-    """Knows which entries of a space were read. Deleting its file starts again from the newest log."""
+    """Knows which entries of a space were read."""
 
     def __init__(self, session: Session, scope: str) -> None:
         self._session, self._scope = session, scope
-        self._file = session.workspace.state_of(scope) / "read.json"
+        self._state = State.of(session.workspace.state_of(scope))
 
     def next_batch(self, room: int = LARGEST_BATCH) -> Batch:
-        """The newest first, since a long history takes several runs."""
-        room, read = min(room, LARGEST_BATCH), set(read_json(self._file).get("read", ()))
+        """The next entries to read, the newest first, since a long history takes several runs."""
+        room, read = min(room, LARGEST_BATCH), set(self._state.all("read"))
         entries = list(filter(_may_be_sent, self._session.view.present(self._scope)))
         read.update(e.id for e in entries if "references" in e.meta and e.written_by_product)  # a reader's own notes
         entries.sort(key=lambda entry: (entry.kind != LOG, entry.date or "", entry.path, entry.line))
@@ -103,13 +103,13 @@ class Reader:
         return list({entry.id: entry for _, entry in sorted(ranked, key=lambda item: item[0])}.values())
 
     def hand_out(self, batch: Batch) -> None:
-        """To the agent, whose plan comes in another call."""
-        self._save(set(), sorted(batch.new))
+        """Note what the agent was given to read. Its plan comes in another call."""
+        self._state.put("handed-out", {"": sorted(batch.new)})
 
     def mark_read(self, ids: Iterable[str] | None = None) -> None:
-        """By default, what was handed out."""
-        self._save(set(read_json(self._file).get("out", ()) if ids is None else ids), [])
-
-    def _save(self, read: set[str], out: list[str]) -> None:
-        with self._session.write_lock():
-            write_json(self._file, {"read": sorted(read.union(read_json(self._file).get("read", ()))), "out": out})
+        """Note entries as read; by default, those that were handed out."""
+        with self._state.writing():
+            if ids is None:
+                ids = self._state.get("handed-out") or ()
+            self._state.put("read", dict.fromkeys(ids, True))
+            self._state.put("handed-out", {"": None})

@@ -2,17 +2,16 @@
 
 from contextlib import suppress
 
-from ..files.disk import read_json, write_json
 from ..session import Session
 from ..text.dates import ordinal
 
 
 def is_due(session: Session) -> bool:
-    """After the interval; or, once a day, while a MEMORY.md is over its budget."""
+    """Upkeep is due after the interval; or, once a day, while a MEMORY.md is over its budget."""
     workspace = session.workspace
     if workspace.settings.auto_compact == "off" or session.caller.shared or not session.index.totals["entries"]:
         return False
-    days = ordinal(session.today) - ordinal(read_json(workspace.state / "upkeep.json").get("day"))
+    days = ordinal(session.today) - ordinal(workspace.database.get("upkeep"))
     if days == 0:
         return False
     for space in workspace.spaces:
@@ -25,4 +24,4 @@ def is_due(session: Session) -> bool:
 
 
 def mark_done(session: Session) -> None:
-    write_json(session.workspace.state / "upkeep.json", {"day": session.today}, sync=False)
+    session.workspace.database.put("upkeep", {"": session.today}, durable=False)

@@ -14,7 +14,6 @@ from ..core.errors import NotFound
 from ..entries import placement
 from ..files import journal, removals
 from ..files.buffer import Buffer
-from ..files.disk import read_json, write_json
 from ..files.sections import append
 from ..git.run import PLAIN_DIFF, Git, GitError, checkout_of
 from ..messages import counted, tr
@@ -80,10 +79,6 @@ def _ids_in_git(git: Git, paths: set[Path]) -> set[str]:
     return set(re.findall(r"<!--[^>]*?\bid:([\w-]+)", patches.decode(errors="replace")))
 
 
-def _settled_file(session: Session) -> Path:
-    return session.workspace.state / "vanished.json"
-
-
 def _cleaned(git: Git, lives: list[_Life]) -> list[_Life]:
     """The vanished files that `git clean` may have taken. It spares no file of a kind, ignored or untracked."""
     paths = sorted({life.path for life in lives})
@@ -104,7 +99,7 @@ def _vanished(session: Session) -> list[_Life]:
     """The files to restore, each with its lost entries. Empty if no entry that still held was lost."""
     if not (git := checkout_of(session.workspace.project.root)):
         return []
-    settled = read_json(_settled_file(session)).get("settled", ())
+    settled = session.workspace.database.get("vanished") or ()
     lives = [life for life in _lives(session) if life.key not in settled and life.path.is_relative_to(git.folder)]
     if not any(life.has_vanished for life in lives):
         return []
@@ -160,6 +155,6 @@ def restore(session: Session, discard: bool) -> Restored:
             change.ids = [] if discard else list(dict.fromkeys(entry.id for life in lives for entry in life.lost))
             change.summary = tr("Restore {}", counted(len(change.ids), "entry"))
             files = [str(buffer.path) for buffer in change.changed if buffer.path.name != ".gitignore"]
-        settled = read_json(_settled_file(session)).get("settled", [])
-        write_json(_settled_file(session), {"settled": [*settled, *(life.key for life in lives)]})
+        settled = session.workspace.database.get("vanished") or []
+        session.workspace.database.put("vanished", {"": [*settled, *(life.key for life in lives)]})
     return Restored(ids=change.ids, files=files)
