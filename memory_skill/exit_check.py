@@ -11,7 +11,6 @@ from pathlib import Path, PurePath
 from .core import limits
 from .core.entry import Entry
 from .core.errors import InvalidInput
-from .files.disk import read_json, write_json
 from .files.encoding import Encoding, decode, detect, split_lines
 from .files.parser import Document
 from .index.database import VERSION
@@ -165,13 +164,12 @@ class ExitCheck:
 
     def _secrets_in_large(self, data: bytes) -> list[tuple[int, str]]:
         """The same as `_secrets_in`, remembered by checksum, since it takes seconds."""
-        store = self._view.index.workspace.state / "inspected.json"
-        verdicts, key = read_json(store), f"{VERSION} {hashlib.sha256(data).hexdigest()}"
-        with suppress(KeyError, TypeError, ValueError):
-            return [(int(line), str(kind)) for line, kind in verdicts[key]]
+        state = self._view.index.workspace.database
+        verdicts, key = state.get("inspected") or {}, f"{VERSION} {hashlib.sha256(data).hexdigest()}"
+        if key in verdicts:
+            return [(line, kind) for line, kind in verdicts[key]]
         secrets = _secrets_in(data)
-        with suppress(OSError):
-            write_json(store, dict([*verdicts.items()][-_KEPT_VERDICTS:]) | {key: secrets}, sync=False)
+        state.note("inspected", {"": dict([*verdicts.items()][-_KEPT_VERDICTS:]) | {key: secrets}})
         return secrets
 
     def require(self, files: Mapping[Path, bytes | None], consequence: str) -> None:

@@ -1,6 +1,7 @@
 """Removing an entry's text from everything that the product keeps, and nothing else."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..conversations.record import Exchange, Record
@@ -8,13 +9,14 @@ from ..conversations.search import update_index
 from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
 from ..exit_check import Quotations, quotes_entries
-from ..files import injections, journal, notation
+from ..files import injections, journal, notation, registry
 from ..files.disk import read_json, write_json
 from ..files.errorlog import log_path
 from ..files.parser import Document, classify
 from ..files.paths import cache_folder, path_key
 from ..files.removals import PURGED, record_removed
 from ..files.spans import text_of
+from ..files.state import DAMAGED, LASTING, MACHINE, State
 from ..index.database import erase
 from ..index.queries import View
 from ..index.vector_cache import drop_vectors
@@ -38,6 +40,15 @@ def _tidies_logs(record: journal.Record) -> bool:
     whole = (change["path"] for change in record["changes"] if None in (change["before"], change["after"]))
     is_tidying = record.get("reverts", record["action"]) in ("compact", "upkeep", "review")
     return is_tidying and any(classify(path)[0] == LOG for path in whole)
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    """Every string in a JSON value, keys too."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _strings_in(part)
 
 
 class _Traces:
@@ -101,11 +112,22 @@ class _Traces:
     def _scrubbed(self, lines: list[str]) -> list[str]:
         return [kept for line in lines if (kept := self.quotations.scrubbed(line, _MARK))]
 
-    def scrub_proposals(self, path: Path) -> None:
-        pending = read_json(path)
-        kept = {key: value for key, value in pending.items() if self.ids.isdisjoint(value["sources"])}
-        if kept != pending:
-            write_json(path, kept)
+    def scrub_database(self, state: State, by_words: bool) -> None:
+        """Delete each record that names the entries by id, or speaks of them, and blank each turn that does."""
+        query = f"SELECT kind, key, value FROM records WHERE project = ? AND kind NOT IN {LASTING}"
+        doomed = []
+        for kind, key, value in state.rows(query, (state.project,)):
+            strings = {key, *_strings_in(json.loads(value))}
+            is_hint = kind == injections.KIND  # it holds stems, which no search for the words would find
+            if self.ids & strings or (by_words and (is_hint or any(map(self._mentions.found_in, strings)))):
+                doomed.append((state.project, kind, key))
+        query = "SELECT number, text FROM turns WHERE project = ? AND text != ''"
+        turns = state.rows(query, (state.project,)) if by_words else []
+        said = [(number,) for number, text in turns if self._mentions.found_in(text)]
+        if doomed or said:
+            with state.writing() as connection:
+                connection.executemany("DELETE FROM records WHERE project = ? AND kind = ? AND key = ?", doomed)
+                connection.executemany("UPDATE turns SET text = '', status = 'removed' WHERE number = ?", said)
 
     def scrub_waiting(self, state: Path) -> None:
         """Blank the turns that wait for the model, and the prompts that wait for their turn to end."""
@@ -129,22 +151,33 @@ class _Traces:
             path.write_text(self.quotations.replaced(text, _MARK), "utf-8")
 
 
+def _erase_indexes(root: Path, is_global: bool) -> None:
+    """Erase every index that may hold the entry: all but those of other projects that never had this one's place."""
+    own = {str(root), *(former for project in registry.known_projects(root) for former in project.former_roots)}
+    others = () if is_global else tuple(path_key(other) for other in registry.known_roots() if str(other) not in own)
+    for path in sorted(cache_folder().glob("index/*")):
+        if not path.name.startswith(others):
+            erase(path)
+
+
 def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: bool) -> None:
     workspace = session.workspace
-    for state in workspace.shared_state.glob("state/*/"):
-        if state == workspace.state or is_global:
+    known = {workspace.state.with_name(project.id) for project in registry.known_projects()}
+    for state in sorted({workspace.state, *known, *workspace.shared_state.glob("state/*/")}):
+        is_reached = state == workspace.state or is_global
+        traces.scrub_database(State.of(state), by_words=is_reached)  # another project's promotion names it by id
+        if is_reached:
             traces.scrub_journal(state, None if state == workspace.state else GLOBAL)
-            for name in ("report.html", injections.FILE):
-                (state / name).unlink(missing_ok=True)
+            (state / "report.html").unlink(missing_ok=True)
             traces.scrub_waiting(state)
             if in_record and (record := Record(session, state)).remove(traces.are_in):
                 update_index(record, scrub=True)
-        traces.scrub_proposals(state / "proposals.json")  # a promotion quotes other projects
+    traces.scrub_database(State(MACHINE), by_words=True)
+    (workspace.shared_state / DAMAGED).unlink(missing_ok=True)
     for path in log_path().parent.glob(f"{log_path().name}*"):
         traces.scrub_log(path)
     session.index.discard()
-    for path in sorted(cache_folder().glob("index/*" if is_global else f"index/{path_key(workspace.project.root)}*")):
-        erase(path)
+    _erase_indexes(workspace.project.root, is_global)
 
 
 def _last_recorded(session: Session, entry_id: str) -> Entry | None:

@@ -72,8 +72,9 @@ class Project:
     def is_copied_to(self, space: Space) -> bool:
         """Whether the folder holds a copy. Elsewhere it must show work done since, or it may share only a template."""
         first, later = self.file_times()
-        telling = first + later if str(space.root) == self.root else later or first
-        return _share_a_time(telling, _file_times(space))
+        if str(space.root) != self.root and any(name != "." for name, _ in later):
+            first = [(name, at) for name, at in first if name.startswith(".git")]
+        return _share_a_time(first + later, _file_times(space))
 
     def is_in_place(self) -> bool:
         """Whether the project is still where it was last seen."""

@@ -26,7 +26,7 @@ LASTING = ("project", "off-record", "purged", "withdrawn", "decision", "clients"
 """The kinds of record that have a spare copy. None holds an entry's text."""
 _BUSY_SECONDS = 10
 
-_transaction: ContextVar[sqlite3.Connection | None] = ContextVar("transaction", default=None)
+_transaction: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar("transaction", default=None)
 
 
 def _failed_with(error: Exception, *codes: int) -> bool:
@@ -40,19 +40,23 @@ def _is_damage(error: Exception) -> bool:
 class State:
     """One project's part of the database, or the machine's. Every failure is raised as an OSError."""
 
-    def __init__(self, project: str = MACHINE) -> None:
+    def __init__(self, project: str = MACHINE, home: Path | None = None) -> None:
         self.project = project
-        self._home = state_folder()
+        self._home = home or state_folder()
         self.path: Path = self._home / FILE
 
     @staticmethod
     def of(folder: Path) -> "State":
-        """The part that goes with a space's folder of state."""
-        return State(MACHINE if folder == state_folder() else folder.name)
+        """The part that goes with a space's folder of state. A passing folder outside the home gets its own file."""
+        return State(folder.name) if folder.parent == state_folder() / "state" else State(MACHINE, folder)
 
     @property
     def is_unreadable(self) -> bool:
         return os.path.exists(self.path) and not os.access(self.path, os.R_OK)
+
+    def _open_transaction(self) -> sqlite3.Connection | None:
+        path, connection = _transaction.get() or (None, None)
+        return connection if path == self.path else None
 
     def _save_spare(self, connection: sqlite3.Connection) -> None:
         query = f"SELECT * FROM records WHERE kind IN {LASTING} ORDER BY rowid"
@@ -127,8 +131,8 @@ class State:
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """One transaction, which all reads and writes inside it join. Unless `durable`, it does not wait for the disk."""
-        joined = _transaction.get()
+        """One transaction, which reads and writes inside it join. Unless `durable`, it does not wait for the disk."""
+        joined = self._open_transaction()
         if joined:
             yield joined
             return
@@ -136,7 +140,7 @@ class State:
         with self._connected() as connection, connection:
             connection.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
             connection.execute("BEGIN IMMEDIATE")
-            token = _transaction.set(connection)
+            token = _transaction.set((self.path, connection))
             try:
                 yield connection
             finally:
@@ -144,7 +148,7 @@ class State:
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         """The answer to a query. Reading works in a home that cannot be written, and creates nothing in a new one."""
-        joined = _transaction.get()
+        joined = self._open_transaction()
         if joined:
             return joined.execute(query, values).fetchall()
         is_stored = os.path.exists(self.path) or os.path.exists(self._home / SPARE)

@@ -90,8 +90,8 @@ def _hooks(host: Host, root: Path | None) -> Finding | None:
         state, detail, fix = "fail", tr(_BROKEN), command
     elif offers:
         state, detail, fix = "note", tr("`install` has more to offer: {}", tr("; ").join(offers)), command
-    elif (fired := status.fired_file(host.name)).exists():
-        state, detail, fix = "ok", tr("last fired {:%Y-%m-%d %H:%M}", datetime.fromtimestamp(fired.stat().st_mtime)), ""
+    elif fired := status.last_fired(host.name):
+        state, detail, fix = "ok", tr("last fired {:%Y-%m-%d %H:%M}", datetime.fromtimestamp(fired)), ""
     else:
         state, detail, fix = "note", tr("installed, but never fired"), tr(host.next_step)
     return Finding(name="hooks", status=state, detail=tr("{}: {}", host.name, detail), fix=fix)

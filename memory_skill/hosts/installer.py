@@ -15,6 +15,7 @@ from ..files.journal import checksum
 from ..files.locks import locked
 from ..files.paths import state_folder
 from ..files.spaces import default_root, find_root
+from ..files.state import State
 from ..messages import tr
 from ..results import Json, Result
 from .client_setup import about_conversations, forget_client, set_up_client
@@ -39,13 +40,9 @@ class Installation(Result):
     next_steps: list[str]
 
 
-def _ledger_file() -> Path:
-    return state_folder() / "installs.json"
-
-
 def read_ledger() -> Json:
     """Each file that an install wrote to, the folders that it made, and where it has served each project."""
-    return {"files": {}, "folders": [], "served": {}, **disk.read_json(_ledger_file())}
+    return {"files": {}, "folders": [], "served": {}, **(State().get("installs") or {})}
 
 
 def created_files(ledger: Json) -> set[str]:
@@ -223,7 +220,7 @@ def install_host(
                 if data != before:
                     _write(path, data, ledger["folders"])
                 _record(ledger, path, before, data, user, removing or path not in wanted)
-                disk.write_json(_ledger_file(), ledger)
+                State().put("installs", {"": ledger})
         if removing:
             if not dry_run:
                 forget_client(record, root)

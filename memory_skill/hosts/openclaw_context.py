@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 from ..core.entry import digest
 from ..core.errors import InvalidInput, NotFound
-from ..files.disk import read_json, write_json
+from ..files.state import State
 from ..results import Json
 
 _ID = re.compile(r"[\[ ]([\w-]{3,40})\]")
@@ -18,8 +17,7 @@ class SystemContext:
     """One session's text. `make` takes the conversation to note its entries for, and `fetch` an id."""
 
     def __init__(self, state: Path, session: str, make: Callable[[str], str], fetch: Callable[[str], Json]) -> None:
-        # In this folder a purge blanks any `prompt` that speaks of the entry.
-        self._file = state / "conversations" / f"system-{digest(session, length=14)}.json"
+        self._state, self._key = State.of(state), f"system-{digest(session, length=14)}"
         self._make, self._fetch = make, fetch
 
     def _checksum(self, entry_id: str) -> str:
@@ -41,13 +39,13 @@ class SystemContext:
         return bool(self._checksums("\n".join(dropped)).items() <= kept["entries"].items())
 
     def text(self, conversation: str, may_begin: bool = True) -> str:
-        kept = read_json(self._file)
+        kept = self._state.get("system-context", self._key) or {}
         if kept.get("conversation") != conversation:
             if not may_begin:
                 return ""
         elif self._still_holds(kept):
             return str(kept["prompt"])
         text = self._make(conversation)
-        with suppress(OSError):  # recall must work under a read-only home
-            write_json(self._file, {"conversation": conversation, "prompt": text, "entries": self._checksums(text)})
+        kept = {"conversation": conversation, "prompt": text, "entries": self._checksums(text)}
+        self._state.note("system-context", {self._key: kept})
         return text

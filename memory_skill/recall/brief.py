@@ -10,7 +10,6 @@ from ..core import validation
 from ..core.errors import MemorySkillError
 from ..core.vocabulary import RECORD_FOLDER, STANDING_TYPES
 from ..core.wrappers import CLOSE, OPEN, quoted
-from ..files.disk import read_json
 from ..files.paths import log_title
 from ..files.scan import stays_inside
 from ..files.spaces import enclosing_project
@@ -73,7 +72,7 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     if not session.view.sees_files:
         return []
     lines = []
-    if waiting := len(read_json(session.workspace.state / "proposals.json")):
+    if waiting := len(session.workspace.database.all("proposal")):
         lines.append(say("waiting_in_team" if session.workspace.is_team else "waiting", waiting))
     if drafts := len(session.view.drafts()):
         lines.append(say("drafts", drafts))
