@@ -1,5 +1,6 @@
 """The manual against the product."""
 
+import argparse
 import os
 import re
 import subprocess
@@ -7,6 +8,7 @@ import sys
 
 import pytest
 
+from memory_skill.cli.arguments import add_arguments
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.core.fields import FIELDS
 from memory_skill.core.hosts import HOSTS
@@ -15,7 +17,12 @@ from memory_skill.files.config import KEYS
 from memory_skill.hosts.openclaw_plugin import OPTIONS
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY, said
-from support.surface import flags_of
+
+
+def flags_of(command):
+    parser = argparse.ArgumentParser(add_help=False)
+    add_arguments(parser, command)
+    return [flag for action in parser._actions for flag in action.option_strings]
 
 
 def page(name):

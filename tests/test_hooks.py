@@ -11,6 +11,7 @@ from memory_skill.files import off_record
 from memory_skill.files.errorlog import log_path
 from memory_skill.files.locks import locked
 from memory_skill.files.paths import state_folder
+from memory_skill.files.state import State
 from memory_skill.hosts import events, status
 from support.project import COMMAND, contents, eventually, files_holding, is_private, user_config
 from support.server import HANG
@@ -223,10 +224,10 @@ def test_a_false_switch_leaves_hooks_on(project, memory, monkeypatch, value):
     assert "sign commits" in context(fire(project, "codex", "SessionStart"))
 
 
-def test_a_mark_is_empty_private_and_keeps_its_name():
+def test_a_mark_is_private_and_keeps_its_name():
     off_record.mark("../one")
-    (path,) = (state_folder() / "off-record").iterdir()
-    assert (path.name, path.read_bytes()) == ("8fe9b40b054a01ce", b"")
+    path = State().path
+    assert State().all("off-record") == {"8fe9b40b054a01ce": True}
     assert is_private(path)
 
 

@@ -193,7 +193,7 @@ def test_install_says_what_is_run_what_it_costs_and_what_is_kept(fakes, project)
     printed = project.run("install", "codex").stdout
     for words in (f"{program} will be run", "40 calls", "300 characters", "180 days", "keep_conversations false"):
         assert words in printed
-    assert is_private(state_folder() / "clients.json")
+    assert is_private(state_folder() / "state.sqlite")
     assert fakes.calls == []
 
 

@@ -102,7 +102,7 @@ def test_a_purge_leaves_no_trace_in_the_notes(memory, new_project, home, scope):
     stored = memory.store("The supplier is Quillfeather", scope=scope).id
     asker = new_project("blog").open() if scope == "global" else memory
     ask(asker, "who is Quillfeather?")
-    assert files_holding(state_of(asker), "quillfeath") == ["injected.json"]
+    assert files_holding(home / ".workbuddy", "quillfeath") == ["memory-skill/state.sqlite"]
     memory.forget(stored, purge=True)
     assert (files_holding(home, "quillfeath"), injections.read(state_of(asker))) == ([], [])
 
@@ -123,7 +123,7 @@ def test_nothing_is_noted_off_the_record(memory):
     off_record.mark("one")
     ask(memory, "is the invoice cached?")
     assert memory.recall_for_call(command="make invoices", conversation="one/sub-agent").hits
-    assert not (state_of(memory) / "injected.json").exists()
+    assert injections.read(state_of(memory)) == []
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_the_notes_go_with_a_conversation(memory, rule, remove):
     memory.capture(said("is the invoice cached?", "Not in staging."), "one")
     assert listed(memory)
     remove(memory)
-    assert not (state_of(memory) / "injected.json").exists()
+    assert injections.read(state_of(memory)) == []
 
 
 def test_only_the_owner_sees_them(project, memory, rule, tmp_path):

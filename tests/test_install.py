@@ -32,7 +32,7 @@ def test_install_is_idempotent_and_reversible(project, home, host, where):
     installed = project.json("install", host, *where)
     assert installed["changes"] == planned
     written = [project.root / name for name in project.files()] + [home / name for name in files_in(home)]
-    ours = {str(path) for path in written if not path.name.startswith("installs.")}
+    ours = {str(path) for path in written if not path.name.startswith(("installs.", "state."))}
     assert {change["path"]: change["action"] for change in planned} == dict.fromkeys(ours, "create")
     assert installed["next_steps"][:2] == [HOSTS[host].next_step, "`memory-skill doctor` checks the set-up."]
     assert any(name.endswith("workbuddy-memory/SKILL.md") for name in files_in(home) | project.files())

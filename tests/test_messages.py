@@ -17,7 +17,8 @@ from memory_skill import Memory, messages
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.cli.main import main
 from memory_skill.core.errors import InvalidInput
-from memory_skill.files.paths import model_prompt, state_folder, template
+from memory_skill.files.paths import model_prompt, template
+from memory_skill.files.state import State
 from memory_skill.toolset import TOOLS
 from support.project import COMMAND, lift_all, said, user_config
 
@@ -241,7 +242,7 @@ def test_the_skill_is_ours_in_either_language(project, speak, capsys):
     ]
     assert [change["path"] for change in run("zh", "install", "codebuddy", "--no-model")["changes"]] == [str(skill)]
     assert "# 记忆" in skill.read_text("utf-8")
-    (state_folder() / "installs.json").unlink()  # so that only its content shows whose it is
+    State().put("installs", {"": None})  # so that only its content shows whose it is
     run("en", "uninstall", "codebuddy")
     assert not skill.exists()
     assert before.items() <= project.files().items()
