@@ -45,7 +45,8 @@ class Caller:
     """An agent, not a person: a space that it creates stays out of git until the user runs `init`."""
     confined: bool = False
     """A remote caller, who may not reach other projects."""
-
+    background: bool = False
+    """A hook or upkeep: nobody asked for this call, so a bare `undo` passes over its changes."""
     without_private: bool = False
     """The answer is saved where others may read it."""
 
@@ -80,7 +81,7 @@ class Session:
         return Session(caller, index, now, model, embedder, [], "", []).next(now)
 
     def next(self, now: datetime) -> Session:
-        """For the same caller's next operation."""
+        """A session for the same caller's next operation."""
         return replace(self, now=now, command=os.urandom(6).hex(), saved=[])
 
     @property
@@ -102,6 +103,14 @@ class Session:
     def notify(self, message: str) -> None:
         if message not in self.notices:
             self.notices.append(message)
+
+    def announce(self, message: str) -> None:
+        """Tell the user of this operation's change. A bare `undo` then reverses it, even if made in the background."""
+        self.notify(message)
+        self.workspace.database.note("announced", {self.command: True})
+
+    def in_background(self) -> Session:
+        return replace(self, caller=replace(self.caller, background=True))
 
     def refresh(self) -> None:
         """Catch up with the settings and the files, and finish a change that a crash cut short."""
@@ -154,7 +163,10 @@ class Session:
             yield other
 
     def in_space(self, scope: str) -> AbstractContextManager[Session]:
-        """For upkeep. In the global space it knows nothing of the project, whose overrides hold only for itself."""
+        """A session for the upkeep of one space.
+
+        In the global space it knows nothing of the project, whose overrides hold only for itself.
+        """
         self.workspace.space(scope)
         return self.in_workspace(self.workspace.global_only()) if scope == GLOBAL else nullcontext(self)
 
@@ -199,6 +211,8 @@ class Session:
             hides = is_new and self.caller.unattended and not project.is_in_root
             if hides and any(buffer.scope == PROJECT for buffer in change.changed):
                 change.ignore_in_git(project.folder)
+            if self.caller.background:
+                change.extra["background"] = True
             buffers = change.commit(undoable)
             self.saved.extend(buffer.path for buffer in buffers)
             if buffers and is_new:

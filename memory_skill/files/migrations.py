@@ -156,6 +156,7 @@ SPACE_FILES: dict[str, Converter] = {
     f"conversations/{'[0-9a-f]' * 16}.json": _given,
     "conversations/system-*.json": _by_name("system-context"),
     "findings.json": _by_key("findings"),
+    "first-seen.json": _whole("first-seen"),
     "read.json": _read,
     "upkeep.json": _field("upkeep", "day"),
     "proposals.json": _by_key("proposal"),

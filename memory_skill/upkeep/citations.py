@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from ..core.containment import contained
 from ..core.entry import PROJECT, Entry
-from ..files.disk import read_json, write_json
 from ..files.encoding import decode
 from ..files.errorlog import explain
 from ..files.findings import key_of
@@ -76,11 +74,10 @@ class _Ages:
         self._old_files: dict[tuple[str, str], str] = {}
         self._moments: dict[str, float] = {}
         # A file's time moves on with every edit, so the first one at which an undated entry was seen is kept.
-        known = read_json(file := self._state / "first-seen.json")
+        known = session.workspace.database.get("first-seen") or {}
         self._seen = {(key := key_of(e)): known.get(key) or os.path.getmtime(e.path) for e in entries if not e.date}
         if self._seen != known:
-            with suppress(OSError):
-                write_json(file, self._seen, sync=False)
+            session.workspace.database.note("first-seen", {"": self._seen})
 
     @cached_property
     def _stored(self) -> dict[str, float]:

@@ -13,6 +13,7 @@ from ..results import Plan, Proposal, Skipped, UpkeepRun
 from ..session import Session
 from . import model_plan, schedule, tidy_branch
 from .diffs import attach_diffs
+from .expiry import expire_deleted_projects
 from .plan import Drafted, apply, plan, preview, rehearse
 from .promotion import find_offers
 from .proposals import ReviewQueue
@@ -88,7 +89,8 @@ def run_if_due(session: Session) -> UpkeepRun:
     with suppress(Busy), locked(session.workspace.state / "upkeep.lock", timeout=0):
         if schedule.is_due(session):
             schedule.mark_done(session)  # first, so that a run that fails is not started again on every turn
-            return _run_unattended(session)
+            expire_deleted_projects(session)
+            return _run_unattended(session.in_background())
     return UpkeepRun(ran=False, applied=0, waiting=0)
 
 

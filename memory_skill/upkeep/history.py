@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -26,6 +27,8 @@ from ..session import Session
 from ..text.secrets import masked
 from .proposals import ReviewQueue
 
+_STILL_IN_MIND = timedelta(days=1)
+
 
 class _Command(NamedTuple):
     id: str
@@ -33,12 +36,24 @@ class _Command(NamedTuple):
     """Newest first."""
     undone: bool
 
+    @property
+    def is_background(self) -> bool:
+        return self.records[0]["action"] == "upkeep" or bool(self.records[0].get("background"))
+
+    @property
+    def time(self) -> datetime:
+        return datetime.fromisoformat(self.records[0]["time"])
+
+    @property
+    def summary(self) -> str:
+        return tr("; ").join(record["summary"] for record in reversed(self.records))
+
     def describe(self) -> PastChange:
         return PastChange(
             id=self.id,
             time=self.records[0]["time"],
             action=self.records[0]["action"],
-            summary=tr("; ").join(record["summary"] for record in reversed(self.records)),
+            summary=tr("(in the background) {}", self.summary) if self.is_background else self.summary,
             files=sorted({change["path"] for change in self.changes}),
             undone=self.undone,
         )
@@ -49,7 +64,7 @@ class _Command(NamedTuple):
 
 
 def _commands(session: Session) -> Iterator[_Command]:
-    """Newest first."""
+    """The journal's records by the operation that made them, the newest first."""
     undone: set[str] = set()
     history = journal.Journal(session.workspace.state / "journal").newest_first()
     for name, group in groupby(history, key=lambda item: item[1]["command"]):
@@ -59,14 +74,35 @@ def _commands(session: Session) -> Iterator[_Command]:
             undone.add(records[0].get("undoes", ""))
 
 
-def _to_undo(session: Session, change_id: str | None) -> _Command:
+def _last_change(session: Session) -> _Command | None:
+    """The latest change that the user made or was told of; if there is none, the latest made in the background."""
+    announced = session.workspace.database.all("announced")
+    passed_over = None
     for command in _commands(session):
-        if change_id:
-            wanted = command.id == str(change_id)
-        else:  # a plea for privacy that changed no file is only overruled by its id
-            wanted = command.records[0]["action"] != "undo" and bool(command.changes)
-        if wanted and not command.undone:
-            return command
+        # An opt-out that changed no file is only overruled by its id.
+        if command.undone or command.records[0]["action"] == "undo" or not command.changes:
+            continue
+        if command.is_background and command.records[0]["command"] not in announced:
+            passed_over = passed_over or command
+            continue
+        if passed_over and passed_over.time - command.time > _STILL_IN_MIND:
+            message = tr(
+                "Your last change, {} ({}), is more than a day older than one made in the background, {} ({}). Say"
+                " which with `undo ID`.",
+                command.id, command.summary, passed_over.id, passed_over.summary,
+            )  # fmt: skip
+            raise Conflict(message)
+        return command
+    return passed_over
+
+
+def _to_undo(session: Session, change_id: str | None) -> _Command:
+    if change_id:
+        command = next((each for each in _commands(session) if each.id == str(change_id)), None)
+    else:
+        command = _last_change(session)
+    if command and not command.undone:
+        return command
     which = tr(" under the id {}", change_id) if change_id else ""
     raise NotFound(tr("There is nothing to undo{}. `history` lists the changes.", which))
 
@@ -82,7 +118,7 @@ def _owners(buffer: Buffer, changed: set[str]) -> Counter[tuple[object, ...]]:
 
 
 def _revert(buffer: Buffer, made: journal.FileChange, change_id: str) -> None:
-    """In a file that was edited since, a re-parse must show that every other line kept its parent and heading."""
+    """Reverse one file's change. If the file was edited since, every other line must keep its parent and heading."""
     edited = buffer.path.suffix == ".md" and not buffer.binary and journal.checksum(buffer.data) != made["after"]
     changed = {"", *(line.strip() for _, _, old, new, _ in made.get("hunks", ()) for line in old + new)}
 
@@ -146,14 +182,14 @@ def undo(session: Session, change_id: str | None) -> PastChange:
 
 
 def _guards_later_files(root: Path, made: journal.FileChange, command: _Command) -> bool:
-    """A new .gitignore stays while its folder holds anything that this command did not create."""
+    """Whether a new .gitignore must stay, because its folder holds something that this command did not create."""
     created = {root / change["path"]: change["after"] for change in command.changes if change["before"] is None}
     files = (path for path in (root / made["path"]).parent.rglob("*") if path.is_file())
     return made["before"] is None and any(created.get(path) != journal.checksum(path.read_bytes()) for path in files)
 
 
 def _commits(space: Space, entry_id: str, content: str) -> list[Commit]:
-    """Those that touched its id or its first line."""
+    """The commits that touched its id or its first line."""
     if (git := checkout_of(space.root)) is None:
         return []
     paths = [str(path) for _, *places in space.layouts for path in places if path.is_relative_to(git.folder)]
