@@ -1,11 +1,14 @@
 """A review as a person does it: several proposals at once, at a terminal, and taking it back."""
 
+import json
 import shlex
+from pathlib import Path
 
 import pytest
 
 from memory_skill.cli.main import main
 from memory_skill.cli.runner import review_interactively
+from memory_skill.files.state import State
 from memory_skill.messages import use_language
 from support.project import contents, said
 
@@ -63,3 +66,17 @@ def test_undo_gives_back_an_accepted_lift_and_one_kind_has_its_own_pages(project
     memory.undo()
     assert main(["review", "list", "--kind", "lift", "--root", str(project.root)]) == 0
     assert lift.id in (shown := capsys.readouterr().out) and "--offset" not in shown
+
+
+@pytest.mark.parametrize("is_in_old_file", [True, False])
+def test_a_stored_proposal_of_an_unknown_kind_is_dropped(project, memory, is_in_old_file):
+    memory.store("Keep amounts in cents", "convention")
+    (lift,) = memory.compact().proposals
+    unknown, state = {"p000000": {**lift, "id": "p000000", "kind": "clear"}}, Path(memory.locations().state)
+    if is_in_old_file:
+        (state / "proposals.json").write_text(json.dumps(unknown), "utf-8")
+        assert project.json("stats")["proposals"] == 1
+    else:
+        State.of(state).put("proposal", unknown)
+    assert [proposal.id for proposal in memory.review("accept", all=True).proposals] == [lift.id]
+    assert memory.stats().proposals == 0

@@ -10,6 +10,12 @@ IDENTITY_TYPES = frozenset({"identity_core", "personality_trait"})
 RULE_TYPES = frozenset({"preference", "convention", "correction", "lesson"})
 STANDING_TYPES = RULE_TYPES | IDENTITY_TYPES | {"decision", "strategy"}
 
+PROPOSAL_KINDS = (
+    "note", "overview", "outdated", "conflicts", "retire", "merge", "reword", "contradiction", "stale", "disagrees",
+    "trust", "deleted", "lift", "move", "promote", "drop", "archive",
+)  # fmt: skip
+"""The steps of compaction, in the order in which they run. A stored proposal of another kind is dropped."""
+
 RELATIONS = (
     "supersedes", "updates", "evolution_of", "supports", "contradicts", "disputes", "parent_of", "child_of",
     "sibling_of", "composed_of", "part_of", "causes", "influenced_by", "prerequisite_for", "implements", "documents",

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..core.vocabulary import PROPOSAL_KINDS
 from .disk import read_json, stamp_of
 from .paths import path_key
 
@@ -128,6 +129,11 @@ def _read(target: Target, file: Path) -> None:
     target.put("handed-out", {"": old.get("out")})
 
 
+def _proposals(target: Target, file: Path) -> None:
+    old = read_json(file).items()
+    target.put("proposal", {key: p for key, p in old if isinstance(p, dict) and p.get("kind") in PROPOSAL_KINDS})
+
+
 def _given(target: Target, file: Path) -> None:
     target.put("given", {file.stem: read_json(file).get("given")})
 
@@ -159,7 +165,7 @@ SPACE_FILES: dict[str, Converter] = {
     "first-seen.json": _whole("first-seen"),
     "read.json": _read,
     "upkeep.json": _field("upkeep", "day"),
-    "proposals.json": _by_key("proposal"),
+    "proposals.json": _proposals,
     "sync.json": _whole("remote"),
     "sync/*.json": _by_name("last-sync"),
     "watcher.json": _drop,

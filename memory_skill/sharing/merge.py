@@ -7,7 +7,7 @@ from ..exit_check import Quotations, quotes_entries
 from ..files.body import SYNC_CONFLICT
 from ..files.encoding import detect
 from ..files.journal import checksum
-from .past import marks
+from .local_changes import marks
 from .pieces import FRONT, HEADING, TITLE, Piece, is_opaque, join, weave
 from .verdicts import Verdicts
 

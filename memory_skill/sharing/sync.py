@@ -31,9 +31,8 @@ from ..text.prose import shorten
 from ..text.secrets import masked
 from . import withdrawals
 from .branch import Branch, is_shared, resolve_remote
-from .edits import earlier_wording
+from .local_changes import Past, earlier_wording, typed_wordings
 from .merge import Merge, scrubbed
-from .past import Past, typed_wordings
 from .pieces import Piece, is_opaque, join, split
 from .verdicts import Verdicts
 
@@ -109,6 +108,7 @@ class _Sync:
         return past
 
     def pull(self, result: Synced) -> Merge:
+        """Merge the fetched branch into the local files, and add what changed to `result`."""
         branch, space = self._branch, self._space
         base, theirs = branch.files(branch.base), branch.files(branch.head)
         withdrawn = withdrawals.Withdrawals(base.pop(withdrawals.FILE, b""), theirs.pop(withdrawals.FILE, b""))
@@ -153,7 +153,7 @@ class _Sync:
         return merge
 
     def _keep_own_private(self, change: Change, verdicts: Verdicts) -> None:
-        """What we shared again and a peer still keeps private goes back to our private folder."""
+        """Put back in our private folder what we shared again and a peer still keeps private."""
         past, reasons = verdicts.past, verdicts.withdrawn.reasons
         ids = {i for i in past.was_private - past.private - past.purged if reasons.get(i) == withdrawals.PRIVATE}
         live = (piece.entry for piece in verdicts.ours.values() if piece.entry and not piece.entry.state)
@@ -161,6 +161,7 @@ class _Sync:
             placement.add_lasting(change.long_term(self._space.scope, private=True), list(own.values()))
 
     def _clean_history(self, ids: set[str]) -> str | None:
+        """Rewrite the branch without these entries, and return its new head."""
         pieces = cache(lambda name, data: split(name, self._space.scope, data))
         versions = {item for commit in self._branch.history() for item in self._branch.files(commit).items()}
         hidden = [piece.entry for item in versions for piece in pieces(*item) if piece.entry and piece.ids & ids]
@@ -175,6 +176,7 @@ class _Sync:
         return self._branch.rewritten(cache(clean))
 
     def push(self, merge: Merge, names: list[str], may_rewrite: bool) -> None:
+        """Commit and push the merged files. After a purge the history is rewritten, if `may_rewrite`."""
         branch, files = self._branch, merge.files | merge.withdrawn.as_file()
         outgoing = {name: files[name] for name in names if name in files}
         check = self._session.new_change("sync").exit_check
@@ -209,6 +211,8 @@ class _Sync:
 
 
 def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
+    """List in `result` the entries that were added, removed, restored, sent and retracted."""
+
     def live(pieces: Iterable[Piece]) -> dict[tuple[str, str], None]:
         entries = (piece.entry for piece in pieces if piece.entry and not piece.is_tombstone)
         return dict.fromkeys((entry.id, entry.content) for entry in entries if "repeat" not in entry.meta)
@@ -225,7 +229,7 @@ def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
     restored = live(verdicts.restored)
 
     def only_in(side: Iterable[tuple[str, str]], other: Mapping[tuple[str, str], None]) -> list[tuple[str, str]]:
-        """A typed line that moved to another file has a new id, and is no news."""
+        """The entries that `other` lacks. A typed line that only moved to another file, with a new id, is left out."""
         moved = {text for key, text in other if (key, text) not in side}
         return [entry for entry in side if entry not in other and entry[1] not in moved]
 

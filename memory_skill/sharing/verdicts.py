@@ -9,8 +9,16 @@ from ..core.entry import LOG, digest
 from ..files import lifted, notation
 from ..files.body import SYNC_CONFLICT
 from ..files.encoding import decode
-from .edits import earlier_wording, is_plain_edit, only_adds, renamed_headings, rewording, with_headings
-from .past import Past, marks
+from .local_changes import (
+    Past,
+    earlier_wording,
+    is_plain_edit,
+    marks,
+    only_adds,
+    renamed_headings,
+    rewording,
+    with_headings,
+)
 from .pieces import Piece, Place, join, split
 from .withdrawals import PRIVATE, PURGED, UNDONE, Withdrawals
 

@@ -1,11 +1,13 @@
-"""Finds the entries that name a file or a symbol which git has removed or renamed since they were written."""
+"""Finds what entries cite that is gone: files and symbols that git removed or renamed since, and dead links."""
 
 import os
 import re
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
+from urllib.parse import unquote
 
 from ..core.containment import contained
 from ..core.entry import PROJECT, Entry
@@ -14,7 +16,9 @@ from ..files.errorlog import explain
 from ..files.findings import key_of
 from ..files.journal import Journal
 from ..git.run import Git, GitError, checkout_of
+from ..index.queries import View
 from ..messages import tr
+from ..results import Problem
 from ..session import Session
 from ..text.patterns import lazy
 from .removed_symbols import Removal, RemovedNames
@@ -30,6 +34,13 @@ _SYMBOL = lazy(r"(?a)(?<![\w/\\-])[A-Za-z_]\w{2,80}(?![\w/\\-])(\()?")
 _COMPOUND = lazy(r"_[A-Za-z]|[a-z][A-Z]")
 _FILE_ENDING = lazy(r"(?a)\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|h|cpp|php|sh|vue|md|json|ya?ml|toml)\b")
 _MOST_OLD_FILES = 200
+_ANY_CODE = lazy(r"(?s)```.*?```|`[^`\n]{1,300}`")
+_LINK = lazy(
+    r"(?a)(?<![\w\]\\])\[[^\[\]\n]{0,300}\]"
+    r"""\((?:<([^<>\n]{1,300})>|((?:[^()\s]|\([^()\s]{0,100}\)){1,300}))(?: +["'][^\n]{0,200}?["'])?\)"""
+)
+_NOT_RELATIVE = lazy(r"(?i)[a-z][a-z\d+-]*:|[/\\~#$<{]|www\.")
+_PLACE_IN_FILE = lazy(r"[#?].*|:\d[\d:-]*$")
 
 
 def _paths_in(text: str) -> set[str]:
@@ -153,4 +164,31 @@ def look_up(session: Session) -> list[Stale]:
         for entry, names in found
     }
     session.view.findings.save("marks", marks)
+    return found
+
+
+def _leads_somewhere(view: View, entry: Entry, target: str, listing: Mapping[str, Container[str]]) -> bool:
+    """Whether the link leads to a file from its own folder, a root or the archive, since entries and logs move."""
+    workspace = view.index.workspace
+    space = workspace.space(entry.scope)
+    folders = [Path(entry.path).parent, space.folder, space.root, workspace.project.root]
+    paths = {target, _PLACE_IN_FILE.sub("", target), unquote(_PLACE_IN_FILE.sub("", target))}
+    archived = (names for folder, names in listing.items() if folder.startswith(str(space.archive)))
+    return any(os.path.exists(os.path.join(folder, path)) for folder in folders for path in paths) or any(
+        os.path.basename(path) in names for names in archived for path in paths
+    )
+
+
+def dead_links(view: View) -> list[Problem]:
+    """The relative markdown links that lead to no file."""
+    found = []
+    listing = view.index.listing()
+    for entry in view.with_markdown_links():
+        text = _ANY_CODE.sub(lambda code: " " + "\n" * code[0].count("\n"), entry.content)
+        for link in _LINK.finditer(text):
+            target = link[1] or link[2]
+            if not _NOT_RELATIVE.match(target) and not _leads_somewhere(view, entry, target, listing):
+                line = min(entry.line + text.count("\n", 0, link.start()), entry.end_line)
+                message = tr("The link to {} leads to no file. Fix it, or remove it.", target)
+                found.append(Problem(path=entry.path, line=line, message=message))
     return found

@@ -21,7 +21,6 @@ from ..results import Check, Finding, KnownProject, Problem, Projects, SpaceStat
 from ..search.graph import graph_of
 from ..session import Session
 from . import citations
-from .dead_links import dead_links
 from .vanished import vanished_problem
 
 _OLDEST_GIT, _OLDEST_SQLITE = "2.31", "3.32"
@@ -31,7 +30,7 @@ def problems(session: Session) -> list[Problem]:
     view, workspace = session.view, session.workspace
     if not view.sees_files:
         return []
-    found = view.problems() + dead_links(view) + ExitCheck(view).artifact_problems()
+    found = view.problems() + citations.dead_links(view) + ExitCheck(view).artifact_problems()
     if vanished := vanished_problem(session):
         found.append(vanished)
     for path, line, relation, target in graph_of(view).dangling:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..core.entry import Entry, digest
+from ..core.vocabulary import PROPOSAL_KINDS
 from ..files.state import MACHINE, State
 from ..messages import retold
 from ..results import Proposal
@@ -36,6 +37,7 @@ class ReviewQueue:
         self.pending = {
             key: Proposal(**value | {"reason": retold(value.get("reason", ""))})
             for key, value in self._state.all("proposal").items()
+            if value.get("kind") in PROPOSAL_KINDS
         }
 
     def undecided(self, proposals: Iterable[Proposal]) -> list[Proposal]:

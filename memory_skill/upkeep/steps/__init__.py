@@ -1,26 +1,11 @@
 """Every kind of compaction step, in the order in which they are planned and applied."""
 
+from ...core.vocabulary import PROPOSAL_KINDS
 from . import budget, deleted, distil, lift, logs, retire, trust
 
-STEPS = {
-    step.kind: step
-    for step in (
-        distil.NOTE,
-        distil.OVERVIEW,
-        retire.OUTDATED,
-        retire.CONFLICTS,
-        retire.RETIRE,
-        distil.MERGE,
-        distil.REWORD,
-        retire.CONTRADICTION,
-        retire.STALE,
-        retire.DISAGREES,
-        trust.TRUST,
-        deleted.DELETED,
-        lift.LIFT,
-        budget.MOVE,
-        lift.PROMOTE,
-        logs.DROP,
-        logs.ARCHIVE,
-    )
-}
+_DEFINED = (
+    *(budget.MOVE, deleted.DELETED, lift.LIFT, lift.PROMOTE, logs.DROP, logs.ARCHIVE, trust.TRUST),
+    *(distil.NOTE, distil.OVERVIEW, distil.MERGE, distil.REWORD),
+    *(retire.RETIRE, retire.CONTRADICTION, retire.OUTDATED, retire.STALE, retire.CONFLICTS, retire.DISAGREES),
+)
+STEPS = {step.kind: step for step in sorted(_DEFINED, key=lambda step: PROPOSAL_KINDS.index(step.kind))}
