@@ -47,6 +47,7 @@ def real_client(scripted, project, home, monkeypatch):
         host.set_up()
         project.commit()
         project.run("config", "auto_compact", "off")
+        project.run("config", "capture_scripted", "true")  # the clients are run headless
         return host
 
     return set_up

@@ -55,4 +55,4 @@ ln -sf "$(dirname "$python")/memory-skill" "$folder/bin/node" "$scratch/bin"
 unshare --net ${as_user:-} sh -c 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec env -i "$@"' sh \
     PATH="$scratch/bin" HOME="$scratch/home" LANG=C.UTF-8 MEMORY_SKILL_TEST_CLIENTS="$folder/bin" \
     "$python" -m pytest -m e2e -n0 -v -rs \
-    tests/e2e/test_hosts.py tests/e2e/test_host_clients.py tests/e2e/test_opencode.py tests/e2e/test_openclaw.py "$@"
+    tests/e2e/test_host*.py tests/e2e/test_workbuddy.py tests/e2e/test_open*.py "$@"

@@ -17,7 +17,7 @@ from memory_skill.models import client_logins, host_client
 from memory_skill.models.delays import Postponed
 from memory_skill.models.host_client import TierRefused, model_setting
 from support.fake_clients import client_for
-from support.host_model import Call, Refusal, is_gate, text_in, tools_in
+from support.host_model import Call, Refusal, is_gate, text_in, tools_in, verdict
 from support.project import contents, eventually, files_holding
 from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini, OpenCode
 from support.server import memories
@@ -29,7 +29,7 @@ RULE = "Invoices in this shop are numbered by fiscal quarter"
 
 def script(host, request):
     if is_gate(request):
-        return memories(*[{"content": RULE, "type": "convention"}] * (RULE in text_in(request)))
+        return memories(*[verdict(RULE)] * (RULE in text_in(request)))
     if summary := host.summary(request):
         return summary
     if "input" in request:

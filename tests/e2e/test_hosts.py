@@ -17,7 +17,7 @@ import pytest
 
 from memory_skill.files.paths import state_folder
 from support import their_server
-from support.host_model import is_gate, text_in, tools_in
+from support.host_model import is_gate, text_in, tools_in, verdict
 from support.project import REPOSITORY, contents, eventually, files_holding, files_in
 from support.real_clients import (
     CLIENTS,
@@ -35,7 +35,7 @@ from support.server import memories
 
 pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CLIENTS, reason="MEMORY_SKILL_TEST_CLIENTS is not set")]
 
-RELEASE = "cd2c706"
+RELEASE = "36466bb"
 RECENT = "The spring catalogue went to the printer"
 OLD, QUESTION = "The warehouse scanner listens on port 7421", "Which port does the warehouse scanner listen on?"
 RULE = "Never run `touch` here, since the watcher rebuilds"
@@ -74,7 +74,7 @@ def turn(host, scripted):
     def answer(request):
         text = html.unescape(text_in(request))
         if is_gate(request):  # it keeps whatever it is shown
-            return memories(*({"content": rule, "type": "convention"} for rule in (CONVENTION, NOISE) if rule in text))
+            return memories(*(verdict(rule) for rule in (CONVENTION, NOISE) if rule in text))
         if summary := host.summary(request):
             return summary
         if not tools_in(request):  # for a title, say
@@ -285,8 +285,7 @@ def release(tmp_path_factory):
     return folder
 
 
-@only(ClaudeCode, Codex, Gemini, CodeBuddy, WorkBuddy)
 def test_an_install_by_the_released_version_still_works(host, turn, project, home, release):
     project.run("install", host.name, env=os.environ | {"PYTHONPATH": str(release)})
-    assert "PreToolUse" not in text_in([data.decode(errors="replace") for data in project.files().values()])
+    assert (state_folder() / "installs.json").exists(), "the release did not install it"
     shows_the_projects_memory(host, turn, project, home)

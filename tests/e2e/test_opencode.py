@@ -11,7 +11,7 @@ from datetime import datetime
 import httpx2
 import pytest
 
-from support.host_model import Call, is_gate, text_in, tools_in
+from support.host_model import Call, is_gate, text_in, tools_in, verdict
 from support.project import contents, eventually
 from support.real_clients import CLIENTS, LAST, NOISE, OpenCode
 from support.server import memories
@@ -33,7 +33,7 @@ def test_a_conversation_is_judged_by_its_own_provider(host, scripted, project, m
     host.write(
         ".config/opencode/opencode.json", host.settings | {"provider": providers, "small_model": "mock/chosen-one"}
     )
-    answer = memories({"content": RULE, "type": "convention", "quote": RULE})
+    answer = memories(verdict(RULE))
     scripted.script = lambda request: answer if is_gate(request) else "Noted."
     project.run("install", "opencode", "--global")
     host.run("run", "--model", conversation, RULE)

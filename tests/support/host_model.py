@@ -45,6 +45,11 @@ def is_gate(request):
     return '"memories"' in text_in(request)
 
 
+def verdict(words):
+    """A judge's memory that keeps the user's words as they are."""
+    return {"content": words, "type": "convention", "quote": words, "personal": False}
+
+
 class HostModel(ThreadingHTTPServer):
     """`script` takes a request and gives text, a Call or a Refusal."""
 

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import their_server
@@ -237,6 +238,30 @@ class WorkBuddy(CodeBuddy):
 
     def variables(self):
         return super().variables() | {"CODEBUDDY_CONFIG_DIR": str(self.home / self.own)}
+
+    @contextmanager
+    def conversation(self):
+        """One engine, driven as the SDK drives it. Gives a function that takes a turn and returns the engine's output."""
+        command = [self.program, "--input-format=stream-json", "--output-format=stream-json", "--verbose"]
+        variables = os.environ | {"PWD": str(self.folder), "CODEBUDDY_CODE_ENTRYPOINT": "sdk-js"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=self.folder, env=variables, **pipes) as engine:
+
+            def say(text):
+                message = {"type": "user", "session_id": "", "message": {"role": "user", "content": text}}
+                print(json.dumps(message), file=engine.stdin, flush=True)
+                rows = []
+                for row in map(json.loads, engine.stdout):
+                    assert row["type"] != "control_request", f"it asks for approval: {row}"
+                    rows.append(row)
+                    if row["type"] == "result":
+                        return rows
+                raise AssertionError(f"the engine ended: {rows}")
+
+            try:
+                yield say
+            finally:
+                engine.kill()
 
 
 class Gemini(Host):
