@@ -8,8 +8,7 @@ import sys
 
 import pytest
 
-from memory_skill.cli.arguments import add_arguments
-from memory_skill.cli.commands import COMMANDS
+from memory_skill.cli.commands import COMMANDS, add_arguments
 from memory_skill.core.fields import FIELDS
 from memory_skill.core.hosts import HOSTS
 from memory_skill.core.vocabulary import RELATIONS, TYPES

@@ -189,7 +189,7 @@ def _plan(plan: results.Plan) -> str:
 
 
 def _kind(kind: str) -> str:
-    """With the word that --kind takes."""
+    """A kind of proposal in the user's language, with the word that --kind takes."""
     return kind if named(kind) == kind else tr("{} ({})", named(kind), kind)
 
 
@@ -215,13 +215,50 @@ def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str
 
 
 def _how_to_undo(review: results.Review, memory: Memory) -> str:
-    """The report's command is run in any folder, and a bare `undo` there would be another project's."""
+    """The command that reverses a review from any folder, since the report's command may be run anywhere."""
     if not ("rejected" in review and (review.proposals or review.forgotten) and (last := memory.history().changes)):
         return ""
     from ..core.shells import command_frames
 
     program, root = command_frames(memory.root)["PowerShell" if os.name == "nt" else "bash"]
     return tr("To reverse it: {}", f"{program} undo {last[0].id} {root}")
+
+
+def _tree(walk: results.Walk) -> str:
+    nodes = {node.id: node for node in walk.nodes}
+    unused = list(walk.edges)
+    lines = [f"{style(walk.start, 'cyan')} {nodes[walk.start].preview}"]
+    drawn = {walk.start}
+
+    def branch(node_id: str, indent: str) -> None:
+        edges = [edge for edge in unused if node_id in (edge.from_, edge.to)]
+        for edge in edges:
+            unused.remove(edge)
+        for edge in edges:
+            outgoing = edge.from_ == node_id
+            other = edge.to if outgoing else edge.from_
+            last, is_child = edge is edges[-1], other not in drawn and nodes[other].depth > nodes[node_id].depth
+            arrow = f"{edge.type} →" if outgoing else f"← {edge.type}"
+            lines.append(
+                f"{indent}{'└─' if last else '├─'} {arrow} ({edge.strength:g}) {style(other, 'cyan')}"
+                f" {nodes[other].preview if is_child else '↺'}"
+            )
+            if is_child:
+                drawn.add(other)
+                branch(other, indent + ("   " if last else "│  "))
+
+    branch(walk.start, "")
+    return "\n".join([*lines, tr("… more; lower --max-depth or filter the relations.")] if walk.truncated else lines)
+
+
+def _mermaid(walk: results.Walk) -> str:
+    def label(text: str) -> str:
+        return "".join(c if c.isalnum() or c in " .,…" else f"#{ord(c)};" for c in text)
+
+    names = {node.id: f"n{number}" for number, node in enumerate(walk.nodes)}
+    nodes = [f'  {names[node.id]}["{label(node.id)}: {label(node.preview)}"]' for node in walk.nodes]
+    edges = [f"  {names[edge.from_]} -->|{edge.type}| {names[edge.to]}" for edge in walk.edges]
+    return "\n".join(["flowchart LR", *nodes, *edges])
 
 
 def _history(history: results.History) -> str:
@@ -346,9 +383,7 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Disconnected():
             return tr("Disconnected {} from {}.", result.from_, result.to)
         case results.Walk():
-            from .diagrams import mermaid, tree
-
-            return mermaid(result) if values["mermaid"] else tree(result)
+            return _mermaid(result) if values["mermaid"] else _tree(result)
         case results.Reflection():
             return _reflection(result)
         case results.Identity():

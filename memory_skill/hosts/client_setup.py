@@ -15,6 +15,7 @@ _DRAFTS = N_("so the agent will be asked to judge drafts instead.")
 
 
 def about_conversations() -> list[str]:
+    """What the user is told of the conversations that are kept."""
     settings = load_settings(None, {})[0]
     if not settings.keep_conversations:
         return [tr("Conversations are not kept, since keep_conversations is false.")]
@@ -97,7 +98,8 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
         return "", [tr("Model: none, as you asked, {}", tr(_DRAFTS)), tr("  `--use-model` takes that back.")]
     if is_barred(host):
         return "", [tr("Model: none, {}", tr(_DRAFTS)), f"  {tr(GOOGLE_LOGIN)}"]
-    if not (record := chosen(records, host.name, root)):
+    record = chosen(records, host.name, root)
+    if not record:
         return "", [tr("Model: none. No `{}` client was found on the PATH, {}", host.client.programs[0], tr(_DRAFTS))]
     program = record["program"]
     if dry_run:

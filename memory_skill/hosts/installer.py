@@ -2,8 +2,11 @@
 
 import base64
 import os
+import re
 import shutil
 import stat
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -16,10 +19,12 @@ from ..files.locks import locked
 from ..files.paths import state_folder
 from ..files.spaces import default_root, find_root
 from ..files.state import State
+from ..git.exclude import with_block
+from ..git.run import Git, checkout_of
+from ..git.work_tree import is_submodule
 from ..messages import tr
 from ..results import Json, Result
 from .client_setup import about_conversations, forget_client, set_up_client
-from .git_exclude import exclude_files, is_tracked, twins_of
 from .hook_setup import HARMLESS_TOOLS, Step, hook_steps, is_current, place, stray_servers
 from .openclaw_plugin import plugin_steps
 from .settings_files import Edit, edited
@@ -63,12 +68,49 @@ def installed_hosts(project: str | os.PathLike[str] | None, for_user: bool) -> l
     return [host for host in HOSTS if [host, root] in users]
 
 
+def _git(folder: Path) -> Git | None:
+    git = checkout_of(folder) if shutil.which("git") else None
+    return git if git and not git.attempt("rev-parse").returncode else None
+
+
+def _in_other_worktrees(root: Path) -> list[Path]:
+    """The same project in the repository's other worktrees."""
+    git = _git(root)
+    if not git:
+        return []
+    tops = re.findall(r"(?m)^worktree (.+)$", git.text("worktree", "list", "--porcelain"))
+    twins = [Path(top).resolve() / root.relative_to(git.folder) for top in tops]
+    return [twin for twin in twins if twin != root and twin.is_dir() and find_root(twin) == root]
+
+
+def _is_tracked(path: Path) -> bool:
+    git = _git(path.parent)
+    return bool(git and git.text("ls-files", "--", f":(literal){path.relative_to(git.folder).as_posix()}"))
+
+
+def _exclude_files(root: Path, host: str, folders: Iterable[Path], created: Sequence[Path]) -> dict[Path, bytes | None]:
+    """Git's exclude files, changed to keep what this install created out of `git status`. A submodule has its own."""
+    outer = _git(root)
+    if not outer:
+        return {}
+    repositories = {git.folder: git for folder in folders if (git := _git(folder)) and is_submodule(git.folder)}
+    names: defaultdict[Path, list[str]] = defaultdict(list)
+    for file in created:
+        if git := checkout_of(file.parent):
+            names[git.folder if git.folder in repositories else outer.folder].append(
+                file.relative_to(git.folder).as_posix()
+            )
+    title = f"install {host} in {root.relative_to(outer.folder).as_posix()}"
+    blocks = (with_block(git, title, names[git.folder]) for git in (outer, *repositories.values()))
+    return {path: data for block in blocks for path, data in block.items()}
+
+
 def folders_to_serve(host: Host, root: Path, start: Path, ledger: Json) -> list[Path]:
     """The folders that need the host's settings: each worktree, and the subfolders if it does not look upward."""
     if host.uses_plugin:
         return [root]
     earlier = map(Path, ledger["served"].get(f"{host.name} {root}", ()))
-    folders = [root, *twins_of(root), *earlier, *([] if host.looks_upward else [start])]
+    folders = [root, *_in_other_worktrees(root), *earlier, *([] if host.looks_upward else [start])]
     return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
 
@@ -176,6 +218,26 @@ def _record(
         del ledger["files"][str(path)]
 
 
+def _changes(files: dict[Path, bytes | None]) -> list[FileAction]:
+    changes = []
+    for path, data in files.items():
+        before = _read(path)
+        if data != before:
+            action = "remove" if data is None else "create" if before is None else "update"
+            changes.append(FileAction(action=action, path=str(path)))
+    return changes
+
+
+def _apply(files: dict[Path, bytes | None], in_use: Container[Path], user: list[str], ledger: Json) -> None:
+    """Write the files. The ledger is saved after each, so that an install that breaks off can be undone."""
+    for path, data in files.items():
+        before = _read(path)
+        if data != before:
+            _write(path, data, ledger["folders"])
+        _record(ledger, path, before, data, user, removing=path not in in_use)
+        State().put("installs", {"": ledger})
+
+
 def install_host(
     host: str,
     project: str | os.PathLike[str] | None,
@@ -207,26 +269,19 @@ def install_host(
         }
         in_project = [] if removing else [path for path in wanted if any(map(path.is_relative_to, folders))]
         created = [path for path in in_project if str(path) in created_files(ledger) or not path.exists()]
-        excludes = exclude_files(root, host, folders, created) if root else {}
+        excludes = _exclude_files(root, host, folders, created) if root else {}
         ledger["served"].pop(" ".join(user), None)
-        ledger["served"] |= {" ".join(user): [*map(str, folders)]} if folders[1:] and not removing else {}
-        changes = []
-        for path, data in (wanted | left | excludes).items():
-            before = _read(path)
-            if data != before:
-                action = "remove" if data is None else "create" if before is None else "update"
-                changes.append(FileAction(action=action, path=str(path)))
-            if not dry_run:
-                if data != before:
-                    _write(path, data, ledger["folders"])
-                _record(ledger, path, before, data, user, removing or path not in wanted)
-                State().put("installs", {"": ledger})
+        if len(folders) > 1 and not removing:
+            ledger["served"][" ".join(user)] = [str(folder) for folder in folders]
+        changes = _changes(wanted | left | excludes)
+        if not dry_run:
+            _apply(wanted | left | excludes, () if removing else wanted, user, ledger)
         if removing:
             if not dry_run:
                 forget_client(record, root)
             return Installation(host=host, changes=changes, dry_run=dry_run, client="", notes=[], next_steps=[])
         client, notes = set_up_client(record, root, here, no_model, dry_run)
-    tracked = [path for path in in_project if path.suffix != ".md" and is_tracked(path)]
+    tracked = [path for path in in_project if path.suffix != ".md" and _is_tracked(path)]
     notes = [*_notes(record, root, tracked), *notes, *about_conversations()]
     next_steps = [tr(record.next_step), tr("`memory-skill doctor` checks the set-up.")]
     return Installation(host=host, changes=changes, dry_run=dry_run, client=client, notes=notes, next_steps=next_steps)

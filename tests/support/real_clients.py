@@ -241,7 +241,7 @@ class WorkBuddy(CodeBuddy):
 
     @contextmanager
     def conversation(self):
-        """One engine, driven as the SDK drives it. Gives a function that takes a turn and returns the engine's output."""
+        """One engine, driven as the SDK drives it. Gives a function that takes a turn and returns its output."""
         command = [self.program, "--input-format=stream-json", "--output-format=stream-json", "--verbose"]
         variables = os.environ | {"PWD": str(self.folder), "CODEBUDDY_CODE_ENTRYPOINT": "sdk-js"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
