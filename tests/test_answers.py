@@ -183,15 +183,6 @@ def test_a_clear_answer_comes_without_those_that_share_one_word(project, memory)
     ]
 
 
-def test_a_later_note_in_other_words_comes_with_the_one_that_it_overturns(project, memory):
-    project.write("2026-05-01.md", "## Overselling\nSold-out dishes are guarded by a Lua script in Valkey.\n" + CHORES)
-    project.write(
-        "2026-06-01.md", "## Overselling again\nDropped the Lua script and Valkey for dishes: one SQL update counts.\n"
-    )
-    text = memory.recall_for_prompt("what is guarded when sold-out").text
-    assert text.index("one SQL update") < text.index("Sold-out dishes")
-
-
 def test_resuming_names_the_unfinished_task_before_a_later_chore(project, memory):
     project.write("2026-06-13.md", "## Gift cards\n- Added the table\n- Not done yet: the balance page\n")
     project.write("2026-06-14.md", "## Bumps\n- Raised vite\n- Raised eslint\n")

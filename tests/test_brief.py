@@ -46,7 +46,7 @@ def test_a_late_correction_is_kept(project, memory):
     project.write("MEMORY.md", "\n".join(lines))
     brief = memory.load(1500)
     assert "port is 9000" in brief.text
-    assert "port is 8000" not in brief.text or "possibly outdated" in brief.text
+    assert "port is 8000" not in brief.text.partition("port is 9000")[0]
     assert brief.omitted > 200
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from memory_skill.core.hosts import HOSTS
-from support.project import COMMAND, id_of, said, user_config
+from support.project import COMMAND, id_of, user_config
 
 NOTES = """# Shop
 ## Conventions
@@ -335,14 +335,6 @@ def test_a_note_that_is_found_with_its_source_explains_an_error(project, memory,
     project.write("MEMORY.md", f"- Zip once, or the manifest checksum is wrong <!-- references:{cited} -->\n")
     text = memory.recall_for_error("Error: gateway refused manifest: bad checksum").text
     assert ("pass it on" in text, "Zip once" in text) == (True, cites)
-
-
-def test_an_outdated_rule_never_comes_without_the_newer_one(memory):
-    memory.capture(said("From now on, use pnpm, not npm: CI installs from its lock file."), "one")
-    memory.capture(said("Actually, from now on use yarn instead of pnpm."), "two")
-    given = [memory.recall_for_call([], command, "three").text for command in ("pnpm add zod", "yarn add zod")]
-    assert ["yarn instead" in text for text in given] == [True, True]
-    assert "possibly outdated" in given[1]
 
 
 @pytest.mark.parametrize(

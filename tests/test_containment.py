@@ -12,7 +12,7 @@ from memory_skill.core.containment import STRICT
 from memory_skill.files import parser
 from memory_skill.files.errorlog import log_path
 from memory_skill.hosts.doctor import examine
-from memory_skill.index import instructions, links, revisions, rows, triggers, update
+from memory_skill.index import instructions, rows, triggers, update
 from memory_skill.recall import bullets
 from memory_skill.upkeep import citations
 from memory_skill.upkeep.steps import lift
@@ -89,10 +89,8 @@ def failing(monkeypatch):
         (parser, "infer_type", "type"),
         (parser, "retired_in_prose", "marks"),
         (triggers, "_of_entry", "triggers"),
-        (rows, "slot_of", "marks"),
-        (links, "_rival_of", "marks"),
-        (revisions, "overturns", "marks"),
-        (instructions, "_verdict", "marks"),
+        (rows, "deadline_in", "marks"),
+        (instructions, "as_meant", "marks"),
     ],
 )
 def test_a_failure_costs_one_entry_one_thing(project, failing, owner, name, lost):

@@ -59,7 +59,8 @@ def test_no_path_leaves_the_folder(project, memory, tmp_path, path):
 def fortnight(project, memory):
     project.log("2026-06-03", "Export is slow", "Export needs an index", "The queue is RabbitMQ")
     project.log("2026-06-12", "Webhook retries added", "Webhook signatures checked", "TODO: rotate the webhook")
-    memory.store("moved the queue to Kafka"), memory.store("timeout is 30 s"), memory.store("timeout is 60 s")
+    memory.store("moved the queue to Kafka", supersedes=memory.recall("RabbitMQ")[0].id)
+    memory.connect(memory.store("timeout is 30 s").id, memory.store("timeout is 60 s").id, "contradicts")
 
 
 def test_reflection_needs_no_model(fortnight, memory):
@@ -129,12 +130,6 @@ def test_chinese_topics_are_whole_words(project, memory):
         [("优惠券", 3)],
         ["消息队列"],
     )
-
-
-def test_a_chinese_task_is_done_when_a_later_log_says_so_in_another_order(project, memory):
-    project.log("2026-06-10", "[ ] 给退款接口补单元测试", "[ ] 给导出接口补单元测试")
-    project.log("2026-06-12", "退款接口的单元测试已经补完")
-    assert [task.content for task in memory.reflect("week").open_tasks] == ["[ ] 给导出接口补单元测试"]
 
 
 def test_an_attempt_that_was_reverted_leaves_its_task_open(project, memory):

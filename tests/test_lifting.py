@@ -1,14 +1,12 @@
 """Which log entries are offered for MEMORY.md, and what happens when one is deleted there."""
 
-import os
-import shutil
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 import pytest
 
 from memory_skill import Memory
 from memory_skill.text.inference import heading_type
-from support.project import contents, files_holding, id_of, lift_all
+from support.project import contents, lift_all
 
 LOG = f"{date.today() - timedelta(3)}.md"
 LESSON = "Lesson: restart the worker after changing its queue names"
@@ -116,64 +114,6 @@ def test_a_deleted_rule_that_is_logged_again_later_counts(project, memory):
 RULE, OTHER = "Never deploy on Fridays", "- Always squash before merging\n"
 
 
-@pytest.mark.parametrize(
-    ("typed", "rule"),
-    [
-        (RULE, RULE),
-        (f"{RULE} because nobody is on call", RULE),
-        ("提交前必须先跑测试。", "提交前必须先跑测试"),
-    ],
-)
-def test_a_deletion_holds_at_once_without_git_or_the_index(project, new_project, tmp_path, typed, rule):
-    project.write("MEMORY.md", f"- {typed}\n{OTHER}")
-    project.run("load")
-    project.log("2026-06-12", rule)
-    project.write("MEMORY.md", OTHER)
-    for _ in range(2):
-        shutil.rmtree(tmp_path / "cache")
-        with project.open() as memory:
-            assert rule not in memory.load().text
-    with project.open() as memory:
-        assert [p.kind for p in memory.compact(apply=True).proposals] == ["deleted"]
-        assert (project.read("MEMORY.md"), memory.compact().proposals) == (OTHER, [])
-    shutil.copytree(project.folder, (clone := new_project("clone")).folder)
-    with clone.open() as memory:
-        assert rule not in memory.load().text
-        assert memory.compact().proposals == []
-
-
-@pytest.fixture
-def in_both(project, memory):
-    project.write("MEMORY.md", f"- {RULE}\n{OTHER}")
-    project.log("2026-06-12", RULE)
-    assert contents(memory).count(RULE) == 2
-
-
-def test_a_deleted_line_counts_again_when_it_returns_or_is_stored(in_both, project, memory):
-    for text, count in [(OTHER, 0), (f"- {RULE}\n", 2), (OTHER, 0)]:
-        project.write("MEMORY.md", text)
-        assert contents(memory).count(RULE) == count
-    memory.store(RULE)
-    project.write("MEMORY.md", "")
-    assert contents(memory) == [RULE]
-
-
-def test_a_line_that_is_logged_after_the_day_of_an_unseen_deletion_counts(in_both, project, memory):
-    os.utime(project.write("MEMORY.md", OTHER), (datetime(2026, 6, 13, 12).timestamp(),) * 2)
-    project.log("2026-06-14", RULE)
-    assert [hit.date for hit in memory.list().entries if hit.content == RULE] == ["2026-06-14"]
-
-
-def test_a_deletion_on_one_branch_holds_there_alone(in_both, project, memory):
-    project.commit()
-    project.git("checkout", "-qb", "tidy")
-    project.write("MEMORY.md", OTHER)
-    project.commit()
-    for branch, count in [("tidy", 0), ("main", 2), ("tidy", 0), ("main", 2)]:
-        project.git("checkout", "-q", branch)
-        assert contents(memory).count(RULE) == count
-
-
 @pytest.mark.parametrize("as_a_submodule_has_it", [False, True])
 def test_leaving_the_branch_that_added_a_line_deletes_nothing(project, memory, tmp_path, as_a_submodule_has_it):
     project.git("init", "-q", *["--separate-git-dir", tmp_path / "elsewhere"] * as_a_submodule_has_it)
@@ -186,11 +126,6 @@ def test_leaving_the_branch_that_added_a_line_deletes_nothing(project, memory, t
     assert contents(memory).count(RULE) == 2
     project.git("checkout", "-q", "main")
     assert lifts(memory) == [RULE]
-
-
-def test_no_purged_line_stays_among_those_that_were_seen(in_both, memory, home):
-    memory.forget(id_of(memory, "squash"), purge=True)
-    assert files_holding(home, "squash") == []
 
 
 def test_a_lift_that_rests_on_a_heading_waits(project, memory):
@@ -246,6 +181,7 @@ def test_earlier_restatements_go_with_a_deleted_lift(project, memory, new_projec
     if is_committed:
         project.commit()
     project.write("MEMORY.md", "")
+    memory.compact(apply=True)
     assert contents(memory) == []
     project.commit()
     with clone_of(project, new_project).open() as other:
@@ -264,6 +200,7 @@ def test_a_restatement_after_the_deletion_counts_in_a_clone(project, memory, new
     project.log("2026-06-03", RULE), project.log("2026-06-08", RULE)
     project.commit()
     with clone_of(project, new_project).open() as other:
+        other.compact(apply=True)
         assert [hit.date for hit in other.list().entries] == ["2026-06-08"]
 
 

@@ -77,6 +77,8 @@ def test_the_seen_deletions_keep_a_deleted_rule_out(project, memory):
     shutil.copytree(FIXTURES / "deletions-1/memory", project.folder)
     shutil.copytree(FIXTURES / "deletions-1/state", Workspace(project.root).state, dirs_exist_ok=True)
     assert contents(memory) == ["Never force-push to main"] * 2
+    assert project.read("archive/lifted.md").count("<!-- lifted") == 2
+    assert not (Workspace(project.root).state / "deletions.json").exists()
 
 
 def test_the_notes_of_what_was_injected_open(project, memory):

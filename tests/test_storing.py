@@ -8,6 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from memory_skill import Conflict, InvalidInput, NotFound
+from memory_skill.entries.store import Note, store_all
 from support.project import COMMAND, TODAY, contents, entries, files_holding, id_of
 
 
@@ -75,7 +76,6 @@ def test_different_facts_are_never_duplicates(memory, first, second):
         ("Use poetry, not pip", "use poetry not pip."),
         ("The tests run on staging", "Tests run on staging"),
         ("缓存层使用Redis", "缓存层用 Redis。"),
-        ("The cache is Redis, because we need sorted sets", "The cache is Redis"),
     ],
 )
 def test_a_restatement_is_a_duplicate(memory, first, second):
@@ -92,38 +92,6 @@ def test_a_repeat_is_noted_once_a_day_and_old_files_stay(project, memory):
     assert (fetched.repeats, fetched.last_seen) == (2, "2026-06-22")
     assert project.read("MEMORY.md") == "- Use poetry, not pip\n"
     assert len(entries(memory)) == 1
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "query"),
-    [
-        ("cache is Redis", "moved the cache to Valkey", "cache"),
-        ("Use npm", "We switched from npm to pnpm", "npm"),
-        ("缓存层用Redis", "缓存层改用Valkey", "缓存"),
-        ("日志级别是 debug", "日志级别改成 info 了", "日志级别"),
-    ],
-)
-def test_a_change_in_words_retires_the_old_entry(project, memory, old, new, query):
-    project.write("MEMORY.md", f"## Decisions\n- {old} <!-- date:2026-03-01 -->\n")
-    outcome = memory.store(new)
-    first, second = memory.recall(query)
-    assert (first.content, second.content, second.status, second.replaced_by) == (new, old, "superseded", outcome.id)
-    assert old not in project.read("MEMORY.md") + memory.load().text
-
-
-def test_a_change_written_by_hand_ranks_first(project, memory):
-    project.log("2026-03-01", "cache is Redis")
-    project.log("2026-06-01", "moved the cache to Valkey")
-    assert [hit.status for hit in memory.recall("cache is")] == ["active", "outdated"]
-
-
-@pytest.mark.parametrize(
-    "texts", [("timeout is 30 s", "timeout is 60 s"), ("The log level is debug", "Changed the log level to info")]
-)
-def test_a_guess_hides_nothing(memory, texts):
-    old, outcome = map(memory.store, texts)
-    assert [(hit.id, hit.status) for hit in outcome.similar] == [(old.id, "outdated")]
-    assert [hit.id for hit in memory.recall(texts[0])] == [outcome.id, old.id]
 
 
 def test_an_entry_that_says_several_things_is_not_retired_by_a_change_to_one(memory):
@@ -266,20 +234,25 @@ def test_identifiers_are_not_stemmed_into_duplicates(memory, sentence, names):
     assert [memory.store(sentence.format(name)).status for name in names] == ["stored", "stored"]
 
 
-def test_one_capture_is_one_change_whose_notes_are_compared_with_each_other(memory):
-    texts = ["We decided to use Redis for the cache", "以后提交前一律先跑测试", "以后提交前一律先跑测试。"]
-    texts += [f"Always run {tool} before a release" for tool in ("ruff", "mypy", "bandit", "vale", "trivy")]
-    texts += ["We switched the cache from Redis to Valkey"]
-    outcomes = memory.capture([{"role": "user", "content": text} for text in texts])
-    assert (outcomes[2].status, outcomes[2].id) == ("duplicate", outcomes[1].id)
-    assert memory.fetch(outcomes[0].id).replaced_by == outcomes[-1].id
-    assert contents(memory) == [texts[0], texts[-1], texts[1], *texts[3:-1]]
+def test_a_list_that_is_sent_again_with_more_items_grows_in_place(project, memory):
+    first = memory.store("- Boiler serviced\n- Gutter cleared")
+    again = memory.store("- Boiler serviced\n- Gutter cleared\n- Fence painted")
+    assert (again.id, contents(memory)) == (first.id, ["- Boiler serviced\n- Gutter cleared\n- Fence painted"])
+
+
+def test_a_batch_is_one_change_whose_notes_are_compared_with_each_other(memory):
+    texts = ["Staging runs on port 8080", "Staging runs on port 9090", "Staging runs on port 8080."]
+    session = memory._session
+    outcomes = session.run(lambda: store_all(session, [Note(text, gated=True) for text in texts]))
+    assert (outcomes[2].status, outcomes[2].id) == ("duplicate", outcomes[0].id)
+    assert [hit.content for hit in memory.recall("port 9090")] == texts[:2]
     assert len(memory.history().changes) == 1
     memory.undo()
     assert contents(memory, include_history=True) == []
 
 
-def test_a_list_that_is_sent_again_with_more_items_grows_in_place(project, memory):
-    first = memory.store("- Boiler serviced\n- Gutter cleared")
-    again = memory.store("- Boiler serviced\n- Gutter cleared\n- Fence painted")
-    assert (again.id, contents(memory)) == (first.id, ["- Boiler serviced\n- Gutter cleared\n- Fence painted"])
+def test_a_note_that_is_stored_late_counts_from_when_it_was_said(memory):
+    memory.store("Staging runs on port 9090")
+    session, late = memory._session, Note("Staging runs on port 8080", {"time": "00:05"}, gated=True)
+    session.run(lambda: store_all(session, [late]))
+    assert "9090" in memory.recall("port 8080")[0].content

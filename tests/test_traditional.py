@@ -3,9 +3,8 @@
 import pytest
 
 from memory_skill.text import chinese, lexicon
-from memory_skill.text.changes import overturns
 from memory_skill.text.patterns import is_traditional, simplified
-from memory_skill.text.personal import is_personal
+from memory_skill.text.personal import may_be_personal
 from memory_skill.text.reach import as_meant
 from memory_skill.text.sameness import restates
 from memory_skill.text.secrets import masked
@@ -64,15 +63,8 @@ def test_a_restatement_in_the_other_script_is_a_duplicate(memory):
     memory.store("發佈前必須備份數據庫")
     assert memory.store("发布前必须备份数据库").status == "duplicate"
     assert contents(memory) == ["發佈前必須備份數據庫"]
-    assert not restates("按钮上写「设定」，因为短", "按钮上写「設定」")
-    assert restates("按钮上写「設定」，因为短", "按钮上写「設定」")
-
-
-def test_changes_of_mind_are_seen_across_scripts(memory):
-    assert overturns("我們從 Redis 換成了 Valkey", "缓存用 Redis")
-    memory.store("测试环境的端口是 8080")
-    memory.store("測試環境的端口改為 9090")
-    assert contents(memory) == ["測試環境的端口改為 9090"]
+    assert not restates("按钮上写「设定」。", "按钮上写「設定」")
+    assert restates("按钮上写「設定」。", "按钮上写「設定」")
 
 
 def test_headings_labels_and_states_are_read(project, memory):
@@ -112,7 +104,7 @@ def test_a_secret_is_masked_and_the_rest_is_kept(text):
     ],
 )
 def test_personal_entries_are_told_from_the_teams(text, personal):
-    assert is_personal(text, (), {}) == personal
+    assert may_be_personal(text, (), {}, "") == personal
 
 
 def test_a_pattern_with_chinese_words_reads_either_script():

@@ -65,6 +65,9 @@ class Field:
 
 
 _IMPORTANCE_HINT = "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 background"
+_SOURCE_HINT = (
+    "`user` if the user said it; else an agent's entry is its own note, and no rule. Or import, tool, a label"
+)
 _KEYWORDS_HINT = "Other words that someone might search by"
 _PATHS_HINT = "Files, folders or globs: it is shown before one is edited"
 _COMMANDS_HINT = "Such as `git push`: it is shown before one is run"
@@ -74,7 +77,7 @@ FIELDS = {
         Field("type", "choice", "memory_type", choices=TYPES),
         Field("importance", "fraction", "importance", _IMPORTANCE_HINT, merged=True, promoted=True),
         Field("confidence", "fraction", "confidence", "0 to 1; 0.8 by default", default=f"{DEFAULT_CONFIDENCE:g}"),
-        Field("source", "text", "source_type", "user, assistant, import, tool or any label"),
+        Field("source", "text", "source_type", _SOURCE_HINT),
         Field("tags", "list", "tags", most=limits.TAGS, searched=True, merged=True, promoted=True),
         Field("keywords", "list", "keywords", _KEYWORDS_HINT, most=20, searched=True, merged=True, promoted=True),
         Field("when", "text", "condition", "When it applies", searched=True, promoted=True),
@@ -92,7 +95,7 @@ FIELDS = {
         Field("unseen", "flag"),
         Field("escaped", "flag"),
         *map(Field, ("id", "time", "agent", "user", "app", "repeat", "retired", "into", "outdates", "from")),
-        *map(Field, ("draft", "turn", "branch", "edited", "conflicts")),
+        *map(Field, ("draft", "turn", "branch", "edited", "conflicts", "said")),
         *(Field(relation, "list") for relation in RELATIONS),
     )
 }

@@ -17,7 +17,7 @@ from ..files.paths import log_title
 from ..files.sections import Addition, Place, append, append_all, section_of, section_title
 from ..text import lexicon
 from ..text.inference import infer_importance, infer_type
-from ..text.personal import is_personal
+from ..text.personal import may_be_personal
 from ..text.prose import language
 from ..text.reach import as_meant, ban_in, binds
 from ..text.secrets import masked
@@ -63,17 +63,19 @@ class LogWriter:
         entry = Entry(
             meta.get("id", ""), content, memory_type, importance,
             meta.get("date", change.today), str(change.folder(scope, private) / f"{change.today}.md"), 0, 0, (), LOG,
-            scope, {**meta, "time": f"{change.now:%H:%M}"}, private=private,
+            scope, {"time": f"{change.now:%H:%M}", **meta}, private=private,
         )  # fmt: skip
         (self._drafts if entry.draft else self._waiting[scope, private]).append(entry)
         return entry
 
-    def add_repeat(self, entry: Entry, scope: str) -> None:
-        """At most once a day, and in today's log, so that old files do not churn."""
-        if self._change.today not in (entry.date, entry.last_seen) and entry.id not in self._repeated:
+    def add_repeat(self, entry: Entry, scope: str, when: Mapping[str, str] | None = None, always: bool = False) -> None:
+        """Note in today's log that an entry was said again: once a day, unless `always`."""
+        when = when or {}
+        is_noted = when.get("date", self._change.today) in (entry.date, entry.last_seen) or entry.id in self._repeated
+        if always or not is_noted:
             self._repeated.add(entry.id)
             text = lexicon.message(language(entry.content), "seen_again", entry.id)
-            self.add(scope, text, {"repeat": entry.id}, entry.private)
+            self.add(scope, text, {"repeat": entry.id, **when}, entry.private)
 
     def flush(self) -> None:
         change = self._change
@@ -119,7 +121,7 @@ def portable(entry: Entry, heading: tuple[str, ...] = ()) -> dict[str, str]:
 
 
 def is_personal_in_team(change: Change, scope: str, text: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:
-    return scope == PROJECT and change.workspace.is_team and is_personal(text, heading, meta, change.team.own_name)
+    return scope == PROJECT and change.workspace.is_team and may_be_personal(text, heading, meta, change.team.own_name)
 
 
 def title_of(entry: Entry) -> str:

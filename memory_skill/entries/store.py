@@ -24,7 +24,7 @@ from . import placement
 from .dedup import Comparison, Unsaved, compare, paraphrases
 from .edit import amend
 
-_NO_ORDERS = ("origin", "source", "date", "agent", "user", "app")
+_NO_ORDERS = ("origin", "source", "date", "time", "agent", "user", "app")
 _NOTES_IN_SUMMARY = 5
 
 
@@ -42,10 +42,13 @@ class Note:
     settles: list[str] = field(default_factory=list)
     """The drafts that it confirms."""
     takes_back: list[str] = field(default_factory=list)
-    """The texts of entries that it marks as possibly outdated, whatever its own words say."""
+    """Ignored."""
 
 
 def store(session: Session, note: Note) -> Outcome:
+    """Store one note on a caller's order. An agent's is its own, unless it names its origin."""
+    if session.caller.unattended and not note.gated:
+        note.meta = {"origin": "assistant", **note.meta}
     if note.scope != GLOBAL or any(session.view.get(old).scope != GLOBAL for old in note.supersedes):
         return store_all(session, [note])[0]
     with session.in_space(GLOBAL) as alone:  # where a rule that this project overrides still holds
@@ -55,7 +58,7 @@ def store(session: Session, note: Note) -> Outcome:
 
 
 def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:
-    """In one change. Each note is compared with those before it too."""
+    """Store notes in one change. Each note is compared with those before it too."""
     secrets = [_prepare(session.caller, note) for note in notes]
     nominated = [paraphrases(session, note.content, note.meta.get("visibility") == "private") for note in notes]
     with session.change("store", scope=GLOBAL if any(note.scope == GLOBAL for note in notes) else PROJECT) as change:
@@ -80,6 +83,15 @@ def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:
 
 def _is_trusted(note: Note) -> bool:
     return note.meta.get("origin") not in UNTRUSTED_ORIGINS
+
+
+def _is_agents(note: Note) -> bool:
+    return note.meta.get("origin") == "assistant"
+
+
+def _is_taken_up(note: Note, known: Entry) -> bool:
+    """Whether the user now says what only the assistant had noted."""
+    return known.origin == "assistant" and (note.meta.get("origin") or "user") == "user" and "draft" not in note.meta
 
 
 def _prepare(caller: Caller, note: Note) -> list[str]:
@@ -107,6 +119,9 @@ class _Batch:
         self._session, self._change = session, change
         self.log = placement.LogWriter(change)
         self._unsaved = Unsaved()
+        self._said: set[str] = set()
+        """The entries that this batch added or said again."""
+        self._counts: dict[tuple[str, str], int] = {}
         self._settled: dict[str, tuple[Entry, str]] = {}
         states = [change.workspace.state_of(space.scope) for space in change.workspace.spaces]
         self._spent_ids = set().union(*(removed_ids(state, PURGED, WITHDRAWN) for state in states))
@@ -125,12 +140,10 @@ class _Batch:
                 tr("{} was already superseded by {}. Supersede that one instead.", old.id, old.replaced_by)
             )
         found = compare(self._session, note.content, note.meta, note.scope, _is_trusted(note), nominated, self._unsaved)
-        if note.takes_back and _is_trusted(note):
-            self._take_back(note, found)
         drafts = [*view.many(note.settles), *found.drafts, *(old for old in olds if old.draft)]
         olds = [old for old in olds if old.id not in self._unsaved.replaced and not old.draft]
         # A note that replaces an entry or holds under a condition does more than the file's line.
-        is_plain = note.scope == PROJECT and not (olds or found.replaces or note.meta.get("when"))
+        is_plain = note.scope == PROJECT and not (olds or note.meta.get("when"))
         file = instructions_of(view.index).saying(note.content) if is_plain and view.sees_files else None
         if file and not found.duplicate:
             self._settled |= {draft.id: (draft, "") for draft in drafts}
@@ -141,16 +154,24 @@ class _Batch:
         self._settled |= {draft.id: (draft, entry.id) for draft in drafts if draft.id != entry.id}
         return outcome, entry
 
-    def _take_back(self, note: Note, found: Comparison) -> None:
-        view, unsaved = self._session.view, self._unsaved
-        olds = [e for old in note.takes_back for e in view.with_text(old) + unsaved.near(old) if e.content == old]
-        # A shared entry must not name a draft.
-        olds = [old for old in olds if not old.state and ("draft" in note.meta or not old.draft)]
-        found.outdates = list({entry.id: entry for entry in found.outdates + olds}.values())
-        if olds and found.duplicate and found.duplicate.draft:
-            found.duplicate = None  # that "scratch that" was about something else
-        if any(old.private and not old.draft for old in olds):
-            note.meta["visibility"] = "private"
+    def _time_of(self, note: Note, is_contested: bool) -> dict[str, str]:
+        """When a note was said. Where its place among others matters, `said` orders the notes of one minute."""
+        when = {key: note.meta[key] for key in ("date", "time") if note.meta.get(key)}
+        if is_contested:
+            minute = when.get("date", self._change.today), when.get("time", f"{self._change.now:%H:%M}")
+            self._counts[minute] = (self._counts.get(minute) or self._session.index.last_in_minute(*minute)) + 1
+            when["said"] = f"{minute[1]}.{self._counts[minute]:03}"
+        return when
+
+    def _note_repeat(self, note: Note, known: Entry, twins: list[Entry]) -> None:
+        """Log that an entry was said again, which puts it after its twins. An agent cannot so outrank the user."""
+        view = self._session.view
+        later = view.later_twins(known) + view.many([known.outdated_by] if known.outdated_by else [])
+        if _is_agents(note) and any(entry.origin != "assistant" for entry in later):
+            return
+        is_overtaken = bool(later) or any(twin.id in self._said for twin in twins)
+        self.log.add_repeat(known, note.scope, self._time_of(note, is_overtaken or bool(twins)), is_overtaken)
+        self._said.add(known.id)
 
     def _place(self, note: Note, found: Comparison, olds: list[Entry]) -> tuple[Outcome, Entry]:
         trusted = _is_trusted(note)
@@ -161,32 +182,34 @@ class _Batch:
             is_lifted = note.long_term and known.kind == LOG and "lasting" not in known.meta
             would_edit = (changes or is_lifted) and known.scope == note.scope
             if would_edit and self._stays_as_it_is(known, note):
-                if not (others or is_lifted):
-                    outcome, entry = self._repeat(note, known, [], {})
+                if not (others or is_lifted or _is_taken_up(note, known)):
+                    outcome, entry = self._repeat(note, known, found, [], {})
                     outcome.reason += tr(" Your team shares it, so only `update` changes its {}.", ", ".join(changes))
                     return outcome, entry
                 olds = [*others, known]
             # What a project orders for a global entry holds for that project alone, so it gets its own copy.
             elif known.scope == note.scope or not changes:
-                return self._repeat(note, known, others, changes)
+                return self._repeat(note, known, found, others, changes)
         if (shorter := found.extends) and not olds and self._stays_as_it_is(shorter, note):
             olds = [shorter]
         if shorter and not olds and not note.long_term:
             self.log.flush()
             entry = amend(self._change, shorter, note.content, _orders(note))
             return Outcome("stored", entry.id, note.content, reason=tr("Added to the list in {}.", entry.id)), entry
-        olds = olds or ([found.replaces] if found.replaces else [])
         old, old_ids, meta = next(iter(olds), None), [old.id for old in olds], dict(note.meta)
         if olds:
             meta["supersedes"] = ",".join(old_ids)
             if any(old.private for old in olds):
                 meta.setdefault("visibility", "private")
-        meta["outdates"] = ",".join(entry.id for entry in found.outdates if entry.id not in old_ids)
+        day = note.meta.get("date", self._change.today)
+        rivals = [twin for twin in found.twins if twin.id not in old_ids]
+        meta |= self._time_of(note, any(day in (e.date, e.last_seen) or e.id in self._said for e in rivals))
         remark = self._fit_to_team(note, meta)
         entry = self._append(note, meta, old)
         if "lasting" in entry.meta:
             remark = tr("Your team shares MEMORY.md, so this holds from the log until `compact --branch` lifts it.")
         self._unsaved.add(entry)
+        self._said.add(entry.id)
         self._supersede(olds, note.scope)
         similar = [Hit.of(other, likeness) for other, likeness in found.similar if other.id not in old_ids]
         for hit in similar:
@@ -215,13 +238,13 @@ class _Batch:
     def _fit_to_team(self, note: Note, meta: dict[str, str]) -> str:
         """Keep what is personal out of git, and say on which branch the rest was noted. Returns what to tell."""
         typed = {**meta, "type": meta.get("type") or infer_type(note.content)}
-        if placement.is_personal_in_team(self._change, note.scope, note.content, (), typed) and _is_trusted(note):
+        if _is_trusted(note) and placement.is_personal_in_team(self._change, note.scope, note.content, (), typed):
             if "visibility" in meta:
                 meta["visibility"] = "normal"  # written out, it holds for teammates too
             elif "draft" not in meta:
                 meta["visibility"] = "private"
                 return tr("It is personal, so it stays out of git. `update ID --visibility normal` shares it.")
-        elif note.scope == PROJECT and meta.get("visibility") != "private":
+        if note.scope == PROJECT and meta.get("visibility") != "private":
             meta["branch"] = masked(self._change.team.branch)
         return ""
 
@@ -252,6 +275,7 @@ class _Batch:
         heading = (title or section_title(section, "en"),)
         meta |= {
             "date": meta.get("date", change.today),
+            "time": "",
             "type": "" if infer_type(note.content, heading) == memory_type else memory_type,
         }
         buffer = change.long_term(note.scope, private)
@@ -271,9 +295,12 @@ class _Batch:
             ordered[key] = ",".join(dict.fromkeys(known.labels(key) + ordered[key].split(",")))
         for old in olds:
             ordered |= with_label(known.meta | ordered, "supersedes", old.id)
-        return {key: value for key, value in ordered.items() if current.get(key) != value}
+        changes = {key: value for key, value in ordered.items() if current.get(key) != value}
+        return changes | ({"origin": ""} if _is_taken_up(note, known) else {})
 
-    def _repeat(self, note: Note, known: Entry, olds: list[Entry], changes: dict[str, str]) -> tuple[Outcome, Entry]:
+    def _repeat(
+        self, note: Note, known: Entry, found: Comparison, olds: list[Entry], changes: dict[str, str]
+    ) -> tuple[Outcome, Entry]:
         """A duplicate still carries out what else the caller ordered."""
         outcome = Outcome("duplicate", known.id, known.content, reason=tr("Already remembered as {}.", known.id))
         if not _is_trusted(note) or known.draft:
@@ -284,7 +311,7 @@ class _Batch:
             self.log.flush()  # the entry may be waiting there
             known = amend(self._change, known, None, changes)
             outcome.reason += tr(" Updated its {}.", ", ".join(changes))
-        self.log.add_repeat(known, note.scope)
+        self._note_repeat(note, known, found.twins)
         if not (note.long_term and known.kind == LOG and known.scope == note.scope) or "lasting" in known.meta:
             return outcome, known
         if not known.private and self._change.team.is_shared(self._change.workspace.space(known.scope).long_term):

@@ -15,7 +15,7 @@ from ..files.encoding import split_lines
 from ..index.queries import View
 from ..text import lexicon
 from ..text.sameness import essence
-from ..text.statements import Subjects
+from ..text.terms import Subjects
 
 
 class Mentions:

@@ -13,19 +13,17 @@ from ..messages import tr
 from ..results import Contradiction, Excerpt, Reflection
 from ..search.graph import contradictions
 from ..session import Session
-from ..text import roles
-from ..text.inference import is_finished, tells_of_work
+from ..text.inference import is_finished, reports_work
+from ..text.patterns import lazy
 from ..text.prose import shorten
-from ..text.sameness import is_negated
+from ..text.sameness import essence
 from ..text.secrets import masked
-from ..text.standing import without_label
-from ..text.statements import is_unsettled, key_terms
-from ..text.support import supported_share
+from ..text.terms import stem
 from .topics import active_topics
 
 _LISTED = 8
 _OPEN_DAYS = 30
-_SAME_TASK = 0.8
+_LABEL = lazy(r"^(?:\[[ xX]\]\s*|✅\s*)?(?:[^:：\n]{1,20}[:：]\**\s*)?")
 
 
 def _short(entry: Entry) -> Excerpt:
@@ -47,20 +45,21 @@ def _is_open(task: Entry, day: date) -> bool:
     return task.trusted and not (is_old or task.outdated_by or is_finished(task.content))
 
 
-def _succeeded(report: str) -> bool:
-    return not (is_negated(report) or is_unsettled(report) or roles.shows(report, "undone"))
+def _work_in(entry: Entry) -> tuple[str, ...]:
+    """Its words as stems, without a checkbox or a label such as "TODO:"."""
+    return tuple(stem(word.lower()) for word in essence(_LABEL.sub("", entry.content, 1)))
 
 
 def open_tasks(view: View, day: date) -> list[Entry]:
-    """Without those that a later day reports as done, in nearly all of their words."""
-    later = view.between(str(day - timedelta(_OPEN_DAYS)), str(day))
-    reports = [e for e in later if is_finished(e.content) or (e.type != "task" and tells_of_work(e.content, e.type))]
-    done = [(e, key_terms(e.content)) for e in reports if e.trusted and _succeeded(e.content)]
+    """The tasks that are not ticked off, nor reported on a later day in their own words."""
+    done: dict[tuple[str, ...], str] = {}
+    for entry in reversed(view.between(str(day - timedelta(_OPEN_DAYS)), str(day))):
+        if is_finished(entry.content) or reports_work(entry.content):
+            words = _work_in(entry)
+            done[words] = done[words[1:]] = entry.date or ""  # its first word may be the one that reports
 
     def is_done(task: Entry) -> bool:
-        words = key_terms(text := without_label(task.content))
-        near = (e for e, said in done if (task.date or "") < (e.date or "") and 2 * len(words & said) >= len(words))
-        return len(words) > 1 and any(supported_share(text, report.content) >= _SAME_TASK for report in near)
+        return (task.date or "") < done.get(_work_in(task), "")
 
     return list(islice((task for task in view.tasks() if _is_open(task, day) and not is_done(task)), 20))
 

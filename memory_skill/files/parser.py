@@ -16,16 +16,17 @@ from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
 from ..messages import N_, named, tr
 from ..results import Problem
 from ..text import dates, lexicon
+from ..text.cues import size
 from ..text.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose, tells_of_work
 from ..text.invisible import visible
 from ..text.patterns import lazy, simplified
 from ..text.secrets import find_secrets
-from ..text.standing import is_clear_alone
 from . import notation
 from .body import Body
 from .encoding import readable
 from .spans import Span, group, text_of
 
+_FEWEST_WORDS = 3
 if TYPE_CHECKING:
     T = TypeVar("T")
 
@@ -244,13 +245,13 @@ class Document:
         (self.repeats if "repeat" in meta else self.entries).append(entry)
 
     def _infer_type(self, content: str, heading: tuple[str, ...]) -> str:
-        """Nobody tends a log, so status reports and fragments end up under "Lessons" too."""
+        """The type by heading and wording. In a log, a report or a fragment under "Lessons" is no lesson."""
         found = infer_type(content, heading)
         if self.kind != LOG or found not in STANDING_TYPES:
             return found
         if tells_of_work(content, found):
             return "fact" if (own := infer_type(content)) == "convention" else own
-        return infer_type(content) if heading and not is_clear_alone(content) else found
+        return infer_type(content) if heading and size(content) < _FEWEST_WORDS else found
 
     def _without_title(self, heading: tuple[str, ...]) -> tuple[str, ...]:
         """The title of a log or of MEMORY.md names the file, not what its entries are."""

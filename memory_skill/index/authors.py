@@ -33,7 +33,7 @@ _SHORTEST_STATEMENT = 12
 _ADDED = re.compile(r"(?m)^\+(?!\+\+ )(.*\S)")
 _MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 _UNASSIGNED = "SELECT path, words FROM entries WHERE scope = 'project' AND words NOT IN (SELECT words FROM authors)"
-_ASSIGN = """SELECT n, id, slot, path, private, author, name, email, content, heading, meta
+_ASSIGN = """SELECT n, id, type, path, private, author, name, email, content, heading, meta
     FROM entries LEFT JOIN authors USING (words)
     WHERE n >= ? AND scope = 'project' AND (author IS NOT NULL OR name IS NOT NULL OR instr(content, char(10)))"""
 _MARK = """UPDATE entries SET author = ?1, state = iif(state IN ('', 'personal'), iif(?2, 'personal', ''), state)
@@ -160,8 +160,8 @@ def _read_sync_branch(index: Index, git: Git) -> dict[str, object]:
     return {"me": _own_names(git) or [name.casefold() for name in git.identity().values()]}
 
 
-def follow(index: Index, first_new: int) -> list[tuple[str, str | None]]:
-    """Assign authors from the checkout and the `sync` branch. Returns the id and slot of each reassigned entry."""
+def follow(index: Index, first_new: int) -> list[str]:
+    """Assign authors from the checkout and the `sync` branch. Returns the ids of the reassigned entries."""
     db, workspace, known = index.db, index.workspace, index.authorship()
     before = dict(known)
     # The memory folder may be a submodule.
@@ -181,12 +181,12 @@ def follow(index: Index, first_new: int) -> list[tuple[str, str | None]]:
     changed, me, tracked = [], set(known.get("me", ())), set(known.get("tracked", ()))
     is_team = bool(me) and workspace.is_team
     rows = db.execute(_ASSIGN, (first_new,)).fetchall() if tracked or branches or not first_new else ()
-    for number, entry_id, slot, path, private, old, name, email, content, heading, meta in rows:
+    for number, entry_id, memory_type, path, private, old, name, email, content, heading, meta in rows:
         is_own = private and path not in tracked
         author = None if is_own else _author_of(index, me, None if name is None else (name, email), content)
         if author != old:
-            test = partial(is_personal, content, heading.split("\n"), json.loads(meta or "{}"), author or "")
+            test = partial(is_personal, content, heading.split("\n"), {**json.loads(meta or "{}"), "type": memory_type})
             is_theirs = is_team and author not in (None, UNKNOWN_AUTHOR) and work_out_mark(db, number, test, False)
             db.execute(_MARK, (author, is_theirs, number))
-            changed.append((entry_id, slot))
+            changed.append(entry_id)
     return changed

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..files.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 20
+VERSION = 21
 
 _WATCHED_FILES = 100
 
@@ -223,6 +223,13 @@ class Index:
         """By any entry, visible or not. A new entry must not inherit an old one's supersession either."""
         superseded = "SELECT 1 FROM links WHERE target = ?1 AND relation = 'supersedes'"
         return bool(self.db.execute(f"SELECT 1 FROM entries WHERE id = ?1 UNION {superseded}", (entry_id,)).fetchone())
+
+    def last_in_minute(self, day: str, minute: str) -> int:
+        """The highest count in a `said` of that minute."""
+        sql = """SELECT max(CAST(substr(said, length(?2) + 1) AS INT)) FROM
+            (SELECT said FROM entries WHERE day = ?1 UNION ALL SELECT said FROM links WHERE day = ?1)
+            WHERE substr(said, 1, length(?2)) = ?2"""
+        return int(self.db.execute(sql, (day, f"{day}T{minute}.")).fetchone()[0] or 0)
 
     def problems(self) -> list[Problem]:
         sql = "SELECT DISTINCT * FROM problems ORDER BY path, line"

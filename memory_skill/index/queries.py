@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta,"
     " iif(deleted AND state = '', 'deleted', state), shape, private,"
-    " repeats, last_seen, replaced_by, coalesce(outdated_by, contested_by), said_in, disagrees_with, step, author"
+    " repeats, last_seen, replaced_by, outdated_by, said_in, disagrees_with, step, author"
 )
 # Present entries can be listed and found, as history at least. Live ones hold today. Usable ones may be injected.
 _PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
@@ -43,6 +43,7 @@ _IN_FILE_ORDER = "ORDER BY path, line"
 _NEWEST_FIRST = "ORDER BY day DESC, path DESC, line DESC"
 _NEWEST_DAY_FIRST = "ORDER BY day DESC, path, line"
 _NEAR = 40
+_MOST_TWINS = 3
 _SORTS = {
     "created_desc": _NEWEST_FIRST,
     "created_asc": "ORDER BY day, path, line",
@@ -229,6 +230,21 @@ class View:
         rows = self._rows("id, path, heading, min(line)", _PRESENT, "GROUP BY path, heading ORDER BY path, 4")
         return [row[:3] for row in rows]
 
+    def later_twins(self, entry: Entry) -> list[Entry]:
+        """The few entries with nearly its text, or that of one of them, that were said later. The latest is first."""
+        found: dict[str, tuple[str, Entry]] = {}
+        waiting = [entry.id]
+        while waiting and len(found) < _MOST_TWINS:
+            where = f"earlier = :id AND id = later AND outdated_by IS NOT :id AND {_UNSAID}"
+            tail = "GROUP BY later ORDER BY twins.said DESC LIMIT :most"
+            for said, *row in self._rows(
+                f"twins.said, {_COLUMNS}", where, tail, "twins,", id=waiting.pop(0), most=_MOST_TWINS
+            ):
+                if row[0] not in found and len(found) < _MOST_TWINS:
+                    found[row[0]] = said, self._entry(row)
+                    waiting.append(row[0])
+        return [twin for _, twin in sorted(found.values(), key=lambda item: item[0], reverse=True)]
+
     def days_repeated(self, entry_id: str) -> list[str]:
         where = "id = :id AND relation = 'repeat' AND target = id"
         return [day for (day,) in self._rows("DISTINCT links.day", where, "ORDER BY 1", "links,", id=entry_id)]
@@ -263,10 +279,6 @@ class View:
     def forgotten(self) -> list[Entry]:
         return self._select("state = 'forgotten'")
 
-    def with_slot(self, slot: str) -> list[Entry]:
-        """The latest entries that give this thing a value."""
-        return self._select(f"slot = :slot AND {_LIVE}", "ORDER BY day DESC LIMIT 8", slot=slot)
-
     def with_artifact(self, name: str) -> list[Entry]:
         found = self._select("instr(meta, :name) AND NOT shadow AND state != 'forgotten'", name=name)
         return [entry for entry in found if name in entry.labels("artifacts")]
@@ -296,7 +308,7 @@ class View:
         return self._select(f"derived AND replaced_by IS NOT NULL AND {_PRESENT}")
 
     def possibly_outdated(self) -> list[Entry]:
-        return self._select(f"{_LIVE} AND (outdated_by IS NOT NULL OR contested_by IS NOT NULL)")
+        return self._select(f"{_LIVE} AND derived AND outdated_by IS NOT NULL")
 
     # For the brief.
 
@@ -360,7 +372,7 @@ class View:
     def promotion_candidates(self) -> list[Entry]:
         return self._select(
             f"""scope = 'project' AND {_SENDABLE} AND length(content) BETWEEN 6 AND 500 AND type != 'task'
-            AND outdated_by IS NULL AND contested_by IS NULL AND author IS NULL
+            AND outdated_by IS NULL AND author IS NULL
             AND (standing > 0 OR type = 'insight' OR kind != 'log' OR {_HAS_WRITTEN_ID})"""
         )
 

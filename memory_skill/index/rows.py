@@ -15,13 +15,12 @@ from typing import Any
 from ..core.containment import MARKS, TERMS
 from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ..core.fields import SEARCHED
-from ..core.vocabulary import SECTION_TITLES, STANDING_TYPES
+from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES, STANDING_TYPES
 from ..files.encoding import split_lines
 from ..files.parser import Document
 from ..files.paths import short_key
 from ..messages import tr
 from ..results import Problem
-from ..text.changes import revision_in
 from ..text.dates import ordinal
 from ..text.days import day_terms
 from ..text.deadlines import deadline_in
@@ -30,9 +29,9 @@ from ..text.patterns import lazy
 from ..text.periods import find_periods
 from ..text.roles import task_title
 from ..text.secrets import masked
-from ..text.statements import slot_of
 from ..text.terms import fold, search_terms, stems, terms
 from ..text.thesaurus import concepts_in
+from ..text.twins import keys_of, words_of
 from . import triggers
 from .columns import ASKS, COUNT_BITS, CURATED, FRAGMENT, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
 
@@ -48,15 +47,12 @@ _WIKILINK = lazy(r"(?<!\[)\[\[([^\[\]|#\n`$]{1,120})(?:[|#][^\[\]\n]{0,120})?\]\
 _CODE = lazy(r"(?s)```.{0,5000}?```|`[^`\n]{1,300}`")
 _PRECEDENCE = {LONG_TERM: 0, TOPIC: 1, RETIRED: 2, LOG: 3}
 _WIKILINK_STRENGTH = 0.6
-_Marks = tuple[str | None, str | None, tuple[object, ...]]
-_NO_SLOT = (None, None, None)
-_NO_MARKS: _Marks = (None, None, _NO_SLOT)
 _NO_CLAIMS = ("task", "conversation")
 _INSERT = (
     "INSERT INTO entries (n, id, type, importance, day, kind, scope, state, private, shareable, trusted, pinned,"
     " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, own_id, former_id,"
-    " step, draft, turn, branch, words, clues, slot, value, changed)"
-    f" VALUES ({', '.join('?' * 33)})"
+    " step, draft, turn, branch, words, said, wording, section)"
+    f" VALUES ({', '.join('?' * 32)})"
 )
 
 
@@ -86,15 +82,7 @@ def _links(entry: Entry) -> list[tuple[str, str, float]]:
         links += [("wikilink", name.strip(), _WIKILINK_STRENGTH) for name in names if name[0] != " "]
     if entry.meta:
         links += [(key, target, 0) for key in ("into", "outdates", "repeat") for target in entry.labels(key)]
-    # A draft may mark an entry as possibly outdated, but no more.
-    barred = ("supersedes", "repeat", *(() if entry.draft and entry.origin == "user" else ("outdates",)))
-    return links if entry.trusted else [link for link in links if link[0] not in barred]
-
-
-def _clues(entry: Entry) -> str | None:
-    """For a change of mind that was typed, the terms by which to find what it overturns."""
-    revision = entry.trusted and not entry.state and entry.type not in _NO_CLAIMS and revision_in(entry.content)
-    return " ".join(sorted(revision.clues)) if revision and not entry.written_by_product else None
+    return links if entry.trusted else [link for link in links if link[0] not in ("supersedes", "repeat", "outdates")]
 
 
 def words_key(content: str) -> str:
@@ -102,15 +90,45 @@ def words_key(content: str) -> str:
     return short_key(visible(content.partition("\n")[0]).strip().encode(errors="replace"))
 
 
-def _marks(entry: Entry) -> _Marks:
-    """Its deadline, the clues to what it overturns, and its slot."""
-    # A deadline stays out of the file's metadata, so that it follows the text. An overdue task is still open.
-    deadline = None if entry.type in _NO_CLAIMS else deadline_in(entry.content, entry.date)
-    return deadline, _clues(entry), slot_of(entry.content) or _NO_SLOT
+def _deadline(entry: Entry) -> str | None:
+    """A deadline stays out of the file's metadata, so that it follows the text. An overdue task is still open."""
+    return None if entry.type in _NO_CLAIMS else deadline_in(entry.content, entry.date)
 
 
-def _row(number: int, entry: Entry, document: Document) -> tuple[Any, ...]:
-    deadline, clues, slot = document.work_out(entry.line, MARKS, partial(_marks, entry), _NO_MARKS)
+def _times_said(document: Document) -> dict[int, str]:
+    """By line, the day and time at which it was said. A line typed into a log is as late as any above it."""
+    times, latest = {}, dict[str | None, str]()
+    for entry in sorted(document.entries + document.repeats, key=lambda entry: entry.line):
+        time = entry.meta.get("said") or entry.meta.get("time", "")
+        if entry.kind == LOG:
+            latest[entry.date] = max(time, latest.get(entry.date, ""))
+            time = time or latest[entry.date]
+        times[entry.line] = f"{entry.date or '0'}T{time}"
+    return times
+
+
+def _twin_words(entry: Entry, flags: int) -> list[str]:
+    """The words by which a statement finds its twins. A step, row, scrap or spoken turn is no statement."""
+    is_prose = entry.shape in ("item", "paragraph", "file") and not (entry.step or flags & (SPOKEN | FRAGMENT))
+    holds = entry.trusted and not entry.state and entry.type not in _NO_CLAIMS
+    return words_of(entry.content) if is_prose and holds else []
+
+
+def _twin_keys(entry: Entry, words: list[str]) -> set[int]:
+    """The keys of its words, and of those after a label such as "Correction:"."""
+    label = _label_of(entry) if words else ""
+    return keys_of(words) | keys_of(words[len(words_of(label)) :]) if label else keys_of(words)
+
+
+def _section(entry: Entry) -> str:
+    """The task or topic that it stands under."""
+    if entry.kind == LONG_TERM:
+        return "\n".join(title for title in entry.heading if title not in GENERIC_TITLES)
+    return "\n".join(task_title(entry.heading)) if entry.in_task else ""
+
+
+def _row(number: int, entry: Entry, document: Document, said: str, words: list[str]) -> tuple[Any, ...]:
+    deadline = document.work_out(entry.line, MARKS, partial(_deadline, entry), None)
     meta = {"expires": deadline, **entry.meta} if deadline else entry.meta
     precedence = 9 if entry.state == "forgotten" else _PRECEDENCE[entry.kind] + 4 * (entry.scope == GLOBAL)
     precedence -= 10 * entry.edits * (entry.scope != GLOBAL and entry.state != "forgotten")
@@ -122,7 +140,7 @@ def _row(number: int, entry: Entry, document: Document) -> tuple[Any, ...]:
         entry.path, entry.line, entry.end_line, "\n".join(entry.heading), entry.shape,
         json.dumps(meta, ensure_ascii=False) if meta else "", entry.content, entry.id, entry.former_id,
         entry.step, entry.draft, entry.meta.get("turn"), entry.meta.get("branch"), words_key(entry.content),
-        clues, *slot,
+        said, " ".join(words), _section(entry),
     )  # fmt: skip
 
 
@@ -223,18 +241,20 @@ def add_to_columns(document: Document, columns: Columns, added: Mapping[str, arr
     return seen
 
 
-def insert(db: sqlite3.Connection, document: Document, first: int) -> list[tuple[str, str | None]]:
-    """Add the entries from the number `first` on, and return the id and slot of each."""
-    rows = [_row(number, entry, document) for number, entry in enumerate(document.entries, first)]
-    db.executemany(_INSERT, rows)
+def insert(db: sqlite3.Connection, document: Document, first: int, columns: Columns) -> None:
+    """Add the entries from the number `first` on. They are in the columns already."""
+    said, numbered = _times_said(document), dict(enumerate(document.entries, first))
+    words = {number: _twin_words(entry, columns.flags[number]) for number, entry in numbered.items()}
+    keys = [(n, key) for n, entry in numbered.items() for key in _twin_keys(entry, words[n])]
+    db.executemany(_INSERT, [_row(n, entry, document, said[entry.line], words[n]) for n, entry in numbered.items()])
+    db.executemany("INSERT INTO twin_keys VALUES (?, ?)", keys)
     db.executemany("INSERT INTO triggers VALUES (?, ?, ?, ?, ?)", triggers.rows_for(document, first))
     links = [
-        (entry.path, entry.line, entry.id, *link, entry.date)
+        (entry.path, entry.line, entry.id, *link, entry.date, said[entry.line])
         for entry in document.entries + document.repeats
         for link in _links(entry)
     ]
-    db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?)", links)
+    db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)", links)
     db.executemany(
         "INSERT INTO problems VALUES (?, ?, ?)", [(p.path, p.line, as_indexed(p.message)) for p in document.problems]
     )
-    return [(row[1], row[-3]) for row in rows]

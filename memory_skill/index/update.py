@@ -9,9 +9,10 @@ import time
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..core import limits
 from ..core.containment import contained
@@ -26,10 +27,9 @@ from ..files.scan import (
     is_conflict_copy,
     scan_instructions,
 )
-from ..files.spaces import Space
 from ..messages import N_, cause, tr
 from ..text import thesaurus
-from . import deletions
+from . import twins
 from .columns import COUNT_BITS
 from .database import Index, packed
 from .links import resolve
@@ -42,14 +42,14 @@ CREATE TABLE IF NOT EXISTS encodings (path BLOB PRIMARY KEY, checksum TEXT, code
 CREATE TABLE IF NOT EXISTS problems (path TEXT, line INT, message TEXT);
 CREATE TABLE IF NOT EXISTS postings (term TEXT PRIMARY KEY, entries BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (
-    path TEXT, line INT, source TEXT, relation TEXT, target TEXT, strength REAL, day TEXT);
+    path TEXT, line INT, source TEXT, relation TEXT, target TEXT, strength REAL, day TEXT, said TEXT);
 CREATE TABLE IF NOT EXISTS entries (
     n INTEGER PRIMARY KEY, id TEXT, type TEXT, importance REAL, day TEXT, kind TEXT, scope TEXT, state TEXT,
     private INT, shareable INT, trusted INT, pinned INT, expires TEXT, standing REAL, precedence INT,
     shadow INT DEFAULT 0, repeats INT DEFAULT 0, last_seen TEXT, replaced_by TEXT, outdated_by TEXT,
-    derived INT DEFAULT 0, slot TEXT, value TEXT, changed INT, contested_by TEXT,
+    derived INT DEFAULT 0, said TEXT, wording TEXT, section TEXT,
     path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT, own_id TEXT, former_id TEXT,
-    draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, clues TEXT, deleted INT, step INT,
+    draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, deleted INT, step INT,
     branch TEXT, words TEXT, author TEXT);
 CREATE TABLE IF NOT EXISTS authors (words TEXT PRIMARY KEY, name TEXT, email TEXT) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_branch ON entries (branch, id) WHERE branch IS NOT NULL;
@@ -58,8 +58,11 @@ CREATE INDEX IF NOT EXISTS triggers_key ON triggers (key);
 CREATE INDEX IF NOT EXISTS triggers_n ON triggers (n);
 CREATE TABLE IF NOT EXISTS lifted (path TEXT, id TEXT);
 CREATE TABLE IF NOT EXISTS instructions (file TEXT, line INT, topic TEXT, text TEXT);
-CREATE TABLE IF NOT EXISTS overturned (older INT, newer INT, PRIMARY KEY (older, newer)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS entries_clues ON entries (clues) WHERE clues IS NOT NULL;
+CREATE TABLE IF NOT EXISTS twin_keys (n INT, key INT, PRIMARY KEY (n, key)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS twin_keys_key ON twin_keys (key);
+CREATE TABLE IF NOT EXISTS twins (key INT, earlier TEXT, later TEXT, said TEXT);
+CREATE INDEX IF NOT EXISTS twins_key ON twins (key);
+CREATE INDEX IF NOT EXISTS twins_earlier ON twins (earlier);
 CREATE INDEX IF NOT EXISTS entries_id ON entries (id);
 CREATE INDEX IF NOT EXISTS entries_day ON entries (day, kind, state, shadow, replaced_by, deleted, expires, standing);
 CREATE INDEX IF NOT EXISTS entries_standing ON entries (standing, day) WHERE standing > 0;
@@ -70,13 +73,13 @@ CREATE INDEX IF NOT EXISTS entries_former ON entries (former_id) WHERE former_id
 CREATE INDEX IF NOT EXISTS entries_private ON entries (private) WHERE private;
 CREATE INDEX IF NOT EXISTS entries_turn ON entries (turn) WHERE turn IS NOT NULL;
 CREATE INDEX IF NOT EXISTS entries_forgotten ON entries (state) WHERE state = 'forgotten';
-CREATE INDEX IF NOT EXISTS entries_slot ON entries (slot) WHERE slot IS NOT NULL;
 CREATE INDEX IF NOT EXISTS links_source ON links (source);
 CREATE INDEX IF NOT EXISTS links_target ON links (target);
 CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
-_TABLES = "state files problems postings links entries triggers instructions overturned lifted authors".split()
+_TABLES = "state files problems postings links entries triggers instructions twin_keys twins lifted authors".split()
+_NUMBERED_TABLES = ("entries", "triggers", "twin_keys")
 _NAME_PROBLEM = N_("This name is not UTF-8, so the file is skipped. Rename it.")
 _FILE_FAILED = N_("memory-skill failed on this file ({}), and skips it. Undo the last edit, and report the fault.")
 _PASS_FAILED = N_("memory-skill failed to compare the entries here ({}). Report the fault.")
@@ -128,15 +131,17 @@ class Update:
         self.added: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         self.dropped: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         self.ids: set[str] = set()
-        self.slots: set[str] = set()
+        """The entries whose copies and twins must be worked out again."""
+        self.dropped_keys: set[int] = set()
         self.changed = False
 
-    def touch(self, rows: Iterable[tuple[str, str | None]]) -> None:
-        """Note the ids and slots whose copies and rivals must be worked out again."""
-        for entry_id, slot in rows:
-            self.ids.add(entry_id)
-            if slot:
-                self.slots.add(slot)
+    def _values(self, sql: str, *values: object) -> set[Any]:
+        return {value for (value,) in self.db.execute(sql, values)}
+
+    def _touch(self, path: str, first: int, end: int) -> None:
+        """Note a file's entries, and those that it says again."""
+        self.ids |= self._values("SELECT id FROM entries WHERE n >= ? AND n < ?", first, end)
+        self.ids |= self._values("SELECT target FROM links WHERE path = ? AND relation IN ('repeat', 'into')", path)
 
     def drop(self, path: str) -> None:
         row = self.db.execute("SELECT first, count, terms FROM files WHERE path = ?", (path,)).fetchone()
@@ -145,8 +150,9 @@ class Update:
             for term in terms.split():
                 self.dropped[term].append((first, first + count))
             self.columns.clear(first, count)
-            self.touch(self.db.execute("SELECT id, slot FROM entries WHERE n >= ? AND n < ?", (first, first + count)))
-            for table in ("entries", "triggers"):
+            self._touch(path, first, first + count)
+            self.dropped_keys |= self._values("SELECT key FROM twin_keys WHERE n >= ? AND n < ?", first, first + count)
+            for table in _NUMBERED_TABLES:
                 self.db.execute(f"DELETE FROM {table} WHERE n >= ? AND n < ?", (first, first + count))
             for table in ("files", "links", "problems", "lifted"):
                 self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
@@ -172,7 +178,8 @@ class Update:
         if os.path.basename(path) == lifted.FILE:
             self.db.executemany("INSERT INTO lifted VALUES (?, ?)", [(path, each) for each in lifted.ids_in(text)])
         terms = rows.add_to_columns(document, self.columns, self.added)
-        self.touch(rows.insert(self.db, document, first))
+        rows.insert(self.db, document, first, self.columns)
+        self._touch(path, first, len(self.columns.flags))
         return terms, document.conflicted
 
     def _skip(self, path: str, first: int, error: Exception) -> None:
@@ -180,7 +187,7 @@ class Update:
         self.columns.truncate(first)
         for postings in self.added.values():
             del postings[bisect_left(postings, first << COUNT_BITS) :]
-        for table in ("entries", "triggers"):
+        for table in _NUMBERED_TABLES:
             self.db.execute(f"DELETE FROM {table} WHERE n >= ?", (first,))
         self.db.execute("DELETE FROM links WHERE path = ?", (path,))
         self.note_problem(path, 1, tr(_FILE_FAILED, type(error).__name__))
@@ -207,11 +214,9 @@ class Update:
     def follow_authors(self, first_new: int) -> None:
         from . import authors
 
-        self.touch(reassigned := authors.follow(self.index, first_new))
+        reassigned = authors.follow(self.index, first_new)
+        self.ids.update(reassigned)
         self.changed |= bool(reassigned)
-
-    def follow_deletions(self, space: Space) -> None:
-        self.changed |= deletions.follow(self.index, space)
 
     def save_postings(self, was_empty: bool) -> None:
         kept, gone = [], []
@@ -315,11 +320,9 @@ def _update(index: Index, listing: Listing) -> None:
     if (workspace := index.workspace).checkout or (workspace.with_project and (workspace.state / "sync").exists()):
         change.compare(workspace.project.root, partial(change.follow_authors, first_new))
     change.save_postings(was_empty=not index.generation)
-    if not index.generation or any(name[0] != "2" for _, name, _ in stale):  # more than logs changed
-        for space in index.workspace.spaces:
-            change.compare(space.long_term, partial(change.follow_deletions, space))
     if change.changed or not index.generation:
-        resolve(db, change.ids, change.slots)
+        ids = resolve(db, change.ids)
+        change.compare(workspace.project.folder, partial(twins.update, db, ids, change.dropped_keys))
         state |= {**index.columns.dump(), "totals": json.dumps(change.totals())}
     db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", state.items())
     db.commit()

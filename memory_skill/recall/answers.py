@@ -4,12 +4,10 @@ from collections.abc import Callable, Mapping
 
 from ..core.entry import LOG
 from ..core.vocabulary import STANDING_TYPES
-from ..search.bm25 import lookup, total_of
 from ..search.recall import rank
 from ..session import Session
 from ..text import roles
 from ..text.patterns import lazy
-from ..text.terms import worth
 from .excerpts import Unit, units_of
 from .relevance import Evidence
 
@@ -18,8 +16,6 @@ LONGEST_REQUEST = 300
 _NEARLY_AS_GOOD = 0.35
 _ERROR_CANDIDATES, _EXPLANATIONS = 8, 3
 _SPARE_UNITS, _HITS_PER_UNIT = 4, 3
-_FOLLOWED, _FOLLOWED_TERMS, _COMMON_TERM = 2, 40, 300
-_SAME_SUBJECT, _BEHIND = 0.45, 0.1
 
 
 def _evidence_for(
@@ -66,45 +62,17 @@ def explanations(session: Session, output: str, threshold: float, only_failures:
     return [unit for unit in best if unit.score >= least or found.intersection(unit.lead.labels("references"))]
 
 
-def _with_sequels(session: Session, evidence: Evidence) -> list[Unit]:
-    """A later note on the subject of a best answer may overturn it, in words that the prompt does not use."""
-    index, units = session.index, evidence.answers()
-    day, group = index.columns.day, index.columns.group
-    for unit in units[:_FOLLOWED]:
-        said = max(unit.pieces, key=lambda piece: piece.worth).terms | unit.title_terms
-        counts = index.frequencies([term for term in said if worth(term) > 0.5 and term[0] != "@"])
-        rare = sorted((t for t in counts if counts[t] <= _COMMON_TERM), key=lambda t: (counts[t], t))[:_FOLLOWED_TERMS]
-        scores, own = total_of(lookup(index, term) for term in rare), unit.number
-        least = _SAME_SUBJECT * max((score for n, score in scores.items() if group[n] == group[own]), default=0)
-        later = {
-            n: score * (1 + evidence.share_of_best(n))
-            for n, score in scores.items()
-            if day[n] and (day[n], n) > (day[own], own) and group[n] != group[own]
-        }
-        number = max(later, key=lambda n: (later[n], n), default=None)
-        if number is None or later[number] < least or not (entry := session.view.numbered([number]).get(number)):
-            continue
-        if known := next((other for other in units if entry.id in [each.id for each in other.entries]), None):
-            known.score = max(known.score, unit.score - _BEHIND)
-            continue
-        for sequel in units_of(session.view, [(session.view.find(entry.id) or entry, unit.score - _BEHIND, number)], 1):
-            sequel.weigh(dict.fromkeys(rare, _SAME_SUBJECT) | evidence.weights)
-            sequel.why = ", ".join([term for term in rare if term in sequel.terms][:6])
-            units.append(sequel)
-    return sorted(units, key=lambda unit: -unit.score)
-
-
 def answers(session: Session, query: str, most: int, threshold: float, close: Mapping[str, float] | None) -> list[Unit]:
     evidence = _evidence_for(session, query, most, close)
     if not evidence or not threshold or evidence.likelihood() >= threshold:
-        return _with_sequels(session, evidence) if evidence else []
+        return evidence.answers() if evidence else []
     # What is pasted drowns the request, and may be an error that was seen before.
     if len(lines := query.split("\n")) > 2:
         if known := explanations(session, query, threshold, only_failures=True):
             return known
         for request in (line for line in (lines[-1], lines[0]) if len(line) <= LONGEST_REQUEST):
             if (own := _evidence_for(session, request, most, {})) and own.likelihood() >= threshold:
-                return _with_sequels(session, own)
+                return own.answers()
     # A rule about the very path or identifier that the prompt names matters, however little else they share.
     named, rules = _PATH_OR_IDENTIFIER.findall(query), [u for u in evidence.units if u.lead.type in STANDING_TYPES]
     return [unit for unit in rules if any(name in unit.lead.content for name in named)]

@@ -119,7 +119,7 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     sections = {
         "project": Section(say("project"), lasting.overview(say, shown), shown),
         "identity": Section(say("identity"), lasting.identity(say, shown), shown),
-        "rules": Section(say("rules"), lasting.rules(say, shown), shown),
+        "rules": Section(say("rules"), lasting.rules(say, shown), shown, is_users=True),
         "facts": Section(say("facts"), lasting.facts(say, shown), shown),
         # Summing up a task takes time, and a scrap from days ago is not worth the search.
         "recent": Section(say("recent"), recent_lines(recent, session.today, budget, say, shown), shown, most_misses=2),
@@ -185,7 +185,7 @@ def standing_rules(session: Session, budget: int | None, conversation: str) -> C
     say = phrases_for(session, lasting.entries[:40])
     shown = Shown(session.view, say)
     every = {entry.id for entry in lasting.entries + session.view.standing(STANDING_TYPES) if is_rule(entry)}
-    rules = Section(say("rules"), lasting.rules(say, shown), shown)
+    rules = Section(say("rules"), lasting.rules(say, shown), shown, is_users=True)
     rules.fill(budget - len("\n".join([OPEN, say("preamble"), say("more_rules", len(every)), CLOSE])))
     if conversation:
         set_given(session.workspace.state, conversation, shown.whole)

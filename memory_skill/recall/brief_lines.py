@@ -1,6 +1,7 @@
 """The lines of a brief, and how a section takes those that fit and say something new."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from ..core.entry import Entry
@@ -8,7 +9,7 @@ from ..core.wrappers import quoted
 from ..index.queries import View
 from ..text import lexicon
 from ..text.patterns import lazy, simplified
-from .bullets import Phrases, bullet
+from .bullets import Phrases, bullet, topic_of
 from .newer import may_be_given, newer_than
 
 _LONGEST_NEWER = 240
@@ -30,6 +31,8 @@ class Line(NamedTuple):
     """It shows them in full."""
     key: str = ""
     """A later line with the same key takes its place."""
+    ahead: int = 0
+    """For a later twin, which has the order of the earlier entry: how many lines before that one it stands."""
 
 
 def _stems(text: str) -> set[str]:
@@ -57,6 +60,8 @@ class Shown:
         self._below_older: set[str] = set()
         self._said = [(_stems(e.content), e.content) for e in self.named.values() if "when" not in e.meta]
         self._files: dict[str, list[Entry]] = {}
+        self.sections: list[Section] = []
+        """In the order in which they are printed."""
 
     def procedure(self, step: Entry) -> list[Entry]:
         """The numbered list that this entry is in."""
@@ -83,6 +88,18 @@ class Shown:
         found = {newer.id: newer for entry in line.entries if (newer := newer_than(self._view, entry))}
         known = self.whole - self._below_older if found else set()
         return [newer for newer in found.values() if newer.id not in known and newer not in line.entries]
+
+    def later_twins(self, line: Line, with_own_notes: bool) -> list[Line]:
+        """The lines that have to stand before this one. The assistant's own notes may be left out."""
+        twins = {twin.id: twin for entry in line.entries for twin in self._view.later_twins(entry)}
+        wanted = [t for t in twins.values() if t not in line.entries and (with_own_notes or t.origin != "assistant")]
+        lines = []
+        for place, twin in enumerate(wanted):
+            topic = topic_of(twin.heading)
+            text = bullet(twin, self._say, prefix=f"{topic}: " if topic not in ("", line.group) else "")
+            own = Line(text, line.group, line.order, [twin], True, ahead=len(wanted) - place)
+            lines.append(own._replace(text=self.completed(own)))
+        return lines
 
     def completed(self, line: Line) -> str:
         below = [indented(bullet(newer, self._say, _LONGEST_NEWER)) for newer in self._newer(line)]
@@ -111,11 +128,16 @@ class Shown:
 class Section:
     """Offered lines in order of priority, of which those that fit are kept."""
 
-    def __init__(self, title: str, offers: Iterable[Line], shown: Shown, most_misses: int = 40) -> None:
-        self._title, self._most_misses = f"## {title}", most_misses
+    def __init__(
+        self, title: str, offers: Iterable[Line], shown: Shown, most_misses: int = 40, is_users: bool = False
+    ) -> None:
+        """With `is_users` it holds only the user's word."""
+        self._title, self._most_misses, self._is_users = f"## {title}", most_misses, is_users
         self._offers = iter(offers)
         self._passed_over: list[Line] = []
         self._shown = shown
+        self._earlier = list(shown.sections)
+        shown.sections.append(self)
         self.groups: dict[str, None] = {}
         self.lines: list[Line] = []
 
@@ -123,6 +145,25 @@ class Section:
         heading = 0 if self.lines else len(self._title) + 2
         label = len(quoted(line.group)) + _COUNT_CHARS + 2 if line.group and line.group not in self.groups else 0
         return len(line.text) + 1 + heading + label
+
+    def _place(self, line: Line) -> tuple[object, ...]:
+        """Where a line is printed. Those without a label come first, or they would seem to stand under another's."""
+        groups = [*self.groups, line.group]
+        return bool(line.group), groups.index(line.group), line.order, -line.ahead
+
+    def _missing_twins(self, line: Line) -> list[Line]:
+        """The lines of its later twins, but for those that are printed before it as it is."""
+        twins = self._shown.later_twins(line, not self._is_users)
+        before = [kept for section in self._earlier for kept in section.lines] if twins else []
+        before += [kept for kept in self.lines if twins and self._place(kept) < self._place(line)]
+        printed = {entry.id for kept in before if kept.whole for entry in kept.entries}
+        return [twin for twin in twins if twin.entries[0].id not in printed]
+
+    def _moved(self, twins: list[Line]) -> list[tuple["Section", Line]]:
+        """The lines further down that show nothing but one of these twins."""
+        ids = [[twin.entries[0].id] for twin in twins]
+        lines = ((section, kept) for section in self._shown.sections for kept in section.lines) if ids else ()
+        return [(section, kept) for section, kept in lines if [entry.id for entry in kept.entries] in ids]
 
     def fill(self, room: int) -> int:
         """Take what fits in `room`, and return what was used. Calling it again reconsiders what was passed over."""
@@ -133,27 +174,32 @@ class Section:
             if summary.whole if summary else offer.entries and all(e.id in shown.named for e in offer.entries):
                 continue
             line = offer._replace(text=shown.completed(offer))
-            cost = self._cost(line) - (len(summary.text) + 1 if summary else 0)
+            twins = self._missing_twins(line)
+            replaced = self._moved(twins) + ([(self, summary)] if summary else [])
+            cost = self._cost(line) + sum(len(twin.text) + 1 for twin in twins)
+            cost -= sum(len(old.text) + 1 for _, old in replaced)
             if used + cost > room:
                 self._passed_over.append(offer)
                 misses += 1
             elif summary or len(line.entries) != 1 or not shown.repeats(line.entries[0]):
-                self.lines = [*(kept for kept in self.lines if kept is not summary), line]
+                for section, old in replaced:
+                    section.lines.remove(old)
                 self.groups[line.group] = None
                 used += cost
-                shown.add(line)
+                for new in (*twins, line):
+                    self.lines.append(new)
+                    shown.add(new)
         self._passed_over += waiting[::-1]
         return used
 
     def render(self, left_out: Mapping[str, int]) -> list[str]:
         """`left_out` counts, by label, the entries that the brief does not have."""
         rendered = ["", self._title] if self.lines else []
-        # Lines without a label come first, or they would seem to stand under another's.
-        for group in sorted(self.groups, key=bool):
+        for group, lines in groupby(sorted(self.lines, key=self._place), key=lambda line: line.group):
             more = f" (+{min(left_out[group], 999)})" if left_out.get(group) else ""
             rendered += [quoted(f"{group}{more}:")] if group else []
             header = ""
-            for line in sorted((line for line in self.lines if line.group == group), key=lambda line: line.order):
+            for line in lines:
                 rendered.append(line.text.removeprefix(header))
                 # Each row of a table holds its header.
                 header = line.text.partition("\n")[0] + "\n" if line.text.startswith("- |") else ""

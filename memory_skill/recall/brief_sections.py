@@ -18,6 +18,7 @@ from ..text.prose import has_cue, shorten
 from .brief_lines import Line, Shown, item
 from .bullets import Phrases, notes_on, topic_of
 from .identity import identity_texts
+from .newer import given_before
 
 IDENTITY_SHARE = 0.15
 _LINK = lazy(r"\[([^\]\n]{1,200})\]\(([^):\n]{1,200}\.md)\)[\s—–:：-]*(.*)")
@@ -54,10 +55,10 @@ def _is_label(entry: Entry) -> bool:
 
 
 def is_rule(entry: Entry) -> bool:
-    """Not what the assistant concluded by itself, until that is in MEMORY.md."""
-    is_own_note = entry.origin == "assistant" and entry.kind == LOG
-    is_standing = entry.type in STANDING_TYPES and not (is_own_note or _is_aside(entry))
-    return (is_standing or entry.pinned) and not _is_label(entry) and entry.type not in IDENTITY_TYPES
+    """Whether it is a standing rule of the user's. What the assistant concluded by itself never is."""
+    is_standing = entry.type in STANDING_TYPES and not _is_aside(entry)
+    may_be_rule = entry.origin != "assistant" and not _is_label(entry) and entry.type not in IDENTITY_TYPES
+    return (is_standing or entry.pinned) and may_be_rule
 
 
 def _names_overview(title: str) -> bool:
@@ -78,7 +79,9 @@ class Lasting:
         # The host does not show our marks.
         given = {entry.id: entry for entry in found if entry.end_line <= reach.get(entry.path, 0) and not entry.marks}
         # One whose correction the host leaves out is shown again, with the correction.
-        self.given = {key: entry for key, entry in given.items() if (entry.outdated_by or key) in given}
+        self.given = {
+            key: entry for key, entry in given.items() if all(newer.id in given for newer in given_before(view, entry))
+        }
         """What the host injects itself."""
         links = [(entry, match) for entry in sorted(found, key=lambda entry: entry.line) if (match := _link_in(entry))]
         self._captions = {os.path.basename(match[2]): match[3] and f"{match[1]}: {match[3]}" for _, match in links}

@@ -13,7 +13,7 @@ from ..text.prose import sentences, shorten
 from ..text.terms import search_terms
 from ..text.thesaurus import concepts_in
 from .bullets import Phrases, dated_text, notes_on, topic_of
-from .newer import may_be_given, newer_than
+from .newer import given_before, may_be_given
 
 _WORTH = {roles.CAUSE: 0.6, roles.FIX: 0.6, roles.CAUTION: 0.5, roles.OUTCOME: 0.4, roles.PROBLEM: 0.3, "": 0.25}
 """What the first line of each part adds, beside the 1 of the line that matches best."""
@@ -178,6 +178,11 @@ def _steps(number: int, group: Mapping[int, Entry]) -> list[Entry]:
     return [group[n] for n in range(first, last + 1)]
 
 
+def _stands_alone(view: View, entry: Entry) -> bool:
+    """Whether it may be shown beside a hit. An earlier value is shown only as a hit, which brings the later with it."""
+    return may_be_given(entry) and not entry.outdated_by and not view.later_twins(entry)
+
+
 def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -> list[Unit]:
     """From hits, each with its score and number."""
     units: list[Unit] = []
@@ -191,24 +196,24 @@ def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -
         if number in group and group[number].path == lead.path:  # else a copy elsewhere stands for that line
             group[number] = lead
             entries = [each for each in group.values() if each.in_task] if lead.in_task else _steps(number, group)
-        # An old value is shown only as a hit of its own, which brings the newer one with it.
-        held = [e for e in entries if e is lead or (may_be_given(e) and not e.outdated_by and e.id not in taken)]
+        held = [e for e in entries if e is lead or (e.id not in taken and _stands_alone(view, e))]
         units.append(Unit(lead, number, score, held, len(entries)))
         taken.update(each.id for each in held)
     return units
 
 
-def _with_newer(view: View, units: Sequence[Unit]) -> dict[Unit, Unit | None]:
-    """Each unit, with the one that has to be shown before it because it is possibly outdated."""
-    pairs: dict[Unit, Unit | None] = {}
+def _with_newer(view: View, units: Sequence[Unit]) -> dict[Unit, list[Unit]]:
+    """Each unit, with those that have to be shown before it."""
+    ahead: dict[Unit, list[Unit]] = {}
     for unit in units:
-        pairs[unit] = None
-        if newer := newer_than(view, unit.lead):
-            own = next((each for each in [*units, *pairs] if each.entries == [newer]), None)
-            pairs[unit] = own = own or Unit(newer, unit.number, unit.score, [newer])
+        ahead[unit] = []
+        for newer in given_before(view, unit.lead):
+            own = next((each for each in [*units, *ahead] if each.entries == [newer]), None)
+            own = own or Unit(newer, unit.number, unit.score, [newer])
             own.why = own.why or unit.why
-            pairs.setdefault(own, None)
-    return pairs
+            ahead[unit].append(own)
+            ahead.setdefault(own, [])
+    return ahead
 
 
 def _time_of(entry: Entry) -> tuple[str, int]:
@@ -239,9 +244,17 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
     for worth, unit, piece in sorted(offers, key=lambda offer: -offer[0]):
         if worth < _LEAST or piece.key in given or not (needed := unit.needed_for(piece)):
             continue
-        if (first := newer[unit]) and not (first.size or show(first, first.pieces) or show(first, first.pieces[:1])):
+        if not all(first.size or show(first, first.pieces) or show(first, first.pieces[:1]) for first in newer[unit]):
             continue
         if not show(unit, needed) and not unit.size and worth >= _LEAST_POINTED_TO and unit.pointer not in given:
             show(unit, [])
     latest = sorted((unit for unit in newer if unit.size), key=lambda u: (_time_of(u.lead), u.score), reverse=True)
-    return list(dict.fromkeys(each for unit in latest for each in (newer[unit], unit) if each))
+    ordered: list[Unit] = []
+    for unit in latest:
+        ahead = [*newer[unit], unit]
+        # One that is there already may have to give way to a later twin, which only this unit brought.
+        for place, each in enumerate(ahead):
+            if each not in ordered:
+                behind = [ordered.index(other) for other in ahead[place + 1 :] if other in ordered]
+                ordered.insert(min(behind, default=len(ordered)), each)
+    return ordered

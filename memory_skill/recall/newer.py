@@ -1,4 +1,4 @@
-"""The entry that has to be shown with one that is possibly outdated."""
+"""The entries that have to be shown with an earlier one: what outdates it, and its later twins."""
 
 from ..core.entry import Entry
 from ..core.vocabulary import GUESS
@@ -6,7 +6,7 @@ from ..index.queries import View
 
 
 def may_be_given(entry: Entry) -> bool:
-    """A model's note that failed a check may be false, so it waits for a verdict."""
+    """Whether an entry may be injected. A model's note that failed a check may be false, so it waits for a verdict."""
     is_guess = entry.meta.get("draft") == GUESS and entry.origin in ("user", "assistant")
     return (entry.trusted or is_guess) and entry.state in ("", "conflicted") and not entry.said_in
 
@@ -20,3 +20,10 @@ def newer_than(view: View, entry: Entry) -> Entry | None:
             break
         entry, newest = found, found if may_be_given(found) else newest
     return newest
+
+
+def given_before(view: View, entry: Entry) -> list[Entry]:
+    """What an answer shows ahead of an entry, the latest first."""
+    newer = newer_than(view, entry)
+    later = [*view.later_twins(newer), newer] if newer else []
+    return list({each.id: each for each in later + view.later_twins(entry) if each.id != entry.id}.values())

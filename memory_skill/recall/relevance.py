@@ -48,7 +48,6 @@ class Evidence:
     def __init__(self, index: Index, ranking: Ranking, units: Sequence[Unit]) -> None:
         self._entries, self._ranking, query = index.totals["entries"] + _UNSEEN_ENTRIES, ranking, ranking.query
         self.weights = {term: self._weight(term) for term in ranking.matches.terms}
-        self._best = max(ranking.words.values(), default=0) or 1
         typed = {term: term for term in query.own_terms} | query.corrections
         self._telling = {t: weight for t, weight in self.weights.items() if t in typed and worth(typed[t]) > 0.5}
         best = max(unit.score for unit in units) or 1
@@ -80,10 +79,6 @@ class Evidence:
         matches, weights = self._ranking.matches, self._ranking.query.weights
         parts = matches.terms_of(number).items()
         return sum(part * self.weights[term] / (weights[term] * matches.terms[term].rarity) for term, part in parts)
-
-    def share_of_best(self, number: int) -> float:
-        """Of an entry's score for the query's words."""
-        return self._ranking.words.get(number, 0) / self._best
 
     def signs(self) -> dict[str, float]:
         ranking, units = self._ranking, self.units[:_JUDGED]

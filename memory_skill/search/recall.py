@@ -11,6 +11,7 @@ from ..index.queries import View
 from ..messages import tr
 from ..results import Hit
 from ..session import Session
+from ..text.dates import ordinal
 from ..text.patterns import simplified
 from . import tuning
 from .ranking import Ranking, Weights, best
@@ -106,6 +107,31 @@ def _put_newer_first(view: View, ranking: Ranking, by_id: dict[str, Found]) -> N
             older = newer
 
 
+def _later_twins(view: View, ranking: Ranking, entry: Entry) -> list[tuple[Entry, int]]:
+    """With their numbers, as far as they pass the filters and lie in any period that the query names."""
+    twins = [] if entry.state else view.later_twins(entry)
+    if ranking.query.periods:
+        twins = [twin for twin in twins if ranking.period_fit(ordinal(twin.date)) == 1]
+    numbered = [(twin, view.number_of(twin.id)) for twin in twins]
+    return [(twin, n) for twin, n in numbered if n is not None and (not ranking.passes or ranking.passes(n))]
+
+
+def _with_later_twins(view: View, ranking: Ranking, found: list[Found]) -> list[Found]:
+    """Put each hit's later twins before it, with its score."""
+    ordered: list[Found] = []
+    for entry, score, number in found:
+        place = len(ordered)
+        for each, own in [(entry, number), *reversed(_later_twins(view, ranking, entry))]:
+            known = next((n for n, item in enumerate(ordered) if item[0].id == each.id), None)
+            if known is not None and known <= place:
+                place = known
+                continue
+            if known is not None:
+                del ordered[known]
+            ordered.insert(place, (each, ordered[place][1] if place < len(ordered) else score, own))
+    return ordered
+
+
 def close_pairs(session: Session, texts: Sequence[str], least: float) -> dict[tuple[int, int], float]:
     """The cosines of at least `least`, by pair of positions; none without an embedder."""
     if len(texts) < 2 or not session.has_embedder:
@@ -117,6 +143,7 @@ def close_pairs(session: Session, texts: Sequence[str], least: float) -> dict[tu
 
 def _hits(session: Session, query: str, limit: int, filters: Filters, weights: Weights, explain: bool) -> list[Hit]:
     found, ranking = rank(session, query, limit, filters, weights)
+    found = _with_later_twins(session.view, ranking, found)[:limit]
     hits = [Hit.of(entry, score) for entry, score, _ in found]
     for hit, (_, _, number) in zip(hits, found, strict=True):
         hit.explain = ranking.explain(number) if explain else None

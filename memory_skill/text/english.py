@@ -734,21 +734,15 @@ NEGATES_NOUN = r"no|nothing"  # no verb follows these negations
 DID_WORK = r"^\W{0,4}(?:(?:i|we)(?:'ve| have)? )?(?:\w{2,}[^e\W]ed|wrote|rewrote|ran|made|built|took|found|did)\b"
 
 # --- Advice that may hold in other projects ---
-# What a person likes, is or has, and how they want to be answered. Their reports and decisions are the project's.
-ONE_PERSON = r"""^(?:personally,? )?(?:(?:i|(?:the )?user)(?:'d| would)?(?: \w+ly| also| still| always| never
-    | do(?:es)?(?: not|n'?t))* (?:prefer|like|dislike|love|hate|want|rather|speak|live|work (?:from|in|at|best))s?\b
-    |prefers |(?:the )?user'?s? preference)
-    |\b(?:call|address|answer|ask|tell|show|give|remind|to|for|with) me\b|\bmy (?:machine|computer|laptop)\b
-    |\b(?:your|keep) (?:replies|answers)\b|\b(?:like|as if|assume|since|because) i(?:'m| am)\b
+# It speaks of the user, of their machine, or of how they want to be answered.
+ONE_PERSON = r"""\b(?:i|me|my)\b(?![/.-]\w)|^(?:personally|prefers|(?:the )?user)\b
+    |\b(?:your|keep) (?:replies|answers)\b|^(?:on )?this (?:machine|computer|laptop|mac|pc|workstation)\b
     |^(?:always |never |don'?t |please |from now on,? )*(?:answer|reply|explain things|talk|speak)\b"""
+# A preference that names the team or the project, or is an order to whoever reads it, is not one person's.
+FOR_EVERYONE = r"\b(?:we|our|us|team|everyone|(?:this|the) (?:project|repo|repository|codebase))\b|^prefer\b"
 PERSONAL_TITLE = r"^\W*(?:(?:user'?s?|my|personal) (?:\w+ )?(?:preferences?|profile|habits)|about (?:me|the user))\b"
 THE_TEAM = r"\b(?:we|our|us|team|everyone)\b"
 THE_PROJECT = r"\b(?:this|the) (?:project|repo|repository|codebase)\b"
-OWN_MACHINE = r"^(?:on )?(?:this|my) (?:machine|computer|laptop|mac|pc|workstation)\b"
-# After "I" or "my": what someone did, found or concluded is news for the team.
-ABOUT_THE_WORK = r"""^i(?:'m| am) \w+ing\b|^i(?:'ll| will| think| suspect| believe| saw| see| can'?t| could\w*)\b
-    |^my (?:change|fix|patch|branch|pr|commit|test|guess|theory|plan|proposal|understanding)"""
-ORDERS_A_CHOICE = r"prefer\b"  # it is typed as a preference, but is an order to whoever reads it
 # It is about the computer that the user works on, and so may hold in all their projects.
 THIS_MACHINE = r"""\b(?:this|my) (?:machine|computer|laptop|mac|pc|workstation|shell|terminal)\b"""
 ADVICE = r"""\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|rather than|needs?|don'?t)\b

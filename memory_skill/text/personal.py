@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from . import lexicon
 from .cues import plain
 from .patterns import lazy
-from .prose import language
 from .terms import fold
 
 _OPENING = 240
@@ -24,22 +23,24 @@ def speaks_of_self(text: str) -> bool:
     return _has("FIRST_PERSON", said) and not any(_has(cue, said) for cue in ("THE_TEAM", "THE_PROJECT", "CONDITION"))
 
 
-def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str], name: str = "") -> bool:
-    """One whose visibility is written out was shared on purpose. `name` is that of whoever wrote it."""
+def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:
+    """Whether its type or heading makes it one person's. One whose visibility is written out was shared on purpose."""
     text = fold(content[:_OPENING]).lower().lstrip("*_ ")
-    for form in filter(None, (name.lower(), name.lower().partition(" ")[0])):
-        if re.match(rf"{re.escape(form)}(?![a-z0-9_])", text):
-            text = lexicon.message(language(text), "the_user") + text[len(form) :]
-            break
-    if meta.get("visibility") or _has("THE_TEAM", text):
+    if meta.get("visibility") or _has("FOR_EVERYONE", text):
         return False
-    if _has("OWN_MACHINE", text) or (_has("ABOUT_ME", text) and not _has("ABOUT_THE_WORK", text)):
-        return not _has("DID_WORK", text)
-    if _has("THE_PROJECT", text):
-        return False
-    if meta.get("type") == "preference" and not lexicon.pattern("ORDERS_A_CHOICE").match(text):
-        return True
-    return _has("ONE_PERSON", text) or any(_has("PERSONAL_TITLE", title.lower()) for title in heading)
+    return meta.get("type") == "preference" or any(_has("PERSONAL_TITLE", title.lower()) for title in heading)
+
+
+def may_be_personal(content: str, heading: Sequence[str], meta: Mapping[str, str], name: str) -> bool:
+    """Whether to keep it out of git unasked: it is personal, or speaks of its writer, who is called `name`.
+
+    The cue is loose, since a mistake only leaves an entry private, and the caller is told.
+    """
+    text = fold(content[:_OPENING]).lower().lstrip("*_ ")
+    first_name = name.lower().partition(" ")[0]
+    is_named = bool(first_name and re.match(rf"{re.escape(first_name)}(?![a-z0-9_])", text))
+    speaks_of_writer = is_named or _has("ONE_PERSON", text)
+    return is_personal(content, heading, meta) or (speaks_of_writer and not meta.get("visibility"))
 
 
 def _has(cue: str, text: str) -> bool:

@@ -9,7 +9,7 @@ from . import lexicon
 from .patterns import lazy, simplified
 from .prose import sentences
 from .statements import filler_terms, key_terms, rival_values
-from .terms import fold, is_ideographic, stem, terms
+from .terms import STOP_WORDS, fold, is_ideographic, stem, terms
 from .thesaurus import synonyms_merged
 
 # Code, then words with the signs that belong to them, then any other single character.
@@ -72,52 +72,40 @@ def essence(text: str) -> tuple[str, ...]:
     return tuple(kept + code + _traditional_quotes(text)) or (text,)
 
 
-def _same_but_for_form(known: str, new: str) -> bool:
-    """The texts differ only in how compounds are spaced, in a verb's form, or in Chinese grammar words."""
-    if "\n" in known or "`" in known + new or is_negated(known) != is_negated(new):
-        return False
-
-    def letters(text: str) -> str:
-        return "".join(
-            word if word.isalpha() and word.islower() and len(word) > 2 else f" {word} " for word in essence(text)
-        )
-
-    if not (known.isascii() or new.isascii()):
-        is_quoted_alike = _traditional_quotes(known) == _traditional_quotes(new)
-        return is_quoted_alike and essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
-    if letters(known) == letters(new):
-        return True
-    # "is playing" says what "plays" does. The verb before it shows that this word is a verb too.
-    verbs = {verb.lower() for verb in _PROGRESSIVE.findall(f"{known}\n{new}")}
-    a, b = essence(known), essence(new)
-    return len(a) == len(b) and all(
-        x == y or ({x, y} & verbs and stem(x) == stem(y)) for x, y in zip(a, b, strict=True)
+def _spelling(words: tuple[str, ...]) -> str:
+    """The words with their compounds closed up. "Not able" is not "notable", so small words stay apart."""
+    return "".join(
+        word if word.isalpha() and word.islower() and len(word) > 2 and word not in STOP_WORDS else f" {word} "
+        for word in words
     )
 
 
-def _parts(known: str, whole_sentences: bool) -> list[str]:
-    """The words without their reason, and then the sentence or the bullets that stand alone."""
-    parts = [known[: len(_REASON.split(known, 1)[0])]] if len(known) <= 2000 else []
-    if parts and whole_sentences and (not is_negated(known.partition("\n")[0]) or "\n" not in known):
-        parts += [part.lstrip("-*+ ") for part in (known.split("\n") if "\n" in known else sentences(known)[:1])]
-    return [part for part in parts if part]
-
-
 def restates(known: str, new: str) -> bool:
-    """True when keeping only `known` loses nothing of `new`."""
-    wanted = essence(new)
-    if essence(known) == wanted or _same_but_for_form(known, new):
+    """Whether two texts have the same words in the same order, but for filler, case, inflection and punctuation."""
+    ours, theirs = essence(known), essence(new)
+    if ours == theirs:
         return True
-    return len(wanted) > 1 and any(essence(part) == wanted for part in _parts(known, len(wanted) > 2))
+    if "\n" in known or "`" in known + new:
+        return False
+    if not (known.isascii() or new.isascii()):
+        is_quoted_alike = _traditional_quotes(known) == _traditional_quotes(new)
+        return is_quoted_alike and essence(_GRAMMAR.sub("", known)) == essence(_GRAMMAR.sub("", new))
+    if _spelling(ours) == _spelling(theirs):
+        return True
+    # "is playing" says what "plays" does. Any other ending may make another name, as in `user` and `users`.
+    verbs = {verb.lower() for verb in _PROGRESSIVE.findall(f"{known}\n{new}")}
+    return len(ours) == len(theirs) and all(
+        a == b or ({a, b} & verbs and stem(a) == stem(b)) for a, b in zip(ours, theirs, strict=True)
+    )
 
 
 class Known:
-    """Many texts, of which those that a new one may restate are found without trying each."""
+    """Many texts, of which those that a new one restates are found without trying each."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)
         for text in texts:
-            for key in set().union(*map(self._keys, [text, *_parts(text, True)])):
+            for key in self._keys(text):
                 self._by_key[key].append(text)
 
     @staticmethod

@@ -109,14 +109,14 @@ def terms(text: str) -> list[str]:
 
 
 @cache
-def _generic() -> frozenset[str]:
+def generic_terms() -> frozenset[str]:
     return stems("GENERIC_WORDS")
 
 
 def key_terms(text: str) -> frozenset[str]:
     """The terms that name a text's subject."""
     found = terms(text if text.isascii() else lexicon.pattern("FUNCTION_WORDS").sub(" ", text))
-    return frozenset(term for term in found if not (len(term) == 1 and is_ideographic(term))) - _generic()
+    return frozenset(term for term in found if not (len(term) == 1 and is_ideographic(term))) - generic_terms()
 
 
 @cache

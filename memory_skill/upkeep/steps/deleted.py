@@ -1,6 +1,6 @@
-"""The logs' lines that repeat one which was deleted from MEMORY.md are listed for all clones.
+"""Lists in the archive the log lines that repeat a line deleted from MEMORY.md, so that no clone gives them as rules.
 
-The index knows of the deletions that it saw, and git of others.
+A lifted line is listed when it is lifted. For a typed line, only git can tell that it was deleted.
 """
 
 from contextlib import suppress
@@ -36,33 +36,31 @@ def _removed_lines(survey: Survey) -> dict[str, str]:
     return {text: day for day, text, meta in lines if text and ("id" not in meta or meta["id"] in deleted)}
 
 
-def _deleted_in_git(survey: Survey) -> list[Entry]:
+def _repeats_of_deleted(survey: Survey) -> list[Entry]:
+    """The log lines that say what a deleted line did, and were there before it went."""
     logged = [entry for entry in survey.live if entry.kind == LOG and not entry.private and survey.may_change(entry)]
-    if not logged or not (days := _removed_lines(survey)):
+    if not logged:
         return []
+    days = _removed_lines(survey)
+    lifted_and_gone = Known(entry.content for entry in survey.entries if entry.state == "deleted")
     removed, kept = Known(days), Known(entry.content for entry in survey.live if entry.kind != LOG)
-    return [
-        entry
-        for entry in logged
+    found = []
+    for entry in logged:
+        day = max((days[text] for text in removed.restated_by(entry.content)), default="")
         # What is said again on a later day counts again, and so does what is stored on that very day.
-        if (day := max((days[text] for text in removed.restated_by(entry.content)), default=""))
-        and ((entry.date or "") < day or (entry.date == day and not entry.written_by_product))
-        and not kept.restated_by(entry.content)
-    ]
+        was_there = (entry.date or "") < day or (entry.date == day and not entry.written_by_product)
+        # Where git does not know the day, only storing it counts as saying it again.
+        is_undated = not (day or entry.written_by_product) and lifted_and_gone.restated_by(entry.content)
+        if (was_there or is_undated) and not kept.restated_by(entry.content):
+            found.append(entry)
+    return found
 
 
 def _find(survey: Survey) -> list[Proposal]:
     if survey.must_leave_alone(survey.space.archive / lifted.FILE):
         return []
-    seen = [entry for entry in survey.entries if entry.state == "deleted" and survey.may_change(entry)]
-    listed = lifted.ids_in(survey.change.buffer(survey.space.archive / lifted.FILE).text) if seen else set()
-    return survey.still_open(
-        propose(
-            "deleted", [entry], tr("It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
-        )
-        for entry in seen + _deleted_in_git(survey)
-        if entry.id not in listed
-    )
+    reason = tr("It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
+    return survey.still_open(propose("deleted", [entry], reason) for entry in _repeats_of_deleted(survey))
 
 
 def _note(change: Change, batch: Batch) -> None:

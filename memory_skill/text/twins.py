@@ -1,0 +1,45 @@
+"""Near twins: two texts that are the same but for a word or two, whatever those words mean."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+from . import lexicon
+from .terms import STOP_WORDS, generic_terms, is_ideographic, runs, stem
+
+_LONGEST = 1000
+_KEY_WORDS = 4
+_CHARACTER = 0.5
+"""What a Chinese character counts for, beside the 1 of a word."""
+
+
+def words_of(text: str) -> list[str]:
+    """The stems, identifiers and Chinese characters by which a text is compared. A long text has none."""
+    if len(text) > _LONGEST:
+        return []
+    words: list[str] = []
+    for run in runs(text.casefold() if text.isascii() else lexicon.pattern("FUNCTION_WORDS").sub("", text.casefold())):
+        if is_ideographic(run):
+            words += run
+        elif run not in STOP_WORDS:
+            words.append(stem(run) if run.isalpha() else run)
+    return [word for word in words if word not in generic_terms()]
+
+
+def keys_of(words: Sequence[str]) -> set[int]:
+    """Hashes of a few words from the two ends. Two texts that differ in one short stretch have one in common."""
+    count = len(words)
+    sizes = range(min((count + 1) // 2, _KEY_WORDS), min(count, _KEY_WORDS) + 1) if count > 1 else ()
+    ends = ([*words[:first], *words[count - size + first :]] for size in sizes for first in range(size + 1))
+    return {crc32(" ".join(kept).encode(errors="replace")) for kept in ends}
+
+
+def _size(words: set[str]) -> float:
+    return sum(_CHARACTER if is_ideographic(word) else 1 for word in words)
+
+
+def are_alike(first: set[str], second: set[str]) -> bool:
+    """Whether two sets of words differ by at most one word, or by two in five, or by a fifth."""
+    shared, differing = _size(first & second), max(_size(first - second), _size(second - first))
+    if differing <= 1.5:
+        return shared >= max(differing, 1)
+    return shared >= (3 if differing <= 2 else 4 * differing)
