@@ -199,8 +199,10 @@ def find_offers(session: Session) -> list[Proposal]:
             (sourced[position] for position in group),
             key=lambda item: (-item[0].importance, -len(item[0].content), item[0].id),
         )
+        if any(entry.id in promoted for entry, _ in members):
+            continue
         reason = _reason(members, projects)
-        if reason and promoted.isdisjoint(entry.id for entry, _ in members):
+        if reason:
             offers.append(_offer(members, reason))
     return ReviewQueue(session.workspace.state).undecided(offers)
 
