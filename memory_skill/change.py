@@ -66,7 +66,7 @@ class Change(Transaction):
         return super().commit(undoable)
 
     def prepare_for_commit(self, buffers: list[Buffer]) -> None:
-        """After a change to a team's files, which a person asked for and has to commit."""
+        """Stage the files that a change made or removed in a team's memory, and remind the user to commit."""
         if not (edited := [buffer.path for buffer in buffers if buffer.path in self.team.tracked]):
             return
         own = [buffer for buffer in buffers if buffer.scope != GLOBAL and not self.is_private(buffer.path)]

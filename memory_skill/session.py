@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Caller:
-    """Set by the edge that opens the memory. Nothing changes it afterwards."""
+    """Who is calling, as told by the edge that opens the memory."""
 
     shared: bool = False
     """Others read the answers, as in a group chat."""
@@ -274,7 +274,7 @@ class Session:
 
     @property
     def uses_host_client(self) -> bool:
-        """Each call starts a program and draws on the user's plan, so calls are batched and capped."""
+        """Whether the model is a host's client. Its calls draw on the user's plan, so they are batched and capped."""
         return not self.settings.llm_model and self.given_model is None and self.chat_model is not None
 
     def call_model(self, model: ChatModel, instructions: str, data: object, key: str) -> list[Any]:
@@ -302,7 +302,7 @@ class Session:
             return self.call_model(model, model_prompt(prompt), data, key)
 
     def ask_or_notify(self, prompt: str, data: object, key: str, consequence: str) -> list[Any]:
-        """For work that can go on without the model."""
+        """Ask the model; if that fails, give a notice and an empty list, for work that can go on without it."""
         try:
             return self.ask(prompt, data, key)
         except ModelError as error:

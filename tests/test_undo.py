@@ -1,9 +1,12 @@
 """`undo` and `history`."""
 
+from pathlib import Path
+
 import pytest
 
 from memory_skill import Conflict, NotFound
 from memory_skill.files import journal
+from memory_skill.files.disk import write_json
 from support.project import TODAY, contents, id_of, said
 
 CHANGES = {
@@ -108,3 +111,44 @@ def test_the_journal_is_bounded_in_bytes(memory, monkeypatch):
     assert len(memory.history().changes) == 2  # each is 200,000 bytes as base64
     memory.undo()
     assert memory.list_artifacts().total == 5
+
+
+def in_background(project):
+    memory = project.open(unattended=True)
+    memory._session = memory._session.in_background()
+    return memory
+
+
+def test_a_bare_undo_passes_over_background_work(project, memory):
+    project.open(unattended=True).forget(memory.store("Crates ship by rail").id)  # an agent's tool call
+    in_background(project).store("Pallets go by road")
+    memory.undo()
+    assert sorted(contents(memory)) == ["Crates ship by rail", "Pallets go by road"]
+    (marked,) = (change for change in memory.history().changes if change.summary.startswith("(in the background)"))
+    memory.undo(marked.id)
+    assert contents(memory) == ["Crates ship by rail"]
+
+
+def test_a_bare_undo_reverses_background_work_that_was_announced(project, memory):
+    memory.store("Crates ship by rail")
+    hook = in_background(project)
+    hook.store("Pallets go by road")
+    hook._session.announce("`undo` reverses it.")
+    memory.undo()
+    assert contents(memory) == ["Crates ship by rail"]
+
+
+def test_a_bare_undo_reverses_background_work_if_the_user_did_nothing(project, memory):
+    in_background(project).store("Pallets go by road")
+    memory.undo()
+    assert contents(memory) == []
+
+
+def test_a_bare_undo_asks_which_if_the_users_change_is_long_past(project, memory):
+    memory.store("Crates ship by rail")
+    file, record = next(journal.Journal(Path(memory.locations().state, "journal")).newest_first())
+    write_json(file, record | {"time": "2026-01-01T10:00:00+00:00"})
+    in_background(project).store("Pallets go by road")
+    with pytest.raises(Conflict, match="undo ID"):
+        memory.undo()
+    assert len(contents(memory)) == 2

@@ -36,7 +36,7 @@ def _words_and_id(line: str) -> tuple[str, str | None]:
 
 
 def _tidies_logs(record: journal.Record) -> bool:
-    """Whole logs were moved or dropped, or put back. The record's ids do not name their entries."""
+    """Whether a record moved, dropped or put back whole logs. Its ids do not name their entries."""
     whole = (change["path"] for change in record["changes"] if None in (change["before"], change["after"]))
     is_tidying = record.get("reverts", record["action"]) in ("compact", "upkeep", "review")
     return is_tidying and any(classify(path)[0] == LOG for path in whole)
@@ -69,7 +69,7 @@ class _Traces:
         self._lines.update(text for text in words if text.strip("`~|- "))
 
     def _is_anothers(self, words: str, path: Path, ids: list[str]) -> bool:
-        """A line without an id may be that of an entry which stays. Undoing the record must not lose it."""
+        """Whether a line without an id belongs to an entry that stays, which undoing the record must not lose."""
         return any(twin.id in ids or Path(twin.path).name == path.name for twin in self._view.with_text(words))
 
     def _without_own(self, lines: list[str], path: Path, ids: list[str]) -> list[str]:
@@ -84,7 +84,7 @@ class _Traces:
         return kept
 
     def scrub_journal(self, state: Path, scope: str | None) -> None:
-        """A record about these entries alone goes. Others only lose their lines, and can still be undone."""
+        """Delete the records about these entries alone. Others lose the entries' lines, and can still be undone."""
         for file, record in journal.Journal(state / "journal").newest_first():
             changes = [change for change in record["changes"] if scope in (None, change["scope"])]
             if changes and record["ids"] and self.ids.issuperset(record["ids"]) and not _tidies_logs(record):

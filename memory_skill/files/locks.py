@@ -1,4 +1,7 @@
-"""Locks across processes. The system releases them when their holder dies."""
+"""Locks across processes. The system releases them when their holder dies.
+
+`filelock` cannot lock a folder, which is all that two processes with different homes share.
+"""
 
 import os
 import sys
@@ -36,7 +39,7 @@ def _try_lock(descriptor: int) -> bool:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Callable[[], bool]]:
-    """Gives a function that tries to take the lock."""
+    """Open a lock, and give a function that tries to take it."""
     if sys.platform == "win32" and path.is_dir():  # it cannot lock a folder
         from .paths import path_key
         from .windows import mutex

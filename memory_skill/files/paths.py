@@ -23,7 +23,7 @@ def path_key(path: Path) -> str:
 
 
 def home() -> Path:
-    """Holds the global MEMORY.md."""
+    """The folder that holds the global MEMORY.md."""
     chosen = os.environ.get("MEMORY_SKILL_HOME") or os.environ.get("WORKBUDDY_CONFIG_DIR") or "~/.workbuddy"
     return _resolved(os.path.abspath(os.path.expanduser(chosen)))
 
@@ -38,6 +38,7 @@ def state_folder() -> Path:
 
 
 def cache_folder() -> Path:
+    """The platform's cache folder. Importing `platformdirs` would add a seventh to the hook of every tool call."""
     if chosen := os.environ.get("MEMORY_SKILL_CACHE"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
     if sys.platform == "win32":
@@ -58,7 +59,7 @@ def template(name: str) -> Path:
 
 
 def translated_template(name: str, code: str = "") -> Path:
-    """In that language or else the user's, if it has one."""
+    """A template in the given language, or else the user's; in English if there is no translation."""
     own = template(f"{code or user_language()}/{name}")
     return own if own.exists() else template(name)
 
@@ -70,7 +71,7 @@ def template_text(name: str, code: str = "") -> str:
 
 
 def model_prompt(name: str) -> str:
-    """No person reads it, so what a model decides does not depend on the locale."""
+    """A prompt for a model, always in English, so that what it decides does not depend on the locale."""
     return template_text(f"prompts/{name}.md", SOURCE)
 
 

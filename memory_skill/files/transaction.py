@@ -34,7 +34,7 @@ def _staging_name(path: Path) -> Path:
 
 
 class Transaction:
-    """Drafts of files, saved together. The caller holds the workspace's write lock."""
+    """Buffers of files, saved together. The caller holds the workspace's write lock."""
 
     def __init__(self, workspace: Workspace, action: str, command: str) -> None:
         self.workspace = workspace
@@ -81,7 +81,7 @@ class Transaction:
         )
 
     def _new_folders(self, buffers: list[Buffer]) -> list[str]:
-        """Those that this change creates in the project, innermost first, for `undo` to remove."""
+        """The folders that this change creates in the project, innermost first, for `undo` to remove."""
         root = self.workspace.project.root
         folders = {folder for buffer in buffers for folder in buffer.path.parents if root in folder.parents}
         return sorted((str(folder.relative_to(root)) for folder in folders if not folder.exists()), reverse=True)
@@ -222,7 +222,7 @@ def _recover(workspace: Workspace, timeout: float) -> None:
 
 
 def global_lock(workspace: Workspace, timeout: float = 60) -> AbstractContextManager[None]:
-    """Taken only inside a project's lock, so that two writers never wait for each other."""
+    """The lock on the global space. It is taken inside a project's lock, so two writers never wait for each other."""
     return locked(workspace.shared_state / "write.lock", timeout)
 
 

@@ -82,7 +82,7 @@ class Workspace:
         return tuple(space for space, included in wanted if included)
 
     def global_only(self) -> "Workspace":
-        """Without the project's entries and settings. Changes are still recorded in the project's journal."""
+        """This workspace without the project's entries and settings. Its journal is still the project's."""
         from copy import copy
 
         alone = copy(self)
@@ -91,7 +91,7 @@ class Workspace:
         return alone
 
     def copied_to(self, root: Path, state: Path) -> "Workspace":
-        """For a passing copy of a team's files, which is no project of its own."""
+        """A workspace on a passing copy of a team's files, which is no project of its own."""
         from copy import copy
 
         other = copy(self)
@@ -107,13 +107,13 @@ class Workspace:
 
     @property
     def work_tree(self) -> Path | None:
-        """The one in which the caller works, which may be a linked worktree."""
+        """The checkout in which the caller works, which may be a linked worktree."""
         start = Path(os.path.realpath(self._start or self._root))
         return self.checkout and (work_tree_of(start, self._root) or self.checkout)
 
     @property
     def is_team(self) -> bool:
-        """Others may pull this memory. A root that has a SOUL.md is one person's assistant, whatever its remote."""
+        """Whether others may pull this memory. A root with a SOUL.md is one person's assistant, whatever its remote."""
         if self.settings.team != "auto":
             return self.settings.team == "true" and self.with_project
         return bool((top := self.checkout) and has_remote(top)) and not os.path.isfile(self._root / "SOUL.md")
@@ -150,7 +150,7 @@ class Workspace:
         return f"~/{path.relative_to(user).as_posix()}" if path.is_relative_to(user) else str(path)
 
     def may_follow(self, path: Path) -> bool:
-        """False for a link in the project that leaves its memory folder. The global space is the user's own."""
+        """Whether a path may be used: any but a link in the project that leaves its memory folder."""
         return (
             self.settings.follow_symlinks
             or self.scope_of(str(path)) == GLOBAL

@@ -10,7 +10,7 @@ from ..results import Json
 
 
 def read_records() -> list[Json]:
-    """Oldest first. An empty `root` is every project; an empty `program` declines a global one for that project."""
+    """The records, oldest first. An empty `root` is every project; an empty `program` declines for that project."""
     listed = State().get("clients")
     records = [
         record

@@ -44,7 +44,7 @@ def _words_for(wanted: set[str], text: str) -> list[str]:
 
 
 def _in_own_words(view: View, entry: Entry, why: str) -> str:
-    """A task is matched as a whole. A term that none of it has any more is left out, as it may have been forgotten."""
+    """The matched terms as the entry or its task spells them. Others may have been forgotten, and are left out."""
     wanted = set(filter(None, why.split(", ")))
     named = sorted(term for term in wanted if term[0] == days.MARK and term[1:].isdecimal() and len(term) == 7)
     number, words = view.number_of(entry.id), []
@@ -74,7 +74,7 @@ def _present(session: Session) -> Iterator[Injection]:
 
 
 def injected_lately(session: Session, limit: int) -> Injections:
-    """The reasons tell what the owner was working on, so nobody else gets any."""
+    """The latest injections with their reasons. Only the owner gets any, since they tell what the work was."""
     validation.whole("limit", limit, 1)
     is_hidden = session.caller.shared or session.caller.without_private
     return Injections(injections=[] if is_hidden else list(islice(_present(session), limit)))

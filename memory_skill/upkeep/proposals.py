@@ -20,7 +20,7 @@ def fingerprint(entry: Entry) -> str:
 def propose(
     kind: str, entries: Sequence[Entry], reason: str, content: str = "", needs_review: bool = False, **options: str
 ) -> Proposal:
-    """The id depends on what would change, so the same proposal has the same id in every run."""
+    """Make a proposal. Its id depends on what would change, so it is the same in every run."""
     sources, expected = [entry.id for entry in entries], [fingerprint(entry) for entry in entries]
     content = content or entries[0].content
     return Proposal(
@@ -45,7 +45,7 @@ class ReviewQueue:
         return [proposal for proposal in proposals if proposal.id not in decided]
 
     def replace(self, proposals: Iterable[Proposal], promotions: bool) -> None:
-        """A new plan takes the place of the last one. What a model or an agent proposed stays until it is decided."""
+        """Replace the last plan's proposals. What a model or an agent proposed stays until it is decided."""
         self.pending = {
             key: old
             for key, old in self.pending.items()
@@ -68,7 +68,7 @@ class ReviewQueue:
         }
 
     def add_verdicts(self, proposals: Iterable[Proposal]) -> None:
-        """A model's or the agent's. They take the place of what the rules proposed for the same entries."""
+        """Add the judge's proposals, in place of what the rules proposed for the same entries."""
         self.pending |= {proposal.id: proposal for proposal in proposals}
         judged = self.judged
         self.pending = {
@@ -85,7 +85,7 @@ class ReviewQueue:
         self._save()
 
     def to_give_back(self, proposal_ids: Iterable[str]) -> list[Proposal]:
-        """What the journal keeps for `undo`. Not promotions: they quote other projects, and are found again."""
+        """The proposals that the journal keeps for `undo`. Promotions quote other projects, and are left out."""
         queued = (self.pending[key] for key in proposal_ids if key in self.pending)
         return [p for p in queued if not p.id.startswith(PROMOTION_PREFIX)]
 
