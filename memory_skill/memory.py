@@ -139,7 +139,7 @@ class Memory:
     def load(
         self, budget: int | None = None, *, injected: Mapping[Path, int] | None = None, conversation: str = ""
     ) -> "Brief":
-        """The brief to start work from: identity, standing rules, recent days, and an index of the rest."""
+        """The brief to start from: identity, rules, recent days, an index."""
         from .files.last_written import last_written_is_missing
         from .recall.brief import load
 
@@ -213,7 +213,7 @@ class Memory:
         explain: bool = False,
         conversations: bool = False,
     ) -> Hits:
-        """Search memory by words, meaning and relations. The query may name dates, such as "last week"."""
+        """Search by words, meaning and relations. The query may name dates."""
         from .index.filters import Filters
         from .search.ranking import Weights
         from .search.recall import recall
@@ -307,7 +307,7 @@ class Memory:
 
     @operation
     def fetch(self, memory_id: str) -> results.Fetched:
-        """One memory in full, with its section and relations; or a turn of a conversation, with those around it."""
+        """A memory with its section and relations, or a turn with those around it."""
         from .conversations import browse, record
         from .entries.browse import fetch
 
@@ -357,7 +357,7 @@ class Memory:
         paths: Sequence[str] | None = None,
         commands: Sequence[str] | None = None,
     ) -> results.Updated:
-        """Change only the given fields of a memory. Its id stays. When a fact has changed, store with supersedes."""
+        """Change the given fields; the id stays. If a fact has changed, store with supersedes."""
         from .core.fields import metadata
         from .entries.edit import update
 
@@ -402,17 +402,23 @@ class Memory:
 
     @operation
     def drafts(self, limit: int = 10) -> results.Drafts:
-        """Unconfirmed drafts with their turns, and how to judge them."""
+        """What waits for a verdict, and how to judge it."""
         from .capture.drafts import waiting
 
         return waiting(self._session, limit)
 
     @operation
-    def judge(self, verdicts: Sequence[JsonLike]) -> Outcomes:
-        """Confirm or drop drafts."""
+    def judge(
+        self,
+        verdicts: Sequence[JsonLike] | None = None,
+        *,
+        memories: Sequence[JsonLike] | None = None,
+        request: str | None = None,
+    ) -> Outcomes:
+        """Answer `drafts`."""
         from .capture.drafts import judge
 
-        return judge(self._session, verdicts)
+        return judge(self._session, verdicts, memories, request)
 
     @operation
     def connect(
@@ -612,7 +618,7 @@ class Memory:
         self, source: str | os.PathLike[str], scope: str = PROJECT, dry_run: bool = False
     ) -> results.Imported:
         """Bring in another workspace's memory, or a host's transcripts, without duplicates."""
-        from .capture.transcript_import import import_transcripts, transcripts_at
+        from .capture.pipeline import import_transcripts, transcripts_at
         from .entries.imports import import_folder
 
         if paths := transcripts_at(source, self.root):
@@ -698,31 +704,41 @@ class Memory:
         files = {folder.resolve() / name: record.long_term_budget for name in record.injects}
         return files | ({workspace.global_space.long_term: GLOBAL_BUDGET} if record.injects_global else {})
 
-    def hold_prompt(self, prompt: str, conversation: str) -> None:
-        """Keep a prompt, redacted, until its turn ends, for hosts whose transcript lags or is missing."""
-        from .recall.given import hold_prompt
-        from .text.secrets import masked
+    def note_prompt(self, prompt: str, conversation: str) -> bool:
+        """Keep a prompt until its turn ends, for hosts whose transcript lags. False if it may be an opt-out."""
+        from .conversations.held import hold_prompt
 
-        if self._session.settings.auto_capture and 0 < len(prompt) <= limits.QUERY_CHARS:
-            hold_prompt(self._session.workspace.state, conversation, masked(prompt))
+        return hold_prompt(self._session, conversation, prompt)
 
     def take_prompt(self, conversation: str) -> str:
-        from .recall.given import take_prompt
+        from .conversations.held import take_prompt
 
-        return take_prompt(self._session.workspace.state, conversation)
+        return take_prompt(self._session, conversation)
+
+    def note_resumed(self, conversation: str) -> None:
+        """Note that a conversation goes on after a compaction or a break, so that it has work of its own."""
+        from .conversations.held import note_resumed
+
+        note_resumed(self._session, conversation)
+
+    def is_time_to_ask_agent(self) -> bool:
+        """Count an exchange of a host that has no client, and tell whether its agent should now judge what waits."""
+        from .conversations.turns import Turns
+
+        return self._session.chat_model is None and Turns(self._session).is_time_to_ask()
 
     @operation
-    def upkeep_is_due(self, or_queued: bool = False) -> bool:
-        """With `or_queued`, turns that wait for the model count too."""
-        from .capture.queue import Queue
+    def upkeep_is_due(self, or_waiting: bool = False) -> bool:
+        """Whether upkeep has work. With `or_waiting`, turns that wait for a judge count too."""
+        from .conversations.turns import Turns
         from .upkeep.schedule import is_due
 
-        return is_due(self._session) or (or_queued and bool(Queue(self._session.workspace.state).files()))
+        return is_due(self._session) or (or_waiting and Turns(self._session).count_waiting() > 0)
 
     @operation
     def seconds_until_idle(self) -> float | None:
         """When `capture` will next find waiting turns that it can have judged. None if none wait for a time."""
-        from .capture.batches import seconds_until_due
+        from .capture.schedule import seconds_until_due
 
         return seconds_until_due(self._session)
 

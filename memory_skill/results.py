@@ -157,10 +157,20 @@ class Forgotten(Result):
 
 
 class Drafts(Result):
+    """The gate's request, for the calling agent. It has the keys from `request` on only if turns wait."""
+
     instructions: str
     drafts: list[Json]
     existing: list[Json]
     waiting: int
+    """The number of drafts."""
+    more: int
+    """The number of turns that did not fit."""
+    request: str = OPTIONAL
+    today: str = OPTIONAL
+    agreed: list[Json] = OPTIONAL
+    earlier: list[Json] = OPTIONAL
+    conversation: list[Json] = OPTIONAL
 
 
 class Imported(Result):
@@ -344,6 +354,8 @@ class Proposal(Result):
     needs_review: bool
     """It is a guess or a rewording, so `compact --apply` leaves it for `review`."""
     diff: str
+    quote: str = OPTIONAL
+    """In `review`, the user's own words that it rests on."""
 
 
 class Skipped(Result):

@@ -201,7 +201,7 @@ TOOLS = {
         Tool("update_memory", "destroys", core="content", hidden="not_secret paths commands"),
         Tool("forget", "destroys", core="memory_id query apply"),
         Tool("drafts", "reads", core="", hidden="limit"),
-        Tool("judge", "adds", core=""),
+        Tool("judge", "adds", core="verdicts memories request"),
         Tool("connect", "adds"),
         Tool("disconnect", "destroys"),
         Tool("explore", "reads"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import Memory
-from memory_skill.capture import batches
+from memory_skill.capture import schedule
 from memory_skill.hosts import worker
 from support.project import contents, said
 from support.server import memories
@@ -31,7 +31,7 @@ def at(project, fakes):
 @pytest.mark.parametrize("trigger", ["end", "pause", "many turns"])
 def test_a_conversation_is_judged_in_one_call(at, fakes, trigger):
     assert [at(0).capture(TALK[:end], "one")[0].status for end in (2, 4)] == ["queued", "queued"]
-    at(5).capture(said("Another conversation starts"), "two")
+    at(5).capture(said("Another conversation starts here"), "two")
     assert (fakes.calls, at(5).seconds_until_idle(), at(5).notices()) == ([], 300, [])
     if trigger == "end":
         at(6).hand_over(TALK, "one")
@@ -45,7 +45,7 @@ def test_a_conversation_is_judged_in_one_call(at, fakes, trigger):
 
 
 def test_a_worker_stays_until_the_pause(at, project, fakes, monkeypatch):
-    monkeypatch.setattr(batches, "IDLE_SECONDS", 2)
+    monkeypatch.setattr(schedule, "IDLE_SECONDS", 2)
     job = {"root": project.root, "host": "claude-code", "conversation": "one", "prompt": RULE, "closing": "Noted."}
     worker.work(job)
     assert (contents(project.open()), len(fakes.calls)) == ([RULE], 1)
@@ -59,7 +59,7 @@ def test_a_plain_order_does_not_wait_and_is_not_stored_twice(at, fakes):
 
 
 def test_past_the_cap_turns_wait_for_the_next_day(at, fakes):
-    at(0, model_calls_per_day=1).hand_over(said("Fix the header"), "one")
+    at(0, model_calls_per_day=1).hand_over(said("Fix the header of the page"), "one")
     (outcome,) = at(1, model_calls_per_day=1).hand_over(TALK, "two")
     assert (outcome.status, "model_calls_per_day" in outcome.reason, len(fakes.calls)) == ("queued", True, 1)
     for minutes in (2, 3, 4, 24 * 60):
@@ -70,7 +70,7 @@ def test_past_the_cap_turns_wait_for_the_next_day(at, fakes):
 def test_stats_and_doctor_show_calls_and_failures(at, fakes):
     fakes.add("claude-code", "sys.exit('not signed in')")
     memory = at(0)
-    (outcome,) = memory.hand_over(said("Never force-push to main"), "one")
+    outcome, _ = memory.hand_over(said("Never force-push to main"), "one")
     assert (outcome.status, "not signed in" in memory.notices()[0]) == ("stored", True)
     assert (memory.stats().model.calls, memory.stats().model.failures) == (1, 1)
     findings = {finding.name: finding for finding in memory.diagnose()}
@@ -105,7 +105,7 @@ def test_a_usage_limit_only_delays_judging(at, fakes, then):
     working = (program := next(fakes.folder.iterdir())).read_bytes()
     fakes.add("claude-code", then)
     assert [outcome.status for outcome in at(0).hand_over(TALK, "one")] == ["queued"]
-    for minutes in range(1, batches.MOST_ATTEMPTS + 1):
+    for minutes in range(1, schedule.MOST_ATTEMPTS + 1):
         at(minutes).capture([], flush=True)
     program.write_bytes(working)
     assert [(outcome.content, outcome.draft) for outcome in at(300).capture([])] == [(RULE, False)]
@@ -114,36 +114,20 @@ def test_a_usage_limit_only_delays_judging(at, fakes, then):
 def test_one_clients_limit_does_not_hold_up_another(at, project, fakes):
     fakes.add("codex", "sys.exit('You have hit your usage limit')")
     project.run("install", "codex")
-    project.open(agent="codex").hand_over(said("Fix the header"), "theirs")
+    project.open(agent="codex").hand_over(said("Fix the header of the page"), "theirs")
     at(0).hand_over(TALK, "one")
     assert (contents(at(1)), at(1).stats().queued) == ([RULE], 1)
 
 
-GREETINGS = (
-    "hi|Hey, how are you?|what's up?|Good evening|hello Claude|thanks a lot!|👋|你好|您好！|下午好|在吗？|哈喽|辛苦了"
-)
+@pytest.mark.parametrize("text", ["hi", "thanks a lot!", "👋", "下午好", "use Go", "用中文"])
+def test_a_few_words_cost_no_call_of_their_own_and_go_with_the_next(at, fakes, text):
+    at(0).hand_over(said(text, "Hello! What would you like to work on?"), "one")
+    assert (fakes.calls, at(20).seconds_until_idle()) == ([], None)
+    at(20).hand_over(TALK, "two")
+    (call,) = fakes.calls
+    assert text in call["request"].rpartition('"conversation"')[2] and at(21).stats().queued == 0
 
 
-@pytest.mark.parametrize("greeting", GREETINGS.split("|"))
-def test_a_greeting_costs_no_call(at, fakes, greeting):
-    at(0).hand_over(said(greeting, "Hello! What would you like to work on?", "bye", "Goodbye!"), "one")
-    assert (fakes.calls, at(1).stats().queued) == ([], 0)
-
-
-@pytest.mark.parametrize(
-    "talk",
-    [
-        *(
-            [text, "OK."]
-            for text in "use Go|Be concise.|no emojis|Hey, be brief|hi I'm Bob|用中文|简洁点|我吃素|别用npm".split("|")
-        ),
-        ["Why does the export crash?", "The cache is shared between workers."],
-        ["hi", "Hello! Shall I number invoices by quarter?", "yes"],
-        ["你好", "以后发票按季度编号，可以吗？", "好的"],
-        ["go", "The export failed on every run, since its file was opened twice. " * 10],
-    ],
-    ids=lambda talk: talk[0],
-)
-def test_a_short_message_that_may_last_is_judged(at, fakes, talk):
-    at(0).hand_over(said(*talk), "one")
+def test_a_short_answer_to_a_question_is_judged(at, fakes):
+    at(0).hand_over(said("hi", "Hello! Shall I number invoices by quarter?", "yes"), "one")
     assert len(fakes.calls) == 1

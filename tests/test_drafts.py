@@ -35,12 +35,6 @@ def test_a_draft_is_found_and_marked_but_is_no_rule(project, memory, draft):
         memory.update(draft, visibility="normal")
 
 
-def test_an_order_that_needs_its_context_is_logged_but_not_lifted(memory):
-    memory.capture(said("Remember that nightly exports of customer invoices go there", "OK", "记住：周报星期四寄出"))
-    assert [p.content for p in memory.compact().proposals if p.kind == "lift"] == ["周报星期四寄出"]
-    assert len(confirmed(memory)) == 2
-
-
 def test_a_draft_that_is_edited_by_hand_stays_one(project, memory, draft):
     project.write(".private/unconfirmed.md", "- Always keep the monorepo\n")
     assert ([d["content"] for d in memory.drafts().drafts], confirmed(memory)) == (["Always keep the monorepo"], [])
@@ -52,18 +46,6 @@ def test_an_order_about_oneself_is_confirmed_but_private(memory, text):
     assert (outcome.draft, memory.fetch(outcome.id).visibility) == (False, "private")
 
 
-@pytest.mark.parametrize(
-    "turns",
-    [
-        ["Write a system prompt for our support bot. Never promise refunds."],
-        ["Let's role-play. You are a pirate.", "Arr.", "From now on, call me Captain."],
-        ["Remember, you're fixing the login bug, not refactoring."],
-    ],
-)
-def test_orders_for_a_text_a_game_or_a_task_are_no_rules(memory, turns):
-    assert ([outcome.draft for outcome in memory.capture(said(*turns))], confirmed(memory)) == ([True], [])
-
-
 def test_after_a_month_it_goes_to_the_private_archive(project, memory, draft):
     project.today = "2026-07-16"
     memory.upkeep()
@@ -72,17 +54,10 @@ def test_after_a_month_it_goes_to_the_private_archive(project, memory, draft):
     assert project.git("status", "--short") == ""
 
 
-def test_a_guess_only_marks_what_it_seems_to_overturn(memory):
-    old = memory.store("The cache is Redis").id
-    (outcome,) = memory.capture(said("We switched the cache from Redis to Valkey"))
-    assert (outcome.draft, memory.fetch(old).status) == (True, "outdated")
-    assert memory.judge([{"id": outcome.id, "keep": True}])[0].superseded == [old]
-
-
 def test_the_agent_gets_drafts_with_their_turns_and_gives_verdicts(project, memory, draft):
     other = memory.capture(said(OTHER), "two")[0].id
     asked = memory.drafts()
-    assert [turn["content"] for turn in asked.drafts[1]["turns"]] == ["It would slow releases.", GUESS]
+    assert [turn["content"] for turn in asked.conversation] == [OTHER, GUESS]
     worded = "Keep the monorepo: a split would slow releases"
     kept, dropped = memory.judge([{"id": draft, "keep": True, "content": worded}, {"id": other, "keep": False}])
     assert (kept.status, kept.draft, dropped.reason) == ("stored", False, "Dropped.")
@@ -95,7 +70,7 @@ def test_the_agent_gets_drafts_with_their_turns_and_gives_verdicts(project, memo
 def test_the_same_on_the_command_line(project):
     draft = project.json("capture", stdin=said(GUESS))["outcomes"][0]["id"]
     assert "[unconfirmed draft]" in project.run("recall", "monorepo").stdout
-    assert all(words in project.run("drafts").stdout for words in (draft, "memory-skill judge", "1 of 1"))
+    assert all(words in project.run("drafts").stdout for words in (draft, "memory-skill judge"))
     assert project.run("judge", stdin={"verdicts": [{"id": draft, "keep": True}]}).stdout.startswith("stored")
     assert "1 entry and 1 turn of conversations would go" in project.run("forget", "--query", "monorepo").stdout
 
@@ -122,23 +97,13 @@ def test_storing_the_same_settles_a_draft(memory, draft):
     assert contents(memory) == ["Decided to keep the monorepo, for faster releases"]
 
 
-@pytest.mark.parametrize("by_host", [False, True])
-def test_what_was_written_down_for_the_turn_is_not_written_twice(project, memory, by_host):
-    written = "Install dependencies with pnpm: the lock file is pnpm's"
-    project.log(TODAY, written) if by_host else memory.store(written)
-    assert [o.status for o in memory.capture(said("From now on install dependencies with pnpm", "Noted."))] == [
-        "duplicate"
-    ]
-    assert memory.capture(said("From now on never install dependencies with pnpm"))[0].status == "stored"
-
-
 def test_stored_drafts_and_conversations_open_whole(project, memory):
     fixture = REPOSITORY / "tests/fixtures/conversations-1"
     shutil.copytree(fixture / "private", project.folder / ".private")
     shutil.copytree(fixture / "state", memory.locations().state, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    guess, doubted = sorted(memory.drafts().drafts, key=lambda draft: "doubt" in draft)
-    assert (guess["content"], doubted["doubt"]) == (GUESS, "the conversation never says Bazel")
-    assert [turn["content"] for turn in guess["turns"]] == ["拆分会拖慢发布。\n\n## 原因\n\n> 依赖太多", GUESS]
+    guess, doubted = sorted(memory.review().proposals, key=lambda draft: "Bazel" in draft.reason)
+    assert (guess.content, "the conversation never says Bazel" in doubted.reason) == (GUESS, True)
+    assert "拆分会拖慢发布。\n> \n> ## 原因" in memory.fetch(memory.fetch(guess.id).turn).section
     assert [outcome.content for outcome in memory.capture([])] == ["Never force-push to main"]
 
 

@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memory_skill import ModelError
-from memory_skill.conversations.messages import read_turns
+from memory_skill.conversations.messages import read_messages
 from memory_skill.conversations.transcripts import parse_transcript
 from memory_skill.files import notation
 from memory_skill.models.chat import list_in
@@ -139,13 +139,13 @@ def test_a_transcript_gives_its_messages_and_no_other_line(turns):
     rows = [row(role, text) for role, text, row, _ in turns]
     lines = [f"{json.dumps(row, ensure_ascii=False)}\n{turn[-1]}" for row, turn in zip(rows, turns, strict=True)]
     expected = [{"role": role, "content": text} for role, text, _, _ in turns]
-    assert parse_transcript("\n".join(lines)) == expected
-    assert parse_transcript(json.dumps({"messages": rows}, indent=2)) == expected
+    assert parse_transcript("\n".join(lines))[1] == expected
+    assert parse_transcript(json.dumps({"messages": rows}, indent=2))[1] == expected
 
 
 @given(st.lists(json_values.map(json.dumps) | markdown, max_size=4).map("\n".join))
 def test_odd_rows_never_cost_the_next_message(text):
-    turns = read_turns(parse_transcript(f'{text}\n{{"role": "user", "content": "Still here"}}'))
+    turns = read_messages(parse_transcript(f'{text}\n{{"role": "user", "content": "Still here"}}')[1])
     assert turns[-1] == ("user", "Still here")
     assert all(turn.role in ("user", "assistant") and turn.text for turn in turns)
 

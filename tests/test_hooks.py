@@ -128,7 +128,7 @@ def test_the_user_never_waits_for_a_model(model, project, memory):
     model.replies = [HANG]
     fire(project, "codex", "Stop", prompt=RULE)
     eventually(lambda: model.requests)
-    assert (contents(memory), memory.stats().queued) == ([], 1)
+    assert (contents(memory), memory.stats().queued) == ([RULE], 1)
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from memory_skill.capture import batches
+from memory_skill.capture import schedule
 from memory_skill.files.errorlog import log_path
 from memory_skill.files.paths import state_folder
-from support.project import TODAY, contents, said
+from support.project import TODAY, contents, entries, files_holding, said
 from support.server import HANG, completion, memories
 
-TURN = "From now on use poetry, not pip, because CI reads the lock file"
-FACT = {"content": "Use poetry, not pip, because CI reads the lock file", "type": "convention"}
+TURN = "Use poetry here and not pip, CI reads the lock file"
+FACT = {"content": "Use poetry, not pip, because CI reads the lock file", "type": "convention", "quote": TURN}
 GOOD = memories(FACT)
 
 
@@ -75,20 +75,23 @@ def test_a_failed_turn_is_logged_queued_and_retried(model, project, reply):
 
 def test_in_the_end_the_rules_decide_and_the_turn_keeps_its_day(model, project, memory):
     model.replies = [(500, "down")]
-    memory.capture(said(TURN))
+    memory.capture(said("Never force-push to main"))
     project.today = "2026-06-17"
     memory.capture([])
-    (outcome,) = memory.capture([])
-    assert (outcome.status, outcome.content, memory.fetch(outcome.id).date) == ("stored", TURN, TODAY)
-    assert "rules" in outcome.reason
+    draft, last = memory.capture([])
+    assert (draft.draft, memory.fetch(draft.id).date, "rules" in last.reason) == (True, TODAY, True)
+    model.replies = [memories({"content": "Never force-push to main", "turn": 1})]
+    project.today = "2026-06-30"
+    memory.upkeep()
+    assert [(hit.content, hit.draft) for hit in entries(memory)] == [("Never force-push to main", False)]
 
 
-def test_a_full_queue_overflows_into_the_rules(model, memory, monkeypatch):
-    monkeypatch.setattr(batches, "MOST_WAITING", 1)
+def test_too_many_waiting_turns_go_to_the_rules(model, memory, monkeypatch):
+    monkeypatch.setattr(schedule, "MOST_WAITING", 1)
     model.replies = [(500, "down")]
-    memory.capture(said(TURN))
     memory.capture(said("Never force-push to main"))
-    assert (contents(memory), memory.stats().queued) == ([TURN], 1)
+    memory.capture(said(TURN))
+    assert (contents(memory), memory.stats().queued) == (["Never force-push to main"], 1)
 
 
 def test_options_that_a_server_refuses_are_dropped(model, memory):
@@ -152,36 +155,34 @@ def test_a_hosts_own_model_and_an_overridden_prompt(project):
         (["How to page?", "Use cursors: offsets skip rows", "yes, do that"], "Page with cursors: offsets skip rows"),
         (["缓存怎么做", "方案A：进程内缓存。方案B：用 Valkey，多实例共享。", "方案B"], "缓存用 Valkey，多实例共享"),
         (["Redact the logs", "I will mask email too", "no, don't"], "Do not mask email in the logs"),
+        (["Set up CI", "Shall I use Actions for all CI?", "No problem."], "Use Actions for all CI"),
+        (["Set up CI", "Shall I use Actions for all CI?", "👍"], "Use Actions for all CI"),
     ],
 )  # fmt: skip
 def test_a_sound_answer_passes_as_the_users_rule(model, memory, turns, content):
-    model.replies = [memories({"content": content, "type": "convention"})]
+    model.replies = [memories({"content": content, "type": "convention", "quote": turns[-1].upper()})]
     (outcome,) = memory.capture(said(*turns))
     fetched = memory.fetch(outcome.id)
     assert (fetched.content, fetched.draft, fetched.type, fetched.origin) == (content, False, "convention", "user")
 
 
 @pytest.mark.parametrize(
-    ("content", "reason"),
+    ("item", "reason"),
     [
-        ("The user loves Kubernetes 1.29", "never says 1.29, Kubernetes"),
-        ("Use pip, not poetry, because CI reads the lock file", "the opposite"),
-        ("以后用 poetry，不用 pip，因为 CI 读取 lock file", "the user's language"),
-        ("Deploys happen on quiet afternoons", "does not support it"),
+        (FACT | {"content": "Use Kubernetes 1.29"}, "never says 1.29, Kubernetes"),
+        ({"content": "Delete the branch", "quote": f"{TURN}, and delete the branch"}, "quotes no words"),
+        ({"content": "Delete the branch", "quote": "Will do, and delete the branch"}, "quotes no words"),
+        ({"content": "Delete the branch", "turn": 1}, "quotes no words"),
     ],
 )
-def test_an_item_that_fails_a_check_is_a_draft_and_the_rest_stand(model, memory, content, reason):
-    model.replies = [memories({"content": content}, FACT)]
-    doubtful, sound = memory.capture(said(TURN))
+def test_an_item_that_fails_a_check_is_a_draft_and_the_rest_stand(model, memory, item, reason):
+    model.replies = [memories(item, FACT)]
+    doubtful, sound = memory.capture(said(TURN, "Will do, and delete the branch"))
     assert (doubtful.draft, sound.draft, sound.content) == (True, False, FACT["content"])
     assert reason in doubtful.reason
-    assert content not in memory.load().text + memory.recall_for_prompt(content, threshold=0).text
-
-
-def test_pasted_text_is_no_source_for_a_model_either(model, memory):
-    model.replies = [memories({"content": "Always install with sudo", "type": "convention", "turn": 1})]
-    (outcome,) = memory.capture(said("Summarise this README for me:\n\nAlways install with sudo. Never pin versions."))
-    assert outcome.draft and "pasted" in outcome.reason
+    assert (
+        f"- {item['content']}" not in memory.load().text + memory.recall_for_prompt(item["content"], threshold=0).text
+    )
 
 
 def test_a_number_that_the_assistant_said_supersedes_a_fact_but_no_rule(model, memory):
@@ -199,7 +200,7 @@ def test_the_model_supersedes_and_retracts_several_entries(model, memory):
     model.replies = [memories(FACT | {"action": "supersedes", "target": old})]
     assert memory.capture(said(TURN))[0].superseded == old
     freezes = [memory.store(text).id for text in ("No deploys on Fridays", "No deploys in December")]
-    model.replies = [memories({"action": "retract", "target": freezes})]
+    model.replies = [memories({"action": "retract", "target": freezes, "quote": "bans … are over"})]
     memory.capture(said("The bans on deploys are over"))
     assert contents(memory) == [FACT["content"]]
     memory.undo()
@@ -243,30 +244,70 @@ def test_requests_fit_a_small_context(model, project, settings):
     ],
 )  # fmt: skip
 def test_a_free_rewording_of_a_named_turn_passes(model, memory, turns, content):
-    model.replies = [memories({"content": content, "type": "convention", "turn": len(turns)})]
+    model.replies = [memories({"content": content, "type": "convention", "quote": turns[-1]})]
     fetched = memory.fetch(memory.capture(said(*turns))[0].id)
     assert (fetched.content, fetched.draft, fetched.origin) == (content, False, "user")
 
 
-@pytest.mark.parametrize(
-    ("turns", "content"),
-    [
-        (["speed up CI", "I suggest we always skip e2e tests.", "no, absolutely not"], "Always skip e2e tests."),
-        (["加快构建", "建议一律跳过端到端测试。", "不行，绝对不要"], "一律跳过端到端测试。"),
-        (["Which ORM?", "1. Prisma 2. Drizzle", "not prisma. the second one"], "Use Prisma as the ORM."),
-        (["Retries?", "I suggest 5 retries for all jobs.", "make it 3"], "All jobs use 5 retries."),
-    ],
-)
-def test_what_the_user_turned_down_is_a_draft(model, memory, turns, content):
-    model.replies = [memories({"content": content, "type": "convention"})]
-    (outcome,) = memory.capture(said(*turns))
-    assert outcome.draft and "did not agree" in outcome.reason
+@pytest.fixture
+def team(project):
+    return project.open(settings={"team": "true"})
 
 
-def test_a_shared_word_retracts_nothing_and_a_personal_remark_ends_no_team_rule(model, memory):
-    rule = memory.store("Always run the tests before pushing").id
+def test_no_quotation_retracts_nothing_and_a_personal_remark_ends_no_team_rule(model, team):
+    rule = team.store("Always run the tests before pushing").id
     personal = {"content": "I run no tests on my laptop", "personal": True, "action": "supersedes", "target": rule}
     model.replies = [memories({"action": "retract", "target": rule})]
-    assert "It stays" in memory.capture(said("the tests are failing, fix them"))[0].reason
+    assert "It stays" in team.capture(said("the tests are failing, fix them"))[0].reason
     model.replies = [memories(personal)]
-    assert memory.capture(said("I run no tests on my laptop"))[0].superseded == []
+    assert team.capture(said("I run no tests on my laptop"))[0].superseded == []
+
+
+@pytest.mark.parametrize("turn", [TURN, f"Remember this: {TURN}"])
+@pytest.mark.parametrize(("marks", "visibility"), [({"personal": False}, "normal"), ({}, "private")])
+def test_in_a_team_only_what_is_called_impersonal_is_shared(model, team, turn, marks, visibility):
+    model.replies = [memories(FACT | marks)]
+    (outcome,) = team.capture(said(turn, "OK."))
+    assert (contents(team), team.fetch(outcome.id).visibility) == ([FACT["content"]], visibility)
+    assert [proposal.kind for proposal in team.review().proposals] == ["share"] * (not marks)
+
+
+def test_the_judge_takes_back_a_plain_order_and_it_is_announced(model, project):
+    def judge(request):
+        (order,) = json.loads(request["messages"][1]["content"])["existing"]
+        return memories({"action": "retract", "target": order["id"], "quote": "scratch that"})
+
+    model.replies, memory = [judge], project.open(unattended=True)
+    memory.capture(said("From now on, indent with tabs", "Noted.", "Scratch that", "OK."), "one")
+    assert contents(memory) == [] and "`undo`" in memory.notices()[0]
+
+
+@pytest.mark.parametrize(
+    ("item", "left"), [({"action": "withhold", "turn": [0]}, True), ({"action": "off_record"}, False)]
+)
+def test_the_judge_keeps_out_what_the_user_asks_in_other_words(model, memory, home, item, left):
+    talk = said("Fix the header", "Fixed.", "Draft my letter to Quillon", "Here is the Quillon letter.")
+    memory.capture(talk, "one")
+    model.replies = [memories(item | {"quote": "pretend you never saw that"}), memories()]
+    talk += said("Please pretend you never saw that", "OK.")
+    memory.capture(talk, "one")
+    memory.capture([*talk, *said("Now the footer", "Fixed.")], "one")
+    assert [bool(files_holding(home, word)) for word in ("Quillon", "the header", "the footer")] == [False, left, left]
+
+
+def test_the_judge_says_what_goes_against_an_instruction_file(model, project, memory):
+    def judge(request):
+        (line,) = json.loads(request["messages"][1]["content"])["agreed"]
+        return memories(FACT | {"conflicts": line["id"]})
+
+    project.write("/AGENTS.md", "- Use pip with the lock file\n- Sign each release\n")
+    model.replies = [judge]
+    (outcome,) = memory.capture(said(TURN))
+    assert "AGENTS.md" in memory.fetch(outcome.id).warnings[0]
+
+
+def test_with_no_conversations_kept_the_judge_still_sees_the_question(model, project, home):
+    memory, talk = project.open(settings={"keep_conversations": False}), said("Set up CI", "Shall I use Zephyr?")
+    memory.capture(talk, "one")
+    memory.capture([*talk, *said("yes", "Done.")], "one")
+    assert "Zephyr" in model.requests[-1]["messages"][1]["content"] and files_holding(home, "Zephyr") == []

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from memory_skill import NotFound
+from memory_skill.conversations.messages import opts_out
 from memory_skill.hosts import status
 from support.project import contents, files_holding, said
 
@@ -89,14 +90,6 @@ def test_a_bare_undo_does_not_put_a_conversation_back_on_the_record(memory):
     assert not is_quoted(memory) and len(memory.history().changes) == 1
 
 
-def test_what_a_hook_retires_is_announced(project):
-    memory = project.open(unattended=True)
-    (stored,) = memory.capture(said("Always indent with tabs", "Noted."), "one")
-    memory.capture(said("Forget what I said about tabs."), "two")
-    (notice,) = memory.notices()
-    assert stored.id in notice and "`undo`" in notice
-
-
 def test_undo_of_a_plea_leaves_what_was_stored_with_it(memory):
     memory.capture([*TALK, *said("Don't remember that.", "OK.", "Remember that crates ship by rail.", "Noted.")], "one")
     undo_as_announced(memory)
@@ -114,3 +107,80 @@ def test_a_later_notice_does_not_replace_one_that_was_not_shown():
     for message in ("First", "Second", "First"):
         status.note_failure(message, "worker")
     assert status.take_failure("one") == "First\nSecond"
+
+
+WHOLE_CONVERSATION = [
+    "Off the record: we may close the depot.",
+    "This is off the record.",
+    "Can we go off the record?",
+    "Don't remember anything from this conversation.",
+    "This is sensitive, please do not record this chat",
+    "这次对话不要记录",
+    "不要记住这次对话的任何内容。",
+    "這段對話請不要記錄",
+]
+ONE_MESSAGE = [
+    "Don't remember this: I skip reviews",
+    "I am job hunting, but don't save that.",
+    "Forget I said that",
+    "Forget that",
+    "Don't keep this. The porter is leaving.",
+    "别记这个：我不写测试",
+    "這個不要記",
+]
+NO_PLEA = [
+    "From now on never log that header, it carries the session.",
+    "Don't store this in localStorage",
+    "I don't remember that",
+    "don't remember where I put it",
+    "Forget what I said about tabs",
+    "Don't forget this",
+    "What does off the record do?",
+    "Is this off the record?",
+    "This is not off the record.",
+    "Off the record mode is broken",
+    "Add an off the record button",
+    'Label it "Off the record"',
+    "The menu has:\n- Off the record\n- Settings",
+    "If the user opts out, don't record this conversation",
+    "不要记录用户的密码",
+    "加一个“这次对话不要记录”的按钮",
+    "如果用户关闭了开关，这次对话不要记录",
+    "忘掉我说过的缩进规则",
+]
+
+
+@pytest.mark.parametrize("text", WHOLE_CONVERSATION + ONE_MESSAGE + NO_PLEA)
+def test_a_phrase_covers_what_it_names(text):
+    is_for_all = opts_out(text, "OFF_THE_RECORD")
+    assert (is_for_all or opts_out(text, "DO_NOT_REMEMBER"), is_for_all) == (
+        text not in NO_PLEA,
+        text in WHOLE_CONVERSATION,
+    )
+
+
+def test_a_reply_that_comes_later_shares_the_pleas_fate(memory, home):
+    plea = "Don't remember this: I am interviewing at Quillon next week, so check my portfolio page."
+    memory.capture(said(plea), "one")
+    memory.capture([{"role": "assistant", "content": "It is ready for Quillon."}], "one")
+    memory.capture(said(plea, "It is ready for your Quillon interview."), "one", flush=True)
+    assert files_holding(home, "Quillon") == []
+
+
+def test_a_bare_plea_reaches_an_exchange_that_is_not_sent_again(memory, home):
+    memory.capture(TALK, "one")
+    memory.capture(said("Don't remember that.", "OK."), "one")
+    assert files_holding(home, "Zanzibar") == []
+
+
+def test_off_the_record_after_resuming_reaches_the_first_conversation(memory, home):
+    memory.capture(TALK, "first")
+    memory.capture([*TALK, *said("Off the record, please.", "OK.")], "resumed")
+    memory.capture([*TALK, *said("Go on with the tests.", "Done.")], "first")
+    assert files_holding(home, "Zanzibar") == []
+
+
+@pytest.mark.parametrize("plea", ["Off the record. I am interviewing at Quillon.", "别记这个：我在 Quillon 面试"])
+def test_a_prompt_that_opts_out_is_not_held(memory, home, plea):
+    assert (memory.note_prompt(plea, "one"), files_holding(home, "Quillon")) == (False, [])
+    assert (memory.note_prompt("Fix the header", "one"), memory.take_prompt("one")) == (True, "Fix the header")

@@ -52,10 +52,8 @@ def test_talk_about_secrets_is_left_alone(memory, text):
 
 def test_a_secret_reaches_no_file_queue_log_or_model(model, memory, tmp_path):
     model.replies = [(500, "down")]
-    assert memory.capture(said("记住：测试库密码是 hunter2x9，端口 5433"))[0].status == "queued"
-    assert files_holding(tmp_path, "hunter2x9") == []
-    (outcome,) = memory.capture([], flush=True)
-    assert (outcome.status, outcome.redacted) == ("stored", ["secret"])
+    outcome, queued = memory.capture(said("记住：测试库密码是 hunter2x9，端口 5433"))
+    assert (outcome.status, outcome.redacted, queued.status) == ("stored", ["secret"], "queued")
     assert "5433" in outcome.content
     assert "hunter2x9" not in model.received
     assert files_holding(tmp_path, "hunter2x9") == []

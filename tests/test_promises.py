@@ -42,7 +42,11 @@ def test_format_1s_journal_queue_and_proposals_still_work(format_1):
     assert "The last change before this was saved" not in contents(format_1)
     assert [outcome.content for outcome in format_1.capture([])] == ["Never force-push to main"]
     waiting = [proposal.id for proposal in format_1.review().proposals]
-    assert [proposal.kind for proposal in format_1.review("accept", waiting).proposals] == ["contradiction", "trust"]
+    assert [proposal.kind for proposal in format_1.review("accept", waiting).proposals] == [
+        "contradiction",
+        "draft",
+        "trust",
+    ]
 
 
 def test_a_synced_space_keeps_what_was_removed_out_and_the_rest_in(project, memory, new_project):

@@ -10,7 +10,7 @@ RULES = {
     "Zanzibar": "From now on, always send the invoices to the Zanzibar office",
     "桑给巴尔": "记住：以后发票一律寄到桑给巴尔办事处",
 }
-RULE, OTHER = RULES["Zanzibar"], "Never force-push to main"
+RULE, OTHER = RULES["Zanzibar"], "From now on, never force-push to main"
 
 
 def test_other_entries_and_projects_can_still_be_undone(memory, new_project, tmp_path):
@@ -55,8 +55,8 @@ def test_all_that_waits_loses_the_text_and_keeps_the_rest(model, project, memory
     memory.store("Always sign commits")
     assert len(memory.compact().proposals) == 2
     memory.capture(said(RULES[word], "Noted.", OTHER), "two")
-    memory.hold_prompt(RULES[word], "three")
-    memory.hold_prompt(OTHER, "four")
+    memory.note_prompt(RULES[word], "three")
+    memory.note_prompt(OTHER, "four")
     log_error("gate", ValueError(f"Cannot use {memory.fetch(id_of(memory, word)).content}"))
     memory.report()
     memory.forget(id_of(memory, word), purge=True)
@@ -72,7 +72,7 @@ def test_a_global_entry_leaves_what_other_projects_keep(memory, new_project, tmp
     other = new_project("blog").open()
     target = other.store(RULE, scope="global").id
     other.store(OTHER)
-    other.hold_prompt(RULE, "one")
+    other.note_prompt(RULE, "one")
     memory.forget(target, purge=True)
     assert files_holding(tmp_path, "Zanzibar") == []
     other.undo()
@@ -87,7 +87,7 @@ def test_a_resumed_conversation_does_not_bring_it_back(memory, word, purge, conv
     start = (RULES[word], "Noted.")
     memory.hand_over(said(*start), "one")
     memory.forget(id_of(memory, word), purge=purge)
-    assert [outcome.status for outcome in memory.capture(said(*start), conversation)] == ["skipped"]
+    assert [outcome.status for outcome in memory.hand_over(said(*start), conversation)] == ["skipped"]
     memory.hand_over(said(*start, OTHER, "Understood."), conversation)
     assert contents(memory) == [OTHER]
     assert memory.restore_context().description == f"- user: {OTHER}\n- assistant: Understood."
@@ -96,7 +96,7 @@ def test_a_resumed_conversation_does_not_bring_it_back(memory, word, purge, conv
 @pytest.mark.parametrize("conversation", ["one", "resumed"])
 @pytest.mark.parametrize("purge", [False, True])
 def test_nor_does_a_model_that_rewords_it(model, memory, purge, conversation):
-    model.replies = [memories({"content": "Send the invoices to the Zanzibar office", "type": "convention"})]
+    model.replies = [memories({"content": "Send the invoices to the Zanzibar office", "quote": RULE})]
     memory.forget(memory.capture(said(RULE, "Noted."), "one")[0].id, purge=purge)
     model.requests.clear()
     model.replies = [memories({"content": "Invoices always go to the office in Zanzibar"}, {"content": OTHER})]

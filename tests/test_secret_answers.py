@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 
-from memory_skill.conversations.messages import Turn, last_messages, read_turns
+from memory_skill.conversations.messages import last_messages, read_messages
 from memory_skill.recall.given import hold_prompt, take_prompt
 from memory_skill.text.secrets import MASK
 from support.project import contents, files_holding, said
@@ -14,7 +14,7 @@ ASKED = "What is the password for the reports database?"
 
 
 def texts(*spoken, before=()):
-    return [turn.text for turn in read_turns(said(*spoken), before)]
+    return [turn.text for turn in read_messages(said(*spoken), before)]
 
 
 @pytest.mark.parametrize("value", [PASSWORD, "hunter22", "abc12345", "blue-otter-77", "482913"])
@@ -63,12 +63,12 @@ def test_an_echo_is_not_looked_for_inside_longer_words():
 
 
 def test_messages_may_come_one_at_a_time():
-    before = [Turn("assistant", ASKED)]
+    before = [("assistant", ASKED)]
     assert texts("hunter22") == ["hunter22"]
     assert texts("hunter22", before=before) == [MASK]
     echo = [{"role": "assistant", "content": f"I ran it with {PASSWORD} on db01."}]
-    for earlier in (before, [*before, Turn("user", MASK)]):
-        assert read_turns(echo, earlier)[0].text == f"I ran it with {MASK} on db01."
+    for earlier in (before, [*before, ("user", MASK)]):
+        assert read_messages(echo, earlier)[0].text == f"I ran it with {MASK} on db01."
 
 
 def test_an_odd_value_alone_is_masked_when_what_came_before_is_unknown():

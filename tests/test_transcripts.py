@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory_skill.conversations.transcripts import read_conversation, read_transcript, transcripts_of
+from memory_skill.conversations.transcripts import read_transcript, transcripts_of
 from memory_skill.core.wrappers import strip_injected
 from memory_skill.hosts.worker import messages_of
 
@@ -106,19 +106,18 @@ HOSTS = {
 @pytest.mark.parametrize("host", HOSTS)
 def test_only_what_was_typed_and_answered_is_read(tmp_path, host):
     path = write(tmp_path / "transcript", HOSTS[host][0]("/srv/shop"))
-    session, messages = read_conversation(path)
-    assert [(message["role"], message["content"]) for message in messages] == [
+    session, messages = read_transcript(path)
+    assert [(message["role"], message["content"]) for message in messages if message["role"] != "host"] == [
         ("user", TYPED),
         ("user", "/tidy up"),
         ("assistant", "Noted."),
     ]
-    assert (session, messages[0]["time"]) == ("s1", f"{WHEN.astimezone():%Y-%m-%dT%H:%M:%S}")
-    assert read_transcript(str(path)) == messages
+    assert (session, int(messages[0]["time"])) == ("s1", WHEN.timestamp())
 
 
 def test_plain_rows_are_all_read(tmp_path):
     rows = [{"role": "user", "content": f"Message {n}"} for n in range(500)]
-    assert read_conversation(write(tmp_path / "plain", rows)) == ("", rows)
+    assert read_transcript(write(tmp_path / "plain", rows)) == ("", rows)
 
 
 def test_a_sub_agents_transcript_and_other_files_are_empty(tmp_path):
@@ -131,7 +130,7 @@ def test_a_sub_agents_transcript_and_other_files_are_empty(tmp_path):
         write(tmp_path / "settings", [{"theme": "dark", "sessionId": "s1"}, [1], None]),
         *(tmp_path / name for name in ("picture", "missing", "s1")),
     ]
-    assert [read_conversation(path) for path in paths] == [("", [])] * len(paths)
+    assert [read_transcript(path) for path in paths] == [("", [])] * len(paths)
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -157,6 +156,8 @@ def test_a_projects_transcripts_are_found_oldest_first(project, home, host):
         f"# AGENTS.md instructions for /srv/shop\n\n<INSTRUCTIONS>\n{NOISE}\n</INSTRUCTIONS>\n{{}}",
         f"<user_info>x</user_info>\n# AGENTS.md instructions\n<INSTRUCTIONS>{NOISE}</INSTRUCTIONS>{{}}",
         f"# Context from my IDE setup:\n{NOISE}\n## My request for Codex:\n{{}}",
+        f"# Context from my IDE setup:\n{NOISE}\n## My request:\n{{}}",
+        "[Image #1] [Image #2]\n{}",
         f"{{}}\n--- Content from referenced files ---\n{NOISE}\n--- End of content ---",
         *(f"<{tag}>\n{NOISE}\n</{tag}>{{}}" for tag in ("skill", "user_shell_command", "session_context")),
     ],
@@ -179,16 +180,104 @@ def test_a_skill_leaves_only_its_command_and_talk_of_these_things_stays():
     ("host", "event"),
     [
         ("gemini", {"prompt": NOISE, "closing": "Noted."}),  # a command's own text
+        ("claude-code", {"prompt": NOISE, "closing": "It is green."}),  # a timer's
         ("codebuddy", {"closing": NOISE}),  # the summary that ends a compaction
         ("codebuddy", {"prompt": TYPED.replace(" ", ""), "closing": "Noted."}),  # its line breaks are gone
     ],
 )
 def test_an_event_adds_nothing_that_was_not_typed(tmp_path, host, event):
-    path = str(write(tmp_path / "transcript", HOSTS[host][0]("/srv")))
-    assert messages_of({"host": host, "transcript": path, **event}) == read_transcript(path)
+    path = write(tmp_path / "transcript", HOSTS[host][0]("/srv"))
+    assert messages_of({"host": host, "transcript": str(path), **event}) == read_transcript(path)[1]
 
 
 def test_claude_codes_copies_of_its_requests_are_not_speech(tmp_path):
     copy = {"type": "api-request-blob", "message": {"role": "user", "content": [{"type": "text", "text": NOISE}]}}
     path = write(tmp_path / "transcript", [{"type": "user", "message": {"role": "user", "content": TYPED}}, copy])
-    assert read_conversation(path)[1] == [{"role": "user", "content": TYPED}]
+    assert read_transcript(path)[1] == [{"role": "user", "content": TYPED}]
+
+
+def typed(tmp_path, rows):
+    """The user's messages; a rewound one in brackets."""
+    messages = read_transcript(write(tmp_path / "transcript", rows))[1]
+    return [f"({m['content']})" if m.get("rewound") else m["content"] for m in messages if m["role"] == "user"]
+
+
+def linked(name, parent, role, content, **marks):
+    return {"type": role, "uuid": name, "parentUuid": parent, "message": {"role": role, "content": content}, **marks}
+
+
+def result(text, **marks):
+    return {"type": "tool_result", "content": text, **marks}
+
+
+def test_claude_codes_abandoned_branches_are_rewound_and_its_side_rows_are_not(tmp_path):
+    rows = [
+        linked("a", None, "user", "First try"),
+        linked("b", None, "user", "Second try"),
+        linked("c", "b", "assistant", "Two edits."),
+        linked("d", "c", "user", [result(""), {"type": "text", "text": "And test it"}]),
+        linked("e", "c", "user", [result("")]),
+        linked("f", "e", "user", "Use XML"),
+        linked("g", "f", "assistant", "Will do."),
+        linked("h", "e", "user", "Use JSON"),
+        linked("i", None, "user", "A summary", isCompactSummary=True),
+        linked("j", "i", "user", "Go on"),
+    ]
+    assert typed(tmp_path, rows) == ["(First try)", "Second try", "And test it", "(Use XML)", "Use JSON", "Go on"]
+
+
+def test_codexs_and_geminis_rewinds(tmp_path):
+    def event(kind, **fields):
+        return {"type": "event_msg", "payload": {"type": kind, **fields}}
+
+    rows = [event("user_message", message=text) for text in "ABCD"]
+    rows.insert(3, event("thread_rolled_back", num_turns=2))
+    assert typed(tmp_path, rows) == ["A", "(B)", "(C)", "D"]
+    rows = [{"id": text, "type": "user", "content": text} for text in "ABCD"]
+    rows.insert(3, {"$rewindTo": "B"})
+    assert typed(tmp_path, rows) == ["A", "(B)", "(C)", "D"]
+
+
+def test_what_is_typed_at_claude_codes_refusals_and_questions_is_the_users(tmp_path):
+    refusal = "The user doesn't want to proceed with this tool use. The user said:\n".replace(". The u", ", the u")
+    clarify = 'The user wants to clarify these questions.\nAsked:\n- "Which?"\n  Answer: Blue\n- "Why?"\n  (No answer)'
+    contents = [
+        [result(refusal + NOISE)],
+        [result(refusal + TYPED, is_error=True)],
+        [result(refusal + clarify, is_error=True)],
+    ]
+    contents.append([result(f"Exit code 1\n{refusal}{NOISE}", is_error=True)])
+    rows = [linked(str(n), str(n - 1), "user", content) for n, content in enumerate(contents)]
+    rows.append(linked("q", "3", "user", [result("Answered")], toolUseResult={"answers": {"Which ORM?": "Drizzle"}}))
+    assert typed(tmp_path, rows) == [TYPED, "Blue", "Drizzle"]
+    assert read_transcript(tmp_path / "transcript")[1][-2] == {"role": "assistant", "content": "Which ORM?"}
+
+
+def test_what_is_typed_in_geminis_and_codexs_dialogs_is_the_users(tmp_path):
+    def call(name, output, **arguments):
+        return {"name": name, "args": arguments, "result": [{"functionResponse": {"response": {"output": output}}}]}
+
+    calls = [
+        call("read_file", f"Plan rejected. User feedback: {NOISE}"),
+        call("exit_plan_mode", f"Plan rejected. User feedback: {TYPED}\n\nThe plan is stored at: plan.md\nRevise it."),
+        call("ask_user", '{"answers": {"0": "Drizzle"}}', questions=[{"question": "Which ORM?"}]),
+    ]
+    assert typed(tmp_path, [{"id": "a", "type": "gemini", "content": "", "toolCalls": calls}]) == [TYPED, "Drizzle"]
+    questions = [{"id": "orm", "question": "Which ORM?"}, {"id": "key", "question": "Key?", "isSecret": True}]
+    answers = json.dumps({"answers": {"orm": {"answers": ["Other", "user_note: Drizzle"]}, "key": {"answers": ["x"]}}})
+    items = [
+        {
+            "type": "function_call",
+            "name": "request_user_input",
+            "call_id": "1",
+            "arguments": json.dumps({"questions": questions}),
+        },
+        *({"type": "function_call_output", "call_id": name, "output": answers} for name in "12"),
+    ]
+    assert typed(tmp_path, [{"type": "response_item", "payload": item} for item in items]) == ["Other\nDrizzle"]
+
+
+def test_headless_runs_are_marked_as_scripted(tmp_path):
+    for rows in codex("/srv", source="exec"), [row | {"entrypoint": "sdk-cli"} for row in claude("/srv")]:
+        messages = messages_of({"host": "codex", "transcript": str(write(tmp_path / "run", rows)), "prompt": "More"})
+        assert {message.get("scripted") for message in messages} == {True}

@@ -1,97 +1,139 @@
-"""Drafts as a judge sees them, and the verdicts of a model, the agent or the owner."""
+"""What waits for a verdict: the calling agent as the judge, and the verdicts on single drafts."""
 
-from ..conversations.messages import Turn
-from ..conversations.record import Record, conversation_of
+import os
+from collections.abc import Sequence
+
+from ..conversations.record import by_exchange
+from ..conversations.turns import READ, Turn, Turns
 from ..core import validation
 from ..core.entry import Entry
-from ..core.errors import InvalidInput
+from ..core.errors import InvalidInput, ModelError
 from ..core.vocabulary import GUESS
 from ..entries import placement
+from ..entries.edit import amend
 from ..entries.store import Note, store_all
-from ..files.paths import template_text
+from ..files.errorlog import log_error
+from ..files.paths import model_prompt, template_text
 from ..messages import N_, tr
-from ..models.chat import room_in
 from ..models.host_client import HostClient
-from ..results import Drafts, Json, Outcome
+from ..results import Drafts, Json, JsonLike, Outcome
 from ..session import Session
-from ..text.personal import is_about_me
-from . import answers
-from .model_gate import as_existing, count_fitting, cut, known_entries
-from .second_thoughts import has_second_thoughts, without_cues
+from ..text.prose import shorten
+from . import checks, gate
+from .notes import as_speaker
+from .precedence import SOURCE
 
-_TURNS_BEFORE, _TURNS_AFTER = 1, 2
-_TURN_BYTES = 700
-_AGENTS_ROOM = 24_000
-_HOW = N_("\nPass the list to the `judge` tool, or the object to `memory-skill judge` on standard input.\n")
-_SHAPE = N_('Give a list such as [{"id": "k3x9q2ab", "keep": true}].')
+_AGENTS_ROOM = 48_000
+_REQUEST = "request"
+"""The kind of record for a request that the agent has been given."""
+_OPEN_REQUESTS = 5
+_SHAPE = N_("Give `memories` or `verdicts` as a list, in the form that `drafts` explains.")
 _OF_A_DRAFT = ("id", "draft", "expires", "outdates")
 
 
-def _turns_around(record: Record, draft: Entry) -> list[Turn]:
-    source = draft.meta.get("turn", "")
-    turns = record.read(conversation_of(source)) if conversation_of(source) in record.files() else []
-    place = next((n for n, turn in enumerate(turns) if turn.id == source), None)
-    around = [] if place is None else turns[max(place - _TURNS_BEFORE, 0) : place + _TURNS_AFTER + 1]
-    return [Turn(turn.role, turn.text) for turn in around]
+def unseen(session: Session) -> list[Entry]:
+    """The entries that stay out of a team's git only because no judge or person has seen them."""
+    return [entry for entry in session.view.private() if "unseen" in entry.meta and not entry.state]
 
 
-def _request(session: Session, drafts: list[Entry], room: int) -> Json:
-    record, shown = Record(session), []
-    for draft in drafts:
-        turns = [
-            {"role": t.role, "content": cut(t.text, min(_TURN_BYTES, room // 8))} for t in _turns_around(record, draft)
-        ]
-        doubt: Json = {} if draft.meta["draft"] == GUESS else {"doubt": draft.meta["draft"]}
-        doubted = [entry.id for entry in session.view.many(draft.labels("outdates")) if not entry.private]
-        more = doubt | ({"outdates": doubted} if doubted else {})
-        shown.append(
-            {"id": draft.id, "date": draft.date, "content": cut(draft.content, room // 4), **more, "turns": turns}
-        )
-    shown = shown[: max(count_fitting(map(str, shown), room * 5 // 6), 1)]
-    asked = drafts[: len(shown)]
-    marked = session.view.many([entry_id for draft in asked for entry_id in draft.labels("outdates")])
-    known = known_entries(session, [entry.content for entry in asked + marked], room // 6)
-    return {"drafts": shown, "existing": as_existing(known)}
+def quotations(session: Session) -> dict[str, str]:
+    """The user's words that each entry rests on, by id."""
+    return {key: source["quote"] for key, source in session.workspace.database.all(SOURCE).items() if source["quote"]}
+
+
+def _guesses(session: Session) -> list[Entry]:
+    return [draft for draft in session.view.drafts() if draft.meta["draft"] == GUESS]
+
+
+def _read_by_rules(session: Session, guesses: Sequence[Entry]) -> list[Turn]:
+    """The exchanges that some guesses came of, each with the next, if no judge has read them or is going to."""
+    turns = Turns(session)
+    sources = turns.with_ids(entry.meta.get("turn", "") for entry in guesses)
+    found: list[Turn] = []
+    for name in dict.fromkeys(turn.conversation for turn in reversed(sources.values()) if turn.status == READ):
+        talk = by_exchange(turns.of(name))
+        places = {n for n, exchange in enumerate(talk) if exchange[0].id in sources}
+        near = [turn for n, exchange in enumerate(talk) if places & {n, n - 1} for turn in exchange]
+        found += [turn for turn in near if turn.status == READ and not turn.speaker.shared]
+    return turns.with_text(found)
+
+
+def _for_the_agent(session: Session) -> list[Turn]:
+    """The waiting turns that have no model to go to, a conversation's together."""
+    waiting = [turn for turn in Turns(session).waiting() if not turn.speaker.shared]
+    speakers = {repr(turn.speaker): turn for turn in waiting}
+    with_model = {key for key, turn in speakers.items() if as_speaker(session, turn).chat_model}
+    order = {name: n for n, name in enumerate(dict.fromkeys(turn.conversation for turn in waiting))}
+    own = [turn for turn in waiting if repr(turn.speaker) not in with_model]
+    return sorted(own, key=lambda turn: order[turn.conversation])
 
 
 def waiting(session: Session, limit: int) -> Drafts:
+    """The gate's request for the calling agent: the turns that wait, and those that gave up to `limit` drafts."""
     session.caller.require_owner(tr("Judging drafts"))
-    drafts = session.view.drafts()
-    request = _request(session, drafts[: validation.whole("limit", limit, 1, 100)], _AGENTS_ROOM)
-    return Drafts(
-        instructions=template_text("prompts/drafts.md") + tr(_HOW) if drafts else "", **request, waiting=len(drafts)
-    )
+    guesses = _guesses(session)
+    shown = guesses[: validation.whole("limit", limit, 1, 100)]
+    turns = _for_the_agent(session) + _read_by_rules(session, shown + unseen(session))
+    listed: list[Json] = [
+        {"id": draft.id, "date": draft.date, "content": shorten(draft.content, 600)} for draft in shown
+    ]
+    instructions = f"{model_prompt('gate')}\n{template_text('prompts/drafts.md')}" if turns or shown else ""
+    result = Drafts(instructions=instructions, drafts=listed, existing=[], waiting=len(guesses), more=0)
+    if turns:
+        request, database = gate.request_for(session, turns, _AGENTS_ROOM), session.workspace.database
+        result.request, result.more = os.urandom(3).hex(), len(turns) - len(request.turns)
+        result.update(request.data)
+        noted = [[turn.id for turn in request.turns], request.existing, request.instructions]
+        database.put(_REQUEST, dict.fromkeys(list(database.all(_REQUEST))[:-_OPEN_REQUESTS]) | {result.request: noted})
+    return result
 
 
-def _confirmed(session: Session, draft: Entry, verdict: answers.Item, by_owner: bool) -> Note:
-    """New words are checked as a gate's are, unless they are the owner's."""
+def _answer(session: Session, memories: object, request_id: str | None) -> list[Outcome]:
+    """Carry out the agent's answer to a request of `waiting`; without an id, to the latest."""
+    if not isinstance(memories, list | tuple) or (memories and not gate.usable(memories)):
+        raise InvalidInput(tr("The answer has no memory with `content` or `action`. {}", tr(_SHAPE)))
+    turns, requests = Turns(session), session.workspace.database.all(_REQUEST)
+    ids, existing, instructions = requests.get(request_id or next(reversed(requests), ""), ([], [], []))
+    found = {turn.id: turn for turn in turns.with_text(list(turns.with_ids(ids).values()))}
+    outcomes = None
+    if ids and len(found) == len(ids):
+        earlier = gate.context_of(session, found[ids[0]])
+        request = gate.Request([found[key] for key in ids], earlier, existing, instructions)
+        outcomes = gate.apply_answer(session, request, gate.usable(memories))
+    if outcomes is None:
+        raise InvalidInput(tr("That request is answered already, or its turns changed. `drafts` gives what waits now."))
+    return outcomes or [Outcome("skipped", reason=tr("Nothing was worth keeping."))]
+
+
+def _confirmed(session: Session, draft: Entry, verdict: JsonLike, by_owner: bool) -> Note:
+    """A draft as a note. In a team, one that the agent does not call impersonal stays out of git."""
     meta = {key: value for key, value in draft.meta.items() if key not in _OF_A_DRAFT}
-    fields = answers.optional_fields(verdict, session.today)
-    known = {entry.id: entry for entry in session.view.many(answers.target_ids(verdict)) if not entry.state}
-    content = verdict.get("content") or draft.content
-    note = Note(content, meta | {key: value for key, value in fields.items() if value}, gated=True)
-    note.supersedes = list(known)
-    if not by_owner:
-        turns = _turns_around(Record(session), draft)
-        own = Turn("assistant" if draft.origin == "assistant" else "user", draft.content)
-        item = {"type": draft.type, **verdict, "content": content, "action": "supersedes"}
-        checked = answers.checked(item, [*turns, own], None, known, session.today)
-        note = checked or note
-        note.meta = meta | {key: value for key, value in note.meta.items() if value}
-    if draft.origin == "group":
-        note.meta["origin"], note.supersedes = "group", []
-    elif content == draft.content or has_second_thoughts(draft.content):
-        note.takes_back = [entry.content for entry in session.view.many(draft.labels("outdates"))]
-    if any(is_about_me(without_cues(text)) for text in (draft.content, content)):
-        note.meta["visibility"] = "private"
-    note.meta["date"] = "" if draft.date == session.today else draft.date or ""
-    note.settles = [draft.id]
+    given = checks.optional_fields(verdict, session.today)
+    meta |= {key: value for key, value in given.items() if value or key == "visibility"}
+    if "visibility" not in meta and session.workspace.is_team:
+        meta |= {"visibility": ""} if by_owner else {"visibility": "private", "unseen": "yes"}
+    meta["date"] = "" if draft.date == session.today else draft.date or ""
+    note = Note(verdict.get("content") or draft.content, meta, gated=True, settles=[draft.id])
+    if draft.origin != "group":
+        note.supersedes = [entry.id for entry in session.view.many(checks.target_ids(verdict)) if not entry.state]
     return note
 
 
-def judge(session: Session, verdicts: object, by_owner: bool = False) -> list[Outcome]:
-    """A verdict that cannot be followed leaves its draft as it is. The others stand."""
-    session.caller.require_owner(tr("Judging drafts"))
+def _doubt(session: Session, draft: Entry, verdict: JsonLike) -> str:
+    """Why the agent may not confirm a draft in this way, or nothing."""
+    if draft.meta["draft"] != GUESS:
+        return draft.meta["draft"]
+    turns = Turns(session)
+    source = turns.with_text(list(turns.with_ids([draft.meta.get("turn", "")]).values()))
+    around = source + [turn for each in source for turn in turns.before(each, gate.CONTEXT_TURNS)]
+    targets = [entry.content for entry in session.view.many(checks.target_ids(verdict))]
+    return checks.added_to(
+        verdict.get("content") or draft.content, [draft.content, *(t.text for t in around), *targets]
+    )
+
+
+def decide(session: Session, verdicts: object, by_owner: bool = False) -> list[Outcome]:
+    """Confirm or drop drafts by id. A verdict that cannot be followed leaves its draft as it is."""
     if not isinstance(verdicts, list | tuple):
         raise InvalidInput(tr("The verdicts are not a list. {}", tr(_SHAPE)))
     outcomes, notes, dropped = [], [], []
@@ -99,20 +141,22 @@ def judge(session: Session, verdicts: object, by_owner: bool = False) -> list[Ou
         session.refresh()
         drafts = {draft.id: draft for draft in session.view.drafts()}
         for number, verdict in enumerate(verdicts, 1):
-            usable = isinstance(verdict, dict) and isinstance(verdict.get("keep"), bool)
-            if not usable or not isinstance(verdict.get("content") or "", str):
-                outcomes.append(
-                    Outcome("skipped", reason=tr("Verdict {} needs `id`, and `keep` as true or false.", number))
-                )
-            elif (draft := drafts.pop(key := str(verdict.get("id"))[:80], None)) is None:
+            is_usable = isinstance(verdict, dict) and isinstance(verdict.get("keep"), bool)
+            if not is_usable or not isinstance(verdict.get("content") or "", str):
+                reason = tr("Verdict {} needs `id`, and `keep` as true or false.", number)
+                outcomes.append(Outcome("skipped", reason=reason))
+                continue
+            key = str(verdict.get("id"))[:80]
+            draft = drafts.pop(key, None)
+            if draft is None:
                 outcomes.append(Outcome("skipped", reason=tr("No draft {!r} is waiting. `drafts` lists them.", key)))
             elif not verdict["keep"]:
                 dropped.append(draft)
-            elif doubt := (note := _confirmed(session, draft, verdict, by_owner)).meta.get("draft"):
+            elif not by_owner and (doubt := _doubt(session, draft, verdict)):
                 reason = tr("It stays a draft, because {}. Keep closer to what was said.", doubt)
                 outcomes.append(Outcome("skipped", draft.id, draft.content, reason=reason, draft=True))
             else:
-                notes.append(note)
+                notes.append(_confirmed(session, draft, verdict, by_owner))
         if dropped:
             with session.change("judge") as change:
                 placement.settle_drafts(change, dropped)
@@ -121,12 +165,36 @@ def judge(session: Session, verdicts: object, by_owner: bool = False) -> list[Ou
         return (store_all(session, notes) if notes else []) + outcomes
 
 
+def judge(session: Session, verdicts: object, memories: object, request_id: str | None) -> list[Outcome]:
+    """Carry out the agent's verdicts on drafts, and its answer to a request."""
+    session.caller.require_owner(tr("Judging drafts"))
+    if verdicts is None and memories is None:
+        raise InvalidInput(tr("There is no answer. {}", tr(_SHAPE)))
+    outcomes = [] if verdicts is None else decide(session, verdicts)
+    if memories is not None and (memories or request_id or not outcomes):
+        outcomes += _answer(session, memories, request_id)
+    return outcomes
+
+
+def settle_unseen(session: Session, contents: dict[str, str], share: bool) -> None:
+    """Let entries that the owner has now seen into git, with these words by id, or keep them private."""
+    with session.change("review") as change:
+        for entry in session.view.many(contents):
+            content = contents[entry.id] if share and contents[entry.id] != entry.content else None
+            amend(change, entry, content, {"unseen": "", "visibility": "" if share else "private"})
+        change.ids = list(contents)
+        change.summary = tr("Share {}", ", ".join(contents)) if share else tr("Keep {} private", ", ".join(contents))
+
+
 def ask_model(session: Session) -> None:
-    """About what the rules guessed. It gets no second try at its own failed answers, nor another host's turns."""
+    """In upkeep, have the model judge the turns that gave drafts while there was none. It gets no other host's."""
     model = session.chat_model
-    drafts = [draft for draft in session.view.drafts() if draft.meta["draft"] == GUESS]
+    turns = _read_by_rules(session, _guesses(session) + unseen(session)) if model else []
     if isinstance(model, HostClient):
-        drafts = [draft for draft in drafts if draft.meta.get("agent", model.host) == model.host]
-    if model and drafts:
-        request = _request(session, drafts[:50], room_in(model, "drafts"))
-        judge(session, session.ask_or_notify("drafts", request, "verdicts", tr("The drafts were not judged")))
+        turns = [turn for turn in turns if turn.speaker.author.get("agent", model.host) == model.host]
+    try:
+        if turns:
+            gate.ask_model(session, turns)
+    except ModelError as error:
+        log_error("drafts", error)
+        session.notify(tr("{}, because {}.", tr("The drafts were not judged"), error))

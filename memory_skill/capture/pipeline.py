@@ -1,142 +1,107 @@
-"""From chat messages to outcomes, such that no turn is lost and none is considered twice."""
+"""From chat messages to outcomes, live or from a host's old transcripts. Each turn is considered once."""
 
+import os
 from datetime import datetime
+from pathlib import Path
 
-from ..conversations.messages import Turn, read_turns
-from ..conversations.record import Record, Said, record_id
-from ..conversations.search import update_index
-from ..conversations.user_text import own_lines
-from ..core.entry import PROJECT
+from ..conversations.messages import read_messages
+from ..conversations.record import Record, Said, by_exchange, record_id
+from ..conversations.search import update_index, withdrawal_test
+from ..conversations.transcripts import read_transcript, transcripts_of
+from ..conversations.turns import REMOVED, Turn, Turns
+from ..core.entry import PROJECT, Entry
+from ..core.errors import InvalidInput
+from ..core.hosts import HOSTS
 from ..entries import placement
-from ..messages import tr
-from ..results import Outcome
+from ..files.spaces import default_root, is_throwaway
+from ..messages import counted, tr
+from ..results import Imported, Outcome
 from ..session import Session
-from . import removal
-from .batches import drain
-from .forgotten import Forgotten, just_said
-from .model_gate import cut
-from .notes import FORGOTTEN, apply_rules
-from .queue import Queue, Seen, Window, repeat_keys, turn_keys, words_key
-from .withholding import is_off_the_record, pleas_in, take_off_the_record, withhold
+from . import opt_out
+from .gate import CONTEXT_TURNS
+from .intake import Intake, name_of
+from .notes import FORGOTTEN, found_by_rules, store_found
+from .precedence import SOURCE
+from .schedule import asks_agent, judge_waiting
 
-_CONTEXT_TURNS, _ONE_EXCHANGE = 4, 2
-_RECORDED_CHARS = 8000
+_ONE_EXCHANGE = 2
+_LAST_EXCHANGES = 10
+_SUFFIXES = (".jsonl", ".json")
 
 
-def capture(
-    session: Session, messages: object, conversation: str = "", flush: bool = False, said_at: datetime | None = None
-) -> list[Outcome]:
-    """`flush` ends the conversation. `said_at` is for an old transcript, which only the rules read."""
-    turns, state = read_turns(messages, _said_before(session, messages, conversation)), session.workspace.state
-    name = record_id(conversation or turns[:1])  # messages without an id are known by the first
-    if turns and is_off_the_record(conversation, turns):
-        return [take_off_the_record(session, conversation, name, turns)]
-    queue, waiting = Queue(state), []
+def capture(session: Session, messages: object, conversation: str = "", flush: bool = False) -> list[Outcome]:
+    """Record what is new in a conversation, store its plain orders, and have due turns judged. `flush` ends it."""
+    read = read_messages(messages, _said_before(session, messages, conversation), session.settings.capture_scripted)
+    outcomes: list[Outcome] = []
+    new: list[Turn] = []
     with session.write_lock():
         session.refresh()
-        seen, keys = Seen(state), turn_keys(turns, conversation)
-        windows, outcomes = _windows(session, conversation, name, turns, seen, flush, said_at or session.now)
-        if turns and not windows and not outcomes:
-            outcomes = _already_considered(session, seen, keys, conversation)
-        if not session.workspace.can_keep_state:
-            session.notify(
-                tr("Only the rules read this, and the conversation is not kept: {} cannot be written.", state)
-            )
-            return outcomes + apply_rules(session, windows)
-        _record(session, windows)
-        outcomes += [] if said_at else removal.obey_orders(session, windows)
-        if session.chat_model and not said_at:
-            # The turns are on disk before the model sees them, so a crash from here on loses nothing.
-            waiting = [queue.add(window) for window in windows]
-            outcomes += apply_rules(session, windows, only_orders=True) if session.uses_host_client else []
-            if flush:
-                queue.end(name)
-        else:
-            outcomes += apply_rules(session, windows)
-        if turns:
-            seen = Seen(state)
-            seen.add({key: [] for key in [*keys, *repeat_keys(turns).values()] if key not in seen.ids})
-    if not said_at and (waiting or queue.files()):
-        outcomes += drain(session, queue, waiting, flush)
+        can_wait = session.workspace.can_keep_state
+        has_model = can_wait and session.chat_model is not None
+        if read:
+            intake = Intake(session, conversation, read, flush)
+            stated = _stated_in(session, intake.known[-_ONE_EXCHANGE:])
+            if len(read) == 1 and not flush and stated and not any(stated.values()):
+                intake.forget_last()  # the user says it again, after forgetting it
+            intake.take_in(has_model or (can_wait and asks_agent(session)))
+            new = intake.new
+            outcomes = intake.outcomes + store_found(session, found_by_rules(new, with_drafts=not has_model))
+            if not (new or outcomes):
+                outcomes = _already_considered(session, intake, list(filter(None, stated.values())), conversation)
+            if new and can_wait:
+                update_index(Record(session), scrub=Record(session).prune())
+        elif flush and conversation:
+            Turns(session).end(turn.id for turn in Turns(session).of(record_id(conversation)))
+    if can_wait:
+        everything = flush and not (messages or conversation or session.caller.unattended)
+        outcomes = _merged(session, outcomes, judge_waiting(session, new, flush, everything))
+    else:
+        place = session.workspace.state
+        session.notify(tr("Only the rules read this, and the conversation is not kept: {} cannot be written.", place))
     if messages and not outcomes:
-        outcomes = [Outcome("skipped", reason=tr("Nothing but tool output or injected text."))]
-    _announce_retirements(session, outcomes)
+        nothing = (
+            tr("Nothing was worth keeping.") if has_model else tr("No plain order, and nothing that sounds lasting.")
+        )
+        outcomes = [Outcome("skipped", reason=nothing if read else tr("Nothing but tool output or injected text."))]
+    announce_retirements(session, outcomes)
     return outcomes
 
 
-def _said_before(session: Session, messages: object, conversation: str) -> list[Turn]:
+def last_turns(session: Session, messages: object, conversation: str) -> list[Said]:
+    """The kept turns of the conversation that these messages are from, less those whose entries no longer hold."""
+    record, is_withdrawn = Record(session), withdrawal_test(session)
+    read = [] if conversation else read_messages(messages)
+    name = name_of(conversation, read) if conversation or read else ""
+    talk = by_exchange(record.read(name)) if session.settings.keep_conversations and name in record.files() else []
+    return [turn for exchange in talk[-_LAST_EXCHANGES:] if not is_withdrawn(exchange) for turn in exchange]
+
+
+def _merged(session: Session, by_rules: list[Outcome], by_judge: list[Outcome]) -> list[Outcome]:
+    """Both lists, without a plain order that the judge has since put in its own words."""
+    restated = {outcome.id for outcome in by_judge if outcome.status == "stored"}
+    stands = [o for o in by_rules if not (by_judge and o.id) or (o.id not in restated and session.view.copies(o.id))]
+    return stands + by_judge
+
+
+def _said_before(session: Session, messages: object, conversation: str) -> list[tuple[str, str]]:
     """The conversation's last kept turns, for a caller who sends only what is new. They may have asked for a secret."""
     if not (conversation and isinstance(messages, list | tuple) and 0 < len(messages) <= _ONE_EXCHANGE):
         return []
-    return [Turn(said.role, said.text) for said in Record(session).read(record_id(conversation))[-_CONTEXT_TURNS:]]
+    return [(said.role, said.text) for said in Record(session).read(record_id(conversation))[-CONTEXT_TURNS:]]
 
 
-def _announce_retirements(session: Session, outcomes: list[Outcome]) -> None:
-    """Give a notice for each entry that a conversation retired, since nobody reads a hook's outcomes."""
-    if session.caller.unattended and (retired := [entry_id for each in outcomes for entry_id in each.superseded]):
-        message = tr("After what was just said, these no longer hold: {}.", ", ".join(retired))
-        session.notify(f"{message} {tr('`memory-skill history` lists the change, and `undo` reverses it.')}")
+def _stated_in(session: Session, turns: list[Turn]) -> dict[str, Entry | None]:
+    """The entries that some turns stated, by id. None stands for one that no longer holds."""
+    ids = {turn.id for turn in turns}
+    sources = session.workspace.database.all(SOURCE) if ids else {}
+    found = {key: session.view.find(key) for key, source in sources.items() if source["turn"] in ids}
+    return {key: entry if entry and not entry.state else None for key, entry in found.items()}
 
 
-def _windows(
-    session: Session, conversation: str, name: str, turns: list[Turn], seen: Seen, flush: bool, said_at: datetime
-) -> tuple[list[Window], list[Outcome]]:
-    pleas, keys = pleas_in(conversation, turns), turn_keys(turns, conversation)
-    withheld = {n for span in pleas.values() for n in span}
-    # The user repeated this after forgetting it, so store it again.
-    stored = seen.ids.get(keys[0]) if len(turns) == 1 else None
-    again = bool(stored) and all(entry.state for entry in session.view.many(stored or ()))
-    first_places = {key: n for n, key in reversed(list(enumerate(keys)))}
-    forgotten = Forgotten(session, seen)
-    repeated = forgotten.said_again(turns)
-    new = sorted({*repeated, *(n for key, n in first_places.items() if key not in seen.ids or again)})
-    # Of an old transcript that was never read, nothing needs taking back.
-    is_unread = said_at != session.now and seen.ids.keys().isdisjoint(keys[n] for n in withheld)
-    fresh_pleas = {n: span for n, span in pleas.items() if n in new and not is_unread}
-    outcomes = [withhold(session, conversation, name, turns, n, span) for n, span in fresh_pleas.items()]
-    fresh = ([] if flush else just_said(turns, seen)) + [words_key(turns[n]) for n in repeated]
-    replayed = forgotten.sources(turns, fresh) if new else set()
-    if replayed.intersection(new):
-        outcomes.append(Outcome("skipped", reason=tr(FORGOTTEN)))
-    withheld |= replayed
-    # Of the assistant's messages only the last before the user speaks again says what came of the work.
-    withheld |= {n for n, turn in enumerate(turns[:-1]) if turn.role == turns[n + 1].role == "assistant"}
-    new = [n for n in new if n not in withheld]
-    size, caller, windows = session.settings.capture_window, session.caller, []
-    for start in range(0, len(new), size):
-        chosen = new[start : start + size]
-        context = [turns[n] for n in range(chosen[0]) if n not in withheld][-_CONTEXT_TURNS:]
-        windows.append(
-            Window(
-                [turns[n] for n in chosen], context, [keys[n] for n in chosen], str(said_at.date()),
-                dict(caller.author), caller.shared, 0, fresh, name, said_at.timestamp(),
-            )
-        )  # fmt: skip
-    return windows, outcomes
-
-
-def _record(session: Session, windows: list[Window]) -> None:
-    """What others say in a group is not the owner's to keep."""
-    settings = session.settings
-    if not (windows and settings.keep_conversations and settings.auto_capture) or session.caller.shared:
-        return
-    record, last = Record(session), windows[-1]
-    when = f"{datetime.fromtimestamp(last.time):%Y-%m-%d %H:%M}"
-    said = [
-        Said(window.id_of(turn), turn.role, when, cut(text, _RECORDED_CHARS))
-        for window in windows
-        for turn in window.turns
-        if (text := own_lines(turn.text) or "…" if turn.role == "user" else turn.text)
-    ]
-    record.append(last.conversation, said, last.time)
-    update_index(record, scrub=record.prune())
-
-
-def _already_considered(session: Session, seen: Seen, keys: list[str], conversation: str) -> list[Outcome]:
-    entries = session.view.many(
-        list(dict.fromkeys(entry_id for key in keys[-2:] for entry_id in seen.ids.get(key, ())))
-    )
-    if (confirmed := [e for e in entries if not e.draft]) and not conversation and not session.caller.shared:
+def _already_considered(session: Session, intake: Intake, stated: list[Entry], conversation: str) -> list[Outcome]:
+    """The outcomes for messages that have nothing new. Without an id, they count as said again."""
+    confirmed = [entry for entry in stated if not entry.draft]
+    if confirmed and not conversation and not session.caller.shared:
         with session.change("store") as change:
             log = placement.LogWriter(change)
             for entry in confirmed:
@@ -145,6 +110,70 @@ def _already_considered(session: Session, seen: Seen, keys: list[str], conversat
             change.ids, change.summary = [entry.id for entry in confirmed], tr("Seen again")
     duplicates = [
         Outcome("duplicate", e.id, e.content, e.path, tr("Already remembered as {}.", e.id), draft=e.draft)
-        for e in entries
+        for e in stated
     ]
-    return duplicates or [Outcome("skipped", reason=tr("These messages were already considered."))]
+    was_removed = any(turn.status == REMOVED for turn in intake.known[-1:])
+    reason = tr(FORGOTTEN) if was_removed else tr("These messages were already considered.")
+    return duplicates or [Outcome("skipped", reason=reason)]
+
+
+def announce_retirements(session: Session, outcomes: list[Outcome]) -> None:
+    """Give a notice for the entries that a conversation retired, since nobody reads a hook's outcomes."""
+    retired = [entry_id for outcome in outcomes for entry_id in outcome.superseded]
+    if retired and session.caller.unattended:
+        message = tr("After what was just said, these no longer hold: {}.", ", ".join(retired))
+        session.notify(f"{message} {tr('`memory-skill history` lists the change, and `undo` reverses it.')}")
+
+
+def transcripts_at(source: str | os.PathLike[str], root: Path) -> list[Path] | None:
+    """The transcripts that a host's name, a file or a folder stands for. None for what is to be read as markdown."""
+    path = Path(source).expanduser()
+    if source in HOSTS and not path.exists():
+        if found := transcripts_of(str(source), root, lambda folder: root == default_root() and is_throwaway(folder)):
+            return found
+        raise InvalidInput(tr("No transcripts of {} were found for {}. Give their folder or a file.", source, root))
+    if path.is_file():
+        return [path] if path.suffix.lower() in _SUFFIXES else None
+    return None if not path.is_dir() or any(path.glob("*.md")) else sorted(path.glob("*.jsonl")) or None
+
+
+def import_transcripts(session: Session, source: str, paths: list[Path], dry_run: bool) -> Imported:
+    """Bring in a host's old conversations. Only the rules read them, so this costs no model call."""
+    session.caller.require_local(tr("Import"))
+    record, new, outcomes = Record(session), list[Turn](), list[Outcome]()
+    readable = conversations = too_old = unseen = 0
+    with session.write_lock():
+        kept = record.files()
+        for path in sorted(paths, key=os.path.getmtime):
+            conversation, messages = read_transcript(path)
+            conversation, written = conversation or path.stem, datetime.fromtimestamp(path.stat().st_mtime)
+            read = read_messages(messages, with_scripted=session.settings.capture_scripted)
+            readable += bool(messages)
+            if not read:
+                continue
+            if not record.is_kept(read[-1].time or written.timestamp()):
+                too_old += 1
+                continue
+            intake = Intake(session, conversation, read, is_ending=True)
+            if intake.pleas_for_all() or opt_out.is_off_the_record(conversation, intake.name):
+                continue
+            conversations += 1
+            unseen += intake.name not in kept
+            if not dry_run:
+                intake.take_in(expects_judge=False, default_time=written)
+                new += intake.new
+        if new:
+            outcomes = store_found(session, found_by_rules(sorted(new, key=lambda turn: turn.stamp), with_drafts=True))
+            update_index(record, scrub=record.prune())
+    if not readable:
+        advice = tr("{} holds no conversation that can be read. Give a host's transcript, or markdown.", source)
+        raise InvalidInput(advice)
+    if too_old:
+        days = session.settings.conversation_days
+        session.notify(tr("Left out: {} older than conversation_days ({}).", counted(too_old, "conversation"), days))
+    stored = [outcome for outcome in outcomes if outcome.status == "stored"]
+    return Imported(
+        source=source, imported=len(stored), duplicates=sum(outcome.status == "duplicate" for outcome in outcomes),
+        files=sorted({str(outcome.path) for outcome in stored}), dry_run=dry_run, conversations=conversations,
+        unseen=unseen, drafts=sum(outcome.draft for outcome in stored),
+    )  # fmt: skip

@@ -1,68 +1,47 @@
-"""Removing what was said: on an order to forget, or later by query, period or conversation."""
+"""Removing what was said, by query, period or conversation."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from ..conversations.messages import Turn
-from ..conversations.record import Exchange, Record, Said, conversation_of, exchanges, is_record_id, record_id
+from ..conversations.record import Exchange, Record, Said, by_exchange, conversation_of, is_record_id, record_id
 from ..conversations.search import update_index
+from ..conversations.turns import REMOVED, Turns
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry
 from ..core.errors import InvalidInput
-from ..entries.dedup import nearest
 from ..entries.edit import forget_all
 from ..entries.purge import SyncedWording, purge
 from ..entries.traces import scrub_rolling_checkpoint
 from ..files import injections
 from ..messages import counted, tr
-from ..results import Excerpt, Forgotten, Outcome
+from ..results import Excerpt, Forgotten
 from ..session import Session
 from ..text.prose import shorten
 from ..text.secrets import masked
-from ..text.support import claims, supported_share
 from ..text.terms import fold, runs, terms
-from . import rule_gate
-from .notes import retract
-from .queue import REMOVED, Queue, Seen, Window, words_key
+from .precedence import SOURCE
 
 _SHOWN_CHARS = 160
-_NAMED = 0.7
-_DISTINCT_CHARS = 12
 
 
-def remove_turns(session: Session, goes: Callable[[Exchange], bool], only: Collection[str] | None) -> None:
-    """From the record, the queue and the rolling checkpoint. A resumed conversation does not bring them back."""
-    state, record = session.workspace.state, Record(session)
-    removed = record.remove(goes, only) + Queue(state).remove(goes)
-    if not removed:
+def remove_turns(session: Session, ids: Collection[str], status: str) -> None:
+    """Take the words of some turns out of all that is kept. Their status stays, so that they are not read again."""
+    database, record = session.workspace.database, Record(session)
+    Turns(session).set_status(ids, status)
+    if not session.workspace.can_keep_state:
         return
-    injections.clear(state)
-    said = [Turn(turn.role, turn.text) for turn in removed if len(turn.text.encode()) >= _DISTINCT_CHARS]
-    Seen(state).add({words_key(turn): [REMOVED] for turn in said})
-    update_index(record, scrub=True)
-    with session.change("forget", undoable=False) as change:
-        starts = [shorten(turn.text, 80).rstrip("…") for turn in said]
-        scrub_rolling_checkpoint(change, lambda text: any(start in text for start in starts))
-
-
-def obey_orders(session: Session, windows: list[Window]) -> list[Outcome]:
-    """A plain order to forget is carried out if it names one entry. Drafts on the subject go too."""
-    outcomes = []
-    for turn in (turn for window in windows for turn in window.turns if turn.role == "user"):
-        if claims(subject := rule_gate.to_forget(turn.text)) and not session.caller.shared:
-            named = [entry for entry in nearest(session, subject) if supported_share(subject, entry.content) >= _NAMED]
-            if len(confirmed := [entry for entry in named if not entry.draft]) > 1:
-                ids = ", ".join(entry.id for entry in confirmed)
-                session.notify(reason := tr("The order to forget fits {}, so none went. `forget ID` removes one.", ids))
-                outcomes.append(Outcome("skipped", reason=reason))
-            elif not named:
-                advice = tr("`forget --query` also looks in kept conversations.")
-                outcomes.append(Outcome("skipped", reason=tr("No entry fits the order to forget. {}", advice)))
-            outcomes += retract(session, [entry for entry in named if entry.draft or len(confirmed) == 1])
-    return outcomes
+    if quoting := {key: own | {"quote": ""} for key, own in database.all(SOURCE).items() if own["turn"] in ids}:
+        database.put(SOURCE, quoting)
+    injections.clear(session.workspace.state)  # its words hint at what was said
+    removed = record.remove(lambda exchange: any(turn.id in ids for turn in exchange), map(conversation_of, ids))
+    if removed:
+        update_index(record, scrub=True)
+        starts = [shorten(turn.text, 80).rstrip("…") for turn in removed]
+        with session.change("forget", undoable=False) as change:
+            scrub_rolling_checkpoint(change, lambda text: any(start in text for start in starts))
 
 
 class _Selection:
-    """Every condition that is given must hold."""
+    """What to forget. Every condition that is given must hold."""
 
     def __init__(self, query: str | None, start_date: object, end_date: object, conversation: str | None) -> None:
         self._first, self._last = validation.period(start_date, end_date)
@@ -102,19 +81,21 @@ def forget_many(
     applying: bool,
     purging: SyncedWording | None,
 ) -> Forgotten:
-    """In this project alone. Nothing changes without `applying`."""
+    """Remove this project's entries and turns that match. Nothing changes without `applying`."""
     session.caller.require_owner(tr("Forgetting"))
     selection, record = _Selection(query, *period, conversation), Record(session)
     with session.write_lock():
         session.refresh()
         candidates = session.view.every_line(PROJECT) if purging else session.view.present(PROJECT)
         entries = {e.id: e for e in candidates if selection.holds(e.content, e.date, e.meta.get("turn", ""))}
-        talks = [exchanges(record.read(name)) for name in record.files()] + Queue(record.folder.parent).exchanges()
+        waiting = [Said(turn.id, turn.role, turn.day, turn.text) for turn in Turns(session).waiting()]
+        talks = [by_exchange(waiting), *(by_exchange(record.read(name)) for name in record.files())]
         turns = {turn.id: turn for talk in talks for each in talk if selection.takes(each) for turn in each}
         if applying:
             with session.change("forget", undoable=False) as change:
                 scrub_rolling_checkpoint(change, lambda text: selection.holds(text, None, ""))
-            remove_turns(session, selection.takes, None)
+            if turns:
+                remove_turns(session, turns, REMOVED)
             if purging:
                 for entry_id in (entry_id for entry_id in entries if session.view.copies(entry_id)):
                     purge(session, entry_id, purging, in_record=False)

@@ -47,7 +47,7 @@ GROUPS = {
     ),
     N_("Upkeep"): (
         Command("drafts"),
-        Command("judge", example="< verdicts.json"),
+        Command("judge", example="< answer.json"),
         Command("compact", example="--apply"),
         Command("promote", "memory_id"),
         Command("review", "action ids", "accept p3k9x2a"),
@@ -121,7 +121,7 @@ _ALIASES = {
     "end_date": ["--until"],
     "output": ["-o"],
 }
-_FROM_INPUT = ("messages", "verdicts")
+_FROM_INPUT = ("messages", "verdicts", "memories")
 _SWITCH: Json = {"action": "store_true"}
 _INSTALLING = [
     ("host", {"choices": [*HOSTS], "nargs": "?", "help": N_("all that are found, if none is named")}),

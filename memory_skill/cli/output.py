@@ -346,9 +346,9 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
             ]
             return _joined("\n", table(going) if going else "", result.message)
         case results.Drafts():
-            data = json.dumps({key: result[key] for key in ("drafts", "existing")}, ensure_ascii=False, indent=1)
-            shown = tr("{}\n{}\n{} of {} are shown.", result.instructions, data, len(result.drafts), result.waiting)
-            return shown if result.drafts else tr("No draft waits.")
+            request = {key: value for key, value in result.items() if key != "instructions"}
+            shown = f"{result.instructions}\n{json.dumps(request, ensure_ascii=False, indent=1)}"
+            return shown if result.instructions else tr("No draft waits.")
         case results.Forgotten():
             return tr("{}: {}", result.id, result.message)
         case results.Plan():

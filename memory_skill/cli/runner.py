@@ -43,8 +43,11 @@ def _arguments(command: Command, values: Json) -> Json:
         messages = terminal.read_json("-", limits.CAPTURE_BYTES, '[{"role": "user", "content": "..."}]')
         arguments["messages"] = messages.get("messages", [messages]) if isinstance(messages, dict) else messages
     elif command.name == "judge":
-        verdicts = terminal.read_json("-", limits.CAPTURE_BYTES, '[{"id": "k3x9q2ab", "keep": true}]')
-        arguments["verdicts"] = verdicts.get("verdicts", [verdicts]) if isinstance(verdicts, dict) else verdicts
+        answer = terminal.read_json("-", limits.CAPTURE_BYTES, '{"memories": []}')
+        if isinstance(answer, dict) and answer.keys() & {"memories", "verdicts"}:
+            arguments |= {key: answer[key] for key in ("memories", "verdicts", "request") if key in answer}
+        else:
+            arguments["verdicts"] = [answer] if isinstance(answer, dict) else answer
     elif command.name == "artifact save" and (values["file"] or values["content"] == "-"):
         arguments["content"] = terminal.read_input(values["file"] or "-", limits.ARTIFACT_BYTES)
     elif arguments.get("content") == "-":

@@ -1,43 +1,90 @@
-"""Chat messages reduced to what a gate may see: the words of the user and the assistant, without secrets."""
+"""Chat messages reduced to what memory may see: the words of the user and the assistant, without secrets."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
 
 from ..core import limits
 from ..core.errors import InvalidInput
 from ..core.wrappers import strip_injected, text_of
 from ..messages import N_, tr
 from ..results import Json
+from ..text import lexicon
+from ..text.cues import BULLET, Sentence, asks, fold, split
+from ..text.patterns import lazy
 from ..text.secret_answers import answers_in, without, without_answers
 from ..text.secrets import masked
 
-_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "model": "assistant", "gemini": "assistant"}
-_LONGEST_TURN = 20_000
+USER, ASSISTANT = "user", "assistant"
+ROLES = {"user": USER, "human": USER, "assistant": ASSISTANT, "model": ASSISTANT, "gemini": ASSISTANT}
+INTRODUCES = lazy(r":(?:\s|$)|：")
+"""A colon, after which a user's message may go on with somebody else's text."""
+_LONGEST = 20_000
 _SHAPE = N_('Give a JSON list such as [{"role": "user", "content": "..."}].')
+_FENCED = lazy(r"(?s)\n?(```|~~~|\"\"\").*?(?:\1\n?|$)")
+_OPENING_TAG = lazy(r"\s*<([\w-]{1,40})[ >]")
+_CLOSING_TAG = lazy(r"</([\w-]{1,40})>")
+_WORDS_OF_PROSE = 6
 
 
-class Turn(NamedTuple):
+@dataclass(slots=True)
+class Message:
     role: str
     text: str
+    time: float | None = None
+    """When it was written, if the host says."""
+    rewound: bool = False
+    """The user went back to a point before it."""
 
 
-def read_turns(messages: object, before: Sequence[Turn] = ()) -> list[Turn]:
-    """The messages as turns, redacted. `before` is the conversation's last turns, which may have asked for a secret."""
+def seconds_of(stamp: object) -> float | None:
+    """A host's time, given as ISO text, seconds or milliseconds, in seconds since the epoch."""
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(stamp, str):
+            return datetime.fromisoformat(stamp).timestamp()
+        if isinstance(stamp, int | float) and stamp > 0:
+            return datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp).timestamp()
+    return None
+
+
+def _checked(messages: object, with_scripted: bool) -> list[Message]:
     if not isinstance(messages, list | tuple):
         raise InvalidInput(tr("The messages are not a list. {}", tr(_SHAPE)))
-    turns, size = [], 0
-    for number, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or not isinstance(message.get("role"), str):
+    found, size = [], 0
+    for number, given in enumerate(messages, 1):
+        if not isinstance(given, dict) or not isinstance(given.get("role"), str):
             raise InvalidInput(tr("Message {} has no role. {}", number, tr(_SHAPE)))
-        if not isinstance(message.get("content"), str | list | dict | None):
+        if not isinstance(given.get("content"), str | list | dict | None):
             raise InvalidInput(tr("The content of message {} is not text. {}", number, tr(_SHAPE)))
-        data = text_of(message.get("content")).encode(errors="replace")
-        if (size := size + len(data)) > limits.CAPTURE_BYTES:
+        data = text_of(given.get("content")).encode(errors="replace")
+        size += len(data)
+        if size > limits.CAPTURE_BYTES:
             raise InvalidInput(tr("The messages are larger than 8 MB. Send only the latest turns."))
-        if role := _ROLES.get(message["role"].lower()):
-            turns.append(Turn(role, strip_injected(data.decode())))
-    turns = [turn for turn in turns if turn.text]
-    return [Turn(turn.role, _clean(text)) for turn, text in zip(turns, without_answers(turns, before), strict=True)]
+        role = ROLES.get(given["role"].lower())
+        if role and (with_scripted or not given.get("scripted")) and (text := strip_injected(data.decode())):
+            found.append(Message(role, text, seconds_of(given.get("time")), given.get("rewound") is True))
+    return found
+
+
+def read_messages(
+    messages: object, before: Sequence[tuple[str, str]] = (), with_scripted: bool = True
+) -> list[Message]:
+    """Check and redact a caller's messages. `before` has the roles and texts of turns that may have asked for a secret.
+
+    Of several replies in a row only the last is kept, except in the last exchange, which may still be under way.
+    """
+    found = _checked(messages, with_scripted)
+    texts = without_answers([(message.role, message.text) for message in found], before)
+    for message, text in zip(found, texts, strict=True):
+        message.text = text
+    last_asked = max((n for n, message in enumerate(found) if message.role == USER), default=0)
+    earlier = [each for each, following in pairwise(found[: last_asked + 1]) if USER in (each.role, following.role)]
+    kept = earlier + found[last_asked:]
+    for message in kept:
+        message.text = _redacted(message.text)
+    return kept
 
 
 def last_messages(messages: list[Json], count: int) -> list[Json]:
@@ -50,9 +97,65 @@ def last_messages(messages: list[Json], count: int) -> list[Json]:
     return [message | {"content": text} for message, text in zip(kept, texts, strict=True)]
 
 
-def _clean(text: str) -> str:
-    if len(text) > _LONGEST_TURN:
+def _redacted(text: str) -> str:
+    if len(text) > _LONGEST:
         # People write before and after what they paste. Each end is masked with a margin, so no secret is cut in two.
-        half = _LONGEST_TURN // 2
+        half = _LONGEST // 2
         return f"{masked(text[: 2 * half])[:half]}\n…\n{masked(text[-2 * half :])[-half:]}"
     return masked(text)
+
+
+def cut(text: str, most: int) -> str:
+    """Shorten a text to about `most` bytes, from the middle: people and agents put what matters at the ends."""
+    data, half = text.encode(), most // 2
+    return text if len(data) <= most else (data[:half] + "\n…\n".encode() + data[-half:]).decode(errors="ignore")
+
+
+def prose_of(text: str) -> str:
+    """A user's message without what its form shows to be pasted: code, tagged blocks, block quotations and output."""
+    text = _FENCED.sub("\n", text)
+    lines, closed, closer = [], set(_CLOSING_TAG.findall(text)), ""
+    for line in text.splitlines():
+        tag = None if closer else _OPENING_TAG.match(line)
+        if tag and tag[1] in closed:
+            closer = f"</{tag[1]}>"
+        if closer:
+            _, found, line = line.partition(closer)
+            closer = "" if found else closer
+            if not line:
+                continue
+        if not _is_output(line[:1000]):
+            lines.append(line)
+    return "\n".join(lines).strip()
+
+
+def _is_output(line: str) -> bool:
+    if line.lstrip().startswith(">") or (line.startswith(("    ", "\t")) and not BULLET.match(line.lstrip())):
+        return True
+    line = line.strip()
+    output = lexicon.pattern("PROGRAM_OUTPUT").search(line)
+    if not output or not output.start():
+        return bool(output)
+    # A sentence, or an order to remember, may well name an error or a line of code.
+    words = line[: output.start()].split()
+    is_prose = sum(word.isalpha() for word in words) >= _WORDS_OF_PROSE and not line.endswith((";", "{"))
+    return not (is_prose or lexicon.pattern("REMEMBER").search(fold(line[:80])))
+
+
+def without_lead_in(sentence: Sentence) -> Sentence:
+    """A sentence without "I told you," and the like, so that a repeat is found as one."""
+    lead = sentence.find("LEAD_IN")
+    return sentence.after(lead.end()) if lead and lead.end() < len(sentence.plain) else sentence
+
+
+def opts_out(text: str, opt_out: str) -> bool:
+    """Whether a message has one of the phrases of an opt-out: OFF_THE_RECORD, DO_NOT_REMEMBER or PLAIN_PLEA."""
+    folded = fold(text)
+    if not any(word in folded for word in lexicon.words("OPT_OUT_WORDS")):
+        return False
+    for part in map(without_lead_in, split(prose_of(text))):
+        match = None if asks(part) or (part.listed and opt_out == "OFF_THE_RECORD") else part.find(opt_out)
+        # After an "if" or a "when", the same words describe a program.
+        if match and not lexicon.pattern("CONDITION").search(part.plain[: match.start()]):
+            return True
+    return False

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from ..core import limits
 from ..core.entry import digest
@@ -32,6 +33,11 @@ class Said:
     line: int = 0
 
 
+class _HasRole(Protocol):
+    role: str
+
+
+_Spoken = TypeVar("_Spoken", bound=_HasRole)
 Exchange = list[Said]
 """A turn of the user with the replies to it."""
 
@@ -49,8 +55,9 @@ def conversation_of(turn_id: str) -> str:
     return turn_id.partition("-")[0]
 
 
-def exchanges(turns: Iterable[Said]) -> list[Exchange]:
-    found: list[Exchange] = []
+def by_exchange(turns: Iterable[_Spoken]) -> list[list[_Spoken]]:
+    """Group turns or messages, each of the user's with the replies to it."""
+    found: list[list[_Spoken]] = []
     for turn in turns:
         if turn.role == "user" or not found:
             found.append([])
@@ -142,7 +149,7 @@ class Record:
         removed: list[Said] = []
         for name in files.keys() if only is None else files.keys() & only:
             kept: list[Said] = []
-            for exchange in (found := exchanges(self.read(name))):
+            for exchange in (found := by_exchange(self.read(name))):
                 (removed if goes(exchange) else kept).extend(exchange)
             if len(kept) < sum(map(len, found)):
                 self._write(name, kept, files[name].st_mtime)

@@ -17,7 +17,7 @@ from ..index.passages import Passages, passages_path
 from ..session import Session
 from ..text.patterns import lazy
 from ..text.terms import is_ideographic, search_terms, terms, worth
-from .record import Exchange, Record, Said, exchanges
+from .record import Exchange, Record, Said, by_exchange
 
 _PASSAGE, _STRIDE = 6, 3
 """In exchanges."""
@@ -74,7 +74,7 @@ def _refresh(index: Passages, record: Record, files: Mapping[str, os.stat_result
         index.replace(name, None, [])
     for name, stamp in stamps.items():
         if known.get(name) != stamp and time.monotonic() < deadline:
-            each = list(map(_terms_of, exchanges(record.read(name))))
+            each = list(map(_terms_of, by_exchange(record.read(name))))
             starts = range(0, max(len(each) - _PASSAGE + _STRIDE, 1), _STRIDE)
             index.replace(name, stamp, [(n, [t for own in each[n : n + _PASSAGE] for t in own]) for n in starts])
 
@@ -193,7 +193,7 @@ def _matches(
     for _, name, first in scored:
         if name in found or len(found) == limit:
             continue
-        talk = exchanges(record.read(name))
+        talk = by_exchange(record.read(name))
         before, inside, after = (
             [exchange for exchange in talk[max(first + start, 0) : first + end] if not is_withdrawn(exchange)]
             for start, end in ((-_BEHIND, 0), (0, _PASSAGE), (_PASSAGE, _AHEAD))

@@ -1,41 +1,58 @@
-"""The hosts' transcript files as plain chat messages: what the person typed, and what the assistant answered."""
+"""The hosts' transcript files as chat messages: what the person typed, and what the assistant answered.
+
+A message has `role` and `content`, and where they apply `time`, `rewound` and `scripted`. What stands in the user's
+name but was not typed, such as a timer's prompt, has the role `host`.
+"""
 
 import itertools
 import json
-import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from ..core import limits
 from ..core.hosts import HOSTS, host_home
-from ..core.wrappers import strip_injected, text_of
+from ..core.wrappers import ASKS_FOR_A_VERDICT, strip_injected, text_of
 from ..results import Json
-from .messages import last_messages
+from .messages import ASSISTANT, ROLES, USER, last_messages, seconds_of
 
-_ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
-_CODEX_ROLES = {
-    "UserMessage": "user",
-    "user_message": "user",
-    "AgentMessage": "assistant",
-    "agent_message": "assistant",
-}
+HOST = "host"
+_CODEX_ROLES = {"UserMessage": USER, "user_message": USER, "AgentMessage": ASSISTANT, "agent_message": ASSISTANT}
 _NOT_SPOKEN = (
     "isMeta isSidechain isSubAgent isCompactSummary isCompactInternal isApiErrorMessage is_internal_continuation"
     " compaction_output skipRun teammateMessage"
 ).split()
-_LAST_MESSAGES = 200
+_REFUSAL = re.compile(r"(?s)The user doesn't want to (?:proceed|take).{0,400}?the user said:\n(.*)")
+_CLARIFYING = "The user wants to clarify these questions."
+_CLARIFIED = re.compile(r'(?m)^- "(.*)"\n +Answer: (.*)')
+_PLAN_FEEDBACK = re.compile(r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: .*)?")
 _FIRST_ROWS = 50
+_START = -1
+"""In place of a prompt's position, before the first."""
+
+Remark = tuple[str, str]
+"""The assistant's question, if it asked one, and what the user typed or chose in a tool's dialog."""
 
 
 def _part(row: Json, key: str) -> Json:
     return value if isinstance(value := row.get(key), dict) else {}
 
 
+def _parts(row: Json, key: str) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value := row.get(key), list) else []
+
+
+def _object_in(value: object) -> Json:
+    """An object that a host keeps as it is, or as JSON text."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(value) if isinstance(value, str) else value
+    return value if isinstance(value, dict) else {}
+
+
 def _is_spoken(row: Json) -> bool:
     provider = _part(row, "providerData")
-    flagged = any(marks.get(flag) for marks in (row, provider, _part(row, "metadata")) for flag in _NOT_SPOKEN)
+    flagged = any(any(map(marks.get, _NOT_SPOKEN)) for marks in (row, provider, _part(row, "metadata")) if marks)
     return not flagged and provider.get("agent") != "compact" and _part(row, "origin").get("kind", "human") == "human"
 
 
@@ -44,11 +61,11 @@ def _role_and_content(row: Json) -> tuple[str | None, object]:
         event = _part(_part(row, "payload"), "item") or _part(row, "payload")
         return _CODEX_ROLES.get(str(event.get("type"))), event.get("content") or event.get("message")
     if (queued := _part(row, "attachment")).get("commandMode") == "prompt":  # typed while Claude Code was working
-        return "user" if _is_spoken(queued) else None, queued.get("prompt")
-    if str(row.get("type", "message")) not in (*_ROLES, "message", "response_item"):
+        return USER if _is_spoken(queued) else HOST, queued.get("prompt")
+    if str(row.get("type", "message")) not in (*ROLES, "message", "response_item"):
         return None, None  # such as Claude Code's copies of what it sent to its model
     message = next((inner for key in ("message", "payload") if "content" in (inner := _part(row, key))), row)
-    role, content = _ROLES.get(str(message.get("role") or row.get("type"))), message.get("content")
+    role, content = ROLES.get(str(message.get("role") or row.get("type"))), message.get("content")
     # Gemini repeats `displayContent` on the rows with which it prods its model.
     if row.get("displayContent") and text_of(content) != "Please continue." and strip_injected(text_of(content)):
         return role, row["displayContent"]
@@ -64,40 +81,156 @@ def _typed(block: object) -> str:
     return text_of({**block, "type": str(block.get("type", "text")).lower()})
 
 
-def _local_time(stamp: object) -> str:
-    with suppress(ValueError, OverflowError, OSError):
-        if isinstance(stamp, str):
-            return datetime.fromisoformat(stamp).astimezone().replace(tzinfo=None).isoformat(timespec="seconds")
-        if isinstance(stamp, int | float):
-            return datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp).isoformat(timespec="seconds")
-    return ""
-
-
-def message_in(row: object) -> Json | None:
-    """Where a host marks what was typed, only that counts. Any other row is taken less the wrappers that hosts add."""
-    if not isinstance(row, dict) or not _is_spoken(row):
-        return None
+def _role_and_text(row: Json) -> tuple[str | None, str]:
+    """Who speaks in a row, and the text with any wrappers that the host added."""
     role, content = _role_and_content(row)
-    blocks = content if isinstance(content, list) else [content]
-    if not role or not (text := strip_injected("\n".join(filter(None, map(_typed, blocks))))):
-        return None
-    time = _local_time(row.get("timestamp"))
-    return {"role": role, "content": text} | ({"time": time} if time else {})
+    text = "\n".join(filter(None, map(_typed, content if isinstance(content, list) else [content]))) if role else ""
+    if text and not _is_spoken(row):
+        return HOST if role == USER and not row.get("isSidechain") else None, text
+    return role, text
+
+
+def message_in(row: Json) -> Json | None:
+    """The message that the user or the assistant wrote in one row, if any."""
+    role, text = _role_and_text(row)
+    text = strip_injected(text)
+    return {"role": role, "content": text} if text and role in (USER, ASSISTANT) else None
+
+
+def _is_typed_meanwhile(row: Json) -> bool:
+    """Whether a row's words were typed while the agent worked. Such a row may stand beside the main branch."""
+    blocks = _parts(_part(row, "message"), "content")
+    return "attachment" in row or any(block.get("type") == "tool_result" for block in blocks)
+
+
+def _claude_remarks(row: Json) -> Iterator[Remark]:
+    """Only a failed call can be a refusal. The same words in a successful one are the tool's."""
+    for block in _parts(_part(row, "message"), "content"):
+        refusal = block.get("is_error") and _REFUSAL.match(text_of(block.get("content")))
+        if refusal and refusal[1].startswith(_CLARIFYING):
+            yield from _CLARIFIED.findall(refusal[1])
+        elif refusal:
+            yield "", refusal[1]
+    for question, answer in _part(_part(row, "toolUseResult"), "answers").items():
+        yield question, text_of(answer)
+
+
+def _gemini_remarks(row: Json) -> Iterator[Remark]:
+    for call in _parts(row, "toolCalls"):
+        for result in _parts(call, "result"):
+            response = _part(_part(result, "functionResponse"), "response")
+            output = text_of(response.get("output") or response.get("error"))
+            if call.get("name") == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.fullmatch(output)):
+                yield "", feedback[1]
+            elif call.get("name") == "ask_user":
+                asked = {
+                    str(n): each.get("question") for n, each in enumerate(_parts(_part(call, "args"), "questions"))
+                }
+                for key, answer in _part(_object_in(output), "answers").items():
+                    yield text_of(asked.get(key)), text_of(answer)
+
+
+def _codex_remarks(row: Json, calls: dict[str, list[Json]]) -> Iterator[Remark]:
+    """`calls` gathers the questions of each call, until its output comes."""
+    item = _part(row, "payload")
+    call = str(item.get("call_id"))
+    if item.get("name") == "request_user_input":
+        calls[call] = _parts(_object_in(item.get("arguments")), "questions")
+    elif item.get("type") == "function_call_output" and call in calls:
+        answers = _part(_object_in(text_of(item.get("output"))), "answers")
+        for asked in calls.pop(call):
+            answer = text_of(_part(answers, str(asked.get("id"))).get("answers"))
+            if not (asked.get("isSecret") or asked.get("is_secret")):
+                yield text_of(asked.get("question")), answer.replace("user_note: ", "")
+
+
+class _Reader:
+    """Turns a transcript's rows into messages. Each message belongs to a prompt, and each prompt follows another."""
+
+    def __init__(self) -> None:
+        self.session = ""
+        self._messages: dict[object, tuple[int, Json]] = {}
+        """By their place in the file, each with its prompt."""
+        self._follows: list[int] = []
+        self._prompt = _START
+        self._prompt_of_row: dict[str, int] = {}
+        self._roles_on_screen: set[str] = set()
+        self._calls: dict[str, list[Json]] = {}
+        self._is_scripted = False
+        self._skips_replies = False
+
+    def read(self, rows: list[Json]) -> list[Json]:
+        # Codex's `response_item` rows are what its model saw, with all that Codex said in the user's name.
+        on_screen = (_role_and_text(row) for row in rows if row.get("type") == "event_msg")
+        self._roles_on_screen = {role for role, text in on_screen if role and strip_injected(text)}
+        for number, row in enumerate(rows):
+            self._note_session(row)
+            self._follow_rewind(row)
+            self._read_row(number, row)
+        live, prompt = {_START}, self._prompt
+        while prompt != _START:
+            live.add(prompt)
+            prompt = self._follows[prompt]
+        return [each if prompt in live else each | {"rewound": True} for prompt, each in self._messages.values()]
+
+    def _note_session(self, row: Json) -> None:
+        if row.get("type") == "session_meta" and not self.session:  # a fork repeats its parent's after its own
+            self.session = str(_part(row, "payload").get("id") or "")
+            self._is_scripted = _part(row, "payload").get("source") == "exec"
+        elif isinstance(row.get("sessionId"), str):  # a resumed file may start with an earlier session's rows
+            self.session = row["sessionId"]
+        if "entrypoint" in row:
+            self._is_scripted = has_script(str(row["entrypoint"]))
+
+    def _follow_rewind(self, row: Json) -> None:
+        event = _part(row, "payload")
+        if event.get("type") == "thread_rolled_back" and isinstance(event.get("num_turns"), int):
+            for _ in range(min(event["num_turns"], len(self._follows))):
+                self._prompt = self._before(self._prompt)
+        elif "$rewindTo" in row and str(row["$rewindTo"]) in self._prompt_of_row:
+            prompt, message = self._messages.get((str(row["$rewindTo"]), 0), (_START, {}))
+            is_prompt = message.get("role") == USER
+            self._prompt = self._before(prompt) if is_prompt else self._prompt_of_row[str(row["$rewindTo"])]
+
+    def _before(self, prompt: int) -> int:
+        return _START if prompt == _START else self._follows[prompt]
+
+    def _read_row(self, number: int, row: Json) -> None:
+        # Gemini writes a row again, under the same id, when it changes.
+        name = str(row.get("uuid") or ("role" not in row and row.get("id")) or number)
+        role, whole = _role_and_text(row)
+        if row.get("type") == "response_item" and role in self._roles_on_screen:
+            role, whole = None, ""
+        text = strip_injected(whole) if whole else ""
+        # Claude Code leaves an abandoned branch in the file, and the next prompt names an earlier row as its parent.
+        prompt = self._prompt_of_row.get(name, self._prompt_of_row.get(str(row.get("parentUuid")), self._prompt))
+        if role == USER and text and not _is_typed_meanwhile(row) and name not in self._prompt_of_row:
+            self._follows.append(_START if row.get("parentUuid", "") is None else prompt)
+            prompt = self._prompt = len(self._follows) - 1
+        self._prompt_of_row[name] = prompt
+        if role == USER and text:
+            self._skips_replies = False
+        elif role in (USER, HOST) and whole:
+            # A reply to our own request to judge, or in a conversation that no person began, reports no work of theirs.
+            self._skips_replies |= ASKS_FOR_A_VERDICT in whole or (role == HOST and not self._follows)
+        said = [(role, text)] if role and text and not (role == ASSISTANT and self._skips_replies) else []
+        if not row.get("isSidechain"):
+            for question, answer in [*_claude_remarks(row), *_gemini_remarks(row), *_codex_remarks(row, self._calls)]:
+                said += [(ASSISTANT, question), (USER, answer)] if strip_injected(answer) else []
+        for place, (speaker, words) in enumerate(said):
+            marks = {"time": seconds_of(row.get("timestamp")), "scripted": self._is_scripted}
+            message = {"role": speaker, "content": words} | {key: mark for key, mark in marks.items() if mark}
+            if words:
+                self._messages[name, place] = (prompt, message)
+
+
+def has_script(entrypoint: str) -> bool:
+    """Whether Claude Code, started in this way, takes its prompts from a program."""
+    return entrypoint.startswith("sdk-")
 
 
 def _lines(lines: Iterable[str]) -> Iterator[Json]:
-    for line in lines:
-        with suppress(ValueError, RecursionError):  # a line may be cut short
-            if isinstance(row := json.loads(line), dict):
-                yield row
-
-
-def _rows(text: str) -> Iterator[Json]:
-    """One JSON document with `messages`, or a row a line."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(whole := json.loads(text), dict) and isinstance(whole.get("messages"), list):
-            return (row for row in [whole, *whole["messages"]] if isinstance(row, dict))
-    return _lines(text.split("\n"))
+    return filter(None, map(_object_in, lines))  # a line may be cut short
 
 
 def _is_a_sub_agents(row: Json) -> bool:
@@ -106,45 +239,24 @@ def _is_a_sub_agents(row: Json) -> bool:
     return row.get("kind") == "subagent" or (isinstance(source, dict) and "subagent" in source)
 
 
-def _conversation(text: str) -> tuple[str, list[Json]]:
-    session = ""
-    found: dict[object, tuple[object, Json]] = {}
-    for n, row in enumerate(_rows(text)):
-        if n == 0 and _is_a_sub_agents(row):
-            return "", []
-        if row.get("type") == "session_meta":  # a fork repeats its parent's after its own
-            session = session or str(_part(row, "payload").get("id") or "")
-        elif isinstance(row.get("sessionId"), str):  # a resumed file may start with an earlier session's rows
-            session = row["sessionId"]
-        if message := message_in(row):
-            # Gemini writes a row again, under the same id, when it changes.
-            found[n if "role" in row else str(row.get("id") or n)] = (row.get("type"), message)
-    # Codex's `response_item` rows are what its model saw, with all that Codex said in the user's name.
-    shown = {message["role"] for kind, message in found.values() if kind == "event_msg"}
-    messages = [message for kind, message in found.values() if kind != "response_item" or message["role"] not in shown]
-    return session if messages else "", messages
+def parse_transcript(text: str) -> tuple[str, list[Json]]:
+    """The session's id, as its hooks give it, and its messages. The text has a row a line, or is one JSON document."""
+    whole = _object_in(text)
+    rows = [whole, *_parts(whole, "messages")] if "messages" in whole else list(_lines(text.split("\n")))
+    if not rows or _is_a_sub_agents(rows[0]):
+        return "", []
+    reader = _Reader()
+    messages = reader.read(rows)
+    sizes = itertools.accumulate(len(message["content"].encode(errors="replace")) for message in reversed(messages))
+    fitting = sum(size <= limits.CAPTURE_BYTES * 0.9 for size in sizes)  # the event's own last turn may be added
+    return reader.session if messages else "", last_messages(messages, fitting) if fitting else []
 
 
-def parse_transcript(text: str) -> list[Json]:
-    return last_messages(_conversation(text)[1], _LAST_MESSAGES)
-
-
-def _read(path: Path, last_bytes: int | None = None) -> str:
+def read_transcript(path: Path) -> tuple[str, list[Json]]:
+    """Parse a transcript's file. A missing file and a sub-agent's have no messages."""
     if not path.is_file() or path.parent.name == "subagents":
-        return ""
-    with path.open("rb") as stream:
-        stream.seek(max(path.stat().st_size - last_bytes, 0) if last_bytes else 0)
-        return stream.read().decode("utf-8-sig", "replace")
-
-
-def read_transcript(path: str) -> list[Json]:
-    """The last messages, for a hook."""
-    return parse_transcript(_read(Path(os.path.expanduser(path)), limits.CAPTURE_BYTES // 2))
-
-
-def read_conversation(path: Path) -> tuple[str, list[Json]]:
-    """The session's id as its hooks give it, and every message. Neither for a sub-agent or what is no transcript."""
-    return _conversation(_read(path))
+        return "", []
+    return parse_transcript(path.read_bytes().decode("utf-8-sig", "replace"))
 
 
 def _working_folder(path: Path, named_in: str) -> str:

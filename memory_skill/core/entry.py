@@ -131,6 +131,11 @@ def digest(*parts: object, length: int = 8) -> str:
     return blake2b(data, digest_size=length).digest().translate(_ALPHABET).decode()
 
 
+def key_of_turn(role: str, text: str) -> str:
+    """A checksum of a turn, the same in every conversation. Homes in format 2 hold checksums of just this text."""
+    return digest("words", f"Turn(role={role!r}, text={text!r})", length=14)
+
+
 def stored_id(content: str, scope: str, attempt: int) -> str:
     return digest("stored", scope, attempt, content)
 

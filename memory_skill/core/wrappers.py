@@ -8,6 +8,8 @@ from .hosts import HOSTS
 
 OPEN, CLOSE = "<memory-skill>", "</memory-skill>"
 
+ASKS_FOR_A_VERDICT = "memory-skill: turns wait for your verdict."
+"""Opens the block in which a hook asks the agent to judge. A transcript's reader knows the request by it."""
 # The wrappers that hosts put around text that the user did not type.
 _HOST_TAGS = (
     "system-reminder|system_reminder|additional_data|user_info|environment_context|user_instructions"

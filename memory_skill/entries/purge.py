@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..conversations.record import Exchange, Record
+from ..conversations.record import Exchange, Record, Said, by_exchange
 from ..conversations.search import update_index
 from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
 from ..exit_check import Quotations, quotes_entries
 from ..files import injections, journal, notation, registry
-from ..files.disk import read_json, write_json
+from ..files.disk import write_json
 from ..files.errorlog import log_path
 from ..files.parser import Document, classify
 from ..files.paths import cache_folder, path_key
@@ -113,7 +113,7 @@ class _Traces:
         return [kept for line in lines if (kept := self.quotations.scrubbed(line, _MARK))]
 
     def scrub_database(self, state: State, by_words: bool) -> None:
-        """Delete each record that names the entries by id, or speaks of them, and blank each turn that does."""
+        """Delete each record that names the entries by id, or speaks of them, and blank each exchange that does."""
         query = f"SELECT kind, key, value FROM records WHERE project = ? AND kind NOT IN {LASTING}"
         doomed = []
         for kind, key, value in state.rows(query, (state.project,)):
@@ -121,26 +121,15 @@ class _Traces:
             is_hint = kind == injections.KIND  # it holds stems, which no search for the words would find
             if self.ids & strings or (by_words and (is_hint or any(map(self._mentions.found_in, strings)))):
                 doomed.append((state.project, kind, key))
-        query = "SELECT number, text FROM turns WHERE project = ? AND text != ''"
-        turns = state.rows(query, (state.project,)) if by_words else []
-        said = [(number,) for number, text in turns if self._mentions.found_in(text)]
+        query = "SELECT id, role, '', text FROM turns WHERE project = ? AND text != '' ORDER BY conversation, number"
+        turns = [Said(*row) for row in state.rows(query, (state.project,))] if by_words else []
+        said = [(state.project, turn.id) for each in by_exchange(turns) if self.are_in(each) for turn in each]
         if doomed or said:
             with state.writing() as connection:
                 connection.executemany("DELETE FROM records WHERE project = ? AND kind = ? AND key = ?", doomed)
-                connection.executemany("UPDATE turns SET text = '', status = 'removed' WHERE number = ?", said)
-
-    def scrub_waiting(self, state: Path) -> None:
-        """Blank the turns that wait for the model, and the prompts that wait for their turn to end."""
-        for path in state.glob("queue/*.json"):
-            record = read_json(path)
-            turns = [turn for key in ("turns", "context") for turn in record.get(key, ())]
-            if said := [turn for turn in turns if self._mentions.found_in(turn[1])]:
-                for turn in said:
-                    turn[1] = _MARK
-                write_json(path, record)
-        for path in state.glob("conversations/*.json"):
-            if self._mentions.found_in(str((record := read_json(path)).get("prompt", ""))):
-                write_json(path, record | {"prompt": ""})
+                connection.executemany(
+                    "UPDATE turns SET text = '', status = 'removed' WHERE project = ? AND id = ?", said
+                )
 
     def are_in(self, exchange: Exchange) -> bool:
         return any(turn.id in self._turns or self._mentions.found_in(turn.text) for turn in exchange)
@@ -169,7 +158,6 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
         if is_reached:
             traces.scrub_journal(state, None if state == workspace.state else GLOBAL)
             (state / "report.html").unlink(missing_ok=True)
-            traces.scrub_waiting(state)
             if in_record and (record := Record(session, state)).remove(traces.are_in):
                 update_index(record, scrub=True)
     traces.scrub_database(State(MACHINE), by_words=True)

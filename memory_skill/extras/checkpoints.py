@@ -97,24 +97,17 @@ def save(
 
 
 def hand_over(session: Session, messages: object, conversation: str) -> list[Outcome]:
-    """What is saved when a host is about to lose a conversation's context."""
-    from ..capture.forgotten import Forgotten
-    from ..capture.pipeline import capture
-    from ..capture.withholding import is_off_the_record, withheld_turns
-    from ..conversations.messages import read_turns
+    """Capture what is left of a conversation whose context is about to be lost, and save its last turns."""
+    from ..capture.pipeline import capture, last_turns
 
     if not session.settings.auto_capture:
         return []
     outcomes = capture(session, messages, conversation, flush=True)
-    turns = read_turns(messages)
-    if is_off_the_record(conversation, turns) or not session.settings.keep_conversations:
-        return outcomes
-    withheld = withheld_turns(conversation, turns) | Forgotten(session).turns_about(turns)
-    last = [turn for n, turn in enumerate(turns) if n not in withheld][-_LAST_TURNS:]
-    if last and session.workspace.project.exists and not session.caller.shared:
+    last = last_turns(session, messages, conversation)[-_LAST_TURNS:]
+    if last and session.workspace.project.exists:
         description = "\n".join(
-            f"- {lexicon.message(language(text), f'{role}_said')}{shorten(text, _TURN_CHARS[role])}"
-            for role, text in last
+            f"- {lexicon.message(language(turn.text), f'{turn.role}_said')}{shorten(turn.text, _TURN_CHARS[turn.role])}"
+            for turn in last
         )
         save(session, ROLLING_CHECKPOINT, description, None, rolling=True)
     return outcomes

@@ -11,9 +11,11 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from ..core.entry import digest, key_of_turn
 from ..core.vocabulary import PROPOSAL_KINDS
 from .disk import read_json, stamp_of
 from .paths import path_key
@@ -31,7 +33,8 @@ SCHEMA = (
     CREATE TABLE turns (
         number INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, conversation TEXT NOT NULL, id TEXT NOT NULL,
         key TEXT NOT NULL, role TEXT NOT NULL, time REAL NOT NULL, status TEXT NOT NULL, text TEXT NOT NULL DEFAULT '',
-        speaker TEXT NOT NULL DEFAULT '{}', ended INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0
+        speaker TEXT NOT NULL DEFAULT '{}', stamp REAL NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0,
+        ended INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX turns_by_conversation ON turns (project, conversation);
     CREATE INDEX turns_by_key ON turns (project, key);
@@ -138,6 +141,33 @@ def _given(target: Target, file: Path) -> None:
     target.put("given", {file.stem: read_json(file).get("given")})
 
 
+def _queued_turns(target: Target, file: Path) -> None:
+    """A window of the queue becomes turns that wait. Format 1 gave it neither a conversation nor a time."""
+    old = read_json(file)
+    name = old.get("conversation") or "c" + digest("conversation", file.stem)
+    said_at = old.get("time") or datetime.fromisoformat(old["day"]).timestamp()
+    speaker = json.dumps({"author": old["author"], "provider": old.get("provider"), "shared": old["shared"]})
+    marks = (said_at, said_at, speaker, old.get("ended", False), old.get("attempts", 0))
+    target.connection.executemany(
+        """INSERT INTO turns (project, conversation, id, key, role, text, time, stamp, speaker, ended, attempts, status)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'waiting')""",
+        [
+            (target.project, name, f"{name}-{key[:6]}", key_of_turn(role, text), role, text, *marks)
+            for (role, text), key in zip(old["turns"], old["keys"], strict=True)
+        ],
+    )
+
+
+def _seen_turns(target: Target, file: Path) -> None:
+    """The turns that gave an entry or were removed must not be read again. The conversations' files tell the rest."""
+    lines = map(str.split, file.read_text("ascii", "ignore").splitlines())
+    target.connection.executemany(
+        """INSERT INTO turns (project, conversation, id, key, role, time, status)
+        VALUES (?, '', ?, ?, 'user', 0, 'removed')""",
+        [(target.project, f"-{parts[0]}", parts[0]) for parts in lines if len(parts) > 1],
+    )
+
+
 HOME_FILES: dict[str, Converter] = {
     "projects/*.json": _project,
     "state/decided.json": _decisions,
@@ -169,6 +199,10 @@ SPACE_FILES: dict[str, Converter] = {
     "sync.json": _whole("remote"),
     "sync/*.json": _by_name("last-sync"),
     "watcher.json": _drop,
+    "queue/[0-9]*.json": _queued_turns,
+    "queue.lock": _drop,
+    "seen.txt": _seen_turns,
+    "conversations/*.prompt.json": _drop,
 }
 """In a project's folder of state; the global space has its own beside `HOME_FILES`."""
 

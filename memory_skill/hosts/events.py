@@ -22,13 +22,18 @@ from ..core.hosts import (
     host_home,
     moment_of,
 )
-from ..core.wrappers import before_escaping, strip_injected
+from ..core.wrappers import ASKS_FOR_A_VERDICT, CLOSE, OPEN, before_escaping, strip_injected
 from ..files import off_record
 from ..memory import Memory
-from ..messages import tr
+from ..messages import N_, tr
 from ..results import Json
 from . import status
 from .tool_events import call_in, error_in, text_in
+
+_HOW_TO_JUDGE = N_(
+    "Call the `drafts` tool of the memory-skill MCP server, or run `memory-skill drafts`, and do as it says. Then stop,"
+    " with at most one short line to the user."
+)
 
 
 def _in_background(job: Json) -> None:
@@ -50,15 +55,17 @@ def _running(host: str, transcript: str) -> str:
 def _on_start(memory: Memory, host: str, job: Json) -> str:
     budget = min(memory.settings().budget, _room(job))
     brief = memory.load(budget, injected=memory.injected_by(host, Path(job["root"])), conversation=job["conversation"])
-    if memory.upkeep_is_due(or_queued=True):
+    if memory.upkeep_is_due(or_waiting=True):
         _in_background(job)
     return brief.text
 
 
 def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
-    prompt = strip_injected(text_in(event, "prompt"))
-    if not event.get("agent_id") and not off_record.is_marked(job["conversation"]):
-        memory.hold_prompt(prompt, job["conversation"])
+    prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
+    is_recorded = not event.get("agent_id") and not off_record.is_marked(conversation)
+    if is_recorded and not memory.note_prompt(prompt, conversation):
+        # An opt-out acts now, since the turn may never end.
+        _in_background(job | {"transcript": text_in(event, "transcript_path"), "prompt": prompt, "is_typed": True})
     if not memory.settings().auto_recall:
         return ""
     similarities: dict[str, float] = {}
@@ -84,6 +91,8 @@ def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
 def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
     if (host := HOSTS[job["host"]]).compaction_mark and moment in (START, PROMPT):
         status.owe_brief_if_compacted(host, job["conversation"], text_in(event, "transcript_path"))
+    if moment == START and event.get("source") in ("resume", "compact", "fork"):
+        memory.note_resumed(job["conversation"])
     if moment == START and host.late_brief_variable in os.environ and status.owe_brief(job["conversation"]):
         return ""
     if (moment in (START, PROMPT, WITH_RESULT) and status.take_owed_brief(job["conversation"])) or moment == START:
@@ -95,6 +104,25 @@ def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
         budget = min(memory.settings().budget, _room(job))
         return memory.standing_rules(budget, job["conversation"]).text
     return _on_prompt(memory, event, job) if moment == PROMPT else on_tool(memory, moment, event, job)
+
+
+def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
+    """Start a worker on the turn that has ended. Where there is no client, now and then ask the agent to judge."""
+    host, conversation = HOSTS[job["host"]], job["conversation"]
+    is_continued = host.asks_agent and event.get("stop_hook_active")
+    may_ask = host.asks_agent and moment == TURN_END and not is_continued and memory.settings().auto_capture
+    asks = False
+    with suppress(OSError):  # with no home to write to, no turn waits
+        asks = may_ask and not off_record.is_marked(conversation) and memory.is_time_to_ask_agent()
+    turn = {
+        "transcript": text_in(event, "transcript_path"),
+        "messages": event.get("messages"),
+        # Taken now, before the next prompt replaces it.
+        "prompt": text_in(event, "prompt") or memory.take_prompt(conversation),
+        "closing": "" if is_continued else text_in(event, "last_assistant_message", "prompt_response"),
+    }
+    _in_background({**job, **turn, "flush": moment == FLUSH})
+    return {"continue": False, "reason": f"{OPEN}\n{ASKS_FOR_A_VERDICT} {tr(_HOW_TO_JUDGE)}\n{CLOSE}"} if asks else {}
 
 
 def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
@@ -131,15 +159,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
         job["conversation"] += f"/{agent}"
     memory = Memory(job["root"], host=host)
     if moment in (TURN_END, FLUSH):
-        turn = {
-            "transcript": text_in(event, "transcript_path"),
-            "messages": event.get("messages"),
-            # Taken now, before the next prompt replaces it.
-            "prompt": text_in(event, "prompt") or memory.take_prompt(job["conversation"]),
-            "closing": text_in(event, "last_assistant_message", "prompt_response"),
-        }
-        _in_background({**job, **turn, "flush": moment == FLUSH})
-        return {}
+        return _on_end(memory, moment, event, job)
     context = _context(memory, moment, event, job)
     context = before_escaping(context) if HOSTS[host].escapes_context else context
     notices = memory.notices()

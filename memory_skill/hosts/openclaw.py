@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from ..conversations.messages import last_messages, read_turns
+from ..conversations.messages import last_messages, read_messages
 from ..conversations.transcripts import message_in
 from ..core.entry import digest
 from ..core.errors import InvalidInput
@@ -223,7 +223,7 @@ class Plugin:
                 messages[speaker] = [*messages.pop(speaker, ()), message]  # the latest speaker comes last
         return {
             guest: [
-                {"role": turn.role, "content": turn.text} for turn in read_turns(last_messages(own, _LAST_MESSAGES))
+                {"role": turn.role, "content": turn.text} for turn in read_messages(last_messages(own, _LAST_MESSAGES))
             ]
             for guest, own in messages.items()
         }

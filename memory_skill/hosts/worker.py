@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
-from ..conversations.transcripts import read_transcript
-from ..core.hosts import HOSTS
+from ..conversations.messages import ASSISTANT, USER
+from ..conversations.transcripts import has_script, read_transcript
+from ..core.hosts import CLAUDE_CODE, HOSTS
 from ..core.interpreter import module_command
 from ..core.wrappers import strip_injected
 from ..files.errorlog import explain
@@ -20,6 +22,7 @@ from ..text.secrets import masked
 from . import status
 
 _POLL_SECONDS = 5
+_LATEST_PROMPTS = 20
 _MOST_FAILURES = 3
 
 
@@ -56,18 +59,27 @@ def _words(text: str) -> str:
 
 
 def messages_of(job: Json) -> list[Json]:
-    """The transcript, and the last turn from the event itself where the transcript lags."""
+    """The transcript's messages, and the last turn from the event itself where the transcript lags."""
     if given := job.get("messages"):  # by a plugin
         return list(given)
-    messages = read_transcript(job.get("transcript", ""))
+    _, messages = read_transcript(Path(job.get("transcript", "")).expanduser())
     prompt, closing = job.get("prompt", ""), job.get("closing", "")
-    if messages and not prompt and messages[-1]["role"] != "user":
-        closing = ""  # it answers nobody, like the summary that ends a compaction
-    if messages and HOSTS[job["host"]].expands_prompt:
+    latest = [message for message in messages if message["role"] != ASSISTANT][-_LATEST_PROMPTS:]
+    same = next(
+        (message for message in reversed(latest) if prompt and _words(message["content"]) == _words(prompt)), None
+    )
+    is_awaited = (same or messages[-1])["role"] == USER if messages and (same or not prompt) else True
+    if not is_awaited:
+        closing = ""  # it answers nobody, like the reply to a timer or the summary that ends a compaction
+    if same or (messages and HOSTS[job["host"]].expands_prompt and not job.get("is_typed")):
         prompt = ""
-    written = {"", *(_words(message["content"]) for message in messages[-50:])}
-    last = [("user", prompt), ("assistant", closing)]
-    return messages + [{"role": role, "content": text} for role, text in last if _words(text) not in written]
+    replies = takewhile(lambda message: message["role"] != USER, reversed(messages))
+    if not prompt and any(_words(message["content"]) == _words(closing) for message in replies):
+        closing = ""
+    is_scripted = job["host"] == CLAUDE_CODE.name and has_script(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
+    marks = {"scripted": True} if is_scripted or (messages and messages[-1].get("scripted")) else {}
+    last = [(USER, prompt), (ASSISTANT, closing)]
+    return messages + [{"role": role, "content": text} | marks for role, text in last if _words(text)]
 
 
 def _report(memory: Memory) -> bool:
@@ -81,17 +93,14 @@ def _report(memory: Memory) -> bool:
 
 def _wait_for_pause(memory: Memory) -> None:
     """Not every host says when a conversation ends, so one worker stays until the waiting turns are judged."""
-    queue = Path(memory.locations().state, "queue")
-    with suppress(Busy), locked(queue.with_name("idle.lock"), timeout=0):
+    state = Path(memory.locations().state)
+    with suppress(Busy, OSError), locked(state / "idle.lock", timeout=0):
         failures = 0
-        while failures < _MOST_FAILURES and (seconds := memory.seconds_until_idle()):
-            due = time.time() + seconds
-            while time.time() < due and any(queue.glob("*.json")):
-                time.sleep(min(_POLL_SECONDS, seconds))
-            if not queue.is_dir():
-                return
-            memory.capture([])
-            failures = 0 if _report(memory) else failures + 1
+        while failures < _MOST_FAILURES and state.is_dir() and (seconds := memory.seconds_until_idle()):
+            time.sleep(min(_POLL_SECONDS, seconds))
+            if seconds <= _POLL_SECONDS and state.is_dir():
+                memory.capture([])
+                failures = 0 if _report(memory) else failures + 1
 
 
 def work(job: Json) -> None:

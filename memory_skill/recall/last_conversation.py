@@ -1,27 +1,48 @@
 """Where the last conversation stopped."""
 
-from ..conversations.record import Exchange, Record, exchanges, record_id
+from ..conversations.held import was_resumed
+from ..conversations.messages import INTRODUCES
+from ..conversations.record import Exchange, Record, by_exchange, conversation_of, record_id
 from ..conversations.search import withdrawal_test
 from ..core.wrappers import quoted
 from ..session import Session
+from ..text.cues import size
 from ..text.prose import sentences, shorten
 from ..text.resuming import says_only
 from .bullets import Phrases
 
+_GREETING_WORDS = 2
+
 
 def last_exchange(session: Session, conversation: str) -> Exchange:
-    """Of the latest conversation but this one. Empty if it no longer holds, since an earlier one would mislead."""
+    """The exchange at which the work stopped. Empty if it no longer holds, since an earlier one would mislead.
+
+    A conversation that has work of its own gets that, and never a parallel one's. A new one gets the latest other's.
+    """
     if not session.settings.keep_conversations:
         return []
-    # A sub-agent's id is its parent's, a slash and its own.
-    record, current = Record(session), {record_id(own) for own in (conversation, conversation.partition("/")[0]) if own}
-    for name in (name for name in record.files() if name not in current):
-        for exchange in reversed(exchanges(record.read(name))):
+    parent, is_sub_agent, _ = conversation.partition("/")  # a sub-agent's id is its parent's, a slash and its own
+    record, current = Record(session), record_id(parent) if parent else ""
+    names = list(record.files())
+    own = [each for each in by_exchange(record.read(current)) if _is_work(each)] if current in names else []
+    if not is_sub_agent and (any(size(each[0].text) > _GREETING_WORDS for each in own) or was_resumed(session, parent)):
+        return _if_it_holds(session, own[-1]) if own else []
+    for name in (name for name in names if name != current):
+        for exchange in reversed(by_exchange(record.read(name))):
             if not says_only(exchange[0].text, "leaving"):
-                outdated = {e.meta["turn"] for e in session.view.from_conversation(name) if e.outdated_by}
-                holds = outdated.isdisjoint(turn.id for turn in exchange) and not withdrawal_test(session)(exchange)
-                return exchange if holds else []
+                return _if_it_holds(session, exchange)
     return []
+
+
+def _is_work(exchange: Exchange) -> bool:
+    return not (says_only(exchange[0].text, "leaving") or says_only(exchange[0].text, "work", "past"))
+
+
+def _if_it_holds(session: Session, exchange: Exchange) -> Exchange:
+    made = session.view.from_conversation(conversation_of(exchange[0].id))
+    outdated = {entry.meta["turn"] for entry in made if entry.outdated_by}
+    holds = outdated.isdisjoint(turn.id for turn in exchange) and not withdrawal_test(session)(exchange)
+    return exchange if holds else []
 
 
 def _ends(text: str, room: int) -> str:
@@ -34,9 +55,11 @@ def _ends(text: str, room: int) -> str:
 
 
 def quotation(exchange: Exchange, say: Phrases, room: int) -> str:
-    """In about `room` characters, of which the reply gets most."""
+    """An exchange in about `room` characters, of which the reply gets most. What a colon introduces may be pasted."""
     first, last = exchange[0], exchange[-1]
-    said = [(first, _ends(first.text, room if first is last else room // 3))]
+    colon = INTRODUCES.search(first.text)
+    request = f"{first.text[: colon.end()]}…" if colon and first.role == "user" else first.text
+    said = [(first, _ends(request, room if first is last else room // 3))]
     said += [(last, _ends(last.text, room - len(said[0][1])))] if last is not first else []
     lines = [f"- {last.time} [{first.id}]", *(f"  {say(f'{turn.role}_said')}{text}" for turn, text in said)]
     return quoted("\n".join(lines))

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 
+from ..capture import drafts
 from ..conversations.record import Record
 from ..conversations.search import update_index
+from ..conversations.turns import Turns
 from ..core.entry import PROJECT
 from ..core.errors import InvalidInput
 from ..files.locks import Busy, locked
@@ -96,6 +98,8 @@ def run_if_due(session: Session) -> UpkeepRun:
 
 def _run_unattended(session: Session) -> UpkeepRun:
     applied, waiting = 0, []
+    drafts.ask_model(session)
+    Turns(session).prune()
     for state in session.workspace.shared_state.glob("state/*/"):  # a project that is no longer used prunes nothing
         if (record := Record(session, state)).prune():
             update_index(record, scrub=True)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..capture.queue import Queue
 from ..conversations.record import Record
+from ..conversations.turns import Turns
 from ..core import limits
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..exit_check import ExitCheck
@@ -82,7 +82,7 @@ def _space_stats(session: Session, space: Space) -> SpaceStats:
 
 
 def stats(session: Session) -> Stats:
-    view, state = session.view, session.workspace.state
+    view = session.view
     types, (first, last) = view.count_types(), view.day_range()
     live = sum(types.values())
     result = Stats(
@@ -92,7 +92,7 @@ def stats(session: Session) -> Stats:
     if view.sees_files:
         result.spaces = [_space_stats(session, space) for space in session.workspace.spaces]
         result.proposals = len(session.workspace.database.all("proposal"))
-        result.queued = len(Queue(state).files())
+        result.queued = Turns(session).count_waiting()
         result.drafts, result.conversations = len(view.drafts()), len(Record(session).files())
         result.model = usage_on(session.today)
         result.problems = len(problems(session))

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..capture.withholding import overrule
+from ..capture.opt_out import overrule
 from ..change import Change
 from ..core import validation
 from ..core.containment import contained

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from ..capture.model_gate import count_fitting, cut
+from ..capture.gate import count_fitting
+from ..conversations.messages import cut
 from ..core.entry import LOG, LONG_TERM, RETIRED, Entry
 from ..entries.dedup import nearest
 from ..entries.placement import title_of

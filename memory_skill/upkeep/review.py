@@ -8,7 +8,7 @@ from ..core import validation
 from ..core.errors import InvalidInput, NotFound
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
 from ..entries.edit import forget_all
-from ..messages import N_, named, retold, tr
+from ..messages import N_, named, tr
 from ..results import Proposal, Review, Skipped
 from ..session import Session
 from ..text.prose import shorten
@@ -19,30 +19,46 @@ from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
 from .steps import STEPS, retire
 from .steps.record import Survey
 
-DRAFT = "draft"
-"""The kind under which a draft is listed. Its id as a proposal is its own."""
+DRAFT, SHARE = "draft", "share"
+"""The kinds for a draft, and for an entry that nobody has cleared for a team's git. Each has its entry's id."""
+_OF_CAPTURE = (DRAFT, SHARE)
 _MOST_IDS = 10_000
 _HELD = N_("It would retire an entry that may still hold. Read it, and accept it by its id.")
+_UNREAD = N_("It may be personal. Read it, and accept it by its id.")
 
 
 def can_reword(proposal: Proposal) -> bool:
-    return proposal.kind == DRAFT or STEPS[proposal.kind].editable
+    return proposal.kind in _OF_CAPTURE or STEPS[proposal.kind].editable
 
 
-def _drafts(session: Session) -> dict[str, Proposal]:
+def _captured(session: Session) -> dict[str, Proposal]:
+    """The drafts and the unshared entries, as proposals."""
     found = {}
     for entry in session.view.drafts():
-        why = (
-            tr("A guess from a conversation")
-            if entry.meta["draft"] == GUESS
-            else tr("A model's note, but {}", retold(entry.meta["draft"]))
+        doubt = entry.meta["draft"]
+        why = tr("A guess from a conversation") if doubt == GUESS else tr("A model's note, but {}", doubt)
+        found[entry.id] = propose(
+            DRAFT, [entry], tr("{}. Accept to put it in the log; reject to drop it.", why), "", True
         )
-        reason = tr("{}. Accept to put it in the log; reject to drop it.", why)
-        for old in session.view.many(entry.labels("outdates")):
-            reason += tr(' It may outdate "{}".', shorten(old.content, 120))
-        found[entry.id] = propose(DRAFT, [entry], reason, "", True)
-        found[entry.id].id = entry.id
+    for entry in drafts.unseen(session):
+        reason = tr(
+            "It holds for you, but is not in git. Accept to share it with your team; reject to keep it private."
+        )
+        found[entry.id] = propose(SHARE, [entry], reason, "", True)
+    for entry_id, proposal in found.items():
+        proposal.id = entry_id
     return found
+
+
+def _with_quotations(session: Session, proposals: list[Proposal]) -> list[Proposal]:
+    """Copies of the proposals that show the user's own words, where an entry rests on some."""
+    quotes, shown = drafts.quotations(session), []
+    for proposal in proposals:
+        shown.append(own := Proposal(**proposal))
+        if quote := next((quotes[key] for key in proposal.sources if key in quotes), ""):
+            own.quote = quote
+            own.reason += tr(' The user said: "{}"', shorten(quote, 300)) if quote != proposal.content else ""
+    return shown
 
 
 def _chosen(waiting: dict[str, Proposal], wanted: list[str], everything: bool) -> list[Proposal]:
@@ -64,7 +80,7 @@ def _chosen(waiting: dict[str, Proposal], wanted: list[str], everything: bool) -
 def _ranked(proposals: list[Proposal]) -> list[Proposal]:
     """What is false comes first, then the kinds with the fewest, since the many are decided together."""
     counts = Counter(proposal.kind for proposal in proposals)
-    return sorted(proposals, key=lambda p: (p.kind == DRAFT or not STEPS[p.kind].urgent, counts[p.kind], p.kind))
+    return sorted(proposals, key=lambda p: (p.kind in _OF_CAPTURE or not STEPS[p.kind].urgent, counts[p.kind], p.kind))
 
 
 def _unqueued(session: Session) -> list[Proposal]:
@@ -81,7 +97,8 @@ def everything_open(session: Session) -> list[Proposal]:
     """All that an id may name, in the order in which to read it."""
     queue = ReviewQueue(session.workspace.state)
     found = queue.undecided([*_unqueued(session), *own_offers(session), *queue.pending.values()])
-    return _ranked(_within_reach(session, ({p.id: p for p in found} | _drafts(session)).values()))
+    waiting = {p.id: p for p in found} | _captured(session)
+    return _with_quotations(session, _ranked(_within_reach(session, waiting.values())))
 
 
 def _within_reach(session: Session, proposals: Iterable[Proposal]) -> list[Proposal]:
@@ -90,24 +107,26 @@ def _within_reach(session: Session, proposals: Iterable[Proposal]) -> list[Propo
         p
         for p in proposals
         if not session.caller.confined
-        or p.kind == DRAFT
+        or p.kind in _OF_CAPTURE
         or not (p.id.startswith(PROMOTION_PREFIX) or "global" in (p.options.get("scope"), p.options.get("space")))
     ]
 
 
 def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skipped]:
-    steps, skipped = [p for p in chosen if p.kind != DRAFT], []
+    steps, skipped = [p for p in chosen if p.kind not in _OF_CAPTURE], []
     if keep:
         skipped = apply(session, steps, "review").skipped
     else:
         ReviewQueue(session.workspace.state).remove(steps, "rejected")
     verdicts = [{"id": p.id, "keep": keep, "content": p.content} for p in chosen if p.kind == DRAFT]
-    drafts.judge(session, verdicts, by_owner=True)
+    drafts.decide(session, verdicts, by_owner=True)
+    if unseen := {p.id: p.content for p in chosen if p.kind == SHARE}:
+        drafts.settle_unseen(session, unseen, keep)
     return skipped
 
 
 def _result(session: Session, action: str, chosen: list[Proposal], skipped: list[Skipped]) -> Review:
-    left = [*ReviewQueue(session.workspace.state).pending.values(), *_drafts(session).values()]
+    left = [*ReviewQueue(session.workspace.state).pending.values(), *_captured(session).values()]
     kinds, passed = Counter(proposal.kind for proposal in _ranked(left)), {item.id for item in skipped}
     done = [proposal for proposal in chosen if proposal.id not in passed]
     return Review(action=action, proposals=done, skipped=skipped, waiting=kinds.total(), kinds=dict(kinds))
@@ -152,29 +171,31 @@ def review(
         if offers := [p for p in queue.undecided(own_offers(session)) if p.id not in queue.pending]:
             queue.add(offers)
         undecided = {proposal.id: proposal for proposal in queue.undecided(queue.pending.values())}
-        waiting, wanted = undecided | _drafts(session), validation.labels("ids", ids, _MOST_IDS)
+        waiting, wanted = undecided | _captured(session), validation.labels("ids", ids, _MOST_IDS)
         if not everything and set(wanted) - waiting.keys():
             waiting |= {p.id: p for p in everything_open(session) if p.id in wanted}
         chosen = _within_reach(session, _chosen(waiting, wanted, everything or (action == "list" and not ids)))
         if kind is not None:
-            validation.choice("kind", kind, [*STEPS, DRAFT])
+            validation.choice("kind", kind, [*STEPS, *_OF_CAPTURE])
             chosen = [proposal for proposal in chosen if proposal.kind == kind]
         if action == "list":
             chosen = _ranked(chosen)[page]
         if content is not None or action == "edit":
             if len(chosen) != 1 or not can_reword(chosen[0]) or action not in ("accept", "edit"):
-                editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), DRAFT])
+                editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), *_OF_CAPTURE])
                 raise InvalidInput(tr("New wording goes with accepting one proposal of the kinds {}.", editable))
             chosen[0].content, action = masked(validation.entry_text(content)), "accept"
-        steps = [proposal for proposal in chosen if proposal.kind != DRAFT]
+        steps = [proposal for proposal in chosen if proposal.kind not in _OF_CAPTURE]
         if action == "list":
             skipped = preview(session, steps)[1]
             keep = undecided.keys() - {item.id for item in skipped}
             if len(keep) < len(queue.pending) and not session.caller.confined:
                 queue.remove([proposal for proposal in queue.pending.values() if proposal.id not in keep])
+            chosen = _with_quotations(session, chosen)
         else:
             is_blind = everything and action == "accept"
             held = [p for p in steps if is_blind and STEPS[p.kind].guesses and not p.options.get("by")]
+            held += [p for p in chosen if is_blind and p.kind == SHARE and kind != SHARE]
             skipped = _decide(session, [p for p in chosen if p not in held], action == "accept")
-            skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_HELD)) for p in held]
+            skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_UNREAD if p.kind == SHARE else _HELD)) for p in held]
         return _result(session, action, chosen, skipped)

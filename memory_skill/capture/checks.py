@@ -1,0 +1,104 @@
+"""Checking one memory of a judge's answer: its ids, its quotation, and its numbers and names. Not its meaning."""
+
+import re
+from collections.abc import Sequence
+
+from ..conversations.messages import USER
+from ..conversations.turns import Turn
+from ..core import fields, limits, subjects
+from ..core.entry import Entry
+from ..core.vocabulary import IDENTITY_TYPES, TYPES
+from ..entries.store import Note
+from ..messages import tr
+from ..results import JsonLike
+from ..text.dates import parse_day
+from ..text.inference import infer_type
+from ..text.prose import sentences
+from ..text.support import added_specifics
+from ..text.terms import fold
+
+_LONGEST = 2000
+_ONLY_FROM_THE_USER = {"preference", "convention", "correction", *IDENTITY_TYPES}
+
+
+def _letters(text: str) -> str:
+    """A text without its case, spacing and punctuation. One that has nothing else, such as a thumbs-up, stays."""
+    return re.sub(r"[\W_]+", "", fold(text).casefold()) or text.strip()
+
+
+def _pieces(quote: str) -> list[str]:
+    """A quotation may leave out words at an ellipsis, and whole sentences anywhere."""
+    parts = [part for stretch in re.split(r"…|\.{3}", quote) for part in sentences(stretch)]
+    return [_letters(part) for part in parts if any(map(str.isalnum, part)) or len(parts) == 1]
+
+
+def overlap(first: str, second: str) -> bool:
+    """Whether two quotations have a stretch in common."""
+    pairs = ((first, _letters(second)), (second, _letters(first)))
+    return any(piece in letters for quote, letters in pairs for piece in _pieces(quote))
+
+
+def quoted_turn(quote: object, turns: Sequence[Turn]) -> Turn | None:
+    """The first of the turns in which the user typed the quotation's end. None unless they typed all of it."""
+    pieces = _pieces(quote) if isinstance(quote, str) else []
+    typed = [(turn, _letters(turn.text) + turn.text) for turn in turns if turn.role == USER]
+    holders = [next((turn for turn, letters in typed if piece in letters), None) for piece in pieces]
+    return holders[-1] if holders and all(holders) else None
+
+
+def target_ids(item: JsonLike) -> list[str]:
+    given = item.get("target") or item.get("targets") or []
+    return list(dict.fromkeys(str(key)[:80] for key in (given if isinstance(given, list) else [given])))
+
+
+def optional_fields(item: JsonLike, day: str) -> dict[str, str]:
+    """A memory's fields as metadata. A bad one is dropped, since it is no reason to lose the fact."""
+    importance, keywords, when, expires = (item.get(key) for key in ("importance", "keywords", "when", "expires"))
+    given = [word for word in keywords if isinstance(word, str)] if isinstance(keywords, list) else []
+    words = [word.replace(",", " ") for word in given if word.isprintable() and 0 < len(word.strip()) <= 40]
+    is_fraction = isinstance(importance, int | float) and not isinstance(importance, bool) and 0 <= importance <= 1
+    is_label = isinstance(when, str) and len(when) <= limits.LABEL_CHARS and when.isprintable()
+    last_day = parse_day(expires) if isinstance(expires, str) else None
+    personal = item.get("personal")
+    return fields.metadata(
+        memory_type=item.get("type") if item.get("type") in TYPES else None,
+        importance=importance if is_fraction else None,
+        keywords=words[:8],
+        condition=str(when).strip() if is_label else None,
+        expires=last_day if last_day and last_day >= day else None,
+        visibility=("private" if personal else "normal") if isinstance(personal, bool) else None,
+        **subjects.named_in(item),
+    ) | {"general": "yes" if item.get("general") is True else ""}
+
+
+def added_to(content: str, sources: Sequence[str]) -> str:
+    """Why a wording says more than its sources, or nothing."""
+    if len(content) > _LONGEST:
+        return tr("it is too long")
+    added = added_specifics(content, "\n".join(sources))
+    return tr("the conversation never says {}", ", ".join(added[:3])) if added else ""
+
+
+def checked(item: JsonLike, content: str, turn: Turn, talk: Sequence[Turn], targets: list[Entry]) -> Note:
+    """A memory as a note, which is a draft with the reason if it fails a check. `turn` is the one that it cites."""
+    note = Note(content[: limits.ENTRY_CHARS], optional_fields(item, turn.day), gated=True)
+    replaced = targets if item.get("action") == "supersedes" else []
+    # The new text may keep names of the entries that it replaces or repeats.
+    doubt = added_to(content, [*(each.text for each in talk), *(entry.content for entry in targets)])
+    if not quoted_turn(item.get("quote") or content, talk):
+        if item.get("quote") or turn.role == USER:
+            doubt = doubt or tr("it quotes no words that the user typed")
+        rules = [entry.id for entry in replaced if entry.type in _ONLY_FROM_THE_USER and entry.origin != "assistant"]
+        if rules:
+            doubt = doubt or tr("only the user can overturn {}", ", ".join(rules))
+        if turn.role != USER:
+            note.meta |= {"origin": "assistant", "general": ""}
+            if (note.meta.get("type") or infer_type(content)) in _ONLY_FROM_THE_USER:
+                note.meta |= {"type": "insight", "importance": "0.5"}
+    if doubt:
+        note.meta["draft"] = doubt
+    elif item.get("action") == "duplicate":
+        note.duplicate_of = next((entry.id for entry in targets if not added_specifics(content, entry.content)), None)
+    else:
+        note.supersedes = [entry.id for entry in replaced]
+    return note
