@@ -129,6 +129,14 @@ class Memory:
         other._session = replace(self._session, caller=replace(self._session.caller, author=author))
         return other
 
+    def in_background(self) -> "Memory":
+        """The same open memory, for a hook. Nobody asked for its changes, so a bare `undo` passes over them."""
+        from copy import copy
+
+        other = copy(self)
+        other._session = self._session.in_background()
+        return other
+
     def notices(self) -> Notices:
         """What went less than well since this was last called, such as an embedder that was down."""
         notices = self._session.notices.copy()

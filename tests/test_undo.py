@@ -7,6 +7,7 @@ import pytest
 from memory_skill import Conflict, NotFound
 from memory_skill.files import journal
 from memory_skill.files.disk import write_json
+from memory_skill.hosts.worker import work
 from support.project import TODAY, contents, id_of, said
 
 CHANGES = {
@@ -114,9 +115,7 @@ def test_the_journal_is_bounded_in_bytes(memory, monkeypatch):
 
 
 def in_background(project):
-    memory = project.open(unattended=True)
-    memory._session = memory._session.in_background()
-    return memory
+    return project.open(unattended=True).in_background()
 
 
 def test_a_bare_undo_passes_over_background_work(project, memory):
@@ -151,4 +150,12 @@ def test_a_bare_undo_asks_which_if_the_users_change_is_long_past(project, memory
     in_background(project).store("Pallets go by road")
     with pytest.raises(Conflict, match="undo ID"):
         memory.undo()
+    assert len(contents(memory)) == 2
+
+
+def test_a_hooks_worker_is_background_work(project, memory):
+    memory.forget(memory.store("Crates ship by rail").id)
+    job = {"root": str(project.root), "host": "codex", "conversation": "one", "prompt": "Remember that the port is 81"}
+    work(job)
+    memory.undo()
     assert len(contents(memory)) == 2

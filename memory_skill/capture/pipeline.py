@@ -122,7 +122,7 @@ def announce_retirements(session: Session, outcomes: list[Outcome]) -> None:
     retired = [entry_id for outcome in outcomes for entry_id in outcome.superseded]
     if retired and session.caller.unattended:
         message = tr("After what was just said, these no longer hold: {}.", ", ".join(retired))
-        session.notify(f"{message} {tr('`memory-skill history` lists the change, and `undo` reverses it.')}")
+        session.announce(f"{message} {tr('`memory-skill history` lists the change, and `undo` reverses it.')}")
 
 
 def transcripts_at(source: str | os.PathLike[str], root: Path) -> list[Path] | None:

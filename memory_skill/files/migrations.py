@@ -10,7 +10,6 @@ import sqlite3
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -56,12 +55,11 @@ def update_schema(connection: sqlite3.Connection) -> None:
         connection.execute(f"PRAGMA user_version = {version + 1}")
 
 
-@dataclass(frozen=True)
 class Target:
     """One project's rows, inside a transaction."""
 
-    connection: sqlite3.Connection
-    project: str
+    def __init__(self, connection: sqlite3.Connection, project: str) -> None:
+        self.connection, self.project = connection, project
 
     def put(self, kind: str, values: Mapping[str, Any]) -> None:
         """Save records by key. A value of None deletes one."""
@@ -108,7 +106,7 @@ def _drop(target: Target, file: Path) -> None:
 
 def _project(target: Target, file: Path) -> None:
     old = read_json(file)
-    project = replace(target, project=old["id"])
+    project = Target(target.connection, old["id"])
     inode = int(file.stem.rpartition("-")[2])
     record = {"root": old["root"], "inode": inode, "former_roots": old.get("former_roots", [])}
     project.put("project", {path_key(Path(old["root"])): record})
@@ -118,7 +116,7 @@ def _project(target: Target, file: Path) -> None:
 def _decisions(target: Target, file: Path) -> None:
     for key, verdict in read_json(file).items():
         project, _, proposal = key.rpartition("/")
-        replace(target, project=project).put("decision", {proposal: verdict})
+        Target(target.connection, project).put("decision", {proposal: verdict})
 
 
 def _removed(target: Target, file: Path) -> None:
@@ -207,45 +205,50 @@ SPACE_FILES: dict[str, Converter] = {
 """In a project's folder of state; the global space has its own beside `HOME_FILES`."""
 
 
-@dataclass(frozen=True)
-class OldFile:
-    path: Path
-    project: str
-    convert: Converter
+OldFile = tuple[Path, str, Converter]
+"""A file, the project that it belongs to, and its converter."""
 
 
-def _found_in(folder: Path, project: str, table: Mapping[str, Converter]) -> list[OldFile]:
+def _names_in(folder: str) -> list[str]:
     try:
-        names = set(os.listdir(folder))
+        return os.listdir(folder)
     except OSError:
         return []
-    patterns = [pattern for pattern in table if pattern.partition("/")[0] in names]
-    return [OldFile(path, project, table[pattern]) for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def _found_in(folder: str, project: str, table: Mapping[str, Converter]) -> list[OldFile]:
+    """The files that fit the table. Every connection looks, so this lists few folders and builds no paths in vain."""
+    names, found = _names_in(folder), []
+    for pattern, converter in table.items():
+        first, _, rest = pattern.partition("/")
+        if first in names and ("*" in rest or "[" in rest or os.path.exists(f"{folder}/{pattern}")):
+            found += [(path, project, converter) for path in sorted(Path(folder).glob(pattern))]
+    return found
 
 
 def old_files(home: Path, project: str) -> list[OldFile]:
     """The files that wait to be converted: the machine's, and this project's."""
-    own = _found_in(home / "state" / project, project, SPACE_FILES) if project else []
-    return _found_in(home, MACHINE, HOME_FILES | SPACE_FILES) + own
+    own = _found_in(f"{home}/state/{project}", project, SPACE_FILES) if project else []
+    return _found_in(str(home), MACHINE, HOME_FILES | SPACE_FILES) + own
 
 
 def convert(connection: sqlite3.Connection, files: list[OldFile]) -> None:
     """Copy the files into the database. A file that a crash kept from being deleted is known by its stamp."""
     done = {value for (value,) in connection.execute("SELECT value FROM records WHERE kind = 'converted'")}
-    for file in files:
-        stamp = stamp_of(str(file.path))
-        name = path_key(file.path)
+    for path, project, converter in files:
+        stamp = stamp_of(str(path))
+        name = path_key(path)
         if stamp and json.dumps([name, stamp]) not in done:
             with suppress(KeyError, TypeError, ValueError, AttributeError):  # a damaged file counted as empty then too
-                file.convert(Target(connection, file.project), file.path)
+                converter(Target(connection, project), path)
             Target(connection, MACHINE).put("converted", {name: [name, stamp]})
 
 
 def delete_converted(connection: sqlite3.Connection, files: list[OldFile]) -> None:
     """Delete the files, once their conversion is committed."""
-    for file in files:
-        file.path.unlink(missing_ok=True)
-        Target(connection, MACHINE).put("converted", {path_key(file.path): None})
-        if file.path.parent.name not in ("state", file.project):  # a writer may be about to use those
+    for path, project, _ in files:
+        path.unlink(missing_ok=True)
+        Target(connection, MACHINE).put("converted", {path_key(path): None})
+        if path.parent.name not in ("state", project):  # a writer may be about to use those
             with suppress(OSError):  # it holds more
-                file.path.parent.rmdir()
+                path.parent.rmdir()

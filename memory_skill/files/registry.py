@@ -23,6 +23,9 @@ from .state import State
 
 _KEPT_TIMES = 300
 _SECOND = 10**9
+_TIMES_AT_PLACE = """SELECT project, times.value FROM records AS place JOIN records AS times USING (project)
+    WHERE place.kind = 'project' AND place.key = ? AND json_extract(place.value, '$.inode') || '' = ?
+    AND times.kind = 'file-times'"""
 
 FileTimes = list[tuple[str, int]]
 """Paths in a project, each with a time at which it was last changed."""
@@ -147,10 +150,10 @@ def register(space: Space) -> str:
     except OSError:
         return path_key(space.root)
     found = _file_times(space)
-    for project in known_projects(space.root):
-        first, later = project.file_times()
-        if project.inode == inode and found and set(found) <= {*first, *later}:
-            return project.id
+    for project_id, saved in State().rows(_TIMES_AT_PLACE, (path_key(space.root), str(inode))):
+        times = json.loads(saved)
+        if found and set(found) <= {(name, at) for name, at in times["first"] + times["later"]}:
+            return str(project_id)
     try:
         with State().writing(durable=False):
             project = _identified(space, inode)

@@ -10,7 +10,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,32 @@ LASTING = ("project", "off-record", "purged", "withdrawn", "decision", "clients"
 _BUSY_SECONDS = 10
 
 _transaction: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar("transaction", default=None)
+_idle: ContextVar[dict[Path, sqlite3.Connection] | None] = ContextVar("idle", default=None)
+
+
+@contextmanager
+def one_connection() -> Iterator[None]:
+    """Keep the database open between the reads and writes inside. A hook has no time to open it for each."""
+    idle: dict[Path, sqlite3.Connection] = {}
+    token = _idle.set(idle)
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+        for connection in idle.values():
+            connection.close()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    idle = _idle.get()
+    kept = idle.pop(path, None) if idle else None
+    with ExitStack() as stack:
+        connection = stack.enter_context(closing(kept or sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None)))
+        yield connection
+        if idle is not None:
+            idle[path] = connection
+            stack.pop_all()
 
 
 def _failed_with(error: Exception, *codes: int) -> bool:
@@ -75,6 +101,7 @@ class State:
         files = migrations.old_files(self._home, self.project)
         if files or migrations.version_of(connection) < len(migrations.SCHEMA):
             with connection:
+                connection.execute("PRAGMA secure_delete = ON")
                 connection.execute(f"PRAGMA synchronous = {'FULL' if files else 'OFF'}")
                 connection.execute("BEGIN IMMEDIATE")
                 self._fill(connection, files)
@@ -109,8 +136,7 @@ class State:
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
         inode = self.path.stat().st_ino
         try:
-            with closing(sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)) as connection:
-                connection.execute("PRAGMA secure_delete = ON")
+            with _opened(self.path) as connection:
                 self._migrate(connection)
                 yield connection
         except sqlite3.DatabaseError as error:
@@ -130,16 +156,28 @@ class State:
             yield connection
 
     @contextmanager
+    def _begun(self, durable: bool) -> Iterator[sqlite3.Connection]:
+        with self._connected() as connection, connection:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
+            connection.execute("BEGIN IMMEDIATE")
+            connection.execute("SELECT 1 FROM records LIMIT 1").fetchall()  # finds damage before the caller starts
+            yield connection
+
+    @contextmanager
     def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
         """One transaction, which reads and writes inside it join. Unless `durable`, it does not wait for the disk."""
         joined = self._open_transaction()
         if joined:
             yield joined
             return
-        self.rows("SELECT 1 FROM records LIMIT 1")  # replaces a damaged file while the caller's work can still go on
-        with self._connected() as connection, connection:
-            connection.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
-            connection.execute("BEGIN IMMEDIATE")
+        with ExitStack() as stack:
+            try:
+                connection = stack.enter_context(self._begun(durable))
+            except OSError as error:
+                if error.errno != errno.EIO:
+                    raise
+                connection = stack.enter_context(self._begun(durable))  # a damaged file is out of the way by now
             token = _transaction.set((self.path, connection))
             try:
                 yield connection

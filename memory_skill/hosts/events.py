@@ -24,6 +24,7 @@ from ..core.hosts import (
 )
 from ..core.wrappers import ASKS_FOR_A_VERDICT, CLOSE, OPEN, before_escaping, strip_injected
 from ..files import off_record
+from ..files.state import one_connection
 from ..memory import Memory
 from ..messages import N_, tr
 from ..results import Json
@@ -125,6 +126,7 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
     return {"continue": False, "reason": f"{OPEN}\n{ASKS_FOR_A_VERDICT} {tr(_HOW_TO_JUDGE)}\n{CLOSE}"} if asks else {}
 
 
+@one_connection()
 def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
     """`job` is filled with what a worker needs to go on, should time run out."""
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), [*HOSTS])

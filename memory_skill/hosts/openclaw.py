@@ -115,6 +115,8 @@ class Plugin:
 
             return call_remote(self._options, is_shared(context), self._author(context), tool, arguments)
         memory = self._memory(context, own=tool in _SLOW_TOOLS)
+        if context.get("automatic"):
+            memory = memory.in_background()
         return (TOOLS | HOST_TOOLS)[tool].call(memory.written_by(self._author(context)), arguments)
 
     def _system_context(self, context: Json) -> SystemContext:
@@ -248,7 +250,7 @@ class Plugin:
         if not self._captures(context := context | {"guest": guest}, conversation):
             return {}
         window = spoken.get(guest, [])[-self._options.get("captureWindowSize", 6) :]
-        result = self._call(context, "capture", messages=window, conversation=conversation)
+        result = self._call(context | {"automatic": True}, "capture", messages=window, conversation=conversation)
         if not self._is_remote(context) and (
             (memory := self._memory(context)).has_embedder() or memory.upkeep_is_due()
         ):
@@ -268,7 +270,9 @@ class Plugin:
         for guest, messages in (self._spoken(context, event) or (history if last == conversation else {})).items():
             theirs = context | {"guest": guest}
             if messages and _is_from_a_person(context) and self._captures(theirs, conversation):
-                result = self._call(theirs, "hand_over", messages=messages, conversation=conversation)
+                result = self._call(
+                    theirs | {"automatic": True}, "hand_over", messages=messages, conversation=conversation
+                )
         return result
 
     def tool(self, context: Json, event: Json) -> Json:

@@ -107,7 +107,7 @@ def work(job: Json) -> None:
     from .held_with import agent_of  # not above, since a hook imports this file to start a worker
 
     try:
-        memory = Memory(job["root"], host=job["host"], agent=agent_of(job), unattended=True)
+        memory = Memory(job["root"], host=job["host"], agent=agent_of(job), unattended=True).in_background()
         if job.get("flush"):
             memory.hand_over(messages_of(job), job["conversation"])
         elif memory.settings().auto_capture and not job.get("upkeep_only"):

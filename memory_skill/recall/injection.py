@@ -1,6 +1,7 @@
 """One block of memory for a prompt, a tool call or an error, and the record of what was given."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ..core import validation
 from ..core.wrappers import CLOSE, OPEN
@@ -50,7 +51,9 @@ class Giving:
     def finish(self) -> Context:
         if self._hits and self._conversation:
             state = self._session.workspace.state
-            set_given(state, self._conversation, self._before | self._new | {self._mark + key for key in self._new})
+            given = self._before | self._new | {self._mark + key for key in self._new}
             reasons = {hit.id: (hit.explain or {}).get("why", "") for hit in self._hits}
-            injections.note(state, self._conversation, self._session.now, self._moment, reasons)
+            with suppress(OSError), self._session.workspace.database.writing(durable=False):
+                set_given(state, self._conversation, given)
+                injections.note(state, self._conversation, self._session.now, self._moment, reasons)
         return Context(text="\n".join([OPEN, *self._lines, CLOSE]) if self._hits else "", hits=self._hits)
