@@ -33,7 +33,7 @@ class Hit:
     origin: str
     tags: list[str]
     status: str = "active"
-    """active, outdated (a guess), or why it no longer holds: superseded, expired, deleted, stale and so on.
+    """active, outdated (by a mark), or why it no longer holds: superseded, expired, deleted, stale and so on.
     For a passage of a conversation: quotation."""
     replaced_by: str | None = None
     condition: str | None = None

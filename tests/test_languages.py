@@ -9,10 +9,7 @@ import sys
 
 import pytest
 
-from memory_skill.text import english, lexicon, similarity
-from memory_skill.text.patterns import HAN
-from memory_skill.text.terms import terms
-from memory_skill.text.thesaurus import concepts_in
+from memory_skill.text import english, lexicon
 from support.project import REPOSITORY
 
 PACKAGE = REPOSITORY / "memory_skill"
@@ -66,7 +63,9 @@ def test_chinese_words_are_only_in_the_data_file():
         nodes = list(ast.walk(ast.parse(text := path.read_text("utf-8"))))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         strings = [node for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
-        if re.search(f"[{HAN}]", text) and any(re.search("[\u4e00-\u9ffe]", str(node.value)) for node in strings):
+        if re.search("[\u3400-\u9fff]", text) and any(
+            re.search("[\u4e00-\u9ffe]", str(node.value)) for node in strings
+        ):
             holders.add(path.name)
     assert holders == {"chinese.py"}
 
@@ -97,8 +96,3 @@ print(json.dumps(memory.load(conversation="one").text))
     assert said in text
     assert "Erinnerungen aus früherer Arbeit." in text
     assert "entries are shown" in text  # a message that it lacks is in English
-
-
-def test_loose_synonyms_count_for_similarity_but_not_for_search():
-    assert similarity.paraphrases(["Validate the input first", "Check every argument"], {}) == [(0, 1)]
-    assert not concepts_in(set(terms("validate the input")))

@@ -171,7 +171,7 @@ def withdrawal_test(session: Session) -> Callable[[Exchange], bool]:
     sources, forgotten = session.view.turns_of_retired(), session.view.forgotten()
     if not forgotten:
         return lambda exchange: any(turn.id in sources for turn in exchange)
-    from ..text.statements import Subjects
+    from ..text.terms import Subjects
 
     subjects = Subjects(entry.content for entry in forgotten)
     return lambda exchange: any(turn.id in sources or subjects.found_in(turn.text) for turn in exchange)

@@ -41,8 +41,6 @@ class Note:
     """Its metadata is a gate's guess, not the caller's order."""
     settles: list[str] = field(default_factory=list)
     """The drafts that it confirms."""
-    takes_back: list[str] = field(default_factory=list)
-    """Ignored."""
 
 
 def store(session: Session, note: Note) -> Outcome:

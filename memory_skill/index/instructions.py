@@ -15,7 +15,7 @@ from ..files.spans import MARKER
 from ..text import sameness
 from ..text.inference import retired_in_prose
 from ..text.prose import sentences
-from ..text.reach import as_meant, ban_in, limit_of
+from ..text.reach import as_meant, ban_in, is_negated, limit_of
 from ..text.terms import key_terms, worth
 from .database import Index
 from .problems import work_out_mark
@@ -58,13 +58,13 @@ def _statements(content: str, heading: Sequence[str]) -> Iterator[str]:
         # A second sentence may say what to do instead.
         yield from (as_meant(sentence, heading) for sentence in sentences(blocks[0])[:1])
         return
-    if any(map(sameness.is_negated, heading[-1:])):
+    if any(map(is_negated, heading[-1:])):
         return  # there is no telling whether it is an order or a ban
     yield content
     if "```" not in content:
         if ban_in(blocks[0]):
             yield from (as_meant(sentence, blocks[:1]) for block in blocks[1:] for sentence in sentences(block)[:1])
-        for block in blocks[:1] if sameness.is_negated(blocks[0]) else blocks:
+        for block in blocks[:1] if is_negated(blocks[0]) else blocks:
             yield from (block, *sentences(block))
 
 

@@ -132,15 +132,6 @@ def _with_later_twins(view: View, ranking: Ranking, found: list[Found]) -> list[
     return ordered
 
 
-def close_pairs(session: Session, texts: Sequence[str], least: float) -> dict[tuple[int, int], float]:
-    """The cosines of at least `least`, by pair of positions; none without an embedder."""
-    if len(texts) < 2 or not session.has_embedder:
-        return {}
-    from .vectors import pair_cosines
-
-    return pair_cosines(session, texts, least)
-
-
 def _hits(session: Session, query: str, limit: int, filters: Filters, weights: Weights, explain: bool) -> list[Hit]:
     found, ranking = rank(session, query, limit, filters, weights)
     found = _with_later_twins(session.view, ranking, found)[:limit]

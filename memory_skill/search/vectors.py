@@ -135,17 +135,6 @@ def similarities_to(session: Session, query: str, compute: bool = True, by_sente
     return {}
 
 
-def pair_cosines(session: Session, texts: Sequence[str], least: float) -> dict[tuple[int, int], float]:
-    close: dict[tuple[int, int], float] = {}
-    if embedder := working_embedder(session):
-        with degrading(session, embedder):
-            _, matrix = embed(session, embedder, texts)
-            for position in range(1, len(texts)):
-                cosines = matrix[:position] @ matrix[position]
-                close |= {(int(other), position): float(cosines[other]) for other in (cosines >= least).nonzero()[0]}
-    return close
-
-
 def closest_ids(session: Session, prompt: str) -> dict[str, float]:
     """Cosines by id from the vectors that exist, for a caller that cannot wait for more to be computed."""
     cosines = similarities_to(session, prompt, compute=False)

@@ -5,11 +5,10 @@ a list of words, in which `_` stands for a space, or of characters where its nam
 pattern: whatever the pattern matches must hold one. Without hints, the pattern is always tried.
 """
 
-from .patterns import CLAUSE_START, IDENTIFIER, PHRASE, YEAR
+from .patterns import CLAUSE_START, IDENTIFIER, YEAR
 
 CODE = "en"
 SCRIPT = ()  # the first and last character of its script, unless that is Latin
-UNSPACED = False  # it has no spaces between words
 
 # --- Text that the product writes ---
 # The headings that the product writes, as a file in Traditional Chinese has them.
@@ -95,11 +94,8 @@ COMMON_WORDS = """able actually add ago ahead almost already always amazing anot
     wonder word work world worry write wrong wow yeah year yet"""
 # They mark advice and say nothing of its subject.
 ADVICE_WORDS = "always never avoid prefer instead remember lesson first every rather otherwise since without"
-ADVICE_CHARACTERS = ""  # the same for single characters
 GENERIC_WORDS = "layer project now current currently repo team number default"  # not part of a statement's subject
 FUNCTION_WORDS = r""  # the same, cut out of unspaced text
-# What a model adds to make a sentence stand alone.
-MODEL_WORDS = "the user prefers wants uses should always decided project team because instead rather"
 USER_WORDS = "user"  # what a model calls the user
 
 # --- Dates and periods ---
@@ -142,11 +138,6 @@ NUMBERS = {
     "ten": 10, "a": 1, "few": 3, "a few": 3, "couple of": 2,
 }  # fmt: skip
 DAYS_IN_UNIT = {"day": 1, "week": 7, "month": 30, "year": 365}
-# In seconds or kilobytes, and in the singular.
-UNIT_SIZES = {
-    "ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600,
-    "hr": 3600, "hour": 3600, "d": 86400, "day": 86400, "week": 604800, "kb": 1, "mb": 1024, "gb": 1024**2,
-}  # fmt: skip
 DAYS_AGO = {
     "today": 0, "this morning": 0, "tonight": 0, "yesterday": 1, "last night": 1, "day before yesterday": 2,
     "tomorrow": -1, "day after tomorrow": -2,
@@ -201,9 +192,6 @@ _PAST = "|".join(forms.split()[1] for forms in _IRREGULAR_VERBS.split(";"))
 # The main verb is in the past, and no clause draws a conclusion. The match takes in what only looks like an order.
 PAST_TENSE = rf"""^\W{{0,4}}(?:(?:i|we)(?:'ve| have)? )?(?:never )?(?:(?!embed\b)\w{{2,}}[^e\W]ed|{_PAST}|got|had|did
     |didn't)(?= ){_NO_OTHER_VERB}(?!.*(?:[:;]|\b(?:that|so|because)\b))"""
-# A single clause that ends in how something stands.
-STATUS = r"""^(?:[^,;]|,(?= \d))*\b(?:\d+ (?:errors?|warnings?|failures?)|pass(?:e[sd]|ing)?|fail(?:ed|ing)|green|ok
-    |done|pending)\W*$"""
 LABEL_PREFIX = r"(?:key|main|final|design) "  # before a word of TYPE_HEADINGS, in a label such as "Key lesson:"
 TYPE_WORDING = {
     "task": r"^(?:\[[ x]\] |(?:todo|wip|next|next steps?)\s?[:：])|[(（]in progress[)）]",
@@ -292,107 +280,6 @@ RESUME = {
     "ahead": "next todo follow_up remaining not_done not_yet unfinished pending in_progress wip",
 }
 
-# --- Statements: a subject has a value ---
-CORRECTION_LABEL = r"correction|updated?|actually"
-NOTE_LABEL = r"note|fyi"
-AFTERTHOUGHT = r" (?:because|since|as of|due to|so|last|yesterday|today)\b"  # it ends the main clause
-_MOVE = r"(?:switch|mov|migrat|chang|upgrad|downgrad|bump|renam|rais|lower|increas|reduc)(?:ed|ing)"
-_WE = r"(?:(?:we|i)(?:'ve|'re| have| are)? )?(?:just |now |finally )?"
-# The first that matches is used.
-CHANGES = (
-    rf"""{_WE}{_MOVE} (?:(?P<subject>{PHRASE}) )?from (?P<old>{PHRASE}) to (?P<new>{PHRASE})
-        (?: for (?P<purpose>{PHRASE}))?$""",
-    rf"(?P<subject>{PHRASE}) (?:has |was |has been )?{_MOVE} (?:from (?P<old>{PHRASE}) )?to (?P<new>{PHRASE})$",
-    rf"{_WE}{_MOVE} (?P<subject>{PHRASE}) (?:over )?to (?P<new>{PHRASE})$",
-    rf"{_WE}replaced (?P<old>{PHRASE}) (?:with|by) (?P<new>{PHRASE})(?: (?:for|as) (?P<purpose>{PHRASE}))?$",
-    rf"""(?:(?P<subject>{PHRASE}) )??(?:now )?us(?:e|es
-        |ing) (?P<new>{PHRASE}) instead of (?P<old>{PHRASE})(?: for (?P<purpose>{PHRASE}))?$""",
-    rf"(?P<subject>{PHRASE}) no longer (?:uses?|runs? on) (?P<old>{PHRASE})(?: for (?P<purpose>{PHRASE}))?$",
-    rf"(?P<subject>{PHRASE}) (?:is now|are now|now uses?|now runs? on) (?P<new>{PHRASE})$",
-)
-CHANGE_HINT = rf"{_MOVE} (?:.* )?to |replaced | instead of | no longer | now "
-FINAL_CHARACTERS = ""  # after a new value, and not part of it
-VALUE_FIRST = r"(?:we )?use (?P<value>[^,;。]{1,40}?) (?:for|as) (?P<subject>[^,;。]{1,40})$"
-HAS_VALUE = r" (?:is set to|is|are|uses|(?:runs|listens) on|defaults to|=) "
-NUMBERED_SETTING = r"(?:\w+ ){0,3}(?:port|timeout|version)"  # a number follows it without a verb
-# Any thing may have an attribute, and a common noun may be any thing. Other words of a subject say which is meant.
-ATTRIBUTE = r"""\b(?:port|timeout|version|limit|quota|region|host|url|domain|database|branch|owner|runs on|listens on
-    |uses?)s?\b"""
-COMMON_NOUN = r"""\b(?:service|server|app|application|api|job|script|tool|module|package|library|process|container|test
-    |client|worker|backend|frontend|request|connection|read|write|http|listen(?:ing)?|rate|max(?:imum)?|min(?:imum)?
-    |main|new|old|latest|local|dev|target|base|task|fix|run)s?\b"""
-VALUE_HINTS = "_is_ _are_ use _on_ _to_ _=_ port timeout version"  # for the three patterns above
-USE_WORDS = "use"
-NOT_A_VALUE = "not also a an"  # what starts with one of these is a description
-REASON_STARTS = "because since not_"  # what follows only explains the statement
-
-# --- Changes of mind ---
-# A question, plan, hypothesis or refusal, a change that was undone, or someone else's.
-UNSETTLED = r"""\b(?:if|unless|whether|might|may|maybe|perhaps|could|would|should|will|shall|going to|about to|suppose
-    |plan(?:s|ned|ning)? (?:to|on|is)|consider\w*|think(?:ing)? (?:about|of)|thought (?:about|of)|evaluating|propos\w+
-    |suggest\w*|wants? to|hop(?:e|ing) to|discuss\w*|tried|trying|reject\w*|against|ruled out|vetoed|refus\w+|declined
-    |postponed|cancell?ed|nobody|no one|almost|nearly|next (?:week|month|quarter|year|sprint)|some ?day|eventually
-    |(?:other|another) (?:team|compan|project)\w*|competitors?|they)\b|'ll\b|\bwon't\b|^(?:todo|plan|idea|option)\b
-    |(?:\bnot|n't|\bnever)(?: yet| been| be| to| actually)* (?:switch|mov|migrat|chang|upgrad|replac|drop|ditch
-    |renam)|^\w+ing\b[^,;.]{1,80} (?:is|was|costs?|takes|means|needs)\b"""
-UNDONE = r"\b(?:roll(?:ed)? (?:it |that )?back|reverted|(?:switched|moved|went) back(?! to| from)|not (?:yet|true))\b"
-# It may be under way, partial or second-hand, so it retires nothing.
-UNFINISHED = r"""\b(?:switch|mov|migrat|chang|upgrad|downgrad|renam)ing\b|\b(?:temporar\w+|for now|partly|some|but
-    |except|only|still|failed|apparently|reportedly|heard|said|says|i think|experiment\w*|trial|locally)\b"""
-# A place or a stretch of time. The day on which a change was made limits nothing.
-LIMITED = rf"""\b(?:(?<!runs )(?<!run )(?<!now )(?:on|in|at)(?! (?:{YEAR}|{_MONTH}|\w+day)\b)|within|inside|under|during
-    |until|till|through|while|when(?:ever)?|where|here|there|tonight|overnight|branch|just for|(?:over|this) (?:the )?
-    (?:weekend|afternoon|sprint|week|release)|for (?:the |an? |this |\w+ )?(?:next |rest of )?(?:\w+ )?
-    (?:today|moment|time being|hour|day|week|weekend|month|sprint)s?)\b|[,;(—] ?for\b"""
-EXPLANATION = r"\b(?:because|since|so that|due to)\b"  # doubts after it are about the reason
-CORRECTS = r"""(?:(?:actually|correction|scratch that|oops|sorry|no wait|wait|my mistake|on second thoughts?|no(?=,)
-    |update(?=:)|turns out)\b\W*)+"""
-NOW = r"\b(?:now|these days|nowadays|from (?:now|here) on)\b"
-PADDING = r"""\b(?:just|finally|officially|completely|entirely|already|altogether|for good|after all|yesterday|today
-    |recently|(?:last|this) (?:week|month|sprint)|instead$|let'?s)\b"""
-CHANGE_JOINT = r" (?:because|since|so|and|but|after) "
-_US = r"(?:(?:we|i)(?:'ve|'re|'m| have| are| am)? )?(?:decided to )?"
-_THING = r"[^ ]+(?: [^ ]+){0,3}?"
-_FOR = r"(?: (?:for|as|in|on|from) (?P<purpose>.+))?"
-_WENT = r"(?:switch(?:ed|ing)?|mov(?:ed|ing)|migrat(?:ed|ing)|changed|upgraded|downgraded|renamed|went back|reverted)"
-# Each fits a whole clause. The first that matches is used.
-REVISIONS = (
-    rf"(?:.+ )?{_WENT}(?: .+?)? (?:away from|from|off of|off) (?P<old>{_THING})(?: (?:to|onto) (?P<new>.+?))?{_FOR}",
-    rf"""{_US}(?:replaced|swapped(?: out)?|dropped|ditched|traded) (?P<old>{_THING}) (?:with|by|for
-        |in favou?r of) (?P<new>{_THING}){_FOR}""",
-    rf"(?P<old>{_THING}) (?:was|is|has been|got) (?:replaced|superseded) (?:by|with) (?P<new>.+)",
-    rf"(?P<new>{_THING}) (?:has )?(?:replace[sd]|took over from) (?P<old>{_THING}){_FOR}",
-    rf"(?:.+ )?(?:us(?:e|es|ing)|with) (?P<new>{_THING}) (?:now )?instead of (?P<old>{_THING}){_FOR}",
-    rf"""{_US}(?:drop(?:ped|ping)|ditch(?:ed|ing)?|abandon(?:ed)?|retired|scrapped|removed|uninstalled|g[eo]t rid of
-        |g[ai]ve up on|(?:stop(?:ped)?|quit) using|off|done with|no more|changed (?:my|our) minds? (?:about|on)
-        ) (?P<old>{_THING}){_FOR}(?: now)?""",
-    rf"(?:.+ )?no longer (?:us(?:e|es|ing)|(?:runs? )?on|needs?) (?P<old>{_THING}){_FOR}",
-    rf".*(?:n't|not) (?:us(?:e|ing)|on|need) (?P<old>{_THING}){_FOR} any ?(?:more|longer)",
-    rf"""(?P<old>{_THING}) (?:is|are|was|has been) (?:now )?(?:gone|out|dead|retired|dropped|decommissioned
-        |no longer used)(?: now)?""",
-    rf"{_US}(?:{_WENT}(?: over)? to|went with|go(?:ing)? with|now use) (?P<new>{_THING})(?: for (?P<subject>.+))?",
-    rf"{_US}{_WENT} (?P<subject>{_THING}) (?:over )?to (?P<new>.+)",
-    rf"(?P<subject>{_THING}) (?:has |have |was |has been )?{_WENT} to (?P<new>.+)",
-)
-# Beside a clause that takes something up, these name what it replaces.
-COMPLAINTS = (r"not (?P<old>[^ ]+(?: [^ ]+)?)", r"(?P<old>[^ ]+) (?:was|were|kept|is too|got too|\w+n't) .+")
-REVISION_HINT = r"""switch|mov|migrat|chang|graded|renam|revert|went|replac|supersed|swap|drop|ditch|traded|took over
-    |instead|abandon|retired|scrap|uninstall|rid of|up on|using|\boff\b|done with|more\b|longer|gone|\bout\b|dead|decomm
-    |go(?:ing)? with|\bnow|these days|here on"""
-ADDS = r"\b(?:also|as well|too$)\b"
-SETTINGS = (
-    rf"(?:.+ )?(?P<link>use) (?P<value>{_THING}) (?:for|as) (?P<subject>.+)",
-    r"""(?P<subject>.{1,40}?) (?P<link>(?:(?:is|are) (?:\w+ )?|(?:go|goes|runs?|lives?|listens?|starts?|\w+ed) )(?:in|on
-        |at|to|with|through|via|by)|is|are|uses?) (?P<value>[^ ]+(?: [^ ]+){0,2})""",
-)
-# It says what is used.
-CHOICE = r"""\b(?:us(?:e|es|ing)|chose|picked|decided|prefers?|with|via|through|always
-    |(?:are|is|host\w*|run\w*)\b.* on)\b"""
-# They deny what follows, or only seem to. What stands in a group is kept.
-DENIES = r"""(\bprefers?\b[^,;.]{1,40}? )(?:over|to) |(\b(?:uses?|choose|chose|pick|favou?rs?|likes?) [^ ]+ )over\s
-    |\bin (?:favou?r of|preference to) |\b(?:banned|prohibited)\b"""
-SEEMS_TO_DENY = r"\b(?:don'?t|do not|never) forget\b|\bnot only\b"
-
 # --- Deadlines ---
 _DAY = rf"""(?:(?P<date>{YEAR}[-/.]\d\d?[-/.]\d\d?|(?:(?:{_MONTH})\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd
     |th)? (?:{_MONTH})),? {YEAR})|(?P<month>{_MONTH})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?\b
@@ -422,14 +309,12 @@ OPENERS = r"""(?:also|and|ok|okay|so|again|note|reminder|remember|there (?:is|ar
     |our)\b[,:]? +"""
 GRAMMAR = r""  # the same, inside unspaced text
 PROGRESSIVE = r"\b(?:is|are|am) ([a-z]+ing)\b"
-REASON = r",? (?:because|since) "
 NEGATION = r"""\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*
     |nobody|nothing|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b"""
-CONTRAST = r" but "  # it ends the reach of a negation
 LONGER_NUMBER = r"\b(?:eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozen|hundred|thousand|half)\b"
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten twice half"
 
-# --- The rule gate: what the user says ---
+# --- Plain orders, opt-outs and drafts ---
 _CLAUSE = r"(?:^|[,;:—-] |[，；：]|\b(?:and|but|so|please|pls|also) )"
 _VERBS = r"""add|adjust|align|apply|build|bump|change|check|clean|close|comment|commit|compare|continue|convert|copy
     |create|debug|delete|deploy|do|draw|drop|edit|explain|extract|find|finish|fix|format|generate|get|gimme|give|go|help
@@ -454,11 +339,6 @@ REMEMBER = rf"""{_CLAUSE}(?:remember(?! (?:when|how|what|which|where|back|the (?
     |save) (?:a memory\b|to (?:your )?memory[:,])|for your notes[:,])"""
 # The part of such a request that is not stored.
 REMEMBER_PREFIX = r"^(?:please |pls )?remember(?: this(?=[:,])| that)?\b[:,]? +(?!to\b)"
-# It may stand between such a request and its text.
-AFTER_ORDER = r"(?:that|this)\b"
-# Weaker than an order to remember.
-REMINDER = r"""^(?:please |just )?(?:(?:keep|bear) in mind(?: that)?|note that|for the record)[:,]? (?!for\b)
-    |\b(?:i|let me) remind you(?: that| of)?[:,]? """
 _PLEA = r"(?:^|[,;—–] ?| - |\b(?:but|and|so) )(?:please |pls |just |(?:can|could) you (?:please )?)?"
 _DO_NOT = r"(?:don'?t|do not|not|never|no need to|(?:i'd rather|i don'?t want) you (?:didn'?t|not|to))(?: ever)?"
 _MEMORY = r"(?:to|in|into) (?:your )?(?:long.term )?(?:memory|notes)"
@@ -497,191 +377,23 @@ OFF_THE_RECORD = rf"""^(?:please )?off the record{_END}(?!\?)|{_PLEA}(?:(?:(?:al
     |{_PLEA}{_DO_NOT} (?:remember|memori[sz]e|save|store|record|log|keep) (?:(?:anything|any part|any|a record)
     (?: (?:i|we) (?:say|discuss))? (?:from|in|of|about) (?:{_TALK}|this session)|{_TALK})(?: {_MEMORY})?{_END}
     |{_PLEA}forget (?:everything (?:from|in) )?{_TALK}{_END}"""
-_NAMED = r"([^,;!?]{2,200}?)"
-_KEPT = r"(?:rule|preference|convention|decision|instruction|memory|fact)s?"
-# Its one group names what is to be forgotten.
-FORGET = rf"""^(?:(?:please|pls|just|now|actually|you can|(?:can|could) you),? ){{0,3}}(?:forget (?:about )?(?:(?:what
-    |everything|all|anything) (?:(?:i|we) (?:said|told you|decided)|you know|you remember)(?: earlier
-    | before)? about {_NAMED}|(?:the|my|our|that) {_KEPT} (?:that|about|for|on|to|of) {_NAMED}|(?:the|my
-    |our) {_NAMED} {_KEPT}|that (?:i said |i told you |(?=(?:i|we|my|our) (?!said|ever|just)))(?!that\b){_NAMED})
-    |(?:remove|delete|erase|drop) {_NAMED} from your memory)(?: please)?(?:[,;]| [-—–] |[.!?]{{0,3}}$)"""
-# Looser than DO_NOT_REMEMBER: a ban on keeping that names no other object, or a word for secrecy.
-CONFIDES = rf"""(?<!\bi )(?<!\bwe )(?<!ly )(?<!still )\b(?:don'?t|do not|never|no|not (?:to|for|something)
-    |should ?n.?t|you didn'?t|out of|off)\b(?: [\w'-]+){{0,4}} (?:remember|memori[sz]|(?:your|term) (?:memory|notes)
-    |(?:notes?|retain|sav(?:e|ing)|stor(?:e|ing)|log(?:ging)?|record(?:ing)?|keep|write)(?:{_END}|(?: of)? (?:this|that
-    |it|what|any of|i|im)\b))|\bin confidence|\bconfidential|\bbetween (?:us|you and)"""
 FIRST_PERSON = r"\b(?:i|im|my)\b(?![/.]\w)"
-_JUST_SAID = r"""(?:that|this|it|what i (?:just )?(?:said|wrote|told you)|(?:that|this|the|my) (?:(?:last|previous
-    |above) )?(?:one|message|rule|note|instruction|memory|bit))"""
-# A plain order to drop what the user has just said.
-WITHDRAWS = rf"""\b(?:(?:scratch|strike|scrap|disregard|ignore|cancel|undo|drop|forget|retract|withdraw) {_JUST_SAID}
-    |never ?mind(?: {_JUST_SAID})?|nvm){_END}|\btak(?:e|ing) {_JUST_SAID} back"""
-# It says that this was wrong.
-TAKES_BACK = r"""\btake back\b|\bi (?:meant|misspoke|mistyped|misremembered|was wrong|(?:got|had) (?:that|it) (?:wrong
-    |backwards))|\b(?:i )?changed my mind|^correction\b|\bon second thoughts?|\b(?:that'?s|that (?:is|was)) (?:wrong
-    |not right|outdated|a typo)|\bmake that\b|\bother way a?round"""
-# It may open a correction, or anything else.
-HESITATES = r"""^(?:(?:actually|oops|whoops|sorry|wait|hold on|hang on|no(?:pe)?|ugh|err?|typo|my bad
-    |my mistake)\b\W*)+"""
-STANDS_BY = r"""\b(?:still (?:stands|holds|applies)|(?:that'?s|is|was) (?:right|correct)|keep (?:that|the) rule
-    |same (?:goes |rule )?for)\b"""
 CONDITION = r"\b(?:if|when|whenever|unless|once|says?|reads)\b"
-NEXT_TASK = r"^(?:(?:ok|okay|and|so),? )?(?:now|next|then|anyway|let'?s|go ahead|fix|thanks)\b"
-QUESTION = r"""^(?:(?:so|and|but|ok|hey|also|btw|sorry|hmm|wait)\W+)*(?:what|whats|which|who|why|how|hows|where|wheres
-    |(?:is|are|am|was|were|does|did|can|could|would|should|will|shall|have|has|do) (?:i|you|u|we|it|there|this|that|the
-    |they|my|our|any\w*)|when (?:is|are|do|does|did|will|should|can))\b|\bany (?:ideas?|clue|thoughts)\b"""
 QUESTION_PARTICLES = ""  # they end a question as a question mark does
 POLITE_REQUEST = r"^(?:can|could|would|will) (?:you|u|we)\b"
-STANDING_REQUEST = r"""\b(?:always|never|from now on|going forward|in (?:the )?future|by default|(?:every|each) time
-    |whenever|stop \w+ing|(?:anything|everything) you|all (?:your|my|future))\b"""
 # An order for the task at hand.
 ORDER = rf"""^(?:(?:ok|okay|now|please|pls|just|then|and|also|next|first|can you|could you|let'?s|don'?t|do not
     |go ahead and)\W+)*(?:{_VERBS})\b(?! (?:is|are|was|has|goes|go|messages?|names?|files?|data|errors?|scripts?
     |\w+ (?:is|are|go|goes|live|lives|must|should))\b)|^i (?:need|want|would like|'d like) (?:you )?to\b"""
-# A report of what is broken right now.
-SYMPTOM = r"""\b(?:i(?:'?m| am)? (?:get|getting|see|seeing|tried|ran|clicked)|(?:is|are|'s) (?:broken|failing|blank
-    |stuck|red|wrong|missing)|(?:doesn'?t|does not|not|isn'?t) (?:work|load|show|render)\w*|fails with|throws|seems
-    |looks|here'?s|here is|attached|above|below|this (?:one|file|function|line|error|test|page)|you (?:just )?(?:wrote
-    |added|made)|still|currently)\b|\[image"""
 # The sentence needs the one before it.
 POINTS_BACK = r"^(?:that|this|those|these|it|they|otherwise|because|so|goes for|thats)\b"
 ALL_PROJECTS = r"""\b(?:(?:all|every|any) (?:of )?(?:my |our |other )?(?:projects?|repos?|repositor\w+)|across projects
     |goes for everything)\b"""
-# Signs that a sentence lasts. capture/rule_gate.py weighs them.
-FROM_NOW_ON = r"""\b(?:from (?:now|here) on|going forward|in (?:the )?future|for future|next time
-    |moving forward(?! with)|henceforth|by default|as a rule|rule of thumb|(?:house|team|code) (?:style|rule)|(?:our|the
-    |team|a) (?:convention|policy|standard|rule)\b|\w policy\b|no exceptions|goes for (?:every|all|any)|across the board
-    |in (?:every|any|all) (?:my |our )?(?:project|repo))"""
-PREFERENCE = r"""\b(?:i|we)(?:'d|'ve| would| do| have)?(?: \w+ly| also| much| just| still| always| never
-    | often)* (?:prefer|dislike|hate|love|like(?! (?:to|you) )|enjoy|avoid|refuse|despise|detest|loathe|favou?r
-    |prioriti[sz]e|value|insist|adhere|rather|oppose|object|tend to|stick (?:to|with)|swear by|steer clear|stay away
-    |(?:can'?t|cannot|can not) (?:stand|tolerate|bear|eat|have|handle|digest|wear)|(?:don'?t|do not|won'?t
-    |will not) (?:\w+ly )?(?:prefer|want any\w*|like|enjoy|eat|drink|wear|use|watch|read|buy|care for|believe|support
-    |trust|play|listen|consume|own|drive|do\b)|follow an?\b|learn (?:best|better|by)|work best|believe in)|\bi (?:only
-    |always|never|exclusively|strictly|usually|generally|normally|rarely|typically|mostly|solely|firmly) \w|\bi(?: have
-    |'ve got) (?:an? |no )?(?:\w+,? ){0,4}(?:objection|stance|bias|aversion|allerg|intoleran|preference|fear|phobia
-    |dislike|interest in|sensitiv|distaste|passion|disease|condition|policy|diet|disdain)|\bi(?:'?m
-    | am) (?:\w+ ){0,3}(?:allergic|intolerant|vegan|vegetarian|fan of|uncomfortable|opposed|against|afraid of|terrified
-    |averse|sensitive|committed to|passionate|colou?r.?blind|believer|advocate|conscious)|\bi(?:'?m| am) (?:not
-    |only) (?:\w+ )?(?:interested|comfortable|into|keen)|\bmy (?:\w+ )?(?:preference|favou?rite|taste|style|thing
-    |pet peeve|go-to)\b|\bhow i like\b|\bdrives me\b|\b(?:and|but|so) (?:prefer|avoid|refuse)\b
-    |\bi find \w+(?: \w+){0,4} (?:\w+(?:ing|ive|ful|less|ible|able)|hard|easier)\b"""
-DECISION = r"""\b(?:decided|decision|settled|(?:is|are) (?:out|dead|final)\b(?! of)|^(?:not|no more) \w+ing|for good
-    |for the long|killed|vetoed|scrapped|greenlit|made the call|from (?:this|next) (?:sprint|release|version)|agreed
-    |going with|we(?:'ll| will)? (?:go|stick|stay) with|we (?:chose|picked|opted|adopted)|opted for|final call
-    |signed off|approved|verdict|officially|(?:that'?s|it'?s|is) confirmed|voted|it'?s (?:official|settled)
-    |standardi[sz](?:ed|ing) on|(?:we'?re|we are) (?:going back
-    |dropping|moving|switching|sticking|staying|keeping|ditching
-    |adopting|retiring|not (?:doing|going|using))|(?:being|is|are) (?:retired|deprecated|sunset|phased out)
-    |(?<!\bi )(?:switched|migrated|moved|upgraded) (?:\w+ ){0,3}(?:from|to)|no longer (?:use|support)|locked in
-    |ruled out|off the table|won the|let'?s (?:go|stick) with|we(?:'re| are) going (?:for|to (?:use|migrate|switch
-    |adopt))\b)"""
-LESSON = r"""\b(?:lesson|learn(?:ed|t)|takeaway|post-?mortem|gotcha|pitfall|footgun|turn(?:s|ed) out|the hard way
-    |(?:isn'?t|not) worth it|backfired|(?:burn(?:ed|t)|bit(?:ten)?|cost) (?:us|me|by)|culprit|root cause
-    |the (?:fix|trick|cause|catch|problem|issue) was|was a mistake|figured (?:it )?out|found out|^til|never again
-    |note to self|last time|we tried|wasted|lost (?:a|an|half|\d)|beware|watch out|is what (?:cures|fixe[sd])|workaround
-    |silently|i(?:'ve| have) reali[sz]ed)\b"""
-CORRECTION = r"""^(?:no|nope|wrong|actually|correction|incorrect)\b[,:. ]+(?!i\b|it\b|that|this)[^,]{0,40}\b(?:is|are
-    |lives|uses|runs|starts|goes)\b.{0,60}, not\b|\bi (?:told|keep telling|was telling|already (?:told|said))
-    |\bthat'?s not how|\byou (?:keep|always|assumed|have it (?:wrong|backwards))|\b(?:second|third|fourth|\dth) time
-    |\b(?:not|never) (?:acceptable|ok|okay)\b|\bunacceptable|^(?:quit|stop) \w+ing"""
-RULE = rf"""{_CLAUSE}(?:we |you should |you must )?(?:always|never|only ever)\b(?! ?mind)|\bdon'?t ever\b
-    |\b(?:every time|whenever|any ?time) (?:you|we)\b|\w[^s\W]s (?:are )?(?:always|never) (?:get|go|live|\w+ed)\b
-    |\bis (?:almost )?(?:always|never) (?:worth|better|the (?:answer|right|way))|\b(?:not|\w+n'?t|never) allowed
-    |\b(?:forbidden|banned|mandatory|off.limits)\b|\buse [\w./@-]+,? (?:not|never|instead of|rather than
-    |over) [\w./@-]+(?: for [\w ]+)?\W*$|^(?:prefer|avoid)\s|{_CLAUSE}(?:we |let'?s )?(?:don'?t|do not|not|shouldn'?t
-    |should not) (?:want to |be )?us(?:e|ing)\b|\b(?:should|must) (?:only|all follow)\b|\b(?:make|be) sure (?:to|you
-    |we) always\b|\b(?:keep|bear) in mind\b|\bnote that\b|\bfor the record\b|^(?:please )?(?:do not|don'?t) (?!worry
-    |know|think|forget).{{3,80}}(?:,| because| since) (?:we|i|it|they)\b"""
-BACKGROUND = r"""\b(?:we|our \w+(?: \w+)?)(?: all| only| also| still| don'?t| do not)? (?:uses?|runs?|deploys?|ships?
-    |hosts?|stores?|keeps?|supports?|targets?|follows?|rel(?:y|ies)|releases?|serves?|maintains?|are on|is on)\b
-    (?<!could we use)(?<!can we use)|\b(?:we'?re|we are) (?:on|a|an|using|building)\b
-    |\b(?:in|for|across) (?:this|our|the whole) (?:repo|codebase|team|company|product|org|shop|monorepo)
-    |\baround here\b|\bmy (?:name|time ?zone|team|role|editor|os|setup|background|(?:dev |work )?(?:machine|box)|shell
-    |stack) (?:is|runs)|\bmy laptop (?:is an? |runs)|\bon (?:this|my) machine\b|\bmy (?:other )?projects\b
-    |\b(?:the|this|our) (?:\w+ )?(?:app|system|product|service|project|platform|library|codebase|repo) (?:stores|serves
-    |is (?:for|used|an?|in|on)\b|runs|lives|uses|targets)|\bthis is an? (?:\w+ ){0,3}(?:app|tool|product|project|library
-    |prototype|monorepo)\b|\bi(?:'?m| am) (?:an?(?!.{0,40}looking)|the|new to|based|on (?:a |an )?(?:mac|windows|linux
-    |arch|ubuntu))\b(?! (?:bit|little|idiot))|\b(?:annoys?|bugs?|wears?|irritates?) me\b
-    |\bi (?:maintain|work (?:at|in|on|from|as|for)|live in|own|use)\b|\bcall me\b|\bfor context\b|\bfyi\b|\bheads.up\b
-    |\bwhen i say\b|\b(?:i'?ll|i will|let me) (?:just )?(?:run|do|handle|start)\b.{1,40}\bmyself\b"""
-UNIVERSAL = r"\b(?:all|every|each|any|anything|everything|everywhere|everyone|only|always|never)\b"
-NECESSITY = r"""\b(?:must|has to|have to|needs?|requires?|required|should|can'?t|cannot|belongs?|otherwise|unless
-    |or else)\b"""
-DESCRIPTION = r"""\b(?:lives?|goes|owns?|owned|runs|deploys|targets|sits|stays?|uses|hosted|stored|kept|named
-    |called|calls|means|handles|comes from|ships|supports|rejects|expects|will be|is an?|is the)\b
-    |\b(?:are|is) (?:\w+ )?(?:in|on|under|behind|\w+_\w+|\w+case)\b"""
-PROJECT_NOUN = r"""\b(?:prod|production|staging|code|codebase|repo|branch(?:es)?|prs?|reviews?|releases?|migrations?
-    |endpoints?|services|tests|team|ci|folders|components|functions|modules|dependencies|secrets|contract|api)\b
-    |commit"""
-PERSONAL = r"""\b(?:for me|to me|you (?:write|make|give|explain|send)|your (?:replies|answers|responses)|when you
-    |before you|i (?:want|need|find|read))\b"""
-# A change of mind is reported, and not ordered for the task at hand.
-CHANGE_MADE = r"""^(?:we|actually|correction|scratch that|dropped|ditched|switched|changed)\b|\b(?:now|these days
-    |any ?more|no longer|(?:moved|switched|migrated|changed) (?:to|from|off)|replaced|is gone)\b"""
-# Signs that it does not.
-TEMPORARY = r"""\b(?:for now|right now|for (?:this|that) (?:one|run|time|task|file|pr|test)|this time|this once
-    |(?:for|in|during) (?:the rest of )?this (?:session|chat|conversation)
-    |just this|for a (?:sec|second|moment|minute|bit)|at the moment|temporar\w+|brb|one sec|hold on|for today|halfway
-    |(?:in|back in) (?:a|\d+) (?:sec|min\w*)|line \d+|(?:i|we) just \w+|i(?:'?m| am) (?:currently |still |now )?(?!using
-    |colou?r)\w+ing\b|still \w+ing|(?:is|are) down\b)"""
-SPECULATION = r"""\b(?:maybe(?! (?:\d|one|two|three))|perhaps|wonder\w*|what if|suppose|imagine|hypothetical\w*|curious
-    |thinking (?:out loud|about|of)|not sure|don'?t think|no idea|might|could be|some ?day|sometimes i|i (?:guess|wish
-    |swear|feel like)|in a parallel|if (?:we|it|i) (?:had|ever|were)|who knows|haven'?t decided|undecided|toying|tempted
-    |would be (?:nice|cool|fun))\b"""
 SMALL_TALK = r"""\b(?:lol|lmao|haha\w*|i always forget|satisfying)\b|\b(?:ugh|thanks|thank you|thx
     |good (?:morning|night|job|work)|nice|awesome|cheers)\b(?!.{40})|\bi (?:love|like|hate) (?:it|this|that
     |you)\b(?! when)|\byou(?:'re| are) (?:the|a|so)\b"""
 
-# --- The rule gate: what needs no confirmation ---
-_START = r"(?:^|[,;:—–] ?| - |\b(?:and|but|so) )(?:please |pls |just )?"
-_WE_MUST = r"(?:we|you) (?:should|must|need to|have to)"
-# A verb that orders work: not one in the past, nor one that says what a screen does.
-_WORK_VERB = r"""(?!(?:\w+[^e\W]ed|\w+ing|\w+[^s\W]s|mind|gonna|been|seen|heard|had|was|did|got|said|saw|knew|thought
-    |made|ran|get|see|forget|the|an?|on|in|at|to|again|true|false|null|empty|visible|show|display|render|hide|open
-    |return)\b)\w"""
-_ORDERS = rf"""(?:please |pls |we |let'?s |(?:can|could) you (?:please )?|i (?:want|need) you to |{_WE_MUST}\s
-    |(?:make sure|be sure|remember) (?:to|you|we) )"""
-STANDING_RULE = rf"""{_START}(?:from (?:now|here) on|henceforth)\b(?!,? (?:it|i'?ll|i will|i'?m)\b)
-    |(?:^(?:please )?(?:{_VERBS}|don'?t|do not)|\b(?:we|you|must|should))\b.{{3,200}}\b(?:from now on
-    |going forward)\W{{0,3}}$|{_START}(?:in (?:the )?future|(?:going|moving) forward
-    |as a (?:general )?rule),? (?:{_ORDERS}|(?:always|never|don'?t|do not|{_VERBS})\b)|(?:^(?:no,? |so |but )?
-    |[,:;] | - ){_ORDERS}?(?:always|never|don'?t ever|do not ever) {_WORK_VERB}|\b(?:{_WE_MUST}|please|(?:make
-    |be) sure to) (?:always|never) {_WORK_VERB}|\b(?:we|you|there)(?: \w+ly)? (?:should|must)(?: not|n'?t
-    | be no)\b(?! have| need)[^,;]{{1,80}}\b(?:at all|ever|any|anything|anywhere|per)\b|^(?:whenever|(?:every|each
-    |any) ?time) (?:you|we) [^,]{{3,80}}, (?:{_ORDERS}|(?:{_VERBS})\b)
-    |^(?:please )?(?:{_VERBS})\b.{{3,80}}\b(?:(?:whenever|(?:every|each) time) you|(?:before|after) (?:every
-    |each) (?:commit|push|change|release))|\b(?:(?:our|the team|house) (?:rule|convention|policy)|the (?:rule
-    |convention) here)(?: is\b|:)"""
-# It says how things of a kind are always treated.
-CUSTOM = r"\w[^s\W]s (?:(?:always|never) (?:get|go|live)|are (?:always|never) \w+ed)\b"
-# It bans a tool, or sets one above another. It is a rule if what follows names the tool.
-TOOL_CHOICE = r"""^(?:no,? |please )?(?:(?:we |you )?(?:don'?t|do not|shouldn'?t|should not|must not) (?:be )?us(?:e
-    |ing)\s|(?:we )?use (?=[\w./@`-]+,? (?:not|never) [\w./@`-]+(?:$|[,.:;]| for | because )))"""
-# An obligation with no exception.
-BLANKET = r"""\b(?:should|must|has to|have to|needs? to) (?:always|never)\b|\b(?:always|never) (?:should|must)\b
-    |\b(?:all|every|each|any|no)\b[^,;]{1,50}\b(?:must|may only)\b
-    |\b(?:should|must)(?: not|n'?t)\b[^,;]{1,80}\b(?:at all|ever|anywhere)\b"""
-ABOUT_ME = r"^(?:i|my)\b(?! (?:want|need) you)"  # a personal remark, which stays out of git
-# The orders that follow it are for the text that is to be written.
-WRITING_TASK = r"^(?:please |(?:can|could) you )?(?:write|draft|compose|generate) (?:me |up )?(?:an?|the|some)\b"
-THIS_TASK = r"""\b(?:(?:for|in|during) (?:the rest of )?this (?:one|session|chat|conversation|task|run|pr|change|branch)
-    |(?:this|that) (?:session|task|time) only|just this once|for today|today only|you(?:'re| are) (?!using)\w+ing)\b"""
-# It points at something outside the sentence.
-POINTER = r"""\b(?:this|these|those)\b(?! (?:repo|repository|project|codebase|machine|team|app|monorepo)\b)
-    |(?<!sure )(?<!so )(?<!is )(?<!rule )(?<!check )(?<!verify )\bthat\b(?! (?:i|we|you|the|an?|all|every
-    |are|have|can|do|don'?t|\w+s(?= \w))\b)|\b(?:option|approach|plan|variant|choice|step|phase) #?(?:\d|[a-d]\b)
-    |\bthe (?:first|second|third|last|other|new|old|same|previous) (?:ones?|options?|way|approach|design|version)\b
-    |\bthe (?:former|latter|above)\b|\b(?:there|here|above|below)\W{0,3}$|\[image"""
-PRONOUN = r"\b(?:it|its|they|them)\b"
-# They make a sentence a wish or an order, and name nothing.
-EMPTY_WORDS = r"""\b(?:always|never|now|going forward|future|prefer|like|love|hate|want|go|going|stick|decided|chose|use
-    |ok|okay|yes|yeah|much|better|best|way|think|actually|definitely|rather|instead|next time|later|reference|ll|ve|d|m
-    |re|don)\b"""
-REQUEST_JOINT = r", (?=(?:so |and )?(?:how|what|can you|could you|please)\b)"  # background ends, and a request starts
-CLAUSE_JOINT = r", (?:and|but) | [-—–] (?:that )?|; "
-
-# --- The rule gate: what the user did not write ---
+# --- What the user did not write ---
 PROGRAM_OUTPUT = r"""^(?:at \S+(?: \(|:\d|$)|File \"|Traceback|npm (?:ERR|WARN|error|warn)|[$❯➜✖✘×⚠│┃] ?\S|PS [A-Z]:
     |\[(?!Image|[ x]\])[\w :.-]+\]:?\s|LINE \d|\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d[ T]\d\d:\d\d:|[{}\[\]]\s*[\"{]|[+-]{3} |@@
     |(?i:warning|error|fatal|panic|caused by|failed)\b ?[\w\[\]() ]{0,14}[:：]|E {2,}|PASS |FAIL|! \[|\d+:\d+:? |\d+ +\|
@@ -690,50 +402,18 @@ PROGRAM_OUTPUT = r"""^(?:at \S+(?: \(|:\d|$)|File \"|Traceback|npm (?:ERR|WARN|e
     |['`‘][\w.$]+['`’] is |(?:Type|Property|Argument of type|Parameter|Module) ['\"]|[\W\dA-Z]{0,40}\b(?:ERROR|FATAL
     |WARN)\b)|: command not found|No such file|\w(?:Error|Exception):|\w\.\w{1,4}:\d+[:)]|\{\"\w+\":|\bTS\d{4}:
     |[\w@]/[a-z]+-[a-z-]{3,40}\)$|[)\]'\"\d];$|\{$|^\}"""
-_DOCUMENT = r"""(?:readme|docs?|document\w*|article|e-?mail|message|post|page|text|file|logs?|output|errors?|warnings?
-    |plan|write-?up|proposal|spec|prompt|transcript|issue|ticket|review|feedback|comments?|report|response|reply|answer
-    |summary|guide|snippet|excerpt|paragraph|code)"""
-_COLON = r"[^\n:.!?]{0,80}:(?=\s)"
-# What follows it, or stands before it, is someone else's.
-PASTED_BELOW = rf"""(?<!\ba )(?<!\bthe )\b(?:summari[sz]e|translate|proofread|paraphrase|tl;?dr)\b(?:{_COLON}
-    | th[^\n]{{1,60}}\n)|\b(?:read|review|explain|check|analy[sz]e|rewrite|improve|edit|look at|think of|thoughts on|got
-    |get|getting|see|found) (?:this|these|the following)\b{_COLON}|\b(?:here'?s|here (?:is|are)|this is|below is
-    |attached is|pasting|copied|pasted) (?!(?:my|our|what i)\b)(?:[\w'.-]+ ){{0,4}}{_DOCUMENT}\b{_COLON}|(?:^|\n
-    |\. )from the [\w .-]{{0,30}}{_DOCUMENT}:|(?<!\bi )(?<!\bwe )(?<!\bthat )(?<!\bi've )(?<!already )\b(?:says|said
-    |wrote|writes|sent|suggested|suggests|replied|reads|gave me|came up with)(?: (?:me|us|this
-    |the following)){{0,2}}:(?=\s)"""
-PASTED_ABOVE = r"""\n(?:(?:please |can you )?(?:summari[sz]e|translate|proofread|review) the (?:\w+ )?above
-    |(?:the above|that|this) (?:is|was) (?:from |what (?!i\b|we\b)[\w ]{1,30} (?:said|wrote|sent)))"""
 ROLE_PLAY = r"""(?:^|(?<=[\n.!?])) ?(?:(?:ok|now|please|from now on|for this \w+),? ){0,2}(?:you(?: are|'re| will be)
     (?: now)? (?:an?|my) (?!(?:\w+ )?(?:genius|life ?saver|star|legend|idiot|moron|bit|little|lot)\b)
     |(?:i want you to |you will )?(?:act as|pretend|role.?play|play the (?:role|part)|stay in character)\b
     |imagine (?:that )?you(?: are|'re)|let(?:'?s| us) (?:do a |play a )?(?:role.?play|pretend|game\b))"""
 
-# --- The rule gate: what the assistant reports ---
-CAUSE = r"""\b(?:root cause|(?:was|were|is) caused by|the (?:\w+ )?(?:cause|bug|problem|issue|culprit)(?: was\b| is\b|:)
-    |(?:fail|br[eo]|crash|happen|occurr|hung|leak)\w*[^.]{0,60} (?:because|due to))|^\W{0,4}(?:cause|problem)\W{0,3}:"""
-WORK_CHANGED = r"""(?:^\W{0,4}|\b(?:i|i'?ve|i have|and) )(?:fixed|changed|moved|replaced|switched|added|rewrote|removed
-    |upgraded|converted|wrapped|updated)\b|(?<!right )\bnow \w|\bthe fix (?:was|is)|^\W{0,4}(?:fix|solution)\W{0,3}:"""
-PLAN = r"""\b(?:my plan|the plan|i (?:plan|propose|suggest|recommend|would)|i'?d |haven'?t (?:changed|touched|started
-    |made)|nothing (?:has been|is) changed|in general|generally|typically)\b"""
-OFFER = r"""\b(?:let me know|would you like|want me to|shall i|should i|i(?:'ll| will| can)|let me|you (?:can|could)
-    |feel free)\b"""
-
-# --- Entries against the repository and its instruction files ---
+# --- Rules about files and commands ---
 # The sentence itself says that what it names went away.
 WENT_AWAY = r"""(?<!\bbe )(?<!\bnot )(?<!\bnever )\b(?:removed|deleted|dropped|renamed|moved|replaced|retired|gone)\b
     |\b(?:no longer|formerly|previously|got rid of|(?:split|merged|folded) into|(?:removal|deletion) of)\b"""
-# What goes away here is something else than the name, for which \0 stands.
-OTHER_GOES = r"\b(?:is|are|gets?) (?:\w+ly )?\w+ed\b(?=[^,:\0]{0,80}\0)|\w+ed by(?= \W?\0)"
-OBLIGATION = r"\b(?:always|ever|must|should)\b"  # a rule means the same without it
-# Before and after a name, they make it the place or owner of something.
 PREPOSITION = r"\b(?:in|inside|within|into|of|from|to|on|at|for|under|with|by|through|around|before|after) "
-POSTPOSITION = r"['’]s\b"
-NO_OBJECT = r"\b(?:ever|back|away|out|up|again|anything|be|\w+ly)\b"  # beside a verb, and not its object
-NEGATES_NOUN = r"no|nothing"  # no verb follows these negations
-DID_WORK = r"^\W{0,4}(?:(?:i|we)(?:'ve| have)? )?(?:\w{2,}[^e\W]ed|wrote|rewrote|ran|made|built|took|found|did)\b"
 
-# --- Advice that may hold in other projects ---
+# --- What is personal ---
 # It speaks of the user, of their machine, or of how they want to be answered.
 ONE_PERSON = r"""\b(?:i|me|my)\b(?![/.-]\w)|^(?:personally|prefers|(?:the )?user)\b
     |\b(?:your|keep) (?:replies|answers)\b|^(?:on )?this (?:machine|computer|laptop|mac|pc|workstation)\b
@@ -741,15 +421,9 @@ ONE_PERSON = r"""\b(?:i|me|my)\b(?![/.-]\w)|^(?:personally|prefers|(?:the )?user
 # A preference that names the team or the project, or is an order to whoever reads it, is not one person's.
 FOR_EVERYONE = r"\b(?:we|our|us|team|everyone|(?:this|the) (?:project|repo|repository|codebase))\b|^prefer\b"
 PERSONAL_TITLE = r"^\W*(?:(?:user'?s?|my|personal) (?:\w+ )?(?:preferences?|profile|habits)|about (?:me|the user))\b"
-THE_TEAM = r"\b(?:we|our|us|team|everyone)\b"
-THE_PROJECT = r"\b(?:this|the) (?:project|repo|repository|codebase)\b"
-# It is about the computer that the user works on, and so may hold in all their projects.
-THIS_MACHINE = r"""\b(?:this|my) (?:machine|computer|laptop|mac|pc|workstation|shell|terminal)\b"""
-ADVICE = r"""\b(?:before|after|should|must|always|never|avoid|otherwise|instead|unless|rather than|needs?|don'?t)\b
-    |^(?:use|keep|make|write|set|put|give|store|check|validate|test|run|pin|treat|prefer|add|log|measure) """
-THIS_PROJECT = r"\b(?:this|our) (?:project|repo|repository|codebase|service|app)\b"
-PORT = r"\bport \d{2,5}\b"
-NOT_A_PATH = r"ci/cd|and/or|i/o|a/b|read/write|async/await|try/\w+|tcp/ip"
+
+# --- Headings that limit their lines ---
+USE_WORDS = "use"
 _PART = r"""table|service|bucket|topic|queue|namespace|cluster|job|index|schema|database|branch|package|module|target
     |scheme|flag|dag|DAG|dataset|pipeline|channel|repo|app|worker|column|component|store"""
 _ROLE = r"api|worker|service|svc|server|cent(?:er|re)|hub|gateway|prod|staging|db|web|app|admin|core|bot|job|sdk|ui"
@@ -762,10 +436,6 @@ NAMED_PART = rf"""(?<![A-Za-z0-9_.-]){_NOT_ORDINARY}(?:{IDENTIFIER} (?:{_PART})\
     |\b(?:{_PART}) (?:is |named |called )?{_NOT_ORDINARY}{IDENTIFIER}"""
 # A heading that limits its lines to one part, platform or age of the project.
 PART_TITLE = rf"""\w (?:{_PART})$|\b(?:front-?end|back-?end|legacy|windows|macos|linux|ios|android)\b"""
-# A customer or team, with its name.
-NAMED_PARTY = r"""\b(?:[Cc]ustomer|[Cc]lient|[Tt]enant|[Vv]endor|[Pp]artner|[Tt]eam|[Ss]quad) [A-Z][a-z]
-    |\b(?!The |An? |Each |Every |One |Your |Our )[A-Z][a-z]+ (?:team|squad|guild|crew|account|tenant|on-call|rotation)\b
-    |\b[A-Z][a-z]+ (?:Bank|Health|Foods|Labs|Inc|Ltd|Corp|Group|Logistics|Retail|Insurance)\b"""
 
 # --- Secrets ---
 # Labels, from the one that vouches most for its value to the one that vouches least. Case is ignored.
@@ -829,8 +499,7 @@ NOT_A_PASSWORD = """required optional empty wrong incorrect invalid valid correc
 PROSE_ENDINGS = "ed ing ly able ible ive ous less tion ment"  # nor is a word with one of these: "is compared"
 
 # --- Thesaurus ---
-# `concept synonyms : members ~ loose synonyms;`. The concept is its English name in every language. Search uses
-# synonyms and members. Loose synonyms would blur a search, so only similarity.py uses them.
+# `concept synonyms : members;`. The concept is its English name in every language.
 THESAURUS = """
 package_manager : pip poetry uv conda pipenv pdm npm pnpm yarn bun cargo maven gradle composer homebrew;
 database db : postgres postgresql mysql mariadb sqlite mongodb mongo dynamodb cassandra clickhouse oracle tidb;
@@ -840,7 +509,7 @@ linter lint formatter formatting : ruff black flake8 pylint eslint prettier biom
 framework : django flask fastapi rails express nestjs react vue svelte angular nextjs;
 frontend : react vue svelte angular css tailwind vite;
 backend : django flask fastapi express nestjs;
-deploy deployment : docker kubernetes k8s helm terraform vercel ansible ~ release rollout ship launch;
+deploy deployment : docker kubernetes k8s helm terraform vercel ansible;
 ci pipeline : jenkins github_actions circleci gitlab_ci;
 editor ide : vim neovim emacs vscode intellij pycharm;
 language : python typescript javascript rust golang java kotlin swift ruby english chinese;
@@ -855,8 +524,8 @@ orm : sqlalchemy prisma hibernate mybatis drizzle gorm;
 indentation indent : tabs;
 version_control : git svn;
 kubernetes k8s; postgres postgresql; javascript js; typescript ts; config configuration setting; repo repository;
-docs documentation; bug defect; error exception ~ failure; fix repair; delete remove ~ drop destructive; commit; branch;
-port; timeout; password; dependency; migration migrate; api endpoint; log logging; server ~ backend; release;
+docs documentation; bug defect; error exception; fix repair; delete remove; commit; branch;
+port; timeout; password; dependency; migration migrate; api endpoint; log logging; server; release;
 performance; comment; production prod; environment env; directory folder dir; font; timezone; permission; backup;
 reply answer response; pull_request pr merge_request;
 food eat meal restaurant cook recipe dish cuisine culinary cafe bakery dine dinner lunch breakfast snack diet : vegan
@@ -884,7 +553,7 @@ mother mom mum; father dad;
 child kid : son daughter toddler baby;
 job career profession occupation employment : hire salary promotion internship employer colleague;
 education learn study course : school university college degree lecture exam tutor textbook classroom;
-money finance financial budget : invest savings loan debt stock fund tax income expense price ~ currency amount price;
+money finance financial budget : invest savings loan debt stock fund tax income expense price;
 buy purchase shop;
 clothes clothing fashion outfit wear : shirt dress jacket coat jeans shoe boot sweater fabric cotton wool leather;
 beauty cosmetics skincare : makeup fragrance perfume shampoo lotion moisturizer sunscreen hair skin;
@@ -897,15 +566,6 @@ software app application : subscription license desktop;
 nature outdoors : mountain forest lake river ocean beach camping hike wildlife;
 event celebration : party wedding birthday festival concert parade conference;
 meeting;
-check ~ validate verify confirm; change ~ modify edit alter mutate; rollback ~ revert undo;
-secret ~ credential password token; request ~ call; remote ~ external outbound outgoing network;
-limit ~ cap bound unbounded maximum; time ~ timestamp clock date; pin ~ freeze; measure ~ profile benchmark;
-optimise ~ optimize tune; mock ~ fake stub; random ~ randomise randomize jitter; wait ~ sleep delay; incident ~ outage;
-duplicate ~ repeat twice again; store ~ save persist keep; small ~ tiny; display ~ show render presentation;
-debug ~ diagnose investigate; large ~ big huge; client ~ browser frontend; batch ~ chunk bulk; parallel ~ concurrent;
-old ~ stale legacy outdated; data ~ record row; field ~ column; input ~ parameter argument; alert ~ alarm;
-start ~ startup boot; stop ~ shutdown exit terminate; hide ~ mask redact; split ~ separate isolate;
-upgrade ~ update bump; reason ~ cause; order ~ sort;
 """
 
 # In file names and comments.
@@ -918,4 +578,3 @@ PRIVATE_MARK = "private"
 # --- A client's error messages, since it has no status code to give ---
 USAGE_LIMIT = r"""(?<![\w:.])[45]29\b|(?:usage|rate|session|hour|daily|weekly|monthly|spend\w*|your)[ _-]?limit
     |\bresets\b|^limit reached|quota|exhausted|too many requests|overloaded|throttl|credit balance|out of credits"""
-REFUSED_MODEL = r"model|effort|service.tier"

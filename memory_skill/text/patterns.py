@@ -8,9 +8,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 # Pieces that the languages' patterns share.
-HAN = "\u3400-\u9fff"
 YEAR = r"(?:19|20)\d\d"
-PHRASE = r"[^,;。]{1,50}?"
 CLAUSE_START = r"(?:^|[.;:!,—] |[。；：，！]|\*\*)"
 IDENTIFIER = r"`?[A-Za-z][A-Za-z0-9]{0,30}(?:[_.-][A-Za-z0-9]{1,30}){1,5}`?"
 

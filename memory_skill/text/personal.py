@@ -4,23 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from . import lexicon
-from .cues import plain
-from .patterns import lazy
 from .terms import fold
 
 _OPENING = 240
-_LINK = lazy(rf"^(?:\W|{lexicon.source('AFTER_ORDER')})+")
-
-
-def is_about_me(text: str) -> bool:
-    """It opens with "I" or "my"."""
-    return _has("ABOUT_ME", _LINK.sub("", fold(text[:_OPENING]).lower()))
-
-
-def speaks_of_self(text: str) -> bool:
-    """It has "I" or "my" anywhere, and is not about the team or about how to work together."""
-    said = plain(text[:_OPENING])
-    return _has("FIRST_PERSON", said) and not any(_has(cue, said) for cue in ("THE_TEAM", "THE_PROJECT", "CONDITION"))
 
 
 def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:

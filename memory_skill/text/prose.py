@@ -55,10 +55,6 @@ def spelt_like(title: str, text: str) -> str:
     return lexicon.traditional(title) if is_traditional(text[:20_000]) else title
 
 
-def is_unspaced(text: str) -> bool:
-    return language(text) in lexicon.by_language("UNSPACED")
-
-
 def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 

@@ -14,12 +14,11 @@ _Table = dict[str, list[tuple[str, str, bool]]]
 _TABLE: _Table = {}
 
 
-def _concepts() -> Iterator[tuple[str, list[str], list[str], list[str]]]:
-    """Each language's entry for each concept: its term, synonyms, members and loose synonyms."""
+def _concepts() -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each language's entry for each concept: its term, synonyms and members."""
     for entry in filter(str.strip, ";".join(lexicon.by_language("THESAURUS").values()).split(";")):
-        exact, _, loose = entry.partition("~")
-        names, _, members = exact.partition(":")
-        yield MARK + names.split()[0], names.split(), members.split(), loose.split()
+        names, _, members = entry.partition(":")
+        yield MARK + names.split()[0], names.split(), members.split()
 
 
 def adopt(saved: bytes) -> None:
@@ -37,8 +36,8 @@ def table() -> _Table:
 def _made() -> _Table:
     rows = [
         (word, concept, is_name)
-        for concept, names, members, _ in _concepts()
-        if len(names + members) > 1  # search ignores loose synonyms, and one word alone links nothing
+        for concept, names, members in _concepts()
+        if len(names + members) > 1  # one word alone links nothing
         for words, is_name in ((names, True), (members, False))
         for word in words
     ]
@@ -76,19 +75,3 @@ def synonyms_merged(terms: set[str]) -> set[str]:
         next((concept for second, concept, is_name in known.get(term, ()) if is_name and second in ("", term)), term)
         for term in terms
     }
-
-
-@cache
-def _loose_table() -> dict[str, str]:
-    """An unspaced word is known by its first bigram."""
-    return {
-        word[:2] if is_ideographic(word) else word: concept
-        for concept, names, _, loose in _concepts()
-        if loose
-        for word in stem_all(names + loose)
-    }
-
-
-def loose_concept(term: str) -> str:
-    """The concept that the term is a synonym of, even loosely; else the term."""
-    return _loose_table().get(term) or synonyms_merged({term}).pop()

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from memory_skill.files.errorlog import log_path
-from memory_skill.text.statements import key_terms
+from memory_skill.text.terms import key_terms
 from support.project import contents, eventually, said
 from support.server import is_listening
 
