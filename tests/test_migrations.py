@@ -47,7 +47,7 @@ def test_every_entry_and_conversation_opens(old):
     for entry_id, fields in expected.items():
         assert memory.fetch(entry_id).items() >= fields.items()
     counts = memory.stats()
-    assert (counts.drafts, counts.conversations, counts.queued, counts.problems) == (2, 3, 1, 0)
+    assert (counts.drafts, counts.conversations, counts.queued, counts.problems) == (2, 3, 2, 0)
     assert "Sundays" in memory.recall("ferry timetable", conversations=True)[0].content
     assert old.files() == before
 
@@ -92,7 +92,7 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path, monkeypatch):
         project = unpack(top)
         struck = run_until(step, kill, lambda: State(PROJECT_ID).get("upkeep"))
         counts = project.open().stats()
-        assert (counts.proposals, counts.queued, off_record.is_marked("secret")) == (2, 1, True), step
+        assert (counts.proposals, counts.queued, off_record.is_marked("secret")) == (2, 2, True), step
         if not struck:
             break
     assert step > 3
@@ -101,7 +101,7 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path, monkeypatch):
 def test_parallel_processes_convert_once(old):
     script = "import memory_skill; counts = memory_skill.Memory().stats(); print(counts.proposals, counts.queued)"
     readers = [subprocess.Popen([sys.executable, "-c", script], cwd=old.root, stdout=subprocess.PIPE) for _ in range(6)]
-    assert [reader.communicate()[0].split() for reader in readers] == [[b"2", b"1"]] * 6
+    assert [reader.communicate()[0].split() for reader in readers] == [[b"2", b"2"]] * 6
 
 
 def test_a_home_that_cannot_be_written_is_read_unconverted(old, monkeypatch):

@@ -12,6 +12,7 @@ from memory_skill.files.disk import birth_time
 from memory_skill.files.paths import cache_folder, state_folder
 from memory_skill.files.state import DAMAGED, State
 from memory_skill.hosts import status
+from memory_skill.hosts.worker import work
 from support.project import Project, contents, files_holding, is_private, said
 
 SECRET = "The supplier is Quillfeather"
@@ -187,3 +188,10 @@ def test_a_transaction_that_fails_saves_nothing():
     with pytest.raises(KeyError):
         fail()
     assert State().all("note") == {}
+
+
+def test_without_a_home_a_hooks_worker_still_stores_an_order(project, home):
+    project.write("MEMORY.md", "- Standup is at 10\n")
+    (home / ".workbuddy").write_text("a file in the way")
+    work({"root": str(project.root), "host": "codex", "conversation": "one", "prompt": "Remember that the port is 81"})
+    assert any("port is 81" in content for content in contents(project.open()))

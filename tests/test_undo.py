@@ -1,5 +1,6 @@
 """`undo` and `history`."""
 
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,7 @@ def test_a_bare_undo_asks_which_if_the_users_change_is_long_past(project, memory
 
 
 def test_a_hooks_worker_is_background_work(project, memory):
+    project.today = str(date.today())  # the worker goes by the real clock
     memory.forget(memory.store("Crates ship by rail").id)
     job = {"root": str(project.root), "host": "codex", "conversation": "one", "prompt": "Remember that the port is 81"}
     work(job)

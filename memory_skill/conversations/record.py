@@ -117,7 +117,7 @@ class Record:
 
     def read(self, conversation: str) -> list[Said]:
         path = self.path(conversation)
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, NotADirectoryError):
             if path.stat().st_size <= limits.FILE_BYTES:
                 text = self._session.index.decode(path, path.read_bytes())
                 return _parse(text.encode(errors="replace").decode())
