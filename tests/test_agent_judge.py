@@ -92,7 +92,7 @@ def test_the_agent_is_asked_once_in_ten_exchanges(project, monkeypatch, host, ex
         }
         if answer := events.respond([host], event, str(project.root), {}):
             asked.append(number)
-            assert answer["continue"] is False and "`drafts`" in answer["reason"]
+            assert (answer["decision"], answer["continue"]) == ("block", False) and "`drafts`" in answer["reason"]
             assert events.respond([host], event | {"stop_hook_active": True, "prompt": ""}, str(project.root), {}) == {}
             rows = said("Fix it", "Fixed.", answer["reason"], "Nothing to keep.")
             assert [m["content"] for m in parse_transcript(json.dumps({"messages": rows}))[1]] == ["Fix it", "Fixed."]

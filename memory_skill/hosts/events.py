@@ -123,7 +123,11 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
         "closing": "" if is_continued else text_in(event, "last_assistant_message", "prompt_response"),
     }
     _in_background({**job, **turn, "flush": moment == FLUSH})
-    return {"continue": False, "reason": f"{OPEN}\n{ASKS_FOR_A_VERDICT} {tr(_HOW_TO_JUDGE)}\n{CLOSE}"} if asks else {}
+    if not asks:
+        return {}
+    # The engine's manual names `continue`, but only `decision` makes it go on.
+    reason = f"{OPEN}\n{ASKS_FOR_A_VERDICT} {tr(_HOW_TO_JUDGE)}\n{CLOSE}"
+    return {"decision": "block", "continue": False, "reason": reason}
 
 
 @one_connection()

@@ -43,6 +43,18 @@ def test_a_conversation_is_judged_by_its_own_provider(host, scripted, project, m
     assert NOISE not in text_in(gates)
 
 
+def test_the_judge_has_the_saved_login_and_saves_no_session(host, scripted, project, home):
+    del host.settings["provider"]["mock"]["options"]["apiKey"]
+    host.write(".config/opencode/opencode.json", host.settings)
+    host.write(".local/share/opencode/auth.json", {"mock": {"type": "api", "key": "saved-login"}})
+    host.write(".opencode/opencode.json", {"mcp": {"more": host.settings["mcp"]["theirs"]}})
+    project.run("install", "opencode")
+    scripted.script = lambda _: memories()
+    assert "answers" in project.run("doctor").stdout
+    assert [headers["authorization"] for headers in scripted.headers] == ["Bearer saved-login"]
+    assert list(home.rglob("opencode*.db")) == [] and not (home / "server-started").exists()
+
+
 @pytest.fixture
 def handed_over(host, project, tmp_path):
     """Installs the plugin with a hook that only notes its events, and gives the messages of the last turn's end."""

@@ -8,7 +8,7 @@ import pytest
 from memory_skill.core.wrappers import ASKS_FOR_A_VERDICT
 from memory_skill.files.paths import state_folder
 from support.host_model import Call, text_in, verdict
-from support.project import contents, eventually, files_holding
+from support.project import contents, eventually, files_holding, said
 from support.real_clients import CLIENTS, WorkBuddy
 
 pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CLIENTS, reason="MEMORY_SKILL_TEST_CLIENTS is not set")]
@@ -26,11 +26,13 @@ class Agent:
     def __call__(self, request):
         if not request.get("tools"):
             return "A title"
-        last = [message for message in request["messages"] if message["role"] != "system"][-1]
-        text = text_in(last["content"])
-        if last["role"] != "tool":
+        # The engine may put a reminder of its own last.
+        new = list(itertools.takewhile(lambda message: message["role"] != "assistant", reversed(request["messages"])))
+        text = text_in([message["content"] for message in reversed(new)])
+        if new[-1]["role"] != "tool":
             return Call("mcp__memory_skill__drafts", {}) if ASKS_FOR_A_VERDICT in text else "Noted."
-        result, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+        block, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+        result = json.loads(block["text"])
         if "outcomes" in result:
             self.outcomes += result["outcomes"]
             return JUDGED
@@ -59,7 +61,24 @@ def test_the_agent_is_asked_once_in_ten_exchanges_and_its_answer_is_kept(real_cl
     assert memory.stats().drafts == 0
 
     turns = [turn for request in agent.requests for turn in request["conversation"]]
-    judged = [turn["text"] for turn in turns if turn["role"] == "user"]
+    judged = [turn["content"] for turn in turns if turn["role"] == "user"]
     assert judged == prompts[: len(judged)] and len(judged) >= asked_at[-1]
     for text in (ASKS_FOR_A_VERDICT, "Stop hook feedback", JUDGED):
         assert files_holding(state_folder(), text) + files_holding(project.folder, text) == []
+
+
+@pytest.mark.parametrize(
+    "filler", ["Count the crates in bay {}. ", "数一下第{}号仓库里还有多少箱货物。"], ids=["en", "zh"]
+)
+def test_the_longest_request_reaches_the_agent_whole(real_client, scripted, project, filler):
+    """The engine moves a tool's result to a file once it is too long."""
+    host = real_client(WorkBuddy)
+    project.run("install", "workbuddy")
+    earlier = project.open(agent="workbuddy")
+    for n in range(40):
+        earlier.capture(said("".join(filler.format(n * 100 + k) for k in range(60)), "Noted."), f"earlier-{n}")
+    scripted.script = agent = Agent()
+    with host.conversation() as say:
+        say("Good morning")
+    (request,) = agent.requests
+    assert request["more"] > 0 and agent.outcomes
