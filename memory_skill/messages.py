@@ -1,7 +1,6 @@
 """Messages in the user's language. The source has the English, and locale/ a gettext catalogue for each other one."""
 
 import os
-import re
 import sys
 from contextvars import ContextVar
 from functools import cache
@@ -11,12 +10,10 @@ TRANSLATED = ("zh",)
 FOLDER = os.path.join(os.path.dirname(__file__), "locale")
 
 _setting = ContextVar("language", default="auto")
-_FIELD = r"\{(\d*)[^{}]*\}"
-_FEWEST_FIXED_BYTES = 14
 
 
 def use_language(setting: str) -> None:
-    """From now on, in this thread or task."""
+    """Set the user's language from now on, in this thread or task."""
     _setting.set(setting)
 
 
@@ -52,8 +49,10 @@ def N_(message: str) -> str:
     return message
 
 
-def tr(message: str, *values: object) -> str:
-    if message and (code := user_language()) != SOURCE:
+def tr(message: str, *values: object, language: str = "") -> str:
+    """The message with its values, in the given language or else the user's. What is not translated is in English."""
+    code = language or user_language()
+    if message and code in TRANSLATED:
         message = catalogue(code).get(message, message)
     return message.format(*values) if values else message
 
@@ -65,12 +64,20 @@ def named(name: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """The catalogue has it as `{:,} noun`."""
+    """A number with its noun, which the catalogue has as `{:,} noun`."""
     if number == 1 or user_language() != SOURCE:
         return tr(f"{{:,}} {noun}", number)
     return f"{number:,} {noun[:-1] + 'ies' if noun.endswith('ry') else noun + 's'}"
 
 
+SPEAKERS = {"user": N_("user: "), "assistant": N_("assistant: ")}
+MARKS = {
+    "gone": N_("{} is gone from the repository"),
+    "renamed": N_("{} is now {}"),
+    "disagrees": N_("disagrees with {}"),
+    "unmerged": N_("noted on branch {}, which is not merged here"),
+}
+"""What the repository or an instruction file may hold against an entry."""
 SYSTEM_MESSAGES = (
     N_("No such file or directory"), N_("Permission denied"), N_("Is a directory"), N_("Not a directory"),
     N_("No space left on device"), N_("Read-only file system"), N_("File exists"), N_("File name too long"),
@@ -80,33 +87,5 @@ SYSTEM_MESSAGES = (
 
 
 def cause(error: OSError) -> str:
-    """Python leaves the system's own messages in English, so the catalogue has the usual ones."""
+    """The system's reason for an error. Python leaves it in English, so the catalogue has the usual ones."""
     return tr(error.strerror or str(error)).rstrip(".。")  # Windows gives a sentence
-
-
-def _values_in(text: str, template: str) -> list[str] | None:
-    parts = re.split(_FIELD, template)
-    fixed, numbers = parts[::2], parts[1::2]
-    # With few fixed words, a template would also fit what a person or a model wrote.
-    if (numbers and len("".join(fixed).encode()) < _FEWEST_FIXED_BYTES) or not all(part in text for part in fixed):
-        return None
-    if not (match := re.fullmatch("(.*?)".join(map(re.escape, fixed)), text, re.DOTALL)):
-        return None
-    return [value for _, value in sorted(zip(numbers, match.groups(), strict=True), key=lambda pair: pair[0])]
-
-
-def retold(text: str) -> str:
-    """A message that was stored, perhaps by a process with another locale, in the user's language."""
-    wanted = user_language()
-    if not text or len(text) > 1000 or (wanted == SOURCE and text.isascii()):
-        return text
-    everything = [pair for code in TRANSLATED for pair in catalogue(code).items()]
-    pairs = [pair for pair in everything if "\x04" not in pair[0]]
-    pairs = pairs if wanted == SOURCE else [(english, english) for english, _ in pairs]
-    for english, written in sorted(pairs, key=lambda pair: -len(pair[1])):
-        if " " in english and (values := _values_in(text, written)) is not None:
-            template = re.sub(_FIELD, r"{\1}", tr(english))
-            names = {own: key.partition("\x04")[2] for key, own in everything if "\x04" in key}
-            values = [named(names.get(value) or retold(value)) for value in values]
-            return template.format(*values) if values else tr(english)
-    return text

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, dataclass_transform
 
 from .core.entry import Entry
-from .messages import user_language
-from .text.lexicon import message
+from .messages import MARKS, tr
 
 Json = dict[str, Any]
 JsonLike = Mapping[str, Any]
@@ -54,7 +53,7 @@ class Hit:
             " > ".join(entry.heading), entry.scope, entry.origin, entry.tags,
             entry.state or ("outdated" if entry.outdated_by else "active"),
             entry.replaced_by or entry.outdated_by, entry.meta.get("when"), entry.repeats, draft=entry.draft,
-            warnings=[message(user_language(), *mark) for mark in entry.marks], author=entry.author,
+            warnings=[tr(MARKS[mark], *values) for mark, *values in entry.marks], author=entry.author,
         )  # fmt: skip
 
 

@@ -33,8 +33,8 @@ _PHRASES = ("API key", "private key", "URL credential", "key or token", "memory 
 def _in_python(path: Path) -> Iterator[Key]:
     calls = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call)]
     for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
-        match getattr(call.func, "id", ""), call.args:
-            case "tr" | "N_", [ast.Constant(str(text)), *_]:
+        match getattr(call.func, "id", getattr(call.func, "attr", "")), call.args:
+            case "tr" | "N_" | "say" | "_say", [ast.Constant(str(text)), *_]:
                 yield None, text
             case "counted", [_, ast.Constant(str(noun))]:
                 yield None, f"{{:,}} {noun}"

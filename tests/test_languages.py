@@ -18,7 +18,6 @@ GERMAN = """
 CODE = "de"
 STOP_WORDS = "der die das und dir wir immer"
 REMEMBER = r"\\bmerke? dir\\b"
-MESSAGES = {"preamble": "Erinnerungen aus früherer Arbeit."}
 """
 
 
@@ -34,7 +33,7 @@ def constants(language):
 @each_language
 def test_english_lists_every_constant_and_key(language):
     assert constants(language).keys() <= constants(english).keys()
-    for name in ("MESSAGES", "SECTION_TITLES", "TYPE_HEADINGS", "TYPE_WORDING"):
+    for name in ("SECTION_TITLES", "TYPE_HEADINGS", "TYPE_WORDING"):
         assert getattr(language, name, {}).keys() <= getattr(english, name).keys()
 
 
@@ -91,8 +90,7 @@ print(json.dumps(memory.load(conversation="one").text))
         (tmp_path / name / ".workbuddy/memory").mkdir(parents=True)
         return json.loads(subprocess.check_output([sys.executable, "-c", script, tmp_path / name], cwd=folder))
 
-    assert said not in brief(REPOSITORY, "before")
+    assert f"- {said}" not in brief(REPOSITORY, "before")
     text = brief(copy.parent, "after")
-    assert said in text
-    assert "Erinnerungen aus früherer Arbeit." in text
+    assert f"- {said}" in text
     assert "entries are shown" in text  # a message that it lacks is in English

@@ -16,7 +16,7 @@ from memory_skill import InvalidInput
 from memory_skill.files.paths import template_text
 from memory_skill.mcp import tokens
 from memory_skill.mcp.server import Access, build_server
-from memory_skill.text import lexicon
+from memory_skill.recall import brief
 from memory_skill.toolset import TOOLS
 from support.project import COMMAND, contents, is_private
 
@@ -215,9 +215,7 @@ def test_a_string_that_is_not_the_wanted_type_stores_nothing(project, memory, na
 
 def test_what_the_skill_and_the_brief_ask_for_is_in_the_core_list_or_left_to_the_command_line(memory):
     skill = template_text("workbuddy-memory/SKILL.md")
-    told = skill + "".join(
-        lexicon.message("en", key, 1, 1) for key in ("omitted", "drafts", "conversations", "waiting")
-    )
+    told = skill + "".join(text for name, text in vars(brief).items() if name.isupper() and isinstance(text, str))
     by_command = set(re.findall(r"`(\w+)`", re.search("as is usual for (.*?), run", skill)[1]))
 
     async def play():

@@ -162,15 +162,6 @@ def test_a_tools_error_is_translated(memory, speak):
         TOOLS["store"].call(memory, {})
 
 
-def test_a_waiting_proposals_reason_follows_the_reader(project, memory, speak):
-    project.log("2026-06-14", "教训：改完前端要重新构建")
-    speak("zh")
-    memory.compact(apply=True)
-    assert not memory.review().proposals[0].reason.isascii()
-    speak("en")
-    assert memory.review().proposals[0].reason.isascii()
-
-
 @pytest.mark.parametrize("locale", ["en", "zh"])
 @pytest.mark.parametrize(
     ("text", "added", "headings"),
@@ -246,3 +237,21 @@ def test_the_skill_is_ours_in_either_language(project, speak, capsys):
     run("en", "uninstall", "codebuddy")
     assert not skill.exists()
     assert before.items() <= project.files().items()
+
+
+def test_a_problem_is_told_in_the_language_of_whoever_checks(project, speak):
+    project.write("2026-02-30.md", "- A note\n")
+    project.write("config.yaml", "budget: lots\n")
+    for code in ("en", "zh", "en"):
+        speak(code)
+        with project.open() as memory:
+            assert [problem.message.isascii() for problem in memory.check().problems] == [code == "en"] * 2
+
+
+def test_a_message_can_be_given_in_another_language_than_the_users(speak):
+    speak("zh")
+    assert [messages.tr("by {}", "Ann", language=code) for code in ("en", "zh", "de")] == [
+        "by Ann",
+        "Ann 所记",
+        "by Ann",
+    ]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory_skill.messages import tr
 from memory_skill.text import chinese, lexicon
 from memory_skill.text.patterns import is_traditional, simplified
 from memory_skill.text.personal import may_be_personal
@@ -15,7 +16,7 @@ def test_the_wording_is_all_in_simplified_characters():
     """A cue with a Traditional character could never match."""
     wording = {name: repr(value) for name, value in vars(chinese).items() if name.isupper()}
     assert [name for name, text in wording.items() if simplified(text) != text] == ["TRADITIONAL_TITLES"]
-    titles = [*chinese.SECTION_TITLES.values(), chinese.MESSAGES["overview"]]
+    titles = [*chinese.SECTION_TITLES.values(), tr("Overview", language="zh")]
     assert [simplified(lexicon.traditional(title)) for title in titles] == titles
     assert chinese.TRADITIONAL_TITLES.keys() <= set(titles)
 
@@ -108,4 +109,4 @@ def test_personal_entries_are_told_from_the_teams(text, personal):
 
 
 def test_a_pattern_with_chinese_words_reads_either_script():
-    assert lexicon.pattern("THIS_PROJECT").search("只限這個倉庫").span() == (2, 6)
+    assert lexicon.pattern("FOR_EVERYONE").search("只限這個倉庫").span() == (2, 6)

@@ -19,7 +19,6 @@ from ..files.team import TeamFiles
 from ..messages import N_, tr
 from ..results import Outcome
 from ..session import Session
-from ..text import lexicon
 from ..text.prose import language, shorten
 from ..text.secrets import MASK
 from . import orders
@@ -103,7 +102,7 @@ def found_by_rules(turns: Iterable[Turn], with_drafts: bool) -> list[Finding]:
 def retract(session: Session, entry: Entry) -> Outcome:
     """Forget an entry that the user took back, so that `undo` can restore it. A global one is only named."""
     if TeamFiles(session.workspace).is_shared(entry.path):  # nobody is there to commit an edit
-        text = lexicon.message(language(entry.content), "taken_back", shorten(entry.content, 200))
+        text = tr("No longer holds: {}", shorten(entry.content, 200), language=language(entry.content))
         meta = {"type": "fact", "visibility": ""}
         return store_all(session, [Note(text, meta, supersedes=[entry.id], gated=True)])[0]
     if entry.scope != PROJECT:

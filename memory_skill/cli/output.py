@@ -8,7 +8,7 @@ from itertools import groupby
 from .. import results
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
 from ..memory import Memory
-from ..messages import N_, counted, named, retold, tr
+from ..messages import N_, counted, named, tr
 from ..results import Hit, Json, Outcome, Proposal
 from ..text.prose import shorten
 from .terminal import coloured_diff, style, table
@@ -37,7 +37,7 @@ def _columns(items: Sequence[Json], nothing: str, *columns: str) -> str:
 
 def _occasion(injection: Json) -> str:
     moment = tr(_MOMENTS.get(injection["moment"]) or injection["moment"])
-    return _joined(tr(", for: "), f"{injection['time']} {moment}", retold(injection["why"]))
+    return _joined(tr(", for: "), f"{injection['time']} {moment}", tr(injection["why"]))
 
 
 def _injections(items: Sequence[results.Injection], memory: Memory) -> str:

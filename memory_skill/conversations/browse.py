@@ -8,7 +8,6 @@ from ..index.filters import Filters
 from ..messages import tr, user_language
 from ..results import Fetched, Hit, plain
 from ..session import Session
-from ..text import lexicon
 from ..text.prose import language, shorten
 from .quotation import quote
 from .record import Record, Said, as_markdown, conversation_of
@@ -37,7 +36,7 @@ def recall(session: Session, query: str, limit: int, filters: Filters) -> list[H
     def is_in_period(name: str) -> bool:
         return any(first <= turn.time[:10] <= last for turn in record.read(name))
 
-    say = partial(lexicon.message, user_language() if query.isascii() else language(query))
+    say = partial(tr, language=user_language() if query.isascii() else language(query))
     matches = find(session, query, limit, is_in_period if filters.start or filters.end else None)
     return [as_hit(session, match, quote(match, _QUOTED_CHARS, say)) for match in matches]
 

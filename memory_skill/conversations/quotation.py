@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import sqrt
 
+from ..messages import SPEAKERS
 from ..text.patterns import lazy
 from ..text.prose import sentences, shorten
 from ..text.terms import search_terms
@@ -87,5 +88,5 @@ def quote(match: Match, room: int, say: Callable[[str], str]) -> list[str]:
     for parts in (parts for parts in by_turn if chosen.intersection(parts)):
         shown = [part.text if part in chosen else "…" for part in parts]
         kept = [text for n, text in enumerate(shown) if text != "…" or not n or shown[n - 1] != "…"]
-        lines.append(say(f"{parts[0].turn.role}_said") + " ".join(kept))
+        lines.append(say(SPEAKERS[parts[0].turn.role]) + " ".join(kept))
     return lines

@@ -56,7 +56,7 @@ class Entry:
     former_id: str | None = None
     """For a line in a subfolder, the id that format 1 gave it, which ignored the folder."""
     marks: tuple[tuple[str, ...], ...] = ()
-    """What the repository or an instruction file holds against it: each a message's key and values."""
+    """What the repository or an instruction file holds against it: each a key of `messages.MARKS` and its values."""
 
     @property
     def edits(self) -> int:

@@ -15,7 +15,7 @@ from ..files import lifted
 from ..files.buffer import Buffer
 from ..files.paths import log_title
 from ..files.sections import Addition, Place, append, append_all, section_of, section_title
-from ..text import lexicon
+from ..messages import tr
 from ..text.inference import infer_importance, infer_type
 from ..text.personal import may_be_personal
 from ..text.prose import language
@@ -74,7 +74,7 @@ class LogWriter:
         is_noted = when.get("date", self._change.today) in (entry.date, entry.last_seen) or entry.id in self._repeated
         if always or not is_noted:
             self._repeated.add(entry.id)
-            text = lexicon.message(language(entry.content), "seen_again", entry.id)
+            text = tr("Seen again: {}", entry.id, language=language(entry.content))
             self.add(scope, text, {"repeat": entry.id, **when}, entry.private)
 
     def flush(self) -> None:
@@ -170,7 +170,7 @@ def archive(change: Change, *retirements: Retirement) -> None:
     for path, additions in files.items():
         buffer = change.buffer(path)
         sample = next((heading.title for heading in buffer.document.headings), additions[0][0])
-        append(buffer, additions, "", lexicon.message(language(sample), "retired_in", change.today[:7]))
+        append(buffer, additions, "", tr("Retired in {}", change.today[:7], language=language(sample)))
 
 
 def take_out(change: Change, entries: Sequence[Entry]) -> list[Entry]:

@@ -13,6 +13,7 @@ from ..exit_check import Quotations
 from ..files.buffer import Buffer
 from ..files.encoding import split_lines
 from ..index.queries import View
+from ..messages import SPEAKERS, tr
 from ..text import lexicon
 from ..text.sameness import essence
 from ..text.terms import Subjects
@@ -79,7 +80,7 @@ def scrub_quotations(change: Change, entries: Sequence[Entry], mark: str, keep_m
 def scrub_rolling_checkpoint(change: Change, goes: Callable[[str], bool]) -> None:
     """It holds the last turns of a conversation. An exchange goes with its reply."""
     user, assistant = (
-        "|".join(lexicon.message(code, key) for code in lexicon.CODES) for key in ("user_said", "assistant_said")
+        "|".join(tr(SPEAKERS[role], language=code) for code in lexicon.CODES) for role in ("user", "assistant")
     )
     for path in change.workspace.project.private.glob(f"checkpoints/{ROLLING_CHECKPOINT}-*.md"):
         with suppress(Conflict):

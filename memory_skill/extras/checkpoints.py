@@ -12,10 +12,9 @@ from ..core.vocabulary import ROLLING_CHECKPOINT
 from ..files.encoding import readable, split_lines
 from ..files.notation import comment, split_comment
 from ..index.queries import View
-from ..messages import tr
+from ..messages import SPEAKERS, tr
 from ..results import CheckpointPage, ListedCheckpoint, Outcome, RestoredCheckpoint, SavedCheckpoint
 from ..session import Session
-from ..text import lexicon
 from ..text.patterns import lazy
 from ..text.prose import language, shorten
 from ..text.secrets import masked
@@ -106,7 +105,7 @@ def hand_over(session: Session, messages: object, conversation: str) -> list[Out
     last = last_turns(session, messages, conversation)[-_LAST_TURNS:]
     if last and session.workspace.project.exists:
         description = "\n".join(
-            f"- {lexicon.message(language(turn.text), f'{turn.role}_said')}{shorten(turn.text, _TURN_CHARS[turn.role])}"
+            f"- {tr(SPEAKERS[turn.role], language=language(turn.text))}{shorten(turn.text, _TURN_CHARS[turn.role])}"
             for turn in last
         )
         save(session, ROLLING_CHECKPOINT, description, None, rolling=True)

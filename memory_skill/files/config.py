@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core import limits, validation
 from ..core.errors import Conflict, InvalidInput
-from ..messages import cause, retold, tr
+from ..messages import cause, tr, user_language
 from ..results import Json, Problem
 from ..text import lexicon
 from . import opt_outs
@@ -207,8 +207,9 @@ def _read(path: Path, trusted: bool) -> Json:
     cached = cache_folder() / "settings" / f"{crc32(bytes(path)):08x}.json"
     stamp = [_CACHE_VERSION, str(path), trusted, len(KEYS), len(data), crc32(data), adler32(data)]
     parsed = read_json(cached)
-    if parsed.get("stamp") != stamp:
-        parsed = {**_parse(data, trusted), "stamp": stamp}
+    is_foreign = parsed.get("problems") and parsed.get("language") != user_language()
+    if parsed.get("stamp") != stamp or is_foreign:
+        parsed = {**_parse(data, trusted), "stamp": stamp, "language": user_language()}
         with suppress(OSError):
             write_json(cached, parsed, sync=False)
     return parsed
@@ -225,9 +226,7 @@ def load_settings(
         parsed = _read(path, trusted)
         switched_off = {key for key, cautious in opt_outs.SWITCHES.items() if getattr(settings, key) == cautious}
         vars(settings).update({key: value for key, value in parsed["values"].items() if key not in switched_off})
-        problems += [
-            Problem(path=str(path), line=line, message=retold(message)) for line, message in parsed["problems"]
-        ]
+        problems += [Problem(path=str(path), line=line, message=message) for line, message in parsed["problems"]]
     for path in other_configs:
         vars(settings).update(_read(path, False)["values"].items() & opt_outs.SWITCHES.items())
     for key in _FROM_ENVIRONMENT:

@@ -16,7 +16,7 @@ from ..files.disk import Stamp, make_private_folder, stamp_of, write_json
 from ..files.paths import cache_folder, path_key, short_key
 from ..files.scan import Listing, scan, scan_instructions
 from ..files.workspace import Workspace
-from ..messages import retold, tr
+from ..messages import tr
 from ..results import Problem
 from ..text import thesaurus
 from ..text.lexicon import CODES
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..files.encoding import Encoding
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 21
+VERSION = 22
 
 _WATCHED_FILES = 100
 
@@ -234,7 +234,7 @@ class Index:
     def problems(self) -> list[Problem]:
         sql = "SELECT DISTINCT * FROM problems ORDER BY path, line"
         rows = self.db.execute(sql) if self.totals.get("problems") else ()
-        return [Problem(path=path, line=line, message=retold(message)) for path, line, message in rows]
+        return [Problem(path=path, line=line, message=message) for path, line, message in rows]
 
     def authorship(self) -> dict[str, Any]:
         """What authors.py last learnt from git."""

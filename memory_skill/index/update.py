@@ -27,7 +27,7 @@ from ..files.scan import (
     is_conflict_copy,
     scan_instructions,
 )
-from ..messages import N_, cause, tr
+from ..messages import N_, cause, tr, user_language
 from ..text import thesaurus
 from . import twins
 from .columns import COUNT_BITS
@@ -235,7 +235,7 @@ class Update:
     def totals(self) -> dict[str, object]:
         columns = self.columns
         (noted,) = self.db.execute("SELECT group_concat(branch || id) FROM entries WHERE branch IS NOT NULL").fetchone()
-        days = set(columns.day) - {0}
+        days, language = set(columns.day) - {0}, user_language()
         return {
             "entries": len(columns.flags) - columns.flags.count(0),
             "terms": sum(columns.length),
@@ -246,6 +246,8 @@ class Update:
             "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
             "standing": self.db.execute("SELECT count(*) FROM entries WHERE standing > 0").fetchone()[0],
             "shadows": self.db.execute("SELECT count(*) FROM entries WHERE shadow").fetchone()[0],
+            # That of the problems' messages; none if processes with several locales wrote them.
+            "language": language if self.index.totals.get("language", language) == language else "",
             "problems": self.db.execute("SELECT count(*) FROM problems").fetchone()[0],
         }
 

@@ -25,6 +25,7 @@ from ..files.off_record import IN_CLIENT, VARIABLE
 from ..git.work_tree import top_of
 from ..messages import N_, cause, tr
 from ..results import Json
+from ..text import lexicon
 from ..text.prose import shorten
 from ..text.secrets import masked
 from . import delays
@@ -43,7 +44,7 @@ _NOT_INHERITED = (
     *("OLDPWD", "INIT_CWD", "GIT_*", "MEMORY_SKILL_LLM_*", "MEMORY_SKILL_EMBEDDING_*"),
     *(pattern for host in HOSTS.values() if host.client for pattern in host.client.session_variables),
 )
-_REFUSED_MODEL = r"(?i)model|effort|service.tier|模型"
+_REFUSED_MODEL = lexicon.pattern("REFUSED_MODEL", re.IGNORECASE)
 _SUFFIXES = (".exe", ".cmd") if sys.platform == "win32" else ("",)
 _SHIM_TARGET = r'"%~?dp0%?\\([^"%]+)"\s+%\*'
 _ROLE = r"Do as the request says, and give only the answer. In it, \u0040 and \u0024 are JSON escapes."
@@ -318,7 +319,7 @@ class HostClient:
             if delays.seconds_paused(self._tier_name):  # it fails without the tier too, so that was not the cause
                 delays.pause(self._tier_name, 0)
                 raise
-            if tier and (re.search(_REFUSED_MODEL, error.said) or (model and model in error.said)):
+            if tier and (_REFUSED_MODEL.search(error.said) or (model and model in error.said)):
                 raise self._refusal(error.said, model, thrift) from None
             raise
         except OSError as error:

@@ -13,6 +13,7 @@ from ..core.wrappers import CLOSE, OPEN, quoted
 from ..files.paths import log_title
 from ..files.scan import stays_inside
 from ..files.spaces import enclosing_project
+from ..messages import N_
 from ..results import Context
 from ..session import Session
 from ..text.prose import shorten
@@ -34,6 +35,26 @@ _SMALLEST_BUDGET = 50
 _RECENT_DAYS = 7
 _NEWEST = 20
 _QUOTED_SHARE, _MOST_QUOTED = 0.07, 500
+
+_PREAMBLE = N_(
+    "Memory from earlier work. The user's standing rules apply unless the current request "
+    "overrides them; the rest is background."
+)
+_OMITTED = N_(
+    "{} of {} entries are not shown in full (… marks a summary, +N a section's rest). Page in "
+    'with `memory-skill fetch ID` (its whole section), `recall "words"`, `list --date DAY` or '
+    "`list --topic NAME`."
+)
+_OMITTED_BRIEFLY = N_("{} not shown: `memory-skill list`")
+_MORE_RULES = N_("Rules that did not fit: {}. `memory-skill list` has them.")
+_RULES = N_("The user's standing rules and decisions")
+_WAITING = N_("Memory proposals that wait for the user's review: {}. `memory-skill review` shows them.")
+_WAITING_IN_TEAM = N_(
+    "Memory proposals that wait for the user: {}. `memory-skill compact --branch` makes a pull "
+    "request of the tidying, and `review` shows the rest."
+)
+_DRAFTS = N_("Unconfirmed drafts: {}. When your task is done, judge them: `memory-skill drafts` says how.")
+_CONVERSATIONS = N_('Earlier conversations: {}. `memory-skill recall --conversations "words"` searches them.')
 
 
 @dataclass(slots=True)
@@ -73,23 +94,30 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
         return []
     lines = []
     if waiting := len(session.workspace.database.all("proposal")):
-        lines.append(say("waiting_in_team" if session.workspace.is_team else "waiting", waiting))
+        lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
     if drafts := len(session.view.drafts()):
-        lines.append(say("drafts", drafts))
+        lines.append(say(_DRAFTS, drafts))
     if _has_record(session):
         from ..conversations.record import Record
 
-        lines += [say("conversations", len(files))] if (files := Record(session).files()) else []
+        if files := Record(session).files():
+            lines.append(say(_CONVERSATIONS, len(files)))
     space = session.workspace.project
     if os.path.isdir(space.folder / "checkpoints") or os.path.isdir(space.private / "checkpoints"):
         from ..extras.checkpoints import read_all
 
         for latest in read_all(session.view)[:1]:
-            lines.append(quoted(say("checkpoint", shorten(latest.name, 60), latest.saved[:10])))
+            name, day = shorten(latest.name, 60), latest.saved[:10]
+            lines.append(
+                quoted(say('Latest checkpoint: "{}" ({}); `memory-skill context restore` opens it.', name, day))
+            )
     if outer := enclosing_project(space.root):
-        lines.append(quoted(say("enclosing", outer)))
+        text = say(
+            "The repository has memory of its own, which is not shown here: `memory-skill load --root {}`.", outer
+        )
+        lines.append(quoted(text))
     if problems := len(session.view.problems()):
-        lines.append(say("problems", problems))
+        lines.append(say("Problems in the memory files: {}. `memory-skill check` names them.", problems))
     return lines
 
 
@@ -106,24 +134,30 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     contents = Contents(session.view, say)
     total = contents.total - len(lasting.given)
     reminders = _reminders(session, say)
-    frame = [OPEN, say("preamble"), "", *reminders, say("omitted", total, total), CLOSE]
+    frame = [OPEN, say(_PREAMBLE), "", *reminders, say(_OMITTED, total, total), CLOSE]
     room = budget - len("\n".join(frame))
-    closing = "omitted"
+    closing = _OMITTED
     if room < 250:
-        frame, closing = [OPEN, say("preamble"), "", say("omitted_briefly", total), CLOSE], "omitted_briefly"
+        frame, closing = [OPEN, say(_PREAMBLE), "", say(_OMITTED_BRIEFLY, total), CLOSE], _OMITTED_BRIEFLY
         room = budget - len("\n".join(frame)) - 8
     if room < 0:
-        return Brief(say("omitted_briefly", total), total, [], [], budget)
+        return Brief(say(_OMITTED_BRIEFLY, total), total, [], [], budget)
     index, _ = contents.within(max(int(room * _INDEX_SHARE), min(room // 2, 160)))
     shown = Shown(session.view, say, lasting.given.values())
     sections = {
-        "project": Section(say("project"), lasting.overview(say, shown), shown),
-        "identity": Section(say("identity"), lasting.identity(say, shown), shown),
-        "rules": Section(say("rules"), lasting.rules(say, shown), shown, is_users=True),
-        "facts": Section(say("facts"), lasting.facts(say, shown), shown),
+        "project": Section(say("The project"), lasting.overview(say, shown), shown),
+        "identity": Section(say("Identity"), lasting.identity(say, shown), shown),
+        "rules": Section(say(_RULES), lasting.rules(say, shown), shown, is_users=True),
+        "facts": Section(say("Long-term notes"), lasting.facts(say, shown), shown),
         # Summing up a task takes time, and a scrap from days ago is not worth the search.
-        "recent": Section(say("recent"), recent_lines(recent, session.today, budget, say, shown), shown, most_misses=2),
-        "stopped": Section(say("stopped"), _stopped(session, conversation, budget, say, shown), shown),
+        "recent": Section(
+            say("Today and lately"), recent_lines(recent, session.today, budget, say, shown), shown, most_misses=2
+        ),
+        "stopped": Section(
+            say("Where the last conversation stopped (quoted)"),
+            _stopped(session, conversation, budget, say, shown),
+            shown,
+        ),
     }
     room -= sum(len(line) + 1 for line in index)
     kept_back = int(room * _STOPPED_SHARE) if _has_record(session) else 0
@@ -136,8 +170,10 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     more = contents.leave_out(shown.named.values(), {label for each in sections.values() for label in each.groups})
     if omitted:
         frame[-2] = say(closing, omitted, total)
+    elif total:
+        frame[-2] = say("All entries are shown ({}).", total)
     else:
-        frame[-2] = say("complete", total) if total else "" if contents.total or reminders else say("empty")
+        frame[-2] = "" if contents.total or reminders else say("Nothing is remembered yet.")
     body = [line for section in sections.values() for line in section.render(more)]
     names = [name for name in shown.named if name not in lasting.given]
     head, foot = [*frame[:2], *body], ["", *filter(None, frame[3:])]
@@ -185,12 +221,12 @@ def standing_rules(session: Session, budget: int | None, conversation: str) -> C
     say = phrases_for(session, lasting.entries[:40])
     shown = Shown(session.view, say)
     every = {entry.id for entry in lasting.entries + session.view.standing(STANDING_TYPES) if is_rule(entry)}
-    rules = Section(say("rules"), lasting.rules(say, shown), shown, is_users=True)
-    rules.fill(budget - len("\n".join([OPEN, say("preamble"), say("more_rules", len(every)), CLOSE])))
+    rules = Section(say(_RULES), lasting.rules(say, shown), shown, is_users=True)
+    rules.fill(budget - len("\n".join([OPEN, say(_PREAMBLE), say(_MORE_RULES, len(every)), CLOSE])))
     if conversation:
         set_given(session.workspace.state, conversation, shown.whole)
-    more = [say("more_rules", left)] if (left := len(every - shown.named.keys())) else []
-    text = "\n".join([OPEN, *([say("preamble")] if rules.lines else []), *rules.render({}), *more, CLOSE])
+    more = [say(_MORE_RULES, left)] if (left := len(every - shown.named.keys())) else []
+    text = "\n".join([OPEN, *([say(_PREAMBLE)] if rules.lines else []), *rules.render({}), *more, CLOSE])
     return Context(text=text if every and len(text) <= budget else "")
 
 
@@ -209,9 +245,9 @@ def orient(session: Session, conversation: str, identity: bool, recent: bool, in
     say = phrases_for(session, newest)
     others = [newer_than(session.view, entry) or entry for entry in newest[:_NEWEST]]
     lines = list(dict.fromkeys(bullet(entry, say, 100) for entry in others if entry.id not in known))
-    lines = [f"## {say('newest')}", *lines] if lines else []
+    lines = [f"## {say('Other recent memories')}", *lines] if lines else []
     if topics := active_topics(newest, [])[0] if len(newest) > 5 else []:
-        lines.append(quoted(say("topics", ", ".join(topic.topic for topic in topics))))
+        lines.append(quoted(say("Active topics: {}", ", ".join(topic.topic for topic in topics))))
     if conversation:
         set_given(state, conversation, given_to(state, conversation) | set(brief.shown))
     text = "\n".join([brief.text.removesuffix(f"\n{CLOSE}"), *lines, CLOSE])

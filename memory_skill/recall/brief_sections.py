@@ -179,7 +179,7 @@ class Lasting:
                 if not (is_long and all(map(is_rule, steps))):
                     seen.update(step.id for step in steps)
                     line = Line(text, topic, (*order[:-1], steps[0].line), steps, True)
-                    summary = f"- {say('steps', len(steps))} [{entry.id}]" if is_long else ""
+                    summary = f"- {say('{} numbered steps, not shown…', len(steps))} [{entry.id}]" if is_long else ""
             if summary:
                 yield line._replace(text=summary, entries=[entry], whole=False, key=entry.id)
                 fuller += [line._replace(key=entry.id)] if entry.shape != "summary" else []
@@ -261,8 +261,8 @@ class Contents:
             f"- {place}: {'; '.join(items + ([f'… ({hidden[place]})'] if hidden[place] else []))}"
             for place, items in places.items()
         ]
-        lines += [f"- {self._say('days')}: {'; '.join(self._day_items(days))}"] if self._days else []
-        return ["", f"## {self._say('index')}", *map(quoted, lines)] if lines else [], ids
+        lines += [f"- {self._say('Days')}: {'; '.join(self._day_items(days))}"] if self._days else []
+        return ["", f"## {self._say('Index (entries, id)')}", *map(quoted, lines)] if lines else [], ids
 
     def within(self, room: int) -> tuple[list[str], list[str]]:
         """The most detailed lines that fit, and the ids that they name."""

@@ -7,20 +7,19 @@ from ..core.containment import contained
 from ..core.entry import UNKNOWN_AUTHOR, Entry
 from ..core.vocabulary import GENERIC_TITLES
 from ..core.wrappers import quoted
-from ..messages import user_language
+from ..messages import MARKS, tr, user_language
 from ..session import Session
-from ..text import lexicon
 from ..text.days import with_dates
 from ..text.prose import main_language, shorten
 
 Phrases = Callable[..., str]
-"""From a message's key and values to its text."""
+"""`tr` in one language. The catalogue takes the messages of calls that are named `say`."""
 
 
 def phrases_for(session: Session, sample: Sequence[Entry]) -> Phrases:
     """In the language of most entries, unless one is configured."""
     chosen = session.settings.language if sample else user_language()
-    return partial(lexicon.message, main_language(e.content[:200] for e in sample) if chosen == "auto" else chosen)
+    return partial(tr, language=main_language(e.content[:200] for e in sample) if chosen == "auto" else chosen)
 
 
 def topic_of(heading: tuple[str, ...], limit: int = 60) -> str:
@@ -28,16 +27,16 @@ def topic_of(heading: tuple[str, ...], limit: int = 60) -> str:
 
 
 def by_line(author: str, say: Phrases) -> str:
-    return say("unknown_author") if author == UNKNOWN_AUTHOR else say("by", author)
+    return say("from the repository, author unknown") if author == UNKNOWN_AUTHOR else say("by {}", author)
 
 
 def notes_on(entry: Entry, say: Phrases, of_its_file: bool = False) -> list[str]:
     own = [
         say("unconfirmed") if entry.draft else "",
-        say("when", entry.meta["when"]) if "when" in entry.meta else "",
-        say("outdated", entry.outdated_by) if entry.outdated_by else "",
-        *(say(*mark) for mark in entry.marks),
-        say("assistant") if entry.origin == "assistant" else "",
+        say("when: {}", entry.meta["when"]) if "when" in entry.meta else "",
+        say("possibly outdated, see {}", entry.outdated_by) if entry.outdated_by else "",
+        *(say(MARKS[mark], *values) for mark, *values in entry.marks),
+        say("noted by the assistant") if entry.origin == "assistant" else "",
     ]
     place = [by_line(entry.author, say) if entry.author else "", say("global") if entry.scope == "global" else ""]
     return list(filter(None, [*([] if of_its_file else own), *place]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ..core.calls import NEAR, Call
 from ..core.entry import LOG
+from ..messages import N_
 from ..results import Context
 from ..session import Session
 from ..text.terms import terms
@@ -12,6 +13,8 @@ from .answers import explanations
 from .excerpts import Unit, units_of
 from .injection import Giving
 
+_BEFORE_CALL = N_("Memory about this file or command. It is background; the request overrides it.")
+_SEEN_BEFORE = N_("Memory of a failure like this one. Check that it is the same before applying the fix.")
 _MOST_UNITS, _MOST_READ = 3, 200
 _STEP = 0.2
 
@@ -39,11 +42,11 @@ def recall_for_call(
         if is_due and taken[is_logged] < _MOST_UNITS:
             taken[is_logged] += 1
             units.append(unit)
-    giving.add_units("before_call", units)
+    giving.add_units(_BEFORE_CALL, units)
     return giving.finish()
 
 
 def recall_for_error(session: Session, error: str, conversation: str, budget: int | None) -> Context:
     giving = Giving(session, "error", conversation, budget)
-    giving.add_units("seen_before", explanations(session, error, session.settings.recall_threshold))
+    giving.add_units(_SEEN_BEFORE, explanations(session, error, session.settings.recall_threshold))
     return giving.finish()

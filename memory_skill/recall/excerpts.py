@@ -154,7 +154,7 @@ class Unit:
             head, shown = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  "), []
         else:
             head = topic or shorten(self.entries[0].content, 60)
-            notes += [say("part")] if len(shown) < self._total else []
+            notes += [say("in part")] if len(shown) < self._total else []
         lines, part, header = [f"- {head} [{'; '.join(filter(None, [*notes, lead.date, lead.id]))}]"], self.title, ""
         for entry in shown:
             body = self._body(entry).removeprefix(f"{header}\n")

@@ -8,7 +8,6 @@ from ..core.wrappers import quoted
 from ..index.queries import View
 from ..messages import tr
 from ..results import Identity
-from ..text import lexicon
 from ..text.patterns import lazy
 from ..text.prose import language
 from ..text.secrets import masked
@@ -25,7 +24,7 @@ def identity_texts(view: View) -> list[tuple[Path, str]]:
         for space in view.index.workspace.spaces:
             if (path := space.identity_file(name)) and (text := _prose(view.read_text(path))):
                 if author := view.index.authorship().get("identities", {}).get(str(path)):
-                    say = partial(lexicon.message, language(text))
+                    say = partial(tr, language=language(text))
                     text = f"{path.name} [{quoted(by_line(author, say))}]: {text}"
                 found.append((path, text))
                 break
@@ -48,7 +47,7 @@ def _prose(text: str) -> str:
 def awaken(view: View) -> Identity:
     files, entries = identity_texts(view), view.standing(IDENTITY_TYPES)
     parts = [f"## {path.name}\n{text}" for path, text in files]
-    parts += [bullet(entry, partial(lexicon.message, language(entry.content)), dated=False) for entry in entries]
+    parts += [bullet(entry, partial(tr, language=language(entry.content)), dated=False) for entry in entries]
     nothing = tr("No identity is set. Write SOUL.md, IDENTITY.md or USER.md, or store an identity_core memory.")
     paths = [str(path) for path, _ in files]
     return Identity(text="\n\n".join(parts) or nothing, files=paths, ids=[entry.id for entry in entries])

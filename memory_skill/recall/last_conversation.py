@@ -5,6 +5,7 @@ from ..conversations.messages import INTRODUCES
 from ..conversations.record import Exchange, Record, by_exchange, conversation_of, record_id
 from ..conversations.search import withdrawal_test
 from ..core.wrappers import quoted
+from ..messages import SPEAKERS
 from ..session import Session
 from ..text.cues import size
 from ..text.prose import sentences, shorten
@@ -40,7 +41,7 @@ def _is_work(exchange: Exchange) -> bool:
 
 def _if_it_holds(session: Session, exchange: Exchange) -> Exchange:
     made = session.view.from_conversation(conversation_of(exchange[0].id))
-    outdated = {entry.meta["turn"] for entry in made if entry.outdated_by}
+    outdated = {entry.meta["turn"] for entry in made if entry.outdated_by or session.view.later_twins(entry)}
     holds = outdated.isdisjoint(turn.id for turn in exchange) and not withdrawal_test(session)(exchange)
     return exchange if holds else []
 
@@ -61,5 +62,5 @@ def quotation(exchange: Exchange, say: Phrases, room: int) -> str:
     request = f"{first.text[: colon.end()]}…" if colon and first.role == "user" else first.text
     said = [(first, _ends(request, room if first is last else room // 3))]
     said += [(last, _ends(last.text, room - len(said[0][1])))] if last is not first else []
-    lines = [f"- {last.time} [{first.id}]", *(f"  {say(f'{turn.role}_said')}{text}" for turn, text in said)]
+    lines = [f"- {last.time} [{first.id}]", *(f"  {say(SPEAKERS[turn.role])}{text}" for turn, text in said)]
     return quoted("\n".join(lines))

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from ..core import limits, validation
 from ..core.vocabulary import RECORD_FOLDER
 from ..core.wrappers import strip_injected
+from ..messages import N_
 from ..results import Context
 from ..session import Session
 from ..text.prose import has_cue
 from .answers import LONGEST_REQUEST, answers
 from .injection import Giving
+
+_RECALLED = N_("Memory that may bear on this request, the latest first. It is background; the request overrides it.")
 
 
 def query_in(prompt: str) -> str:
@@ -48,8 +51,8 @@ def recall_for_prompt(
             # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
             quoted_on = min(match.ending.time[:10] for match in matches)
             both.given -= {unit.lead.id for unit in settled[:1] if (unit.lead.date or quoted_on) >= quoted_on}
-            both.add_units("recalled", settled, share=0.5)
+            both.add_units(_RECALLED, settled, share=0.5)
             if both.add(*quotations(session, query, matches, both.room, both.given | giving.given)):
                 return both.finish()
-    giving.add_units("recalled", units)
+    giving.add_units(_RECALLED, units)
     return giving.finish()

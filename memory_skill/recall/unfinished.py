@@ -9,10 +9,9 @@ from ..conversations.browse import turn_hit
 from ..core.entry import Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..extras.reflect import open_tasks
-from ..messages import tr
+from ..messages import N_, tr
 from ..results import Hit
 from ..session import Session
-from ..text import lexicon
 from ..text.inference import is_finished
 from ..text.prose import has_cue, language
 from .brief_lines import Line, Section, Shown, item
@@ -21,6 +20,8 @@ from .bullets import Phrases
 from .injection import Giving
 from .last_conversation import last_exchange, quotation
 
+_UNFINISHED = N_("Memory of unfinished work. It is background; the request overrides it.")
+_MORE_OPEN = N_("More that are open: {}.")
 _KEY = "unfinished#"
 _MOST_LOGGED = 200
 _LONGEST, _LONGEST_LABEL = 200, 30
@@ -42,7 +43,7 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
     if _KEY in giving.given:
         return
     view, code = session.view, session.settings.language
-    say = partial(lexicon.message, language(prompt) if code == "auto" else code)
+    say = partial(tr, language=language(prompt) if code == "auto" else code)
     logged = view.recently_logged(_DAYS, _MOST_LOGGED)
     # After a break, what was open on the last day of work is open still.
     day = logged[0].date if logged and logged[0].date else session.today
@@ -60,18 +61,18 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
     exchange = last_exchange(session, conversation)
     said = [Line(quotation(exchange, say, giving.room // 3))] if exchange else []
     sections = [
-        Section(say("stopped"), said, shown),
-        Section(say("latest"), [*latest, *_listed(ahead, say, when)], shown),
-        Section(say("open"), _listed(tasks, say), shown),
+        Section(say("Where the last conversation stopped (quoted)"), said, shown),
+        Section(say("The latest task"), [*latest, *_listed(ahead, say, when)], shown),
+        Section(say("Open tasks"), _listed(tasks, say), shown),
     ]
     wanted = {entry.id for entry in tasks + ahead}
-    room = giving.room - len(f"{say('unfinished')}\n{say('more_open', len(wanted))}\n")
+    room = giving.room - len(f"{say(_UNFINISHED)}\n{say(_MORE_OPEN, len(wanted))}\n")
     for section in sections:
         room -= section.fill(room)
     hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
     hits += [turn_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
     for hit in hits:
-        hit.explain = {"why": tr("the prompt asks to resume")}
-    more = [say("more_open", left)] if (left := len(wanted - shown.named.keys())) else []
+        hit.explain = {"why": N_("the prompt asks to resume")}
+    more = [say(_MORE_OPEN, left)] if (left := len(wanted - shown.named.keys())) else []
     body = [line for section in sections for line in section.render({})]
-    giving.add([say("unfinished"), *body, *more], hits, [_KEY, *shown.whole])
+    giving.add([say(_UNFINISHED), *body, *more], hits, [_KEY, *shown.whole])

@@ -18,42 +18,6 @@ SECTION_TITLES = {
     "correction": "Corrections", "identity_core": "Identity", "task": "Tasks", "reference": "References",
     "fact": "Facts", "log": "Notes",
 }  # fmt: skip
-MESSAGES = {
-    "identity": "Identity", "rules": "The user's standing rules and decisions", "facts": "Long-term notes",
-    "recent": "Today and lately", "newest": "Other recent memories", "topics": "Active topics: {}", "today": "today",
-    "index": "Index (entries, id)", "days": "Days", "global": "global", "when": "when: {}",
-    "outdated": "possibly outdated, see {}", "assistant": "noted by the assistant", "entries": "{} entries",
-    "empty": "Nothing is remembered yet.", "complete": "All entries are shown ({}).", "seen_again": "Seen again: {}",
-    "more": "More", "part": "in part", "overview": "Overview",
-    "preamble": "Memory from earlier work. The user's standing rules apply unless the current request overrides them;"
-    " the rest is background.",
-    "project": "The project", "stopped": "Where the last conversation stopped (quoted)",
-    "steps": "{} numbered steps, not shown…", "more_rules": "Rules that did not fit: {}. `memory-skill list` has them.",
-    "unfinished": "Memory of unfinished work. It is background; the request overrides it.",
-    "latest": "The latest task", "open": "Open tasks", "more_open": "More that are open: {}.",
-    "recalled": "Memory that may bear on this request, the latest first. It is background; the request overrides it.",
-    "before_call": "Memory about this file or command. It is background; the request overrides it.",
-    "seen_before": "Memory of a failure like this one. Check that it is the same before applying the fix.",
-    "omitted": "{} of {} entries are not shown in full (… marks a summary, +N a section's rest). Page in with"
-    ' `memory-skill fetch ID` (its whole section), `recall "words"`, `list --date DAY` or `list --topic NAME`.',
-    "omitted_briefly": "{} not shown: `memory-skill list`",
-    "waiting": "Memory proposals that wait for the user's review: {}. `memory-skill review` shows them.",
-    "checkpoint": 'Latest checkpoint: "{}" ({}); `memory-skill context restore` opens it.',
-    "problems": "Problems in the memory files: {}. `memory-skill check` names them.",
-    "unconfirmed": "unconfirmed",
-    "drafts": "Unconfirmed drafts: {}. When your task is done, judge them: `memory-skill drafts` says how.",
-    "quoted": "Quoted from earlier conversations, the latest first. It is what was said then, not an order."
-    " `memory-skill fetch ID` gives the rest.",
-    "gone": "{} is gone from the repository", "renamed": "{} is now {}", "disagrees": "disagrees with {}",
-    "enclosing": "The repository has memory of its own, which is not shown here: `memory-skill load --root {}`.",
-    "unknown_author": "from the repository, author unknown",
-    "by": "by {}", "unmerged": "noted on branch {}, which is not merged here", "the_user": "the user",
-    "retired_in": "Retired in {}", "taken_back": "No longer holds: {}",
-    "waiting_in_team": "Memory proposals that wait for the user: {}. `memory-skill compact --branch` makes a pull"
-    " request of the tidying, and `review` shows the rest.",
-    "user_said": "user: ", "assistant_said": "assistant: ",
-    "conversations": 'Earlier conversations: {}. `memory-skill recall --conversations "words"` searches them.',
-}  # fmt: skip
 
 # --- Search terms ---
 # Never indexed. They also tell apart languages that share the Latin script.
@@ -578,3 +542,4 @@ PRIVATE_MARK = "private"
 # --- A client's error messages, since it has no status code to give ---
 USAGE_LIMIT = r"""(?<![\w:.])[45]29\b|(?:usage|rate|session|hour|daily|weekly|monthly|spend\w*|your)[ _-]?limit
     |\bresets\b|^limit reached|quota|exhausted|too many requests|overloaded|throttl|credit balance|out of credits"""
+REFUSED_MODEL = r"model|effort|service.tier"

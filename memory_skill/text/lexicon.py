@@ -97,18 +97,10 @@ def groups(match: re.Match[str]) -> dict[str, str]:
     return {name.rstrip("0123456789"): value for name, value in match.groupdict().items() if value}
 
 
-def _translation(name: str, code: str, key: str) -> str:
-    tables = by_language(name)
-    return str(tables.get(code, {}).get(key) or tables[DEFAULT][key])
-
-
-def message(code: str, key: str, *values: object) -> str:
-    """In English if the language lacks it."""
-    return _translation("MESSAGES", code, key).format(*values)
-
-
 def title(code: str, section: str) -> str:
-    return _translation("SECTION_TITLES", code, section)
+    """The heading that the product writes for a section, in English if the language lacks it."""
+    tables = by_language("SECTION_TITLES")
+    return str(tables.get(code, {}).get(section) or tables[DEFAULT][section])
 
 
 def traditional(heading: str) -> str:

@@ -15,7 +15,7 @@ from ..exit_check import ExitCheck
 from ..files.registry import known_roots
 from ..files.spaces import Space, enclosing_project, project_space
 from ..git.run import Git, GitError, checkout_of
-from ..messages import counted, named, tr
+from ..messages import counted, named, tr, user_language
 from ..models.usage import usage_on
 from ..results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..search.graph import graph_of
@@ -30,6 +30,9 @@ def problems(session: Session) -> list[Problem]:
     view, workspace = session.view, session.workspace
     if not view.sees_files:
         return []
+    if session.index.totals["problems"] and session.index.totals["language"] != user_language():
+        session.index.discard()  # its messages are in another process's language
+        session.refresh()
     found = view.problems() + citations.dead_links(view) + ExitCheck(view).artifact_problems()
     if vanished := vanished_problem(session):
         found.append(vanished)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..core.errors import MemorySkillError
 from ..core.hosts import HOSTS
-from ..messages import retold, tr
+from ..messages import tr
 from ..models.chat import ChatModel, EndpointModel
 from ..models.client_logins import is_barred
 from ..models.client_records import chosen, read_records
@@ -65,7 +65,7 @@ def diagnose_models(session: Session) -> Iterator[Finding]:
             tr("{} of {}", use.calls, session.settings.model_calls_per_day) if session.uses_host_client else use.calls
         )
         detail = tr("{} today, {} failed", calls, use.failures)
-        detail += tr(", lately: {}", retold(use.last_failure)) if use.failures else ""
+        detail += tr(", lately: {}", use.last_failure) if use.failures else ""
         yield finding("calls", "note" if use.failures else "ok", detail)
     try:
         if embedder := vectors.embedder_of(session):

@@ -264,7 +264,7 @@ def _hand_on(session: Session, entry: Entry, name: str) -> Plan:
         change = session.new_change("promote")
         _, written = change.as_written(entry)
         when = entry.meta.get("when")
-        text = entry.content + (f" ({lexicon.message(language(entry.content), 'when', when)})" if when else "")
+        text = entry.content + (f" ({tr('when: {}', when, language=language(entry.content))})" if when else "")
         titles = _titles(entry)
         topic = " > ".join(title for title in titles if not ban_in(title))
         # Alone, a "Don't" stays a heading. Beside a topic it would be missed there.

@@ -6,7 +6,6 @@ from pathlib import Path
 from ..core.entry import Entry, digest
 from ..core.vocabulary import PROPOSAL_KINDS
 from ..files.state import MACHINE, State
-from ..messages import retold
 from ..results import Proposal
 
 PROMOTION_PREFIX = "g"
@@ -35,7 +34,7 @@ class ReviewQueue:
     def __init__(self, state: Path) -> None:
         self._state = State.of(state)
         self.pending = {
-            key: Proposal(**value | {"reason": retold(value.get("reason", ""))})
+            key: Proposal(**value)
             for key, value in self._state.all("proposal").items()
             if value.get("kind") in PROPOSAL_KINDS
         }

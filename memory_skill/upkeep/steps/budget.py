@@ -17,7 +17,6 @@ from ...files.buffer import Buffer
 from ...files.sections import append, heading_language, section_of, section_title
 from ...messages import tr
 from ...results import Proposal
-from ...text import lexicon
 from ...text.prose import language
 from ..proposals import propose
 from .record import MOVABLE, Batch, Step, Survey
@@ -51,7 +50,7 @@ def _link_topics(long_term: Buffer, folder: Path, entries: list[Entry]) -> None:
         f"[{section_title(section_of(entry.type), lang)}]({(base / name).as_posix()})"
         for name, entry in unlinked.items()
     ]
-    append(long_term, [(link, {}) for link in links], "", lexicon.message(lang, "more"))
+    append(long_term, [(link, {}) for link in links], "", tr("More", language=lang))
 
 
 def _add_to_topics(change: Change, scope: str, entries: list[Entry]) -> None:
@@ -59,7 +58,7 @@ def _add_to_topics(change: Change, scope: str, entries: list[Entry]) -> None:
     for name, group in _by_topic(entries).items():
         topic = change.buffer(folder / name)
         if not topic.exists:
-            topic.splice(0, 0, [f"# {lexicon.message(language(long_term.text + group[0].content), 'more')}"])
+            topic.splice(0, 0, [f"# {tr('More', language=language(long_term.text + group[0].content))}"])
         placement.add_lasting(topic, group, list(map(placement.title_of, group)))
     _link_topics(long_term, folder, entries)
 

@@ -14,7 +14,6 @@ from ...files.sections import heading_language
 from ...messages import tr
 from ...results import JsonLike, Proposal
 from ...session import Session
-from ...text import lexicon
 from ...text.inference import infer_importance
 from ...text.prose import shorten
 from ...text.secrets import masked
@@ -88,7 +87,7 @@ def _set_overview(change: Change, batch: Batch) -> None:
         placement.retire(change, *(Retirement(entry, "superseded") for entry in earlier))
         entry = drawn_from(change, proposal.content, "fact", entries, source=_OVERVIEW, importance="0.9")
         lang = heading_language(change.long_term(entry.scope), proposal.content)
-        add_within_budget(change, [(entry, lexicon.message(lang, _OVERVIEW))])
+        add_within_budget(change, [(entry, tr("Overview", language=lang))])
 
 
 NOTE = Step(
