@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 from ..conversations.alignment import Exchange, align
 from ..conversations.messages import USER, Message, cut, opts_out, prose_of
@@ -70,14 +71,15 @@ class Intake:
         """Take the last exchange for a new one."""
         self._exchanges[-1].known = []
 
+    @cached_property
     def pleas_for_all(self) -> list[str]:
         """The messages that take the conversation off the record."""
         prompts = (exchange.prompt.text for exchange in self._exchanges if exchange.prompt)
         return [text for text in prompts if opt_out.asks_for("OFF_THE_RECORD", self.name, text)]
 
-    def take_in(self, expects_judge: bool, default_time: datetime | None = None) -> None:
-        """Record the new turns. An old transcript gives a `default_time`, for messages that have none."""
-        pleas = self.pleas_for_all()
+    def take_in(self, expects_judge: bool, is_old: bool = False) -> None:
+        """Record the new turns, and carry out what the user rewound or opted out of."""
+        pleas = self.pleas_for_all
         if pleas or opt_out.is_off_the_record(self._conversation, self.name):
             ids = {turn.id for turn in self._own + self.known if turn.status not in GONE}
             self._turns.add(self._unsaved)
@@ -86,8 +88,8 @@ class Intake:
         before = [turn for turn in self.known if turn.status not in GONE]
         rewound = [turn for each in self._exchanges if each.messages[0].rewound for turn in each.known]
         rewound = [turn for turn in rewound if turn.status not in GONE]
-        added = self._add_turns(WAITING if expects_judge else READ, default_time)
-        withheld = self._withheld_spans(added, is_old=default_time is not None)
+        added = self._add_turns(WAITING if expects_judge else READ)
+        withheld = self._withheld_spans(added, is_old)
         self._turns.add(self._unsaved)
         self.new = [turn for turn in added if turn.status not in GONE]
         if rewound:
@@ -101,46 +103,42 @@ class Intake:
         if self._is_ending and expects_judge:
             self._turns.end(turn.id for turn in self._own + self.known)
 
-    def _add_turns(self, status: str, default_time: datetime | None) -> list[Turn]:
+    def _add_turns(self, status: str) -> list[Turn]:
         """Give each new prompt and closing reply a turn, and a resumed conversation its copies of the inherited."""
-        caller, now = self._session.caller, self._session.now.timestamp()
+        caller, own_ids = self._session.caller, {turn.id for turn in self._own}
         provider = provider_of(caller.author.get("agent", "")) if status == WAITING else None
-        speaker, own_ids = Speaker(dict(caller.author), caller.shared, provider), {turn.id for turn in self._own}
+        speaker = Speaker(dict(caller.author), caller.shared, provider)
         last_known = max((n for n, exchange in enumerate(self._exchanges) if exchange.known), default=-1)
         added: list[Turn] = []
         for number, exchange in enumerate(self._exchanges):
             for turn in (turn for turn in exchange.known if turn.id not in own_ids):
                 kept = INHERITED if turn.status == WAITING else turn.status
                 self._unsaved.append(replace(turn, conversation=self.name, status=kept))
-            is_open = number >= last_known and (not exchange.known or self._is_last(exchange.known))
-            news = [exchange.prompt] if exchange.prompt and not exchange.known else []
-            if (
-                exchange.reply
-                and (is_open or news)
-                and set(exchange.keys()[-1:]).isdisjoint(t.key for t in exchange.known)
-            ):
-                news.append(exchange.reply)
             # A reply repeats what it answers, so it shares that turn's fate.
             gone = next((turn.status for turn in exchange.known if turn.status in GONE), "")
-            for message in news:
-                key, said_at = (
-                    key_of_turn(message.role, message.text),
-                    message.time or (default_time and default_time.timestamp()),
-                )
-                turn_id = f"{self.name}-{digest(self.name, key, len(self._own) + len(self._unsaved), length=6)}"
-                is_just_said = number == len(self._exchanges) - 1 or message.time is not None
-                turn = Turn(
-                    self.name, turn_id, key, message.role, min(said_at or now, now),
-                    gone or (REWOUND if message.rewound else status), message.text, speaker,
-                    stamp=min(said_at or time.time(), time.time()), fresh=is_just_said and not self._is_ending,
-                )  # fmt: skip
+            for message in self._unknown_in(exchange, may_go_on=number >= last_known):
+                turn = self._new_turn(message, gone or (REWOUND if message.rewound else status), speaker)
+                is_just_said = exchange is self._exchanges[-1] or message.time is not None
+                turn.fresh = is_just_said and not self._is_ending
                 exchange.known = [*exchange.known, turn]
                 self._unsaved.append(turn)
                 added.append(turn)
         return added
 
-    def _is_last(self, known: list[Turn]) -> bool:
-        return not self._own or known[-1].id == self._own[-1].id
+    def _unknown_in(self, exchange: Exchange, may_go_on: bool) -> list[Message]:
+        """An exchange's prompt and closing reply, unless they are on record. Only the latest can get another reply."""
+        if not exchange.known:
+            ends = [exchange.prompt, exchange.reply if exchange.prompt or may_go_on else None]
+            return [message for message in ends if message]
+        is_latest = may_go_on and (not self._own or exchange.known[-1].id == self._own[-1].id)
+        is_new = is_latest and all(turn.key != exchange.keys()[-1] for turn in exchange.known)
+        return [exchange.reply] if exchange.reply and is_new else []
+
+    def _new_turn(self, message: Message, status: str, speaker: Speaker) -> Turn:
+        key, now = key_of_turn(message.role, message.text), self._session.now.timestamp()
+        turn_id = f"{self.name}-{digest(self.name, key, len(self._own) + len(self._unsaved), length=6)}"
+        said_at, stamp = min(message.time or now, now), min(message.time or time.time(), time.time())
+        return Turn(self.name, turn_id, key, message.role, said_at, status, message.text, speaker, stamp)
 
     def _withheld_spans(self, added: list[Turn], is_old: bool) -> list[tuple[str, set[str], set[str]]]:
         """Mark the turns that each new "don't remember this" covers.

@@ -1,10 +1,10 @@
 """From chat messages to outcomes, live or from a host's old transcripts. Each turn is considered once."""
 
 import os
-from datetime import datetime
+from contextlib import nullcontext
 from pathlib import Path
 
-from ..conversations.messages import read_messages
+from ..conversations.messages import Message, read_messages
 from ..conversations.record import Record, Said, by_exchange, record_id
 from ..conversations.search import update_index, withdrawal_test
 from ..conversations.transcripts import read_transcript, transcripts_of
@@ -26,6 +26,7 @@ from .schedule import asks_agent, judge_waiting
 
 _ONE_EXCHANGE = 2
 _LAST_EXCHANGES = 10
+_IMPORTED_AT_ONCE = 25
 _SUFFIXES = (".jsonl", ".json")
 
 
@@ -137,33 +138,42 @@ def transcripts_at(source: str | os.PathLike[str], root: Path) -> list[Path] | N
     return None if not path.is_dir() or any(path.glob("*.md")) else sorted(path.glob("*.jsonl")) or None
 
 
+def _read_old(session: Session, path: Path) -> tuple[str, list[Message]] | None:
+    """A transcript's id and its messages, each with a time. None if the file has no conversation."""
+    conversation, messages = read_transcript(path)
+    read = read_messages(messages, with_scripted=session.settings.capture_scripted)
+    for message in read:
+        message.time = message.time or path.stat().st_mtime
+    return (conversation or path.stem, read) if messages else None
+
+
+def _take_in_old(session: Session, conversations: list[tuple[str, list[Message]]], dry_run: bool) -> list[Intake]:
+    """Record conversations, less those that are off the record. A few share a transaction, for which hooks wait."""
+    intakes = []
+    for start in range(0, len(conversations), _IMPORTED_AT_ONCE):
+        with nullcontext() if dry_run else session.workspace.database.writing():
+            for conversation, messages in conversations[start : start + _IMPORTED_AT_ONCE]:
+                intake = Intake(session, conversation, messages, is_ending=True)
+                if not (intake.pleas_for_all or opt_out.is_off_the_record(conversation, intake.name)):
+                    intakes.append(intake)
+                    if not dry_run:
+                        intake.take_in(expects_judge=False, is_old=True)
+    return intakes
+
+
 def import_transcripts(session: Session, source: str, paths: list[Path], dry_run: bool) -> Imported:
     """Bring in a host's old conversations. Only the rules read them, so this costs no model call."""
     session.caller.require_local(tr("Import"))
-    record, new, outcomes = Record(session), list[Turn](), list[Outcome]()
-    readable = conversations = too_old = unseen = 0
+    record, outcomes = Record(session), list[Outcome]()
+    found = [_read_old(session, path) for path in sorted(paths, key=os.path.getmtime)]
+    readable = [each for each in found if each]
+    recent = [(name, read) for name, read in readable if read and record.is_kept(read[-1].time or 0)]
+    too_old = sum(bool(read) for _, read in readable) - len(recent)
     with session.write_lock():
         kept = record.files()
-        for path in sorted(paths, key=os.path.getmtime):
-            conversation, messages = read_transcript(path)
-            conversation, written = conversation or path.stem, datetime.fromtimestamp(path.stat().st_mtime)
-            read = read_messages(messages, with_scripted=session.settings.capture_scripted)
-            readable += bool(messages)
-            if not read:
-                continue
-            if not record.is_kept(read[-1].time or written.timestamp()):
-                too_old += 1
-                continue
-            intake = Intake(session, conversation, read, is_ending=True)
-            if intake.pleas_for_all() or opt_out.is_off_the_record(conversation, intake.name):
-                continue
-            conversations += 1
-            unseen += intake.name not in kept
-            if not dry_run:
-                intake.take_in(expects_judge=False, default_time=written)
-                new += intake.new
-        if new:
-            outcomes = store_found(session, found_by_rules(sorted(new, key=lambda turn: turn.stamp), with_drafts=True))
+        intakes = _take_in_old(session, recent, dry_run)
+        if new := sorted((turn for intake in intakes for turn in intake.new), key=lambda turn: turn.stamp):
+            outcomes = store_found(session, found_by_rules(new, with_drafts=True))
             update_index(record, scrub=record.prune())
     if not readable:
         advice = tr("{} holds no conversation that can be read. Give a host's transcript, or markdown.", source)
@@ -174,6 +184,6 @@ def import_transcripts(session: Session, source: str, paths: list[Path], dry_run
     stored = [outcome for outcome in outcomes if outcome.status == "stored"]
     return Imported(
         source=source, imported=len(stored), duplicates=sum(outcome.status == "duplicate" for outcome in outcomes),
-        files=sorted({str(outcome.path) for outcome in stored}), dry_run=dry_run, conversations=conversations,
-        unseen=unseen, drafts=sum(outcome.draft for outcome in stored),
+        files=sorted({str(outcome.path) for outcome in stored}), dry_run=dry_run, conversations=len(intakes),
+        unseen=sum(intake.name not in kept for intake in intakes), drafts=sum(outcome.draft for outcome in stored),
     )  # fmt: skip

@@ -62,8 +62,12 @@ class Match:
 
 
 def _terms_of(exchange: Exchange) -> list[str]:
-    """The user's words name the subject, so they count twice."""
-    return [term for turn in exchange for term in search_terms(turn.text) * (1 + (turn.role == "user")) if worth(term)]
+    """An exchange's search terms. The user's words name the subject, so they count twice."""
+    found: list[str] = []
+    for turn in exchange:
+        own = list(filter(worth, search_terms(turn.text)))
+        found += own + own if turn.role == "user" else own
+    return found
 
 
 def _refresh(index: Passages, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:

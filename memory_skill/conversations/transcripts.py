@@ -27,6 +27,7 @@ _REFUSAL = re.compile(r"(?s)The user doesn't want to (?:proceed|take).{0,400}?th
 _CLARIFYING = "The user wants to clarify these questions."
 _CLARIFIED = re.compile(r'(?m)^- "(.*)"\n +Answer: (.*)')
 _PLAN_FEEDBACK = re.compile(r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: .*)?")
+_TOOL_BLOCKS = ("tool_use", "tool_result", "thinking")
 _FIRST_ROWS = 50
 _START = -1
 """In place of a prompt's position, before the first."""
@@ -45,8 +46,10 @@ def _parts(row: Json, key: str) -> list[Json]:
 
 def _object_in(value: object) -> Json:
     """An object that a host keeps as it is, or as JSON text."""
-    with suppress(ValueError, RecursionError):
+    try:
         value = json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return {}
     return value if isinstance(value, dict) else {}
 
 
@@ -95,6 +98,16 @@ def message_in(row: Json) -> Json | None:
     role, text = _role_and_text(row)
     text = strip_injected(text)
     return {"role": role, "content": text} if text and role in (USER, ASSISTANT) else None
+
+
+def _is_only_tool_work(row: Json) -> bool:
+    """Whether one of Claude Code's rows has nothing but calls and their plain results, as most have."""
+    blocks = _part(row, "message").get("content")
+    if "uuid" not in row or not isinstance(blocks, list) or "answers" in _part(row, "toolUseResult"):
+        return False
+    return all(
+        isinstance(each, dict) and each.get("type") in _TOOL_BLOCKS and not each.get("is_error") for each in blocks
+    )
 
 
 def _is_typed_meanwhile(row: Json) -> bool:
@@ -164,6 +177,11 @@ class _Reader:
         on_screen = (_role_and_text(row) for row in rows if row.get("type") == "event_msg")
         self._roles_on_screen = {role for role, text in on_screen if role and strip_injected(text)}
         for number, row in enumerate(rows):
+            if _is_only_tool_work(row):
+                self._prompt_of_row[str(row["uuid"])] = self._prompt_of_row.get(
+                    str(row.get("parentUuid")), self._prompt
+                )
+                continue
             self._note_session(row)
             self._follow_rewind(row)
             self._read_row(number, row)
@@ -195,6 +213,13 @@ class _Reader:
     def _before(self, prompt: int) -> int:
         return _START if prompt == _START else self._follows[prompt]
 
+    def _remarks(self, row: Json) -> Iterable[Remark]:
+        if "toolCalls" in row:
+            return _gemini_remarks(row)
+        if "payload" in row:
+            return _codex_remarks(row, self._calls)
+        return _claude_remarks(row) if row.get("type") == USER and not row.get("isSidechain") else ()
+
     def _read_row(self, number: int, row: Json) -> None:
         # Gemini writes a row again, under the same id, when it changes.
         name = str(row.get("uuid") or ("role" not in row and row.get("id")) or number)
@@ -214,9 +239,8 @@ class _Reader:
             # A reply to our own request to judge, or in a conversation that no person began, reports no work of theirs.
             self._skips_replies |= ASKS_FOR_A_VERDICT in whole or (role == HOST and not self._follows)
         said = [(role, text)] if role and text and not (role == ASSISTANT and self._skips_replies) else []
-        if not row.get("isSidechain"):
-            for question, answer in [*_claude_remarks(row), *_gemini_remarks(row), *_codex_remarks(row, self._calls)]:
-                said += [(ASSISTANT, question), (USER, answer)] if strip_injected(answer) else []
+        for question, answer in self._remarks(row):
+            said += [(ASSISTANT, question), (USER, answer)] if strip_injected(answer) else []
         for place, (speaker, words) in enumerate(said):
             marks = {"time": seconds_of(row.get("timestamp")), "scripted": self._is_scripted}
             message = {"role": speaker, "content": words} | {key: mark for key, mark in marks.items() if mark}
