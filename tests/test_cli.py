@@ -33,7 +33,7 @@ def test_every_command_answers_in_json_and_in_words(project, new_project, capsys
 
     rule, chinese = "Never deploy on Fridays", "用中文回答"
     both("init", says=f"Memory is in {project.folder} (4 new files)", folder=str(project.folder), created=[])
-    project.log("2026-03-02", rule)
+    project.log("2026-03-02", f"[convention] {rule}")
     a = both("store", "Use poetry", "--long-term", says="stored", status="duplicate", content="Use poetry")["id"]
     b = both("store", chinese, "--type", "preference", "--tags", "style,zh", says="stored", content=chinese)["id"]
     brief = both("load", "--budget", 900, says=f"- {rule}", omitted=0, budget=900)

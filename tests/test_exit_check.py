@@ -70,7 +70,9 @@ def test_a_secret_written_by_hand_is_not_committed(project, committing):
 def test_commit_messages_and_checkpoints_quote_nothing_private(project, committing):
     hidden = committing.store(ILLNESS, visibility="private").id
     committing.save_context(f"交接：{ILLNESS}", f"注意{ILLNESS}，排期要调整", [hidden])
-    committing.capture([{"role": "user", "content": text} for text in (f"记住：{ILLNESS}", "Never force-push to main")])
+    committing.capture(
+        [{"role": "user", "content": text} for text in (f"记住：{ILLNESS}", "Remember: never force-push to main")]
+    )
     assert "排期要调整" in in_git(project)
     assert "force-push" in in_git(project)
     assert "心脏" not in in_git(project)

@@ -67,4 +67,4 @@ def test_long_repetitive_input_finishes(project, unit):
     messages = json.dumps([{"role": role, "content": text} for role in ("user", "assistant")])
     (outcome,) = project.json("capture", stdin=messages, preexec_fn=capped)["outcomes"]
     assert outcome["status"] == "skipped"
-    assert outcome["reason"].startswith("No lasting preference")
+    assert outcome["reason"].startswith("No plain order")

@@ -92,7 +92,7 @@ def test_a_rejection_holds_in_every_project(memory, other):
 
 
 def test_what_the_gate_marked_as_general_is_offered(memory):
-    memory.capture([{"role": "user", "content": "In all my projects, always sign commits"}])
+    memory.capture([{"role": "user", "content": "From now on, sign commits in all my projects"}])
     assert len(memory.promote().proposals) == 1
 
 

@@ -50,7 +50,7 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
         "restore_context": {"description": "timeout"}, "list_contexts": {"total": 1}, "save_artifact": {"size": 4},
         "retrieve_artifact": {"content": "text"}, "list_artifacts": {"total": 1}, "delete_artifact": {"deleted": True},
         "reflect": {"total": 3}, "compact": {"applied": False}, "review": {"action": "list"},
-        "promote": {"applied": True}, "undo": {"action": "promote"}, "upkeep": {"ran": True, "waiting": 2},
+        "promote": {"applied": True}, "undo": {"action": "promote"}, "upkeep": {"ran": True, "waiting": 1},
         "history": {"id": a, "status": "active"}, "sync": {"pulled": [], "conflicts": []}, "check": {"entries": 6},
         "stats": {"types": {"fact": 5, "task": 1}}, "import_from": {"imported": 1}, "index": {"entries": 7},
         "drafts": {"waiting": 0},

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 
 from memory_skill.conversations.messages import last_messages, read_messages
-from memory_skill.recall.given import hold_prompt, take_prompt
 from memory_skill.text.secrets import MASK
 from support.project import contents, files_holding, said
 from support.strategies import made_of
@@ -88,11 +87,11 @@ def test_the_answer_reaches_no_file(memory, tmp_path):
 
 
 @pytest.mark.parametrize("prompt", [PASSWORD, "it's hunter22", "是 482913"])
-def test_a_prompt_that_may_be_a_password_is_not_held(tmp_path, prompt):
-    hold_prompt(tmp_path, "one", "Connect to db01")
+def test_a_prompt_that_may_be_a_password_is_not_held(memory, tmp_path, prompt):
+    memory.note_prompt("Connect to db01", "one")
     assert files_holding(tmp_path, "Connect to db01")
-    hold_prompt(tmp_path, "one", prompt)
-    assert take_prompt(tmp_path, "one") == ""
+    memory.note_prompt(prompt, "one")
+    assert memory.take_prompt("one") == ""
 
 
 @given(made_of("password", "密码是", "?", "\n", "`", ": ", "/", " ", "hunter22", PASSWORD, MASK, "İ"))

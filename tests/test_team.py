@@ -77,7 +77,9 @@ NOTES = {
     "plain": lambda memory, word: memory.store(f"The {word} server is in Oslo"),
     "long-term": lambda memory, word: memory.store(f"The {word} server is in Oslo", long_term=True),
     "replacing": lambda memory, word: memory.store(f"The {word} cache is in Oslo", supersedes=id_of(memory, "Redis")),
-    "captured": lambda memory, word: memory.capture(said(f"Remember that the {word} server is in Oslo")),
+    "captured": lambda memory, word: memory.review(
+        "accept", [memory.capture(said(f"Remember that the {word} server is in Oslo"))[0].id]
+    ),
 }
 
 
@@ -119,7 +121,7 @@ def test_saying_a_shared_entry_again_does_not_edit_it(first):
 
 def test_taking_a_shared_entry_back_in_a_conversation_does_not_edit_it(first, model):
     memory = first.open()
-    model.replies = [memories({"action": "retract", "target": id_of(memory, "Redis")})]
+    model.replies = [memories({"action": "retract", "target": id_of(memory, "Redis"), "quote": "that is wrong"})]
     memory.capture(said("Forget that the cache is Redis, that is wrong", "Done."))
     assert "The cache is Redis" not in contents(memory)
     assert first.read("MEMORY.md") == START

@@ -164,8 +164,9 @@ def test_a_conversation_that_goes_on_gets_its_own_work_and_a_new_one_the_latest(
     memory.capture(said("Rework the ferry timetable parser", "Sundays are next."), "mine")
     project.today = "2026-06-16"
     memory.capture(said("Clear out the old voucher tables", "Two are dropped."), "other")
-    memory.note_resumed("resumed")
-    for name, wanted in {"mine": ["Sundays"], "resumed": [], "new": ["voucher"]}.items():
+    for name, wanted in ("mine", []), ("new", ["voucher"]), ("mine", ["Sundays"]), ("under a new id", []):
+        if wanted == ["Sundays"] or "new id" in name:
+            memory.note_resumed(name)
         given = memory.load(conversation=name).text + memory.recall_for_prompt("Where were we?", name).text
         assert [word for word in ("Sundays", "voucher") if word in given] == wanted
 

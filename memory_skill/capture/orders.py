@@ -46,8 +46,10 @@ def _ordered(text: str, parts: list[Sentence], place: int) -> str:
 def _note(content: str, is_plain: bool, memory_type: str = "") -> Note:
     meta = {"type": memory_type, "importance": "" if memory_type else "0.8"} if is_plain else {"draft": GUESS}
     said = whole(content)
-    meta |= {"visibility": "private"} if said.has("FIRST_PERSON") else {}
-    meta |= {"general": "yes"} if said.has("ALL_PROJECTS") else {}
+    if said.has("ALL_PROJECTS"):
+        meta["general"] = "yes"
+    elif said.has("FIRST_PERSON"):
+        meta["visibility"] = "private"
     return Note(content[: limits.ENTRY_CHARS], meta, gated=True)
 
 

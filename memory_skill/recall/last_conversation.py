@@ -18,25 +18,28 @@ _GREETING_WORDS = 2
 def last_exchange(session: Session, conversation: str) -> Exchange:
     """The exchange at which the work stopped. Empty if it no longer holds, since an earlier one would mislead.
 
-    A conversation that has work of its own gets that, and never a parallel one's. A new one gets the latest other's.
+    A conversation that was resumed or compacted gets its own. Any other gets that of the latest conversation which
+    stopped before its own work began.
     """
     if not session.settings.keep_conversations:
         return []
-    parent, is_sub_agent, _ = conversation.partition("/")  # a sub-agent's id is its parent's, a slash and its own
+    parent = conversation.partition("/")[0]  # a sub-agent's id is its parent's, a slash and its own
     record, current = Record(session), record_id(parent) if parent else ""
     names = list(record.files())
-    own = [each for each in by_exchange(record.read(current)) if _is_work(each)] if current in names else []
-    if not is_sub_agent and (any(size(each[0].text) > _GREETING_WORDS for each in own) or was_resumed(session, parent)):
+    own = list(filter(_is_work, by_exchange(record.read(current)))) if current in names else []
+    if was_resumed(session, parent):
         return _if_it_holds(session, own[-1]) if own else []
     for name in (name for name in names if name != current):
-        for exchange in reversed(by_exchange(record.read(name))):
-            if not says_only(exchange[0].text, "leaving"):
-                return _if_it_holds(session, exchange)
+        talk = [each for each in by_exchange(record.read(name)) if not says_only(each[0].text, "leaving")]
+        if talk and not (own and talk[-1][-1].time >= own[0][0].time):
+            return _if_it_holds(session, talk[-1])
     return []
 
 
 def _is_work(exchange: Exchange) -> bool:
-    return not (says_only(exchange[0].text, "leaving") or says_only(exchange[0].text, "work", "past"))
+    """Whether the user did more than greet, take leave, or ask to go on."""
+    typed = exchange[0].text
+    return size(typed) > _GREETING_WORDS and not (says_only(typed, "leaving") or says_only(typed, "work", "past"))
 
 
 def _if_it_holds(session: Session, exchange: Exchange) -> Exchange:
