@@ -43,6 +43,15 @@ Problems = list[results.Problem]
 Findings = list[results.Finding]
 
 
+def _convert_old_deletions(session: Session) -> None:
+    for space in session.workspace.spaces:
+        file = session.workspace.state_of(space.scope) / "deletions.json"
+        if os.access(file, os.F_OK):
+            from .entries.old_deletions import convert
+
+            convert(session, space, file)
+
+
 def operation(method: "Callable[Concatenate[Memory, P], T]") -> "Callable[Concatenate[Memory, P], T]":
     """One thread at a time, in a session of its own, on the files as they are now."""
 
@@ -50,6 +59,7 @@ def operation(method: "Callable[Concatenate[Memory, P], T]") -> "Callable[Concat
     def run(memory: "Memory", /, *arguments: "P.args", **options: "P.kwargs") -> "T":
         def call() -> "T":
             use_language(memory._session.settings.language)
+            _convert_old_deletions(memory._session)
             return method(memory, *arguments, **options)
 
         with memory.lock:

@@ -128,21 +128,12 @@ class Session:
         if self.index.notice:
             self.notify(self.index.notice)
 
-    def _convert_old_deletions(self) -> None:
-        for space in self.workspace.spaces:
-            file = self.workspace.state_of(space.scope) / "deletions.json"
-            if os.access(file, os.F_OK):
-                from .entries.old_deletions import convert
-
-                convert(self, space, file)
-
     def run(self, operation: Callable[[], T]) -> T:
         """Run it on fresh files. If the index is broken, rebuild that and try again, in the end in memory."""
         rebuilt = False
         while True:
             try:
                 self.refresh()
-                self._convert_old_deletions()
                 return operation()
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
                 from .files.errorlog import log_error

@@ -215,7 +215,7 @@ def test_a_string_that_is_not_the_wanted_type_stores_nothing(project, memory, na
 
 def test_what_the_skill_and_the_brief_ask_for_is_in_the_core_list_or_left_to_the_command_line(memory):
     skill = template_text("workbuddy-memory/SKILL.md")
-    told = skill + "".join(text for name, text in vars(brief).items() if name.isupper() and isinstance(text, str))
+    told = skill + brief._OMITTED + brief._DRAFTS + brief._CONVERSATIONS + brief._WAITING
     by_command = set(re.findall(r"`(\w+)`", re.search("as is usual for (.*?), run", skill)[1]))
 
     async def play():

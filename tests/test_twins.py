@@ -1,6 +1,8 @@
 """Near twins are given together, the later first. Only an order, a mark or the judge overturns an entry."""
 
 import shutil
+from itertools import combinations
+from random import Random
 
 import pytest
 
@@ -177,3 +179,18 @@ def test_the_same_files_give_the_same_brief(project, memory, new_project):
     shutil.copytree(project.folder, (copy := new_project("copy")).folder)
     with copy.open() as copied:
         assert copied.load().text == brief
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_twins_of_twins_keep_their_order_through_tidying(memory, seed):
+    texts = [f"Always use {tool} for {job}" for tool in ("pnpm", "yarn", "bun") for job in ("installs", "scripts")]
+    chance, last_said = Random(seed), {}
+    for turn in range(12):
+        memory.store(text := chance.choice(texts), long_term=chance.random() < 0.3)
+        last_said[text] = turn
+        if chance.random() < 0.15:
+            memory.compact(apply=True)
+    in_order = sorted(last_said, key=last_said.get)
+    pairs = [(a, b) for a, b in combinations(in_order, 2) if len(set(a.split()) - set(b.split())) == 1]
+    for given in (text for query in in_order for text in answers(memory, query)):
+        assert [(earlier, later) for earlier, later in pairs if earlier in given.partition(later)[0]] == []

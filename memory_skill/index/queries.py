@@ -43,7 +43,7 @@ _IN_FILE_ORDER = "ORDER BY path, line"
 _NEWEST_FIRST = "ORDER BY day DESC, path DESC, line DESC"
 _NEWEST_DAY_FIRST = "ORDER BY day DESC, path, line"
 _NEAR = 40
-_MOST_TWINS = 3
+_MOST_TWINS = 5
 _SORTS = {
     "created_desc": _NEWEST_FIRST,
     "created_asc": "ORDER BY day, path, line",

@@ -12,6 +12,7 @@ from ..text.patterns import lazy
 from ..text.prose import sentences, shorten
 from ..text.terms import search_terms
 from ..text.thesaurus import concepts_in
+from ..text.twins import each_after
 from .bullets import Phrases, dated_text, notes_on, topic_of
 from .newer import given_before, may_be_given
 
@@ -249,12 +250,6 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
         if not show(unit, needed) and not unit.size and worth >= _LEAST_POINTED_TO and unit.pointer not in given:
             show(unit, [])
     latest = sorted((unit for unit in newer if unit.size), key=lambda u: (_time_of(u.lead), u.score), reverse=True)
-    ordered: list[Unit] = []
-    for unit in latest:
-        ahead = [*newer[unit], unit]
-        # One that is there already may have to give way to a later twin, which only this unit brought.
-        for place, each in enumerate(ahead):
-            if each not in ordered:
-                behind = [ordered.index(other) for other in ahead[place + 1 :] if other in ordered]
-                ordered.insert(min(behind, default=len(ordered)), each)
-    return ordered
+    leading = {unit.lead.id: unit for unit in latest}
+    ahead = {unit: [leading[e.id] for e in given_before(view, unit.lead) if e.id in leading] for unit in latest}
+    return each_after(ahead)

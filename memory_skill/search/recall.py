@@ -13,6 +13,7 @@ from ..results import Hit
 from ..session import Session
 from ..text.dates import ordinal
 from ..text.patterns import simplified
+from ..text.twins import each_after
 from . import tuning
 from .ranking import Ranking, Weights, best
 
@@ -107,29 +108,29 @@ def _put_newer_first(view: View, ranking: Ranking, by_id: dict[str, Found]) -> N
             older = newer
 
 
-def _later_twins(view: View, ranking: Ranking, entry: Entry) -> list[tuple[Entry, int]]:
-    """With their numbers, as far as they pass the filters and lie in any period that the query names."""
-    twins = [] if entry.state else view.later_twins(entry)
-    if ranking.query.periods:
-        twins = [twin for twin in twins if ranking.period_fit(ordinal(twin.date)) == 1]
-    numbered = [(twin, view.number_of(twin.id)) for twin in twins]
-    return [(twin, n) for twin, n in numbered if n is not None and (not ranking.passes or ranking.passes(n))]
+def _may_precede(view: View, ranking: Ranking, twin: Entry) -> bool:
+    """Whether a twin passes the filters, and lies in any period that the query names."""
+    if ranking.query.periods and ranking.period_fit(ordinal(twin.date)) < 1:
+        return False
+    return not ranking.passes or ranking.passes(view.number_of(twin.id) or 0)
 
 
 def _with_later_twins(view: View, ranking: Ranking, found: list[Found]) -> list[Found]:
     """Put each hit's later twins before it, with its score."""
-    ordered: list[Found] = []
-    for entry, score, number in found:
-        place = len(ordered)
-        for each, own in [(entry, number), *reversed(_later_twins(view, ranking, entry))]:
-            known = next((n for n, item in enumerate(ordered) if item[0].id == each.id), None)
-            if known is not None and known <= place:
-                place = known
-                continue
-            if known is not None:
-                del ordered[known]
-            ordered.insert(place, (each, ordered[place][1] if place < len(ordered) else score, own))
-    return ordered
+    items = {entry.id: (entry, score, number) for entry, score, number in found}
+    ahead: dict[str, list[str]] = {}
+    for entry, score, _ in found:
+        for twin in [] if entry.state else view.later_twins(entry):
+            if twin.id not in items and _may_precede(view, ranking, twin):
+                items[twin.id] = twin, score, view.number_of(twin.id) or 0
+    for entry, _, _ in items.values():
+        twins = [] if entry.state else view.later_twins(entry)
+        ahead[entry.id] = [twin.id for twin in twins if twin.id in items and _may_precede(view, ranking, twin)]
+    ordered, best_after = [], 0.0
+    for entry, score, number in reversed([items[entry_id] for entry_id in each_after(ahead)]):
+        best_after = max(best_after, score)
+        ordered.append((entry, best_after, number))
+    return ordered[::-1]
 
 
 def _hits(session: Session, query: str, limit: int, filters: Filters, weights: Weights, explain: bool) -> list[Hit]:

@@ -1,10 +1,13 @@
 """Near twins: two texts that are the same but for a word or two, whatever those words mean."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 from zlib import crc32
 
 from . import lexicon
 from .terms import STOP_WORDS, generic_terms, is_ideographic, runs, stem
+
+T = TypeVar("T")
 
 _LONGEST = 1000
 _KEY_WORDS = 4
@@ -43,3 +46,19 @@ def are_alike(first: set[str], second: set[str]) -> bool:
     if differing <= 1.5:
         return shared >= max(differing, 1)
     return shared >= (3 if differing <= 2 else 4 * differing)
+
+
+def each_after(ahead: Mapping[T, Sequence[T]]) -> list[T]:
+    """The keys in their order, except that each comes after the other keys that it names."""
+    ordered: list[T] = []
+    seen: set[T] = set()
+    for key in ahead:
+        path = [] if key in seen else [key]
+        while path:
+            seen.add(path[-1])
+            missing = [other for other in ahead[path[-1]] if other in ahead and other not in seen]
+            if missing:
+                path.append(missing[0])
+            else:
+                ordered.append(path.pop())
+    return ordered
