@@ -256,3 +256,11 @@ def test_a_note_that_is_stored_late_counts_from_when_it_was_said(memory):
     session, late = memory._session, Note("Staging runs on port 8080", {"time": "00:05"}, gated=True)
     session.run(lambda: store_all(session, [late]))
     assert "9090" in memory.recall("port 8080")[0].content
+
+
+def test_a_gated_note_of_today_is_later_than_a_twin_in_another_file(memory):
+    memory.store("Staging runs on port 9090")
+    session = memory._session
+    note = Note("Staging runs on port 8080", {"date": "", "visibility": "private"}, gated=True)
+    session.run(lambda: store_all(session, [note]))
+    assert "8080" in memory.recall("port 9090")[0].content

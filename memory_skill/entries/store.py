@@ -199,7 +199,7 @@ class _Batch:
             meta["supersedes"] = ",".join(old_ids)
             if any(old.private for old in olds):
                 meta.setdefault("visibility", "private")
-        day = note.meta.get("date", self._change.today)
+        day = note.meta.get("date") or self._change.today
         rivals = [twin for twin in found.twins if twin.id not in old_ids]
         meta |= self._time_of(note, any(day in (e.date, e.last_seen) or e.id in self._said for e in rivals))
         remark = self._fit_to_team(note, meta)
@@ -272,7 +272,7 @@ class _Batch:
         title = "" if ban_in(title) else title  # "Don't" would reverse the new words
         heading = (title or section_title(section, "en"),)
         meta |= {
-            "date": meta.get("date", change.today),
+            "date": meta.get("date") or change.today,
             "time": "",
             "type": "" if infer_type(note.content, heading) == memory_type else memory_type,
         }
