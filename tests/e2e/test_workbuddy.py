@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from memory_skill import Memory
 from memory_skill.core.wrappers import ASKS_FOR_A_VERDICT
 from memory_skill.files.paths import state_folder
 from support.host_model import Call, text_in, verdict
@@ -74,7 +75,7 @@ def test_the_longest_request_reaches_the_agent_whole(real_client, scripted, proj
     """The engine moves a tool's result to a file once it is too long."""
     host = real_client(WorkBuddy)
     project.run("install", "workbuddy")
-    earlier = project.open(agent="workbuddy")
+    earlier = Memory(project.root, agent="workbuddy")
     for n in range(40):
         earlier.capture(said("".join(filler.format(n * 100 + k) for k in range(60)), "Noted."), f"earlier-{n}")
     scripted.script = agent = Agent()
