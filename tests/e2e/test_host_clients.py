@@ -10,7 +10,7 @@ from functools import partial
 
 import pytest
 
-from memory_skill.conversations.transcripts import read_conversation, transcripts_of
+from memory_skill.conversations.transcripts import read_transcript, transcripts_of
 from memory_skill.core.hosts import HOSTS
 from memory_skill.files.off_record import is_marked
 from memory_skill.models import client_logins, host_client
@@ -70,7 +70,7 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     memory.store("Always greet the quartermaster")
     host.say(RULE)
     (transcript,) = transcripts_of(host.name, project.root)
-    session, _ = read_conversation(transcript)
+    session, _ = read_transcript(transcript)
     typed = [RULE, *host.go_on(session), "What is next?"]
     host.say(typed[-1], session)
     if host.name == "codebuddy":  # with -p it ends without this event
@@ -86,7 +86,7 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     assert sorted(contents(memory)) == ["Always greet the quartermaster", RULE]
 
     assert transcripts_of(host.name, project.root) == [transcript]
-    _, messages = read_conversation(transcript)
+    _, messages = read_transcript(transcript)
     assert [message["content"] for message in messages if message["role"] == "user"] == typed
     assert {message["content"] for message in messages if message["role"] == "assistant"} == {"Noted."}
     assert all(message["time"] for message in messages)
@@ -183,7 +183,7 @@ def test_codexs_own_models_get_no_tools_either(host, scripted, project, model):
 def test_a_conversation_with_memory_off_is_marked_under_its_transcripts_id(host, scripted, project, monkeypatch):
     monkeypatch.setenv("MEMORY_SKILL_OFF", "1")
     host.say(RULE)
-    assert is_marked(read_conversation(*transcripts_of(host.name, project.root))[0])
+    assert is_marked(read_transcript(*transcripts_of(host.name, project.root))[0])
     assert not any(map(is_gate, scripted.requests))
 
 
