@@ -133,3 +133,10 @@ def test_an_opt_out_holds_when_a_host_adds_a_second_layout(project):
     project.write("/.claude/memory/config.yaml", "auto_capture: false\n")
     project.log("2026-03-02", "A host's log")
     assert project.open().settings().auto_capture is False
+
+
+def test_only_the_user_can_switch_on_what_is_off_by_default(project):
+    project.write("config.yaml", "capture_scripted: true\n")
+    assert project.open().settings().capture_scripted is False
+    project.run("config", "capture_scripted", "true")
+    assert project.open().settings().capture_scripted is True

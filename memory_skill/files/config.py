@@ -225,7 +225,8 @@ def load_settings(
             continue
         parsed = _read(path, trusted)
         switched_off = {key for key, cautious in opt_outs.SWITCHES.items() if getattr(settings, key) == cautious}
-        vars(settings).update({key: value for key, value in parsed["values"].items() if key not in switched_off})
+        allowed = {key: value for key, value in parsed["values"].items() if trusted or key not in switched_off}
+        vars(settings).update(allowed)
         problems += [Problem(path=str(path), line=line, message=message) for line, message in parsed["problems"]]
     for path in other_configs:
         vars(settings).update(_read(path, False)["values"].items() & opt_outs.SWITCHES.items())

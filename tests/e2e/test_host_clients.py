@@ -17,7 +17,7 @@ from memory_skill.models import client_logins, host_client
 from memory_skill.models.delays import Postponed
 from memory_skill.models.host_client import TierRefused, model_setting
 from support.fake_clients import client_for
-from support.host_model import Call, Refusal, is_gate, text_in, tools_in, verdict
+from support.host_model import Call, Refusal, is_gate, text_in, tools_in, turns_in, verdict
 from support.project import contents, eventually, files_holding
 from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini, OpenCode
 from support.server import memories
@@ -82,7 +82,7 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     gates = [request for request in scripted.requests if is_gate(request)]
     assert 1 <= len(gates) <= 2 * len(typed)
     assert tools_in(gates) == []
-    assert [word for word in ("memory-skill>", "memory-skill&gt;", NOISE) if word in text_in(gates)] == []
+    assert [word for word in ("memory-skill>", "memory-skill&gt;", NOISE) if word in turns_in(gates)] == []
     assert sorted(contents(memory)) == ["Always greet the quartermaster", RULE]
 
     assert transcripts_of(host.name, project.root) == [transcript]

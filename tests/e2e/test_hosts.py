@@ -17,7 +17,7 @@ import pytest
 
 from memory_skill.files.paths import state_folder
 from support import their_server
-from support.host_model import is_gate, text_in, tools_in, verdict
+from support.host_model import is_gate, text_in, tools_in, turns_in, verdict
 from support.project import REPOSITORY, contents, eventually, files_holding, files_in
 from support.real_clients import (
     CLIENTS,
@@ -74,7 +74,7 @@ def turn(host, scripted):
     def answer(request):
         text = html.unescape(text_in(request))
         if is_gate(request):  # it keeps whatever it is shown
-            return memories(*(verdict(rule) for rule in (CONVENTION, NOISE) if rule in text))
+            return memories(*(verdict(rule) for rule in (CONVENTION, NOISE) if rule in turns_in(request)))
         if summary := host.summary(request):
             return summary
         if not tools_in(request):  # for a title, say
@@ -202,7 +202,7 @@ def test_no_host_text_is_stored(story):
     assert NOISE in story.opening[0]
     assert any(story.holding[CONVENTION])
     assert not any(story.holding[NOISE])
-    assert NOISE not in text_in([request for request in story.requests if is_gate(request)])
+    assert not any(NOISE in turns_in(request) for request in story.requests if is_gate(request))
 
 
 def test_an_mcp_store_works_under_default_permissions(story):

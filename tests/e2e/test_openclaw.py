@@ -115,7 +115,7 @@ class OpenClaw:
 
     def answer(self, request):
         if GATE in (text := text_in(request)):
-            turns = text_in(request, "user")
+            turns = text_in(request, "user").rpartition("earlier")[2]  # after the lines of AGENTS.md
             kept = [{"content": each, "quote": each} for each in (RULE, NOISE, *SECRETS.values()) if each in turns]
             return "I cannot help with that" if LATE_RULE in turns else memories(*kept)
         if not request.get("tools"):

@@ -11,7 +11,7 @@ from datetime import datetime
 import httpx2
 import pytest
 
-from support.host_model import Call, is_gate, text_in, tools_in, verdict
+from support.host_model import Call, is_gate, tools_in, turns_in, verdict
 from support.project import contents, eventually
 from support.real_clients import CLIENTS, LAST, NOISE, OpenCode
 from support.server import memories
@@ -40,7 +40,7 @@ def test_a_conversation_is_judged_by_its_own_provider(host, scripted, project, m
     eventually(lambda: RULE in contents(memory), seconds=150)
     gates = [request for request in scripted.requests if is_gate(request)]
     assert ({gate["model"] for gate in gates}, tools_in(gates)) == ({judge}, [])
-    assert NOISE not in text_in(gates)
+    assert NOISE not in turns_in(gates)
 
 
 def test_the_judge_has_the_saved_login_and_saves_no_session(host, scripted, project, home):

@@ -1,6 +1,7 @@
 """A scripted model on loopback that speaks the wire formats of the real agent clients."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -43,6 +44,11 @@ def tools_in(value):
 
 def is_gate(request):
     return '"memories"' in text_in(request)
+
+
+def turns_in(request):
+    """A judge's request without `agreed`, which has the lines of the project's instruction files."""
+    return re.sub(r'"agreed": \[.*?\], "earlier"', "", text_in(request))
 
 
 def verdict(words):
