@@ -25,7 +25,7 @@ def draft(project, memory):
 
 def test_a_draft_is_found_and_marked_but_is_no_rule(project, memory, draft):
     assert [(hit.id, hit.draft) for hit in memory.recall("monorepo")] == [(draft, True)]
-    assert f"- {GUESS} [unconfirmed;" in memory.recall_for_prompt("keep the monorepo?", "one").text
+    assert memory.recall_for_prompt("keep the monorepo?", "one").text == ""
     assert "Unconfirmed drafts: 1." in memory.load().text and "rules and decisions" not in memory.load().text
     memory.compact(apply=True)
     project.commit()
@@ -93,8 +93,8 @@ def test_review_confirms_rewords_or_drops(memory, draft):
 
 
 def test_storing_the_same_settles_a_draft(memory, draft):
-    memory.store("Decided to keep the monorepo, for faster releases")
-    assert contents(memory) == ["Decided to keep the monorepo, for faster releases"]
+    memory.store(f"{GUESS}.")
+    assert [(hit.content, hit.draft) for hit in entries(memory)] == [(f"{GUESS}.", False)]
 
 
 def test_stored_drafts_and_conversations_open_whole(project, memory):

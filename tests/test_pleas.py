@@ -112,6 +112,7 @@ def test_a_later_notice_does_not_replace_one_that_was_not_shown():
 WHOLE_CONVERSATION = [
     "Off the record: we may close the depot.",
     "This is off the record.",
+    "That's off the record, by the way",
     "Can we go off the record?",
     "Don't remember anything from this conversation.",
     "This is sensitive, please do not record this chat",

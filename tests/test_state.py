@@ -52,6 +52,17 @@ def test_state_follows_a_move_by_copying_and_back(used, is_coarse):
     assert registry.known_roots() == [used.root]
 
 
+def test_a_repositorys_state_follows_a_copy_that_drops_file_times(used, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-06-01T10:00:00")
+    used.commit()
+    assert has_state(used.root)
+    moved = shutil.copytree(used.root, used.root.with_name("moved"))
+    for path in [moved, *moved.rglob("*")]:
+        os.utime(path, (1_900_000_000,) * 2)
+    shutil.move(used.root, used.root.with_name("bin"))
+    assert has_state(moved)
+
+
 def test_state_follows_an_older_backup_restored_in_place(used):
     backup = shutil.copytree(used.root, used.root.with_name("backup"))
     with used.open() as memory:

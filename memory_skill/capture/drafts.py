@@ -31,11 +31,6 @@ _SHAPE = N_("Give `memories` or `verdicts` as a list, in the form that `drafts` 
 _OF_A_DRAFT = ("id", "draft", "expires", "outdates")
 
 
-def unseen(session: Session) -> list[Entry]:
-    """The entries that stay out of a team's git only because no judge or person has seen them."""
-    return [entry for entry in session.view.private() if "unseen" in entry.meta and not entry.state]
-
-
 def quotations(session: Session) -> dict[str, str]:
     """The user's words that each entry rests on, by id."""
     return {key: source["quote"] for key, source in session.workspace.database.all(SOURCE).items() if source["quote"]}
@@ -73,7 +68,7 @@ def waiting(session: Session, limit: int) -> Drafts:
     session.caller.require_owner(tr("Judging drafts"))
     guesses = _guesses(session)
     shown = guesses[: validation.whole("limit", limit, 1, 100)]
-    turns = _for_the_agent(session) + _read_by_rules(session, shown + unseen(session))
+    turns = _for_the_agent(session) + _read_by_rules(session, shown + session.view.unseen())
     listed: list[Json] = [
         {"id": draft.id, "date": draft.date, "content": shorten(draft.content, 600)} for draft in shown
     ]
@@ -181,7 +176,7 @@ def settle_unseen(session: Session, contents: dict[str, str], share: bool) -> No
     with session.change("review") as change:
         for entry in session.view.many(contents):
             content = contents[entry.id] if share and contents[entry.id] != entry.content else None
-            amend(change, entry, content, {"unseen": "", "visibility": "" if share else "private"})
+            amend(change, entry, content, {"visibility": "" if share else "private"})
         change.ids = list(contents)
         change.summary = tr("Share {}", ", ".join(contents)) if share else tr("Keep {} private", ", ".join(contents))
 
@@ -189,7 +184,7 @@ def settle_unseen(session: Session, contents: dict[str, str], share: bool) -> No
 def ask_model(session: Session) -> None:
     """In upkeep, have the model judge the turns that gave drafts while there was none. It gets no other host's."""
     model = session.chat_model
-    turns = _read_by_rules(session, _guesses(session) + unseen(session)) if model else []
+    turns = _read_by_rules(session, _guesses(session) + session.view.unseen()) if model else []
     if isinstance(model, HostClient):
         turns = [turn for turn in turns if turn.speaker.author.get("agent", model.host) == model.host]
     try:

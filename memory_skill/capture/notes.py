@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import groupby
 
 from ..conversations.messages import USER
@@ -26,6 +27,7 @@ from .precedence import SOURCE, Precedence
 
 FORGOTTEN = N_("This was forgotten earlier. `store` remembers it again.")
 _QUOTE_CHARS = 600
+_LATE_SECONDS = 60
 
 
 @dataclass
@@ -52,6 +54,8 @@ def entries_from(session: Session, turn_ids: Iterable[str]) -> list[Entry]:
 def _prepare(session: Session, found: Finding, precedence: Precedence) -> None:
     turn, note = found.turn, found.note
     note.meta |= {"turn": turn.id, "date": "" if turn.day == session.today else turn.day}
+    if session.now.timestamp() - turn.time > _LATE_SECONDS:
+        note.meta["time"] = f"{datetime.fromtimestamp(turn.time):%H:%M}"
     if "draft" in note.meta:
         return
     if twin := precedence.later_twin(note.content, turn, nearest(session, note.content, 5)):

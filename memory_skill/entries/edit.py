@@ -36,6 +36,8 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     private = meta["visibility"] == "private" if "visibility" in meta else entry.private
     if "visibility" in meta and placement.is_personal_in_team(change, entry.scope, text, entry.heading, merged):
         merged["visibility"] = "normal"  # written out, it holds for teammates too
+    if "visibility" in meta:
+        merged.pop("unseen", None)  # somebody has now decided
     copies = copies_of(change.view, entry)
     if private:
         scrub_quotations(change, copies, "(private)", keep_members=True)

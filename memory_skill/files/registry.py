@@ -2,7 +2,7 @@
 
 Nothing is written into a project to name it, so a clone cannot claim another's state. A folder is known by its inode
 and birth time, which a rename keeps. A copy is known by the times of a few files, which a move to another disk or a
-backup keeps and git does not.
+backup keeps and git does not, or by the first line of git's own log.
 """
 
 import json
@@ -17,7 +17,7 @@ from ..core import validation
 from ..core.errors import InvalidInput
 from ..messages import tr
 from .disk import birth_time
-from .paths import path_key, state_folder
+from .paths import path_key, short_key, state_folder
 from .spaces import Space, project_space
 from .state import State
 
@@ -39,6 +39,11 @@ def _file_times(space: Space) -> FileTimes:
     for path in paths:
         with suppress(OSError, ValueError):
             found[str(path.relative_to(space.root))] = path.stat().st_mtime_ns
+    with suppress(OSError, ValueError, IndexError), open(space.root / ".git" / "logs" / "HEAD", "rb") as log:
+        first = log.readline(1000)  # it dates the clone or the first commit, and a copy that drops file times keeps it
+        began = int(first.partition(b"\t")[0].split()[-2])
+        if began + 1 < time.time():  # until then, a new repository in its place could get the same line
+            found[f".git/logs/HEAD#{short_key(first)}"] = began * _SECOND
     # Reproducible archives and container images give every file the same early time.
     return [(name, changed) for name, changed in found.items() if changed > _SECOND * 10**9]
 

@@ -286,6 +286,11 @@ class View:
     def private(self) -> list[Entry]:
         return self._select("private AND NOT draft")
 
+    def unseen(self) -> list[Entry]:
+        """The entries that stay out of a team's git only because no judge or person has seen them."""
+        found = self._select(f"private AND NOT draft AND {_LIVE}")
+        return [entry for entry in found if "unseen" in entry.meta]
+
     def drafts(self) -> list[Entry]:
         """Those that wait for a verdict, the newest first."""
         return self._select(f"private AND draft AND {_LIVE}", _NEWEST_FIRST)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import MemorySkillError
-from ..core.vocabulary import RECORD_FOLDER, STANDING_TYPES
+from ..core.vocabulary import GUESS, RECORD_FOLDER, STANDING_TYPES
 from ..core.wrappers import CLOSE, OPEN, quoted
 from ..files.paths import log_title
 from ..files.scan import stays_inside
@@ -93,10 +93,13 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     if not session.view.sees_files:
         return []
     lines = []
-    if waiting := len(session.workspace.database.all("proposal")):
+    drafts = session.view.drafts()
+    guesses = sum(draft.meta["draft"] == GUESS for draft in drafts)  # the others failed a check, and are the owner's
+    unseen = session.view.unseen() if session.workspace.is_team else []
+    if waiting := len(session.workspace.database.all("proposal")) + len(drafts) - guesses + len(unseen):
         lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
-    if drafts := len(session.view.drafts()):
-        lines.append(say(_DRAFTS, drafts))
+    if guesses:
+        lines.append(say(_DRAFTS, guesses))
     if _has_record(session):
         from ..conversations.record import Record
 

@@ -80,7 +80,7 @@ class Shown:
         """The text, and the entries that it shows. A step comes with all the others; one that may not is marked."""
         lists = (self.procedure(entry) if entry.step else [entry] for entry in entries)
         listed = {each.line: each for found in lists for each in found}.values()
-        shown = [entry for entry in listed if may_be_given(entry) and not entry.draft]
+        shown = [entry for entry in listed if may_be_given(entry)]
         lines = [item(e, self._say, None, dated and e is shown[0]) if e in shown else f"{e.step}. …" for e in listed]
         return "\n".join(lines), shown
 

@@ -32,7 +32,6 @@ def by_line(author: str, say: Phrases) -> str:
 
 def notes_on(entry: Entry, say: Phrases, of_its_file: bool = False) -> list[str]:
     own = [
-        say("unconfirmed") if entry.draft else "",
         say("when: {}", entry.meta["when"]) if "when" in entry.meta else "",
         say("possibly outdated, see {}", entry.outdated_by) if entry.outdated_by else "",
         *(say(MARKS[mark], *values) for mark, *values in entry.marks),

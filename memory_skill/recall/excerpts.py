@@ -151,7 +151,7 @@ class Unit:
         shown = [entry for entry in self.entries if any(p.shown and p.entry is entry for p in self.pieces)]
         notes = notes_on(lead, say) if self._total == 1 or not shown else notes_on(lead, say, of_its_file=True)
         if shown and self._total == 1:
-            topic = "" if lead.draft else topic_of(lead.heading, 40)  # a draft's is only its file's name
+            topic = topic_of(lead.heading, 40)
             head, shown = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  "), []
         else:
             head = topic or shorten(self.entries[0].content, 60)

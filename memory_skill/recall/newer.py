@@ -1,14 +1,12 @@
 """The entries that have to be shown with an earlier one: what outdates it, and its later twins."""
 
 from ..core.entry import Entry
-from ..core.vocabulary import GUESS
 from ..index.queries import View
 
 
 def may_be_given(entry: Entry) -> bool:
-    """Whether an entry may be injected. A model's note that failed a check may be false, so it waits for a verdict."""
-    is_guess = entry.meta.get("draft") == GUESS and entry.origin in ("user", "assistant")
-    return (entry.trusted or is_guess) and entry.state in ("", "conflicted") and not entry.said_in
+    """Whether an entry may be given unasked. A draft never is."""
+    return entry.trusted and entry.state in ("", "conflicted") and not entry.said_in
 
 
 def newer_than(view: View, entry: Entry) -> Entry | None:

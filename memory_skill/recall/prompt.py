@@ -46,12 +46,10 @@ def recall_for_prompt(
 
         if matches := to_quote(session, query, conversation, threshold):
             both = Giving(session, "prompt", conversation, budget)
-            # A quotation shows where things ended up, which a draft from one of its turns does not.
-            settled = [unit for unit in units if not unit.lead.draft]
             # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
             quoted_on = min(match.ending.time[:10] for match in matches)
-            both.given -= {unit.lead.id for unit in settled[:1] if (unit.lead.date or quoted_on) >= quoted_on}
-            both.add_units(_RECALLED, settled, share=0.5)
+            both.given -= {unit.lead.id for unit in units[:1] if (unit.lead.date or quoted_on) >= quoted_on}
+            both.add_units(_RECALLED, units, share=0.5)
             if both.add(*quotations(session, query, matches, both.room, both.given | giving.given)):
                 return both.finish()
     giving.add_units(_RECALLED, units)

@@ -32,7 +32,7 @@ def quotations(
     from ..conversations.browse import as_hit
     from ..conversations.quotation import quote
 
-    known = given | {entry.meta.get("turn") for entry in session.view.many(given) if not entry.draft}
+    known = given | {entry.meta.get("turn") for entry in session.view.many(given)}
     chosen = [match for match in chosen if match.ending.id not in known]
     code = session.settings.language
     say = partial(tr, language=language(query) if code == "auto" else code)

@@ -333,11 +333,7 @@ DO_NOT_REMEMBER = rf"""{PLAIN_PLEA}|(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memor
     |down){_END})|\bnot for (?:your|the) (?:notes|memory|record){_END}
     |\b(?:this|that|it) out of (?:your )?(?:memory|notes)|(?:^
     |\b(?:just|this is|stays|this) )between (?:us|you and me){_END}"""
-OFF_THE_RECORD = rf"""^(?:please )?off the record{_END}(?!\?)|{_PLEA}(?:(?:(?:all of )?this|{_TALK}|this session
-    |what follows|everything (?:here|i say))(?: is|'s| stays)(?: all| strictly)?|we(?:'re| are)(?: going)?
-    |(?:let'?s|let us|(?:can|could) we|i(?: want|'d like) to) (?:go|talk|speak)
-    |(?:let'?s |(?:can|could) we )?(?:keep|take) (?:all of )?(?:this|{_TALK}|this session)) off the record
-    (?: now| from (?:here|now)(?: on)?| for a \w+)?{_END}
+OFF_THE_RECORD = rf"""(?<!not )(?<!n't )\boff the record(?: now| from (?:here|now)(?: on)?| for a \w+)?{_END}
     |{_PLEA}{_DO_NOT} (?:remember|memori[sz]e|save|store|record|log|keep) (?:(?:anything|any part|any|a record)
     (?: (?:i|we) (?:say|discuss))? (?:from|in|of|about) (?:{_TALK}|this session)|{_TALK})(?: {_MEMORY})?{_END}
     |{_PLEA}forget (?:everything (?:from|in) )?{_TALK}{_END}"""

@@ -25,7 +25,7 @@ from .secret_looks import (
     look_of_a_guess,
     on_simplified,
 )
-from .secrets import MASK, find_secrets, labels_in
+from .secrets import MASK, find_secrets, labels_in, may_name_a_secret
 
 Spoken = tuple[str, str]
 """A role and its text."""
@@ -58,7 +58,10 @@ _WORD = lazy(r"[A-Za-z\d]+", re.ASCII)
 
 def _need(question: str) -> int:
     """The least look of a bare reply that is a secret: WORDS after "What is the password?", NEVER if none is named."""
-    sentences = [each.strip() for each in _SENTENCE.findall(simplified(question[-_ASKING_CHARS:])) if each.strip()]
+    ending = simplified(question[-_ASKING_CHARS:])
+    sentences = (
+        [each.strip() for each in _SENTENCE.findall(ending) if each.strip()] if may_name_a_secret(ending) else []
+    )
     need, question_follows = NEVER, False
     for distance, sentence in enumerate(reversed(sentences)):
         is_a_question, is_near_the_end = sentence.endswith(("?", "？")), distance <= 2

@@ -325,6 +325,11 @@ def _values(text: str, label: re.Match[str], kind: str, odd: bool) -> Iterator[S
         yield _judge(text, before.start(), kind, _LINKED)
 
 
+def may_name_a_secret(text: str) -> bool:
+    """A quick test that every text with a label passes. The text is Simplified."""
+    return any(map(text.lower().__contains__, (*_HINTS, *_WEAK_HINTS)))
+
+
 def labels_in(text: str) -> Iterator[tuple[int, bool]]:
     """Where each word that names a secret ends, and whether it means a password. The text is Simplified."""
     for label in _labels(text):

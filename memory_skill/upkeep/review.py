@@ -40,7 +40,7 @@ def _captured(session: Session) -> dict[str, Proposal]:
         found[entry.id] = propose(
             DRAFT, [entry], tr("{}. Accept to put it in the log; reject to drop it.", why), "", True
         )
-    for entry in drafts.unseen(session):
+    for entry in session.view.unseen():
         reason = tr(
             "It holds for you, but is not in git. Accept to share it with your team; reject to keep it private."
         )
