@@ -12,6 +12,10 @@ from ..models.endpoint import Endpoint
 from ..models.host_client import GOOGLE_LOGIN, HostClient, find_program, model_setting, projects_around
 
 _DRAFTS = N_("so the agent will be asked to judge drafts instead.")
+_AGENT_JUDGES = N_(
+    "Model: none. This host has no client that can be run, so its agent will be asked to judge what to remember,"
+    " at most once in ten exchanges."
+)
 
 
 def about_conversations() -> list[str]:
@@ -93,7 +97,7 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
     if host.uses_plugin:
         return "", [tr("Model: the host lends its own to judge what to remember.")]
     if not host.client:
-        return "", [tr("Model: none. This host has no client that can be run, {}", tr(_DRAFTS))]
+        return "", [tr(_AGENT_JUDGES)]
     if declined:
         return "", [tr("Model: none, as you asked, {}", tr(_DRAFTS)), tr("  `--use-model` takes that back.")]
     if is_barred(host):
