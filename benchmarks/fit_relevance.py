@@ -1,4 +1,4 @@
-"""Fit the logistic models in recall/relevance.py, and print its `_WEIGHTS` table.
+"""Fit the logistic models in recall/answers.py, and print its `_WEIGHTS` table.
 
     MEMORY_SKILL_EMBEDDER=local python fit_relevance.py --set moments.jsonl real \\
         --only deathwatch deepfusion minicode --exchanges exchanges.jsonl.gz --chats recall-*.jsonl.gz
@@ -31,7 +31,7 @@ from numpy.typing import NDArray
 from scratch import new_project, scratch_home
 
 from memory_skill import Memory
-from memory_skill.recall import relevance
+from memory_skill.recall import answers
 from memory_skill.text.prose import language
 
 # How much each kind of example counts in all, whatever its number. For a prompt, staying silent costs more than a
@@ -100,14 +100,14 @@ def gather(all_cases: list[Case], vectors: bool) -> list[Example]:
     """A prompt whose needed memory is not found teaches nothing about when to speak."""
     examples, seen = [], []
 
-    def record(evidence: relevance.Evidence, of_error: bool = False) -> float:
+    def record(evidence: answers.Evidence, of_error: bool = False) -> float:
         seen.append(evidence.signs())
         return 1.0
 
     for root, moments in all_cases:
         with (
             Memory(root, settings={} if vectors else {"embedder": "none"}) as memory,
-            patch.object(relevance.Evidence, "likelihood", record),
+            patch.object(answers.Evidence, "likelihood", record),
         ):
             for kind, moment in moments:
                 seen.clear()
@@ -156,7 +156,7 @@ def main() -> None:
         if arguments.cache:
             os.environ["MEMORY_SKILL_CACHE"] = str(arguments.cache.resolve())
         all_cases = list(cases(arguments, scratch))
-        examples, models = gather(all_cases, vectors=False), dict(relevance._WEIGHTS)
+        examples, models = gather(all_cases, vectors=False), dict(answers._WEIGHTS)
         models["words"] = fit_prompts(examples)
         models["error"] = fit([example for example in examples if example.kind == "error"], list(ERROR_SIGNS))
         if os.environ.get("MEMORY_SKILL_EMBEDDER", "none") != "none":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .core.entry import GLOBAL, PRIVATE_FOLDER, Entry
 from .core.errors import Conflict, MemorySkillError
+from .core.wrappers import visible
 from .exit_check import ExitCheck
 from .files.buffer import Buffer
 from .files.team import TeamFiles
@@ -15,7 +16,6 @@ from .git.run import GitError, checkout_of, commit_only, keep_out_of_git
 from .index.queries import View
 from .index.rows import as_indexed
 from .messages import tr
-from .text.invisible import visible
 from .text.prose import shorten
 
 

@@ -47,7 +47,7 @@ def _convert_old_deletions(session: Session) -> None:
     for space in session.workspace.spaces:
         file = session.workspace.state_of(space.scope) / "deletions.json"
         if os.access(file, os.F_OK):
-            from .entries.old_deletions import convert
+            from .entries.placement import convert
 
             convert(session, space, file)
 
@@ -158,7 +158,7 @@ class Memory:
         self, budget: int | None = None, *, injected: Mapping[Path, int] | None = None, conversation: str = ""
     ) -> "Brief":
         """The brief to start from: identity, rules, recent days, an index."""
-        from .files.last_written import last_written_is_missing
+        from .files.workspace import last_written_is_missing
         from .recall.brief import load
 
         session, vanished = self._session, None
@@ -232,7 +232,7 @@ class Memory:
         conversations: bool = False,
     ) -> Hits:
         """Search by words, meaning and relations. The query may name dates."""
-        from .index.filters import Filters
+        from .index.queries import Filters
         from .search.ranking import Weights
         from .search.recall import recall
 
@@ -298,7 +298,7 @@ class Memory:
     @operation
     def injections(self, limit: int = 20) -> results.Injections:
         """What was lately given on a prompt, before a tool call or after an error, and why. The latest first."""
-        from .recall.reasons import injected_lately
+        from .recall.injection import injected_lately
 
         return injected_lately(self._session, limit)
 
@@ -350,7 +350,7 @@ class Memory:
     ) -> results.EntryPage:
         """Page through memories, newest first."""
         from .entries.browse import list_entries
-        from .index.filters import Filters
+        from .index.queries import Filters
 
         first, last = validation.day_or_month(date) if date else (start_date, end_date)
         filters = Filters(first, last, memory_types, None, tags)
@@ -410,7 +410,7 @@ class Memory:
         if memory_id is not None and is_record_id(memory_id) and not session.view.copies(memory_id):
             memory_id, conversation = None, memory_id
         if memory_id is None:
-            from .capture.removal import forget_many
+            from .capture.opt_out import forget_many
 
             period = (start_date, end_date)
             return forget_many(session, query, period, conversation, apply, synced_wording if purge else None)
@@ -770,8 +770,7 @@ class Memory:
     @operation
     def diagnose(self) -> Findings:
         """Try the files, the index, the queue and the models."""
-        from .upkeep.health import diagnose_storage
-        from .upkeep.model_health import diagnose_models
+        from .upkeep.health import diagnose_models, diagnose_storage
 
         return [*diagnose_storage(self._session), *diagnose_models(self._session)]
 

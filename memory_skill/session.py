@@ -271,7 +271,7 @@ class Session:
     def call_model(self, model: ChatModel, instructions: str, data: object, key: str) -> list[Any]:
         """Make one call, counted against the day's cap, and give the list under `key` in its answer."""
         from .models.chat import ask, list_in
-        from .models.usage import counted_call
+        from .models.quota import counted_call
 
         with counted_call(self.today, self.settings.model_calls_per_day if self.uses_host_client else None):
             return list_in(ask(model, instructions, json.dumps(data, ensure_ascii=False)), key)
@@ -281,8 +281,8 @@ class Session:
         if (model := self.chat_model) is None:
             return []
         from .models.chat import pause_of
-        from .models.delays import Postponed
         from .models.host_client import TierRefused
+        from .models.quota import Postponed
 
         if seconds := pause_of(model):
             raise Postponed(tr("the model's server asked us to wait, for {:.0f} s more", seconds))

@@ -10,11 +10,10 @@ from .core.errors import InvalidInput
 from .core.fields import BY_PARAMETER
 from .core.hosts import INSTRUCTION_FILES
 from .core.vocabulary import RELATIONS, REVIEW_ACTIONS, SORTS, TIME_WINDOWS, TYPES
-from .core.wrappers import without_host_tags
+from .core.wrappers import visible, without_host_tags
 from .memory import Memory
 from .messages import tr
 from .results import Json, plain
-from .text.invisible import visible
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "memory_types": TYPES, "relationship_type": RELATIONS, "relationship_types": RELATIONS, "sort": SORTS,

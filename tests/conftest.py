@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from memory_skill.core.containment import STRICT
+from memory_skill.core.errors import STRICT
 from memory_skill.core.hosts import HOSTS
 from memory_skill.messages import use_language
 from support.fake_clients import Fakes

@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill.git import run as git
-from memory_skill.upkeep import removed_symbols
+from memory_skill.upkeep import citations
 from support.project import contents, entries, id_of
 
 CODE = "def check_token(value):\n    return value == 1\n\n\nclass Vault:\n    pass\n"
@@ -151,7 +151,7 @@ def test_limits_lose_findings_and_invent_none(project, memory, monkeypatch):
     remember(project, RULE, "Start at src/main.py")
     remove(project), project.commit()
     with monkeypatch.context() as patch:
-        patch.setattr(removed_symbols, "MOST_COMMITS", 1)
+        patch.setattr(citations, "MOST_COMMITS", 1)
         assert warnings(memory) == []
     monkeypatch.setattr(git, "_MOST_BYTES", 5)
     assert warnings(memory) == []

@@ -8,7 +8,7 @@ from hypothesis import example, given
 
 from memory_skill import InvalidInput
 from memory_skill.core.calls import Call, simple_commands
-from memory_skill.core.containment import STRICT
+from memory_skill.core.errors import STRICT
 from memory_skill.files import parser
 from memory_skill.files.errorlog import log_path
 from memory_skill.hosts.doctor import examine

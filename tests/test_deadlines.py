@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from memory_skill import Memory
-from memory_skill.text.deadlines import deadline_in
+from memory_skill.text.dates import deadline_in
 
 
 def day(offset):

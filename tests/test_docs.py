@@ -13,7 +13,7 @@ from memory_skill.core.fields import FIELDS
 from memory_skill.core.hosts import HOSTS
 from memory_skill.core.vocabulary import RELATIONS, TYPES
 from memory_skill.files.config import KEYS
-from memory_skill.hosts.openclaw_plugin import OPTIONS
+from memory_skill.hosts.hook_setup import OPTIONS
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY, said
 

@@ -9,8 +9,8 @@ import pytest
 
 from memory_skill import ModelError
 from memory_skill.models.chat import EndpointModel, ask
-from memory_skill.models.delays import Postponed
 from memory_skill.models.endpoint import Endpoint
+from memory_skill.models.quota import Postponed
 from support.project import contents, said, user_config
 from support.server import HANG, ScriptedServer, completion, memories
 

@@ -15,8 +15,7 @@ from memory_skill.conversations.messages import read_messages
 from memory_skill.conversations.transcripts import parse_transcript
 from memory_skill.files import notation
 from memory_skill.models.chat import list_in
-from memory_skill.text.dates import parse_day
-from memory_skill.text.periods import find_periods
+from memory_skill.text.dates import find_periods, parse_day
 from memory_skill.text.secrets import masked
 from support.project import id_of, said
 from support.strategies import json_values, made_of, markdown, notes

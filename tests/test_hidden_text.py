@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from memory_skill.core.wrappers import strip_injected
-from memory_skill.text.invisible import visible
+from memory_skill.core.wrappers import strip_injected, visible
 from memory_skill.toolset import TOOLS
 from support.project import TODAY, contents, said
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memory_skill.files import off_record
+from memory_skill.files import records
 from memory_skill.files.errorlog import log_path
 from memory_skill.files.locks import locked
 from memory_skill.files.paths import state_folder
@@ -206,7 +206,7 @@ def test_switched_off_a_hook_gives_and_takes_nothing(project, memory, home, monk
     for name in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"):
         assert fire(project, "codex", name, prompt=RULE) == {}
     assert fire(project, "codex", "Stop", session="") == {}
-    assert (off_record.is_marked("one"), off_record.is_marked("two"), off_record.is_marked("")) == (
+    assert (records.is_off_record("one"), records.is_off_record("two"), records.is_off_record("")) == (
         marked,
         False,
         False,
@@ -225,7 +225,7 @@ def test_a_false_switch_leaves_hooks_on(project, memory, monkeypatch, value):
 
 
 def test_a_mark_is_private_and_keeps_its_name():
-    off_record.mark("../one")
+    records.mark_off_record("../one")
     path = State().path
     assert State().all("off-record") == {"8fe9b40b054a01ce": True}
     assert is_private(path)

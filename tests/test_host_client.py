@@ -12,7 +12,7 @@ from memory_skill.core.errors import ModelError
 from memory_skill.core.hosts import HOSTS
 from memory_skill.files.paths import state_folder
 from memory_skill.models import host_client
-from memory_skill.models.delays import Postponed
+from memory_skill.models.quota import Postponed
 from support.fake_clients import client_for
 from support.project import REPOSITORY, contents, eventually, is_private, link, said
 from support.server import memories

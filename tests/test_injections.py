@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import InvalidInput
-from memory_skill.files import injections, off_record
+from memory_skill.files import records
 from memory_skill.toolset import TOOLS
 from support.project import TODAY, files_holding, id_of, said
 
@@ -80,7 +80,7 @@ def test_an_item_has_the_present_text_and_place(project, memory, rule):
 )
 def test_reasons_are_the_entrys_own_words(memory, text, terms, words):
     stored = memory.store(text).id
-    injections.note(state_of(memory), "one", date(2026, 6, 15), "prompt", {stored: terms})
+    records.note_injection(state_of(memory), "one", date(2026, 6, 15), "prompt", {stored: terms})
     assert listed(memory) == [("prompt", stored, words)]
 
 
@@ -104,7 +104,7 @@ def test_a_purge_leaves_no_trace_in_the_notes(memory, new_project, home, scope):
     ask(asker, "who is Quillfeather?")
     assert files_holding(home / ".workbuddy", "quillfeath") == ["memory-skill/state.sqlite"]
     memory.forget(stored, purge=True)
-    assert (files_holding(home, "quillfeath"), injections.read(state_of(asker))) == ([], [])
+    assert (files_holding(home, "quillfeath"), records.read_injections(state_of(asker))) == ([], [])
 
 
 def test_a_quotation_is_listed_while_its_conversation_is_kept(memory):
@@ -120,10 +120,10 @@ def test_a_quotation_is_listed_while_its_conversation_is_kept(memory):
 
 def test_nothing_is_noted_off_the_record(memory):
     memory.store(RULE, commands=["make invoices"])
-    off_record.mark("one")
+    records.mark_off_record("one")
     ask(memory, "is the invoice cached?")
     assert memory.recall_for_call(command="make invoices", conversation="one/sub-agent").hits
-    assert injections.read(state_of(memory)) == []
+    assert records.read_injections(state_of(memory)) == []
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_the_notes_go_with_a_conversation(memory, rule, remove):
     memory.capture(said("is the invoice cached?", "Not in staging."), "one")
     assert listed(memory)
     remove(memory)
-    assert injections.read(state_of(memory)) == []
+    assert records.read_injections(state_of(memory)) == []
 
 
 def test_only_the_owner_sees_them(project, memory, rule, tmp_path):

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from memory_skill import Memory
-from memory_skill.text.inference import heading_type
+from memory_skill.text.structure import heading_type
 from support.project import contents, lift_all
 
 LOG = f"{date.today() - timedelta(3)}.md"

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from memory_skill.files import migrations, off_record
+from memory_skill.files import migrations, records
 from memory_skill.files.paths import state_folder
-from memory_skill.files.removals import PURGED, removed_ids
+from memory_skill.files.records import PURGED, removed_ids
 from memory_skill.files.state import State
 from memory_skill.hosts import status
-from memory_skill.models.client_records import read_records
+from memory_skill.models.client_logins import read_records
 from support.crashing import kill, run_until
 from support.project import REPOSITORY, Project, contents, files_holding
 
@@ -66,7 +66,7 @@ def test_the_journal_proposals_and_decisions_still_work(old):
 
 
 def test_opt_outs_purges_and_installs_still_hold(old, home):
-    assert (off_record.is_marked("secret"), off_record.is_marked("ferry")) == (True, False)
+    assert (records.is_off_record("secret"), records.is_off_record("ferry")) == (True, False)
     assert PURGED_ID in removed_ids(Path(old.open().locations().state), PURGED)
     assert [(record["host"], record["root"]) for record in read_records()] == [("claude-code", old.root.as_posix())]
     assert status.last_fired("claude-code") > 0
@@ -92,7 +92,7 @@ def test_a_kill_at_any_step_loses_nothing(tmp_path, monkeypatch):
         project = unpack(top)
         struck = run_until(step, kill, lambda: State(PROJECT_ID).get("upkeep"))
         counts = project.open().stats()
-        assert (counts.proposals, counts.queued, off_record.is_marked("secret")) == (2, 2, True), step
+        assert (counts.proposals, counts.queued, records.is_off_record("secret")) == (2, 2, True), step
         if not struck:
             break
     assert step > 3
@@ -109,7 +109,7 @@ def test_a_home_that_cannot_be_written_is_read_unconverted(old, monkeypatch):
         raise OSError(30, "Read-only file system", str(folder))
 
     monkeypatch.setattr("memory_skill.files.state.make_private_folder", refuse)
-    assert (old.open().stats().proposals, off_record.is_marked("secret")) == (2, True)
+    assert (old.open().stats().proposals, records.is_off_record("secret")) == (2, True)
     assert not State().path.exists()
 
 

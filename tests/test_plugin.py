@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from memory_skill.files import off_record
-from memory_skill.hosts.openclaw_plugin import plugin_folder
+from memory_skill.files import records
+from memory_skill.hosts.hook_setup import plugin_folder
 from memory_skill.hosts.openclaw_sessions import conversation_of
 from memory_skill.mcp import tokens
 from memory_skill.toolset import TOOLS
@@ -217,11 +217,11 @@ def test_switched_off_it_gives_and_takes_nothing_until_a_reset(play, memory, mon
     flush = step("event", "before_compaction", {"messages": said(RULE)})
     assert not any(play(prompt("sign commits"), turn(RULE), flush)["results"])
     assert (contents(memory), memory.list_contexts().total) == (["Always sign commits"], 0)
-    assert off_record.is_marked(conversation())
+    assert records.is_off_record(conversation())
     play(step("event", "before_reset", {}))
-    assert not off_record.is_marked(conversation())
+    assert not records.is_off_record(conversation())
 
 
 def test_a_marked_conversation_is_not_sent_to_a_server(play):
-    off_record.mark(conversation())
+    records.mark_off_record(conversation())
     assert play(turn(RULE), memoryMode="standalone")["warnings"] == []  # a call would lack apiBaseUrl

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from memory_skill import Conflict, NotFound
+from memory_skill.core.wrappers import visible
 from memory_skill.files.blocks import parsed_blocks, plain_blocks
-from memory_skill.text.invisible import visible
 from support.project import TODAY, contents, entries
 from support.strategies import markdown, notes
 

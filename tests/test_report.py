@@ -11,7 +11,7 @@ import pytest
 
 from memory_skill.core.errors import InvalidInput
 from memory_skill.core.shells import command_frames
-from memory_skill.web.to_html import to_html
+from memory_skill.web.report import to_html
 from support.project import contents, id_of, said
 from support.review import DRAFTS, fill_for_review
 

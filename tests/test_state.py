@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memory_skill.files import off_record, registry
+from memory_skill.files import records, registry
 from memory_skill.files.disk import birth_time
 from memory_skill.files.paths import cache_folder, state_folder
 from memory_skill.files.state import DAMAGED, State
@@ -164,10 +164,10 @@ def test_a_purge_reaches_records_of_any_kind_and_turns(memory, home):
 def test_a_damaged_database_is_set_aside_and_keeps_opt_outs(used, kept):
     moved = used.root.rename(used.root.with_name("moved"))
     assert has_state(moved)
-    off_record.mark("secret")
+    records.mark_off_record("secret")
     data = State().path.read_bytes()
     State().path.write_bytes(data[:kept] + b"x" * (len(data) - kept))
-    assert (off_record.is_marked("secret"), off_record.is_marked("ferry")) == (True, False)
+    assert (records.is_off_record("secret"), records.is_off_record("ferry")) == (True, False)
     assert has_state(moved)
     assert "Crates ship by rail" in contents(Project(moved).open())
     assert str(state_folder() / DAMAGED) in status.take_failure("next")
@@ -175,18 +175,18 @@ def test_a_damaged_database_is_set_aside_and_keeps_opt_outs(used, kept):
 
 
 def test_while_the_marks_cannot_be_read_every_conversation_is_off_the_record(monkeypatch):
-    off_record.mark("secret")
+    records.mark_off_record("secret")
     monkeypatch.setattr(os, "access", lambda *_: False)
-    assert off_record.is_marked("another")
+    assert records.is_off_record("another")
 
 
 def test_hooks_bookkeeping_does_without_a_home(home, monkeypatch):
     (home / ".workbuddy").write_text("a file in the way")
     status.note_fired("codex")
     assert (status.owe_brief("one"), status.take_owed_brief("one"), status.take_failure("one")) == (False, False, "")
-    assert (status.note_failure("It failed", "hook"), off_record.is_marked("one")) == (False, False)
-    monkeypatch.setenv(off_record.VARIABLE, "1")
-    assert off_record.switched_off("one")
+    assert (status.note_failure("It failed", "hook"), records.is_off_record("one")) == (False, False)
+    monkeypatch.setenv(records.OFF_VARIABLE, "1")
+    assert records.switched_off("one")
 
 
 def test_a_transaction_that_fails_saves_nothing():

@@ -3,7 +3,7 @@
 import pytest
 
 from memory_skill import Conflict
-from memory_skill.text.personal import may_be_personal
+from memory_skill.text.structure import may_be_personal
 from support.project import TODAY, Project, contents, id_of, said
 from support.server import memories
 

@@ -5,10 +5,9 @@ import pytest
 from memory_skill.messages import tr
 from memory_skill.text import chinese, lexicon
 from memory_skill.text.patterns import is_traditional, simplified
-from memory_skill.text.personal import may_be_personal
-from memory_skill.text.reach import as_meant
 from memory_skill.text.sameness import restates
 from memory_skill.text.secrets import masked
+from memory_skill.text.structure import as_meant, may_be_personal
 from support.project import contents, entries, lift_all, said
 
 

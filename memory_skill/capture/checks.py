@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from ..conversations.messages import USER
 from ..conversations.turns import Turn
-from ..core import fields, limits, subjects
+from ..core import fields, limits
 from ..core.entry import Entry
 from ..core.vocabulary import IDENTITY_TYPES, TYPES
 from ..entries.store import Note
 from ..messages import tr
 from ..results import JsonLike
 from ..text.dates import parse_day
-from ..text.inference import infer_type
 from ..text.prose import sentences
-from ..text.support import added_specifics
+from ..text.sameness import added_specifics
+from ..text.structure import infer_type
 from ..text.terms import fold
 
 _LONGEST = 2000
@@ -67,7 +67,7 @@ def optional_fields(item: JsonLike, day: str) -> dict[str, str]:
         condition=str(when).strip() if is_label else None,
         expires=last_day if last_day and last_day >= day else None,
         visibility=("private" if personal else "normal") if isinstance(personal, bool) else None,
-        **subjects.named_in(item),
+        **fields.named_in(item),
     ) | {"general": "yes" if item.get("general") is True else ""}
 
 

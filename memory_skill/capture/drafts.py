@@ -20,8 +20,7 @@ from ..results import Drafts, Json, JsonLike, Outcome
 from ..session import Session
 from ..text.prose import shorten
 from . import checks, gate
-from .notes import as_speaker
-from .precedence import SOURCE
+from .notes import SOURCE, as_speaker
 
 _AGENTS_ROOM = 48_000
 _REQUEST = "request"

@@ -19,8 +19,7 @@ from ..results import Json, JsonLike, Outcome
 from ..session import Session
 from ..text.prose import sentences, shorten
 from . import checks, opt_out
-from .notes import Finding, as_speaker, entries_from, retract, store_found
-from .precedence import SOURCE, Precedence
+from .notes import SOURCE, Finding, Precedence, as_speaker, entries_from, retract, store_found
 
 CONTEXT_TURNS = 4
 _MOST_ENTRIES, _MOST_INSTRUCTIONS, _MOST_MEMORIES = 30, 10, 30

@@ -6,19 +6,30 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from ..conversations.alignment import Exchange, align
 from ..conversations.messages import USER, Message, cut, opts_out, prose_of
 from ..conversations.record import Record, Said, by_exchange, record_id
-from ..conversations.turns import GONE, INHERITED, READ, REWOUND, WAITING, WITHHELD, Speaker, Turn, Turns
+from ..conversations.turns import (
+    GONE,
+    INHERITED,
+    READ,
+    REWOUND,
+    WAITING,
+    WITHHELD,
+    Exchange,
+    Speaker,
+    Turn,
+    Turns,
+    align,
+)
 from ..core.entry import digest, key_of_turn
 from ..models.client_logins import provider_of
 from ..results import Outcome
 from ..session import Session
-from ..text.cues import size
+from ..text.prose import size
 from . import opt_out, orders
 from .gate import CONTEXT_TURNS
 from .notes import entries_from, withdraw
-from .removal import remove_turns
+from .opt_out import remove_turns
 
 _RECORDED_BYTES = 8000
 _BARE_PLEA = 8

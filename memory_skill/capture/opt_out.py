@@ -1,4 +1,4 @@
-"""What a user asks to keep out of memory: an exchange, or a whole conversation.
+"""Keeping what was said out of memory: an exchange or a conversation as it is said, or later by query or period.
 
 A phrase or a judge can be wrong, so each opt-out is announced, and `undo` overrules it. The journal notes one by ids
 and checksums alone. Once it is overruled, the turns are read again from the host's transcript.
@@ -7,17 +7,117 @@ and checksums alone. Once it is overruled, the turns are read again from the hos
 from collections.abc import Collection, Iterable, Sequence
 
 from ..conversations.messages import opts_out
-from ..conversations.turns import WITHHELD, Turns
-from ..core.entry import Entry, digest
-from ..entries.edit import forget_in
-from ..entries.purge import erase_draft
-from ..files import off_record
+from ..conversations.record import Exchange, Record, Said, by_exchange, conversation_of, is_record_id, record_id
+from ..conversations.search import update_index
+from ..conversations.turns import REMOVED, WITHHELD, Turns
+from ..core import limits, validation
+from ..core.entry import PROJECT, Entry, digest
+from ..core.errors import InvalidInput
+from ..entries.edit import forget_all, forget_in
+from ..entries.purge import SyncedWording, erase_draft, purge
+from ..entries.traces import scrub_rolling_checkpoint
+from ..files import records
 from ..files.journal import Journal
-from ..messages import N_, tr
-from ..results import Json, Outcome
+from ..messages import N_, counted, tr
+from ..results import Excerpt, Forgotten, Json, Outcome
 from ..session import Session
-from .notes import entries_from
-from .removal import remove_turns
+from ..text.prose import shorten
+from ..text.secrets import masked
+from ..text.terms import fold, runs, terms
+from .notes import SOURCE, entries_from
+
+_SHOWN_CHARS = 160
+
+
+def remove_turns(session: Session, ids: Collection[str], status: str) -> None:
+    """Take the words of some turns out of all that is kept. Their status stays, so that they are not read again."""
+    database, record = session.workspace.database, Record(session)
+    Turns(session).set_status(ids, status)
+    if not session.workspace.can_keep_state:
+        return
+    if quoting := {key: own | {"quote": ""} for key, own in database.all(SOURCE).items() if own["turn"] in ids}:
+        database.put(SOURCE, quoting)
+    records.clear_injections(session.workspace.state)  # its words hint at what was said
+    removed = record.remove(lambda exchange: any(turn.id in ids for turn in exchange), map(conversation_of, ids))
+    if removed:
+        update_index(record, scrub=True)
+        starts = [shorten(turn.text, 80).rstrip("…") for turn in removed]
+        with session.change("forget", undoable=False) as change:
+            scrub_rolling_checkpoint(change, lambda text: any(start in text for start in starts))
+
+
+class _Selection:
+    """What to forget. Every condition that is given must hold."""
+
+    def __init__(self, query: str | None, start_date: object, end_date: object, conversation: str | None) -> None:
+        self._first, self._last = validation.period(start_date, end_date)
+        self._words = None if query is None else runs(validation.text("query", query, limits.QUERY_CHARS))
+        name = None if conversation is None else validation.text("conversation", conversation, limits.LABEL_CHARS)
+        self.conversation = name and (conversation_of(name) if is_record_id(name) else record_id(name))
+        if self._words == [] or not (self._words or self._first or self._last or self.conversation):
+            raise InvalidInput(tr("Name what to forget: an id, --query, --since and --until, or --conversation."))
+
+    def holds(self, text: str, day: str | None, turn_id: str) -> bool:
+        if self.conversation and conversation_of(turn_id) != self.conversation:
+            return False
+        if (self._first or self._last) and not (day and (self._first or "") <= day <= (self._last or "9999")):
+            return False
+        present, lowered = set(terms(text)) if self._words else set(), fold(text).casefold()
+        return all(
+            present.issuperset(terms(word)) if word.isascii() and terms(word) else word.casefold() in lowered
+            for word in self._words or ()
+        )
+
+    def takes(self, exchange: Exchange) -> bool:
+        return self.holds("\n".join(turn.text for turn in exchange), exchange[0].time[:10], exchange[0].id)
+
+
+def _excerpt(item: Entry | Said) -> Excerpt:
+    kind, day, text = (
+        (item.type, item.date, item.content) if isinstance(item, Entry) else (item.role, item.time, item.text)
+    )
+    return Excerpt(id=item.id, type=kind, date=day and day[:10], content=shorten(masked(text), _SHOWN_CHARS))
+
+
+def forget_many(
+    session: Session,
+    query: str | None,
+    period: tuple[object, object],
+    conversation: str | None,
+    applying: bool,
+    purging: SyncedWording | None,
+) -> Forgotten:
+    """Remove this project's entries and turns that match. Nothing changes without `applying`."""
+    session.caller.require_owner(tr("Forgetting"))
+    selection, record = _Selection(query, *period, conversation), Record(session)
+    with session.write_lock():
+        session.refresh()
+        candidates = session.view.every_line(PROJECT) if purging else session.view.present(PROJECT)
+        entries = {e.id: e for e in candidates if selection.holds(e.content, e.date, e.meta.get("turn", ""))}
+        waiting = [Said(turn.id, turn.role, turn.day, turn.text) for turn in Turns(session).waiting()]
+        talks = [by_exchange(waiting), *(by_exchange(record.read(name)) for name in record.files())]
+        turns = {turn.id: turn for talk in talks for each in talk if selection.takes(each) for turn in each}
+        if applying:
+            with session.change("forget", undoable=False) as change:
+                scrub_rolling_checkpoint(change, lambda text: selection.holds(text, None, ""))
+            if turns:
+                remove_turns(session, turns, REMOVED)
+            if purging:
+                for entry_id in (entry_id for entry_id in entries if session.view.copies(entry_id)):
+                    purge(session, entry_id, purging, in_record=False)
+            elif entries:
+                forget_all(session, list(entries))
+    what = tr("{} and {} of conversations", counted(len(entries), "entry"), counted(len(turns), "turn"))
+    lasting = tr("That cannot be undone.") if purging else tr("`undo` brings back entries, but not turns.")
+    message = (
+        tr("Removed {}. {}", what, lasting) if applying else tr("{} would go. --apply removes them. {}", what, lasting)
+    )
+    return Forgotten(
+        id="", content="", purged=bool(purging and applying), applied=applying,
+        message=message if entries or turns else tr("Nothing matches."),
+        entries=list(map(_excerpt, entries.values())), turns=list(map(_excerpt, turns.values())),
+    )  # fmt: skip
+
 
 _NOT_REMEMBERED = N_("The user asked for this not to be remembered.")
 _OFF_THE_RECORD = N_("This conversation is off the record, and is not to be remembered.")
@@ -29,7 +129,7 @@ def _overruled_mark(name: str, text: str) -> str:
 
 def is_overruled(name: str, text: str) -> bool:
     """Whether the user undid the opt-out that this message of a conversation was taken for."""
-    return off_record.is_marked(_overruled_mark(name, text))
+    return records.is_off_record(_overruled_mark(name, text))
 
 
 def asks_for(opt_out: str, name: str, text: str) -> bool:
@@ -82,15 +182,15 @@ def withhold(session: Session, name: str, plea: str, ids: Collection[str], spare
 
 def is_off_the_record(conversation: str, name: str) -> bool:
     """Whether the environment or an earlier turn took a conversation off the record. `name` is its id in the record."""
-    return off_record.switched_off(conversation) or off_record.is_marked(conversation) or off_record.is_marked(name)
+    return records.switched_off(conversation) or records.is_off_record(conversation) or records.is_off_record(name)
 
 
 def take_off_the_record(session: Session, mark: str, name: str, pleas: Iterable[str], ids: Collection[str]) -> Outcome:
     """Keep nothing of a conversation but its confirmed entries, which are named. It is marked under the id `mark`."""
     marks = [_overruled_mark(name, plea) for plea in pleas]
-    is_news = bool(marks) and not off_record.is_marked(mark) and not session.caller.shared
+    is_news = bool(marks) and not records.is_off_record(mark) and not session.caller.shared
     if session.workspace.can_keep_state:
-        off_record.mark(mark)
+        records.mark_off_record(mark)
     made = _drop(session, ids) if ids or is_news else []
     if not is_news:
         return Outcome("skipped", reason=tr(_OFF_THE_RECORD))
@@ -102,8 +202,8 @@ def take_off_the_record(session: Session, mark: str, name: str, pleas: Iterable[
 def overrule(session: Session, plea: Json) -> None:
     """Undo an opt-out that the journal noted, so that its turns count as unread."""
     for mark in plea["marks"]:
-        off_record.mark(mark)
+        records.mark_off_record(mark)
     if plea["conversation"]:
-        off_record.unmark(plea["conversation"])
+        records.unmark_off_record(plea["conversation"])
     Turns(session).delete(plea["read"])
     session.notify(tr("The turns are read again with the conversation's next one, or by `memory-skill import HOST`."))

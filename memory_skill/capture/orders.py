@@ -10,7 +10,7 @@ from ..core import limits
 from ..core.vocabulary import GUESS
 from ..entries.store import Note
 from ..text import lexicon
-from ..text.cues import Sentence, asks, join, size, split, whole
+from ..text.prose import Sentence, asks, join, size, split, whole
 
 _FEWEST_WORDS = 2
 _LONGEST_SENTENCE = 600

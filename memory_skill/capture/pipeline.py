@@ -20,8 +20,7 @@ from ..session import Session
 from . import opt_out
 from .gate import CONTEXT_TURNS
 from .intake import Intake, name_of
-from .notes import FORGOTTEN, found_by_rules, store_found
-from .precedence import SOURCE
+from .notes import FORGOTTEN, SOURCE, found_by_rules, store_found
 from .schedule import asks_agent, judge_waiting
 
 _ONE_EXCHANGE = 2

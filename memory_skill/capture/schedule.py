@@ -11,10 +11,10 @@ from ..files.locks import Busy, locked
 from ..messages import N_, tr
 from ..models.chat import pause_of
 from ..models.client_logins import provider_of
-from ..models.delays import Postponed
+from ..models.quota import Postponed
 from ..results import Outcome
 from ..session import Session
-from ..text.cues import size
+from ..text.prose import size
 from . import gate
 from .notes import as_speaker, found_by_rules, store_found
 

@@ -102,7 +102,7 @@ def main(argv: list[str]) -> int:
 
 def run() -> None:
     if "PYTHONPATH" in os.environ and not sys.flags.ignore_environment:
-        from ..core.interpreter import demote_python_path
+        from ..core.shells import demote_python_path
 
         demote_python_path()
     for name in ("stdout", "stderr"):

@@ -8,9 +8,8 @@ from ..core.hosts import HOSTS
 from ..core.validation import choice
 from ..files.config import KEYS, SECRET_KEYS, set_user_setting
 from ..files.spaces import find_root
-from ..hosts.client_setup import offer_of, was_declined
 from ..hosts.doctor import examine
-from ..hosts.installer import Installation, install_host, installed_hosts, present_hosts
+from ..hosts.installer import Installation, install_host, installed_hosts, offer_of, present_hosts, was_declined
 from ..mcp import tokens
 from ..memory import Memory
 from ..messages import N_, counted, named, tr

@@ -8,10 +8,9 @@ from contextlib import suppress
 from unicodedata import normalize
 
 from ..core.errors import InvalidInput
-from ..core.wrappers import without_host_tags
+from ..core.wrappers import visible, without_host_tags
 from ..files.encoding import decode
 from ..messages import named, tr
-from ..text.invisible import visible
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Remembered text must not be able to move the cursor or recolour the screen.

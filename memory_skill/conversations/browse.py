@@ -1,17 +1,102 @@
-"""Conversations as `recall` and `fetch` give them."""
+"""Conversations as `recall` and `fetch` give them: a thread cut down to a quotation, or a turn with those around it."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from math import sqrt
 
 from ..core.entry import PROJECT
 from ..core.errors import NotFound
-from ..index.filters import Filters
-from ..messages import tr, user_language
+from ..index.queries import Filters
+from ..messages import SPEAKERS, tr, user_language
 from ..results import Fetched, Hit, plain
 from ..session import Session
-from ..text.prose import language, shorten
-from .quotation import quote
+from ..text.patterns import lazy
+from ..text.prose import language, sentences, shorten
+from ..text.terms import search_terms
 from .record import Record, Said, as_markdown, conversation_of
 from .search import Match, find
+
+_MARKUP = lazy(r"(?m)^\s*(?:```\w*|#{1,6} |[-*_|: ]{3,}$)|\*\*")
+_NUMBERED = lazy(r"(?m)^\s*(\d{1,2})\. ")
+_CLAUSE_END = lazy(r"(?<=; )|(?<=；)")
+_LONGEST_PART = 300
+_LABEL, _GAP = 16, 3
+_SHORT_TURN = 60
+"""In bytes. Such a turn answers the reply before it, and its words alone do not show its weight."""
+_SUMS_UP = 0.5
+_EARLIER_REPLY = 0.35
+_REPEATED = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    turn: Said
+    text: str
+    terms: set[str]
+
+
+def _parts(turn: Said) -> list[_Part]:
+    found = sentences(_NUMBERED.sub(r"(\1) ", _MARKUP.sub("", turn.text)))
+    texts = [shorten(clause, _LONGEST_PART) for sentence in found for clause in _CLAUSE_END.split(sentence) if clause]
+    return [_Part(turn, text, set(search_terms(text))) for text in texts]
+
+
+def _chosen(match: Match, parts: list[_Part], room: int) -> set[_Part]:
+    """Those that say the most for their length. What is in already counts for less."""
+    turns = [turn for exchange in match.thread for turn in exchange]
+    typed = {term for part in parts if part.turn.role == "user" for term in part.terms}
+    # A word that the user typed and the assistant took up is what they settled on.
+    echoed = typed & {term for part in parts if part.turn.role != "user" for term in part.terms}
+    weights = {term: weight * (2 if term in echoed else 1) for term, weight in match.weights.items()}
+    last_reply = next((turn for turn in reversed(turns) if turn.role != "user"), None)
+    standing = {
+        turn.id: (1 if turn.role == "user" or turn is last_reply else _EARLIER_REPLY) * (1 + n / len(turns))
+        for n, turn in enumerate(turns)
+    }
+    chosen: set[_Part] = set()
+    labelled: set[str] = set()
+
+    def take(part: _Part) -> None:
+        nonlocal room
+        if (cost := len(part.text) + _GAP + _LABEL * (part.turn.id not in labelled)) <= room:
+            room -= cost
+            chosen.add(part)
+            labelled.add(part.turn.id)
+            weights.update({term: weights.get(term, 0) * _REPEATED for term in part.terms})
+
+    def value(part: _Part) -> float:
+        return standing[part.turn.id] * sum(weights.get(term, 0) for term in part.terms) / sqrt(len(part.text) + 40)
+
+    closing = [part for part in parts if part.turn is last_reply]
+    recalled = sum(weights.get(term, 0) for term in typed & {term for part in closing for term in part.terms})
+    is_recap = len(match.thread) > 1 and recalled >= _SUMS_UP * sum(weights.get(term, 0) for term in echoed)
+    short = [
+        part for part in reversed(parts) if part.turn.role == "user" and len(part.turn.text.encode()) <= _SHORT_TURN
+    ]
+    first = [*(closing if is_recap and sum(len(part.text) + _GAP for part in closing) < room else ()), *short]
+    for part in first:
+        take(part)
+    waiting = [part for part in parts if part not in first]
+    while waiting and room > _GAP:
+        waiting.remove(best := max(waiting, key=value))
+        take(best)
+        waiting = [part for part in waiting if len(part.text) < room]
+    return chosen
+
+
+def quote(match: Match, room: int, say: Callable[[str], str]) -> list[str]:
+    """A line for each turn that is quoted, with an ellipsis where words are left out."""
+    by_turn = [_parts(turn) for exchange in match.thread for turn in exchange]
+    chosen, lines = _chosen(match, [part for parts in by_turn for part in parts], room), []
+    for parts in (parts for parts in by_turn if chosen.intersection(parts)):
+        shown = [part.text if part in chosen else "…" for part in parts]
+        kept = [text for n, text in enumerate(shown) if text != "…" or not n or shown[n - 1] != "…"]
+        lines.append(say(SPEAKERS[parts[0].turn.role]) + " ".join(kept))
+    return lines
+
 
 _QUOTED_CHARS = 1500
 _SECTION_CHARS = 12_000

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ..core import limits
-from ..files import off_record
+from ..files import records
 from ..session import Session
 from ..text.secret_answers import may_be_an_answer
 from ..text.secrets import masked
@@ -15,7 +15,7 @@ _PROMPT, _RESUMED = "prompt", "resumed"
 
 def hold_prompt(session: Session, conversation: str, prompt: str) -> bool:
     """Keep a prompt, redacted, until its turn ends. False if it is an opt-out, which is written nowhere."""
-    if not session.settings.auto_capture or off_record.is_marked(record_id(conversation)):  # by a judge
+    if not session.settings.auto_capture or records.is_off_record(record_id(conversation)):  # by a judge
         return True
     is_opt_out = opts_out(prompt, "OFF_THE_RECORD") or opts_out(prompt, "DO_NOT_REMEMBER")
     is_safe = 0 < len(prompt) <= limits.QUERY_CHARS and not is_opt_out and not may_be_an_answer(prompt)

@@ -12,8 +12,8 @@ from ..core.wrappers import strip_injected, text_of
 from ..messages import N_, tr
 from ..results import Json
 from ..text import lexicon
-from ..text.cues import BULLET, Sentence, asks, fold, split
 from ..text.patterns import lazy
+from ..text.prose import BULLET, Sentence, asks, fold, split
 from ..text.secret_answers import answers_in, without, without_answers
 from ..text.secrets import masked
 

@@ -1,11 +1,28 @@
-"""How a command for one project is typed in bash, PowerShell and cmd."""
+"""The command that starts this package's Python, and how a command is typed in bash, PowerShell and cmd."""
 
+import os
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path, PurePath
 
-from .interpreter import module_command
+
+def _python_path() -> set[str]:
+    listed = os.environ.get("PYTHONPATH", "")
+    return set(map(os.path.abspath, listed.split(os.pathsep))) if listed else set()
+
+
+def module_command() -> list[str]:
+    """The command that runs a module. It ignores the working folder, and PYTHONPATH unless the package is there."""
+    installed_in = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    return [sys.executable, *([] if installed_in in _python_path() else ["-E"]), "-P", "-m"]
+
+
+def demote_python_path() -> None:
+    """Move PYTHONPATH's folders behind the standard library and the installed packages."""
+    sys.path.sort(key=_python_path().__contains__)
+
 
 _SPECIAL = re.compile(r'[$`"“”„%!\\]')
 """What one of the three still reads inside double quotes."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ..messages import N_, named, tr
 from ..text.dates import parse_day
-from ..text.invisible import visible
 from . import limits
 from .errors import InvalidInput
+from .wrappers import visible
 
 
 def suggestion(value: str, valid: Sequence[str]) -> str:

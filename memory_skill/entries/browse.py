@@ -7,8 +7,7 @@ from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry
 from ..core.scoring import score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
-from ..index.filters import Filters
-from ..index.queries import View
+from ..index.queries import Filters, View
 from ..messages import named, tr
 from ..results import EntryPage, Fetched, Hit, plain
 from ..search.graph import graph_of

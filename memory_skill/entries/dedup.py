@@ -8,7 +8,7 @@ from ..search.ranking import Weights
 from ..search.recall import rank
 from ..session import Session
 from ..text import sameness, similarity, twins
-from ..text.reach import as_meant
+from ..text.structure import as_meant
 from ..text.terms import key_terms
 
 _CANDIDATES = 20

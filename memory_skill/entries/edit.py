@@ -8,7 +8,7 @@ from ..core import validation
 from ..core.entry import GLOBAL, LOG, RETIRED, Entry, with_label
 from ..core.errors import InvalidInput, NotFound
 from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS
-from ..files.sections import append
+from ..files.buffer import append
 from ..messages import named, tr
 from ..results import Disconnected, Edge, Forgotten, Hit, Updated, plain
 from ..session import Session

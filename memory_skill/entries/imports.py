@@ -1,8 +1,10 @@
 """Bringing in another layout's memory. The source is only read."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..change import Change
@@ -10,17 +12,55 @@ from ..core import limits
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, PROJECT, RETIRED, Entry, digest
 from ..core.errors import Conflict, InvalidInput
 from ..core.vocabulary import GENERIC_TITLES
-from ..files.buffer import Buffer
+from ..files import notation
+from ..files.buffer import Addition, Buffer, Place, append_all, section_of, section_title
+from ..files.encoding import readable
 from ..files.parser import Document
 from ..files.scan import is_conflict_copy, scan
-from ..files.sections import Addition, Place, append_all, section_of, section_title
 from ..files.spaces import Space, layouts_in
 from ..messages import tr
 from ..results import Imported
 from ..session import Session
 from ..text.sameness import essence
 from ..text.secrets import masked
-from . import hermes, placement
+from . import placement
+
+HERMES_FOLDER = "memories"
+_NOTES, _PROFILE = "MEMORY.md", "USER.md"
+_DIVIDER = re.compile(r"(?m)^§[^\S\n]*$")
+_FENCED = re.compile(r"(?ms)^```.*?^```")
+
+
+def _text(buffer: Buffer) -> str:
+    return "\n".join(readable(line).rstrip("\r\n") for line in buffer.lines)
+
+
+def _is_divided(buffer: Buffer) -> bool:
+    return bool(_DIVIDER.search(_FENCED.sub("", _text(buffer))))
+
+
+def is_hermes_folder(folder: Path) -> bool:
+    """A file of one entry has no divider, so it is known by the other file or by its place."""
+    for name in (_NOTES, _PROFILE):
+        with suppress(Conflict, OSError):
+            if _is_divided(Buffer(folder / name, PROJECT)):
+                return True
+    return folder.parts[-2:] == (".hermes", HERMES_FOLDER)
+
+
+def hermes_document(buffer: Buffer) -> Document | None:
+    """The entries as those of a MEMORY.md; None for any other file. In a project, those about the user are private."""
+    path = buffer.path
+    is_one_of_a_pair = path.name in (_NOTES, _PROFILE) and is_hermes_folder(path.parent)
+    if buffer.document.day or not (is_one_of_a_pair or _is_divided(buffer)):
+        return None
+    is_personal = path.name == _PROFILE and buffer.scope == PROJECT
+    meta = {"origin": "import", "visibility": "private" if is_personal else ""}
+    parts = filter(None, map(str.strip, _DIVIDER.split(_text(buffer))))
+    lines = [line for part in parts for line in notation.as_item(notation.write(part, meta))]
+    document = Document(str(path.with_name(_NOTES)), buffer.scope, lines, buffer.subfolder)
+    document.problems = buffer.document.problems  # these have the file's own line numbers
+    return document
 
 
 def _source_files(source: Path) -> dict[Path, str]:
@@ -28,8 +68,8 @@ def _source_files(source: Path) -> dict[Path, str]:
     if source.is_file():
         return {source: PRIVATE_FOLDER if source.parent.name == PRIVATE_FOLDER else ""}
     layouts = layouts_in(source) if source.is_dir() else []
-    if not layouts and hermes.is_folder(source / hermes.FOLDER):
-        source /= hermes.FOLDER
+    if not layouts and is_hermes_folder(source / HERMES_FOLDER):
+        source /= HERMES_FOLDER
     if not any(folder.is_dir() for _, _, folder in layouts):
         layouts = [("folder", source / "MEMORY.md", source)]
     space = Space(source, PROJECT, layouts)
@@ -43,7 +83,7 @@ def _source_files(source: Path) -> dict[Path, str]:
 
 def _read(path: Path, scope: str, subfolder: str) -> Document:
     buffer = Buffer(path, scope, subfolder=subfolder)
-    return hermes.document_of(buffer) or buffer.document
+    return hermes_document(buffer) or buffer.document
 
 
 def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
@@ -9,18 +11,19 @@ from typing import NamedTuple
 
 from ..change import Change
 from ..core.entry import LOG, PROJECT, RETIRED, Entry
-from ..core.errors import Conflict
+from ..core.errors import Conflict, MemorySkillError
 from ..core.vocabulary import DRAFTS_FILE, GENERIC_TITLES
-from ..files import lifted
-from ..files.buffer import Buffer
+from ..files import notation
+from ..files.buffer import Addition, Buffer, Place, append, append_all, section_of, section_title
+from ..files.disk import read_json
 from ..files.paths import log_title
-from ..files.sections import Addition, Place, append, append_all, section_of, section_title
+from ..files.spaces import Space
 from ..messages import tr
-from ..text.inference import infer_importance, infer_type
-from ..text.personal import may_be_personal
+from ..session import Caller, Session
 from ..text.prose import language
-from ..text.reach import as_meant, ban_in, binds
+from ..text.sameness import Known
 from ..text.secrets import masked
+from ..text.structure import as_meant, ban_in, binds, infer_importance, infer_type, may_be_personal
 
 _DRAFT_DAYS = 30
 _OF_ITS_PLACE = ("time", "description", "type", "branch", "lasting")
@@ -147,8 +150,8 @@ def note_lifted(change: Change, scope: str, ids: set[str], private: bool = False
     """List log lines that now have a copy, and any earlier copies that are not listed, so that a deletion shows."""
     space = change.workspace.space(scope)
     ids |= set() if private else change.view.copied_from_logs(scope)
-    buffer = change.buffer((space.private if private else space.archive) / lifted.FILE)
-    buffer.splice(len(buffer.lines), len(buffer.lines), lifted.as_lines(ids - lifted.ids_in(buffer.text)))
+    buffer = change.buffer((space.private if private else space.archive) / notation.LIFTED_FILE)
+    buffer.splice(len(buffer.lines), len(buffer.lines), notation.lifted_lines(ids - notation.lifted_ids(buffer.text)))
 
 
 class Retirement(NamedTuple):
@@ -195,3 +198,28 @@ def retire(change: Change, *retirements: Retirement) -> None:
     moving = [item for item in retirements if item.entry.kind not in (LOG, RETIRED) and item.entry.shape != "summary"]
     removed = take_out(change, [item.entry for item in moving])
     archive(change, *(item._replace(entry=entry) for item, entry in zip(moving, removed, strict=True)))
+
+
+def convert(session: Session, space: Space, file: Path) -> None:
+    """List the log lines that repeat a line deleted from MEMORY.md, then delete the file. A failure keeps it.
+
+    The file has the ids of the `logged` lines that were known to, and the typed `lines` of MEMORY.md as last seen.
+    """
+    owner, noted = replace(session, caller=Caller(), saved=[]), read_json(file)
+    with suppress(MemorySkillError, OSError):
+        with owner.change("convert", undoable=False, scope=space.scope) as change:
+            live = [entry for entry in owner.view.present(space.scope) if not entry.state]
+            kept = Known(entry.content for entry in live if entry.kind != LOG)
+            seen, logged = Known(map(str, noted.get("lines", ()))), set(map(str, noted.get("logged", ())))
+            deleted = [
+                entry
+                for entry in live
+                if entry.kind == LOG
+                and (entry.id in logged or seen.restated_by(entry.content))
+                and not kept.restated_by(entry.content)
+            ]
+            is_shared = bool(deleted) and change.team.is_shared(space.archive / notation.LIFTED_FILE)
+            for entry in deleted:
+                change.folder(space.scope, private := entry.private or is_shared)
+                note_lifted(change, space.scope, {entry.id}, private)
+        file.unlink()

@@ -9,13 +9,13 @@ from ..conversations.search import update_index
 from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
 from ..exit_check import Quotations, quotes_entries
-from ..files import injections, journal, notation, registry
+from ..files import journal, notation, records, registry
+from ..files.blocks import text_of
 from ..files.disk import write_json
 from ..files.errorlog import log_path
 from ..files.parser import Document, classify
 from ..files.paths import cache_folder, path_key
-from ..files.removals import PURGED, record_removed
-from ..files.spans import text_of
+from ..files.records import PURGED, record_removed
 from ..files.state import DAMAGED, LASTING, MACHINE, State
 from ..index.database import erase
 from ..index.queries import View
@@ -118,7 +118,7 @@ class _Traces:
         doomed = []
         for kind, key, value in state.rows(query, (state.project,)):
             strings = {key, *_strings_in(json.loads(value))}
-            is_hint = kind == injections.KIND  # it holds stems, which no search for the words would find
+            is_hint = kind == records.INJECTIONS  # it holds stems, which no search for the words would find
             if self.ids & strings or (by_words and (is_hint or any(map(self._mentions.found_in, strings)))):
                 doomed.append((state.project, kind, key))
         query = "SELECT id, role, '', text FROM turns WHERE project = ? AND text != '' ORDER BY conversation, number"

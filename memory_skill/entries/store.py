@@ -10,16 +10,15 @@ from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT,
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
 from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS
-from ..files.removals import PURGED, WITHDRAWN, removed_ids
-from ..files.sections import append, section_of, section_title
+from ..files.buffer import append, section_of, section_title
+from ..files.records import PURGED, WITHDRAWN, removed_ids
 from ..index.instructions import instructions_of
 from ..messages import named, tr
 from ..results import Hit, Outcome
 from ..session import Caller, Session
-from ..text.inference import infer_importance, infer_type
 from ..text.prose import shorten
-from ..text.reach import ban_in
 from ..text.secrets import masked, redact
+from ..text.structure import ban_in, infer_importance, infer_type
 from . import placement
 from .dedup import Comparison, Unsaved, compare, paraphrases
 from .edit import amend

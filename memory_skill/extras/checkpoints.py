@@ -14,6 +14,7 @@ from ..files.notation import comment, split_comment
 from ..index.queries import View
 from ..messages import SPEAKERS, tr
 from ..results import CheckpointPage, ListedCheckpoint, Outcome, RestoredCheckpoint, SavedCheckpoint
+from ..search.recall import rank
 from ..session import Session
 from ..text.patterns import lazy
 from ..text.prose import language, shorten
@@ -61,8 +62,6 @@ def read_all(view: View) -> list[Checkpoint]:
 
 
 def _members(session: Session, description: str, memory_ids: Sequence[str] | None, search: bool) -> list[Entry]:
-    from ..search.recall import rank
-
     entries = [session.view.get(entry_id) for entry_id in validation.labels("memory_ids", memory_ids, 200)]
     entries += session.view.many(_MENTION.findall(description))
     if search and description:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,9 +11,67 @@ from ..core.errors import Conflict, InvalidInput
 from ..messages import cause, tr, user_language
 from ..results import Json, Problem
 from ..text import lexicon
-from . import opt_outs
 from .disk import read_json, write_json, write_private
 from .paths import cache_folder, state_folder
+
+SWITCHES: Mapping[str, object] = {
+    "auto_capture": False,
+    "capture_scripted": False,
+    "keep_conversations": False,
+    "auto_recall": False,
+    "create_daily_log": False,
+    "auto_compact": "off",
+    "team": "true",
+}
+"""Each with its cautious value. Once the user's file gives that value, a project's file cannot change it."""
+NO_RECORDING: Mapping[str, object] = {"auto_capture": False, "keep_conversations": False}
+
+_NO_MODEL = {"llm_model": "", "model_calls_per_day": 0}
+_IF_UNREADABLE: Mapping[str, Mapping[str, object]] = {
+    **{key: {key: value} for key, value in SWITCHES.items() if key != "team"},
+    "model_calls_per_day": {"model_calls_per_day": 0},
+    # Without these, text would go to another model than the one that the user chose.
+    "llm_model": _NO_MODEL,
+    "llm_base_url": _NO_MODEL,
+    "embedding_base_url": {"embedder": "none"},
+}
+_LIKENESS = 0.8
+
+
+def _keys_meant(line: str, keys: Collection[str]) -> Iterator[str]:
+    """The settings that a line names, however it is spelt or punctuated."""
+    import re
+    from difflib import get_close_matches
+
+    yield from (key for key in keys if key in line)
+    name = re.sub(r"\W+", "_", re.split("[:=]", line)[0]).strip("_")
+    for word in (name, *re.findall(r"\w+", line)):
+        yield from get_close_matches(word, keys, 1, _LIKENESS)
+
+
+def overridden(text: str, values: Mapping[str, object]) -> Iterator[tuple[int, str]]:
+    """The number and key of each well-written opt-out that YAML has let a later line or an indentation undo."""
+    for number, line in enumerate(text.lower().splitlines(), 1):
+        key, _, value = (part.strip() for part in line.partition("#")[0].partition(":"))
+        if key in NO_RECORDING and value in ("false", "no", "off") and values and values.get(key) is not False:
+            yield number, key
+
+
+def in_doubt(text: str, understood: Collection[str], keys: Collection[str]) -> dict[str, object]:
+    """The cautious values for a faulty config file: what it names but does not set clearly counts as switched off."""
+    import re
+    from unicodedata import normalize
+
+    cautious: dict[str, object] = {}
+    for written in normalize("NFKC", text).lower().splitlines():
+        line = written.partition("#")[0].replace("-", "_")
+        meant = set(_keys_meant(line, keys))
+        for key in meant.difference(understood):
+            cautious |= _IF_UNREADABLE.get(key, {})
+        may_switch_off = re.search(r"\b(?:false|no|off)\W*$", line) or not line.isascii()
+        if may_switch_off and not meant:  # there is no telling what
+            cautious |= NO_RECORDING
+    return cautious
 
 
 class Settings:
@@ -154,7 +212,7 @@ def _values_in(text: str, trusted: bool) -> tuple[dict[str, object], list[tuple[
     for name, value in written.items():
         key = name.strip().lower().replace("-", "_")
         try:
-            if value != "" or key not in KEYS or key in opt_outs.NO_RECORDING:
+            if value != "" or key not in KEYS or key in NO_RECORDING:
                 parsed = coerce(key, value)
                 if not trusted and (key not in PROJECT_KEYS or parsed == "lossless"):
                     raise InvalidInput(tr("A project may not set {} to that. Move it to the user's config.yaml.", key))
@@ -181,12 +239,12 @@ def _parse(data: bytes, trusted: bool) -> Json:
 
     text = decode(data)
     values, problems = _values_in(text, trusted)
-    for line, key in opt_outs.overridden(text, values):
+    for line, key in overridden(text, values):
         problems.append((line, tr("{} is switched off here, but the line is repeated or indented. Fix it.", key)))
         values.pop(key, None)
-    cautious = opt_outs.in_doubt(text, values, KEYS) if problems else {}
+    cautious = in_doubt(text, values, KEYS) if problems else {}
     if len(data) > limits.FRONTMATTER_BYTES:  # its end was not read
-        cautious |= opt_outs.NO_RECORDING
+        cautious |= NO_RECORDING
     return _failing_closed(values, problems, {k: v for k, v in cautious.items() if trusted or k in PROJECT_KEYS})
 
 
@@ -203,7 +261,7 @@ def _read(path: Path, trusted: bool) -> Json:
         return {"values": {}, "problems": []}
     except OSError as error:
         problem = (1, tr("These settings cannot be read ({}). Fix the file.", cause(error)))
-        return _failing_closed({}, [problem], opt_outs.NO_RECORDING)
+        return _failing_closed({}, [problem], NO_RECORDING)
     cached = cache_folder() / "settings" / f"{crc32(bytes(path)):08x}.json"
     stamp = [_CACHE_VERSION, str(path), trusted, len(KEYS), len(data), crc32(data), adler32(data)]
     parsed = read_json(cached)
@@ -224,12 +282,12 @@ def load_settings(
         if path is None:
             continue
         parsed = _read(path, trusted)
-        switched_off = {key for key, cautious in opt_outs.SWITCHES.items() if getattr(settings, key) == cautious}
+        switched_off = {key for key, cautious in SWITCHES.items() if getattr(settings, key) == cautious}
         allowed = {key: value for key, value in parsed["values"].items() if trusted or key not in switched_off}
         vars(settings).update(allowed)
         problems += [Problem(path=str(path), line=line, message=message) for line, message in parsed["problems"]]
     for path in other_configs:
-        vars(settings).update(_read(path, False)["values"].items() & opt_outs.SWITCHES.items())
+        vars(settings).update(_read(path, False)["values"].items() & SWITCHES.items())
     for key in _FROM_ENVIRONMENT:
         variable = f"MEMORY_SKILL_{key.upper()}"
         if value := os.environ.get(variable):

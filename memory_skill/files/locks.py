@@ -14,6 +14,7 @@ from pathlib import Path
 from ..core.errors import Conflict
 from ..messages import tr
 from .disk import make_private_folder
+from .paths import path_key
 
 _held: set[tuple[int, Path]] = set()
 
@@ -41,7 +42,6 @@ def _try_lock(descriptor: int) -> bool:
 def _opened(path: Path) -> Iterator[Callable[[], bool]]:
     """Open a lock, and give a function that tries to take it."""
     if sys.platform == "win32" and path.is_dir():  # it cannot lock a folder
-        from .paths import path_key
         from .windows import mutex
 
         with mutex(path_key(path)) as attempt:

@@ -7,11 +7,12 @@ and a key in the comment always wins.
 """
 
 import re
+from collections.abc import Iterable
 
 from ..core.fields import FIELDS
 from ..core.vocabulary import TYPES
-from ..text.inference import TYPE_ALIASES
 from ..text.patterns import lazy, simplified
+from ..text.structure import TYPE_ALIASES
 
 _PAIR = lazy(r"""\s*([a-z_]+): ?(?:"([^"]*)"|([^\s"]+))\s*""")
 _TIME = lazy(r"(\d\d:\d\d)(?: |$)")
@@ -141,3 +142,15 @@ def as_item(body: str, marker: str = "- ") -> list[str]:
     """The lines of a list item. Indenting keeps a heading, rule or open fence inside it from reaching neighbours."""
     first, *rest = body.split("\n")
     return [marker + first, *(" " * len(marker) + line if line else "" for line in rest)]
+
+
+LIFTED_FILE = "lifted.md"
+_LINE = re.compile(r"(?m)^<!-- lifted ([\w-]{3,40}) -->")
+
+
+def lifted_ids(text: str) -> set[str]:
+    return set(_LINE.findall(text))
+
+
+def lifted_lines(ids: Iterable[str]) -> list[str]:
+    return [f"<!-- lifted {entry_id} -->" for entry_id in sorted(ids)]

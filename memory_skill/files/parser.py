@@ -9,22 +9,21 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
-from ..core.containment import DATE, MARKS, TYPE, contained, loss_message
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
+from ..core.errors import DATE, MARKS, TYPE, contained, loss_message
 from ..core.fields import FIELDS
 from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
+from ..core.wrappers import visible
 from ..messages import N_, named, tr
 from ..results import Problem
 from ..text import dates, lexicon
-from ..text.cues import size
-from ..text.inference import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose, tells_of_work
-from ..text.invisible import visible
 from ..text.patterns import lazy, simplified
+from ..text.prose import size
 from ..text.secrets import find_secrets
+from ..text.structure import TYPE_ALIASES, infer_importance, infer_type, retired_in_prose, tells_of_work
 from . import notation
-from .body import Body
+from .blocks import Body, Span, group, text_of
 from .encoding import readable
-from .spans import Span, group, text_of
 
 _FEWEST_WORDS = 3
 if TYPE_CHECKING:

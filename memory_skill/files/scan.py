@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
 from ..core.entry import GLOBAL, PRIVATE_FOLDER
 from ..core.hosts import INSTRUCTION_FILES
+from ..git.work_tree import head_stamp
 from ..text import lexicon
 from ..text.patterns import lazy
-from .disk import Stamp, stamp_from
+from .disk import Stamp, read_json, stamp_from, write_json
+from .paths import cache_folder, short_key
 from .spaces import Space
 
 _OUR_OTHER_FOLDERS = frozenset({"artifacts", "checkpoints"})
@@ -151,3 +154,24 @@ def portable_parts(relative: str) -> list[str] | None:
         ):
             return None
     return parts
+
+
+def _ask_git(space: Space, checkout: Path, tree: Path) -> list[str]:
+    from ..git.run import Git, GitError
+
+    with suppress(GitError):
+        span = f"{Git(checkout).revision('HEAD')}...HEAD"
+        changed = Git(tree).run("diff", "-z", "--name-only", "--no-renames", span, "--", *space.pathspecs(tree))
+        return [os.fsdecode(name) for name in changed.split(b"\0") if name]
+    return []
+
+
+def files_ahead(space: Space, checkout: Path, tree: Path) -> set[str]:
+    """Git is asked once for each pair of HEADs."""
+    stamp = f"{head_stamp(checkout)} {head_stamp(tree)}"
+    file = cache_folder() / "branches" / f"{short_key(os.fsencode(f'{tree} {space.root}'))}.json"
+    if (known := read_json(file)).get("stamp") != stamp:
+        known = {"stamp": stamp, "names": _ask_git(space, checkout, tree)}
+        with suppress(OSError):
+            write_json(file, known, sync=False)
+    return {str(tree / name) for name in known["names"]}

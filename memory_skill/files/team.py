@@ -6,8 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from ..git.exclude import with_block
-from ..git.run import Git, GitError, branch_name
+from ..git.run import Git, GitError, branch_name, with_block
 from .paths import short_key
 from .workspace import Workspace
 

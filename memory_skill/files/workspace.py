@@ -11,9 +11,9 @@ from ..git.work_tree import git_folder, has_remote
 from ..messages import tr
 from . import registry
 from .config import load_settings, user_config_path
-from .disk import stamp_of
+from .disk import read_json, stamp_of
 from .paths import state_folder
-from .scan import stays_inside
+from .scan import files_ahead, stays_inside
 from .spaces import Space, global_space, project_space, stray_layouts, work_tree_of
 from .state import State
 
@@ -58,8 +58,6 @@ class Workspace:
             self._read_worktree_too(top, tree)
 
     def _read_worktree_too(self, top: Path, tree: Path) -> None:
-        from .ahead import files_ahead
-
         heads = [str(git_folder(each) / "logs" / "HEAD") for each in (top, tree)]
         self.watched += heads
         self._stamps += map(stamp_of, heads)
@@ -158,3 +156,18 @@ class Workspace:
             or os.path.realpath(path) == str(path)
             or any(stays_inside(path, folder) for _, _, folder in self.project.layouts)
         )
+
+
+_LAST_RECORDS, _LARGEST_RECORD = 4, 64 * 1024
+
+
+def last_written_is_missing(workspace: Workspace) -> bool:
+    """Whether a file that one of the latest changes wrote is gone."""
+    folder, should_exist = workspace.state / "journal", dict[str, bool]()
+    for name in sorted(os.listdir(folder))[-_LAST_RECORDS:] if folder.is_dir() else ():
+        if (folder / name).stat().st_size > _LARGEST_RECORD:
+            should_exist = {}  # a tidy-up, which may have moved them
+        else:
+            changes = read_json(folder / name).get("changes", ())
+            should_exist |= {change["path"]: change["after"] is not None for change in changes}
+    return any(wanted and not (workspace.project.root / path).exists() for path, wanted in should_exist.items())

@@ -1,14 +1,16 @@
-"""Running git without disturbing the user's staged work or hooks."""
+"""Running git without disturbing the user's staged work or hooks; its branches, and its list of ignored files."""
 
 import fnmatch
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from ..core.errors import Conflict
@@ -236,3 +238,73 @@ def commit_only(git: Git, paths: list[Path], summary: str) -> None:
         if git.attempt("diff", "--cached", "--quiet", "--", *wanted).returncode:
             options = ("--only", "--no-verify", "--quiet", "-m", f"memory: {summary}")
             git.run("commit", *options, *from_input, data=names, env=git.identity())
+
+
+_NEW_BLOB = re.compile(rb"(?m)^:\d+ \d+ \w+ (\w+) \w+\t(.*)$")
+_ID = re.compile(rb"\bid:(\w+)")
+_RAW = ("--raw", "--no-abbrev", "--no-renames")
+_MOST_COMMITS = 500
+
+
+def is_merged(git: Git, tip: str, into: str = "HEAD") -> bool:
+    """A squash or a rebase makes new commits, but leaves most of the branch's files as they were."""
+    changed = set(_NEW_BLOB.findall(git.bounded("diff", *_RAW, f"{into}...{tip}")[0]))
+    if not changed:
+        return True
+    since, _ = git.bounded("log", f"-{_MOST_COMMITS}", "--format=", *_RAW, f"{tip}..{into}")
+    return 2 * len(changed.intersection(_NEW_BLOB.findall(since))) >= len(changed)
+
+
+def _committed_ids(git: Git, revision: str, pathspecs: Sequence[str]) -> set[str]:
+    lines, _ = git.bounded("grep", "-h", "--no-color", "-F", " branch:", revision, "--", *pathspecs)
+    return {found.decode() for found in _ID.findall(lines)}
+
+
+def _tips(git: Git) -> dict[str, str]:
+    """By the branch's name: the local one, else a remote's, else where it was when it was last left."""
+    moves = [line.split(" ", 1) for line in git.text("reflog", f"-{_MOST_COMMITS}", "--format=%H %gs").splitlines()]
+    tips = {}
+    for (_, *action), (before, *_) in reversed(list(pairwise(moves))):
+        if left := re.match(r"checkout: moving from (\S+) to ", "".join(action)):
+            tips[left[1]] = before
+    for place in ("refs/remotes", "refs/heads"):
+        tips |= {branch_name(ref): ref for ref in git.text("for-each-ref", "--format=%(refname)", place).split()}
+    return tips
+
+
+def _is_unused(git: Git, tip: str) -> bool:
+    """Nothing was committed to it yet, which git cannot tell from having been merged."""
+    actions = git.text("reflog", "show", "--format=%gs", tip, "--") if tip.startswith("refs/heads/") else ""
+    return "\n" not in actions and actions.startswith("branch: Created from")
+
+
+def unmerged_notes(git: Git, notes: Mapping[str, Collection[str]], pathspecs: Sequence[str]) -> dict[str, str]:
+    """From the ids that were noted on each branch, to the branch of each that is about work which HEAD lacks."""
+    current = git.attempt("symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="replace").strip()
+    tips, here, found = _tips(git), _committed_ids(git, "HEAD", pathspecs), dict[str, str]()
+    for branch, ids in notes.items():
+        if (tip := tips.get(branch, current)) == current:
+            continue
+        waiting = set(ids) - here
+        # It was deleted, as is usual after a merge. A note that was never on it came here by another way.
+        if not tip.startswith("refs/") and not waiting and _committed_ids(git, tip, pathspecs).issuperset(ids):
+            continue
+        if not is_merged(git, tip):
+            # Those that both have came over with an earlier merge.
+            waiting = set(ids) - (here & _committed_ids(git, tip, pathspecs))
+        elif not (waiting and _is_unused(git, tip)):
+            continue
+        found |= dict.fromkeys(waiting, branch)
+    return found
+
+
+def with_block(git: Git, title: str, names: Iterable[str]) -> dict[Path, bytes | None]:
+    """The list with that block holding just these files; nothing if it does already."""
+    path = (git.folder / git.text("rev-parse", "--git-path", "info/exclude")).resolve()
+    start, end = f"# memory-skill {title}\n".encode(), f"# memory-skill {title}: end\n".encode()
+    text = path.read_bytes() if path.is_file() else b""
+    rest = re.sub(re.escape(start) + rb"(?s:.*?)" + re.escape(end), b"", text)
+    rules = "".join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) + "\n" for name in sorted(set(names)))
+    block = start + rules.encode() + end if rules else b""
+    is_current = block in text if block else rest == text
+    return {} if is_current else {path: block + rest or None}

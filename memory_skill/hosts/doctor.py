@@ -15,9 +15,8 @@ from ..messages import N_, tr
 from ..results import Finding, Result
 from ..text.prose import shorten
 from . import status
-from .hook_setup import Step, commands_in, hook_steps, is_current, place
+from .hook_setup import Step, commands_in, hook_steps, is_current, place, plugin_steps
 from .installer import created_files, folders_to_serve, read_ledger
-from .openclaw_plugin import plugin_steps
 from .settings_files import edited
 
 _BROKEN = N_("incomplete, or for another Python")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core import validation
+from ..core.calls import call_in, error_in, text_in
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import (
     AFTER_CALL,
@@ -23,13 +24,12 @@ from ..core.hosts import (
     moment_of,
 )
 from ..core.wrappers import ASKS_FOR_A_VERDICT, CLOSE, OPEN, before_escaping, strip_injected
-from ..files import off_record
+from ..files import records
 from ..files.state import one_connection
 from ..memory import Memory
 from ..messages import N_, tr
 from ..results import Json
 from . import status
-from .tool_events import call_in, error_in, text_in
 
 _HOW_TO_JUDGE = N_(
     "Call the `drafts` tool of the memory-skill MCP server, or run `memory-skill drafts`, and do as it says. Then stop,"
@@ -63,7 +63,7 @@ def _on_start(memory: Memory, host: str, job: Json) -> str:
 
 def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
-    is_recorded = not event.get("agent_id") and not off_record.is_marked(conversation)
+    is_recorded = not event.get("agent_id") and not records.is_off_record(conversation)
     if is_recorded and not memory.note_prompt(prompt, conversation):
         # An opt-out acts now, since the turn may never end.
         _in_background(job | {"transcript": text_in(event, "transcript_path"), "prompt": prompt, "is_typed": True})
@@ -114,7 +114,7 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
     may_ask = host.asks_agent and moment == TURN_END and not is_continued and memory.settings().auto_capture
     asks = False
     with suppress(OSError):  # with no home to write to, no turn waits
-        asks = may_ask and not off_record.is_marked(conversation) and memory.is_time_to_ask_agent()
+        asks = may_ask and not records.is_off_record(conversation) and memory.is_time_to_ask_agent()
     turn = {
         "transcript": text_in(event, "transcript_path"),
         "messages": event.get("messages"),
@@ -138,7 +138,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
         raise InvalidInput(tr("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`."))
     name = text_in(event, "hook_event_name")
     moment = moment_of(HOSTS[host], name)
-    if off_record.switched_off(text_in(event, "session_id")):
+    if records.switched_off(text_in(event, "session_id")):
         return {}
     status.note_fired(host)
     if moment is None or event.get("is_internal_continuation"):

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..core import limits
+from ..core.calls import call_in, error_in, text_in
 from ..core.hosts import AFTER_CALL, BEFORE_CALL, HOSTS, WITH_RESULT, WORKBUDDY, Host, moment_of
-from .tool_events import call_in, error_in, text_in
 
 if TYPE_CHECKING:
     from ..results import Json

@@ -9,7 +9,7 @@ from ..core.entry import digest
 from ..core.errors import InvalidInput
 from ..core.hosts import OPENCLAW, WITH_RESULT
 from ..core.validation import choice
-from ..files import off_record
+from ..files import records
 from ..files.paths import home, state_folder
 from ..files.registry import known_roots
 from ..memory import Memory
@@ -19,9 +19,17 @@ from ..results import Json, plain
 from ..toolset import HOST_TOOLS, TOOLS
 from . import status
 from .events import on_tool
-from .openclaw_context import SystemContext
-from .openclaw_senders import guest_in, holds_others_notes, is_shared, own_space
-from .openclaw_sessions import conversation_of, note_compaction, session_key, since_compaction
+from .openclaw_sessions import (
+    SystemContext,
+    conversation_of,
+    guest_in,
+    holds_others_notes,
+    is_shared,
+    note_compaction,
+    own_space,
+    session_key,
+    since_compaction,
+)
 from .worker import start_worker
 
 _HOST = OPENCLAW.name
@@ -151,7 +159,7 @@ class Plugin:
     def prompt(self, context: Json, event: Json) -> Json:
         status.note_fired(_HOST)
         self._turns.pop(key := session_key(context), None)
-        if off_record.switched_off(conversation := conversation_of(context)):
+        if records.switched_off(conversation := conversation_of(context)):
             return {}
         context = context | {"guest": self._guest(context)}
         conversation = since_compaction(context, conversation)
@@ -231,7 +239,7 @@ class Plugin:
         }
 
     def _captures(self, context: Json, conversation: str) -> bool:
-        if self._is_remote(context) and off_record.is_marked(conversation):
+        if self._is_remote(context) and records.is_off_record(conversation):
             return False  # the server cannot see the mark
         allowed = self._is_remote(context) or self._memory(context, own=True).settings().auto_capture
         return bool(self._options.get("autoCapture", True)) and allowed
@@ -243,7 +251,7 @@ class Plugin:
 
     def turn_end(self, context: Json, event: Json) -> Json:
         spoken = self._spoken(context, event)
-        if not _is_from_a_person(context) or off_record.switched_off(conversation := conversation_of(context)):
+        if not _is_from_a_person(context) or records.switched_off(conversation := conversation_of(context)):
             return {}
         self._history[session_key(context)] = (conversation, spoken)
         guest = next(reversed(spoken), self._guest(context))
@@ -262,7 +270,7 @@ class Plugin:
 
     def flush(self, context: Json, event: Json) -> Json:
         conversation = conversation_of(context, ending=bool(event.get("reset")))
-        if off_record.switched_off(conversation):
+        if records.switched_off(conversation):
             return {}
         note_compaction(context)
         last, history = self._history.pop(session_key(context), ("", {}))

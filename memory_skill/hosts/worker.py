@@ -12,7 +12,7 @@ from pathlib import Path
 from ..conversations.messages import ASSISTANT, USER
 from ..conversations.transcripts import has_script, read_transcript
 from ..core.hosts import CLAUDE_CODE, HOSTS
-from ..core.interpreter import module_command
+from ..core.shells import module_command
 from ..core.wrappers import strip_injected
 from ..files.errorlog import explain
 from ..files.locks import Busy, locked

@@ -17,10 +17,10 @@ from ..files.disk import stamp_of
 from ..files.encoding import decode
 from ..git.run import PLAIN_DIFF, Git, GitError
 from ..git.work_tree import git_folder, head_stamp, top_of
-from ..text.personal import is_personal
 from ..text.prose import shorten
+from ..text.structure import is_personal
 from .database import Index
-from .problems import work_out_mark
+from .links import work_out_mark
 from .rows import as_indexed, parse, words_key
 
 Person = tuple[str, str]

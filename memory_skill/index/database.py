@@ -18,12 +18,62 @@ from ..files.scan import Listing, scan, scan_instructions
 from ..files.workspace import Workspace
 from ..messages import tr
 from ..results import Problem
-from ..text import thesaurus
+from ..text import terms
 from ..text.lexicon import CODES
-from .columns import Columns
 
 if TYPE_CHECKING:
     from ..files.encoding import Encoding
+
+# Flags.
+PRESENT, GLOBAL_SCOPE, ASKS, TELLS_TIME, SPOKEN, CURATED, FRAGMENT = 1, 2, 4, 8, 16, 32, 64
+# A posting is an entry's number above this many bits of term count, in half occurrences.
+COUNT_BITS = 5
+COUNT_MASK = 2**COUNT_BITS - 1
+LABEL_MARK = "^"
+"""Starts a term of an entry's leading label, as in `Caroline: ...`."""
+
+_TYPECODES = {
+    "length": "H",
+    "day": "I",
+    "group": "I",
+    "group_length": "I",
+    "bond": "B",
+    "flags": "B",
+    "importance": "B",
+}
+
+
+class Columns:
+    length: array[int]
+    day: array[int]
+    group: array[int]
+    """The number of the first entry of its section or day."""
+    group_length: array[int]
+    """On a group's first entry, the terms in the whole group."""
+    bond: array[int]
+    """How closely an entry continues the one before it, from 0 to 100."""
+    flags: array[int]
+    importance: array[int]
+
+    def __init__(self, stored: dict[str, bytes]) -> None:
+        for name, typecode in _TYPECODES.items():
+            setattr(self, name, array(typecode, stored.get(name, b"")))
+
+    def dump(self) -> dict[str, bytes]:
+        return {name: getattr(self, name).tobytes() for name in _TYPECODES}
+
+    def append(self, **values: int) -> None:
+        for name, value in values.items():
+            getattr(self, name).append(value)
+
+    def truncate(self, count: int) -> None:
+        for name in _TYPECODES:
+            del getattr(self, name)[count:]
+
+    def clear(self, first: int, count: int) -> None:
+        for name, typecode in _TYPECODES.items():
+            getattr(self, name)[first : first + count] = array(typecode, [0]) * count
+
 
 # Raise this with any change to the schema, the parser or the terms.
 VERSION = 22
@@ -149,7 +199,7 @@ class Index:
             if stored:
                 self._listing, self.totals = stored["listing"], json.loads(stored["totals"])
                 self.instruction_stamps = marshal.loads(stored["instruction_stamps"])
-                thesaurus.adopt(stored["thesaurus"])
+                terms.adopt(stored["thesaurus"])
                 self.columns, self.generation = Columns(stored), stored["generation"]
         except (KeyError, ValueError, EOFError, TypeError) as error:
             raise sqlite3.DatabaseError(tr("the index is damaged")) from error

@@ -9,16 +9,15 @@ from functools import cached_property, partial
 
 from ..core.entry import Entry, digest
 from ..core.vocabulary import GENERIC_TITLES
+from ..files.blocks import MARKER
 from ..files.encoding import split_lines
 from ..files.parser import Document
-from ..files.spans import MARKER
 from ..text import sameness
-from ..text.inference import retired_in_prose
 from ..text.prose import sentences
-from ..text.reach import as_meant, ban_in, is_negated, limit_of
+from ..text.structure import as_meant, ban_in, is_negated, limit_of, retired_in_prose
 from ..text.terms import key_terms, worth
 from .database import Index
-from .problems import work_out_mark
+from .links import work_out_mark
 from .rows import as_indexed
 
 _LONGEST = 2000

@@ -7,20 +7,54 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core import limits
+from ..core import limits, validation
 from ..core.entry import PRIVATE_FOLDER, Entry
 from ..core.errors import NotFound
-from ..files.findings import Findings
+from ..core.vocabulary import TYPES
+from ..core.wrappers import visible
+from ..files.records import Findings
 from ..messages import cause, tr
 from ..results import Problem
 from ..text.dates import ordinal
-from ..text.invisible import visible
-from .columns import GLOBAL_SCOPE, PRESENT, SPOKEN
-from .database import Index
-from .filters import Filters
+from .database import GLOBAL_SCOPE, PRESENT, SPOKEN, Index
 
 if TYPE_CHECKING:
     from ..core.calls import Call
+
+
+class Filters:
+    def __init__(
+        self,
+        start_date: object = None,
+        end_date: object = None,
+        memory_types: Sequence[str] | None = None,
+        importance_threshold: float | None = None,
+        tags: Sequence[str] | None = None,
+        project_only: bool = False,
+    ) -> None:
+        self.start, self.end = validation.period(start_date, end_date)
+        self.types = validation.choices("memory type", memory_types, TYPES)
+        self.importance = (
+            0.0 if importance_threshold is None else validation.number("importance_threshold", importance_threshold)
+        )
+        self.tags = validation.labels("tags", tags, limits.TAGS)
+        self.project_only = project_only
+
+    def sql(self) -> tuple[str, dict[str, object]]:
+        """An entry with no date was known by any end date, but happened in no period."""
+        clauses = ["importance >= :importance"]
+        values: dict[str, object] = {"importance": self.importance, "start": self.start, "end": self.end}
+        clauses += ["day >= :start"] if self.start else []
+        clauses += ["(day IS NULL OR day <= :end)"] if self.end else []
+        clauses += ["scope = 'project'"] if self.project_only else []
+        if self.types:
+            clauses.append(f"type IN ({', '.join(map(repr, self.types))})")
+        if self.tags:
+            values |= {f"tag{n}": f",{tag}," for n, tag in enumerate(self.tags)}
+            written = "lower(',' || json_extract(nullif(meta, ''), '$.tags') || ',')"
+            clauses.append(f"({' OR '.join(f'instr({written}, lower(:tag{n}))' for n in range(len(self.tags)))})")
+        return " AND ".join(clauses), values
+
 
 _COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta,"

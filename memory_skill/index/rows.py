@@ -12,28 +12,35 @@ from datetime import date
 from functools import lru_cache, partial
 from typing import Any
 
-from ..core.containment import MARKS, TERMS
 from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
+from ..core.errors import MARKS, TERMS
 from ..core.fields import SEARCHED
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES, STANDING_TYPES
+from ..core.wrappers import hides_text, visible
 from ..files.encoding import split_lines
 from ..files.parser import Document
 from ..files.paths import short_key
 from ..messages import tr
 from ..results import Problem
-from ..text.dates import ordinal
-from ..text.days import day_terms
-from ..text.deadlines import deadline_in
-from ..text.invisible import hides_text, visible
+from ..text.dates import day_terms, deadline_in, find_periods, ordinal
 from ..text.patterns import lazy
-from ..text.periods import find_periods
-from ..text.roles import task_title
 from ..text.secrets import masked
-from ..text.terms import fold, search_terms, stems, terms
-from ..text.thesaurus import concepts_in
+from ..text.structure import task_title
+from ..text.terms import concepts_in, fold, search_terms, stems, terms
 from ..text.twins import keys_of, words_of
 from . import triggers
-from .columns import ASKS, COUNT_BITS, CURATED, FRAGMENT, GLOBAL_SCOPE, LABEL_MARK, PRESENT, SPOKEN, TELLS_TIME, Columns
+from .database import (
+    ASKS,
+    COUNT_BITS,
+    CURATED,
+    FRAGMENT,
+    GLOBAL_SCOPE,
+    LABEL_MARK,
+    PRESENT,
+    SPOKEN,
+    TELLS_TIME,
+    Columns,
+)
 
 _LABEL = lazy(r"\**([^\W\d][\w .'-]{0,23}?)\**(?::\**\s|：)")
 _TIME_TERMS = stems("TIME_WORDS")

@@ -5,15 +5,14 @@ from functools import partial
 from itertools import groupby, pairwise
 
 from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, identifiers_in, plain_path, simple_commands
-from ..core.containment import TRIGGERS
 from ..core.entry import LOG, TOPIC, Entry
+from ..core.errors import TRIGGERS
 from ..core.vocabulary import STANDING_TYPES
 from ..files.parser import Document
-from ..text import lexicon, roles
-from ..text.inference import reports_work
+from ..text import lexicon, structure
 from ..text.patterns import lazy
 from ..text.prose import has_cue, sentences
-from ..text.reach import as_meant
+from ..text.structure import as_meant, reports_work
 
 Trigger = tuple[str, str, str]
 """A key of a call, the other keys that the call must have, and those that show it does as the note says."""
@@ -69,7 +68,7 @@ def _quoted_commands(sentence: str, is_fix: bool) -> Iterator[Trigger]:
     """One that is forbidden or described matters when it is run. One that is prescribed, when it is run otherwise."""
     for span in _SPAN.finditer(sentence):
         before = _CLAUSE_END.split(_SPAN.sub("", sentence[: span.start()]))[-1]
-        is_prescribed = is_fix or roles.shows(before[-_LEAD_IN:], "prescribed")
+        is_prescribed = is_fix or structure.shows(before[-_LEAD_IN:], "prescribed")
         is_occasion = _OCCASION.search(f"{before[-_LEAD_IN:].lower()}`{sentence[span.end() : span.end() + _LEAD_IN]}")
         for key, rest, _ in _for_command(span[1]):
             if is_occasion or _NEGATION.search(before.lower()) or (rest and not is_prescribed):
@@ -99,9 +98,9 @@ def _of_names(entry: Entry, line: str, role: str, warns: bool, has_pitfall: bool
     if warns or (entry.kind != LOG and _WENT_AWAY.search(line)):
         yield from ((WARNED, _for_path(path)) for path in (files + folders if _is_lasting(entry) else files))
         yield from ((NEAR, (name, "", "")) for name in identifiers_in(line) if warns)
-    elif role in (roles.CAUSE, roles.PROBLEM):
+    elif role in (structure.CAUSE, structure.PROBLEM):
         yield from ((WARNED, _for_path(path)) for path in files)
-    elif role != roles.ROUTINE and len(files) <= _MOST_FILES:
+    elif role != structure.ROUTINE and len(files) <= _MOST_FILES:
         if has_pitfall or (_is_lasting(entry) and not reports_work(line)):
             yield from ((NEAR, _for_path(path)) for path in files)
         if has_pitfall and _is_lasting(entry) and len(folders) <= _MOST_FILES:
@@ -112,12 +111,12 @@ def _of_commands(entry: Entry, line: str, role: str, warns: bool, has_pitfall: b
     is_lasting = _is_lasting(entry)
     for sentence in sentences(line):
         meant = as_meant(sentence, entry.heading) if is_lasting else sentence
-        if warns and (is_lasting or roles.warns(sentence)):
+        if warns and (is_lasting or structure.warns(sentence)):
             yield from (
-                (WARNED, each) for each in (*_forbidden_words(meant), *_quoted_commands(meant, role == roles.FIX))
+                (WARNED, each) for each in (*_forbidden_words(meant), *_quoted_commands(meant, role == structure.FIX))
             )
         elif warns or (has_pitfall and "```" not in entry.content):
-            yield from ((NEAR, each) for each in _quoted_commands(meant, role == roles.FIX))
+            yield from ((NEAR, each) for each in _quoted_commands(meant, role == structure.FIX))
         if is_lasting and len(entry.content) < _SHORT:
             yield from ((WARNED, each) for each in _rivals(sentence))
         for action in lexicon.table("ACTIONS") if is_lasting and warns else ():
@@ -128,27 +127,35 @@ def _of_commands(entry: Entry, line: str, role: str, warns: bool, has_pitfall: b
 def _of_entry(entry: Entry, has_pitfall: bool) -> Iterator[tuple[int, Trigger]]:
     yield from ((NAMED, _for_path(path)) for path in entry.labels("paths"))
     yield from ((NAMED, trigger) for command in entry.labels("commands") for trigger in _for_command(command))
-    if entry.kind != LOG and roles.has_lapsed(entry.heading) and entry.type == "fact" and roles.warns(entry.content):
+    if (
+        entry.kind != LOG
+        and structure.has_lapsed(entry.heading)
+        and entry.type == "fact"
+        and structure.warns(entry.content)
+    ):
         return
     # A topic file gives one type to all its lines, so there the type says little.
     is_rule = entry.type in STANDING_TYPES and len(entry.content) < _SHORT and entry.kind != TOPIC
-    entry_role = roles.role_of(entry.content, entry.heading)
+    entry_role = structure.role_of(entry.content, entry.heading)
     for line in entry.content[:_LONGEST_READ].split("\n"):
-        role = roles.label_role(line) or entry_role
-        warns = is_rule or role == roles.CAUTION or roles.warns(line)
+        role = structure.label_role(line) or entry_role
+        warns = is_rule or role == structure.CAUTION or structure.warns(line)
         yield from _of_names(entry, line, role, warns, has_pitfall)
         yield from _of_commands(entry, line, role, warns, has_pitfall)
 
 
 def _has_pitfall(task: Sequence[Entry]) -> bool:
-    if any(roles.role_of(e.content, e.heading) in (roles.CAUSE, roles.CAUTION) or roles.warns(e.content) for e in task):
+    if any(
+        structure.role_of(e.content, e.heading) in (structure.CAUSE, structure.CAUTION) or structure.warns(e.content)
+        for e in task
+    ):
         return True
     prose = [entry.content for entry in task if entry.shape == "paragraph"]
-    return roles.shows(" ".join([*task[0].heading, *prose]), "went_wrong")
+    return structure.shows(" ".join([*task[0].heading, *prose]), "went_wrong")
 
 
 def _of_title(entry: Entry) -> list[Trigger]:
-    return list(map(_for_path, _paths(roles.task_title(entry.heading)[-1])[0]))
+    return list(map(_for_path, _paths(structure.task_title(entry.heading)[-1])[0]))
 
 
 def _strengths(entry: Entry, has_pitfall: bool) -> dict[Trigger, int]:
@@ -158,7 +165,9 @@ def _strengths(entry: Entry, has_pitfall: bool) -> dict[Trigger, int]:
 def rows_for(document: Document, first: int) -> Iterator[tuple[int, int, str, str, str]]:
     """Each entry's number, with the strength and the three parts of each of its triggers."""
     numbered = enumerate(document.entries, first)
-    for _, run in groupby(numbered, key=lambda item: roles.task_title(item[1].heading) if item[1].in_task else item[0]):
+    for _, run in groupby(
+        numbered, key=lambda item: structure.task_title(item[1].heading) if item[1].in_task else item[0]
+    ):
         task = [(n, e) for n, e in run if e.trusted and not e.state and e.type not in ("task", "conversation")]
         if not task:
             continue

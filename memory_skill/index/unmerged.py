@@ -19,8 +19,7 @@ _LOGS = """SELECT path FROM entries WHERE path IN (SELECT path FROM entries WHER
 
 def _ask_git(index: Index, top: Path) -> dict[str, str]:
     from ..files.team import TeamFiles
-    from ..git.branches import unmerged_notes
-    from ..git.run import Git, GitError
+    from ..git.run import Git, GitError, unmerged_notes
 
     notes: defaultdict[str, list[str]] = defaultdict(list)
     for branch, entry_id in index.db.execute(_NOTED):

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core import limits
-from ..core.containment import contained
+from ..core.errors import contained
 from ..files.disk import Stamp
+from ..files.encoding import mixed_encoding_problem
 from ..files.paths import short_key
 from ..files.scan import (
     LEAVES_FOLDER,
@@ -28,10 +29,9 @@ from ..files.scan import (
     scan_instructions,
 )
 from ..messages import N_, cause, tr, user_language
-from ..text import thesaurus
-from . import twins
-from .columns import COUNT_BITS
-from .database import Index, packed
+from ..text import terms
+from . import links
+from .database import COUNT_BITS, Index, packed
 from .links import resolve
 
 _SCHEMA = """
@@ -164,19 +164,18 @@ class Update:
 
     def _add(self, path: str, data: bytes, first: int) -> tuple[set[str], bool]:
         """Add a file's entries from the number `first` on. Returns their terms, and whether it is conflicted."""
-        from ..files import lifted
+        from ..files import notation
         from . import rows
 
         workspace, encoding = self.index.workspace, self.index.encoding_of(path, data)
         text = encoding.decode(data)
-        if encoding.codec != "utf-8":
-            from ..files.mixed_encodings import mixed_encoding_problem
-
-            if problem := mixed_encoding_problem(data, encoding):
-                self.note_problem(path, *problem)
+        if encoding.codec != "utf-8" and (problem := mixed_encoding_problem(data, encoding)):
+            self.note_problem(path, *problem)
         document = rows.parse(path, workspace.scope_of(path), workspace.subfolder(path), text)
-        if os.path.basename(path) == lifted.FILE:
-            self.db.executemany("INSERT INTO lifted VALUES (?, ?)", [(path, each) for each in lifted.ids_in(text)])
+        if os.path.basename(path) == notation.LIFTED_FILE:
+            self.db.executemany(
+                "INSERT INTO lifted VALUES (?, ?)", [(path, each) for each in notation.lifted_ids(text)]
+            )
         terms = rows.add_to_columns(document, self.columns, self.added)
         rows.insert(self.db, document, first, self.columns)
         self._touch(path, first, len(self.columns.flags))
@@ -317,14 +316,14 @@ def _update(index: Index, listing: Listing) -> None:
         if index.progress and len(stale) > 500:
             index.progress(tr("Indexing"), done, len(stale))
     state: dict[str, object] = {"listing": packed(listing), "generation": os.urandom(8).hex()}
-    state |= {} if index.generation else {"thesaurus": marshal.dumps(thesaurus.table())}
+    state |= {} if index.generation else {"thesaurus": marshal.dumps(terms.table())}
     state |= _follow_instructions(change, first_new, now)
     if (workspace := index.workspace).checkout or (workspace.with_project and (workspace.state / "sync").exists()):
         change.compare(workspace.project.root, partial(change.follow_authors, first_new))
     change.save_postings(was_empty=not index.generation)
     if change.changed or not index.generation:
         ids = resolve(db, change.ids)
-        change.compare(workspace.project.folder, partial(twins.update, db, ids, change.dropped_keys))
+        change.compare(workspace.project.folder, partial(links.update, db, ids, change.dropped_keys))
         state |= {**index.columns.dump(), "totals": json.dumps(change.totals())}
     db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", state.items())
     db.commit()

@@ -14,8 +14,8 @@ from ..files.paths import model_prompt, short_key
 from ..messages import N_, tr
 from ..text.prose import shorten
 from ..text.secrets import masked
-from .delays import Postponed, pause, reports_a_limit, seconds_paused
 from .endpoint import Endpoint, body_of, is_too_long
+from .quota import Postponed, pause, reports_a_limit, seconds_paused
 
 _STRING_OR_TAG = r'(?<=[:,\[])\s*"(?:[^"\\\n]|\\.)*"(?=\s*[:,\]}])|(</?think>)'
 _LONGEST_REPLY = 200_000

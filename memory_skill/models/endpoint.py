@@ -14,7 +14,7 @@ from ..messages import N_, tr
 from ..results import Json
 from ..text.prose import shorten
 from ..text.secrets import masked
-from .delays import Postponed, reports_a_limit, retry_after
+from .quota import Postponed, reports_a_limit, retry_after
 
 if TYPE_CHECKING:
     from httpx2 import Response

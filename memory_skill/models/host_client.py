@@ -21,16 +21,24 @@ from ..core.errors import ModelError
 from ..core.hosts import HOSTS, Host, host_home
 from ..files.config import Settings
 from ..files.disk import write_private
-from ..files.off_record import IN_CLIENT, VARIABLE
+from ..files.records import IN_CLIENT, OFF_VARIABLE
 from ..git.work_tree import top_of
 from ..messages import N_, cause, tr
 from ..results import Json
 from ..text import lexicon
 from ..text.prose import shorten
 from ..text.secrets import masked
-from . import delays
-from .client_logins import KEY_VARIABLES, Login, codex_configs, json_settings, login_of, may_be_called
-from .client_records import chosen, read_records
+from . import quota
+from .client_logins import (
+    KEY_VARIABLES,
+    Login,
+    chosen,
+    codex_configs,
+    json_settings,
+    login_of,
+    may_be_called,
+    read_records,
+)
 
 OWN_MODEL = "own"
 """As a setting's value: the model and effort that the user has in the client."""
@@ -206,7 +214,7 @@ def _environment(program: Path, root: Path, folder: Path, login: Login) -> dict[
     kept = {name: value for name, value in variables.items() if not any(fnmatchcase(name, p) for p in withheld)}
     # A client from npm finds `node` on the PATH. It often stands beside it, and must not come from the project.
     path = [entry for entry in os.get_exec_path() if os.path.isabs(entry) and not _is_inside(Path(entry), root)]
-    return kept | {"PATH": os.pathsep.join([*path, str(program.parent)]), "PWD": str(folder), VARIABLE: IN_CLIENT}
+    return kept | {"PATH": os.pathsep.join([*path, str(program.parent)]), "PWD": str(folder), OFF_VARIABLE: IN_CLIENT}
 
 
 def _kill_group(process: subprocess.Popen[bytes]) -> None:
@@ -223,14 +231,14 @@ def _failure(host: Host, program: str, code: int | None, output: str, request: s
     """What to raise for a run that gave no answer. Without an exit code, it ran out of time."""
     advice = tr("Check that it works and is signed in, or run `memory-skill install {} --no-model`", host.name)
     if code is None:  # at a limit most clients wait and try again, some without a word
-        return delays.Postponed(tr("{} did not answer within {} s. {}", program, SECONDS, advice))
+        return quota.Postponed(tr("{} did not answer within {} s. {}", program, SECONDS, advice))
     # Codex echoes the request, which must not reach the log.
     lines = [line for line in output.splitlines()[-40:] if line.strip() not in request]
-    limits = [line for line in lines if delays.reports_a_limit(line)]
+    limits = [line for line in lines if quota.reports_a_limit(line)]
     errors = [line for line in lines if "error" in line.lower()]
     said = shorten(masked((limits or errors or lines or [tr("no answer")])[-1][:2000]), 200)
     if limits:
-        return delays.Postponed(tr("{} is at a usage limit ({})", program, said))
+        return quota.Postponed(tr("{} is at a usage limit ({})", program, said))
     return _ClientFailed(tr("{} failed (exit {}: {}). {}", program, code, said, advice), said)
 
 
@@ -292,7 +300,7 @@ class HostClient:
         """The model to name, if any, and the other arguments that make a call cheaper."""
         is_usable = self._wanted != OWN_MODEL and self._wanted.startswith(login.model_prefix)
         named = self._wanted if is_usable else ""
-        if self._wanted == OWN_MODEL or delays.seconds_paused(self._tier_name):
+        if self._wanted == OWN_MODEL or quota.seconds_paused(self._tier_name):
             return named, ()
         return named or login.cheap_model, login.thrift
 
@@ -316,8 +324,8 @@ class HostClient:
             command = command_for(self.program, projects_around(self._root))
             return _call(HOSTS[self.host], command, self._root, request, login, tier)
         except _ClientFailed as error:
-            if delays.seconds_paused(self._tier_name):  # it fails without the tier too, so that was not the cause
-                delays.pause(self._tier_name, 0)
+            if quota.seconds_paused(self._tier_name):  # it fails without the tier too, so that was not the cause
+                quota.pause(self._tier_name, 0)
                 raise
             if tier and (_REFUSED_MODEL.search(error.said) or (model and model in error.said)):
                 raise self._refusal(error.said, model, thrift) from None
@@ -336,8 +344,8 @@ class HostClient:
         """The error for a refused model. Our choice is given up for a day; for the user's, the turns wait."""
         if self._wanted and self._wanted == model and not any(word in said for word in thrift[:1]):
             message = tr("{} refused the model {} ({}). Check the setting {}", self.program, model, said, self._setting)
-            return delays.Postponed(message)
-        delays.pause(self._tier_name, delays.LONGEST_PAUSE)
+            return quota.Postponed(message)
+        quota.pause(self._tier_name, quota.LONGEST_PAUSE)
         return TierRefused(
             tr(
                 "{} refused the cheaper tier ({}), so for a day calls go without it. The setting {} chooses a model",
@@ -351,7 +359,7 @@ class HostClient:
 def client_for(host: str, root: Path, settings: Settings) -> HostClient | None:
     """That host's client, if the user allows it, and never another vendor's. With "", the last one installed."""
     record = chosen(read_records(), host, root)
-    if not record or os.environ.get(VARIABLE) == IN_CLIENT or not may_be_called(HOSTS[record["host"]]):
+    if not record or os.environ.get(OFF_VARIABLE) == IN_CLIENT or not may_be_called(HOSTS[record["host"]]):
         return None
     # fnm gives each shell a linked folder of its own, and nvm each version of Node.js.
     known = [Path(path) for path in (record["program"], str(record.get("resolved"))) if os.path.isabs(path)]

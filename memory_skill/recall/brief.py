@@ -18,12 +18,10 @@ from ..results import Context
 from ..session import Session
 from ..text.prose import shorten
 from .brief_lines import Line, Section, Shown
-from .brief_recent import recent_lines
-from .brief_sections import IDENTITY_SHARE, Contents, Lasting, is_rule
-from .bullets import Phrases, bullet, phrases_for
-from .given import given_to, set_given, start_conversation
+from .brief_sections import IDENTITY_SHARE, Contents, Lasting, is_rule, recent_lines
+from .bullets import Phrases, bullet, newer_than, phrases_for
 from .identity import identity_texts
-from .newer import newer_than
+from .injection import given_to, set_given, start_conversation
 
 _SHARES = {"project": 0.2, "identity": IDENTITY_SHARE, "rules": 0.45, "recent": 0.2, "facts": 0.15}
 _SHARES_OF_THE_REST = (
@@ -80,7 +78,7 @@ def _has_record(session: Session) -> bool:
 def _stopped(session: Session, conversation: str | None, budget: int, say: Phrases, shown: Shown) -> Iterator[Line]:
     if conversation is None or not _has_record(session):
         return
-    from .last_conversation import last_exchange, quotation
+    from .quotations import last_exchange, quotation
 
     if exchange := last_exchange(session, conversation):
         # A turn that was little more than a note is in the brief already.
@@ -235,7 +233,7 @@ def standing_rules(session: Session, budget: int | None, conversation: str) -> C
 
 def orient(session: Session, conversation: str, identity: bool, recent: bool, injected: Mapping[Path, int]) -> Context:
     """The standing context for a host that asks for it on every turn."""
-    from ..extras.topics import active_topics
+    from ..extras.reflect import active_topics
 
     budget, state, identities = session.settings.budget, session.workspace.state, identity_texts(session.view)
     texts = "\n".join(text for path, text in identities if identity and path not in injected)

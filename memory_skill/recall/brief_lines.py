@@ -9,8 +9,7 @@ from ..core.wrappers import quoted
 from ..index.queries import View
 from ..text import lexicon
 from ..text.patterns import lazy, simplified
-from .bullets import Phrases, bullet, topic_of
-from .newer import may_be_given, newer_than
+from .bullets import Phrases, bullet, may_be_given, newer_than, topic_of
 
 _LONGEST_NEWER = 240
 _STANDS_ALONE = 30

@@ -11,7 +11,7 @@ from ..session import Session
 from ..text.terms import terms
 from .answers import explanations
 from .excerpts import Unit, units_of
-from .injection import Giving
+from .injection import Injector
 
 _BEFORE_CALL = N_("Memory about this file or command. It is background; the request overrides it.")
 _SEEN_BEFORE = N_("Memory of a failure like this one. Check that it is the same before applying the fix.")
@@ -22,7 +22,7 @@ _STEP = 0.2
 def recall_for_call(
     session: Session, files: Sequence[str], command: str, conversation: str, budget: int | None
 ) -> Context:
-    giving, view = Giving(session, "call", conversation, budget), session.view
+    injector, view = Injector(session, "call", conversation, budget), session.view
     triggers = view.triggered_by(Call(str(session.workspace.project.root), files, command))
     lines = view.numbered(sorted(triggers, key=lambda number: (triggers[number][:2], number))[-_MOST_READ:])
     # A lifted entry speaks for its line in the log.
@@ -38,15 +38,15 @@ def recall_for_call(
         unit.weigh(dict.fromkeys(terms(unit.why), 1.0))
         places[is_logged := unit.lead.kind == LOG] += 1
         # A warning that found no room comes with the next call. A mere neighbour of one does not.
-        is_due = not unit.is_known(giving.given) and (places[is_logged] <= _MOST_UNITS or strength > NEAR)
+        is_due = not unit.is_known(injector.given) and (places[is_logged] <= _MOST_UNITS or strength > NEAR)
         if is_due and taken[is_logged] < _MOST_UNITS:
             taken[is_logged] += 1
             units.append(unit)
-    giving.add_units(_BEFORE_CALL, units)
-    return giving.finish()
+    injector.add_units(_BEFORE_CALL, units)
+    return injector.finish()
 
 
 def recall_for_error(session: Session, error: str, conversation: str, budget: int | None) -> Context:
-    giving = Giving(session, "error", conversation, budget)
-    giving.add_units(_SEEN_BEFORE, explanations(session, error, session.settings.recall_threshold))
-    return giving.finish()
+    injector = Injector(session, "error", conversation, budget)
+    injector.add_units(_SEEN_BEFORE, explanations(session, error, session.settings.recall_threshold))
+    return injector.finish()

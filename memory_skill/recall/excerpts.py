@@ -7,16 +7,21 @@ from ..core.entry import LOG, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..core.wrappers import quoted
 from ..index.queries import View
-from ..text import roles
+from ..text import structure
 from ..text.patterns import lazy
 from ..text.prose import sentences, shorten
-from ..text.terms import search_terms
-from ..text.thesaurus import concepts_in
+from ..text.terms import concepts_in, search_terms
 from ..text.twins import each_after
-from .bullets import Phrases, dated_text, notes_on, topic_of
-from .newer import given_before, may_be_given
+from .bullets import Phrases, dated_text, given_before, may_be_given, notes_on, topic_of
 
-_WORTH = {roles.CAUSE: 0.6, roles.FIX: 0.6, roles.CAUTION: 0.5, roles.OUTCOME: 0.4, roles.PROBLEM: 0.3, "": 0.25}
+_WORTH = {
+    structure.CAUSE: 0.6,
+    structure.FIX: 0.6,
+    structure.CAUTION: 0.5,
+    structure.OUTCOME: 0.4,
+    structure.PROBLEM: 0.3,
+    "": 0.25,
+}
 """What the first line of each part adds, beside the 1 of the line that matches best."""
 _ROUTINE_WORTH = 0.15
 """Where no part is called the fix, the list of changes may hold it."""
@@ -46,7 +51,7 @@ class Piece:
 
     def __init__(self, entry: Entry, key: str, text: str, role: str, above: "Piece | None" = None) -> None:
         self.entry, self.key, self.text = entry, key, text
-        self.role = role or (roles.CAUTION if roles.warns(text) else "")
+        self.role = role or (structure.CAUTION if structure.warns(text) else "")
         self.above = above
         """The line that it stands under, and makes no sense without."""
         self.terms = _terms_in(text)
@@ -63,7 +68,7 @@ def _depth(line: str) -> int:
 
 
 def _pieces(entry: Entry) -> list[Piece]:
-    text, role = dated_text(entry), roles.role_of(entry.content, entry.heading[1:])
+    text, role = dated_text(entry), structure.role_of(entry.content, entry.heading[1:])
     if len(text) <= _SHORT or (len(text) <= _LONGEST_LINE and (entry.shape == "row" or "\n" not in text)):
         return [Piece(entry, entry.id, text, role)]
     pieces: list[Piece] = []
@@ -74,10 +79,10 @@ def _pieces(entry: Entry) -> list[Piece]:
             is_below = part.lstrip()[0] in "-+`0123456789" or part.startswith((" ", "* "))
             while above and not ((is_below or above is pieces[-1]) and _depth(above.text) < _depth(part)):
                 above = above.above
-            own = roles.label_role(part) or (above.role if above else role)
+            own = structure.label_role(part) or (above.role if above else role)
             pieces.append(Piece(entry, f"{entry.id}#{len(pieces)}", part, own, above))
     if len(pieces) > _MOST_PIECES or len(text) > _LONGEST_READ:
-        pieces[_MOST_PIECES:] = [Piece(entry, f"{entry.id}#rest", "…", roles.ROUTINE)]
+        pieces[_MOST_PIECES:] = [Piece(entry, f"{entry.id}#rest", "…", structure.ROUTINE)]
     for piece in pieces[1:]:
         piece.above = piece.above or pieces[0]  # an entry opens with its point
     return pieces
@@ -89,7 +94,7 @@ class Unit:
     def __init__(self, lead: Entry, number: int, score: float, entries: Sequence[Entry], total: int = 1) -> None:
         self._total = total
         self.lead, self.number, self.score, self.entries = lead, number, score, entries
-        self.title = roles.task_title(lead.heading)
+        self.title = structure.task_title(lead.heading)
         self.title_terms = _terms_in(" ".join(self.title[-2:]))
         self.pieces = [piece for entry in entries for piece in _pieces(entry)]
         self.terms = self.title_terms.union(*(piece.terms for piece in self.pieces))
@@ -107,7 +112,7 @@ class Unit:
         # The title may be all that matches, and then a stray word says little about a line.
         best = max(sum(weights.get(term, 0) for term in self.title_terms), *matches) or 1
         count: dict[str, int] = {}
-        carried, routine = 0.0, 0 if self.has(roles.FIX) else _ROUTINE_WORTH
+        carried, routine = 0.0, 0 if self.has(structure.FIX) else _ROUTINE_WORTH
         for piece, match in zip(self.pieces, matches, strict=True):
             if len(self.pieces) > 1 and _leads_in(piece.text) and piece is not self.pieces[-1]:
                 carried = max(match / best, carried)  # it is shown with what it leads to
@@ -127,13 +132,13 @@ class Unit:
 
     def needed_for(self, piece: Piece) -> list[Piece]:
         """What must be shown with it, lest it mislead."""
-        told = [each for each in self.pieces if each.role != roles.ROUTINE or each.entry.step or each is piece]
+        told = [each for each in self.pieces if each.role != structure.ROUTINE or each.entry.step or each is piece]
         longest = _WHOLE_PROCEDURE if all(entry.step for entry in self.entries) else _WHOLE_TASK
         if sum(len(each.text) for each in told) > longest:
             # An attempt that was undone comes with the line that says so, and with what came next.
             later = self.pieces[self.pieces.index(piece) + 1 :] if piece.entry.kind == LOG else []
             undone = next(
-                (n for n, each in enumerate(later[:_UNDONE_WITHIN]) if roles.shows(each.text, "undone")), None
+                (n for n, each in enumerate(later[:_UNDONE_WITHIN]) if structure.shows(each.text, "undone")), None
             )
             told = [piece, *([] if undone is None else later[undone : undone + 2])]
         for each in told:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..core.vocabulary import IDENTITY_FILES, IDENTITY_TYPES
 from ..core.wrappers import quoted
+from ..files.encoding import readable
 from ..index.queries import View
 from ..messages import tr
 from ..results import Identity
@@ -32,8 +33,6 @@ def identity_texts(view: View) -> list[tuple[Path, str]]:
 
 
 def _prose(text: str) -> str:
-    from ..files.encoding import readable
-
     text = readable(text).replace("\r\n", "\n")
     text = text if len(text) <= _LONGEST else text[:_LONGEST].rpartition("\n")[0] + "\n…"
     lines = [line.rstrip() for line in _NOT_PROSE.sub("", text).split("\n") if line.strip()]

@@ -9,9 +9,19 @@ from ..core.wrappers import strip_injected
 from ..messages import N_
 from ..results import Context
 from ..session import Session
-from ..text.prose import has_cue
+from ..text.prose import has_cue, says_only
 from .answers import LONGEST_REQUEST, answers
-from .injection import Giving
+from .injection import Injector
+
+
+def _resumed(session: Session, prompt: str, conversation: str, injector: Injector) -> Context:
+    """The answer to a prompt that only asks to go on. A bare "continue" is about the work in hand, and gets none."""
+    if has_cue(prompt, "RESUME", "past"):
+        from .unfinished import add_unfinished
+
+        add_unfinished(session, conversation, injector, prompt)
+    return injector.finish()
+
 
 _RECALLED = N_("Memory that may bear on this request, the latest first. It is background; the request overrides it.")
 
@@ -34,23 +44,20 @@ def recall_for_prompt(
     settings = session.settings
     top_k = validation.whole("top_k", settings.top_k if top_k is None else top_k, 1, limits.RECALL_HITS)
     threshold = validation.number("threshold", settings.recall_threshold if threshold is None else threshold)
-    giving, query = Giving(session, "prompt", conversation, budget), query_in(prompt)
-    if has_cue(query[:LONGEST_REQUEST], "RESUME", "work"):
-        from .resume import resumed
-
-        if (answer := resumed(session, query, conversation, giving)) is not None:
-            return answer
+    injector, query = Injector(session, "prompt", conversation, budget), query_in(prompt)
+    if has_cue(query[:LONGEST_REQUEST], "RESUME", "work") and says_only(query, "work", "past"):
+        return _resumed(session, query, conversation, injector)
     units = answers(session, query, top_k, threshold, similarities)[:top_k]
     if query and settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER):
         from .quotations import quotations, to_quote
 
         if matches := to_quote(session, query, conversation, threshold):
-            both = Giving(session, "prompt", conversation, budget)
+            both = Injector(session, "prompt", conversation, budget)
             # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
             quoted_on = min(match.ending.time[:10] for match in matches)
             both.given -= {unit.lead.id for unit in units[:1] if (unit.lead.date or quoted_on) >= quoted_on}
             both.add_units(_RECALLED, units, share=0.5)
-            if both.add(*quotations(session, query, matches, both.room, both.given | giving.given)):
+            if both.add(*quotations(session, query, matches, both.room, both.given | injector.given)):
                 return both.finish()
-    giving.add_units(_RECALLED, units)
-    return giving.finish()
+    injector.add_units(_RECALLED, units)
+    return injector.finish()

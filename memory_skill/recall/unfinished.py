@@ -12,13 +12,13 @@ from ..extras.reflect import open_tasks
 from ..messages import N_, tr
 from ..results import Hit
 from ..session import Session
-from ..text.inference import is_finished
 from ..text.prose import has_cue, language
+from ..text.structure import is_finished
 from .brief_lines import Line, Section, Shown, item
-from .brief_recent import task_line, units
+from .brief_sections import task_line, units
 from .bullets import Phrases
-from .injection import Giving
-from .last_conversation import last_exchange, quotation
+from .injection import Injector
+from .quotations import last_exchange, quotation
 
 _UNFINISHED = N_("Memory of unfinished work. It is background; the request overrides it.")
 _MORE_OPEN = N_("More that are open: {}.")
@@ -38,9 +38,9 @@ def _listed(entries: list[Entry], say: Phrases, group: str = "") -> Iterator[Lin
     return (Line(item(entry, say, _LONGEST, not group), group, (n,), [entry]) for n, entry in enumerate(entries))
 
 
-def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: str) -> None:
+def add_unfinished(session: Session, conversation: str, injector: Injector, prompt: str) -> None:
     """Once a conversation."""
-    if _KEY in giving.given:
+    if _KEY in injector.given:
         return
     view, code = session.view, session.settings.language
     say = partial(tr, language=language(prompt) if code == "auto" else code)
@@ -59,14 +59,14 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
     latest = [task_line(done, say, _LONGEST)._replace(group=when, order=(-1,))] if done else []
     shown = Shown(view, say)
     exchange = last_exchange(session, conversation)
-    said = [Line(quotation(exchange, say, giving.room // 3))] if exchange else []
+    said = [Line(quotation(exchange, say, injector.room // 3))] if exchange else []
     sections = [
         Section(say("Where the last conversation stopped (quoted)"), said, shown),
         Section(say("The latest task"), [*latest, *_listed(ahead, say, when)], shown),
         Section(say("Open tasks"), _listed(tasks, say), shown),
     ]
     wanted = {entry.id for entry in tasks + ahead}
-    room = giving.room - len(f"{say(_UNFINISHED)}\n{say(_MORE_OPEN, len(wanted))}\n")
+    room = injector.room - len(f"{say(_UNFINISHED)}\n{say(_MORE_OPEN, len(wanted))}\n")
     for section in sections:
         room -= section.fill(room)
     hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
@@ -75,4 +75,4 @@ def add_unfinished(session: Session, conversation: str, giving: Giving, prompt: 
         hit.explain = {"why": N_("the prompt asks to resume")}
     more = [say(_MORE_OPEN, left)] if (left := len(wanted - shown.named.keys())) else []
     body = [line for section in sections for line in section.render({})]
-    giving.add([say(_UNFINISHED), *body, *more], hits, [_KEY, *shown.whole])
+    injector.add([say(_UNFINISHED), *body, *more], hits, [_KEY, *shown.whole])

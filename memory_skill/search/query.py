@@ -7,10 +7,8 @@ from math import log
 
 from ..index.database import Index
 from ..text import lexicon
-from ..text.days import RELATIVE, day_terms
-from ..text.periods import find_periods
-from ..text.terms import FRAMING, STOP_WORDS, fold, is_ideographic, mainland_words, run_terms, runs, terms
-from ..text.thesaurus import concepts_in
+from ..text.dates import RELATIVE, day_terms, find_periods
+from ..text.terms import FRAMING, STOP_WORDS, concepts_in, fold, is_ideographic, mainland_words, run_terms, runs, terms
 from . import tuning
 
 _ASKS_WHEN = lexicon.pattern("ASKS_WHEN", re.IGNORECASE)

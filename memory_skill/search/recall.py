@@ -1,13 +1,17 @@
 """The `recall` operation: rank, add the graph, put newer entries above those they replace, and drop repeats."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from ..core import limits, validation
 from ..core.entry import Entry
+from ..core.errors import MemorySkillError, contained
 from ..core.vocabulary import SORTS
 from ..files.registry import resolve_projects
-from ..index.filters import Filters
-from ..index.queries import View
+from ..index.queries import Filters, View
 from ..messages import tr
 from ..results import Hit
 from ..session import Session
@@ -16,6 +20,29 @@ from ..text.patterns import simplified
 from ..text.twins import each_after
 from . import tuning
 from .ranking import Ranking, Weights, best
+
+if TYPE_CHECKING:
+    T = TypeVar("T")
+
+
+def read_project(session: Session, root: Path, read: Callable[[Session], list[T]]) -> list[T]:
+    """What `read` finds in the project at `root`. If that fails, a notice names the project and nothing is found."""
+
+    def report(error: Exception) -> list[T]:
+        from ..files.errorlog import explain
+
+        session.notify(tr("The project {} is left out. {}", root, explain(f"reading {root}", error)))
+        return []
+
+    def work() -> list[T]:
+        with session.in_project(root) as there:
+            return read(there)
+
+    try:
+        return contained(work, [], report)
+    except (MemorySkillError, OSError) as error:
+        return report(error)
+
 
 Found = tuple[Entry, float, int]
 """An entry, its score and its number."""
@@ -159,8 +186,6 @@ def recall(
     longest = None if max_content_length is None else validation.whole("max_content_length", max_content_length, 1)
     found = _hits(session, query, limit, filters, weights, explain)
     if projects:
-        from .other_projects import read_project
-
         session.caller.require_local(tr("Searching other projects"))
         filters.project_only = True  # the global space was searched above
         for root in resolve_projects(projects):

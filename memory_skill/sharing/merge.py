@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..exit_check import Quotations, quotes_entries
-from ..files.body import SYNC_CONFLICT
+from ..files.blocks import SYNC_CONFLICT
 from ..files.encoding import detect
 from ..files.journal import checksum
 from .local_changes import marks

@@ -15,7 +15,7 @@ from ..core.errors import Conflict, InvalidInput, NotFound
 from ..entries import placement
 from ..entries.edit import forget
 from ..exit_check import Quotations
-from ..files import removals
+from ..files import records
 from ..files.encoding import decode, readable, split_lines
 from ..files.journal import Journal
 from ..files.locks import locked
@@ -29,8 +29,7 @@ from ..results import Synced, SyncedEntry
 from ..session import Session
 from ..text.prose import shorten
 from ..text.secrets import masked
-from . import withdrawals
-from .branch import Branch, is_shared, resolve_remote
+from .branch import PRIVATE, PURGED, WITHDRAWN_FILE, Branch, Withdrawals, is_shared, resolve_remote
 from .local_changes import Past, earlier_wording, typed_wordings
 from .merge import Merge, scrubbed
 from .pieces import Piece, is_opaque, join, split
@@ -46,7 +45,7 @@ def _place(space: Space, name: str) -> Path:
 
 def _local_files(space: Space) -> dict[str, bytes]:
     names = ["MEMORY.md", *(path.relative_to(space.folder).as_posix() for path in space.folder.rglob("*"))]
-    paths = {name: _place(space, name) for name in names if is_shared(name) and name != withdrawals.FILE}
+    paths = {name: _place(space, name) for name in names if is_shared(name) and name != WITHDRAWN_FILE}
     files = {
         name: path.read_bytes()
         for name, path in paths.items()
@@ -97,21 +96,21 @@ class _Sync:
         workspace, scope = change.workspace, self._space.scope
         private = [entry for entry in change.view.private() if entry.scope == scope and change.is_private(entry.path)]
         self._private, known = {entry.id for entry in private}, set(self.record.get("private", ()))
-        purged = removals.removed_ids(self._state, removals.PURGED)
+        purged = records.removed_ids(self._state, records.PURGED)
         outgrown, newest = set(self.record.get("outgrown", ())), self.record.get("newest", {})
         newly_private = [entry for entry in private if entry.id not in known]
         past = Past(outgrown, self._private, purged, self._rolled_back, newest, newly_private)
         # Any project may have changed the global space.
         states = workspace.shared_state.glob("state/*/") if scope == GLOBAL else [workspace.state]
-        records = [record for state in states for _, record in Journal(state / "journal").newest_first()][::-1]
-        past.read(sorted(records, key=lambda r: r.get("stamp", 0)), self.record.get("stamp", 0), cache(self._name_of))
+        changes = [record for state in states for _, record in Journal(state / "journal").newest_first()][::-1]
+        past.read(sorted(changes, key=lambda r: r.get("stamp", 0)), self.record.get("stamp", 0), cache(self._name_of))
         return past
 
     def pull(self, result: Synced) -> Merge:
         """Merge the fetched branch into the local files, and add what changed to `result`."""
         branch, space = self._branch, self._space
         base, theirs = branch.files(branch.base), branch.files(branch.head)
-        withdrawn = withdrawals.Withdrawals(base.pop(withdrawals.FILE, b""), theirs.pop(withdrawals.FILE, b""))
+        withdrawn = Withdrawals(base.pop(WITHDRAWN_FILE, b""), theirs.pop(WITHDRAWN_FILE, b""))
         with self._session.change("sync", scope=space.scope) as change:
             self._stamp, ours = time.time_ns(), _local_files(space)
             verdicts = Verdicts(space.scope, base, ours, theirs, self._past(change), withdrawn)
@@ -123,7 +122,7 @@ class _Sync:
                 buffer.set_data(merge.files.get(name))
             self._keep_own_private(change, verdicts)
             change.summary = tr("Sync: {} files pulled", len(pulled))
-            removals.record_removed(self._state, removals.WITHDRAWN, withdrawn.hidden)
+            records.record_removed(self._state, records.WITHDRAWN, withdrawn.hidden)
         result.pulled, result.conflicts = (
             sorted({*result.pulled, *pulled}),
             sorted({*result.conflicts, *merge.disputed}),
@@ -155,7 +154,7 @@ class _Sync:
     def _keep_own_private(self, change: Change, verdicts: Verdicts) -> None:
         """Put back in our private folder what we shared again and a peer still keeps private."""
         past, reasons = verdicts.past, verdicts.withdrawn.reasons
-        ids = {i for i in past.was_private - past.private - past.purged if reasons.get(i) == withdrawals.PRIVATE}
+        ids = {i for i in past.was_private - past.private - past.purged if reasons.get(i) == PRIVATE}
         live = (piece.entry for piece in verdicts.ours.values() if piece.entry and not piece.entry.state)
         if own := {e.id: replace(e, meta={**e.meta, "visibility": "private"}) for e in live if e.id in ids}:
             placement.add_lasting(change.long_term(self._space.scope, private=True), list(own.values()))
@@ -181,13 +180,13 @@ class _Sync:
         outgoing = {name: files[name] for name in names if name in files}
         check = self._session.new_change("sync").exit_check
         check.require({_place(self._space, name): data for name, data in outgoing.items()}, tr("nothing was pushed"))
-        purged = merge.withdrawn.newly(withdrawals.PURGED)
+        purged = merge.withdrawn.newly(PURGED)
         parent = self._clean_history(purged) if purged and may_rewrite else branch.head
-        message = f"Update {', '.join(names[:3]) or withdrawals.FILE}{' and more' if len(names) > 3 else ''}"
+        message = f"Update {', '.join(names[:3]) or WITHDRAWN_FILE}{' and more' if len(names) > 3 else ''}"
         commit = branch.commit(parent, files, check.cleaned(message))
         if commit and commit != branch.head:
             branch.push(commit, rewriting=parent != branch.head)
-        withdrawn = merge.withdrawn.newly(withdrawals.PRIVATE) & self._private
+        withdrawn = merge.withdrawn.newly(PRIVATE) & self._private
         if private := sorted(filter(self._session.view.find, withdrawn)):
             self._session.notify(
                 tr(

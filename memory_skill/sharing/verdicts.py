@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from ..core.entry import LOG, digest
-from ..files import lifted, notation
-from ..files.body import SYNC_CONFLICT
+from ..files import notation
+from ..files.blocks import SYNC_CONFLICT
 from ..files.encoding import decode
+from .branch import PRIVATE, PURGED, UNDONE, Withdrawals
 from .local_changes import (
     Past,
     earlier_wording,
@@ -20,7 +21,6 @@ from .local_changes import (
     with_headings,
 )
 from .pieces import Piece, Place, join, split
-from .withdrawals import PRIVATE, PURGED, UNDONE, Withdrawals
 
 Files = Mapping[str, bytes]
 Pieces = dict[Place, Piece]
@@ -65,7 +65,7 @@ class Verdicts:
         self._follow_renamed_headings()
         self.base, self.ours, self.theirs = map(self.pieces_of, self.versions)
         self._base_ids = _by_id(self.base.values())
-        self._lifted = lifted.ids_in(decode(ours.get(f"archive/{lifted.FILE}", b"")))
+        self._lifted = notation.lifted_ids(decode(ours.get(f"archive/{notation.LIFTED_FILE}", b"")))
         self.restored: list[Piece] = []
         self.disputed: set[str] = set()
         self.dropped: set[Place] = set()

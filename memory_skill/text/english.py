@@ -84,7 +84,7 @@ RELATIVE_DAY = r"""\b(?:day before yesterday|day after tomorrow|today|yesterday|
     |tonight)\b"""
 RELATIVE_WEEKDAY = r"\b(?:last|next) (?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
 RELATIVE_HINTS = "yesterday tomorrow last_ next_"  # of those that are not today
-# periods.py lists the groups. The tables below give the meaning of the words in them.
+# dates.py lists the groups. The tables below give the meaning of the words in them.
 PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first week|second week|last week) of)[- ]
     |(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?|(?P<lead>in|during|of|since|last|this|and|to|between|from
     |until) )?(?P<month>{_MONTH})\b(?:\.? (?P<day2>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>{YEAR}))?

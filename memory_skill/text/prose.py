@@ -1,11 +1,13 @@
-"""Small facts about running text: its language, its sentences and a short form of it."""
+"""Running text: its language, its sentences, a short form of it, and the cues in it."""
 
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from . import lexicon
 from .patterns import is_traditional, lazy, simplified
+from .terms import is_ideographic, runs
 
 _LATIN_WORD = lazy(r"[A-Za-z]{2,}")
 _WORD = lazy(r"[a-z0-9']+|[^\x00-\x7f]+")
@@ -70,3 +72,86 @@ def shorten(text: str, limit: int) -> str:
     if space > limit * 0.6 and line[len(cut) : len(cut) + 1].strip() and cut[-1].isascii():
         cut = cut[:space]
     return cut.rstrip(" ,，、;；:：") + "…"
+
+
+QUOTATION = lazy(
+    r"\"[^\"\n]{1,600}\"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』"
+    r"|(?<![A-Za-z0-9])['‘](?:[^'‘’\n]|(?<=[a-z])['’](?=[a-z])){1,200}['’](?![A-Za-z0-9])"
+)
+BULLET = lazy(r"(?:[-*+•]|\d{1,2}[.)]|#{1,6})\s+")
+
+
+class Sentence(NamedTuple):
+    text: str
+    plain: str  # as `plain` gives it, so a position in one is a position in the other
+    listed: bool = False
+
+    def has(self, cue: str) -> bool:
+        return bool(self.find(cue))
+
+    def find(self, cue: str) -> re.Match[str] | None:
+        return lexicon.pattern(cue).search(self.plain)
+
+    def after(self, position: int) -> "Sentence":
+        return Sentence(self.text[position:], self.plain[position:], self.listed)
+
+
+def size(text: str) -> float:
+    """Words, counting a Chinese word as a little under two characters."""
+    return sum(len(run) / 1.7 if is_ideographic(run) else 1 for run in runs(text))
+
+
+def fold(text: str) -> str:
+    """In lower case and Simplified characters, and as long as before."""
+    # "İ" is the one letter that grows in lower case.
+    return simplified(text).replace("’", "'").replace("İ", "i").lower()
+
+
+def _blank(match: re.Match[str]) -> str:
+    return match[0][0] + "x" * (len(match[0]) - 2) + match[0][-1]
+
+
+def plain(text: str) -> str:
+    """Folded, with quotations and code blanked: words that are only mentioned are no cue."""
+    return fold(QUOTATION.sub(_blank, _CODE.sub(_blank, text)))
+
+
+def whole(text: str) -> Sentence:
+    return Sentence(text, plain(text))
+
+
+def split(text: str) -> list[Sentence]:
+    """The sentences, without list marks. None ends inside a quotation."""
+    found, position, blanked = [], 0, plain(text)
+    for line in blanked.split("\n"):
+        bullet = BULLET.match(line := line.strip())
+        position = blanked.find(line, position) + (skip := bullet.end() if bullet else 0)
+        for part in sentences(line[skip:]):
+            start = blanked.find(part, position)
+            position = start + len(part)
+            found.append(Sentence(text[start:position], part, bool(bullet)))
+    return found
+
+
+def join(parts: list[Sentence]) -> str:
+    return "".join(part.text + ("" if part.text[-1] in "。！？；" else " ") for part in parts).strip()
+
+
+def asks(sentence: Sentence) -> bool:
+    """It is a question, and not a polite order."""
+    ends = ("?", "？", *lexicon.words("QUESTION_PARTICLES"))
+    return sentence.plain.endswith(ends) and not sentence.has("POLITE_REQUEST")
+
+
+_LONGEST = 120
+
+
+def says_only(text: str, *kinds: str) -> bool:
+    """It has a word of the first of these lists in RESUME, and no word that is in none of them, but for fillers."""
+    if len(text) > _LONGEST or not has_cue(text, "RESUME", kinds[0]):
+        return False
+    rest = f" {'  '.join(''.join(c if c.isalnum() else ' ' for c in simplified(text).lower()).split())} "
+    words = [word for kind in (*kinds, "filler") for word in lexicon.words_of("RESUME", kind)]
+    for word in sorted(words, key=len, reverse=True):
+        rest = rest.replace(f" {word.replace('_', '  ')} " if word.isascii() else word, "  ")
+    return not rest.strip()

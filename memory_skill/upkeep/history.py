@@ -12,9 +12,8 @@ from typing import NamedTuple
 from ..capture.opt_out import overrule
 from ..change import Change
 from ..core import validation
-from ..core.containment import contained
 from ..core.entry import PROJECT
-from ..core.errors import Conflict, NotFound, StorageError
+from ..core.errors import Conflict, NotFound, StorageError, contained
 from ..files import journal
 from ..files.buffer import Buffer
 from ..files.errorlog import log_error

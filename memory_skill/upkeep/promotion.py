@@ -16,28 +16,26 @@ from ..core.fields import FIELDS
 from ..core.hosts import INSTRUCTION_FILES
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES
 from ..exit_check import ExitCheck
-from ..files.buffer import Buffer
+from ..files.buffer import Buffer, is_section, section_of
 from ..files.errorlog import log_error
-from ..files.findings import DISAGREES
 from ..files.notation import as_item
+from ..files.records import DISAGREES
 from ..files.registry import resolve_projects
 from ..files.scan import instruction_file
-from ..files.sections import is_section, section_of
 from ..git.run import GitError, checkout_of
 from ..index.instructions import instructions_of
 from ..messages import named, tr
 from ..results import Plan, Proposal
-from ..search.other_projects import read_project
+from ..search.recall import read_project
 from ..session import Session
 from ..text import lexicon
 from ..text.patterns import lazy, simplified
 from ..text.prose import language, shorten, spelt_like
-from ..text.reach import as_meant, ban_in
 from ..text.sameness import Known
 from ..text.secrets import MASK, masked
-from .diffs import attach_diffs
+from ..text.structure import as_meant, ban_in
 from .first_files import without_example
-from .plan import apply, preview
+from .plan import apply, attach_diffs, preview
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
 
 _PLACE = lazy(

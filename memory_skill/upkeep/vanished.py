@@ -1,9 +1,9 @@
-"""Memory files that vanished all at once before git ever had them, as after `git clean`, and restoring them.
+"""What has gone missing: memory files that vanished before git had them, and projects whose folders were deleted."""
 
-A person deletes one file and keeps the rest, and that stays deleted. The journal holds only what the product wrote.
-"""
-
+import os
 import re
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +12,12 @@ from ..change import Change
 from ..core.entry import LOG, PRIVATE_FOLDER, PROJECT, RETIRED, Entry
 from ..core.errors import NotFound
 from ..entries import placement
-from ..files import journal, removals
-from ..files.buffer import Buffer
-from ..files.sections import append
+from ..files import journal, records, registry
+from ..files.buffer import Buffer, append
+from ..files.paths import cache_folder, path_key, state_folder
+from ..files.state import State
 from ..git.run import PLAIN_DIFF, Git, GitError, checkout_of
+from ..index.database import erase
 from ..messages import counted, tr
 from ..results import Problem, Restored
 from ..session import Session
@@ -108,7 +110,7 @@ def _vanished(session: Session) -> list[_Life]:
         elsewhere = _ids_in_git(git, {life.path for life in gone}) if gone else set()
     except GitError:
         return []
-    elsewhere |= removals.removed_ids(session.workspace.state, removals.PURGED, removals.WITHDRAWN)
+    elsewhere |= records.removed_ids(session.workspace.state, records.PURGED, records.WITHDRAWN)
     for life in (life for life in gone if life.holds_entries):
         entries = life.rebuilt.document.entries
         life.lost = [e for e in entries if e.id not in elsewhere and not session.view.paths_holding([e.id])]
@@ -158,3 +160,50 @@ def restore(session: Session, discard: bool) -> Restored:
         settled = session.workspace.database.get("vanished") or []
         session.workspace.database.put("vanished", {"": [*settled, *(life.key for life in lives)]})
     return Restored(ids=change.ids, files=files)
+
+
+GRACE_DAYS = 180
+"""A project may only seem gone, as on a disk that is not plugged in."""
+
+
+def _delete_folder(folder: Path) -> None:
+    for path in folder.glob("sync/*.git/objects/*/*"):
+        path.chmod(0o700)  # git makes them read-only, and Windows deletes no such file
+    if os.path.isdir(folder):
+        shutil.rmtree(folder)
+
+
+def _expire(project_id: str) -> None:
+    """Delete a project's files and then its rows, so that a run that is cut short is finished by the next."""
+    for path in cache_folder().glob(f"conversations/{project_id}-v*"):
+        erase(path)
+    _delete_folder(state_folder() / "state" / project_id)
+    State(project_id).erase()
+
+
+def _drop_unused_indexes(session: Session, vacated: list[str], before: float) -> None:
+    """Erase the indexes of places where no project is any more."""
+    used = tuple(map(path_key, [*registry.known_roots(), session.workspace.global_space.root]))
+    left = tuple(path_key(Path(root)) for root in vacated)
+    for path in cache_folder().glob("index/*"):
+        with suppress(OSError):
+            # An index of a place that was never known here may be in use by another home.
+            if not path.name.startswith(used) and (path.name.startswith(left) or path.stat().st_mtime < before):
+                erase(path)
+
+
+def expire_deleted_projects(session: Session) -> None:
+    """Note which projects are still there, and remove all state of those that have long been gone."""
+    now = session.now.timestamp()
+    before = now - GRACE_DAYS * 86_400
+    vacated = list(registry.renames())
+    for project in registry.known_projects():
+        state = State(project.id)
+        last_seen = state.get("last-seen")
+        if last_seen is None or project.is_in_place():
+            state.note("last-seen", {"": now})
+        elif last_seen < before:
+            with suppress(OSError):  # the next run tries again
+                _expire(project.id)
+                vacated.append(project.root)
+    _drop_unused_indexes(session, vacated, before)

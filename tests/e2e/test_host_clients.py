@@ -12,10 +12,10 @@ import pytest
 
 from memory_skill.conversations.transcripts import read_transcript, transcripts_of
 from memory_skill.core.hosts import HOSTS
-from memory_skill.files.off_record import is_marked
+from memory_skill.files.records import is_off_record
 from memory_skill.models import client_logins, host_client
-from memory_skill.models.delays import Postponed
 from memory_skill.models.host_client import TierRefused, model_setting
+from memory_skill.models.quota import Postponed
 from support.fake_clients import client_for
 from support.host_model import Call, Refusal, is_gate, text_in, tools_in, turns_in, verdict
 from support.project import contents, eventually, files_holding
@@ -183,7 +183,7 @@ def test_codexs_own_models_get_no_tools_either(host, scripted, project, model):
 def test_a_conversation_with_memory_off_is_marked_under_its_transcripts_id(host, scripted, project, monkeypatch):
     monkeypatch.setenv("MEMORY_SKILL_OFF", "1")
     host.say(RULE)
-    assert is_marked(read_transcript(*transcripts_of(host.name, project.root))[0])
+    assert is_off_record(read_transcript(*transcripts_of(host.name, project.root))[0])
     assert not any(map(is_gate, scripted.requests))
 
 

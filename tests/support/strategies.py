@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from memory_skill.text.invisible import visible
+from memory_skill.core.wrappers import visible
 
 PIECES = (
     *("\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "# ", "## Install", "- ", "* ", "1. ", "> ", "---", "===", "|"),

@@ -13,8 +13,7 @@ from ...core.errors import Conflict
 from ...core.scoring import score
 from ...entries import placement
 from ...files import notation
-from ...files.buffer import Buffer
-from ...files.sections import append, heading_language, section_of, section_title
+from ...files.buffer import Buffer, append, heading_language, section_of, section_title
 from ...messages import tr
 from ...results import Proposal
 from ...text.prose import language

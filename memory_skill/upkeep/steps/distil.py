@@ -4,20 +4,20 @@ from dataclasses import replace
 from functools import partial
 
 from ...change import Change
-from ...core import fields, subjects, validation
+from ...core import fields, validation
 from ...core.entry import LOG, Entry, digest, fraction, stored_id
 from ...core.errors import Conflict, InvalidInput
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
-from ...files.sections import heading_language
+from ...files.buffer import heading_language
 from ...messages import tr
 from ...results import JsonLike, Proposal
 from ...session import Session
-from ...text.inference import infer_importance
 from ...text.prose import shorten
+from ...text.sameness import added_specifics
 from ...text.secrets import masked
-from ...text.support import added_specifics
+from ...text.structure import infer_importance
 from ..proposals import propose
 from .budget import add_within_budget
 from .record import ONE_OR_MORE, TWO_OR_MORE, Batch, Operation, Step, Survey, is_curated, live_sources
@@ -56,7 +56,7 @@ def _ask_for_note(entries: list[Entry], asked: JsonLike, reason: str) -> Proposa
     proposal = propose(
         "note", entries, reason, checked_text(entries, asked.get("content")), needs_review=True, type=str(kind)
     )
-    proposal.options |= {key: text for key, text in fields.metadata(**subjects.named_in(asked)).items() if text}
+    proposal.options |= {key: text for key, text in fields.metadata(**fields.named_in(asked)).items() if text}
     return proposal
 
 

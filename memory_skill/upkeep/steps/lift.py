@@ -6,6 +6,7 @@ Only structure makes a log entry last: its type, label, heading, marks or repeat
 import json
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,23 +16,25 @@ from ...core.entry import GLOBAL, LOG, LONG_TERM, PROJECT, TOPIC, Entry, digest
 from ...core.errors import Conflict, InvalidInput
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
-from ...files import lifted
-from ...files.sections import Addition, Place, append_all, is_section, section_of, section_title
+from ...entries.placement import note_lifted
+from ...files import notation
+from ...files.buffer import Addition, Place, append_all, is_section, section_of, section_title
+from ...files.encoding import decode
+from ...git.run import PLAIN_DIFF, GitError, checkout_of
 from ...messages import named, tr
 from ...results import Proposal
-from ...search.other_projects import read_project
+from ...search.recall import read_project
 from ...session import Session
 from ...text import lexicon
-from ...text.deadlines import deadline_in
-from ...text.inference import heading_type, infer_type
-from ...text.lessons import labelled_part
-from ...text.reach import ban_in
+from ...text.dates import deadline_in
+from ...text.patterns import lazy
 from ...text.sameness import Known, essence
 from ...text.secrets import MASK
+from ...text.structure import ban_in, heading_type, infer_type, labelled_part
 from ...text.terms import key_terms
 from ..proposals import propose
 from .budget import add_within_budget
-from .record import Batch, Operation, Step, Survey, live_sources, unchanged
+from .record import Batch, Operation, Step, Survey, any_sources, live_sources, unchanged
 
 _LONGEST_TYPED = 500
 _FEWEST_WORDS = 5
@@ -132,7 +135,7 @@ def _find_lifts(survey: Survey) -> list[Proposal]:
     left_alone = view.spoken_ids().union(*(note.labels("references") for note in notes))
     lasting = [entry for entry in survey.live if entry.kind == LONG_TERM]
     known = Known(entry.content for entry in lasting)
-    done = lifted.ids_in(survey.change.buffer(survey.space.archive / lifted.FILE).text)
+    done = notation.lifted_ids(survey.change.buffer(survey.space.archive / notation.LIFTED_FILE).text)
     lifts, lifted_before = [], []
     for group in survey.equal_groups:
         entry = group[0]
@@ -212,3 +215,57 @@ def _promote(change: Change, batch: Batch) -> None:
 
 
 PROMOTE = Step("promote", _promote, sources=_promotion_sources, editable=True, only_once=True)
+
+
+_COMMITS = 200
+_REMOVED = lazy(r"(?m)^-(?!-- )[ \t]*(?:[-+*]|\d{1,9}[.)])?[ \t]*(.*\S)")
+
+
+def _removed_lines(survey: Survey) -> dict[str, str]:
+    """Each typed or lifted line that was deleted from MEMORY.md, with the last day on which that happened."""
+    if not (git := checkout_of(survey.space.root)):
+        return {}
+    file, diffs = str(survey.space.long_term), []
+    with suppress(GitError):  # the check against the repository reports it
+        commits, _ = git.bounded("log", f"-{_COMMITS}", "--patch", "--format=%x00%as", *PLAIN_DIFF, "--", file)
+        diffs = [(commit[:10].decode(), commit[10:]) for commit in commits.split(b"\0")[1:]]
+        diffs.append((survey.change.today, git.bounded("diff", "HEAD", *PLAIN_DIFF, "--", file)[0]))
+    lines = ((day, *notation.read(line)) for day, diff in sorted(diffs) for line in _REMOVED.findall(decode(diff)))
+    deleted = {entry.id for entry in survey.entries if entry.state == "deleted"}
+    return {text: day for day, text, meta in lines if text and ("id" not in meta or meta["id"] in deleted)}
+
+
+def _repeats_of_deleted(survey: Survey) -> list[Entry]:
+    """The log lines that say what a deleted line did, and were there before it went."""
+    logged = [entry for entry in survey.live if entry.kind == LOG and not entry.private and survey.may_change(entry)]
+    if not logged:
+        return []
+    days = _removed_lines(survey)
+    lifted_and_gone = Known(entry.content for entry in survey.entries if entry.state == "deleted")
+    removed, kept = Known(days), Known(entry.content for entry in survey.live if entry.kind != LOG)
+    found = []
+    for entry in logged:
+        day = max((days[text] for text in removed.restated_by(entry.content)), default="")
+        # What is said again on a later day counts again, and so does what is stored on that very day.
+        was_there = (entry.date or "") < day or (entry.date == day and not entry.written_by_product)
+        # Where git does not know the day, only storing it counts as saying it again.
+        is_undated = not (day or entry.written_by_product) and lifted_and_gone.restated_by(entry.content)
+        if (was_there or is_undated) and not kept.restated_by(entry.content):
+            found.append(entry)
+    return found
+
+
+def _find(survey: Survey) -> list[Proposal]:
+    if survey.must_leave_alone(survey.space.archive / notation.LIFTED_FILE):
+        return []
+    reason = tr("It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
+    return survey.still_open(propose("deleted", [entry], reason) for entry in _repeats_of_deleted(survey))
+
+
+def _note(change: Change, batch: Batch) -> None:
+    entries = [entry for _, (entry,) in batch]
+    for scope in {entry.scope for entry in entries}:
+        note_lifted(change, scope, {entry.id for entry in entries if entry.scope == scope})
+
+
+DELETED = Step("deleted", _note, _find, any_sources)

@@ -11,14 +11,14 @@ from ...core.entry import LOG, LONG_TERM, RETIRED, TOPIC, Entry
 from ...core.errors import Conflict
 from ...core.vocabulary import STANDING_TYPES
 from ...entries.placement import title_of
-from ...files import lifted
+from ...files import notation
 from ...files.buffer import Buffer
 from ...files.spaces import Space
 from ...messages import tr
 from ...results import JsonLike, Proposal
 from ...session import Session
-from ...text.reach import as_meant, limit_of
 from ...text.sameness import essence
+from ...text.structure import as_meant, limit_of
 from ..proposals import ReviewQueue, fingerprint
 
 MOVABLE = ("item", "paragraph")
@@ -63,7 +63,7 @@ class Survey:
 
     def long_term(self) -> Buffer | None:
         """MEMORY.md, unless it must be left alone or is conflicted, damaged or too large, which `check` reports."""
-        paths = self.space.long_term, self.space.archive / lifted.FILE
+        paths = self.space.long_term, self.space.archive / notation.LIFTED_FILE
         if any(map(self.must_leave_alone, paths)) or str(self.space.long_term) in self._conflicted:
             return None
         try:

@@ -1,4 +1,4 @@
-"""Steps on entries that no longer hold: a later entry, the repository or an instruction file may overturn them."""
+"""Steps that ask whether an entry holds: it may be outdated or contradicted, or may come from a tool or a group."""
 
 from ...change import Change
 from ...core.entry import LOG, PROJECT, Entry, with_label
@@ -6,14 +6,14 @@ from ...core.vocabulary import STANDING_TYPES
 from ...entries import placement
 from ...entries.edit import amend
 from ...entries.placement import Retirement
-from ...files import findings
+from ...files import records
 from ...index.instructions import instructions_of
-from ...messages import N_, tr
+from ...messages import N_, named, tr
 from ...results import JsonLike, Proposal
 from ...search.graph import contradictions
 from ...text.dates import ordinal
-from ...text.inference import is_finished
 from ...text.prose import shorten
+from ...text.structure import is_finished
 from .. import citations
 from ..proposals import propose
 from .budget import add_within_budget
@@ -159,12 +159,12 @@ def _about_names(stale: citations.Stale) -> Proposal:
         if is_mended
         else tr("{} Accept to retire the entry; reject to keep it as it is.", " ".join(facts[:5]))
     )
-    return propose(findings.STALE, [entry], reason, content if is_mended else "", True)
+    return propose(records.STALE, [entry], reason, content if is_mended else "", True)
 
 
 def _noted(survey: Survey, kind: str, asked: list[tuple[Entry, Proposal]]) -> list[Proposal]:
     """Record which proposal asks about each entry, so that rejecting it removes the entry's mark."""
-    survey.session.view.findings.save(kind, {findings.key_of(entry): proposal.id for entry, proposal in asked})
+    survey.session.view.findings.save(kind, {records.key_of(entry): proposal.id for entry, proposal in asked})
     return [proposal for _, proposal in asked]
 
 
@@ -178,7 +178,7 @@ def _find_stale(survey: Survey) -> list[Proposal]:
         return []
     open_to_ask = {entry.id for entry in survey.live if _is_worth_asking(entry)}
     found = [stale for stale in citations.look_up(survey.session) if stale[0].id in open_to_ask]
-    return _noted(survey, findings.STALE, [(stale[0], _about_names(stale)) for stale in found])
+    return _noted(survey, records.STALE, [(stale[0], _about_names(stale)) for stale in found])
 
 
 def _find_disagreements(survey: Survey) -> list[Proposal]:
@@ -189,8 +189,8 @@ def _find_disagreements(survey: Survey) -> list[Proposal]:
         rival = instructions_of(survey.session.index).conflicting(entry)
         if rival:
             reason = tr('{}:{} says "{}". {}', rival.file, rival.line, shorten(rival.text, 160), choice)
-            asked.append((entry, propose(findings.DISAGREES, [entry], reason, needs_review=True)))
-    return _noted(survey, findings.DISAGREES, asked)
+            asked.append((entry, propose(records.DISAGREES, [entry], reason, needs_review=True)))
+    return _noted(survey, records.DISAGREES, asked)
 
 
 def _mend_or_retire(change: Change, batch: Batch) -> None:
@@ -200,8 +200,8 @@ def _mend_or_retire(change: Change, batch: Batch) -> None:
     placement.retire(change, *(Retirement(entry, "stale") for p, (entry,) in batch if p.content == entry.content))
 
 
-STALE = Step(findings.STALE, _mend_or_retire, _find_stale, editable=True, urgent=True, guesses=True)
-DISAGREES = Step(findings.DISAGREES, _mend_or_retire, _find_disagreements, editable=True, urgent=True, guesses=True)
+STALE = Step(records.STALE, _mend_or_retire, _find_stale, editable=True, urgent=True, guesses=True)
+DISAGREES = Step(records.DISAGREES, _mend_or_retire, _find_disagreements, editable=True, urgent=True, guesses=True)
 
 
 def _ask_to_mark_conflict(entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
@@ -223,3 +223,17 @@ def _mark_conflicts(change: Change, batch: Batch) -> None:
 
 _ASK_TO_MARK_CONFLICT = Operation("conflicts", ONE_OR_MORE, _ask_to_mark_conflict, changes=lambda _: [])
 CONFLICTS = Step("conflicts", _mark_conflicts, _find_conflict_marks, operation=_ASK_TO_MARK_CONFLICT)
+
+
+def _find(survey: Survey) -> list[Proposal]:
+    reason = N_("It came from a {}, not from the owner. Accept to use it as the owner's.")
+    untrusted = [entry for entry in survey.live if not entry.trusted and not entry.draft]
+    return [propose("trust", [entry], tr(reason, named(entry.origin)), needs_review=True) for entry in untrusted]
+
+
+def _trust(change: Change, batch: Batch) -> None:
+    for proposal, (entry,) in batch:
+        amend(change, entry, None if proposal.content == entry.content else proposal.content, {"origin": ""})
+
+
+TRUST = Step("trust", _trust, _find, editable=True)
