@@ -97,3 +97,10 @@ def test_the_agent_is_asked_once_in_ten_exchanges(project, monkeypatch, host, ex
             rows = said("Fix it", "Fixed.", answer["reason"], "Nothing to keep.")
             assert [m["content"] for m in parse_transcript(json.dumps({"messages": rows}))[1]] == ["Fix it", "Fixed."]
     assert asked == expected
+
+
+def test_an_agents_own_note_only_casts_doubt_on_the_users_rule(worker, memory):
+    rule = memory.store("Use pnpm for installs", "convention").id
+    outcome = worker.store("Install with npm here", supersedes=rule)
+    assert (outcome.superseded, memory.fetch(rule).status, "source_type" in outcome.reason) == ([], "outdated", True)
+    assert worker.store("Install with npm here", source_type="user", supersedes=rule).superseded == [rule]

@@ -156,6 +156,7 @@ def test_a_hosts_own_model_and_an_overridden_prompt(project):
         (["缓存怎么做", "方案A：进程内缓存。方案B：用 Valkey，多实例共享。", "方案B"], "缓存用 Valkey，多实例共享"),
         (["Redact the logs", "I will mask email too", "no, don't"], "Do not mask email in the logs"),
         (["Set up CI", "Shall I use Actions for all CI?", "No problem."], "Use Actions for all CI"),
+        (["we only suport pyhton 3.11 and up"], "Only Python 3.11 and later is supported"),
         (["Set up CI", "Shall I use Actions for all CI?", "👍"], "Use Actions for all CI"),
     ],
 )  # fmt: skip

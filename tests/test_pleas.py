@@ -112,6 +112,8 @@ def test_a_later_notice_does_not_replace_one_that_was_not_shown():
 WHOLE_CONVERSATION = [
     "Off the record: we may close the depot.",
     "This is off the record.",
+    "ok off-the-record we're being acquired",
+    "Tom is leaving (off the record)",
     "That's off the record, by the way",
     "Can we go off the record?",
     "Don't remember anything from this conversation.",
@@ -139,7 +141,7 @@ NO_PLEA = [
     "What does off the record do?",
     "Is this off the record?",
     "This is not off the record.",
-    "Off the record mode is broken",
+    "The off the record mode is broken",
     "Add an off the record button",
     'Label it "Off the record"',
     "The menu has:\n- Off the record\n- Settings",
@@ -185,3 +187,20 @@ def test_off_the_record_after_resuming_reaches_the_first_conversation(memory, ho
 def test_a_prompt_that_opts_out_is_not_held(memory, home, plea):
     assert (memory.note_prompt(plea, "one"), files_holding(home, "Quillon")) == (False, [])
     assert (memory.note_prompt("Fix the header", "one"), memory.take_prompt("one")) == (True, "Fix the header")
+
+
+@pytest.mark.parametrize(
+    "plea", ["Don't remember that. Now fix the failing login test.", "刚才说的不要记下来，那是保密的事情"]
+)
+def test_a_plea_that_points_back_covers_the_exchange_before_however_it_goes_on(memory, home, plea):
+    memory.capture(TALK, "one")
+    memory.capture([*TALK, *said(plea, "OK.")], "one")
+    assert files_holding(home, "Zanzibar") == []
+
+
+@pytest.mark.parametrize("plea", ["Don't save the next message.", "下面的话不要记录"])
+def test_a_plea_that_points_ahead_covers_the_next_exchange_alone(memory, home, plea):
+    talk = [*said("Fix the header", "Fixed.", plea, "OK."), *TALK, *said("Fix the footer", "Fixed.")]
+    for end in (2, 4, 6, 8):
+        memory.capture(talk[:end], "one")
+    assert [bool(files_holding(home, word)) for word in ("the header", "Zanzibar", "the footer")] == [True, False, True]

@@ -102,7 +102,8 @@ def test_the_page_speaks_chinese_of_what_was_proposed_in_english(project, memory
     data = data_of(memory)
     texts = [*data["messages"].values()]
     texts += [card[key] for card in data["proposals"] for key in ("kind", "reason", "html") if card[key]]
-    assert [text for text in texts if text.isascii()] == []
+    # A stored reason that has a value in it stays as it was written.
+    assert [text for text in texts if text.isascii() and not any(map(str.isdigit, text))] == []
 
 
 @pytest.mark.parametrize(

@@ -206,3 +206,19 @@ def test_without_a_home_a_hooks_worker_still_stores_an_order(project, home):
     (home / ".workbuddy").write_text("a file in the way")
     work({"root": str(project.root), "host": "codex", "conversation": "one", "prompt": "Remember that the port is 81"})
     assert any("port is 81" in content for content in contents(project.open()))
+
+
+def test_a_purge_in_a_copy_reaches_what_the_deleted_original_left(project, tmp_path):
+    with project.open() as memory:
+        (stored,) = memory.capture(said(f"Remember this: {SECRET}", "Noted."), "one")
+    copy = Project(shutil.copytree(project.root, project.root.with_name("copy")))
+    assert not has_state(copy.root)
+    shutil.rmtree(project.root)
+    copy.open().forget(stored.id, purge=True)
+    assert files_holding(tmp_path, "Quillfeather") == []
+
+
+def test_a_bare_undo_takes_a_hooks_change_rather_than_the_folder_that_it_needs(project):
+    project.run("init")
+    project.open(unattended=True).in_background().capture(said("Remember that crates ship by rail"), "one")
+    assert "by rail" in project.open().undo().summary

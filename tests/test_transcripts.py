@@ -281,3 +281,16 @@ def test_headless_runs_are_marked_as_scripted(tmp_path):
     for rows in codex("/srv", source="exec"), [row | {"entrypoint": "sdk-cli"} for row in claude("/srv")]:
         messages = messages_of({"host": "codex", "transcript": str(write(tmp_path / "run", rows)), "prompt": "More"})
         assert {message.get("scripted") for message in messages} == {True}
+
+
+def test_the_reply_to_a_timer_is_left_out_and_that_after_a_skills_text_is_not(tmp_path):
+    said = [
+        ("user", "Is it safe?"),
+        ("user", "A skill"),
+        ("assistant", "No."),
+        ("user", "Check CI"),
+        ("assistant", "Green."),
+    ]
+    rows = [linked(str(n), str(n - 1), *each, isMeta=n in (1, 3)) for n, each in enumerate(said)]
+    messages = read_transcript(write(tmp_path / "transcript", rows))[1]
+    assert [message["content"] for message in messages if message["role"] != "host"] == ["Is it safe?", "No."]

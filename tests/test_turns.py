@@ -174,3 +174,21 @@ def test_a_conversation_that_goes_on_gets_its_own_work_and_a_new_one_the_latest(
 def test_pasted_text_is_not_quoted_as_where_the_work_stopped(memory):
     memory.capture(said("Summarise this README for me:\n\nInstall it with sudo.", "It is short."), "one")
     assert "Summarise this README" in memory.load().text and "sudo" not in memory.load().text
+
+
+def test_asking_where_the_work_stood_does_not_hide_it(project, memory):
+    memory.capture(said("Migrate the billing tables", "Half are done."), "work")
+    project.today = "2026-06-16"
+    memory.capture(said("Where were we?", "Let me look."), "asking")
+    assert "Half are done" in memory.recall_for_prompt("Where were we?", "next").text
+
+
+def test_a_late_rewording_of_an_order_stays_behind_a_later_order(project, memory):
+    worker = project.open(agent="workbuddy", unattended=True)
+    worker.capture(said("From now on, use yarn for installs", "OK."), "first")
+    request = memory.drafts().request
+    worker.capture(said("From now on, use pnpm for installs", "OK."), "second")
+    answer = {"content": "Use yarn for installs", "type": "convention", "quote": "use yarn for installs"}
+    memory.judge(memories=[answer], request=request)
+    brief = memory.load().text
+    assert brief.index("pnpm") < brief.index("Use yarn")

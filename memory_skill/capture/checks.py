@@ -7,7 +7,7 @@ from ..conversations.messages import USER
 from ..conversations.turns import Turn
 from ..core import fields, limits
 from ..core.entry import Entry
-from ..core.vocabulary import IDENTITY_TYPES, TYPES
+from ..core.vocabulary import TYPES, USERS_OWN_TYPES
 from ..entries.store import Note
 from ..messages import tr
 from ..results import JsonLike
@@ -18,7 +18,6 @@ from ..text.structure import infer_type
 from ..text.terms import fold
 
 _LONGEST = 2000
-_ONLY_FROM_THE_USER = {"preference", "convention", "correction", *IDENTITY_TYPES}
 
 
 def _letters(text: str) -> str:
@@ -88,12 +87,12 @@ def checked(item: JsonLike, content: str, turn: Turn, talk: Sequence[Turn], targ
     if not quoted_turn(item.get("quote") or content, talk):
         if item.get("quote") or turn.role == USER:
             doubt = doubt or tr("it quotes no words that the user typed")
-        rules = [entry.id for entry in replaced if entry.type in _ONLY_FROM_THE_USER and entry.origin != "assistant"]
+        rules = [entry.id for entry in replaced if entry.type in USERS_OWN_TYPES and entry.origin != "assistant"]
         if rules:
             doubt = doubt or tr("only the user can overturn {}", ", ".join(rules))
         if turn.role != USER:
             note.meta |= {"origin": "assistant", "general": ""}
-            if (note.meta.get("type") or infer_type(content)) in _ONLY_FROM_THE_USER:
+            if (note.meta.get("type") or infer_type(content)) in USERS_OWN_TYPES:
                 note.meta |= {"type": "insight", "importance": "0.5"}
     if doubt:
         note.meta["draft"] = doubt

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from ..conversations.messages import USER, Message, cut, opts_out, prose_of
+from ..conversations.messages import USER, Message, cut, opts_out, plea_points, prose_of
 from ..conversations.record import Record, Said, by_exchange, record_id
 from ..conversations.turns import (
     GONE,
@@ -151,6 +151,9 @@ class Intake:
         said_at, stamp = min(message.time or now, now), min(message.time or time.time(), time.time())
         return Turn(self.name, turn_id, key, message.role, said_at, status, message.text, speaker, stamp)
 
+    def _is_plea(self, exchange: Exchange) -> bool:
+        return bool(exchange.prompt and opt_out.asks_for("DO_NOT_REMEMBER", self.name, exchange.prompt.text))
+
     def _withheld_spans(self, added: list[Turn], is_old: bool) -> list[tuple[str, set[str], set[str]]]:
         """Mark the turns that each new "don't remember this" covers.
 
@@ -158,20 +161,25 @@ class Intake:
         """
         new_ids, found = {turn.id for turn in added}, []
         for number, exchange in enumerate(self._exchanges):
-            plea = exchange.prompt
-            if not (
-                plea and exchange.known[0].id in new_ids and opt_out.asks_for("DO_NOT_REMEMBER", self.name, plea.text)
-            ):
+            if not (exchange.prompt and exchange.known[0].id in new_ids):
                 continue
-            earlier = self._before(number) if size(plea.text) < _BARE_PLEA else []
+            previous = self._exchanges[number - 1] if number else None
+            if self._is_plea(exchange):
+                plea = exchange.prompt.text
+                is_bare = size(plea) < _BARE_PLEA and not plea_points(plea, "POINTS_AHEAD")
+                earlier = self._before(number) if is_bare or plea_points(plea, "POINTS_BACK") else []
+            elif previous and self._is_plea(previous) and plea_points(previous.messages[0].text, "POINTS_AHEAD"):
+                plea, earlier = previous.messages[0].text, []
+            else:
+                continue
             # "Don't log that" may be about a program, so it spares an exchange that gave a note.
-            is_spared = self._gave_a_note(earlier) and not opts_out(plea.text, "PLAIN_PLEA")
+            is_spared = self._gave_a_note(earlier) and not opts_out(plea, "PLAIN_PLEA")
             covered = exchange.known + ([] if is_spared else earlier)
             for turn in covered:
                 turn.status = WITHHELD
             ids = {turn.id for turn in covered}
             if not (is_old and ids <= new_ids):  # of an old transcript that was never read, nothing needs taking back
-                found.append((plea.text, ids, {turn.id for turn in earlier} - ids))
+                found.append((plea, ids, {turn.id for turn in earlier} - ids))
         return found
 
     def _before(self, number: int) -> list[Turn]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby
 
@@ -27,6 +27,7 @@ from ..text.prose import language, shorten
 from ..text.sameness import Known, restates
 from ..text.secrets import MASK
 from ..text.similarity import spelling
+from ..text.twins import are_alike, words_of
 from . import orders
 from .checks import overlap
 
@@ -65,6 +66,10 @@ class Precedence:
     def _was_changed(self, entry_id: str, turn: Turn, actions: tuple[str, ...] = _BY_A_PERSON) -> bool:
         return any(self._changes.get((action, entry_id), 0) > turn.stamp for action in actions)
 
+    def was_edited(self, entry: Entry, turn: Turn) -> bool:
+        """Whether a person changed an entry after a turn."""
+        return self._was_changed(entry.id, turn)
+
     def is_later(self, entry: Entry, turn: Turn) -> bool:
         """Whether the user said or edited an entry after a turn."""
         if self._was_changed(entry.id, turn):
@@ -81,7 +86,9 @@ class Precedence:
 
     def later_twin(self, text: str, turn: Turn, near: list[Entry]) -> Entry | None:
         """An entry from after the turn that differs from the text in little, such as one value."""
-        twins = (entry for entry in near if is_much_like(text, entry) and not restates(entry.content, text))
+        words = set(words_of(text))
+        alike = (e for e in near if is_much_like(text, e) or are_alike(words, set(words_of(e.content))))
+        twins = (entry for entry in alike if not restates(entry.content, text))
         return next((entry for entry in twins if not entry.draft and self.is_later(entry, turn)), None)
 
     def stated_by(self, turn: Turn, quote: str) -> list[str]:
@@ -147,12 +154,17 @@ def entries_from(session: Session, turn_ids: Iterable[str]) -> list[Entry]:
 def _prepare(session: Session, found: Finding, precedence: Precedence) -> None:
     turn, note = found.turn, found.note
     note.meta |= {"turn": turn.id, "date": "" if turn.day == session.today else turn.day}
-    if session.now.timestamp() - turn.time > _LATE_SECONDS:
-        note.meta["time"] = f"{datetime.fromtimestamp(turn.time):%H:%M}"
-    if "draft" in note.meta:
-        return
-    if twin := precedence.later_twin(note.content, turn, nearest(session, note.content, 5)):
+    said_at = datetime.fromtimestamp(turn.time)
+    twin = (
+        None if "draft" in note.meta else precedence.later_twin(note.content, turn, nearest(session, note.content, 5))
+    )
+    if twin and twin.meta.get("time") == f"{said_at:%H:%M}":
+        said_at -= timedelta(minutes=1)  # twins are given in the order of their times
+    if twin or session.now.timestamp() - turn.time > _LATE_SECONDS:
+        note.meta["time"] = f"{said_at:%H:%M}"
+    if twin and (precedence.was_edited(twin, turn) or "time" not in twin.meta):
         note.meta["draft"], note.supersedes = tr("{} says nearly the same, and is later", twin.id), []
+    if "draft" in note.meta:
         return
     targets = [] if turn.speaker.shared else [e for e in session.view.many(note.supersedes) if not e.replaced_by]
     if session.workspace.is_team and not turn.speaker.shared:

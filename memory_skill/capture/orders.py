@@ -4,6 +4,7 @@ Whatever is in doubt becomes a draft, which nobody is given unasked. Meaning is 
 """
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ..conversations.messages import INTRODUCES, prose_of, without_lead_in
 from ..core import limits
@@ -19,8 +20,9 @@ _MOST_DRAFTS = 3
 
 
 def _sentences(prose: str) -> list[Sentence]:
+    """A message's sentences. Of a very long one, only those at its ends."""
     found = split(prose)
-    return [without_lead_in(part) for part in (found if len(found) <= _MOST_SENTENCES else found[:10] + found[-10:])]
+    return list(map(without_lead_in, found if len(found) <= _MOST_SENTENCES else found[:10] + found[-10:]))
 
 
 def _pointed_at(text: str, parts: list[Sentence], place: int) -> str:
@@ -30,8 +32,13 @@ def _pointed_at(text: str, parts: list[Sentence], place: int) -> str:
     return rest if is_ahead else join(parts[:place])
 
 
+def _starts_anew(sentence: Sentence) -> bool:
+    """Whether a sentence is a question, a task or an order of its own."""
+    return asks(sentence) or any(map(sentence.has, ("ORDER", "REMEMBER", "HENCEFORTH", "NOT_PLAIN")))
+
+
 def _ordered(text: str, parts: list[Sentence], place: int) -> str:
-    """The words that a sentence orders to be remembered, with the list or the reason that follows it."""
+    """The words that a sentence orders to be remembered, with the list, reason or exception that follows it."""
     order = parts[place]
     if size(lexicon.pattern("REMEMBER").sub(" ", order.plain)) <= _FEWEST_WORDS - order.has("REMEMBER_PREFIX"):
         return _pointed_at(text, parts, place)
@@ -39,8 +46,10 @@ def _ordered(text: str, parts: list[Sentence], place: int) -> str:
     said = order.after(prefix.end()) if prefix else order
     if order.text.endswith((":", "：")):
         return said.text + text.partition(order.text)[2].rstrip()
-    reason = [part for part in parts[place + 1 : place + 2] if part.has("POINTS_BACK") and not asks(part)]
-    return join([said, *reason])
+    paragraph = text.partition(order.text)[2].partition("\n\n")[0]
+    goes_on = takewhile(lambda part: part.text in paragraph and not _starts_anew(part), parts[place + 1 :])
+    last = [order, *goes_on][-1]
+    return said.text + ("" if last is order else paragraph[: paragraph.index(last.text) + len(last.text)])
 
 
 def _note(content: str, is_plain: bool, memory_type: str = "") -> Note:

@@ -17,6 +17,7 @@ from ..files.spaces import default_root, is_throwaway
 from ..messages import counted, tr
 from ..results import Imported, Outcome
 from ..session import Session
+from ..text.prose import shorten
 from . import opt_out
 from .gate import CONTEXT_TURNS
 from .intake import Intake, name_of
@@ -121,7 +122,8 @@ def announce_retirements(session: Session, outcomes: list[Outcome]) -> None:
     """Give a notice for the entries that a conversation retired, since nobody reads a hook's outcomes."""
     retired = [entry_id for outcome in outcomes for entry_id in outcome.superseded]
     if retired and session.caller.unattended:
-        message = tr("After what was just said, these no longer hold: {}.", ", ".join(retired))
+        named = [f'"{shorten(old.content, 80)}" [{key}]' for key in retired for old in session.view.copies(key)[:1]]
+        message = tr("After what was just said, these no longer hold: {}.", ", ".join(named or retired))
         session.announce(f"{message} {tr('`memory-skill history` lists the change, and `undo` reverses it.')}")
 
 

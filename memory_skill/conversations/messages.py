@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import pairwise
 
 from ..core import limits
@@ -13,7 +14,7 @@ from ..messages import N_, tr
 from ..results import Json
 from ..text import lexicon
 from ..text.patterns import lazy
-from ..text.prose import BULLET, Sentence, asks, fold, split
+from ..text.prose import BULLET, Sentence, asks, fold, size, split
 from ..text.secret_answers import answers_in, without, without_answers
 from ..text.secrets import masked
 
@@ -27,6 +28,7 @@ _FENCED = lazy(r"(?s)\n?(```|~~~|\"\"\").*?(?:\1\n?|$)")
 _OPENING_TAG = lazy(r"\s*<([\w-]{1,40})[ >]")
 _CLOSING_TAG = lazy(r"</([\w-]{1,40})>")
 _WORDS_OF_PROSE = 6
+_WORDS_BEFORE_A_PLEA = 3
 
 
 @dataclass(slots=True)
@@ -148,6 +150,7 @@ def without_lead_in(sentence: Sentence) -> Sentence:
     return sentence.after(lead.end()) if lead and lead.end() < len(sentence.plain) else sentence
 
 
+@lru_cache(maxsize=256)
 def opts_out(text: str, opt_out: str) -> bool:
     """Whether a message has one of the phrases of an opt-out: OFF_THE_RECORD, DO_NOT_REMEMBER or PLAIN_PLEA."""
     folded = fold(text)
@@ -159,3 +162,12 @@ def opts_out(text: str, opt_out: str) -> bool:
         if match and not lexicon.pattern("CONDITION").search(part.plain[: match.start()]):
             return True
     return False
+
+
+def plea_points(text: str, direction: str) -> bool:
+    """Whether a message opens with a "don't remember" that POINTS_BACK or POINTS_AHEAD, at another exchange."""
+    opening = without_lead_in(split(prose_of(text) or "…")[0])
+    plea = opening.find("DO_NOT_REMEMBER")
+    if not plea or size(opening.plain[: plea.start()]) > _WORDS_BEFORE_A_PLEA or INTRODUCES.search(opening.plain):
+        return False
+    return bool(lexicon.pattern(direction).search(plea[0]))

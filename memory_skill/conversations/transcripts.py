@@ -171,6 +171,8 @@ class _Reader:
         self._calls: dict[str, list[Json]] = {}
         self._is_scripted = False
         self._skips_replies = False
+        self._has_replied = False
+        """The last thing that happened was a message of the assistant's, so its turn may be over."""
 
     def read(self, rows: list[Json]) -> list[Json]:
         # Codex's `response_item` rows are what its model saw, with all that Codex said in the user's name.
@@ -178,6 +180,7 @@ class _Reader:
         self._roles_on_screen = {role for role, text in on_screen if role and strip_injected(text)}
         for number, row in enumerate(rows):
             if _is_only_tool_work(row):
+                self._has_replied = False
                 self._prompt_of_row[str(row["uuid"])] = self._prompt_of_row.get(
                     str(row.get("parentUuid")), self._prompt
                 )
@@ -236,8 +239,12 @@ class _Reader:
         if role == USER and text:
             self._skips_replies = False
         elif role in (USER, HOST) and whole:
-            # A reply to our own request to judge, or in a conversation that no person began, reports no work of theirs.
-            self._skips_replies |= ASKS_FOR_A_VERDICT in whole or (role == HOST and not self._follows)
+            # A reply to a timer, another session or our own request to judge does not answer the user.
+            is_anothers = role == HOST and text and self._has_replied and (row.get("isMeta") or "origin" in row)
+            self._skips_replies |= (
+                bool(is_anothers) or ASKS_FOR_A_VERDICT in whole or (role == HOST and not self._follows)
+            )
+        self._has_replied = role == ASSISTANT if role else self._has_replied
         said = [(role, text)] if role and text and not (role == ASSISTANT and self._skips_replies) else []
         for question, answer in self._remarks(row):
             said += [(ASSISTANT, question), (USER, answer)] if strip_injected(answer) else []

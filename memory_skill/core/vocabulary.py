@@ -8,6 +8,8 @@ TYPES = (
 )  # fmt: skip
 IDENTITY_TYPES = frozenset({"identity_core", "personality_trait"})
 RULE_TYPES = frozenset({"preference", "convention", "correction", "lesson"})
+USERS_OWN_TYPES = ("preference", "convention", "correction", *IDENTITY_TYPES)
+"""Only the user makes or overturns an entry of these types."""
 STANDING_TYPES = RULE_TYPES | IDENTITY_TYPES | {"decision", "strategy"}
 
 PROPOSAL_KINDS = (

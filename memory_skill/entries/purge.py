@@ -140,10 +140,9 @@ class _Traces:
             path.write_text(self.quotations.replaced(text, _MARK), "utf-8")
 
 
-def _erase_indexes(root: Path, is_global: bool) -> None:
-    """Erase every index that may hold the entry: all but those of other projects that never had this one's place."""
-    own = {str(root), *(former for project in registry.known_projects(root) for former in project.former_roots)}
-    others = () if is_global else tuple(path_key(other) for other in registry.known_roots() if str(other) not in own)
+def _erase_indexes(spared: Iterable[registry.Project]) -> None:
+    """Erase every index but those of some projects."""
+    others = tuple(path_key(Path(project.root)) for project in spared)
     for path in sorted(cache_folder().glob("index/*")):
         if not path.name.startswith(others):
             erase(path)
@@ -151,12 +150,16 @@ def _erase_indexes(root: Path, is_global: bool) -> None:
 
 def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: bool) -> None:
     workspace = session.workspace
-    known = {workspace.state.with_name(project.id) for project in registry.known_projects()}
+    projects = registry.known_projects()
+    # A project whose folder is gone may be the one that this was copied from.
+    others = [] if is_global else [project for project in projects if project.root != str(workspace.project.root)]
+    spared = [project for project in others if project.is_in_place()]
+    known = {workspace.state.with_name(project.id) for project in projects}
     for state in sorted({workspace.state, *known, *workspace.shared_state.glob("state/*/")}):
-        is_reached = state == workspace.state or is_global
+        is_reached = all(project.id != state.name for project in spared)
         traces.scrub_database(State.of(state), by_words=is_reached)  # another project's promotion names it by id
         if is_reached:
-            traces.scrub_journal(state, None if state == workspace.state else GLOBAL)
+            traces.scrub_journal(state, GLOBAL if is_global and state != workspace.state else None)
             (state / "report.html").unlink(missing_ok=True)
             if in_record and (record := Record(session, state)).remove(traces.are_in):
                 update_index(record, scrub=True)
@@ -165,7 +168,7 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
     for path in log_path().parent.glob(f"{log_path().name}*"):
         traces.scrub_log(path)
     session.index.discard()
-    _erase_indexes(workspace.project.root, is_global)
+    _erase_indexes(spared)
 
 
 def _last_recorded(session: Session, entry_id: str) -> Entry | None:

@@ -9,11 +9,11 @@ from ..core import validation
 from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT, Entry, stored_id, with_label
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
-from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS
+from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS, USERS_OWN_TYPES
 from ..files.buffer import append, section_of, section_title
 from ..files.records import PURGED, WITHDRAWN, removed_ids
 from ..index.instructions import instructions_of
-from ..messages import named, tr
+from ..messages import N_, named, tr
 from ..results import Hit, Outcome
 from ..session import Caller, Session
 from ..text.prose import shorten
@@ -25,6 +25,10 @@ from .edit import amend
 
 _NO_ORDERS = ("origin", "source", "date", "time", "agent", "user", "app")
 _NOTES_IN_SUMMARY = 5
+_ONLY_THE_USER = N_(
+    " {} is the user's rule, so it is only marked as possibly outdated. If the user said this, store it again with"
+    " source_type `user`."
+)
 
 
 @dataclass(slots=True)
@@ -139,6 +143,9 @@ class _Batch:
         found = compare(self._session, note.content, note.meta, note.scope, _is_trusted(note), nominated, self._unsaved)
         drafts = [*view.many(note.settles), *found.drafts, *(old for old in olds if old.draft)]
         olds = [old for old in olds if old.id not in self._unsaved.replaced and not old.draft]
+        doubted = [old for old in olds if _is_agents(note) and old.origin == "user" and old.type in USERS_OWN_TYPES]
+        if doubted:
+            olds, note.meta["outdates"] = [old for old in olds if old not in doubted], ",".join(e.id for e in doubted)
         # A note that replaces an entry or holds under a condition does more than the file's line.
         is_plain = note.scope == PROJECT and not (olds or note.meta.get("when"))
         file = instructions_of(view.index).saying(note.content) if is_plain and view.sees_files else None
@@ -148,6 +155,7 @@ class _Batch:
             return Outcome("duplicate", None, note.content, path, tr("{} already says this.", file)), None
         outcome, entry = self._place(note, found, olds)
         outcome.reason += tr(" {} says it too.", file) if file else ""
+        outcome.reason += tr(_ONLY_THE_USER, note.meta["outdates"]) if doubted else ""
         self._settled |= {draft.id: (draft, entry.id) for draft in drafts if draft.id != entry.id}
         return outcome, entry
 

@@ -31,10 +31,15 @@ def last_exchange(session: Session, conversation: str) -> Exchange:
     if was_resumed(session, parent):
         return _if_it_holds(session, own[-1]) if own else []
     for name in (name for name in names if name != current):
-        talk = [each for each in by_exchange(record.read(name)) if not says_only(each[0].text, "leaving")]
+        talk = [each for each in by_exchange(record.read(name)) if not _is_empty(each[0].text)]
         if talk and not (own and talk[-1][-1].time >= own[0][0].time):
             return _if_it_holds(session, talk[-1])
     return []
+
+
+def _is_empty(typed: str) -> bool:
+    """Whether the user only took leave, or only asked where the work stood."""
+    return says_only(typed, "leaving") or (typed.endswith(("?", "？")) and says_only(typed, "work", "past"))
 
 
 def _is_work(exchange: Exchange) -> bool:

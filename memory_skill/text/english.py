@@ -309,7 +309,7 @@ _MEMORY = r"(?:to|in|into) (?:your )?(?:long.term )?(?:memory|notes)"
 _END = r"(?=(?: please| pls| though| either| ok| anywhere| at all){0,2} ?(?:$|[,.:;!?)—–-]|but\b))"
 _TALK = r"(?:this|our)(?: whole| entire)? (?:conversation|chat|discussion)"
 _AHEAD = r"(?:the following|what follows|(?:the|this) next (?:bit|part|thing|message))"
-# capture/orders.py reads these, and REMEMBER, LEAD_IN, POINTS_BACK, ROLE_PLAY, FIRST_PERSON and the opt-outs below.
+# capture/orders.py reads these, and REMEMBER, LEAD_IN, ORDER, ROLE_PLAY, FIRST_PERSON and the opt-outs below.
 # A plain order for all time to come.
 HENCEFORTH = r"""^(?:please |so |but )?(?:from (?:now|here) on|going forward|henceforth)\b
     |\b(?:from now on|going forward)\W{0,3}$"""
@@ -333,7 +333,7 @@ DO_NOT_REMEMBER = rf"""{PLAIN_PLEA}|(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memor
     |down){_END})|\bnot for (?:your|the) (?:notes|memory|record){_END}
     |\b(?:this|that|it) out of (?:your )?(?:memory|notes)|(?:^
     |\b(?:just|this is|stays|this) )between (?:us|you and me){_END}"""
-OFF_THE_RECORD = rf"""(?<!not )(?<!n't )\boff the record(?: now| from (?:here|now)(?: on)?| for a \w+)?{_END}
+OFF_THE_RECORD = rf"""(?<!not )(?<!n't )(?<!\ban )(?<!\bthe )\boff.the.record\b
     |{_PLEA}{_DO_NOT} (?:remember|memori[sz]e|save|store|record|log|keep) (?:(?:anything|any part|any|a record)
     (?: (?:i|we) (?:say|discuss))? (?:from|in|of|about) (?:{_TALK}|this session)|{_TALK})(?: {_MEMORY})?{_END}
     |{_PLEA}forget (?:everything (?:from|in) )?{_TALK}{_END}"""
@@ -345,8 +345,9 @@ POLITE_REQUEST = r"^(?:can|could|would|will) (?:you|u|we)\b"
 ORDER = rf"""^(?:(?:ok|okay|now|please|pls|just|then|and|also|next|first|can you|could you|let'?s|don'?t|do not
     |go ahead and)\W+)*(?:{_VERBS})\b(?! (?:is|are|was|has|goes|go|messages?|names?|files?|data|errors?|scripts?
     |\w+ (?:is|are|go|goes|live|lives|must|should))\b)|^i (?:need|want|would like|'d like) (?:you )?to\b"""
-# The sentence needs the one before it.
-POINTS_BACK = r"^(?:that|this|those|these|it|they|otherwise|because|so|goes for|thats)\b"
+# In an opt-out, these point at the exchange before it, or at the one after.
+POINTS_BACK = r"\b(?:that|it)\b"
+POINTS_AHEAD = _AHEAD
 ALL_PROJECTS = r"""\b(?:(?:all|every|any) (?:of )?(?:my |our |other )?(?:projects?|repos?|repositor\w+)|across projects
     |goes for everything)\b"""
 SMALL_TALK = r"""\b(?:lol|lmao|haha\w*|i always forget|satisfying)\b|\b(?:ugh|thanks|thank you|thx

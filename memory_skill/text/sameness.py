@@ -114,6 +114,7 @@ _DATE = lazy(r"\d{4}-\d\d(?:-\d\d)?|" + lexicon.source("MODEL_DATE"))
 _LIST_MARKER = lazy(r"(?:^|(?<=[\s:;：；。]))[(（]?\d{1,2}(?:[)）、]|\.(?= ))")
 _NUMBER = lazy(r"\d+(?:\.\d+)*")
 _PART = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LETTERS_FOR_A_SLIP = 5
 _COUNTED = 2
 """Up to this, a number in words mostly counts what follows, as in "two traps"."""
 _THOUSANDS = lazy(r"(?<=\d)[,_](?=\d{3})")
@@ -149,6 +150,12 @@ def _counts(text: str) -> set[tuple[str, str]]:
     }
 
 
+def _is_swapped(name: str, word: str) -> bool:
+    """Whether a word is a name with two neighbouring letters swapped, as fast typing leaves it."""
+    swaps = (name[:n] + name[n + 1] + name[n] + name[n + 2 :] for n in range(len(name) - 1))
+    return len(word) == len(name) and word in swaps
+
+
 def added_specifics(text: str, source: str, may_count: bool = True) -> list[str]:
     """The numbers and names that the source has in no form. `300/min` has 300, and a dotted path has its class."""
     text = _LIST_MARKER.sub(" ", _DATE.sub(" ", text))
@@ -166,6 +173,8 @@ def added_specifics(text: str, source: str, may_count: bool = True) -> list[str]
                 return False
             return 0 < spelt[name] <= (_COUNTED if may_count else 1) or value in numbers
         if synonyms_merged(set(terms(name.lower()))) <= meanings:
+            return True
+        if len(name) >= _LETTERS_FOR_A_SLIP and name.isalpha() and any(_is_swapped(name.lower(), w) for w in written):
             return True
         parts = [part.lower() for part in _PART.findall(name)]
         return name.lower() in (*lexicon.words("USER_WORDS"), *written) or all(

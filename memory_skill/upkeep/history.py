@@ -84,6 +84,8 @@ def _last_change(session: Session) -> _Command | None:
         if command.is_background and command.records[0]["command"] not in announced:
             passed_over = passed_over or command
             continue
+        if passed_over and command.records[0]["action"] == "init":  # the later change stands on it
+            break
         if passed_over and passed_over.time - command.time > _STILL_IN_MIND:
             message = tr(
                 "Your last change, {} ({}), is more than a day older than one made in the background, {} ({}). Say"

@@ -54,7 +54,9 @@ def _with_quotations(session: Session, proposals: list[Proposal]) -> list[Propos
     """Copies of the proposals that show the user's own words, where an entry rests on some."""
     quotes, shown = drafts.quotations(session), []
     for proposal in proposals:
-        shown.append(own := Proposal(**proposal))
+        own = Proposal(**proposal)
+        own.reason = tr(own.reason)  # a worker may have written it in English
+        shown.append(own)
         if quote := next((quotes[key] for key in proposal.sources if key in quotes), ""):
             own.quote = quote
             own.reason += tr(' The user said: "{}"', shorten(quote, 300)) if quote != proposal.content else ""
