@@ -298,7 +298,7 @@ class Memory:
     @operation
     def injections(self, limit: int = 20) -> results.Injections:
         """What was lately given on a prompt, before a tool call or after an error, and why. The latest first."""
-        from .recall.injection import injected_lately
+        from .recall.reasons import injected_lately
 
         return injected_lately(self._session, limit)
 
@@ -722,11 +722,11 @@ class Memory:
         files = {folder.resolve() / name: record.long_term_budget for name in record.injects}
         return files | ({workspace.global_space.long_term: GLOBAL_BUDGET} if record.injects_global else {})
 
-    def note_prompt(self, prompt: str, conversation: str) -> bool:
-        """Keep a prompt until its turn ends, for hosts whose transcript lags. False if it may be an opt-out."""
-        from .conversations.held import hold_prompt
+    def note_prompt(self, prompt: str, conversation: str, has_transcript: bool = False) -> bool:
+        """Keep a prompt until its turn ends, unless the host's transcript does. False if it is an opt-out."""
+        from .conversations.held import note_prompt
 
-        return hold_prompt(self._session, conversation, prompt)
+        return note_prompt(self._session, conversation, prompt, has_transcript)
 
     def take_prompt(self, conversation: str) -> str:
         from .conversations.held import take_prompt

@@ -1,5 +1,6 @@
 """Messages in the user's language. The source has the English, and locale/ a gettext catalogue for each other one."""
 
+import json
 import os
 import sys
 from contextvars import ContextVar
@@ -38,10 +39,9 @@ def user_language() -> str:
 
 @cache
 def catalogue(code: str) -> dict[str, str]:
-    import gettext
-
-    with open(os.path.join(FOLDER, f"{code}.mo"), "rb") as file:
-        return dict(vars(gettext.GNUTranslations(file))["_catalog"])
+    """A language's translations by their English. scripts/messages.py compiles them to JSON, which loads fastest."""
+    with open(os.path.join(FOLDER, f"{code}.json"), "rb") as file:
+        return dict(json.load(file))
 
 
 def N_(message: str) -> str:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Caller:
     """Who is calling, as told by the edge that opens the memory."""
 
@@ -62,8 +62,10 @@ class Caller:
             raise InvalidInput(tr("{} reaches beyond this token's spaces. Run it on the server's command line.", what))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Session:
+    """One operation: its caller, its time, the index and the models."""
+
     caller: Caller
     index: Index
     now: datetime

@@ -4,6 +4,7 @@ python scripts/messages.py
 """
 
 import ast
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -63,7 +64,8 @@ def update(code: str) -> None:
         for context, text in sorted(wanted(), key=lambda key: (key[0] or "", key[1]))
     ]
     catalogue.save(newline="\n")
-    catalogue.save_as_mofile(str(Path(messages.FOLDER, f"{code}.mo")))
+    compiled = {entry.msgid_with_context: entry.msgstr for entry in catalogue.translated_entries()}
+    Path(messages.FOLDER, f"{code}.json").write_bytes(json.dumps(compiled, ensure_ascii=False, indent=0).encode())
     for entry in catalogue.untranslated_entries():
         print(f"{code}.po lacks {entry.msgid!r}")
 

@@ -58,7 +58,7 @@ def test_no_error_or_reason_is_written_outside_the_catalogue():
 
     errors = {name for name, value in vars(sys.modules[InvalidInput.__module__]).items() if isinstance(value, type)}
     found = []
-    for path in (path for path in script.PACKAGE.rglob("*.py") if path.parent.name != "language"):
+    for path in (path for path in script.PACKAGE.rglob("*.py") if path.parent.name != "text"):
         for call in (node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call)):
             shown = [each.value for each in call.keywords if each.arg in ("reason", "message", "detail")]
             if getattr(call.func, "id", "") in errors or getattr(call.func, "attr", "") in ("notify", "warn"):
@@ -73,7 +73,7 @@ def test_the_catalogue_is_loaded_only_when_needed(project, speak, code, is_loade
     spy = "import sys; sys.addaudithook(lambda name, values: name == 'open' and print(values[0], file=sys.stderr))"
     run = f"{spy}; from memory_skill.cli.main import run; run()"
     done = subprocess.run([COMMAND[0], "-c", run, "store", "Use uv"], cwd=project.root, capture_output=True, check=True)
-    assert (b"zh.mo" in done.stderr) == is_loaded
+    assert (b"zh.json" in done.stderr) == is_loaded
 
 
 def test_the_setting_wins_over_the_locale(project, speak, capsys):

@@ -294,3 +294,11 @@ def test_the_reply_to_a_timer_is_left_out_and_that_after_a_skills_text_is_not(tm
     rows = [linked(str(n), str(n - 1), *each, isMeta=n in (1, 3)) for n, each in enumerate(said)]
     messages = read_transcript(write(tmp_path / "transcript", rows))[1]
     assert [message["content"] for message in messages if message["role"] != "host"] == ["Is it safe?", "No."]
+
+
+def test_a_closing_reply_that_the_transcript_lacks_is_taken_from_the_event(tmp_path):
+    path = write(
+        tmp_path / "transcript", [linked("a", None, "user", "Fix it"), linked("b", "a", "assistant", "Looking.")]
+    )
+    messages = messages_of({"host": "claude-code", "transcript": str(path), "closing": "Fixed."})
+    assert [message["content"] for message in messages] == ["Fix it", "Looking.", "Fixed."]

@@ -6,12 +6,12 @@ Whatever is in doubt becomes a draft, which nobody is given unasked. Meaning is 
 from collections.abc import Iterator
 from itertools import takewhile
 
-from ..conversations.messages import INTRODUCES, prose_of, without_lead_in
+from ..conversations.messages import prose_of, without_lead_in
 from ..core import limits
 from ..core.vocabulary import GUESS
 from ..entries.store import Note
 from ..text import lexicon
-from ..text.prose import Sentence, asks, join, size, split, whole
+from ..text.prose import INTRODUCES, Sentence, asks, join, size, split, whole
 
 _FEWEST_WORDS = 2
 _LONGEST_SENTENCE = 600

@@ -5,21 +5,33 @@ from contextlib import suppress
 from ..core import limits
 from ..files import records
 from ..session import Session
-from ..text.secret_answers import may_be_an_answer
-from ..text.secrets import masked
-from .messages import opts_out
+from ..text.prose import may_opt_out
 from .record import record_id
 
 _PROMPT, _RESUMED = "prompt", "resumed"
 
 
-def hold_prompt(session: Session, conversation: str, prompt: str) -> bool:
-    """Keep a prompt, redacted, until its turn ends. False if it is an opt-out, which is written nowhere."""
-    if not session.settings.auto_capture or records.is_off_record(record_id(conversation)):  # by a judge
+def _is_opt_out(prompt: str) -> bool:
+    from .messages import opts_out  # few prompts come this far
+
+    return opts_out(prompt, "OFF_THE_RECORD") or opts_out(prompt, "DO_NOT_REMEMBER")
+
+
+def _redacted(prompt: str) -> str | None:
+    """None for a prompt that is too long, or may be the password that the turn before asked for."""
+    from ..text.secret_answers import may_be_an_answer  # most hosts have a transcript, and never come here
+    from ..text.secrets import masked
+
+    return masked(prompt) if 0 < len(prompt) <= limits.QUERY_CHARS and not may_be_an_answer(prompt) else None
+
+
+def note_prompt(session: Session, conversation: str, prompt: str, has_transcript: bool) -> bool:
+    """Keep a prompt until its turn ends, unless a transcript does. False for an opt-out, which is written nowhere."""
+    if not session.settings.auto_capture:
         return True
-    is_opt_out = opts_out(prompt, "OFF_THE_RECORD") or opts_out(prompt, "DO_NOT_REMEMBER")
-    is_safe = 0 < len(prompt) <= limits.QUERY_CHARS and not is_opt_out and not may_be_an_answer(prompt)
-    session.workspace.database.note(_PROMPT, {conversation: masked(prompt) if is_safe else None})
+    is_opt_out = may_opt_out(prompt) and _is_opt_out(prompt)
+    if not has_transcript and not records.is_off_record(record_id(conversation)):  # as a judge marks it
+        session.workspace.database.note(_PROMPT, {conversation: None if is_opt_out else _redacted(prompt)})
     return not is_opt_out
 
 

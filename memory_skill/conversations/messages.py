@@ -14,14 +14,12 @@ from ..messages import N_, tr
 from ..results import Json
 from ..text import lexicon
 from ..text.patterns import lazy
-from ..text.prose import BULLET, Sentence, asks, fold, size, split
+from ..text.prose import BULLET, INTRODUCES, Sentence, asks, fold, may_opt_out, size, split
 from ..text.secret_answers import answers_in, without, without_answers
 from ..text.secrets import masked
 
 USER, ASSISTANT = "user", "assistant"
 ROLES = {"user": USER, "human": USER, "assistant": ASSISTANT, "model": ASSISTANT, "gemini": ASSISTANT}
-INTRODUCES = lazy(r":(?:\s|$)|：")
-"""A colon, after which a user's message may go on with somebody else's text."""
 _LONGEST = 20_000
 _SHAPE = N_('Give a JSON list such as [{"role": "user", "content": "..."}].')
 _FENCED = lazy(r"(?s)\n?(```|~~~|\"\"\").*?(?:\1\n?|$)")
@@ -31,8 +29,10 @@ _WORDS_OF_PROSE = 6
 _WORDS_BEFORE_A_PLEA = 3
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Message:
+    """A chat message that is checked and redacted."""
+
     role: str
     text: str
     time: float | None = None
@@ -153,8 +153,7 @@ def without_lead_in(sentence: Sentence) -> Sentence:
 @lru_cache(maxsize=256)
 def opts_out(text: str, opt_out: str) -> bool:
     """Whether a message has one of the phrases of an opt-out: OFF_THE_RECORD, DO_NOT_REMEMBER or PLAIN_PLEA."""
-    folded = fold(text)
-    if not any(word in folded for word in lexicon.words("OPT_OUT_WORDS")):
+    if not may_opt_out(text):
         return False
     for part in map(without_lead_in, split(prose_of(text))):
         match = None if asks(part) or (part.listed and opt_out == "OFF_THE_RECORD") else part.find(opt_out)

@@ -23,8 +23,10 @@ _ID = lazy(r"c[0-9a-z]{8}(?:-[0-9a-z]{6})?")
 _FILE_CHARS = 500_000
 
 
-@dataclass(slots=True)
+@dataclass(repr=False)
 class Said:
+    """A turn as its conversation's file has it."""
+
     id: str
     """The conversation's id, a dash, and the turn's own."""
     role: str

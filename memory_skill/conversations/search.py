@@ -109,8 +109,10 @@ _REOPENS, _REOPENING_WORDS = 0.35, 1.5
 _REVISITS, _NEARLY_AS_GOOD = 0.3, 0.75
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Match:
+    """A conversation that a query found, with its exchanges on that subject."""
+
     conversation: str
     score: float
     """About the number of rare words that it shares with the query."""
@@ -144,7 +146,9 @@ def _terms_of(exchange: Exchange) -> list[str]:
 def _refresh(index: Passages, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:
     """The latest first, so that a hook which runs out of time has those."""
     known, deadline = index.stamps(), time.monotonic() + seconds
-    stamps = {name: "{} {} {}".format(*stamp_from(status, record.path(name))) for name, status in files.items()}
+    stamps = {
+        name: "{} {} {}".format(*stamp_from(status, f"{record.folder}/{name}.md")) for name, status in files.items()
+    }
     for name in known.keys() - stamps.keys():
         index.replace(name, None, [])
     for name, stamp in stamps.items():

@@ -45,6 +45,8 @@ class Speaker:
 
 @dataclass
 class Turn:
+    """One thing that the user typed, or the reply that closed the work on it."""
+
     conversation: str
     id: str
     """The id of the conversation that it was first said in, a dash, and its own."""

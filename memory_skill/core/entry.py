@@ -18,7 +18,7 @@ FIRST_PRIVATE_ATTEMPT = 4
 """A private entry must not get the id that a teammate's entry with the same words gets."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Entry:
     """A list item, paragraph, table row or short topic file."""
 

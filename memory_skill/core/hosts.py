@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ..messages import N_
 
@@ -23,18 +23,18 @@ _EVENTS = (
 _EARLY_EVENTS = (("PreToolUse", BEFORE_CALL), ("SubagentStart", SUB_AGENT))
 """CodeBuddy fires these too, but drops what a hook adds."""
 
+NO_LIMIT = 1_000_000
 Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, `@` the host's own, `^` its own only if moved."""
 
 
-@dataclass(frozen=True, eq=False)
-class Client:
+class Client(NamedTuple):
     """How a host's own program answers one request on standard input: no hooks, tools, MCP or saved session."""
 
     programs: tuple[str, ...]
     arguments: tuple[str, ...]
     """Here and in `variables`, `{name}` is filled in by `models/host_client.py`."""
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = {}
     session_variables: tuple[str, ...] = ()
     """Patterns for those that tie a child process to the running session or its project."""
     kept_settings: tuple[str, ...] = ()
@@ -45,8 +45,7 @@ class Client:
     """What it adds to each request, besides the user's global instructions."""
 
 
-@dataclass(frozen=True, eq=False)
-class Host:
+class Host(NamedTuple):
     name: str
     home: str
     next_step: str
@@ -72,13 +71,13 @@ class Host:
     """The user's file has a section for each project."""
     defers_tools: bool = False
     """Unless a server says otherwise, its tools are called through one general tool, which needs approval itself."""
-    mcp_settings: Mapping[str, int] = field(default_factory=dict)
+    mcp_settings: Mapping[str, int] = {}
     """Set beside the servers, unless the user has."""
     approves_in: str = "permissions"
     """Where a tool is allowed: the hooks' file's `permissions`, the `server` entry, or a `policy` file."""
     looks_upward: bool = False
     """Started in a subfolder, it still finds the project's settings."""
-    hook_seconds: Mapping[str, int] = field(default_factory=dict)
+    hook_seconds: Mapping[str, int] = {}
     """For the events whose time it limits."""
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
@@ -88,9 +87,9 @@ class Host:
     """Its tools that run commands, and those that edit files."""
     injects_output: bool = False
     """Unless told not to, it gives the model all that a hook prints, even `{}`."""
-    longest_context: int = 1_000_000
+    longest_context: int = NO_LIMIT
     """Past this many characters it cuts a hook's text, or moves it to a file."""
-    uncapped: Mapping[str, int] = field(default_factory=dict)
+    uncapped: Mapping[str, int] = {}
     """A hook's settings that lift that limit."""
     escapes_context: bool = False
     """It turns < and > in a hook's text into entities."""

@@ -53,8 +53,10 @@ def _share_a_time(known: FileTimes, found: FileTimes) -> bool:
     return not set(found).isdisjoint([*known, *((name, changed - changed % _SECOND) for name, changed in known)])
 
 
-@dataclass
+@dataclass(repr=False)
 class Project:
+    """A project as it was last seen."""
+
     id: str
     root: str
     inode: int

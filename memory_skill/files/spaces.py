@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
@@ -92,8 +93,13 @@ def global_space() -> Space:
 
 def is_home(folder: Path) -> bool:
     """The home folders are no project: `~/.workbuddy/memory` is a cache that WorkBuddy overwrites."""
-    user = Path(os.path.realpath(os.path.expanduser("~")))
-    return folder in (user, user / ".workbuddy", home()) or folder / ".workbuddy" == home() or folder == folder.parent
+    return folder in _home_folders(os.path.expanduser("~"), home()) or folder == folder.parent
+
+
+@lru_cache(maxsize=8)
+def _home_folders(user_folder: str, own_home: Path) -> set[Path]:
+    user = Path(os.path.realpath(user_folder))
+    return {user, user / ".workbuddy", own_home, own_home.parent if own_home.name == ".workbuddy" else own_home}
 
 
 def _holds_logs(folder: Path) -> bool:

@@ -13,13 +13,13 @@ from ..core.hosts import (
     CODEBUDDY,
     FLUSH,
     HOSTS,
+    NO_LIMIT,
     PROMPT,
     START,
     SUB_AGENT,
     TURN_END,
     WITH_RESULT,
     WORKBUDDY,
-    Host,
     host_home,
     moment_of,
 )
@@ -44,7 +44,7 @@ def _in_background(job: Json) -> None:
 
 
 def _room(job: Json) -> int:
-    return Host.longest_context if job.get("uncapped") else HOSTS[job["host"]].longest_context
+    return NO_LIMIT if job.get("uncapped") else HOSTS[job["host"]].longest_context
 
 
 def _running(host: str, transcript: str) -> str:
@@ -61,12 +61,18 @@ def _on_start(memory: Memory, host: str, job: Json) -> str:
     return brief.text
 
 
+def _has_rows(transcript: str) -> bool:
+    """Whether the host is writing a transcript. Before a conversation's first turn there is no telling."""
+    return os.path.isfile(transcript) and os.path.getsize(transcript) > 0
+
+
 def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
     is_recorded = not event.get("agent_id") and not records.is_off_record(conversation)
-    if is_recorded and not memory.note_prompt(prompt, conversation):
+    transcript = text_in(event, "transcript_path")
+    if is_recorded and not memory.note_prompt(prompt, conversation, _has_rows(transcript)):
         # An opt-out acts now, since the turn may never end.
-        _in_background(job | {"transcript": text_in(event, "transcript_path"), "prompt": prompt, "is_typed": True})
+        _in_background(job | {"transcript": transcript, "prompt": prompt, "is_typed": True})
     if not memory.settings().auto_recall:
         return ""
     similarities: dict[str, float] = {}

@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..conversations.messages import ASSISTANT, USER
-from ..conversations.transcripts import has_script, read_transcript
+from ..conversations.transcripts import HOST, has_script, read_transcript
 from ..core.hosts import CLAUDE_CODE, HOSTS
 from ..core.shells import module_command
 from ..core.wrappers import strip_injected
@@ -68,8 +68,7 @@ def messages_of(job: Json) -> list[Json]:
     same = next(
         (message for message in reversed(latest) if prompt and _words(message["content"]) == _words(prompt)), None
     )
-    is_awaited = (same or messages[-1])["role"] == USER if messages and (same or not prompt) else True
-    if not is_awaited:
+    if messages and (same or not prompt) and (same or messages[-1])["role"] == HOST:
         closing = ""  # it answers nobody, like the reply to a timer or the summary that ends a compaction
     if same or (messages and HOSTS[job["host"]].expands_prompt and not job.get("is_typed")):
         prompt = ""

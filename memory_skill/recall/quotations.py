@@ -3,14 +3,13 @@
 from functools import partial
 
 from ..conversations.held import was_resumed
-from ..conversations.messages import INTRODUCES
 from ..conversations.record import Exchange, Record, by_exchange, conversation_of, record_id
 from ..conversations.search import Match, find, withdrawal_test
 from ..core.wrappers import quoted
 from ..messages import SPEAKERS, tr
 from ..results import Hit
 from ..session import Session
-from ..text.prose import language, says_only, sentences, shorten, size
+from ..text.prose import INTRODUCES, language, says_only, sentences, shorten, size
 from .bullets import Phrases
 
 _GREETING_WORDS = 2

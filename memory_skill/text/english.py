@@ -319,8 +319,9 @@ NOT_PLAIN = r"""\b(?:this (?:one|session|chat|conversation|task|run|pr|change|br
 # A sentence with one of these words becomes a draft, until a judge has read it.
 NOMINATES = r"""\b(?:always|never|must|prefer\w*|decided|by default|in (?:the )?future|(?:every|each|next) time
     |whenever|convention|policy|keep in mind|remember|from now on|going forward|we use|stop \w+ing|i (?:hate|like))\b"""
-# Every opt-out has one of these. A prompt with none is not matched against the patterns, which are slow to compile.
+# Every opt-out has a word of each list. Other prompts are not matched against the patterns, which are slow to compile.
 OPT_OUT_WORDS = "record remember memori memory forget save store note keep log down between"
+OPT_OUT_REFUSALS = "not don didn never no_need forget off out_of between"
 # Those pleas that cannot be about a program's logs or storage.
 PLAIN_PLEA = rf"""(?:{_PLEA}|\(){_DO_NOT} (?:remember|memori[sz]e)(?: (?:this|that|it|any of (?:this|that)
     |what i\b[\w' ]{{1,30}}))?{_END}

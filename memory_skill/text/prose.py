@@ -74,6 +74,8 @@ def shorten(text: str, limit: int) -> str:
     return cut.rstrip(" ,，、;；:：") + "…"
 
 
+INTRODUCES = lazy(r":(?:\s|$)|：")
+"""A colon, after which a user's message may go on with somebody else's text."""
 QUOTATION = lazy(
     r"\"[^\"\n]{1,600}\"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』"
     r"|(?<![A-Za-z0-9])['‘](?:[^'‘’\n]|(?<=[a-z])['’](?=[a-z])){1,200}['’](?![A-Za-z0-9])"
@@ -155,3 +157,9 @@ def says_only(text: str, *kinds: str) -> bool:
     for word in sorted(words, key=len, reverse=True):
         rest = rest.replace(f" {word.replace('_', '  ')} " if word.isascii() else word, "  ")
     return not rest.strip()
+
+
+def may_opt_out(text: str) -> bool:
+    """A quick test that every opt-out passes."""
+    folded = fold(text)
+    return all(any(word in folded for word in lexicon.words(name)) for name in ("OPT_OUT_WORDS", "OPT_OUT_REFUSALS"))

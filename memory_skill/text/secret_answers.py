@@ -36,6 +36,7 @@ _SHORT_REPLY_CHARS = 100
 _SHORTEST_WORD = 7
 _SHORTEST_NAME = 10
 _SHORTEST_ECHO = 4
+_WORDS_OF_A_PASSPHRASE = 4
 
 _SENTENCE = lazy(r"(?:[^.!?。！？\n]|[.!?](?=[A-Za-z\d]))+[.!?。！？]*")
 _NEXT_WORD = lazy(r"[*`]* ([A-Za-z]+)")
@@ -182,6 +183,10 @@ def _words_in_use(turns: Sequence[Spoken], answers: dict[str, int]) -> set[str]:
 
 def may_be_an_answer(prompt: str) -> bool:
     """True if a short prompt would hold a secret, had the turn before asked for a password."""
+    words = _WORD.findall(prompt.lower())
+    if not _UNUSUAL.search(prompt) and not 0 < len(words) < _WORDS_OF_A_PASSPHRASE:
+        # Plain words need not wait for the patterns to compile. They are prose unless none is a stop word.
+        return prompt.isascii() and bool(words) and STOP.isdisjoint(words)
     is_short = len(prompt) <= _SHORT_REPLY_CHARS or not any(map(str.isspace, prompt.strip()))
     return len(prompt) <= _ASKING_CHARS and bool(_answers(prompt, WORDS if is_short else MIXED))
 

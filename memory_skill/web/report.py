@@ -23,7 +23,7 @@ from ..files.disk import write_private
 from ..files.paths import template
 from ..messages import counted, named, tr, user_language
 from ..recall.brief import build_brief
-from ..recall.injection import injected_lately
+from ..recall.reasons import injected_lately
 from ..results import Hit, Json, Proposal, Report
 from ..search.graph import graph_of
 from ..session import Session

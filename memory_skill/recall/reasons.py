@@ -1,0 +1,80 @@
+"""What was lately injected and why, in words that a person can act on."""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import groupby, islice
+
+from ..conversations import browse
+from ..conversations.record import is_record_id
+from ..core import validation
+from ..core.entry import Entry
+from ..core.errors import NotFound
+from ..core.fields import SEARCHED
+from ..files import records
+from ..index.queries import View
+from ..results import Hit, Injection, Injections
+from ..session import Session
+from ..text import dates
+from ..text.terms import concepts_in, is_ideographic, run_terms, runs, terms
+
+
+def _stretches(run: str, wanted: set[str]) -> list[str]:
+    """The parts of a run of Chinese that these characters and bigrams cover."""
+    covered = {n + k for n in range(len(run)) for size in (1, 2) if run[n : n + size] in wanted for k in range(size)}
+    parts = groupby(range(len(run)), covered.__contains__)
+    return ["".join(run[n] for n in part) for is_covered, part in parts if is_covered]
+
+
+def _words_for(wanted: set[str], text: str) -> list[str]:
+    """The terms as the text spells them. Those that it has are taken out of `wanted`."""
+    own, words = set(terms(text)), []
+    for concept in sorted(wanted & concepts_in(own).keys()):
+        naming = {term for term in own if concept in concepts_in({term})}
+        words += [] if naming else [concept[1:].replace("_", " ")]  # only a phrase names it
+        wanted.remove(concept)
+        wanted |= naming
+    for run in runs(text):
+        if is_ideographic(run):
+            words += _stretches(run, wanted)
+        elif shared := wanted.intersection(run_terms(run)):
+            words.append(run)
+            wanted -= shared
+    wanted -= own
+    return words
+
+
+def _in_own_words(view: View, entry: Entry, why: str) -> str:
+    """The matched terms as the entry or its task spells them. Others may have been forgotten, and are left out."""
+    wanted = set(filter(None, why.split(", ")))
+    named = sorted(term for term in wanted if term[0] == dates.MARK and term[1:].isdecimal() and len(term) == 7)
+    number, words = view.number_of(entry.id), []
+    for each in [entry, *(() if number is None else view.group_of(number).values())]:
+        if wanted:
+            labels = (each.meta.get(key, "") for key in SEARCHED)
+            words += _words_for(wanted, "\n".join([each.content, *each.heading, *labels]))
+    whole = [w for w in words if not (is_ideographic(w) and any(w != other and w in other for other in words))]
+    return ", ".join(dict.fromkeys([*whole, *(str(date.fromordinal(int(term[1:]) or 1)) for term in named)]))
+
+
+def _present(session: Session) -> Iterator[Injection]:
+    for when, moment, key, why in records.injected(session.workspace.state):
+        if entry := session.view.find(key):
+            hit, why = Hit.of(entry, 0), why if moment == "call" else _in_own_words(session.view, entry, why)
+        elif is_record_id(key):
+            try:
+                hit, why = browse.fetch(session, key), ""
+            except NotFound:
+                continue
+        else:
+            continue
+        yield Injection(
+            time=when, moment=moment, why=why, id=hit.id, content=hit.content, path=hit.path, line=hit.line,
+            status=hit.status,
+        )  # fmt: skip
+
+
+def injected_lately(session: Session, limit: int) -> Injections:
+    """The latest injections with their reasons. Only the owner gets any, since they tell what the work was."""
+    validation.whole("limit", limit, 1)
+    is_hidden = session.caller.shared or session.caller.without_private
+    return Injections(injections=[] if is_hidden else list(islice(_present(session), limit)))
