@@ -11,7 +11,7 @@ from ..core.errors import ModelError
 from ..core.vocabulary import GUESS
 from ..entries import placement
 from ..entries.dedup import nearest
-from ..entries.traces import remove_lines
+from ..entries.edit import remove_lines
 from ..index.instructions import instructions_of
 from ..messages import tr
 from ..models.chat import TooLong, room_in

@@ -14,9 +14,8 @@ from ..core.entry import PROJECT, RETIRED, Entry
 from ..core.fields import FIELDS
 from ..entries import placement
 from ..entries.dedup import nearest
-from ..entries.edit import forget
+from ..entries.edit import fingerprint, forget, remove_lines
 from ..entries.store import Note, store_all
-from ..entries.traces import fingerprint, remove_lines
 from ..files.journal import Journal
 from ..files.records import PURGED, removed_ids
 from ..files.team import TeamFiles

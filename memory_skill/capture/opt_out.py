@@ -13,9 +13,8 @@ from ..conversations.turns import REMOVED, WITHHELD, Turns
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import InvalidInput
-from ..entries.edit import forget_all, forget_in
+from ..entries.edit import forget_all, forget_in, scrub_rolling_checkpoint
 from ..entries.purge import SyncedWording, erase_draft, purge
-from ..entries.traces import scrub_rolling_checkpoint
 from ..files import records
 from ..files.journal import Journal
 from ..messages import N_, counted, tr

@@ -4,8 +4,7 @@ from copy import copy
 from itertools import takewhile
 
 from ..core import validation
-from ..core.entry import LOG, RETIRED, Entry
-from ..core.scoring import score
+from ..core.entry import LOG, RETIRED, Entry, score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
 from ..index.queries import Filters, View
 from ..messages import named, tr

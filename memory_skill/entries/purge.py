@@ -23,7 +23,7 @@ from ..index.vector_cache import drop_vectors
 from ..messages import tr
 from ..results import Forgotten
 from ..session import Session
-from .traces import Mentions, copies_of, fingerprint, remove_lines, scrub_quotations, scrub_rolling_checkpoint
+from .edit import Mentions, copies_of, fingerprint, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 
 _MARK = "(purged)"
 

@@ -8,8 +8,7 @@ from itertools import islice
 from math import log
 
 from ..core import validation
-from ..core.entry import LOG, Entry
-from ..core.scoring import score
+from ..core.entry import LOG, Entry, score
 from ..core.vocabulary import GENERIC_TITLES, TIME_WINDOWS
 from ..index.queries import View
 from ..messages import tr

@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from ..core.entry import LOG, LONG_TERM, PROJECT, TOPIC, Entry
-from ..core.scoring import score
+from ..core.entry import LOG, LONG_TERM, PROJECT, TOPIC, Entry, score
 from ..core.vocabulary import GENERIC_TITLES, IDENTITY_TYPES, RULE_TYPES, STANDING_TYPES
 from ..core.wrappers import quoted
 from ..index.queries import View

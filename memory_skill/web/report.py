@@ -14,9 +14,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
 
 from ..conversations.record import Record, conversation_of, is_record_id
-from ..core.entry import Entry
+from ..core.entry import Entry, score
 from ..core.errors import InvalidInput
-from ..core.scoring import score
 from ..core.shells import command_frames
 from ..exit_check import ExitCheck
 from ..files.disk import write_private

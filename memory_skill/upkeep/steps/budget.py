@@ -8,9 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from ...change import Change
-from ...core.entry import Entry
+from ...core.entry import Entry, score
 from ...core.errors import Conflict
-from ...core.scoring import score
 from ...entries import placement
 from ...files import notation
 from ...files.buffer import Buffer, append, heading_language, section_of, section_title
