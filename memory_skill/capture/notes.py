@@ -25,8 +25,7 @@ from ..session import Session
 from ..text.prose import language, shorten
 from ..text.sameness import Known, restates
 from ..text.secrets import MASK
-from ..text.similarity import spelling
-from ..text.twins import are_alike, words_of
+from ..text.similarity import are_alike, spelling, words_of
 from . import orders
 from .checks import overlap
 

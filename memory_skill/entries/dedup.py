@@ -7,7 +7,7 @@ from ..core.entry import GLOBAL, Entry, usual_ids
 from ..search.ranking import Weights
 from ..search.recall import rank
 from ..session import Session
-from ..text import sameness, similarity, twins
+from ..text import sameness, similarity
 from ..text.structure import as_meant
 from ..text.terms import key_terms
 
@@ -108,8 +108,10 @@ def compare(
             result.duplicate = entry
             break
     others = [entry for entry in live if entry is not result.duplicate and (is_draft or not entry.draft)]
-    words = set(twins.words_of(text))
-    result.twins = [e for e in others if e not in same and twins.are_alike(words, set(twins.words_of(e.content)))]
+    words = set(similarity.words_of(text))
+    result.twins = [
+        e for e in others if e not in same and similarity.are_alike(words, set(similarity.words_of(e.content)))
+    ]
     for entry in others:
         wording = similarity.spelling(text[:_SAMPLE], entry.content[:_SAMPLE])
         if wording >= _SIMILAR_WORDING or entry.id in nominated or entry in result.twins:

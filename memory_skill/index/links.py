@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ..core.entry import LOG, PROJECT, TOPIC
 from ..core.errors import MARKS, contained, loss_message
 from ..text.sameness import essence
-from ..text.twins import are_alike
+from ..text.similarity import are_alike
 
 if TYPE_CHECKING:
     T = TypeVar("T")

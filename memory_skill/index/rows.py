@@ -25,9 +25,9 @@ from ..results import Problem
 from ..text.dates import day_terms, deadline_in, find_periods, ordinal
 from ..text.patterns import lazy
 from ..text.secrets import masked
+from ..text.similarity import keys_of, words_of
 from ..text.structure import task_title
 from ..text.terms import concepts_in, fold, search_terms, stems, terms
-from ..text.twins import keys_of, words_of
 from . import triggers
 from .database import (
     ASKS,

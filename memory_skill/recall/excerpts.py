@@ -10,8 +10,8 @@ from ..index.queries import View
 from ..text import structure
 from ..text.patterns import lazy
 from ..text.prose import sentences, shorten
+from ..text.similarity import each_after
 from ..text.terms import concepts_in, search_terms
-from ..text.twins import each_after
 from .bullets import Phrases, dated_text, given_before, may_be_given, notes_on, topic_of
 
 _WORTH = {

@@ -17,7 +17,7 @@ from ..results import Hit
 from ..session import Session
 from ..text.dates import ordinal
 from ..text.patterns import simplified
-from ..text.twins import each_after
+from ..text.similarity import each_after
 from . import tuning
 from .ranking import Ranking, Weights, best
 
