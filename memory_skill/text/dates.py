@@ -21,7 +21,7 @@ _YEAR = lazy(YEAR)
 
 
 def month_number(name: str) -> int:
-    """For digits, a month's name or the start of one. Anything else is month 0, which no date has."""
+    """The number of a month given in digits, by name or by the start of its name. 0 for anything else."""
     if name.isdigit():
         return int(name)
     months = (pair for names in lexicon.by_language("MONTHS").values() for pair in enumerate(names.split(), 1))
@@ -36,7 +36,7 @@ def make_day(year: int, month: int, day: int) -> str | None:
 
 
 def readings(text: str) -> list[str] | None:
-    """What the first date in the text can mean: two days for 03-04-2026, none for 2026-02-30. None without one."""
+    """The days that the text's first date can mean: two for 03-04-2026, none for 2026-02-30. None if it has no date."""
     matches = [match for form in _DATES if (match := form.search(text))] if _YEAR.search(text) else []
     if not matches:
         return None
@@ -137,17 +137,23 @@ def _resolve(found: dict[str, str], today: date, years: range) -> list[Days]:
         return [(now - _number(found["past"]) * lexicon.table("DAYS_IN_UNIT")[found["unit"]], now)]
     if "calendar" in found:
         return [_calendar(found, today)]
-    if "coming" in found:
-        return [(now + ((lexicon.table("WEEKDAYS")[found["weekday"]] - today.weekday()) % 7 or 7),) * 2]
     if "weekday" in found:
-        return [(now - ((today.weekday() - lexicon.table("WEEKDAYS")[found["weekday"]]) % 7 or 7),) * 2]
+        ahead = (lexicon.table("WEEKDAYS")[found["weekday"]] - today.weekday()) % 7
+        day = now + (ahead or 7) if "coming" in found else now + ahead - 7
+        return [(day, day)]
     return [_months(_year(found["year"], today), 1, 12)]
+
+
+def _ranges(earlier: list[Days], ends: list[Days]) -> list[Days]:
+    """The periods of "March to May": to each end, from the latest start before it."""
+    starts = {last: [first for first, _ in earlier if first <= last] for _, last in ends}
+    return [(max(starts[last]), last) for _, last in ends if starts[last]]
 
 
 def find_periods(text: str, today: date, years: range) -> tuple[list[Days], str]:
     """The periods that the text names, and the text without them. It must already be folded."""
     patterns = [_NUMERIC] if "20" in text or "19" in text else []
-    patterns += lexicon.patterns_for(text.lower(), "PERIOD", "PERIOD_HINT")
+    patterns += lexicon.patterns_for(text.lower(), "PERIOD", hint="PERIOD_HINT")
     lowered = "".join(c.lower() if c.isascii() else c for c in text) if patterns else text
     periods: list[Days] = []
     for pattern in patterns:
@@ -162,9 +168,7 @@ def find_periods(text: str, today: date, years: range) -> tuple[list[Days], str]
                 continue
             gap = lowered[previous_end : match.start()] + found.get("lead", "") if previous_end >= 0 else ""
             if gap.strip(" ,") and _RANGE_WORD.fullmatch(gap) and periods:
-                periods += [
-                    (max(starts), last) for _, last in spans if (starts := [a for a, _ in periods if a <= last])
-                ]
+                periods += _ranges(periods, spans)
             leads = lexicon.pattern("SINCE").finditer(lowered, max(match.start() - 20, 0), match.end())
             begun = [first for first, _ in spans if first <= today.toordinal()]
             if begun and any(lead.start() <= match.start() <= lead.end() for lead in leads):
@@ -184,17 +188,16 @@ _RELATIVE_HINTS = lexicon.hints("RELATIVE_HINTS", "RELATIVE_DAY", "RELATIVE_WEEK
 _LONGEST_PERIOD = 7
 
 
-def day_terms(periods: list[tuple[int, int]]) -> list[str]:
+def day_terms(periods: list[Days]) -> list[str]:
     short = [range(first, last + 1) for first, last in periods if last - first < _LONGEST_PERIOD]
     return [f"{MARK}{day}" for days in short[:20] for day in days]
 
 
 def with_dates(text: str, written: str | None) -> str:
-    """With the date after each "yesterday", "tomorrow" and "next Friday"."""
+    """The text with the date added after each "yesterday", "tomorrow" and "next Friday"."""
     if not written or not any(map(simplified(text).lower().__contains__, _RELATIVE_HINTS)):
         return text
     day = date.fromisoformat(written)
-
     for match in reversed([*RELATIVE.finditer(text)]):
         periods = find_periods(match[1] or "", day, range(0))[0]
         named = [date.fromordinal(first) for first, _ in periods if 1 <= first <= date.max.toordinal()]
@@ -209,7 +212,7 @@ _RESTRICTS = lexicon.pattern("RESTRICTS", re.IGNORECASE)
 _OUTLASTS = lexicon.pattern("OUTLASTS", re.IGNORECASE)
 
 
-def _day(parts: dict[str, str], noted: str | None) -> str | None:
+def _deadline_day(parts: dict[str, str], noted: str | None) -> str | None:
     if "date" in parts and (noted or "ahead" not in parts):
         return parse_day(parts["date"])
     if not noted:
@@ -219,19 +222,20 @@ def _day(parts: dict[str, str], noted: str | None) -> str | None:
             return str(date.fromisoformat(noted) - timedelta(lexicon.table("DAYS_AGO")[parts["word"].lower()]))
         return None
     # Without a year it is the next such day. One that is most of a year away is rather one that had just passed.
-    year, form = int(noted[:4]), "{1}-{0}" if parts["month"].isdigit() else "{0} {1}"
-    stem = f"{parts['month']}{'-' if parts['month'].isdigit() else ' '}{parts['day']}"
-    days = (parse_day(form.format(stem, each)) for each in (year, year + 1))
-    return next((day for day in days if day and noted <= day and (day[:4] == noted[:4] or noted[5:7] >= "09")), None)
+    year = int(noted[:4])
+    years = [year, year + 1] if noted[5:7] >= "09" else [year]
+    days = (make_day(each, month_number(parts["month"]), int(parts["day"])) for each in years)
+    return next((day for day in days if day and noted <= day), None)
 
 
 def deadline_in(text: str, noted: str | None) -> str | None:
-    """`noted` is the entry's own day. A date before it tells what happened, and limits nothing."""
+    """The last day on which an entry holds, if its first sentence names one that is not before its own day, `noted`."""
     if len(text) > _LONGEST or not any(map(fold(text).lower().__contains__, _DEADLINE_HINTS)):
         return None
-    first, *rest = sentences(text := fold(text).replace("**", "").replace("`", ""))
-    matches = (pattern.search(first) for pattern in lexicon.patterns_of(first, "DEADLINE", re.IGNORECASE))
-    day = next((_day(lexicon.groups(match), noted) for match in matches if match), None)
+    text = fold(text).replace("**", "").replace("`", "")
+    first, *rest = sentences(text)
+    matches = (pattern.search(first) for pattern in lexicon.patterns_for(first, "DEADLINE", re.IGNORECASE))
+    day = next((_deadline_day(lexicon.groups(match), noted) for match in matches if match), None)
     # Expiring an entry that says more would hide what still holds.
     if not day or _OUTLASTS.search(text) or not all(map(_RESTRICTS.search, rest)) or (noted and day < noted):
         return None

@@ -138,6 +138,7 @@ RULE_LISTS = {
 # What may follow that word in the title of a list.
 TITLE_ENDING = r""" (?:learn(?:ed|t)|made|taken|list|log|summary|so far|today|(?:for|from|on|about|of|to|in
     |when) [^:：\n]{1,200})"""
+PREPOSITION = r"(?:for|from|on|of|to|in) "  # such an ending makes no label: "Decision to make:"
 TITLE_JOINT = r" and "
 # The title of a piece of work, whatever word it ends in.
 WORK_TITLE = r"""^(?:fix(?:e[sd]|ing)?|add(?:ed|ing)?|updat(?:e|ed|ing)|remov(?:e|ed|ing)|refactor(?:ed|ing)?|rewr[io]te
@@ -309,7 +310,6 @@ _MEMORY = r"(?:to|in|into) (?:your )?(?:long.term )?(?:memory|notes)"
 _END = r"(?=(?: please| pls| though| either| ok| anywhere| at all){0,2} ?(?:$|[,.:;!?)—–-]|but\b))"
 _TALK = r"(?:this|our)(?: whole| entire)? (?:conversation|chat|discussion)"
 _AHEAD = r"(?:the following|what follows|(?:the|this) next (?:bit|part|thing|message))"
-# capture/orders.py reads these, and REMEMBER, LEAD_IN, ORDER, ROLE_PLAY, FIRST_PERSON and the opt-outs below.
 # A plain order for all time to come.
 HENCEFORTH = r"""^(?:please |so |but )?(?:from (?:now|here) on|going forward|henceforth)\b
     |\b(?:from now on|going forward)\W{0,3}$"""
@@ -373,7 +373,6 @@ ROLE_PLAY = r"""(?:^|(?<=[\n.!?])) ?(?:(?:ok|now|please|from now on|for this \w+
 # The sentence itself says that what it names went away.
 WENT_AWAY = r"""(?<!\bbe )(?<!\bnot )(?<!\bnever )\b(?:removed|deleted|dropped|renamed|moved|replaced|retired|gone)\b
     |\b(?:no longer|formerly|previously|got rid of|(?:split|merged|folded) into|(?:removal|deletion) of)\b"""
-PREPOSITION = r"\b(?:in|inside|within|into|of|from|to|on|at|for|under|with|by|through|around|before|after) "
 
 # --- What is personal ---
 # It speaks of the user, of their machine, or of how they want to be answered.

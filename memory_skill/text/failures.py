@@ -26,14 +26,14 @@ _CODE = lazy(r"[A-Z]{1,20}(?:_[A-Z\d]{1,20}){2,8}|ERR_\w+")
 
 
 def _is_message(text: str) -> bool:
-    """Not a name or a command, which many failures have."""
+    """Whether a quoted text is an error message, and not a name or a command, which many failures share."""
     if len(runs(text)) == 1:
         return bool(_CODE.fullmatch(text) and _FAILURE.search(text)) or not text.isascii()
     return len(runs(text)) > 2 and (": " in text or text[0].isupper() or bool(_FAILURE.search(text)))
 
 
 def quotes(note: str, output: str) -> bool:
-    """The note quotes a message that the output has word for word."""
+    """Whether the note quotes a message that the output has word for word."""
     texts = ("".join(groups) for groups in _QUOTED.findall(note[:_SCANNED]))
     return any(text in output and _is_message(text) for text in texts)
 
@@ -44,11 +44,8 @@ def message_in(output: str, only_failures: bool = False) -> str:
     raw = _COLOUR.sub("", text.encode(errors="replace").decode()).splitlines()
     # Python prints each frame's source line below it.
     lines = [line for above, line in pairwise(["", *raw]) if line[:1] != " " or not above.lstrip().startswith('File "')]
-    lines = [
-        _INCIDENTAL.sub(" ", line[:_LONGEST_LINE]).strip()
-        for line in lines
-        if not _NO_MESSAGE.match(line[:_LONGEST_LINE])
-    ]
+    lines = [line[:_LONGEST_LINE] for line in lines]
+    lines = [_INCIDENTAL.sub(" ", line).strip() for line in lines if not _NO_MESSAGE.match(line)]
     lines = [line for line in dict.fromkeys(lines) if runs(line)]
     if only_failures or len(lines) > _LINES:
         lines = list(filter(_FAILURE.search, lines)) or ([] if only_failures else lines[-_LINES:])

@@ -33,7 +33,7 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def words_of(name: str, key: str) -> list[str]:
-    """One list from a table of them."""
+    """One word list from a table of them, in all languages."""
     return [word for own in by_language(name).values() for word in own.get(key, "").split()]
 
 
@@ -63,7 +63,7 @@ def sources(name: str, key: str = "") -> list[str]:
 
 
 def source(name: str, key: str = "") -> str:
-    """The same as alternatives, with no group around them."""
+    """The regular expressions of all languages as alternatives, with no group around them."""
     return "|".join(sources(name, key)) or "(?!)"
 
 
@@ -78,18 +78,16 @@ def _own_patterns(name: str, code: str, flags: int = 0) -> list[re.Pattern[str]]
     return [lazy(_unwrap(regex), flags) for regex in ([value] if isinstance(value, str) else value)]
 
 
-def patterns_for(text: str, name: str, hint: str, flags: int = 0) -> list[re.Pattern[str]]:
-    """The patterns of each language whose hint is in the text. They have named groups, so they cannot be joined."""
+def patterns_for(text: str, name: str, flags: int = 0, hint: str = "") -> list[re.Pattern[str]]:
+    """The patterns of each language that the text may be in. They have named groups, so they cannot be joined.
+
+    With `hint`, a language is left out unless its pattern of that name finds something.
+    """
     found = []
     for code in codes_for(text):
-        if not (quick := _own_patterns(hint, code)) or quick[0].search(text):
+        if not hint or all(quick.search(text) for quick in _own_patterns(hint, code)):
             found += _own_patterns(name, code, flags)
     return found
-
-
-def patterns_of(text: str, name: str, flags: int = 0) -> list[re.Pattern[str]]:
-    """The same without a hint."""
-    return [pattern for code in codes_for(text) for pattern in _own_patterns(name, code, flags)]
 
 
 def groups(match: re.Match[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ IDENTIFIER = r"`?[A-Za-z][A-Za-z0-9]{0,30}(?:[_.-][A-Za-z0-9]{1,30}){1,5}`?"
 
 
 def opencc_table(name: str) -> list[str]:
-    """What is replaced and what replaces it, as scripts/traditional.py wrote them."""
+    """The two lines of a conversion table: what is replaced, and what replaces it."""
     with open(os.path.join(os.path.dirname(__file__), "opencc", f"{name}.txt"), encoding="utf-8") as file:
         return file.read().splitlines()[1:]
 
@@ -27,12 +27,12 @@ def _characters() -> dict[int, int]:
 
 @lru_cache(maxsize=64)
 def simplified(text: str) -> str:
-    """For comparing, never for storing. Each character keeps its position."""
+    """The text in Simplified characters, each in its old position. It is for comparing, never for storing."""
     return text if text.isascii() else text.translate(_characters())
 
 
 def is_traditional(text: str) -> bool:
-    """About a third of such a text's characters have a Simplified form, as do a few that both scripts use."""
+    """Whether the text is in Traditional characters, of which about a third have a Simplified form."""
     if (plain := simplified(text)) == text:
         return False
     return sum(map(str.__ne__, text, plain)) > sum(character >= "\u4e00" for character in text) / 8
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
-        """Compiling every pattern would double a hook's start-up time.
+        """A pattern that is compiled on first use. Compiling all of them would double a hook's start-up time.
 
         One with Chinese words reads the text in Simplified characters, and answers in them. To keep what the user
         wrote, cut it from the text by the match's positions.

@@ -17,7 +17,7 @@ _SENTENCE_END = lazy(rf"(?<=[。！？])(?![”’」）)])|(?<=[.!?]){_NO_ABBRE
 
 
 def language(text: str) -> str:
-    """A language's code. One with a script of its own is known by that, the others by their stop words."""
+    """The code of the text's language, which is told by its script or else by its stop words."""
     sample = text[:20_000]
     if len(lexicon.codes_for(sample)) == 1:
         return lexicon.DEFAULT
@@ -48,7 +48,7 @@ def _cues(name: str, key: str) -> list[str]:
 
 
 def has_cue(text: str, name: str, key: str) -> bool:
-    """Whether it holds a word of one list in a table of the lexicon. A pattern of them would be slow to compile."""
+    """Whether the text has a word of one list in a table of the lexicon. A pattern would be slow to compile."""
     return any(map(_spaced(text).__contains__, _cues(name, key)))
 
 
@@ -99,12 +99,12 @@ class Sentence(NamedTuple):
 
 
 def size(text: str) -> float:
-    """Words, counting a Chinese word as a little under two characters."""
+    """The number of words, counting a Chinese word as a little under two characters."""
     return sum(len(run) / 1.7 if is_ideographic(run) else 1 for run in runs(text))
 
 
 def fold(text: str) -> str:
-    """In lower case and Simplified characters, and as long as before."""
+    """The text in lower case and Simplified characters, with its length unchanged."""
     # "İ" is the one letter that grows in lower case.
     return simplified(text).replace("’", "'").replace("İ", "i").lower()
 
@@ -114,7 +114,7 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def plain(text: str) -> str:
-    """Folded, with quotations and code blanked: words that are only mentioned are no cue."""
+    """The folded text with quotations and code blanked, since words that are only mentioned are no cue."""
     return fold(QUOTATION.sub(_blank, _CODE.sub(_blank, text)))
 
 
@@ -140,7 +140,7 @@ def join(parts: list[Sentence]) -> str:
 
 
 def asks(sentence: Sentence) -> bool:
-    """It is a question, and not a polite order."""
+    """Whether the sentence is a question, and not a polite order."""
     ends = ("?", "？", *lexicon.words("QUESTION_PARTICLES"))
     return sentence.plain.endswith(ends) and not sentence.has("POLITE_REQUEST")
 
@@ -149,7 +149,7 @@ _LONGEST = 120
 
 
 def says_only(text: str, *kinds: str) -> bool:
-    """It has a word of the first of these lists in RESUME, and no word that is in none of them, but for fillers."""
+    """Whether the text has only fillers and words of these lists in RESUME, with at least one from the first."""
     if len(text) > _LONGEST or not has_cue(text, "RESUME", kinds[0]):
         return False
     rest = f" {'  '.join(''.join(c if c.isalnum() else ' ' for c in simplified(text).lower()).split())} "
@@ -160,6 +160,6 @@ def says_only(text: str, *kinds: str) -> bool:
 
 
 def may_opt_out(text: str) -> bool:
-    """A quick test that every opt-out passes."""
+    """Whether the text has the words that every opt-out has. This spares other prompts the slow patterns."""
     folded = fold(text)
     return all(any(word in folded for word in lexicon.words(name)) for name in ("OPT_OUT_WORDS", "OPT_OUT_REFUSALS"))

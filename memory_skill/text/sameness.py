@@ -36,12 +36,12 @@ def _is_word(token: str) -> bool:
 
 
 def _canonical(token: str, position: int) -> str:
-    """Plain words lose their case, and nothing else: `ldap` is not `ldaps`, nor `user` the table `users`."""
+    """The token as it is compared. A plain word loses its case, but not its ending: `ldap` is not `ldaps`."""
     return token.lower() if _is_word(token) and (len(token) > 1 or not position) else token
 
 
 def _traditional_quotes(text: str) -> list[str]:
-    """A label that reads "設定" is not one that reads "设定"."""
+    """The quotations in Traditional characters. A label that reads "設定" is not one that reads "设定"."""
     return [] if text.isascii() else [quoted for quoted in _QUOTED.findall(text) if simplified(quoted) != quoted]
 
 
@@ -93,7 +93,7 @@ def restates(known: str, new: str) -> bool:
 
 
 class Known:
-    """Many texts, of which those that a new one restates are found without trying each."""
+    """A set of texts that finds the ones which a new text restates, without trying each."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._by_key: defaultdict[str, list[str]] = defaultdict(list)

@@ -87,7 +87,7 @@ def _is_odd(value: str) -> bool:
 
 
 def _are_chosen_words(value: str) -> bool:
-    """True for "swordfish", but not for "proceed", "skipping" or a variable's name."""
+    """Whether plain words may be a password, as "swordfish" may, but not "proceed" or a variable's name."""
     text = value.lower().rstrip("!")
     if len(text) < _SHORTEST_WORD or not (text[0].isalpha() and text[-1].isalpha()) or any(labels_in(text)):
         return False
@@ -126,7 +126,7 @@ def _values(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _is_handed_over(reply: str, at: int, value: str) -> bool:
-    """True if the value closes a clause that offers it, as in "sure, hunter22" and "try hunter22 for now"."""
+    """Whether the value closes a clause that offers it, as in "sure, hunter22" and "try hunter22 for now"."""
     if at and re.fullmatch(r"[A-Za-z]+\d", value):
         return False  # "use sqlite3"
     return bool(_INTRODUCED.search(reply, max(0, at - 40), at) and _ENDS_ITS_CLAUSE.match(reply, at + len(value)))
@@ -182,7 +182,7 @@ def _words_in_use(turns: Sequence[Spoken], answers: dict[str, int]) -> set[str]:
 
 
 def may_be_an_answer(prompt: str) -> bool:
-    """True if a short prompt would hold a secret, had the turn before asked for a password."""
+    """Whether a short prompt would hold a secret, had the turn before asked for a password."""
     words = _WORD.findall(prompt.lower())
     if not _UNUSUAL.search(prompt) and not 0 < len(words) < _WORDS_OF_A_PASSPHRASE:
         # Plain words need not wait for the patterns to compile. They are prose unless none is a stop word.
@@ -236,7 +236,7 @@ def without_answers(turns: Sequence[Spoken], before: Sequence[Spoken] = ()) -> l
 
 
 def _follows_an_unknown_answer(role: str, before: Sequence[Spoken]) -> bool:
-    """True if a question for a secret had an answer that was masked, or that we never saw. It may be echoed now."""
+    """Whether a question for a secret had an answer that was masked, or that we never saw. It may be echoed now."""
     if before[-1][0] == role == "assistant" and _need(before[-1][1]) <= MIXED:
         return True
     return any(MASK in reply and _need(question) <= MIXED for (_, question), (_, reply) in pairwise(before))

@@ -235,7 +235,7 @@ def _judge(text: str, at: int, kind: str, link: int, need: int = 0, limit: int =
 
 
 def _kind(text: str, label: re.Match[str]) -> str:
-    """Nothing for `partition_key` or `password_file`, which only look like labels."""
+    """The kind of a label. Empty for one such as `partition_key` or `password_file`, which only looks like it."""
     kind, start, end = label.lastgroup or "", label.start(), label.end()
     other = kind.endswith(("TOKEN", "BARE_KEY")) and _OTHER_KEY.search(text, max(0, start - 16), start)
     about = _ABOUT.search(text, label.end(kind), end) or _ABOUT.match(text, end + text.startswith(" ", end))
@@ -247,7 +247,7 @@ def _kind(text: str, label: re.Match[str]) -> str:
 
 
 def _is_a_password(text: str, label: re.Match[str]) -> bool:
-    """True for the `pass` of DB_PASS, `--db-pass`, `db_pass=` and "user: ana, pass:", but not of `first_pass:`."""
+    """Whether `pass` means a password, as in DB_PASS, `--db-pass` and "user: ana, pass:", but not `first_pass:`."""
     lead = max(0, label.start() - 60), label.start()
     named = _IN_A_NAME.search(text, *lead)
     if named and (named["flag"] or label[0].isupper() or ":" not in text[label.end() : label.end() + 2]):
@@ -276,6 +276,7 @@ def _pair(text: str, at: int, kind: str, least: int, limit: int = 0) -> Span | N
 
 
 def _values(text: str, label: re.Match[str], kind: str, odd: bool) -> Iterator[Span | None]:
+    """The secrets that one label marks. `odd` says that something unlike a word stands near it."""
     gap = _GAP.match(text, label.end())
     assert gap
     quoted = text.startswith(('"', "'"), gap.end())
@@ -326,7 +327,7 @@ def _values(text: str, label: re.Match[str], kind: str, odd: bool) -> Iterator[S
 
 
 def may_name_a_secret(text: str) -> bool:
-    """A quick test that every text with a label passes. The text is Simplified."""
+    """Whether a Simplified text has any of the hints, as every text with a label does."""
     return any(map(text.lower().__contains__, (*_HINTS, *_WEAK_HINTS)))
 
 

@@ -22,7 +22,7 @@ _WORDS = lazy(r"[\W\d_]*([^(（/&+]*?)[\W\d_]*(?:[(（/&+].*)?$")
 
 @lru_cache(maxsize=4096)
 def title_role(title: str) -> str:
-    """For a title that says no more than that, such as "Root cause analysis". "Fix the build" names a task."""
+    """The part of a write-up that a title names, as "Root cause analysis" does. Empty for a task's own title."""
     match = _WORDS.match(simplified(title[:80]).casefold())
     words = match[1] if match else ""
     for bare in (words, *(words.removeprefix(word) for word in _BEFORE if words.startswith(word))):
@@ -42,7 +42,7 @@ def shows(text: str, sign: str) -> bool:
 
 
 def warns(text: str) -> bool:
-    """It says what must or must not be done."""
+    """Whether the text says what must or must not be done."""
     return shows(text, "warns")
 
 
@@ -65,7 +65,6 @@ _LABELS = {
         rf"(?im)(?:^[ \t]*(?:[-*+] |\d\d?[.)] )?[^\w\n]{{0,4}}?|(?<=[。；！])|(?<=[.;!] ))"
         rf"(?P<label>\**(?:{lexicon.source('LABEL_PREFIX')})?(?!{lexicon.source('CAVEATS')})"
         rf"(?:{lexicon.source('TYPE_HEADINGS', kind)})"
-        # A "Decision to make" is none.
         rf"(?:(?! (?:{lexicon.source('PREPOSITION')}))(?:{lexicon.source('TITLE_ENDING')}))?"
         r"(?: ?\d)?(?: ?[(（][^()（）\n]{1,30}[)）])?\** ?[:：]\**)"
     )
@@ -75,7 +74,10 @@ _ITEM = lazy(r"\s*(?:[-*+]|\d\d?[.)]) ")
 
 
 def labelled_part(text: str) -> tuple[str, str] | None:
-    """The type, and the text from the label to the end of its line or list. A label that opens the text takes all."""
+    """The type and text of the part that is labelled as a lesson or decision.
+
+    The part runs to the end of its line or list. A label that opens the text takes all of it.
+    """
     for kind, pattern in _LABELS.items():
         if not (match := pattern.search(text)) or text.count("```", 0, match.start()) % 2:
             continue
@@ -169,7 +171,6 @@ _WORDING = {
     for name in ("task", "correction", "lesson", "preference", "decision", "convention")
 }
 _WORDING_HINTS = lexicon.hints("TYPE_HINTS", "TYPE_WORDING")
-_STRESSED = lexicon.pattern("IMPORTANT")
 _RETIRED = lazy(r"^\W{0,4}~~[^~]+~~\W{0,3}$|" + lexicon.source("RETIRED"))
 _RETIRED_HINTS = ("~~", *lexicon.hints("RETIRED_HINTS", "RETIRED"))
 _FINISHED = lazy(r"(?i)^(?:\[x\] |✅)|" + lexicon.source("FINISHED"))
@@ -180,6 +181,9 @@ _ORNAMENT = lazy(r"^[\W\d_]+|[\W\d_]+$")
 _WORK_TITLE = lexicon.pattern("WORK_TITLE")
 _WORK_REPORT = lexicon.pattern("WORK_REPORT")
 _PAST_TENSE = lexicon.pattern("PAST_TENSE")
+_FOR_EVERYONE = lexicon.pattern("FOR_EVERYONE")
+_ONE_PERSON = lexicon.pattern("ONE_PERSON")
+_PERSONAL_TITLE = lexicon.pattern("PERSONAL_TITLE")
 
 
 @lru_cache(maxsize=4096)
@@ -197,9 +201,13 @@ def reports_work(content: str) -> bool:
 
 
 def tells_of_work(content: str, memory_type: str) -> bool:
-    """For a log's line, where any past tense is a report unless it also warns. A decision is told in the past too."""
-    rest, verbs = _PAST_TENSE.subn(" ", content.casefold(), 1) if len(content) <= _OPENING else ("", 0)
-    return reports_work(content) or (bool(verbs) and memory_type != "decision" and not warns(rest))
+    """Whether a log's line reports work. Any past tense counts, unless the line is a decision or also warns."""
+    if reports_work(content):
+        return True
+    if memory_type == "decision" or len(content) > _OPENING:
+        return False
+    rest, verbs = _PAST_TENSE.subn(" ", content.casefold(), 1)
+    return bool(verbs) and not warns(rest)
 
 
 def _suggested_type(content: str, heading: Sequence[str]) -> str:
@@ -219,7 +227,7 @@ def infer_type(content: str, heading: Sequence[str] = ()) -> str:
 
 
 def infer_importance(memory_type: str, content: str, heading: Sequence[str] = ()) -> float:
-    stressed = _STRESSED.search(" ".join([*heading[-2:], content[:16]]).casefold())
+    stressed = _IMPORTANT.search(" ".join([*heading[-2:], content[:16]]).casefold())
     return round(IMPORTANCE.get(memory_type, 0.5) + (0.1 if stressed else 0), 2)
 
 
@@ -234,9 +242,9 @@ def is_finished(content: str) -> bool:
 def is_personal(content: str, heading: Sequence[str], meta: Mapping[str, str]) -> bool:
     """Whether its type or heading makes it one person's. One whose visibility is written out was shared on purpose."""
     text = fold(content[:_OPENING]).lower().lstrip("*_ ")
-    if meta.get("visibility") or _has("FOR_EVERYONE", text):
+    if meta.get("visibility") or _FOR_EVERYONE.search(text):
         return False
-    return meta.get("type") == "preference" or any(_has("PERSONAL_TITLE", title.lower()) for title in heading)
+    return meta.get("type") == "preference" or any(_PERSONAL_TITLE.search(title.lower()) for title in heading)
 
 
 def may_be_personal(content: str, heading: Sequence[str], meta: Mapping[str, str], name: str) -> bool:
@@ -247,9 +255,5 @@ def may_be_personal(content: str, heading: Sequence[str], meta: Mapping[str, str
     text = fold(content[:_OPENING]).lower().lstrip("*_ ")
     first_name = name.lower().partition(" ")[0]
     is_named = bool(first_name and re.match(rf"{re.escape(first_name)}(?![a-z0-9_])", text))
-    speaks_of_writer = is_named or _has("ONE_PERSON", text)
+    speaks_of_writer = is_named or bool(_ONE_PERSON.search(text))
     return is_personal(content, heading, meta) or (speaks_of_writer and not meta.get("visibility"))
-
-
-def _has(cue: str, text: str) -> bool:
-    return bool(lexicon.pattern(cue).search(text))

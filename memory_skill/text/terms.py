@@ -2,7 +2,7 @@
 
 import marshal
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import Stemmer
@@ -27,7 +27,7 @@ _IRREGULAR = {
 
 
 def fold(text: str) -> str:
-    """Full-width forms and curly apostrophes as their plain ones, and Traditional characters as Simplified."""
+    """The text with plain forms for full-width ones and curly apostrophes, and in Simplified characters."""
     return text if text.isascii() else simplified(unicodedata.normalize("NFKC", text).replace("’", "'"))
 
 
@@ -152,7 +152,7 @@ def mainland_words(text: str) -> dict[str, str]:
 
 
 def search_terms(text: str) -> list[str]:
-    """Its terms and those of the mainland's words, so that either region's wording finds the other's."""
+    """The text's terms and those of its words' mainland forms, so that either region's wording finds the other's."""
     return terms(" ".join([text, *mainland_words(text).values()]))
 
 
@@ -163,46 +163,37 @@ _Table = dict[str, list[tuple[str, str, bool]]]
 _TABLE: _Table = {}
 
 
-def _concepts() -> Iterator[tuple[str, list[str], list[str]]]:
-    """Each language's entry for each concept: its term, synonyms and members."""
-    for entry in filter(str.strip, ";".join(lexicon.by_language("THESAURUS").values()).split(";")):
-        names, _, members = entry.partition(":")
-        yield MARK + names.split()[0], names.split(), members.split()
-
-
 def adopt(saved: bytes) -> None:
-    """The table as an index keeps it. Making it anew would take a tenth of a hook's time."""
+    """Take the thesaurus table that an index has saved. Making it anew would take a tenth of a hook's time."""
     if not _TABLE:
         _TABLE.update(marshal.loads(saved))
 
 
 def table() -> _Table:
     if not _TABLE:
-        _TABLE.update(_made())
+        _TABLE.update(_make_table())
     return _TABLE
 
 
-def _made() -> _Table:
-    rows = [
-        (word, concept, is_name)
-        for concept, names, members in _concepts()
-        if len(names + members) > 1  # one word alone links nothing
-        for words, is_name in ((names, True), (members, False))
-        for word in words
-    ]
+def _make_table() -> _Table:
     made: _Table = {}
-    firsts = stem_all([word.partition("_")[0] for word, _, _ in rows])
-    for (word, concept, is_name), first in zip(rows, firsts, strict=True):
-        second = stem_all([word.partition("_")[2]])[0] if "_" in word else ""
-        if is_ideographic(word):
-            first, second = word[:2], word[-2:]
-        made.setdefault(first, []).append((second, concept, is_name))
+    for entry in ";".join(lexicon.by_language("THESAURUS").values()).split(";"):
+        left, _, right = entry.partition(":")
+        names, words = left.split(), left.split() + right.split()
+        if len(words) < 2:  # one word alone links nothing
+            continue
+        firsts = stem_all([word.partition("_")[0] for word in words])
+        for position, (word, first) in enumerate(zip(words, firsts, strict=True)):
+            second = stem(word.partition("_")[2]) if "_" in word else ""
+            if is_ideographic(word):
+                first, second = word[:2], word[-2:]
+            made.setdefault(first, []).append((second, MARK + names[0], position < len(names)))
     return made
 
 
 @cache
 def is_category(term: str) -> bool:
-    """True for a concept that has members, such as `food`; false for one that is only a set of synonyms."""
+    """Whether the term is a concept that has members, such as `food`, and not only a set of synonyms."""
     return term[0] == MARK and any(row[1:] == (term, False) for rows in table().values() for row in rows)
 
 
