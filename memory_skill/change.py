@@ -67,7 +67,8 @@ class Change(Transaction):
 
     def prepare_for_commit(self, buffers: list[Buffer]) -> None:
         """Stage the files that a change made or removed in a team's memory, and remind the user to commit."""
-        if not (edited := [buffer.path for buffer in buffers if buffer.path in self.team.tracked]):
+        edited = [buffer.path for buffer in buffers if buffer.path in self.team.tracked]
+        if not edited:
             return
         own = [buffer for buffer in buffers if buffer.scope != GLOBAL and not self.is_private(buffer.path)]
         if self.action != "sync":
@@ -82,11 +83,11 @@ class Change(Transaction):
         """Commit just these files. The change is saved already, so a failure is only a notice."""
         for space in self.workspace.spaces:
             own = [buffer for buffer in buffers if buffer.scope == space.scope and not self.is_private(buffer.path)]
-            if (git := checkout_of(space.root)) and (own := [d for d in own if d.path.is_relative_to(git.folder)]):
+            git = checkout_of(space.root)
+            files = {buffer.path: buffer.data for buffer in own if git and buffer.path.is_relative_to(git.folder)}
+            if git and files:
                 try:
-                    self.exit_check.require({d.path: d.data for d in own}, tr("git was left alone"))
-                    commit_only(
-                        git, [buffer.path for buffer in own], self.exit_check.cleaned(self.summary or self.action)
-                    )
+                    self.exit_check.require(files, tr("git was left alone"))
+                    commit_only(git, list(files), self.exit_check.cleaned(self.summary or self.action))
                 except MemorySkillError as error:
                     self.view.notify(tr("Saved, but not committed. {}", error))

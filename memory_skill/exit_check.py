@@ -137,9 +137,8 @@ class ExitCheck:
                 found.append(Problem(path=str(path), line=entry.line, message=tr("This entry is private. {}", advice)))
         for number, line in enumerate(split_lines(text) if quotes_entries(path) else (), 1):
             if self._private.scrubbed(line, "(private)", keep_members=True) != line:
-                found.append(
-                    Problem(path=str(path), line=number, message=tr("This quotes a private entry. Delete it."))
-                )
+                message = tr("This quotes a private entry. Delete it.")
+                found.append(Problem(path=str(path), line=number, message=message))
         return found
 
     def artifact_problems(self) -> list[Problem]:

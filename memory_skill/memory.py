@@ -6,6 +6,7 @@ The operations' annotations are evaluated, because `toolset` derives flags and s
 import os
 from _thread import RLock
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from functools import wraps
@@ -20,8 +21,9 @@ from .core.hosts import HOSTS
 from .core.vocabulary import AUDIENCES, DEFAULT_STRENGTH
 from .files.config import Settings
 from .files.spaces import GLOBAL_BUDGET, find_root
-from .files.workspace import Workspace
+from .files.workspace import Workspace, last_written_is_missing
 from .index.database import Index, Progress
+from .index.queries import Filters
 from .messages import tr, use_language
 from .results import Hit, JsonLike, Outcome
 from .session import Caller, Session
@@ -31,8 +33,8 @@ if TYPE_CHECKING:
     from .models.embedding import Embedder
     from .recall.brief import Brief
 
-    P = ParamSpec("P")
-    T = TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 Day = str | date | None
 # Inside Memory, `list` is a method.
@@ -52,12 +54,12 @@ def _convert_old_deletions(session: Session) -> None:
             convert(session, space, file)
 
 
-def operation(method: "Callable[Concatenate[Memory, P], T]") -> "Callable[Concatenate[Memory, P], T]":
+def operation(method: Callable[Concatenate["Memory", P], T]) -> Callable[Concatenate["Memory", P], T]:
     """One thread at a time, in a session of its own, on the files as they are now."""
 
     @wraps(method)
-    def run(memory: "Memory", /, *arguments: "P.args", **options: "P.kwargs") -> "T":
-        def call() -> "T":
+    def run(memory: "Memory", /, *arguments: P.args, **options: P.kwargs) -> T:
+        def call() -> T:
             use_language(memory._session.settings.language)
             _convert_old_deletions(memory._session)
             return method(memory, *arguments, **options)
@@ -102,11 +104,9 @@ class Memory:
         self.root, self.lock, self._clock = find_root(root), RLock(), clock
         shared = validation.choice("audience", audience, AUDIENCES) == "shared"
         author = {"agent": validation.text("agent", agent, limits.LABEL_CHARS)} if agent else {}
-        index = Index(
-            Workspace(self.root, settings, host, with_global, os.path.abspath(os.path.expanduser(root or "."))),
-            progress,
-        )
-        self._session = Session.open(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
+        start = os.path.abspath(os.path.expanduser(root or "."))
+        index = Index(Workspace(self.root, settings, host, with_global, start), progress)
+        self._session = Session(Caller(shared, author, unattended, confined), index, clock(), model, embedder)
         use_language(self._session.settings.language)
 
     @staticmethod
@@ -114,8 +114,9 @@ class Memory:
         """Create a project's memory folder, or put one that a hook created under git."""
         from .upkeep.first_files import initialise, make_project_folder
 
-        make_project_folder(folder := Path(directory).expanduser().resolve() if directory else find_root(None))
-        session = Session.open(Caller(), Index(Workspace(folder)), datetime.now())
+        folder = Path(directory).expanduser().resolve() if directory else find_root(None)
+        make_project_folder(folder)
+        session = Session(Caller(), Index(Workspace(folder)), datetime.now())
         use_language(session.settings.language)
         try:
             return session.run(lambda: initialise(session, example))
@@ -133,16 +134,12 @@ class Memory:
 
     def written_by(self, author: Mapping[str, str]) -> "Memory":
         """The same open memory, for a caller whose entries carry this `agent`, `user` and `app`."""
-        from copy import copy
-
         other = copy(self)
         other._session = replace(self._session, caller=replace(self._session.caller, author=author))
         return other
 
     def in_background(self) -> "Memory":
         """The same open memory, for a hook. Nobody asked for its changes, so a bare `undo` passes over them."""
-        from copy import copy
-
         other = copy(self)
         other._session = self._session.in_background()
         return other
@@ -158,7 +155,6 @@ class Memory:
         self, budget: int | None = None, *, injected: Mapping[Path, int] | None = None, conversation: str = ""
     ) -> "Brief":
         """The brief to start from: identity, rules, recent days, an index."""
-        from .files.workspace import last_written_is_missing
         from .recall.brief import load
 
         session, vanished = self._session, None
@@ -232,7 +228,6 @@ class Memory:
         conversations: bool = False,
     ) -> Hits:
         """Search by words, meaning and relations. The query may name dates."""
-        from .index.queries import Filters
         from .search.ranking import Weights
         from .search.recall import recall
 
@@ -245,7 +240,7 @@ class Memory:
             hits = browse.recall(self._session, query, min((limit + 1) // 2, 5), filters) + hits
         return hits[:limit]
 
-    def search(self, query: str, limit: int = 20, **options: "Any") -> Hits:
+    def search(self, query: str, limit: int = 20, **options: Any) -> Hits:
         """Search memory, leaning on meaning rather than words. Takes the options of recall, less the weights."""
         if not self._session.has_embedder:
             advice = tr("`memory-skill config embedder local` turns one on.")
@@ -350,7 +345,6 @@ class Memory:
     ) -> results.EntryPage:
         """Page through memories, newest first."""
         from .entries.browse import list_entries
-        from .index.queries import Filters
 
         first, last = validation.day_or_month(date) if date else (start_date, end_date)
         filters = Filters(first, last, memory_types, None, tags)
@@ -693,8 +687,7 @@ class Memory:
     # What the edges need besides the operations. Those without `@operation` answer from the last look at the files.
 
     def settings(self) -> Settings:
-        vars(own := Settings()).update(vars(self._session.settings))
-        return own
+        return copy(self._session.settings)
 
     def has_embedder(self) -> bool:
         return self._session.has_embedder

@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -23,14 +23,16 @@ from .index.queries import View
 from .messages import tr
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from .change import Change
     from .files.buffer import Buffer
     from .models.chat import ChatModel
     from .models.embedding import Embedder
 
-    T = TypeVar("T")
+T = TypeVar("T")
+
+
+def _new_command() -> str:
+    return os.urandom(6).hex()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,22 +71,16 @@ class Session:
     caller: Caller
     index: Index
     now: datetime
-    given_model: ChatModel | None
-    given_embedder: Embedder | None
-    notices: list[str]
-    command: str
+    given_model: ChatModel | None = None
+    given_embedder: Embedder | None = None
+    notices: list[str] = field(default_factory=list)
+    command: str = field(default_factory=_new_command)
     """Names the operation, whose changes `undo` reverses together."""
-    saved: list[Path]
-
-    @staticmethod
-    def open(
-        caller: Caller, index: Index, now: datetime, model: ChatModel | None = None, embedder: Embedder | None = None
-    ) -> Session:
-        return Session(caller, index, now, model, embedder, [], "", []).next(now)
+    saved: list[Path] = field(default_factory=list)
 
     def next(self, now: datetime) -> Session:
         """A session for the same caller's next operation."""
-        return replace(self, now=now, command=os.urandom(6).hex(), saved=[])
+        return replace(self, now=now, command=_new_command(), saved=[])
 
     @property
     def workspace(self) -> Workspace:
@@ -280,7 +276,8 @@ class Session:
 
     def ask(self, prompt: str, data: object, key: str) -> list[Any]:
         """The list under `key` in the chat model's answer; empty if there is no model. Raises ModelError."""
-        if (model := self.chat_model) is None:
+        model = self.chat_model
+        if model is None:
             return []
         from .models.chat import pause_of
         from .models.host_client import TierRefused

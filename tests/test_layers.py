@@ -59,7 +59,7 @@ def test_edges_reach_memory_only_through_the_facade():
         assert "_session" not in {node.attr for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute)}
 
 
-HEAVY = {"chardet", "yaml", "markdown_it", "frontmatter", "numpy", "openai", "mcp", "rapidfuzz"}
+HEAVY = {"chardet", "yaml", "markdown_it", "numpy", "openai", "mcp", "rapidfuzz"}
 
 
 def imported_by(project, *words, event="UserPromptSubmit"):

@@ -69,7 +69,8 @@ class Entry:
     @property
     def edits(self) -> int:
         """How often it was reworded in a team's file. After a merge, that tells which copy is the latest."""
-        return int(count) if (count := self.meta.get("edited", "")).isdecimal() and len(count) < 9 else 0
+        count = self.meta.get("edited", "")
+        return int(count) if count.isdecimal() and len(count) < 9 else 0
 
     def labels(self, key: str) -> list[str]:
         return [label for label in self.meta.get(key, "").split(",") if label]
@@ -170,9 +171,8 @@ _PLACE_BONUS = {LONG_TERM: 0.15, LOG: 0.0}
 
 def base_score(memory_type: str, importance: float, kind: str, age: int | None) -> float:
     """Importance, faded by age in days. A person who put it in MEMORY.md meant it to last."""
-    half_life = _HALF_LIVES.get(
-        memory_type, _STANDING_HALF_LIFE if memory_type in STANDING_TYPES else _DEFAULT_HALF_LIFE
-    )
+    usual = _STANDING_HALF_LIFE if memory_type in STANDING_TYPES else _DEFAULT_HALF_LIFE
+    half_life = _HALF_LIVES.get(memory_type, usual)
     if kind != LOG and memory_type != "task":
         half_life = _STANDING_HALF_LIFE
     freshness = _UNDATED_FRESHNESS if age is None else 0.5 ** (max(age, 0) / half_life)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from sqlite3 import DatabaseError, OperationalError
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..messages import N_, tr
 
@@ -32,8 +32,7 @@ class ModelError(MemorySkillError):
     """A chat model or embedder failed, or its answer was unusable."""
 
 
-if TYPE_CHECKING:
-    T = TypeVar("T")
+T = TypeVar("T")
 
 STRICT = "MEMORY_SKILL_STRICT"
 """With this variable set nothing is contained, so that tests and fuzzers see every fault."""
@@ -42,7 +41,7 @@ TYPE, TRIGGERS, MARKS, TERMS, DATE = N_("type"), N_("triggers"), N_("marks"), N_
 """What a fault can cost an entry."""
 
 
-def contained(work: "Callable[[], T]", fallback: "T", report: Callable[[Exception], object]) -> "T":
+def contained(work: Callable[[], T], fallback: T, report: Callable[[Exception], object]) -> T:
     """The result of `work`, or else `fallback`. Expected failures, such as the disk's, are left to the caller."""
     try:
         return work()

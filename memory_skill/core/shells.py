@@ -15,7 +15,7 @@ def _python_path() -> set[str]:
 
 def module_command() -> list[str]:
     """The command that runs a module. It ignores the working folder, and PYTHONPATH unless the package is there."""
-    installed_in = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    installed_in = str(Path(os.path.abspath(__file__)).parents[2])
     return [sys.executable, *([] if installed_in in _python_path() else ["-E"]), "-P", "-m"]
 
 
@@ -48,6 +48,7 @@ def command_frames(root: PurePath) -> dict[str, tuple[str, str]]:
         elif re.fullmatch(r"/[\w/.-]+", python):
             program = f"{python} {module}"
         else:
-            program = f"{'& ' * (shell == 'PowerShell')}{_quoted(python)[shell]} {module}"
+            call = "& " if shell == "PowerShell" else ""
+            program = f"{call}{_quoted(python)[shell]} {module}"
         frames[shell] = program, f"--root {folder}"
     return frames

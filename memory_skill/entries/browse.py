@@ -43,11 +43,23 @@ def _section_of(view: View, entry: Entry) -> list[Entry]:
     return before[::-1] + list(takewhile(belongs, siblings[position:]))
 
 
+def _bullet(entry: Entry) -> str:
+    """An entry as a list item, with its id and any reason to doubt it."""
+    text = entry.content.replace("\n", "\n  ")
+    if entry.state:
+        return f"- {text} [{entry.id}, {named(entry.state)}]"
+    if entry.trusted:
+        return f"- {text} [{entry.id}]"
+    doubt = named("unconfirmed") if entry.draft else named("untrusted")
+    return f"- {text} [{entry.id}, {doubt}]"
+
+
 def _section_text(section: list[Entry], entry: Entry) -> str:
     nearest = sorted(section, key=lambda other: abs(other.line - entry.line))
     room, kept = _SECTION_CHARS + len(entry.content), set()
     for other in nearest:
-        if (room := room - len(other.content) - 14) >= 0 or other is nearest[0]:
+        room -= len(other.content) + 14
+        if room >= 0 or other is nearest[0]:
             kept.add(other.line)
     lines: list[str] = []
     heading: tuple[str, ...] = ()
@@ -60,13 +72,10 @@ def _section_text(section: list[Entry], entry: Entry) -> str:
                     if heading[: level + 1] != other.heading[: level + 1]
                 ]
                 heading = other.heading
-            doubt = "" if other.trusted else named("unconfirmed") if other.draft else named("untrusted")
-            note = f", {named(other.state) if other.state else doubt}" if other.state or doubt else ""
-            lines.append(f"- {other.content.replace(chr(10), chr(10) + '  ')} [{other.id}{note}]")
+            lines.append(_bullet(other))
     if len(kept) < len(section):
-        day_or_topic = (
-            f"--date {entry.date}" if entry.kind == LOG and (entry.heading or [""])[0] in GENERIC_TITLES else "--topic"
-        )
+        has_no_topic = entry.kind == LOG and (entry.heading or [""])[0] in GENERIC_TITLES
+        day_or_topic = f"--date {entry.date}" if has_no_topic else "--topic"
         lines.append(tr("… {} more entries; `list {}` pages through them.", len(section) - len(kept), day_or_topic))
     return "\n".join(lines)
 

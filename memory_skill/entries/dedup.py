@@ -71,11 +71,8 @@ def paraphrases(session: Session, text: str, private: bool) -> dict[str, float]:
     if embedder is None or (private and embedder.remote):
         return {}
     cosines = similarities_to(session, text, by_sentence=False)
-    close = sorted(
-        (number for number, cosine in cosines.items() if cosine >= _SIMILAR_MEANING),
-        key=lambda number: -cosines[number],
-    )
-    return {entry.id: cosines[number] for number, entry in session.view.numbered(close[:_MOST_SIMILAR]).items()}
+    close = [number for number, cosine in Counter(cosines).most_common(_MOST_SIMILAR) if cosine >= _SIMILAR_MEANING]
+    return {entry.id: cosines[number] for number, entry in session.view.numbered(close).items()}
 
 
 def _extends(text: str, entry: Entry) -> bool:

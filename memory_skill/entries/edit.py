@@ -52,8 +52,9 @@ def _pin_twins(buffer: Buffer, leaving: set[str]) -> None:
     """Equal lines of one file are told apart by counting, so one that stays would inherit the id of one that goes."""
     texts = {entry.content for entry_id in leaving for entry in buffer.find(entry_id) if "id" not in entry.meta}
     twins = [entry for entry in buffer.document.entries if entry.content in texts and "id" not in entry.meta]
-    for twin in reversed(twins if any(twin.id not in leaving for twin in twins) else []):
-        buffer.rewrite(twin, twin.content, twin.meta)
+    if any(twin.id not in leaving for twin in twins):
+        for twin in reversed(twins):
+            buffer.rewrite(twin, twin.content, twin.meta)
 
 
 def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
@@ -66,7 +67,8 @@ def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
         buffer = change.buffer(path)
         leaving = {line.id for entry_id in wanted for line in buffer.find(entry_id)}  # it may be a former id
         _pin_twins(buffer, leaving)
-        removed += (found := [line for entry_id in sorted(leaving) for line in buffer.find(entry_id)])
+        found = [line for entry_id in sorted(leaving) for line in buffer.find(entry_id)]
+        removed += found
         buffer.remove(*found)
     return removed
 
@@ -145,10 +147,8 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     if entry.kind == RETIRED:
         placement.archive(change, placement.Retirement(moved, written.state))
         return change.buffer(change.retired_file(entry.scope, private)).find(entry.id)[-1]
-    if (
-        written.shape == "file"
-        and not (file := change.buffer(change.folder(entry.scope, private) / buffer.path.name)).exists
-    ):
+    file = change.buffer(change.folder(entry.scope, private) / buffer.path.name) if written.shape == "file" else None
+    if file and not file.exists:
         file.set_lines(lines)
         file.rewrite(replace(file.document.entries[0], id=entry.id), text, merged)
         return file.find(entry.id)[0]
@@ -187,9 +187,8 @@ def _without_overrides(change: Change, entry: Entry) -> Entry:
     """A global rule holds in a project again once what overrode it there is forgotten."""
 
     def is_overridden(label: str) -> bool:
-        return entry.scope != GLOBAL and {copy.scope for copy in change.view.copies(label.partition("@")[0])} == {
-            GLOBAL
-        }
+        scopes = {copy.scope for copy in change.view.copies(label.partition("@")[0])}
+        return entry.scope != GLOBAL and scopes == {GLOBAL}
 
     kept = [label for label in entry.labels("supersedes") if not is_overridden(label)]
     return replace(entry, meta={**entry.meta, "supersedes": ",".join(kept)})

@@ -220,6 +220,7 @@ def convert(session: Session, space: Space, file: Path) -> None:
             ]
             is_shared = bool(deleted) and change.team.is_shared(space.archive / notation.LIFTED_FILE)
             for entry in deleted:
-                change.folder(space.scope, private := entry.private or is_shared)
+                private = entry.private or is_shared
+                change.folder(space.scope, private)
                 note_lifted(change, space.scope, {entry.id}, private)
         file.unlink()

@@ -136,10 +136,10 @@ class _Batch:
         """There is no entry when an instruction file says it already."""
         view = self._session.view
         olds = list({entry.id: entry for entry in map(view.get, note.supersedes)}.values())
-        for old in (old for old in olds if old.replaced_by):
-            raise InvalidInput(
-                tr("{} was already superseded by {}. Supersede that one instead.", old.id, old.replaced_by)
-            )
+        for old in olds:
+            if old.replaced_by:
+                message = tr("{} was already superseded by {}. Supersede that one instead.", old.id, old.replaced_by)
+                raise InvalidInput(message)
         found = compare(self._session, note.content, note.meta, note.scope, _is_trusted(note), nominated, self._unsaved)
         drafts = [*view.many(note.settles), *found.drafts, *(old for old in olds if old.draft)]
         olds = [old for old in olds if old.id not in self._unsaved.replaced and not old.draft]
@@ -195,7 +195,8 @@ class _Batch:
             # What a project orders for a global entry holds for that project alone, so it gets its own copy.
             elif known.scope == note.scope or not changes:
                 return self._repeat(note, known, found, others, changes)
-        if (shorter := found.extends) and not olds and self._stays_as_it_is(shorter, note):
+        shorter = found.extends
+        if shorter and not olds and self._stays_as_it_is(shorter, note):
             olds = [shorter]
         if shorter and not olds and not note.long_term:
             self.log.flush()
@@ -261,7 +262,8 @@ class _Batch:
 
     def _append(self, note: Note, meta: dict[str, str], old: Entry | None) -> Entry:
         change, private = self._change, meta.get("visibility") == "private" or "draft" in meta
-        ids = (stored_id(note.content, note.scope, attempt) for attempt in count(private * FIRST_PRIVATE_ATTEMPT))
+        attempts = count(FIRST_PRIVATE_ATTEMPT if private else 0)
+        ids = (stored_id(note.content, note.scope, attempt) for attempt in attempts)
         meta["id"] = next(new for new in ids if new not in self._spent_ids and not change.view.index.is_id_taken(new))
         self._spent_ids.add(meta["id"])
         takes_its_place = old is not None and old.kind != LOG and old.scope == note.scope

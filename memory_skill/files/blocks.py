@@ -47,7 +47,7 @@ def parsed_blocks(lines: list[str]) -> list[Block]:
     blocks = []
     for token in _parser().parse("\n".join(lines) + "\n"):
         kind = _KINDS.get(token.type)
-        if kind and token.map and token.level == (kind == "item"):
+        if kind and token.map and token.level == (1 if kind == "item" else 0):
             start, end = token.map
             end = min(end, len(lines))
             while end > start + 1 and not lines[end - 1].strip():
@@ -117,7 +117,10 @@ class Body:
             if not line or line[0] not in "<=>|`~":
                 continue
             if match := _FENCE.match(line):
-                fence = "" if fence and _closes(fence, line) else fence or match[1]
+                if not fence:
+                    fence = match[1]
+                elif _closes(fence, line):
+                    fence = ""
             elif fence:
                 continue
             elif line.startswith("<<<<<<< "):
@@ -220,12 +223,8 @@ def group(body: Body) -> tuple[list[Span], list[Heading]]:
     for position, (kind, start, end) in enumerate(blocks):
         if start < absorbed_until:
             continue
-        if (
-            kind == "heading"
-            and end - start > 1
-            and lines[end - 1].strip()[:1] == "-"
-            and _is_prose(lines[start : end - 1])
-        ):
+        is_underlined = kind == "heading" and end - start > 1 and lines[end - 1].lstrip().startswith("-")
+        if is_underlined and _is_prose(lines[start : end - 1]):
             kind, end = "paragraph", end - 1  # a rule typed right under a paragraph
         elif kind == "paragraph" and end - start == 1 and _TIGHT_HEADING.match(lines[start]):
             kind = "heading"
@@ -245,11 +244,7 @@ def group(body: Body) -> tuple[list[Span], list[Heading]]:
             owner.end = end
         elif kind == "item" and owner and owner.shape == "paragraph" and _leads_in(lines[owner.end - 1]):
             last = position
-            while (
-                last + 1 < len(blocks)
-                and blocks[last + 1][0] == "item"
-                and "<!-- id:" not in lines[blocks[last + 1][1]]
-            ):
+            while last + 1 < len(blocks) and _is_typed_item(blocks[last + 1], lines):
                 last += 1
             items = lines[start : blocks[last][2]]
             if sum(map(len, items)) <= _SHORT_LIST and "<!-- id:" not in lines[start]:
@@ -257,10 +252,17 @@ def group(body: Body) -> tuple[list[Span], list[Heading]]:
             else:
                 # A long list is many entries, and each carries the lead-in as a heading.
                 lead_in = (lines[owner.end - 1].partition("<!--")[0].strip(" *_:：")[:200],)
-                spans.append(owner := Span("item", start, end, path + lead_in))
+                owner = Span("item", start, end, path + lead_in)
+                spans.append(owner)
         else:
-            spans.append(owner := Span("block" if kind == "code" else kind, start, end, path + lead_in))
+            owner = Span("block" if kind == "code" else kind, start, end, path + lead_in)
+            spans.append(owner)
     return spans, headings
+
+
+def _is_typed_item(block: Block, lines: list[str]) -> bool:
+    kind, start, _ = block
+    return kind == "item" and "<!-- id:" not in lines[start]
 
 
 def _is_prose(lines: list[str]) -> bool:

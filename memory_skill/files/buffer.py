@@ -19,6 +19,8 @@ from .blocks import MARKER
 from .encoding import Encoding, decode, detect, mixed_encoding_problem, readable, split_lines
 from .parser import Document
 
+_DAMAGED = N_("{} has a damaged encoding and is not written. Save it as UTF-8, then try again.")
+
 
 def read_bytes(path: Path, limit: int) -> bytes | None:
     try:
@@ -31,25 +33,32 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
     return data
 
 
+def _line_ending(text: str) -> str:
+    """The line ending that most of a text's lines have."""
+    if text.count("\r\n") * 2 > text.count("\n"):
+        return "\r\n"
+    return "\r" if "\r" in text and "\n" not in text else "\n"
+
+
 class Buffer:
     def __init__(self, path: Path, scope: str, binary: bool = False, subfolder: str = "") -> None:
         self.path, self.scope, self.binary, self.subfolder = path, scope, binary, subfolder
         self.start_from(read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES))
 
     def start_from(self, original: bytes | None) -> None:
-        self.original, binary = original, self.binary
-        self.encoding = Encoding("latin-1") if binary else detect(self.original) if self.original else Encoding()
-        text = self.encoding.decode(self.original or b"")
-        if self.encoding.encode(text) != (self.original or b""):
-            raise Conflict(
-                tr("{} has a damaged encoding and is not written. Save it as UTF-8, then try again.", self.path)
-            )
-        self.original_lines = [text] if binary else split_lines(text)
+        """Take these bytes as the file's unchanged content. None means that there is no file."""
+        self.original = original
+        if self.binary:
+            self.encoding = Encoding("latin-1")
+        else:
+            self.encoding = detect(original) if original else Encoding()
+        text = self.encoding.decode(original or b"")
+        if self.encoding.encode(text) != (original or b""):
+            raise Conflict(tr(_DAMAGED, self.path))
+        self.original_lines = [text] if self.binary else split_lines(text)
         self.lines = list(self.original_lines)
-        self.exists = self.original is not None
-        self.ending = (
-            "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\r" if "\r" in text and "\n" not in text else "\n"
-        )
+        self.exists = original is not None
+        self.ending = _line_ending(text)
         self._document: Document | None = None
 
     @property
@@ -107,9 +116,7 @@ class Buffer:
             return
         lines = [line for line in self.original_lines if not line.isascii()]
         if 2 * sum(readable(line) != line for line in lines) > max(len(lines), 2):
-            raise Conflict(
-                tr("{} has a damaged encoding and is not written. Save it as UTF-8, then try again.", self.path)
-            )
+            raise Conflict(tr(_DAMAGED, self.path))
 
     def splice(self, start: int, end: int, new: list[str]) -> None:
         """Replace lines[start:end] with lines given without their ends."""
@@ -136,10 +143,12 @@ class Buffer:
         """The entry's lines, with a comment that stands above it."""
         if entry.shape == "summary":
             raise Conflict(tr("{} is the description in the frontmatter of {}. Edit it there.", entry.id, self.path))
-        above = (
-            entry.shape in ("block", "file") and entry.line > 1 and notation.split_comment(self.lines[entry.line - 2])
-        )
-        return entry.line - 1 - bool(above and above[1] and not above[0]), entry.end_line
+        start = entry.line - 1
+        if entry.shape in ("block", "file") and start > 0:
+            text_above, meta_above = notation.split_comment(self.lines[start - 1])
+            if meta_above and not text_above:
+                start -= 1
+        return start, entry.end_line
 
     def remove(self, *entries: Entry) -> None:
         """Remove entries of the current document."""
@@ -151,12 +160,7 @@ class Buffer:
             gone.update(range(start, end))
             while end in gone:
                 end += 1
-            if (
-                start > 0
-                and not self.lines[start - 1].strip()
-                and end < len(self.lines)
-                and not self.lines[end].strip()
-            ):
+            if start > 0 and end < len(self.lines) and not (self.lines[start - 1].strip() or self.lines[end].strip()):
                 gone.add(end)  # or two blank lines would meet
         if gone:
             self.splice_all((number, number + 1, []) for number in sorted(gone, reverse=True))
@@ -243,7 +247,7 @@ class _Places:
     """Where additions go in a document."""
 
     def __init__(self, buffer: Buffer) -> None:
-        self._draft, self._headings = buffer, buffer.document.headings
+        self._buffer, self._headings = buffer, buffer.document.headings
         entries = buffer.document.entries
         self.item_ends = {entry.end_line for entry in entries + buffer.document.repeats if entry.shape == "item"}
         self._ends = [heading.line + 1 for heading in self._headings]
@@ -256,10 +260,10 @@ class _Places:
 
     def options(self, section: str, title: str) -> Iterator[tuple[int, str]]:
         """Best first: a line number, and the heading to write there, if any."""
-        headings, lines = self._headings, self._draft.lines
+        headings, lines = self._headings, self._buffer.lines
         if section == LOG:
             flat = len(headings) <= 1 and all(heading.level == 1 for heading in headings)
-            flat = flat and all(entry.shape == "item" for entry in self._draft.document.entries)
+            flat = flat and all(entry.shape == "item" for entry in self._buffer.document.entries)
             if flat or (headings and headings[-1].title in SECTION_TITLES[LOG]):
                 yield len(lines), ""
         else:
@@ -277,12 +281,15 @@ def _insert(buffer: Buffer, places: _Places, groups: Mapping[tuple[int, str], li
     blocks: defaultdict[int, list[str]] = defaultdict(list)
     for (position, title), additions in sorted(groups.items(), key=lambda group: bool(group[0][1])):
         above = blocks[position][-1] if blocks[position] else before[position - 1] if position else ""
-        blocks[position] += [""] if above.strip() and (title or position not in places.item_ends) else []
-        blocks[position] += [f"## {title}", ""] if title else []
+        if above.strip() and (title or position not in places.item_ends):
+            blocks[position].append("")
+        if title:
+            blocks[position] += [f"## {title}", ""]
         blocks[position] += [line for text, meta in additions for line in notation.as_item(notation.write(text, meta))]
     new_lines: set[int] = set()
     for position, block in sorted(blocks.items()):
-        block += [""] if position < len(before) and before[position].strip() else []
+        if position < len(before) and before[position].strip():
+            block.append("")
         new_lines.update(range(position + len(new_lines) + 1, position + len(new_lines) + 1 + len(block)))
     buffer.splice_all((position, position, blocks[position]) for position in sorted(blocks, reverse=True))
     found = buffer.document.entries + buffer.document.repeats
@@ -298,7 +305,8 @@ def append_all(buffer: Buffer, groups: Mapping[Place, Sequence[Addition]]) -> li
     buffer.require_writable()
     buffer.require_one_encoding()
     places = _Places(buffer)
-    lang = heading_language(buffer, sample := "".join(additions[0][0] for additions in groups.values()))
+    sample = "".join(additions[0][0] for additions in groups.values())
+    lang = heading_language(buffer, sample)
 
     def heading(section: str, title: str) -> str:
         spelt = spelt_like(title or section_title(section, lang), buffer.text or sample)

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
+from zlib import adler32, crc32
 
 from ..core import limits, validation
 from ..core.errors import Conflict, InvalidInput
@@ -40,7 +43,6 @@ _LIKENESS = 0.8
 
 def _keys_meant(line: str, keys: Collection[str]) -> Iterator[str]:
     """The settings that a line names, however it is spelt or punctuated."""
-    import re
     from difflib import get_close_matches
 
     yield from (key for key in keys if key in line)
@@ -59,9 +61,6 @@ def overridden(text: str, values: Mapping[str, object]) -> Iterator[tuple[int, s
 
 def in_doubt(text: str, understood: Collection[str], keys: Collection[str]) -> dict[str, object]:
     """The cautious values for a faulty config file: what it names but does not set clearly counts as switched off."""
-    import re
-    from unicodedata import normalize
-
     cautious: dict[str, object] = {}
     for written in normalize("NFKC", text).lower().splitlines():
         line = written.partition("#")[0].replace("-", "_")
@@ -250,8 +249,6 @@ def _parse(data: bytes, trusted: bool) -> Json:
 
 def _read(path: Path, trusted: bool) -> Json:
     """A file's settings, from the cache while its bytes are the same, so that no YAML parser is imported."""
-    from zlib import adler32, crc32
-
     try:
         if path.is_symlink() and not (trusted and path.exists()):
             raise OSError(0, tr("it is a symbolic link"))

@@ -46,11 +46,8 @@ def explain(context: str, error: Exception) -> str:
     if isinstance(error, MemorySkillError):
         return masked(str(error))
     if isinstance(error, OSError):
-        advice = (
-            tr("Free some space, then try again.")
-            if error.errno == errno.ENOSPC
-            else tr("Check its path and permissions.")
-        )
+        is_full = error.errno == errno.ENOSPC
+        advice = tr("Free some space, then try again.") if is_full else tr("Check its path and permissions.")
         return tr("Cannot use {}: {}. {}", error.filename or tr("a file"), cause(error), advice)
     return masked(
         tr("Unexpected {}: {}. See {}, or run `memory-skill doctor`.", type(error).__name__, error, log_path())

@@ -1,13 +1,11 @@
 """A markdown file as entries and problems. It never raises on what a person wrote."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
 from ..core.errors import DATE, MARKS, TYPE, contained, loss_message
@@ -25,10 +23,9 @@ from . import notation
 from .blocks import Body, Span, group, text_of
 from .encoding import readable
 
-_FEWEST_WORDS = 3
-if TYPE_CHECKING:
-    T = TypeVar("T")
+T = TypeVar("T")
 
+_FEWEST_WORDS = 3
 _SHORT_TOPIC = 1800
 _ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
 _STEP = lazy(r" {0,3}(\d{1,9})[.)]")
@@ -171,8 +168,9 @@ class Document:
     def _topic_spans(self, spans: list[Span]) -> list[Span]:
         """A topic file that describes itself is one entry when short, and has a summary entry when long."""
         body, name = self._body, (self._front("name") or self._front("title") or self._stem)[:200]
-        for span in spans:
-            span.heading = span.heading if self.headings and self.headings[0].level == 1 else (name, *span.heading)
+        if not self.headings or self.headings[0].level != 1:
+            for span in spans:
+                span.heading = (name, *span.heading)
         if not (self._front("name") or self._front("description")):
             return spans
         lines = body.lines[body.body_start :]
@@ -201,9 +199,8 @@ class Document:
             meta.setdefault("draft", GUESS)  # editing a line does not confirm it
         version = f"{meta.get('id')} {meta.get('edited')}"
         if "id" in meta and self._written_ids.setdefault(version, content) != content and self.kind != RETIRED:
-            self._complain(
-                span.start, tr("The id {} is on an earlier entry too. Keep one, or remove this id.", meta.pop("id"))
-            )
+            taken = meta.pop("id")
+            self._complain(span.start, tr("The id {} is on an earlier entry too. Keep one, or remove this id.", taken))
         if span.shape in ("file", "summary"):
             described = {"description": self._front("description"), "tags": self._front("tags")}
             meta = {key: value for key, value in described.items() if value} | meta
@@ -220,6 +217,7 @@ class Document:
         else:
             importance = self.work_out(line, TYPE, lambda: infer_importance(memory_type, content, heading), 0.5)
         entry_id, former_id = (meta["id"], None) if "id" in meta else self._derive_id(content)
+        step = _STEP.match(self._lines[span.start]) if span.shape == "item" else None
         entry = Entry(
             id=entry_id,
             former_id=former_id,
@@ -236,7 +234,7 @@ class Document:
             meta=meta,
             state=self._state(content, meta, span),
             shape=span.shape,
-            step=int(step[1]) if span.shape == "item" and (step := _STEP.match(self._lines[span.start])) else 0,
+            step=int(step[1]) if step else 0,
             private=self._private or meta.get("visibility") == "private",
         )
         if entry.state == "struck" and entry.written_by_product and not any(map(retired_in_prose, span.heading)):
@@ -249,7 +247,8 @@ class Document:
         if self.kind != LOG or found not in STANDING_TYPES:
             return found
         if tells_of_work(content, found):
-            return "fact" if (own := infer_type(content)) == "convention" else own
+            by_wording = infer_type(content)
+            return "fact" if by_wording == "convention" else by_wording
         return infer_type(content) if heading and size(content) < _FEWEST_WORDS else found
 
     def _without_title(self, heading: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """YAML from files that nobody vouches for."""
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
 
 from ..core import limits
 from ..messages import tr
@@ -18,7 +17,7 @@ def load_mapping(text: str) -> dict[str, object]:
     if len(text.encode("utf-8", "replace")) > limits.FRONTMATTER_BYTES:
         raise BadYaml(tr("it is larger than 64 KB"))
     try:
-        value = YAMLHandler().load(text, Loader=yaml.BaseLoader)
+        value = yaml.load(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         raise BadYaml(str(error.problem), error.problem_mark.line + 1 if error.problem_mark else 1) from None
     except (yaml.YAMLError, RecursionError, ValueError):

@@ -67,7 +67,8 @@ def _statuses(folder: str) -> dict[str, Stamp]:
     found = {}
     for name in os.listdir(folder):
         with suppress(FileNotFoundError):
-            found[name] = stamp_from(os.lstat(path := os.path.join(folder, name)), path)
+            path = os.path.join(folder, name)
+            found[name] = stamp_from(os.lstat(path), path)
     return found
 
 
@@ -78,9 +79,8 @@ def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> No
         listing[folder] = {} if isinstance(error, FileNotFoundError | NotADirectoryError) else {".": UNREADABLE}
         return
     # Nearly every name is a log, which is kept as it is.
-    for name in [
-        name for name, stamp in files.items() if name[0] != "2" or name[-3:] != ".md" or stamp[3] & _KIND != _FILE
-    ]:
+    rest = [name for name, stamp in files.items() if name[0] != "2" or name[-3:] != ".md" or stamp[3] & _KIND != _FILE]
+    for name in rest:
         path, stamp = os.path.join(folder, name), files.pop(name)
         if name[0] == "." and name != PRIVATE_FOLDER:
             continue
@@ -119,8 +119,9 @@ def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:
                 _walk(str(folder), boundary, listing, 0)
             if long_term.parent != folder and (stamp := _stamp_of(str(long_term), boundary)):
                 listing.setdefault(str(long_term.parent), {})[long_term.name] = stamp
-        for place, files in scan([space.twin], follow_symlinks).items() if space.twin and space.ahead else ():
-            listing[place] = {name: stamp for name, stamp in files.items() if os.path.join(place, name) in space.ahead}
+        if space.twin and space.ahead:
+            for place, files in scan([space.twin], follow_symlinks).items():
+                listing[place] = {name: files[name] for name in files if os.path.join(place, name) in space.ahead}
     return listing
 
 
@@ -145,13 +146,9 @@ def portable_parts(relative: str) -> list[str] | None:
     devices = {"CON", "PRN", "AUX", "NUL", *(f"{name}{n}" for name in ("COM", "LPT") for n in range(10))}
     parts = relative.split("/")
     for part in parts:
-        odd = not part or part[0] == "." or part[-1] in ". " or len(part.encode(errors="replace")) > 200
-        if (
-            odd
-            or not part.isprintable()
-            or set(part) & set('\\:*?"<>|')
-            or part.partition(".")[0].upper().strip() in devices
-        ):
+        is_odd = not part or part[0] == "." or part[-1] in ". " or len(part.encode(errors="replace")) > 200
+        has_bad_character = not part.isprintable() or set(part) & set('\\:*?"<>|')
+        if is_odd or has_bad_character or part.partition(".")[0].upper().strip() in devices:
             return None
     return parts
 

@@ -59,8 +59,11 @@ def _failed_with(error: Exception, *codes: int) -> bool:
     return (getattr(error, "sqlite_errorcode", 0) & 0xFF) in codes
 
 
-def _is_damage(error: Exception) -> bool:
-    return _failed_with(error, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+def _begin(connection: sqlite3.Connection, synchronous: str) -> None:
+    """Start a write transaction, in which deleted rows are overwritten."""
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute(f"PRAGMA synchronous = {synchronous}")
+    connection.execute("BEGIN IMMEDIATE")
 
 
 class State:
@@ -101,9 +104,7 @@ class State:
         files = migrations.old_files(self._home, self.project)
         if files or migrations.version_of(connection) < len(migrations.SCHEMA):
             with connection:
-                connection.execute("PRAGMA secure_delete = ON")
-                connection.execute(f"PRAGMA synchronous = {'FULL' if files else 'OFF'}")
-                connection.execute("BEGIN IMMEDIATE")
+                _begin(connection, "FULL" if files else "OFF")
                 self._fill(connection, files)
         if files:
             with connection:
@@ -141,7 +142,7 @@ class State:
                 yield connection
         except sqlite3.DatabaseError as error:
             code = errno.EBUSY if _failed_with(error, sqlite3.SQLITE_BUSY) else errno.EIO
-            if _is_damage(error):
+            if _failed_with(error, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 self._set_aside(inode)
             raise OSError(code, str(error), str(self.path)) from error
 
@@ -158,9 +159,7 @@ class State:
     @contextmanager
     def _begun(self, durable: bool) -> Iterator[sqlite3.Connection]:
         with self._connected() as connection, connection:
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
-            connection.execute("BEGIN IMMEDIATE")
+            _begin(connection, "NORMAL" if durable else "OFF")
             connection.execute("SELECT 1 FROM records LIMIT 1").fetchall()  # finds damage before the caller starts
             yield connection
 

@@ -21,10 +21,9 @@ class TeamFiles:
 
     @cached_property
     def tracked(self) -> set[Path]:
-        if not self._git:
-            return set()
-        with suppress(GitError):
-            return self._git.tracked(*self._workspace.project.pathspecs(self._git.folder))
+        if self._git:
+            with suppress(GitError):
+                return self._git.tracked(*self._workspace.project.pathspecs(self._git.folder))
         return set()
 
     def is_shared(self, path: str | Path) -> bool:
@@ -39,12 +38,11 @@ class TeamFiles:
     @cached_property
     def branch(self) -> str:
         """The one on which the caller works, unless that is the default branch."""
-        if not (top := self._workspace.work_tree):
-            return ""
-        with suppress(GitError):
-            name = branch_name((git := Git(top)).text("symbolic-ref", "--quiet", "HEAD"))
-            default = git.default_branch()
-            return name if default and name != branch_name(default) else ""
+        if top := self._workspace.work_tree:
+            with suppress(GitError):
+                git = Git(top)
+                name, default = branch_name(git.text("symbolic-ref", "--quiet", "HEAD")), git.default_branch()
+                return name if default and name != branch_name(default) else ""
         return ""
 
     @cached_property
@@ -69,9 +67,8 @@ class TeamFiles:
         if not self._git:
             return
         top, folder = self._git.folder, self._workspace.project.folder
-        names = [
-            path.relative_to(top).as_posix() for path in set(map(Path, paths)) - self.tracked if top in path.parents
-        ]
+        untracked = set(map(Path, paths)) - self.tracked
+        names = [path.relative_to(top).as_posix() for path in untracked if top in path.parents]
         title = f"notes of other branches in {folder.relative_to(top).as_posix()}"
         with suppress(GitError, OSError):
             for file, data in with_block(self._git, title, names).items():

@@ -92,7 +92,7 @@ class Transaction:
     def buffer(self, path: str | Path, binary: bool = False) -> Buffer:
         path = Path(path)
         if path not in self.buffers:
-            scope = self.workspace.space(self.workspace.scope_of(str(path))).scope
+            scope = self.workspace.space(self.workspace.scope_of(str(path))).scope  # raises if it may not be used
             if not self.workspace.may_follow(path):
                 raise Conflict(
                     tr(
@@ -166,7 +166,7 @@ def _stage(buffer: Buffer) -> None:
     target, data = Path(os.path.realpath(buffer.path)), buffer.data
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     if mode is not None and not mode & stat.S_IWUSR:
-        raise PermissionError(13, tr("The file is read-only"), str(target))
+        raise PermissionError(errno.EACCES, tr("The file is read-only"), str(target))
     if data is None:
         return
     for private in (folder for folder in target.parents if folder.name == PRIVATE_FOLDER):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 
 from ..core.entry import GLOBAL, PROJECT
@@ -54,7 +55,8 @@ class Workspace:
         self.state = self._own_state or self.shared_state / "state" / registry.register(project)
         """The folder of this project's journal and conversations."""
         self.intent_file = self.state / "intent.json"
-        if (tree := self.work_tree) != (top := self.checkout) and tree and top and self.is_team:
+        top, tree = self.checkout, self.work_tree
+        if top and tree and tree != top and self.is_team:
             self._read_worktree_too(top, tree)
 
     def _read_worktree_too(self, top: Path, tree: Path) -> None:
@@ -81,8 +83,6 @@ class Workspace:
 
     def global_only(self) -> "Workspace":
         """This workspace without the project's entries and settings. Its journal is still the project's."""
-        from copy import copy
-
         alone = copy(self)
         alone.with_project = False
         alone.reload()
@@ -90,8 +90,6 @@ class Workspace:
 
     def copied_to(self, root: Path, state: Path) -> "Workspace":
         """A workspace on a passing copy of a team's files, which is no project of its own."""
-        from copy import copy
-
         other = copy(self)
         other._root, other._own_state, other._start, other.with_global = root, state, None, False
         other.overrides = {**self.overrides, "team": "true"}

@@ -125,12 +125,8 @@ class Git:
         """Its ref: a remote's if there is one, since a pull request starts from that. Empty if none is known."""
         names = ("HEAD", "main", "master")
         wanted = [f"refs/{place}/{name}" for place in ("remotes/origin", "remotes/*", "heads") for name in names]
-        refs = dict(
-            line.split(" ")
-            for line in self.run("for-each-ref", "--format=%(refname) %(symref)", *wanted)
-            .decode(errors="replace")
-            .splitlines()
-        )
+        listed = self.run("for-each-ref", "--format=%(refname) %(symref)", *wanted).decode(errors="replace")
+        refs = dict(line.split(" ") for line in listed.splitlines())
         return next((refs[ref] or ref for pattern in wanted for ref in fnmatch.filter(refs, pattern)), "")
 
     def paths_in(self, listed: bytes) -> set[Path]:
@@ -173,23 +169,18 @@ class Git:
             self.run("read-tree", parent or "--empty", env=env)
             rows = []
             for path, data in files.items():
-                blob = self.text(
-                    "hash-object", "-w", "--stdin", f"--path={path}" if filtered else "--no-filters", data=data or b""
-                )
+                filters = f"--path={path}" if filtered else "--no-filters"
+                blob = self.text("hash-object", "-w", "--stdin", filters, data=data or b"")
                 rows.append(f"{'0' if data is None else '100644'} {blob}\t{path}\0")
             self.run("update-index", "-z", "--index-info", data="".join(rows).encode(), env=env)
             tree = self.text("write-tree", env=env)
         if not files or (parent and tree == self.revision(f"{parent}^{{tree}}")):
             return parent
-        signs = self.attempt("config", "--type=bool", "commit.gpgsign").stdout.startswith(b"true")
-        return self.text(
-            "commit-tree",
-            tree,
-            *(["--gpg-sign"] if signs else []),  # it does not read that setting itself
-            *(["-p", parent] if parent else []),
-            data=message.encode(),
-            env={**self.identity(), **(author or {})},
-        )
+        options = ["-p", parent] if parent else []
+        if self.attempt("config", "--type=bool", "commit.gpgsign").stdout.startswith(b"true"):
+            options.append("--gpg-sign")  # `commit-tree` does not read that setting itself
+        identity = {**self.identity(), **(author or {})}
+        return self.text("commit-tree", tree, *options, data=message.encode(), env=identity)
 
 
 def branch_name(ref: str) -> str:

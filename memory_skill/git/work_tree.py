@@ -51,14 +51,6 @@ def fetch_stamp(top: Path) -> str:
     return ""
 
 
-def head_of(folder: Path) -> str:
-    """The branch or commit that is checked out."""
-    with suppress(OSError, ValueError):
-        if top := top_of(folder):
-            return (git_folder(top) / "HEAD").read_text("utf-8").removeprefix("ref:").strip()
-    return ""
-
-
 def head_stamp(top: Path) -> str:
     """It changes with a commit, a pull or a switch."""
     own, stamps = git_folder(top), []

@@ -153,7 +153,8 @@ class Branch:
                     tr("That branch holds {!r}, which is no memory file. Give a branch of its own with --branch.", name)
                 )
         wanted = sorted(set(blobs.values()) - self._blobs.keys())
-        output, end = self._git.run("cat-file", "--batch", data="\n".join(wanted).encode()) if wanted else b"", -1
+        output = self._git.run("cat-file", "--batch", data="\n".join(wanted).encode()) if wanted else b""
+        end = -1
         for blob in wanted:
             start = output.index(b"\n", end + 1) + 1
             end = start + int(output[end + 1 : start].split()[2])

@@ -55,11 +55,8 @@ def _local_files(space: Space) -> dict[str, bytes]:
         and (is_opaque(name) or not is_conflict_copy(path.name))
     }
     for name, data in files.items():
-        if (
-            b"<<<<<<< " in data
-            and not is_opaque(name)
-            and Document(name, space.scope, split_lines(decode(data))).conflicted
-        ):
+        has_marker = b"<<<<<<< " in data and not is_opaque(name)
+        if has_marker and Document(name, space.scope, split_lines(decode(data))).conflicted:
             raise Conflict(tr("{} holds git conflict markers. Resolve them, then sync again.", paths[name]))
     return files
 
@@ -123,10 +120,8 @@ class _Sync:
             self._keep_own_private(change, verdicts)
             change.summary = tr("Sync: {} files pulled", len(pulled))
             records.record_removed(self._state, records.WITHDRAWN, withdrawn.hidden)
-        result.pulled, result.conflicts = (
-            sorted({*result.pulled, *pulled}),
-            sorted({*result.conflicts, *merge.disputed}),
-        )
+        result.pulled = sorted({*result.pulled, *pulled})
+        result.conflicts = sorted({*result.conflicts, *merge.disputed})
         result.pushed = [name for name in sorted({*theirs, *merge.files}) if theirs.get(name) != merge.files.get(name)]
         _describe(verdicts, merge, result)
         if verdicts.stale:
@@ -234,9 +229,8 @@ def _describe(verdicts: Verdicts, merge: Merge, result: Synced) -> None:
 
     result.added += listed(entry for entry in only_in(now, ours) if entry not in restored)
     result.removed += listed(only_in(ours, now))
-    result.restored += listed(
-        [*(entry for entry in restored if entry in now), *(("", n) for n in merge.restored_files)]
-    )
+    result.restored += listed(entry for entry in restored if entry in now)
+    result.restored += listed(("", name) for name in merge.restored_files)
     result.sent = listed(entry for entry in only_in(now, theirs) if entry not in restored)
     result.retracted = listed(only_in(theirs, now))
 

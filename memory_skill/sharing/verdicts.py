@@ -155,9 +155,8 @@ class Verdicts:
                 for piece in edited + [piece for piece in typed if only_adds(old.content, piece.content)]:
                     withdrawn.hide(piece.ids, withdrawn.reasons[min(by_peer)])
         for entry in past.newly_private:
-            if entry.id not in shared and (
-                earlier := earlier_wording(past.as_typed(entry), vanished, past.rolled_back)
-            ):
+            earlier = None if entry.id in shared else earlier_wording(past.as_typed(entry), vanished, past.rolled_back)
+            if earlier:
                 withdrawn.add_versions({entry.id, *earlier.ids})
                 withdrawn.hide({entry.id, *earlier.ids}, PRIVATE)
         self._part_versions()
@@ -180,11 +179,8 @@ class Verdicts:
                 if earlier:
                     forgotten.update({entry_id: [tombstone] for entry_id in earlier.ids})
                     self.withdrawn.add_edit(earlier.ids, min(tombstone.ids))
-            left = {
-                p.content
-                for p in self._vanished(self.theirs if side is self.ours else self.ours)
-                if p.ids & forgotten.keys()
-            }
+            vanished = self._vanished(self.theirs if side is self.ours else self.ours)
+            left = {piece.content for piece in vanished if piece.ids & forgotten.keys()}
             gone += [piece for piece in other if piece.is_typed and piece.content in left]  # moved to another file
             gone += [p for i in forgotten for p in by_id[i] if not p.is_tombstone and p.place not in places]
         for piece in own:
@@ -285,9 +281,8 @@ class Verdicts:
         for piece in own:
             if piece.entry and piece.kind == "item" and piece.content not in their_words and not piece.is_tombstone:
                 meta = piece.entry.meta | {"id": _clash_id(entry_id, piece)}
-                self.rewritten[piece.place] = replace(
-                    piece, lines=notation.as_item(notation.write(piece.content, meta))
-                )
+                lines = notation.as_item(notation.write(piece.content, meta))
+                self.rewritten[piece.place] = replace(piece, lines=lines)
                 self.withdrawn.add_versions({entry_id, meta["id"]})
 
     def _reconcile(self, own: Mapping[str, list[Piece]], foreign: Mapping[str, list[Piece]]) -> None:
