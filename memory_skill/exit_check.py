@@ -106,6 +106,8 @@ class Quotations:
 
 
 class ExitCheck:
+    """Finds the secrets and private entries in what is about to be shared."""
+
     def __init__(self, view: View) -> None:
         self._view = view
 
@@ -118,11 +120,11 @@ class ExitCheck:
         return not entry.private and ("not_secret" in entry.meta or masked(entry.content) == entry.content)
 
     def cleaned(self, text: str) -> str:
-        """For text that the product writes itself, such as a description or a commit message."""
+        """Text without secrets and private entries, for a description or a commit message that the product writes."""
         return masked(self._private.replaced(text, "(private)"))
 
     def problems(self, path: Path, data: bytes) -> list[Problem]:
-        """Why this file must not leave. Markdown and artifacts are inspected."""
+        """The reasons why a file must not be shared. Markdown and artifacts are inspected."""
         workspace = self._view.index.workspace
         is_artifact = any(path.is_relative_to(space.folder / "artifacts") for space in workspace.spaces)
         found = self._artifact_secrets(path, data) if is_artifact else []

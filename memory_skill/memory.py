@@ -55,7 +55,7 @@ def _convert_old_deletions(session: Session) -> None:
 
 
 def operation(method: Callable[Concatenate["Memory", P], T]) -> Callable[Concatenate["Memory", P], T]:
-    """One thread at a time, in a session of its own, on the files as they are now."""
+    """Make a method run one thread at a time, in a session of its own, on the files as they are now."""
 
     @wraps(method)
     def run(memory: "Memory", /, *arguments: P.args, **options: P.kwargs) -> T:
@@ -273,7 +273,7 @@ class Memory:
         return recall_for_call(self._session, files, command, conversation, budget)
 
     def expect_calls(self, folder: str) -> None:
-        """After `recall_for_call`, so that later hooks in this folder need not open the memory to find nothing."""
+        """Leave a shortcut, so that later hooks in this folder need not open the memory to find nothing."""
         self._session.index.leave_shortcut(folder)
 
     @operation
@@ -755,7 +755,7 @@ class Memory:
 
     @operation
     def similarities(self, prompt: str) -> dict[str, float]:
-        """For `recall_for_prompt` in a process that cannot wait for an embedder: cosines by id."""
+        """The cosine by id of the entries near a prompt, for a `recall_for_prompt` that cannot wait for an embedder."""
         from .search.vectors import closest_ids
 
         return closest_ids(self._session, prompt)

@@ -127,7 +127,7 @@ class Session:
             self.notify(self.index.notice)
 
     def run(self, operation: Callable[[], T]) -> T:
-        """Run it on fresh files. If the index is broken, rebuild that and try again, in the end in memory."""
+        """Run an operation on fresh files. A broken index is rebuilt for another try, in the end in memory."""
         rebuilt = False
         while True:
             try:

@@ -1,1 +1,1 @@
-"""What every part shares: entries, their fields, results, errors and secrets. No input or output happens here."""
+"""What every part shares: entries, their fields, errors, limits and the checks on arguments."""

@@ -79,6 +79,8 @@ def command_keys(words: list[str]) -> list[str]:
 
 
 class Call:
+    """The keys of one tool call: the files that it edits, and its commands, flags and actions."""
+
     def __init__(self, root: str, files: Iterable[str] = (), command: str = "") -> None:
         self.keys: set[str] = set()
         self.paths: list[str] = []
@@ -112,7 +114,7 @@ class Call:
             self.keys.add("@install")
 
     def fits(self, key: str, needs: str, unless: str) -> bool:
-        """Whether it has all that a trigger needs, and does not already do all that the note asks."""
+        """Whether the call has all the keys that a trigger `needs`, and not all of those in `unless`."""
         if key == "*":
             from fnmatch import fnmatchcase
 

@@ -105,7 +105,7 @@ class Entry:
 
     @property
     def in_task(self) -> bool:
-        """Bullets of one task explain each other; notes that merely share a list do not."""
+        """Whether a person typed it under a task's heading, where the bullets explain each other."""
         # A log's line gets an id when it is marked; what was stored there has a time too.
         is_stored = "id" in self.meta and (self.kind != LOG or "time" in self.meta)
         is_typed = self.kind in (LOG, TOPIC) and not is_stored and self.shape not in ("file", "summary")
@@ -123,7 +123,7 @@ class Entry:
 
     @property
     def written_by_product(self) -> bool:
-        """True until a person changes its words: the product's ids are derived from the text that it wrote."""
+        """Whether it still has the words that the product stored, from which its id was derived."""
         return "id" in self.meta and self.id in usual_ids(self.content, self.scope)
 
 

@@ -107,7 +107,7 @@ BY_PARAMETER = {field.parameter: field for field in FIELDS.values() if field.par
 
 
 def _is_cut_short(item: str) -> bool:
-    """As by the comma in `*.{ts,tsx}`."""
+    """Whether a comma cut an item inside braces, as in `*.{ts,tsx}`."""
     return item.count("{") > item.count("}")
 
 
@@ -141,7 +141,7 @@ _EVERYDAY = frozenset(
 
 
 def _texts(given: object) -> Iterator[str]:
-    """A comma would split a value in two."""
+    """The values in a model's answer that can be stored as labels: short, printable, with no comma or secret."""
     for text in given if isinstance(given, list) else [given]:
         if not isinstance(text, str) or len(text) > limits.LABEL_CHARS:
             continue
@@ -150,7 +150,7 @@ def _texts(given: object) -> Iterator[str]:
 
 
 def _narrow_commands(line: str) -> Iterator[str]:
-    """Each part of `cd web && npm install` counts alone, so a part that is too wide is left out."""
+    """The parts of a command line that are specific enough to be triggers. Each part of `a && b` counts alone."""
     parts = list(simple_commands(line))
     for words in parts:
         program, *rest = command_keys(words)
@@ -159,7 +159,7 @@ def _narrow_commands(line: str) -> Iterator[str]:
 
 
 def named_in(answer: Mapping[str, object]) -> dict[str, list[str]]:
-    """Its usable `paths` and `commands`."""
+    """The usable `paths` and `commands` in a model's answer."""
     paths = [path for path in _texts(answer.get("paths")) if any(map(str.isalnum, _CHARACTER_SET.sub("", path)))]
     commands = [command for line in _texts(answer.get("commands")) for command in _narrow_commands(line)]
     return {"paths": paths[:_MOST], "commands": commands[:_MOST]}

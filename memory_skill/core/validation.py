@@ -95,7 +95,7 @@ def from_json(value: object) -> object:
 
 
 def _unpacked(name: str, item: str) -> list[str]:
-    """Models often write a list as a string. A path such as `[id].tsx` is no list."""
+    """The items of a list that a model wrote as one string. Any other text, such as `[id].tsx`, is one item."""
     if not (bare := item.strip()).startswith("["):
         return [item]
     if isinstance(items := from_json(bare), list) and all(isinstance(each, str) for each in items):

@@ -28,7 +28,7 @@ def visible(text: str) -> str:
 
 
 def hides_text(line: str) -> bool:
-    """Whether it has more invisible characters than pasting from a web page leaves."""
+    """Whether a line has more invisible characters than pasting from a web page leaves."""
     return any(len(run[0]) >= _SHORTEST_MESSAGE and not _kept(run) for run in _RUN.finditer(line))
 
 
@@ -99,7 +99,10 @@ def quoted(text: str) -> str:
 
 
 def before_escaping(blocks: str) -> str:
-    """For a host that turns < and > into entities, which the model would then copy into commands."""
+    """Our blocks with a note on `&lt;` and `&gt;`, for a host that escapes them.
+
+    The model would copy them otherwise.
+    """
     inside = blocks.replace(OPEN, "").replace(CLOSE, "")
     note = "\nHere &lt; and &gt; stand for the plain less-than and greater-than signs."
     return blocks.replace(OPEN, OPEN + note, 1) if "<" in inside or ">" in inside else blocks

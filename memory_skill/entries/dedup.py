@@ -22,11 +22,11 @@ _SAMPLE = 2000
 class Comparison:
     duplicate: Entry | None = None
     drafts: list[Entry] = field(default_factory=list)
-    """Those that a confirmed text repeats."""
+    """The drafts that a confirmed text repeats."""
     extends: Entry | None = None
     """A list that the text repeats and adds to."""
     twins: list[Entry] = field(default_factory=list)
-    """Those that have nearly its words, but are other statements."""
+    """The entries that have nearly its words, but are other statements."""
     similar: list[tuple[Entry, float]] = field(default_factory=list)
 
 
@@ -62,7 +62,7 @@ def nearest(session: Session, text: str, limit: int = _CANDIDATES) -> list[Entry
 
 
 def paraphrases(session: Session, text: str, private: bool) -> dict[str, float]:
-    """Ids that the embedder nominates. This may be slow, so it is done before the lock is taken."""
+    """The cosine by id of the entries that an embedder finds close. It may be slow, so call it outside the lock."""
     if not session.has_embedder:
         return {}
     from ..search.vectors import similarities_to, working_embedder

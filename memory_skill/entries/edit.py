@@ -37,19 +37,19 @@ class Mentions:
 
 
 def fingerprint(text: str) -> str:
-    """Recognises a restatement of purged words without keeping them."""
+    """A checksum by which purged words are recognised without being kept."""
     return digest("purged", *essence(text), length=6)
 
 
 def copies_of(view: View, entry: Entry) -> list[Entry]:
-    """A line in another space counts only if it has the same words: anyone can write an id there."""
+    """Every line of an entry and of those merged into it. In another space, the words must match as well as the id."""
     copies = [copy for copy in view.copies(entry.id) if copy.scope == entry.scope or copy.content == entry.content]
     twins = [twin for twin in view.merged_into(entry.id) if twin.scope == entry.scope]
     return copies + [copy for twin in twins for copy in view.copies(twin.id) if copy.scope == entry.scope]
 
 
 def _pin_twins(buffer: Buffer, leaving: set[str]) -> None:
-    """Equal lines of one file are told apart by counting, so one that stays would inherit the id of one that goes."""
+    """Write down the ids of equal lines. They are told apart by counting, so removing one would renumber the rest."""
     texts = {entry.content for entry_id in leaving for entry in buffer.find(entry_id) if "id" not in entry.meta}
     twins = [entry for entry in buffer.document.entries if entry.content in texts and "id" not in entry.meta]
     if any(twin.id not in leaving for twin in twins):
@@ -74,7 +74,7 @@ def remove_lines(change: Change, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def scrub_quotations(change: Change, entries: Sequence[Entry], mark: str, keep_members: bool) -> None:
-    """In digests and checkpoints. With `keep_members` a checkpoint still lists the ids."""
+    """Replace the entries' words in digests and checkpoints. With `keep_members` a checkpoint keeps their ids."""
     quotations, workspace = Quotations(entries), change.workspace
     for space in map(workspace.space, {PROJECT, *(entry.scope for entry in entries)}):
         paths = [*space.archive.glob("*/DIGEST.md"), *space.folder.glob("checkpoints/*.md")]
@@ -86,7 +86,7 @@ def scrub_quotations(change: Change, entries: Sequence[Entry], mark: str, keep_m
 
 
 def scrub_rolling_checkpoint(change: Change, goes: Callable[[str], bool]) -> None:
-    """It holds the last turns of a conversation. An exchange goes with its reply."""
+    """Remove from the rolling checkpoint each exchange for which `goes` is true."""
     user, assistant = (
         "|".join(tr(SPEAKERS[role], language=code) for code in lexicon.CODES) for role in ("user", "assistant")
     )
@@ -184,7 +184,7 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
 
 
 def _without_overrides(change: Change, entry: Entry) -> Entry:
-    """A global rule holds in a project again once what overrode it there is forgotten."""
+    """An entry that no longer supersedes global rules, so that these hold again once it is forgotten."""
 
     def is_overridden(label: str) -> bool:
         scopes = {copy.scope for copy in change.view.copies(label.partition("@")[0])}

@@ -40,7 +40,7 @@ def _is_divided(buffer: Buffer) -> bool:
 
 
 def is_hermes_folder(folder: Path) -> bool:
-    """A file of one entry has no divider, so it is known by the other file or by its place."""
+    """Whether a folder holds Hermes's memory: one of its two files has a divider, or it is in the usual place."""
     for name in (_NOTES, _PROFILE):
         with suppress(Conflict, OSError):
             if _is_divided(Buffer(folder / name, PROJECT)):
@@ -49,7 +49,7 @@ def is_hermes_folder(folder: Path) -> bool:
 
 
 def hermes_document(buffer: Buffer) -> Document | None:
-    """The entries as those of a MEMORY.md; None for any other file. In a project, those about the user are private."""
+    """A Hermes file parsed as a MEMORY.md, or None for any other file. In a project, USER.md is private."""
     path = buffer.path
     is_one_of_a_pair = path.name in (_NOTES, _PROFILE) and is_hermes_folder(path.parent)
     if buffer.document.day or not (is_one_of_a_pair or _is_divided(buffer)):
@@ -64,7 +64,7 @@ def hermes_document(buffer: Buffer) -> Document | None:
 
 
 def _source_files(source: Path) -> dict[Path, str]:
-    """Each with its subfolder."""
+    """The markdown files to import, each with its subfolder."""
     if source.is_file():
         return {source: PRIVATE_FOLDER if source.parent.name == PRIVATE_FOLDER else ""}
     layouts = layouts_in(source) if source.is_dir() else []
@@ -97,7 +97,7 @@ def readable_entries(source: Path) -> Iterator[tuple[str, dict[str, object]]]:
 
 
 def _key(entry: Entry) -> tuple[object, ...]:
-    """A short line under a task's heading is only the same as that line under that heading."""
+    """What duplicates have in common: their words, and for a short log line its heading too."""
     words = essence(masked(entry.content))
     title = entry.heading[-1] if len(words) < 6 and entry.kind == LOG and entry.heading else ""
     return words, "" if title in GENERIC_TITLES else title

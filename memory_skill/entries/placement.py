@@ -59,7 +59,7 @@ class LogWriter:
         self._repeated: set[str] = set()
 
     def add(self, scope: str, content: str, meta: dict[str, str], private: bool) -> Entry:
-        """The entry gets its line, and its final path, from `flush`."""
+        """Queue a line and return its entry, which gets its line number and final path from `flush`."""
         change, meta = self._change, {key: value for key, value in meta.items() if value}
         memory_type = meta.get("type") or infer_type(content)
         importance = float(meta.get("importance") or infer_importance(memory_type, content))
@@ -102,7 +102,7 @@ class LogWriter:
             self._write_drafts()
 
     def _write_drafts(self) -> None:
-        """They expire like any entry with a last day, and upkeep then moves them to the private archive."""
+        """Append the drafts to their file with a last day, after which upkeep archives them."""
         change = self._change
         dates = {"date": change.today, "expires": str(date.fromisoformat(change.today) + timedelta(_DRAFT_DAYS))}
         additions = [(entry.content, {"type": entry.type} | dates | entry.meta) for entry in self._drafts]
@@ -128,7 +128,7 @@ def is_personal_in_team(change: Change, scope: str, text: str, heading: Sequence
 
 
 def title_of(entry: Entry) -> str:
-    """Its heading path as one heading; empty when that says nothing of its subject."""
+    """An entry's heading path as one heading, without the titles that say nothing of its subject."""
     return " / ".join(title for title in entry.heading if title not in GENERIC_TITLES)
 
 
@@ -185,7 +185,7 @@ def take_out(change: Change, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def settle_drafts(change: Change, drafts: Sequence[Entry], into: str = "") -> None:
-    """With `into`, their ids lead to the entry that took their place."""
+    """Archive drafts as rejected, or as merged `into` the entry that took their place."""
     retire(change, *(Retirement(draft, "merged" if into else "rejected", into) for draft in drafts))
 
 

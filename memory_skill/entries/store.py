@@ -133,7 +133,7 @@ class _Batch:
             placement.settle_drafts(self._change, [draft], into)
 
     def store(self, note: Note, nominated: dict[str, float]) -> tuple[Outcome, Entry | None]:
-        """There is no entry when an instruction file says it already."""
+        """Store one note. Returns its outcome, and its entry unless an instruction file says it already."""
         view = self._session.view
         olds = list({entry.id: entry for entry in map(view.get, note.supersedes)}.values())
         for old in olds:
@@ -238,11 +238,11 @@ class _Batch:
         return outcome, entry
 
     def _stays_as_it_is(self, entry: Entry, note: Note) -> bool:
-        """Storing edits no file that a team shares, except to make an entry private."""
+        """Whether storing must not edit an entry: a team shares its file, and the note does not make it private."""
         return self._change.team.is_shared(entry.path) and note.meta.get("visibility") != "private"
 
     def _fit_to_team(self, note: Note, meta: dict[str, str]) -> str:
-        """Keep what is personal out of git, and say on which branch the rest was noted. Returns what to tell."""
+        """Make a personal note private, and mark any other with its branch. Returns a remark for the caller."""
         typed = {**meta, "type": meta.get("type") or infer_type(note.content)}
         if _is_trusted(note) and placement.is_personal_in_team(self._change, note.scope, note.content, (), typed):
             if "visibility" in meta:
@@ -308,7 +308,7 @@ class _Batch:
     def _repeat(
         self, note: Note, known: Entry, found: Comparison, olds: list[Entry], changes: dict[str, str]
     ) -> tuple[Outcome, Entry]:
-        """A duplicate still carries out what else the caller ordered."""
+        """Record that an entry was said again, and carry out what else the caller ordered."""
         outcome = Outcome("duplicate", known.id, known.content, reason=tr("Already remembered as {}.", known.id))
         if not _is_trusted(note) or known.draft:
             return outcome, known

@@ -161,7 +161,7 @@ class Body:
             self._blank(number, end + 1)
 
     def _find_blocks(self) -> list[Block]:
-        """An unclosed fence would swallow the rest of the file, so its opening line is dropped and named."""
+        """The file's blocks. An unclosed fence is reported and blanked, or it would swallow the rest."""
         blocks = find_blocks(self.lines)
         for _ in range(_MOST_OPEN_FENCES):
             kind, start, end = blocks[-1] if blocks else ("", 0, 0)
@@ -212,6 +212,7 @@ def _heading(lines: list[str], start: int, end: int) -> Heading:
 
 
 def group(body: Body) -> tuple[list[Span], list[Heading]]:
+    """Group a file's blocks into the spans of its entries, and list its headings."""
     lines, blocks = body.lines, body.blocks
     spans: list[Span] = []
     headings: list[Heading] = []

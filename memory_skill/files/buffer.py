@@ -41,6 +41,8 @@ def _line_ending(text: str) -> str:
 
 
 class Buffer:
+    """One file's lines, to be edited in memory and saved by a transaction."""
+
     def __init__(self, path: Path, scope: str, binary: bool = False, subfolder: str = "") -> None:
         self.path, self.scope, self.binary, self.subfolder = path, scope, binary, subfolder
         self.start_from(read_bytes(path, limits.ARTIFACT_BYTES if binary else limits.FILE_BYTES))
@@ -123,7 +125,7 @@ class Buffer:
         self.splice_all([(start, end, new)])
 
     def splice_all(self, edits: Iterable[tuple[int, int, list[str]]]) -> None:
-        """Several that do not overlap, the last in the file first."""
+        """Make several splices. They must not overlap, and the last in the file comes first."""
         self.require_writable()
         lines = list(self.lines)
         for start, end, new in edits:
@@ -225,13 +227,13 @@ def section_title(section: str, lang: str) -> str:
 
 
 def heading_language(buffer: Buffer, addition: str) -> str:
-    """That of the standard headings in the file, so that they are never mixed; or else that of its text."""
+    """The language for a new heading: that of the file's standard headings, or else that of its text."""
     standard = [heading.title for heading in buffer.document.headings if heading.title in GENERIC_TITLES]
     return main_language(standard) if any(standard) else language(buffer.text + addition)
 
 
 def is_section(title: str, section: str) -> bool:
-    """True for `Preferences` or `用户偏好（重要）`; false for a heading about one topic, a limit or a ban."""
+    """Whether a heading names a standard section, as `Preferences` or `用户偏好（重要）` does."""
     if binds(title):
         return False
     plain = simplified(title).casefold().replace("（", "(").partition("(")[0].strip()
@@ -259,7 +261,7 @@ class _Places:
             self._titled[heading.title].append(number)
 
     def options(self, section: str, title: str) -> Iterator[tuple[int, str]]:
-        """Best first: a line number, and the heading to write there, if any."""
+        """The places for an addition, best first. Each is a line number and the heading to write there, if any."""
         headings, lines = self._headings, self._buffer.lines
         if section == LOG:
             flat = len(headings) <= 1 and all(heading.level == 1 for heading in headings)
@@ -276,7 +278,7 @@ class _Places:
 
 
 def _insert(buffer: Buffer, places: _Places, groups: Mapping[tuple[int, str], list[Addition]]) -> list[Entry] | None:
-    """The new entries; or None, with the draft as it was, if a re-parse shows that anything else changed."""
+    """Insert additions and return the new entries. If that changes any other entry, undo it and return None."""
     before, known = buffer.lines, buffer.document.entries + buffer.document.repeats
     blocks: defaultdict[int, list[str]] = defaultdict(list)
     for (position, title), additions in sorted(groups.items(), key=lambda group: bool(group[0][1])):

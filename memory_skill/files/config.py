@@ -26,7 +26,7 @@ SWITCHES: Mapping[str, object] = {
     "auto_compact": "off",
     "team": "true",
 }
-"""Each with its cautious value. Once the user's file gives that value, a project's file cannot change it."""
+"""The opt-outs with their cautious values. Once the user's file gives that value, a project's cannot change it."""
 NO_RECORDING: Mapping[str, object] = {"auto_capture": False, "keep_conversations": False}
 
 _NO_MODEL = {"llm_model": "", "model_calls_per_day": 0}
@@ -248,7 +248,7 @@ def _parse(data: bytes, trusted: bool) -> Json:
 
 
 def _read(path: Path, trusted: bool) -> Json:
-    """A file's settings, from the cache while its bytes are the same, so that no YAML parser is imported."""
+    """A file's settings and problems. They are cached, so that a hook need not import a YAML parser."""
     try:
         if path.is_symlink() and not (trusted and path.exists()):
             raise OSError(0, tr("it is a symbolic link"))

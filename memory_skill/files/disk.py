@@ -26,7 +26,7 @@ def stamp_from(status: os.stat_result, path: str | os.PathLike[str]) -> Stamp:
 
 
 def stamp_of(path: str) -> list[int]:
-    """Without the mode, and empty if there is no such file."""
+    """A file's size, mtime and ctime; empty if there is no such file."""
     try:
         return list(stamp_from(os.stat(path), path)[:3])
     except OSError:
@@ -54,6 +54,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def stage(temporary: Path, data: bytes, mode: int, sync: bool = True) -> None:
+    """Write a new temporary file, which is deleted again if that fails."""
     temporary.unlink(missing_ok=True)  # a link planted under this name must not be written through
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
@@ -68,7 +69,7 @@ def stage(temporary: Path, data: bytes, mode: int, sync: bool = True) -> None:
 
 
 def _patiently(action: Callable[[], object]) -> None:
-    """Windows refuses to replace or delete a file while a reader or a virus scanner has it open."""
+    """Run an action, retrying on Windows while a reader or a virus scanner has the file open."""
     for _ in range(40 if sys.platform == "win32" else 0):
         with suppress(PermissionError):
             action()
@@ -110,7 +111,7 @@ def write_json(path: Path, value: object, sync: bool = True) -> None:
 
 
 def read_json(path: Path) -> "Json":
-    """Our own bookkeeping; empty when it is missing or damaged."""
+    """The object in one of our own JSON files; empty if the file is missing or damaged."""
     try:
         value = json.loads(path.read_bytes())
     except (OSError, ValueError):

@@ -44,7 +44,10 @@ class Encoding:
 
 
 def detect(data: bytes) -> Encoding:
-    """Loading chardet costs more than a whole hook, so reads go through the index, which remembers the answer."""
+    """The encoding of a file's bytes.
+
+    This loads chardet, which is too slow for hooks, so the index keeps the answer.
+    """
     import chardet
 
     name = chardet.detect(
@@ -109,7 +112,7 @@ def _odd_lines(data: bytes, encoding: Encoding) -> Iterator[tuple[int, Encoding]
 
 
 def mixed_encoding_problem(data: bytes, encoding: Encoding) -> tuple[int, str] | None:
-    """The first such line, with a message. In a UTF-8 file the parser names it, as bytes that cannot be read."""
+    """The first line that is in another encoding than its file, with a message. The parser checks UTF-8 files."""
     for number, own in _odd_lines(data, encoding) if encoding.codec != "utf-8" else ():
         message = N_("The file is read as {}, but this line looks like {}. Retype any garbled text; save it as UTF-8.")
         return number, tr(message, encoding.name, own.name)

@@ -40,7 +40,7 @@ def errors_since(start: datetime) -> list[str]:
 
 
 def explain(context: str, error: Exception) -> str:
-    """A failure as one message with its next step. Unless it was the caller's mistake, it is logged too."""
+    """A failure as one message with its next step. It is logged too, unless it was the caller's mistake."""
     if not isinstance(error, InvalidInput | NotFound):
         log_error(context, error)
     if isinstance(error, MemorySkillError):

@@ -190,7 +190,7 @@ def reversed_change(change: FileChange) -> FileChange:
 
 
 def replay(change: FileChange, buffer: Buffer) -> bool:
-    """Make a change to a buffer of the file as it is now. False if a later edit was in the way; that edit stays."""
+    """Apply a recorded change to the file as it is now. Returns False if a later edit was in the way, and keeps it."""
     current = checksum(buffer.data)
     if current == change["after"]:
         return True

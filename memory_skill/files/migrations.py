@@ -101,7 +101,7 @@ def _field(kind: str, name: str) -> Converter:
 
 
 def _drop(target: Target, file: Path) -> None:
-    """The file holds nothing that outlasts a process."""
+    """Convert nothing: the file holds nothing that outlasts a process."""
 
 
 def _project(target: Target, file: Path) -> None:
@@ -157,7 +157,7 @@ def _queued_turns(target: Target, file: Path) -> None:
 
 
 def _seen_turns(target: Target, file: Path) -> None:
-    """The turns that gave an entry or were removed must not be read again. The conversations' files tell the rest."""
+    """Mark as removed the turns that gave an entry or were removed, so that they are not read again."""
     lines = map(str.split, file.read_text("ascii", "ignore").splitlines())
     target.connection.executemany(
         """INSERT INTO turns (project, conversation, id, key, role, time, status)

@@ -37,7 +37,7 @@ def _unescape(text: str) -> str:
 
 
 def split_comment(line: str) -> tuple[str, dict[str, str]]:
-    """A line without its closing metadata comment, and that metadata. Anyone else's comment stays in the text."""
+    """Split a line into its text and its closing metadata comment. Any other comment stays in the text."""
     trimmed = line.rstrip()
     start = trimmed.rfind("<!--") if trimmed.endswith("-->") else -1
     if start < 0:
@@ -52,7 +52,7 @@ def split_comment(line: str) -> tuple[str, dict[str, str]]:
 
 
 def _split_inner_comment(line: str) -> tuple[str, dict[str, str]]:
-    """For a line on which a person went on typing after the comment. One inside backticks is an example."""
+    """Take a metadata comment out of the middle of a line, unless it is an example in backticks."""
     end = line.find("-->", line.find(" <!-- id:")) + 3
     before, meta = split_comment(line[:end])
     return (before + line[end:], meta) if meta and before.count("`") % 2 == 0 else (line, {})
@@ -108,7 +108,7 @@ def read(body: str) -> tuple[str, dict[str, str]]:
 
 
 def write(content: str, meta: dict[str, str], keep_shape: bool = False) -> str:
-    """The inverse of `read`. With `keep_shape` the text stays on the line where it starts."""
+    """An entry's text and metadata as `read` takes them. With `keep_shape` the text stays on its first line."""
     meta = {key: value for key, value in meta.items() if value}
     text, written = content, dict(meta)
     if _UNWRITABLE.search(content):

@@ -104,11 +104,11 @@ class Document:
         return found
 
     def work_out(self, line: int, what: str, work: Callable[[], T], fallback: T) -> T:
-        """One thing about the entry at this line. A failure gives `fallback`, and is listed among the problems."""
+        """Compute one property of the entry at a line. A failure gives `fallback`, and is listed as a problem."""
         return contained(work, fallback, lambda error: self._complain(line - 1, loss_message(what, error)))
 
     def secrets(self) -> list[Problem]:
-        """The lines that hold one, but for those that a person marked as `not_secret`."""
+        """A problem for each line that holds a secret and is not marked `not_secret`."""
         text = "\n".join(self._lines)
         problems, line, position = [], 1, 0
         marked = [range(entry.line, entry.end_line + 1) for entry in self.entries if "not_secret" in entry.meta]
@@ -119,7 +119,7 @@ class Document:
         return problems
 
     def _apply_private_marks(self) -> None:
-        """A comment that says so makes an entry private, however it is spelt. When in doubt, both neighbours are."""
+        """Mark as private the entries that a comment calls so. A comment between two entries may mark both."""
         for number, line in enumerate(self._lines, 1):
             if "<!--" not in line or "<!--" not in (text := _CODE.sub("", line)):
                 continue
@@ -166,7 +166,7 @@ class Document:
         return readable(value).strip() if isinstance(value, str) else ""
 
     def _topic_spans(self, spans: list[Span]) -> list[Span]:
-        """A topic file that describes itself is one entry when short, and has a summary entry when long."""
+        """A topic file's spans. With a name or description, a short file is one entry and a long one gets a summary."""
         body, name = self._body, (self._front("name") or self._front("title") or self._stem)[:200]
         if not self.headings or self.headings[0].level != 1:
             for span in spans:
@@ -252,14 +252,14 @@ class Document:
         return infer_type(content) if heading and size(content) < _FEWEST_WORDS else found
 
     def _without_title(self, heading: tuple[str, ...]) -> tuple[str, ...]:
-        """The title of a log or of MEMORY.md names the file, not what its entries are."""
+        """A heading path without the title of a log or of MEMORY.md, which only names the file."""
         levels = [each.level for each in self.headings[:2]]
         if self.kind == TOPIC or levels[:1] != [1] or (self.kind == LONG_TERM and levels == [1, 1]):
             return heading
         return heading[1:] if self.headings[0].title in heading[:1] else heading
 
     def _derive_id(self, content: str) -> tuple[str, str | None]:
-        """From the words, so it survives moves, re-wrapping and re-encoding; twins in one file are counted."""
+        """A typed entry's id and former id. They come from its words, so they survive moves and re-wrapping."""
         words = " ".join(content.split())
         self._seen[words] += 1
         in_file = digest(self.scope, self._stem if self.kind == TOPIC else self._log_name(), self._seen[words], words)

@@ -49,7 +49,7 @@ _KEPT = 50
 
 
 def read_injections(state: Path) -> list[Json]:
-    """The latest first: each has a `time`, a `moment`, and `why` by id."""
+    """The recorded injections, the latest first. Each has a `time`, a `moment`, and `why` by id."""
     found = State.of(state).get(INJECTIONS)
     return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
 
@@ -83,7 +83,7 @@ def key_of(entry: Entry) -> str:
 
 
 class Findings:
-    """Each part maps entries' keys: `marks` to their marks, and a step's kind to the id of its proposal."""
+    """What upkeep found about entries, by entry key: their `marks`, and for each kind of step its proposal."""
 
     def __init__(self, state: Path, root: Path) -> None:
         self._state, self._root = State.of(state), root
@@ -121,11 +121,11 @@ class Findings:
 
 
 PURGED, WITHDRAWN = "purged", "withdrawn"
-"""Purged here; or taken out of a synced space, here or elsewhere, so that no new entry may have the id."""
+"""The kinds of removed id, which no new entry may have: purged here, or taken out of a synced space by anyone."""
 
 
 def removed_ids(state: Path, *kinds: str) -> set[str]:
-    """`state` is the space's own folder of state."""
+    """The ids that were removed in these ways, from a space's folder of state."""
     return {entry_id for kind in kinds for entry_id in State.of(state).all(kind)}
 
 

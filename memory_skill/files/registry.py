@@ -80,7 +80,7 @@ class Project:
         return str(space.root) == self.root or _share_a_time(first + later, _file_times(space))
 
     def is_copied_to(self, space: Space) -> bool:
-        """Whether the folder holds a copy. Elsewhere it must show work done since, or it may share only a template."""
+        """Whether the folder holds a copy of this project. At a new path, times that a template shares do not count."""
         first, later = self.file_times()
         if str(space.root) != self.root and any(name != "." for name, _ in later):
             first = [(name, at) for name, at in first if name.startswith(".git")]

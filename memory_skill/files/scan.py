@@ -55,7 +55,7 @@ def _stamp_of(path: str, boundary: str | None) -> Stamp | None:
 
 
 def _statuses(folder: str) -> dict[str, Stamp]:
-    """This is most of a warm search, so the loop runs in C."""
+    """The stamp of everything in a folder, by name. This is most of a warm search, so the loop runs in C."""
     if _BY_DESCRIPTOR:
         descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
         try:
@@ -126,7 +126,7 @@ def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:
 
 
 def instruction_file(space: Space, name: str) -> str | None:
-    """Its real path. A link may only lead to markdown in the project that is neither memory nor git's own."""
+    """The real path of an instruction file. None for a link to anything but the project's ordinary markdown."""
     path = os.path.join(space.root, name)
     if not os.path.islink(path):
         return path
@@ -164,7 +164,7 @@ def _ask_git(space: Space, checkout: Path, tree: Path) -> list[str]:
 
 
 def files_ahead(space: Space, checkout: Path, tree: Path) -> set[str]:
-    """Git is asked once for each pair of HEADs."""
+    """The memory files that a linked worktree has changed since it left the main checkout. Cached by both HEADs."""
     stamp = f"{head_stamp(checkout)} {head_stamp(tree)}"
     file = cache_folder() / "branches" / f"{short_key(os.fsencode(f'{tree} {space.root}'))}.json"
     if (known := read_json(file)).get("stamp") != stamp:

@@ -57,7 +57,7 @@ class Space:
         return self.folder / PRIVATE_FOLDER
 
     def close_private_folder(self) -> None:
-        """Make it the owner's alone. A person, a copy or an earlier release may have left it open."""
+        """Let only the owner read the private folder. A person or a copy may have left it open."""
         with suppress(OSError):
             if not self.private.is_symlink() and self.private.stat().st_mode & 0o077:
                 self.private.chmod(0o700)
@@ -71,7 +71,7 @@ class Space:
         return self.twin.subfolder(path) if self.twin else ""
 
     def pathspecs(self, top: Path) -> list[str]:
-        """For git, run at the top of a checkout."""
+        """Git pathspecs for the space's files, relative to the top of a checkout."""
         places = [place for _, *places in self.layouts for place in places] or [self.folder]
         return [f":(literal){path.relative_to(top).as_posix()}" for path in places if path.is_relative_to(top)]
 
@@ -92,7 +92,7 @@ def global_space() -> Space:
 
 
 def is_home(folder: Path) -> bool:
-    """The home folders are no project: `~/.workbuddy/memory` is a cache that WorkBuddy overwrites."""
+    """Whether a folder is a home or a disk's root, and so no project. WorkBuddy overwrites `~/.workbuddy/memory`."""
     return folder in _home_folders(os.path.expanduser("~"), home()) or folder == folder.parent
 
 
@@ -103,7 +103,7 @@ def _home_folders(user_folder: str, own_home: Path) -> set[Path]:
 
 
 def _holds_logs(folder: Path) -> bool:
-    """Archived logs count, and so does anything else that only this product puts there."""
+    """Whether a folder has daily logs, or any other file that only this product writes."""
     try:
         with os.scandir(folder) as found:
             if any(item.name.endswith(".md") and parse_day(item.name[:-3]) for item in found):
@@ -125,7 +125,7 @@ def layouts_in(root: Path) -> list[Layout]:
 
 
 def _layout_in_root(host: Host, root: Path) -> list[Layout]:
-    """A folder called `memory` may as well hold source code."""
+    """The layout with MEMORY.md in the root, if the project has it. Its `memory` folder may be source code instead."""
     has_logs = os.path.isdir(f"{root}/memory") and _holds_logs(root / "memory")
     if not (has_logs or (os.path.isfile(f"{root}/MEMORY.md") and "MEMORY.md" in os.listdir(root))):
         return []
@@ -226,7 +226,7 @@ def work_tree_of(start: Path, root: Path) -> Path | None:
 
 
 def project_space(root: Path, host: str = "") -> Space:
-    """Where there is no memory yet, the host decides the layout."""
+    """A project's space. If it has no memory yet, the host decides the layout."""
     layouts = layouts_in(root)
     if not layouts and host in HOSTS and HOSTS[host].folder == "." and not _is_source_code(root / "memory"):
         layouts = [_layout(HOSTS[host], root)]

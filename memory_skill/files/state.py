@@ -76,7 +76,7 @@ class State:
 
     @staticmethod
     def of(folder: Path) -> "State":
-        """The part that goes with a space's folder of state. A passing folder outside the home gets its own file."""
+        """The part that goes with a space's folder of state. A temporary folder outside the home gets its own file."""
         return State(folder.name) if folder.parent == state_folder() / "state" else State(MACHINE, folder)
 
     @property
@@ -184,7 +184,7 @@ class State:
                 _transaction.reset(token)
 
     def rows(self, query: str, values: Sequence[object] = ()) -> list[Any]:
-        """The answer to a query. Reading works in a home that cannot be written, and creates nothing in a new one."""
+        """Run a query. This works in a home that cannot be written, and creates nothing in a new one."""
         joined = self._open_transaction()
         if joined:
             return joined.execute(query, values).fetchall()

@@ -12,7 +12,7 @@ from .workspace import Workspace
 
 
 class TeamFiles:
-    """As git has them at one moment. Without a team, no file is shared."""
+    """The memory files that a team shares, as git has them at one moment. Without a team there are none."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -27,7 +27,7 @@ class TeamFiles:
         return set()
 
     def is_shared(self, path: str | Path) -> bool:
-        """Git tracks it; or it is missing, and a teammate may be about to push it."""
+        """Whether a team shares a file: git tracks it, or it is missing and a teammate may be about to push it."""
         path = Path(path)
         if str(path) in self._workspace.project.ahead:
             return True
@@ -37,7 +37,7 @@ class TeamFiles:
 
     @cached_property
     def branch(self) -> str:
-        """The one on which the caller works, unless that is the default branch."""
+        """The branch on which the caller works; empty on the default branch."""
         if top := self._workspace.work_tree:
             with suppress(GitError):
                 git = Git(top)
@@ -76,7 +76,7 @@ class TeamFiles:
                 file.write_bytes(data or b"")
 
     def stage(self, created: list[Path], deleted: list[Path]) -> None:
-        """`git commit -a` takes deletions but no new files, and would commit half of a move."""
+        """Stage new files and unstage deleted ones, so that `git commit -a` does not commit half of a move."""
         if not self._git:
             return
         for command, paths in (("add", self._git.not_ignored(created)), ("reset", deleted)):

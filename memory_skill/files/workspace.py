@@ -28,7 +28,7 @@ class Workspace:
         with_global: bool = True,
         start: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`start` is the folder in which the caller works, if that is not the root."""
+        """Open the project at `root`. `start` is the folder in which the caller works, if that is another."""
         self.host, self.with_global = host, with_global
         self.overrides = overrides or {}
         self.global_space = global_space()
@@ -72,7 +72,7 @@ class Workspace:
             registry.register(self.project)
 
     def refresh(self) -> None:
-        """Notice new settings or layouts."""
+        """Reload if the settings or the layouts have changed."""
         if list(map(stamp_of, self.watched)) != self._stamps:
             self.reload()
 
@@ -89,7 +89,7 @@ class Workspace:
         return alone
 
     def copied_to(self, root: Path, state: Path) -> "Workspace":
-        """A workspace on a passing copy of a team's files, which is no project of its own."""
+        """A workspace on a temporary copy of a team's files, which is not registered as a project."""
         other = copy(self)
         other._root, other._own_state, other._start, other.with_global = root, state, None, False
         other.overrides = {**self.overrides, "team": "true"}

@@ -39,14 +39,14 @@ def _environment(added: Mapping[str, str]) -> dict[str, str]:
 
 
 def _program() -> str:
-    """Windows would look in the working folder first, where a cloned repository can put a git.exe of its own."""
+    """The git program. On Windows only PATH is searched, since a cloned repository may hold a git.exe."""
     places = (os.path.join(folder, "git.exe") for folder in os.get_exec_path() if os.path.isabs(folder))
     return next(filter(os.path.isfile, places), "") if os.name == "nt" else "git"
 
 
 class Git:
     def __init__(self, folder: Path, bare: bool = False, like: "Git | None" = None) -> None:
-        """A bare repository can connect and commit `like` a checkout, and then runs in that folder."""
+        """Run git in a folder. A bare repository takes its connection and commit settings from the checkout `like`."""
         self.folder = folder
         # Under `safe.bareRepository=explicit` git uses a bare repository only when it is named.
         self._place = ["-C", str((like or self).folder), *(["--git-dir", str(folder)] if bare else [])]
@@ -98,7 +98,7 @@ class Git:
         return self.run(*arguments, data=data, env=env).decode(errors="replace").strip()
 
     def bounded(self, *arguments: str, data: bytes = b"") -> tuple[bytes, bool]:
-        """As much output as comes within the limits, and whether that is all. A partial clone fetches nothing."""
+        """Run git within limits of time and size, with no fetching. Returns the output, and whether it is whole."""
         try:
             with tempfile.TemporaryFile() as given:
                 given.write(data)
@@ -122,7 +122,7 @@ class Git:
         return self.attempt("rev-parse", "--verify", "--quiet", name).stdout.decode().strip() or None
 
     def default_branch(self) -> str:
-        """Its ref: a remote's if there is one, since a pull request starts from that. Empty if none is known."""
+        """The default branch's ref, or empty. A remote's is preferred, since a pull request starts from that."""
         names = ("HEAD", "main", "master")
         wanted = [f"refs/{place}/{name}" for place in ("remotes/origin", "remotes/*", "heads") for name in names]
         listed = self.run("for-each-ref", "--format=%(refname) %(symref)", *wanted).decode(errors="replace")
@@ -138,7 +138,7 @@ class Git:
         return self.paths_in(self.run("ls-files", "-z", "--", *pathspecs))
 
     def not_ignored(self, paths: Sequence[Path]) -> list[Path]:
-        """Those that `git add` would take, because git tracks them or no rule ignores them."""
+        """The paths that `git add` would take, because git tracks them or no rule ignores them."""
         names = {os.fsencode(path.relative_to(self.folder).as_posix()): path for path in paths}
         ignored = self.attempt("check-ignore", "-z", "--stdin", data=b"\0".join(names))
         if ignored.returncode > 1 and not self.attempt("rev-parse").returncode:
@@ -146,7 +146,7 @@ class Git:
         return [] if ignored.returncode > 1 else [names[name] for name in names.keys() - ignored.stdout.split(b"\0")]
 
     def identity(self) -> dict[str, str]:
-        """The user's own name if git knows it."""
+        """Variables that name a fallback author and committer; none if git knows the user."""
         if self.attempt("var", "GIT_COMMITTER_IDENT").returncode == 0:
             return {}
         return {
@@ -184,7 +184,7 @@ class Git:
 
 
 def branch_name(ref: str) -> str:
-    """The same for a local branch and a remote's."""
+    """A branch's name without `refs/heads/` or `refs/remotes/REMOTE/`."""
     return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
 
 
@@ -194,7 +194,7 @@ def checkout_of(folder: Path) -> Git | None:
 
 
 def keep_out_of_git(folder: Path, paths: Sequence[Path], has_rule: bool) -> None:
-    """Before private files are written. Without `has_rule` the folder is about to get its own .gitignore."""
+    """Make git ignore files in the private folder, or raise. `has_rule` says that the folder has its .gitignore."""
     if (git := checkout_of(folder)) is None or not shutil.which("git"):
         return
     listed = git.attempt("ls-files", "-z", "--", f":(literal){folder.relative_to(git.folder).as_posix()}").stdout
@@ -238,7 +238,7 @@ _MOST_COMMITS = 500
 
 
 def is_merged(git: Git, tip: str, into: str = "HEAD") -> bool:
-    """A squash or a rebase makes new commits, but leaves most of the branch's files as they were."""
+    """Whether a branch is merged. Files are compared, not commits, so that a squash or a rebase counts too."""
     changed = set(_NEW_BLOB.findall(git.bounded("diff", *_RAW, f"{into}...{tip}")[0]))
     if not changed:
         return True
@@ -252,7 +252,7 @@ def _committed_ids(git: Git, revision: str, pathspecs: Sequence[str]) -> set[str
 
 
 def _tips(git: Git) -> dict[str, str]:
-    """By the branch's name: the local one, else a remote's, else where it was when it was last left."""
+    """Each branch's tip by name: the local ref, else a remote's, else the commit at which it was last left."""
     moves = [line.split(" ", 1) for line in git.text("reflog", f"-{_MOST_COMMITS}", "--format=%H %gs").splitlines()]
     tips = {}
     for (_, *action), (before, *_) in reversed(list(pairwise(moves))):
@@ -264,13 +264,13 @@ def _tips(git: Git) -> dict[str, str]:
 
 
 def _is_unused(git: Git, tip: str) -> bool:
-    """Nothing was committed to it yet, which git cannot tell from having been merged."""
+    """Whether a branch has no commit of its own yet. To git, such a branch looks merged."""
     actions = git.text("reflog", "show", "--format=%gs", tip, "--") if tip.startswith("refs/heads/") else ""
     return "\n" not in actions and actions.startswith("branch: Created from")
 
 
 def unmerged_notes(git: Git, notes: Mapping[str, Collection[str]], pathspecs: Sequence[str]) -> dict[str, str]:
-    """From the ids that were noted on each branch, to the branch of each that is about work which HEAD lacks."""
+    """The branch of each note that is about work which HEAD lacks. `notes` has the ids noted on each branch."""
     current = git.attempt("symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="replace").strip()
     tips, here, found = _tips(git), _committed_ids(git, "HEAD", pathspecs), dict[str, str]()
     for branch, ids in notes.items():
@@ -290,7 +290,7 @@ def unmerged_notes(git: Git, notes: Mapping[str, Collection[str]], pathspecs: Se
 
 
 def with_block(git: Git, title: str, names: Iterable[str]) -> dict[Path, bytes | None]:
-    """The list with that block holding just these files; nothing if it does already."""
+    """The path and new content of `info/exclude`, with a titled block of just these files. Empty if it is current."""
     path = (git.folder / git.text("rev-parse", "--git-path", "info/exclude")).resolve()
     start, end = f"# memory-skill {title}\n".encode(), f"# memory-skill {title}: end\n".encode()
     text = path.read_bytes() if path.is_file() else b""

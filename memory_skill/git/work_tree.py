@@ -12,12 +12,12 @@ def _common_folder(git_dir: Path) -> Path:
 
 
 def top_of(folder: Path) -> Path | None:
-    """Of the work tree that holds the folder."""
+    """The top of the work tree that holds a folder."""
     return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
 def git_folder(top: Path) -> Path:
-    """In a linked worktree or a submodule, `.git` is a file that names it."""
+    """A work tree's git folder. In a linked worktree or a submodule, `.git` is a file that names it."""
     with suppress(OSError, ValueError):
         return top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
     return top / ".git"
@@ -34,7 +34,7 @@ def linked_repository(top: Path) -> Path | None:
 
 
 def is_submodule(top: Path) -> bool:
-    """Git keeps a submodule's repository inside that of the project around it."""
+    """Whether a work tree is a submodule, whose repository git keeps inside that of the project around it."""
     own = git_folder(top).resolve()
     return "modules" in own.parts and any(own.is_relative_to(git_folder(outer).resolve()) for outer in top.parents)
 
@@ -52,7 +52,7 @@ def fetch_stamp(top: Path) -> str:
 
 
 def head_stamp(top: Path) -> str:
-    """It changes with a commit, a pull or a switch."""
+    """A text that changes with every commit, pull or switch."""
     own, stamps = git_folder(top), []
     for name in ("HEAD", "logs/HEAD", "reftable/tables.list"):
         with suppress(OSError):

@@ -168,7 +168,7 @@ class Verdicts:
         return gone
 
     def _drop_forgotten(self, own: list[Piece], foreign: list[Piece]) -> list[Piece]:
-        """Whatever the other side did with the entry meanwhile, and what upkeep made of an old version of it."""
+        """Drop what either side forgot, with the other side's edits and copies of it, and return those pieces."""
         by_id, gone = _by_id(self._all()), []
         for fresh, other, side in ((own, foreign, self.ours), (foreign, own, self.theirs)):
             places = {piece.place for piece in fresh}
