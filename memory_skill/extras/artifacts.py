@@ -59,11 +59,9 @@ def _locate(session: Session, path: str) -> tuple[str, Path]:
 def _bytes_of(session: Session, content: str | bytes, content_type: str | None, encoding: str | None) -> bytes:
     if not isinstance(content, str | bytes):
         raise InvalidInput(tr("content must be text, base64 text or bytes."))
-    too_large = InvalidInput(
-        tr("The artifact is larger than 25 MB. Compress or split it, or store its location instead.")
-    )
+    too_large = tr("The artifact is larger than 25 MB. Compress or split it, or store its location instead.")
     if len(content) > limits.ARTIFACT_BYTES * 1.4:
-        raise too_large
+        raise InvalidInput(too_large)
     usual = "base64" if content_type and not str(content_type).startswith(_TEXT_TYPES) else "text"
     if isinstance(content, str) and validation.choice("encoding", encoding or usual, ("text", "base64")) == "base64":
         try:
@@ -72,7 +70,7 @@ def _bytes_of(session: Session, content: str | bytes, content_type: str | None, 
             raise InvalidInput(tr('content is not valid base64. For plain text pass encoding "text".')) from None
     data = content.encode(errors="replace") if isinstance(content, str) else content
     if len(data) > limits.ARTIFACT_BYTES:
-        raise too_large
+        raise InvalidInput(too_large)
     data, secrets = _redacted(data)
     if secrets:
         session.notify(tr("Redacted from the artifact: {}.", ", ".join(map(named, dict.fromkeys(secrets)))))

@@ -54,7 +54,7 @@ def _parse(path: Path, text: str) -> Checkpoint:
 
 
 def read_all(view: View) -> list[Checkpoint]:
-    """Newest first."""
+    """The project's checkpoints, newest first."""
     space = view.index.workspace.project
     paths = [*space.folder.glob("checkpoints/*.md"), *space.private.glob("checkpoints/*.md")]
     found = [_parse(path, text) for path in paths if (text := view.read_text(path))]
@@ -73,7 +73,7 @@ def _members(session: Session, description: str, memory_ids: Sequence[str] | Non
 def save(
     session: Session, name: str, description: str | None, memory_ids: Sequence[str] | None, rolling: bool = False
 ) -> SavedCheckpoint:
-    """The rolling checkpoint is private, replaced often, and no step for `undo`."""
+    """Write a checkpoint, in place of any with that name. The rolling one is private, and `undo` passes over it."""
     session.caller.require_owner(tr("Saving a checkpoint"))
     name = " ".join(masked(validation.text("name", name, limits.LABEL_CHARS)).split())
     description = masked(validation.text("description", description, limits.ENTRY_CHARS)) if description else ""

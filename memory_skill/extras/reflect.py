@@ -34,7 +34,7 @@ _ASIDE = lazy(r"^[\d\W]+|[(（][^()（）]{0,60}[)）]")
 
 
 class _Subjects:
-    """Of each entry: its tags and the task under which it was logged, or without a task the words of its opening."""
+    """Counts what entries are about: each one's tags and its task or, without a task, the words of its opening."""
 
     def __init__(self, entries: list[Entry]) -> None:
         self.counts = Counter[str]()
@@ -63,7 +63,7 @@ class _Subjects:
                 yield subject, name
 
     def _phrase(self, word: str) -> str:
-        """Chinese has no spaces, so a pair grows by the character that nearly always stands next to it."""
+        """The Chinese phrase around a pair of characters: it grows by those that nearly always stand next to it."""
         texts = [text for text in self._openings if word in text]
         while len(word) < _LONGEST_PHRASE:
             sides = (rf"\S{re.escape(word)}", rf"{re.escape(word)}\S")
@@ -77,12 +77,11 @@ class _Subjects:
 
 
 def _task(entry: Entry) -> str:
+    """The title of the task under which the entry was logged, if there is one."""
     title = entry.heading[0] if entry.kind == LOG and entry.heading else ""
-    return (
-        ""
-        if not title or title in GENERIC_TITLES or heading_type(title)
-        else shorten(_ASIDE.sub("", title).strip(), 40)
-    )
+    if not title or title in GENERIC_TITLES or heading_type(title):
+        return ""
+    return shorten(_ASIDE.sub("", title).strip(), 40)
 
 
 def _topic_words(run: str) -> list[str]:
@@ -133,13 +132,13 @@ def _period(view: View, time_window: str, start_date: object, end_date: object) 
 
 
 def _is_open(task: Entry, day: date) -> bool:
-    """Nobody ticks off a to-do in an old log, so there it counts for a month."""
+    """Whether a task still counts on that day. Nobody ticks off a to-do in an old log, so there it counts a month."""
     is_old = task.kind == LOG and (task.date or "") < str(day - timedelta(_OPEN_DAYS))
     return task.trusted and not (is_old or task.outdated_by or is_finished(task.content))
 
 
 def _work_in(entry: Entry) -> tuple[str, ...]:
-    """Its words as stems, without a checkbox or a label such as "TODO:"."""
+    """The entry's words as stems, without a checkbox or a label such as "TODO:"."""
     return tuple(stem(word.lower()) for word in essence(_LABEL.sub("", entry.content, 1)))
 
 

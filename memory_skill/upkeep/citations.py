@@ -259,6 +259,7 @@ def mention(name: str) -> re.Pattern[str]:
 
 
 def _as_written(name: str, removal: Removal) -> Removal:
+    """The removal with a slash after the new name, if the entry writes the old one so."""
     return replace(removal, new=f"{removal.new}/") if removal.new and name.endswith("/") else removal
 
 
@@ -323,11 +324,12 @@ def _find(session: Session, git: Git) -> list[Stale]:
     for entry, paths, symbols in cited:
         gone = {name: _as_written(name, gone_paths[path]) for name, path in paths.items() if path in gone_paths}
         gone |= {name: gone_symbols[name] for name in symbols & gone_symbols.keys()}
-        if since := {
+        since = {
             name: removal
             for name, removal in sorted(gone.items())
             if not _has_new_name(entry.content, name, removal) and ages.is_older(entry, removal)
-        }:
+        }
+        if since:
             found.append((entry, since))
     if not history.is_complete:
         session.notify(tr("Git could not give all of the recent history, so some removed names may have been missed."))

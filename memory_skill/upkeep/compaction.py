@@ -15,6 +15,7 @@ from ..core.entry import PROJECT
 from ..core.errors import Conflict, InvalidInput
 from ..core.hosts import INSTRUCTION_FILES
 from ..core.vocabulary import TIDY_BRANCH
+from ..exit_check import ExitCheck
 from ..files.locks import Busy, locked
 from ..files.spaces import Space
 from ..git.run import Git, GitError, branch_name, checkout_of, is_merged
@@ -29,8 +30,9 @@ from .proposals import ReviewQueue
 from .steps import STEPS
 from .vanished import expire_deleted_projects
 
+_Files = dict[str, bytes | None]
 _MOST_STEPS = 30
-"""On entries, in one pull request of a team. The next one takes the rest."""
+"""The most steps on entries in one pull request of a team. The next one takes the rest."""
 
 
 def free_name(space: Space, branch: str) -> str:
@@ -53,13 +55,11 @@ def _repository(space: Space, branch: str) -> Git:
     return git
 
 
-def _commit(git: Git, parent: str | None, files: dict[str, bytes | None], message: str, branch: str) -> None:
+def _commit(git: Git, parent: str | None, files: _Files, drafted: Drafted, check: ExitCheck, branch: str) -> None:
+    """Commit the files on a new branch, with a message that lists the steps."""
+    steps = "".join(f"- {step.kind} {', '.join(step.sources[:4])}: {step.reason}\n" for step in drafted.done)
+    message = check.cleaned(f"memory: {drafted.summary}\n\n{steps}")
     git.run("update-ref", f"refs/heads/{branch}", str(git.commit_files(parent, files, message, filtered=True)), "")
-
-
-def _message(drafted: Drafted) -> str:
-    body = "".join(f"- {step.kind} {', '.join(step.sources[:4])}: {step.reason}\n" for step in drafted.done)
-    return f"memory: {drafted.summary}\n\n{body}"
 
 
 def goes_to_branch(proposal: Proposal) -> bool:
@@ -83,7 +83,7 @@ def from_work_tree(rehearsal: Drafted, space: Space, branch: str) -> None:
     check.require({buffers[path].path: buffers[path].original for path in before}, tr("no branch was made"))
     check.require({buffers[path].path: buffers[path].data for path in before}, tr("no branch was made"))
     parent = git.commit_files(git.revision("HEAD"), before, "memory: Add notes not yet committed", filtered=True)
-    _commit(git, parent, {path: buffers[path].data for path in before}, check.cleaned(_message(rehearsal)), branch)
+    _commit(git, parent, {path: buffers[path].data for path in before}, rehearsal, check, branch)
 
 
 @contextmanager
@@ -147,7 +147,7 @@ def from_default_branch(
     if files:
         check = session.new_change("rehearsal").exit_check
         check.require({git.folder / name: data for name, data in files.items()}, tr("no branch was made"))
-        _commit(git, git.revision(base), files, check.cleaned(_message(drafted)), branch)
+        _commit(git, git.revision(base), files, drafted, check, branch)
     return drafted, diff
 
 

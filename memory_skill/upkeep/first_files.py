@@ -40,13 +40,13 @@ def _example_texts() -> set[str]:
 
 
 def without_example(entries: list[Entry]) -> list[Entry]:
-    """Less what `init --example` wrote, which nobody said. A person may well write one or two such lines."""
+    """The entries less those that `init --example` wrote. One or two such lines may be a person's, and stay."""
     own = [entry for entry in entries if entry.content not in _example_texts()]
     return own if len(entries) - len(own) > 2 else entries
 
 
 def initialise(session: Session, example: bool) -> Initialised:
-    """Existing files are never replaced."""
+    """Create the memory folder's first files, or the example's. No existing file is replaced."""
     space = session.workspace.project
     own = space.root / WORKBUDDY.folder
     if example:

@@ -32,6 +32,7 @@ _OLDEST_GIT, _OLDEST_SQLITE = "2.31", "3.32"
 
 
 def problems(session: Session) -> list[Problem]:
+    """Everything that `check` reports about the files, by path and line."""
     view, workspace = session.view, session.workspace
     if not view.sees_files:
         return []
@@ -149,18 +150,13 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
     if counts.problems:
         yield finding("files", "fail", tr("{} problems", counts.problems), tr("`memory-skill check` names each one."))
     elif not project.exists:
-        yield finding(
-            "files",
-            "note",
-            tr("{} has no memory of its own yet", project.root),
-            tr("`memory-skill init`, or store something."),
-        )
+        fix = tr("`memory-skill init`, or store something.")
+        yield finding("files", "note", tr("{} has no memory of its own yet", project.root), fix)
     elif not os.access(project.folder if project.folder.exists() else project.root, os.W_OK):
         yield finding("files", "fail", tr("{} is read-only", project.folder), tr("Fix its permissions."))
     else:
-        yield finding(
-            "files", "ok", tr("{}; {} layout in {}", counted(counts.entries, "entry"), project.layout, project.folder)
-        )
+        detail = tr("{}; {} layout in {}", counted(counts.entries, "entry"), project.layout, project.folder)
+        yield finding("files", "ok", detail)
     if outer := enclosing_project(project.root):
         fix = tr("To use that here, run `memory-skill import {}` there, and delete this one.", project.root)
         yield finding("files", "note", tr("{} has memory of its own, which is not read here", outer), fix)
@@ -168,12 +164,8 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
     for space in counts.spaces:
         if space.headroom < 0:
             fix = "`memory-skill compact --global`" if space.scope == GLOBAL else "`memory-skill compact`"
-            yield finding(
-                "budget",
-                "note",
-                tr("the {} MEMORY.md is {:,} characters over", named(space.scope), -space.headroom),
-                fix,
-            )
+            detail = tr("the {} MEMORY.md is {:,} characters over", named(space.scope), -space.headroom)
+            yield finding("budget", "note", detail, fix)
     if index.notice:
         yield finding("index", "fail", tr("in memory only"), index.notice)
     elif index.is_intact():
@@ -201,13 +193,12 @@ def _name_of(session: Session, model: ChatModel) -> str:
 
 def _without_model(session: Session) -> Finding:
     record = chosen(read_records(), session.workspace.host, session.workspace.project.root)
-    if record and is_barred(HOSTS[record["host"]]):
-        return finding("model", "note", tr("none; rules draft, and the agent confirms"), tr(GOOGLE_LOGIN))
-    return finding("model", "ok", tr("none; rules draft, and the agent confirms"))
+    fix = tr(GOOGLE_LOGIN) if record and is_barred(HOSTS[record["host"]]) else ""
+    return finding("model", "note" if fix else "ok", tr("none; rules draft, and the agent confirms"), fix)
 
 
 def _trial(session: Session, model: ChatModel) -> Finding:
-    """What comes of one call, which counts like any other."""
+    """Call the model once, and report what came of it. The call counts towards the daily cap."""
     name = tr("the host's own model")
     try:
         name = _name_of(session, model)
@@ -226,9 +217,22 @@ def _trial(session: Session, model: ChatModel) -> Finding:
     return finding("model", "ok", tr("{} answers", name))
 
 
-def diagnose_models(session: Session) -> Iterator[Finding]:
-    from ..search import vectors
+def _embedder_trial(session: Session) -> Finding:
+    from ..search import vectors  # it loads numpy
 
+    try:
+        embedder = vectors.embedder_of(session)
+        if not embedder:
+            return finding("embedder", "ok", tr("none; recall uses words"))
+        embedder.embed(["ready"])
+        count = vectors.warm_up(session, False)
+    except MemorySkillError as error:
+        fix = tr("Do as that says, or run `memory-skill config embedder none`.")
+        return finding("embedder", "fail", str(error), fix)
+    return finding("embedder", "ok", tr("{}, {:,} vectors", session.settings.embedder, count))
+
+
+def diagnose_models(session: Session) -> Iterator[Finding]:
     model = session.chat_model
     yield _trial(session, model) if model else _without_model(session)
     use = usage_on(session.today)
@@ -239,15 +243,4 @@ def diagnose_models(session: Session) -> Iterator[Finding]:
         detail = tr("{} today, {} failed", calls, use.failures)
         detail += tr(", lately: {}", use.last_failure) if use.failures else ""
         yield finding("calls", "note" if use.failures else "ok", detail)
-    try:
-        if embedder := vectors.embedder_of(session):
-            embedder.embed(["ready"])
-            yield finding(
-                "embedder", "ok", tr("{}, {:,} vectors", session.settings.embedder, vectors.warm_up(session, False))
-            )
-        else:
-            yield finding("embedder", "ok", tr("none; recall uses words"))
-    except MemorySkillError as error:
-        yield finding(
-            "embedder", "fail", str(error), tr("Do as that says, or run `memory-skill config embedder none`.")
-        )
+    yield _embedder_trial(session)

@@ -30,6 +30,8 @@ _STILL_IN_MIND = timedelta(days=1)
 
 
 class _Command(NamedTuple):
+    """The journal's records of one operation, which `undo` reverses together."""
+
     id: str
     records: list[journal.Record]
     """Newest first."""
@@ -149,6 +151,7 @@ def _removed_ids(change: Change) -> list[str]:
 
 
 def undo(session: Session, change_id: str | None) -> PastChange:
+    """Reverse the change with this id, or else the last one, and put its proposals back in the queue."""
     session.caller.require_owner(tr("Undo"))
     root = session.workspace.project.root
     with session.write_lock():

@@ -36,15 +36,17 @@ _KEYS_BYTES = 60
 _MOST_SEARCHES = 80
 
 
-class Batch(NamedTuple):
+class Reading(NamedTuple):
+    """One batch of entries for the judge to read."""
+
     entries: list[Entry]
     new: set[str]
     is_latest: bool
-    """It holds the newest log, so it shows where the project stands."""
+    """Whether it holds the newest log, and so shows where the project stands."""
     left: int
     """New entries that wait for a later batch."""
 
-    def shown(self, room: int = LARGEST_BATCH) -> list[Candidate]:
+    def shown(self, room: int) -> list[Candidate]:
         return [
             Candidate(
                 id=e.id, content=_text(e, room), type=e.type, date=e.date, topic=title_of(e), in_log=e.kind == LOG,
@@ -74,13 +76,13 @@ def _section(entry: Entry) -> tuple[str, tuple[str, ...]]:
 
 
 class Reader:
-    """Knows which entries of a space were read."""
+    """Chooses the entries of a space that the judge reads next, and records which it has read."""
 
     def __init__(self, session: Session, scope: str) -> None:
         self._session, self._scope = session, scope
         self._state = State.of(session.workspace.state_of(scope))
 
-    def next_batch(self, room: int = LARGEST_BATCH) -> Batch:
+    def next_batch(self, room: int) -> Reading:
         """The next entries to read, the newest first, since a long history takes several runs."""
         room, read = min(room, LARGEST_BATCH), set(self._state.all("read"))
         entries = list(filter(_may_be_sent, self._session.view.present(self._scope)))
@@ -101,7 +103,7 @@ class Reader:
         related = _fitting((e for e in self._related(new) if e.id not in chosen), 1 - used / room, room)
         everything = {*chosen, *(entry.id for entry in related)}
         fresh = chosen.keys() - read
-        return Batch(
+        return Reading(
             sorted((e for e in entries if e.id in everything), key=lambda e: (e.date or "", e.path, e.line)),
             fresh,
             not logs or logs[-1].id in fresh,
@@ -109,7 +111,7 @@ class Reader:
         )
 
     def _related(self, new: list[Entry]) -> list[Entry]:
-        """The nearest to each section, then the second nearest, and so on."""
+        """Other entries near the new ones: the nearest to each section, then the second nearest, and so on."""
         own, sections = {entry.id for entry in new}, [list(run) for _, run in groupby(new, _section)]
         ranked: list[tuple[int, Entry]] = []
         for section in sections[:_MOST_SEARCHES]:
@@ -117,7 +119,7 @@ class Reader:
             ranked += enumerate(e for e in near if e.id not in own and e.scope == self._scope and _may_be_sent(e))
         return list({entry.id: entry for _, entry in sorted(ranked, key=lambda item: item[0])}.values())
 
-    def hand_out(self, batch: Batch) -> None:
+    def hand_out(self, batch: Reading) -> None:
         """Note what the agent was given to read. Its plan comes in another call."""
         self._state.put("handed-out", {"": sorted(batch.new)})
 
@@ -149,8 +151,8 @@ def _proposal(view: View, scope: str, asked: object, used: set[str], author: str
     """One operation as a proposal, or None for `keep`. `used` has the ids that earlier operations change."""
     if not isinstance(asked, dict):
         raise InvalidInput(tr("it is not an object"))
-    name = validation.choice("op", asked.get("op", asked.get("kind")), [*_OPERATIONS, "keep"])
-    entries = list(map(view.get, validation.labels("ids", asked.get("ids", asked.get("sources")), 200)))
+    name = validation.choice("op", asked.get("op"), [*_OPERATIONS, "keep"])
+    entries = list(map(view.get, validation.labels("ids", asked.get("ids"), 200)))
     if name == "keep":
         return None
     operation = _OPERATIONS[name]

@@ -284,6 +284,21 @@ def _hand_on(session: Session, entry: Entry, name: str) -> Plan:
     return Plan(proposals=[proposal], applied=True, waiting=0, diff=proposal.diff)
 
 
+def _refusal(entry: Entry, to: str | None) -> str:
+    """Why the entry cannot be promoted. Empty if it can."""
+    if entry.scope == GLOBAL and to is None:
+        return tr("is global already")
+    if entry.draft:
+        return tr("is a draft. Confirm it first: `review accept {}`", entry.id)
+    if entry.private:
+        return tr("is private. Run `update --visibility normal` on it first")
+    if not entry.trusted:
+        return tr("has an untrusted origin. Accept it in `review` first")
+    if entry.state:
+        return tr("is {}. Promote what holds now", named(entry.state))
+    return tr("may be outdated by {}. Settle that in `review` first", entry.outdated_by) if entry.outdated_by else ""
+
+
 def promote(session: Session, memory_id: str | None, to: str | None = None) -> Plan:
     """Make offers or, given an id, copy that entry to the global MEMORY.md or to an instruction file."""
     session.caller.require_local(tr("Promotion"))
@@ -295,15 +310,7 @@ def promote(session: Session, memory_id: str | None, to: str | None = None) -> P
             ReviewQueue(session.workspace.state).replace(offers, promotions=True)
         return Plan(proposals=offers, applied=False, waiting=len(offers))
     entry = session.view.get(memory_id)
-    refusal = (
-        tr("is global already") if entry.scope == GLOBAL and to is None
-        else tr("is a draft. Confirm it first: `review accept {}`", entry.id) if entry.draft
-        else tr("is private. Run `update --visibility normal` on it first") if entry.private
-        else tr("has an untrusted origin. Accept it in `review` first") if not entry.trusted
-        else tr("is {}. Promote what holds now", named(entry.state)) if entry.state
-        else tr("may be outdated by {}. Settle that in `review` first", entry.outdated_by) if entry.outdated_by
-        else ""
-    )  # fmt: skip
+    refusal = _refusal(entry, to)
     if refusal:
         raise InvalidInput(tr("{} {}.", entry.id, refusal))
     if to is not None:

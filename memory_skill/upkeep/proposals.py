@@ -59,12 +59,8 @@ class ReviewQueue:
     @property
     def judged(self) -> set[str]:
         """The entries that a waiting proposal of a model or the agent is about. The rules leave those alone."""
-        return {
-            source
-            for p in self.pending.values()
-            if p.options.get("by") and p.kind != "overview"
-            for source in p.sources
-        }
+        verdicts = [p for p in self.pending.values() if p.options.get("by") and p.kind != "overview"]
+        return {source for proposal in verdicts for source in proposal.sources}
 
     def add_verdicts(self, proposals: Iterable[Proposal]) -> None:
         """Add the judge's proposals, in place of what the rules proposed for the same entries."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..capture import drafts
 from ..core import validation
+from ..core.entry import GLOBAL
 from ..core.errors import InvalidInput, NotFound
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
 from ..entries.edit import forget_all
@@ -37,14 +38,11 @@ def _captured(session: Session) -> dict[str, Proposal]:
     for entry in session.view.drafts():
         doubt = entry.meta["draft"]
         why = tr("A guess from a conversation") if doubt == GUESS else tr("A model's note, but {}", doubt)
-        found[entry.id] = propose(
-            DRAFT, [entry], tr("{}. Accept to put it in the log; reject to drop it.", why), "", True
-        )
+        reason = tr("{}. Accept to put it in the log; reject to drop it.", why)
+        found[entry.id] = propose(DRAFT, [entry], reason, needs_review=True)
+    reason = tr("It holds for you, but is not in git. Accept to share it with your team; reject to keep it private.")
     for entry in session.view.unseen():
-        reason = tr(
-            "It holds for you, but is not in git. Accept to share it with your team; reject to keep it private."
-        )
-        found[entry.id] = propose(SHARE, [entry], reason, "", True)
+        found[entry.id] = propose(SHARE, [entry], reason, needs_review=True)
     for entry_id, proposal in found.items():
         proposal.id = entry_id
     return found
@@ -69,24 +67,19 @@ def _chosen(waiting: dict[str, Proposal], wanted: list[str], everything: bool) -
     if not wanted:
         raise InvalidInput(tr("Name the proposals by id, or give --all. `review` lists them."))
     if unknown := [proposal_id for proposal_id in wanted if proposal_id not in waiting]:
-        raise NotFound(
-            tr(
-                "No proposal {} is waiting. Waiting: {}.",
-                ", ".join(unknown),
-                ", ".join(list(waiting)[:30]) or named("none"),
-            )
-        )
+        known = ", ".join(list(waiting)[:30]) or named("none")
+        raise NotFound(tr("No proposal {} is waiting. Waiting: {}.", ", ".join(unknown), known))
     return [waiting[proposal_id] for proposal_id in wanted]
 
 
 def _ranked(proposals: list[Proposal]) -> list[Proposal]:
-    """What is false comes first, then the kinds with the fewest, since the many are decided together."""
+    """The proposals in reading order: those about what is false first, then the kinds with the fewest."""
     counts = Counter(proposal.kind for proposal in proposals)
     return sorted(proposals, key=lambda p: (p.kind in _OF_CAPTURE or not STEPS[p.kind].urgent, counts[p.kind], p.kind))
 
 
 def _unqueued(session: Session) -> list[Proposal]:
-    """What looks outdated today. It is decided by id and never queued, so `--all` does not reach it."""
+    """Proposals for what looks outdated today. They are never queued, so `--all` does not reach them."""
     found = []
     for space in (space for space in session.workspace.spaces if space.exists):
         survey = Survey(session, space, only_own=False)
@@ -96,7 +89,7 @@ def _unqueued(session: Session) -> list[Proposal]:
 
 
 def everything_open(session: Session) -> list[Proposal]:
-    """All that an id may name, in the order in which to read it."""
+    """Every proposal that can be decided by its id, in reading order."""
     queue = ReviewQueue(session.workspace.state)
     found = queue.undecided([*_unqueued(session), *own_offers(session), *queue.pending.values()])
     waiting = {p.id: p for p in found} | _captured(session)
@@ -104,14 +97,13 @@ def everything_open(session: Session) -> list[Proposal]:
 
 
 def _within_reach(session: Session, proposals: Iterable[Proposal]) -> list[Proposal]:
-    """A remote caller gets none that quotes other projects, or the global space."""
-    return [
-        p
-        for p in proposals
-        if not session.caller.confined
-        or p.kind in _OF_CAPTURE
-        or not (p.id.startswith(PROMOTION_PREFIX) or "global" in (p.options.get("scope"), p.options.get("space")))
-    ]
+    """The proposals that the caller may see. A remote one sees none that quotes other projects or the global space."""
+    return [p for p in proposals if not (session.caller.confined and _is_global(p))]
+
+
+def _is_global(proposal: Proposal) -> bool:
+    spaces = proposal.options.get("scope"), proposal.options.get("space")
+    return proposal.kind not in _OF_CAPTURE and (proposal.id.startswith(PROMOTION_PREFIX) or GLOBAL in spaces)
 
 
 def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skipped]:
@@ -135,7 +127,7 @@ def _result(session: Session, action: str, chosen: list[Proposal], skipped: list
 
 
 def settle(session: Session, **given: Sequence[str] | None) -> Review:
-    """The report's ticks: accept, reject and forget. A page may be old, so what is gone is only named."""
+    """Carry out the report's ticks: accept, reject and forget. An id that is gone meanwhile is skipped and named."""
     session.caller.require_owner(tr("Review"))
     accept, reject, forget = (validation.labels(key, given[key], _MOST_IDS) for key in ("accept", "reject", "forget"))
     if twice := [key for key, count in Counter(accept + reject + forget).items() if count > 1]:
@@ -165,6 +157,7 @@ def review(
     kind: str | None,
     page: slice,
 ) -> Review:
+    """List, accept, edit or reject the proposals that the ids, `everything` and `kind` choose."""
     session.caller.require_owner(tr("Review"))
     validation.choice("action", action, REVIEW_ACTIONS)
     with session.write_lock():

@@ -7,7 +7,7 @@ from ..text.dates import ordinal
 
 
 def is_due(session: Session) -> bool:
-    """Upkeep is due after the interval; or, once a day, while a MEMORY.md is over its budget."""
+    """Whether upkeep is due: after the interval, or once a day while a MEMORY.md is over its budget."""
     workspace = session.workspace
     if workspace.settings.auto_compact == "off" or session.caller.shared or not session.index.totals["entries"]:
         return False

@@ -16,7 +16,6 @@ from ...core.entry import GLOBAL, LOG, LONG_TERM, PROJECT, TOPIC, Entry, digest
 from ...core.errors import Conflict, InvalidInput
 from ...core.vocabulary import GENERIC_TITLES, STANDING_TYPES
 from ...entries import placement
-from ...entries.placement import note_lifted
 from ...files import notation
 from ...files.buffer import Addition, Place, append_all, is_section, section_of, section_title
 from ...files.encoding import decode
@@ -169,6 +168,11 @@ def _ask_to_lift(entries: list[Entry], _: object, reason: str) -> Proposal:
     return propose("lift", entries, reason)
 
 
+def _note_lifted(change: Change, entries: list[Entry]) -> None:
+    for scope in {entry.scope for entry in entries}:
+        placement.note_lifted(change, scope, {entry.id for entry in entries if entry.scope == scope})
+
+
 def _lift(change: Change, batch: Batch) -> None:
     """Copy each entry into MEMORY.md under the same id. The log keeps its line, and the copy stands for it."""
     copies = [(_copy(entry, proposal), proposal.options.get("title", "")) for proposal, (entry,) in batch]
@@ -177,8 +181,7 @@ def _lift(change: Change, batch: Batch) -> None:
     placed = {(e.scope, e.id) for buffer in edited for e in buffer.document.entries if e.kind in (LONG_TERM, TOPIC)}
     copies = [(entry, title) for entry, title in copies if (entry.scope, entry.id) not in placed]
     add_within_budget(change, copies)
-    for scope in {entry.scope for entry, _ in copies}:
-        placement.note_lifted(change, scope, {entry.id for entry, _ in copies if entry.scope == scope})
+    _note_lifted(change, [entry for entry, _ in copies])
 
 
 _ASK_TO_LIFT = Operation("lift", range(1, 2), _ask_to_lift)
@@ -255,17 +258,16 @@ def _repeats_of_deleted(survey: Survey) -> list[Entry]:
     return found
 
 
-def _find(survey: Survey) -> list[Proposal]:
+def _find_deleted(survey: Survey) -> list[Proposal]:
     if survey.must_leave_alone(survey.space.archive / notation.LIFTED_FILE):
         return []
     reason = tr("It was deleted from MEMORY.md, so its line in the log is no rule in any clone.")
     return survey.still_open(propose("deleted", [entry], reason) for entry in _repeats_of_deleted(survey))
 
 
-def _note(change: Change, batch: Batch) -> None:
-    entries = [entry for _, (entry,) in batch]
-    for scope in {entry.scope for entry in entries}:
-        note_lifted(change, scope, {entry.id for entry in entries if entry.scope == scope})
+def _note_deleted(change: Change, batch: Batch) -> None:
+    """List the log lines as lifted. With no copy in MEMORY.md, every clone then reads them as deleted."""
+    _note_lifted(change, [entry for _, (entry,) in batch])
 
 
-DELETED = Step("deleted", _note, _find, any_sources)
+DELETED = Step("deleted", _note_deleted, _find_deleted, any_sources)

@@ -60,17 +60,14 @@ def _logs_before(survey: Survey, end: str, largest: int = limits.FILE_BYTES) -> 
     for layout, _, folder in survey.space.layouts:
         for name, stamp in sorted(listing.get(str(folder), {}).items()):
             _, day = classify(name)
-            if (
-                day
-                and day < end
-                and 0 <= stamp[0] <= largest
-                and not ((folder / name).is_symlink() or is_conflict_copy(name))
-                and not survey.must_leave_alone(folder / name)
-            ):
-                with suppress(Conflict, OSError):  # `check` names it
-                    buffer = survey.change.buffer(folder / name)
-                    buffer.require_writable()
-                    yield layout, day, buffer
+            if not day or day >= end or not 0 <= stamp[0] <= largest:
+                continue
+            if (folder / name).is_symlink() or is_conflict_copy(name) or survey.must_leave_alone(folder / name):
+                continue
+            with suppress(Conflict, OSError):  # `check` names it
+                buffer = survey.change.buffer(folder / name)
+                buffer.require_writable()
+                yield layout, day, buffer
 
 
 def _buffers(change: Change, proposal: Proposal) -> list[Buffer]:
@@ -113,27 +110,20 @@ def _find_old(survey: Survey) -> list[Proposal]:
     reason = tr("Older than {} days. They stay searchable, with the same ids.", age)
     proposals = []
     for month, buffers in sorted(months.items()):
-        proposals.append(
-            _proposal("archive", survey.space, buffers, tr("{0} of {1}", counted(len(buffers), "log"), month), reason)
-        )
+        content = tr("{0} of {1}", counted(len(buffers), "log"), month)
+        proposals.append(_proposal("archive", survey.space, buffers, content, reason))
         if survey.must_leave_alone(survey.space.archive / month / _DIGEST):
             proposals[-1].options["digest"] = "no"
     return proposals
 
 
 def _digest_lines(check: ExitCheck, buffer: Buffer, link: str) -> list[str]:
-    entries = [
-        entry for entry in buffer.document.entries if check.may_leave(entry) and entry.trusted and not entry.state
-    ]
-    topics = {
-        entry.heading[0]: entry
-        for entry in reversed(entries)
-        if entry.heading and entry.heading[0] not in GENERIC_TITLES
-    }
-    most_important = sorted(entries, key=lambda entry: -entry.importance)[:_DIGEST_ENTRIES]
-    chosen = sorted(topics.items(), key=lambda item: item[1].line) or [
-        (entry.content, entry) for entry in most_important
-    ]
+    """A log's lines in the month's digest: its tasks or, if it has none, its most important entries."""
+    entries = [e for e in buffer.document.entries if check.may_leave(e) and e.trusted and not e.state]
+    topics = {e.heading[0]: e for e in reversed(entries) if e.heading and e.heading[0] not in GENERIC_TITLES}
+    chosen = sorted(topics.items(), key=lambda item: item[1].line)
+    if not chosen:
+        chosen = [(e.content, e) for e in sorted(entries, key=lambda e: -e.importance)[:_DIGEST_ENTRIES]]
     items = [f"  - {shorten(check.cleaned(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
     return [f"- [{buffer.path.stem}](<{link}>) ({len(buffer.document.entries)})", *items]
 

@@ -88,9 +88,8 @@ class Survey:
             return not entry.pinned, place, entry.written_by_product, entry.date or "", entry.path, entry.line
 
         groups: defaultdict[object, list[Entry]] = defaultdict(list)
-        for entry in sorted(
-            (entry for entry in self.live if entry.shape in MOVABLE and not entry.draft), key=keep_first
-        ):
+        movable = [entry for entry in self.live if entry.shape in MOVABLE and not entry.draft]
+        for entry in sorted(movable, key=keep_first):
             words = essence(as_meant(entry.content, entry.heading))
             # A short line means something else under another heading.
             heading = title_of(entry) if len(words) < 8 and entry.type not in STANDING_TYPES else ""

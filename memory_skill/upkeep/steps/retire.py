@@ -92,14 +92,20 @@ def _find_contradictions(survey: Survey) -> list[Proposal]:
     ]
 
 
+def _with_ids(meta: dict[str, str], key: str, entries: list[Entry]) -> str:
+    """One list of the metadata, with these entries' ids added."""
+    for entry in entries:
+        meta = with_label(meta, key, entry.id)
+    return meta[key]
+
+
 def _supersede(change: Change, batch: Batch) -> None:
     for proposal, (*older, newer) in batch:
         # One entry may supersede several, so its metadata is taken from the draft.
         meta = change.as_written(newer)[1].meta
-        for entry in older:
-            meta = meta | with_label(meta, "supersedes", entry.id)
         marked = [label for label in meta.get("outdates", "").split(",") if label not in proposal.sources]
-        newer = amend(change, newer, None, {"supersedes": meta["supersedes"], "outdates": ",".join(marked)})
+        links = {"supersedes": _with_ids(meta, "supersedes", older), "outdates": ",".join(marked)}
+        newer = amend(change, newer, None, links)
         placement.retire(change, *(Retirement(entry, "superseded") for entry in older))
         lasting = next((entry for entry in older if entry.kind != LOG), None)
         if lasting and not newer.private:
@@ -128,9 +134,7 @@ def _mark_outdated(change: Change, batch: Batch) -> None:
     """Write on the last entry that it outdates the others. With `updates` beside it, `compact` does not ask again."""
     for _, (*older, newer) in batch:
         meta = change.as_written(newer)[1].meta
-        for entry in older:
-            meta = meta | with_label(meta, "outdates", entry.id) | with_label(meta, "updates", entry.id)
-        amend(change, newer, None, {key: meta[key] for key in ("outdates", "updates")})
+        amend(change, newer, None, {key: _with_ids(meta, key, older) for key in ("outdates", "updates")})
 
 
 _ASK_TO_MARK = Operation("outdated", TWO_OR_MORE, _ask_to_mark_outdated, changes=lambda _: [])
@@ -225,7 +229,7 @@ _ASK_TO_MARK_CONFLICT = Operation("conflicts", ONE_OR_MORE, _ask_to_mark_conflic
 CONFLICTS = Step("conflicts", _mark_conflicts, _find_conflict_marks, operation=_ASK_TO_MARK_CONFLICT)
 
 
-def _find(survey: Survey) -> list[Proposal]:
+def _find_untrusted(survey: Survey) -> list[Proposal]:
     reason = N_("It came from a {}, not from the owner. Accept to use it as the owner's.")
     untrusted = [entry for entry in survey.live if not entry.trusted and not entry.draft]
     return [propose("trust", [entry], tr(reason, named(entry.origin)), needs_review=True) for entry in untrusted]
@@ -236,4 +240,4 @@ def _trust(change: Change, batch: Batch) -> None:
         amend(change, entry, None if proposal.content == entry.content else proposal.content, {"origin": ""})
 
 
-TRUST = Step("trust", _trust, _find, editable=True)
+TRUST = Step("trust", _trust, _find_untrusted, editable=True)
