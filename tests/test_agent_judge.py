@@ -81,7 +81,7 @@ def test_the_agent_is_asked_once_in_ten_exchanges(project, monkeypatch, host, ex
     def capture(job):
         project.open(agent=host).capture(said(job["prompt"], job["closing"]), job["conversation"])
 
-    monkeypatch.setattr(events, "_in_background", capture)
+    monkeypatch.setattr(events, "start_worker", capture)
     asked = []
     for number in range(1, 26):
         event = {

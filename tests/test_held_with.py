@@ -15,7 +15,7 @@ CLAUDES_ROW = {"type": "user", "message": {"role": "user", "content": RULE}}
 @pytest.fixture
 def is_sent(fakes, project, home, monkeypatch):
     """Ends a conversation in a host's hook, and says whether its client got the turn. The rule is kept either way."""
-    monkeypatch.setattr(events, "_in_background", worker.work)
+    monkeypatch.setattr(events, "start_worker", worker.work)
 
     def end(host, path="", rows=(), **fields):
         fakes.add(host, f"print({memories({'content': RULE})!r})")

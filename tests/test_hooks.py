@@ -283,7 +283,7 @@ def test_a_running_gemini_gets_the_brief_with_the_first_prompt_and_not_in_front_
 
 def test_geminis_warning_before_each_model_call_starts_no_work(project, monkeypatch):
     jobs = []
-    monkeypatch.setattr(events, "_in_background", jobs.append)
+    monkeypatch.setattr(events, "start_worker", jobs.append)
     for trigger in ("auto", "manual"):
         event = {"hook_event_name": "PreCompress", "trigger": trigger, "session_id": trigger}
         events.respond(["gemini"], event, str(project.root), {})

@@ -1,7 +1,10 @@
 """What memory does at each of a host's events."""
 
+import json
 import os
+import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..core import validation
@@ -37,10 +40,29 @@ _HOW_TO_JUDGE = N_(
 )
 
 
-def _in_background(job: Json) -> None:
-    from .worker import start_worker
+def start_worker(job: Json) -> None:
+    """Start a detached worker. The job goes through a pipe, since it may hold text that is not yet redacted."""
+    import subprocess  # most hooks start none
 
-    start_worker(job)
+    from ..core.shells import module_command
+
+    command = [*module_command(), "memory_skill.hosts.worker"]
+    start = partial(
+        subprocess.Popen[bytes], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    if sys.platform == "win32":
+        # With no console at all, each git would open a window. A folder that it works in could not be renamed.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:
+            worker = start(command, creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB, cwd=sys.prefix)
+        except PermissionError:  # the host's job object may end with the hook, and may forbid leaving it
+            worker = start(command, creationflags=flags, cwd=sys.prefix)
+    else:
+        worker = start(command, start_new_session=True)
+    assert worker.stdin is not None
+    with worker.stdin as pipe:
+        pipe.write(json.dumps(job | {"root": os.path.abspath(os.path.expanduser(job["root"]))}).encode())
+    worker.returncode = 0  # nobody waits for it
 
 
 def _room(job: Json) -> int:
@@ -48,31 +70,19 @@ def _room(job: Json) -> int:
 
 
 def _running(host: str, transcript: str) -> str:
-    """WorkBuddy and CodeBuddy run each other's hooks in a project, but keep their transcripts apart."""
+    """The host that fired the hook. WorkBuddy and CodeBuddy run each other's hooks, so the transcript tells."""
     twins = (WORKBUDDY, CODEBUDDY) if host in (WORKBUDDY.name, CODEBUDDY.name) else ()
     return next((twin.name for twin in twins if Path(transcript).is_relative_to(host_home(twin))), host)
-
-
-def _on_start(memory: Memory, host: str, job: Json) -> str:
-    budget = min(memory.settings().budget, _room(job))
-    brief = memory.load(budget, injected=memory.injected_by(host, Path(job["root"])), conversation=job["conversation"])
-    if memory.upkeep_is_due(or_waiting=True):
-        _in_background(job)
-    return brief.text
-
-
-def _has_rows(transcript: str) -> bool:
-    """Whether the host is writing a transcript. Before a conversation's first turn there is no telling."""
-    return os.path.isfile(transcript) and os.path.getsize(transcript) > 0
 
 
 def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
     is_recorded = not event.get("agent_id") and not records.is_off_record(conversation)
     transcript = text_in(event, "transcript_path")
-    if is_recorded and not memory.note_prompt(prompt, conversation, _has_rows(transcript)):
+    has_transcript = os.path.isfile(transcript) and os.path.getsize(transcript) > 0
+    if is_recorded and not memory.note_prompt(prompt, conversation, has_transcript):
         # An opt-out acts now, since the turn may never end.
-        _in_background(job | {"transcript": transcript, "prompt": prompt, "is_typed": True})
+        start_worker(job | {"transcript": transcript, "prompt": prompt, "is_typed": True})
     if not memory.settings().auto_recall:
         return ""
     similarities: dict[str, float] = {}
@@ -86,31 +96,51 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
 def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
     settings, blocks = memory.settings(), []
     room = min(settings.recall_budget, _room(job))
-    if settings.auto_recall and moment != BEFORE_CALL and (error := error_in(event)):
+    if not settings.auto_recall:
+        return ""
+    if moment != BEFORE_CALL and (error := error_in(event)):
         blocks.append(memory.recall_for_error(error, job["conversation"], room).text)
-    if settings.auto_recall and moment != AFTER_CALL and (left := room - len("".join(blocks))) >= 200:
+    left = room - len("".join(blocks))
+    if moment != AFTER_CALL and left >= 200:
         blocks.append(memory.recall_for_call(*call_in(event), job["conversation"], left).text)
         if "root" in job:  # a hook, which is a new process for each call
             memory.expect_calls(job["root"])
     return "\n".join(filter(None, blocks))
 
 
+def _needs_brief(moment: str, event: Json, job: Json) -> bool:
+    """Whether this hook brings the brief: at a conversation's start, or later if it is still owed."""
+    host, conversation = HOSTS[job["host"]], job["conversation"]
+    if host.compaction_mark and moment in (START, PROMPT):
+        status.owe_brief_if_compacted(host, conversation, text_in(event, "transcript_path"))
+    if moment != START:
+        return moment in (PROMPT, WITH_RESULT) and status.take_owed_brief(conversation)
+    if host.late_brief_variable in os.environ and status.owe_brief(conversation):
+        return False
+    status.take_owed_brief(conversation)
+    return True
+
+
 def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
-    if (host := HOSTS[job["host"]]).compaction_mark and moment in (START, PROMPT):
-        status.owe_brief_if_compacted(host, job["conversation"], text_in(event, "transcript_path"))
-    if moment == START and event.get("source") in ("resume", "compact", "fork"):
-        memory.note_resumed(job["conversation"])
-    if moment == START and host.late_brief_variable in os.environ and status.owe_brief(job["conversation"]):
-        return ""
-    if (moment in (START, PROMPT, WITH_RESULT) and status.take_owed_brief(job["conversation"])) or moment == START:
-        job["is_start"] = True
-        brief = _on_start(memory, job["host"], job)
-        more = "" if moment == START else _context(memory, moment, event, job)
-        return f"{brief}\n{more}" if more and len(brief + more) < _room(job) else brief
+    """The text that this hook adds to the conversation."""
+    conversation, room = job["conversation"], _room(job)
     if moment == SUB_AGENT:
-        budget = min(memory.settings().budget, _room(job))
-        return memory.standing_rules(budget, job["conversation"]).text
-    return _on_prompt(memory, event, job) if moment == PROMPT else on_tool(memory, moment, event, job)
+        return memory.standing_rules(min(memory.settings().budget, room), conversation).text
+    if moment == START and event.get("source") in ("resume", "compact", "fork"):
+        memory.note_resumed(conversation)
+    brief = None
+    if _needs_brief(moment, event, job):
+        job["is_start"] = True
+        injected = memory.injected_by(job["host"], Path(job["root"]))
+        brief = memory.load(min(memory.settings().budget, room), injected=injected, conversation=conversation).text
+        if memory.upkeep_is_due(or_waiting=True):
+            start_worker(job)
+    if moment == START:
+        return brief or ""
+    recalled = _on_prompt(memory, event, job) if moment == PROMPT else on_tool(memory, moment, event, job)
+    if brief is None:
+        return recalled
+    return f"{brief}\n{recalled}" if recalled and len(brief + recalled) < room else brief
 
 
 def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
@@ -128,7 +158,7 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
         "prompt": text_in(event, "prompt") or memory.take_prompt(conversation),
         "closing": "" if is_continued else text_in(event, "last_assistant_message", "prompt_response"),
     }
-    _in_background({**job, **turn, "flush": moment == FLUSH})
+    start_worker({**job, **turn, "flush": moment == FLUSH})
     if not asks:
         return {}
     # The engine's manual names `continue`, but only `decision` makes it go on.
@@ -138,11 +168,11 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
 
 @one_connection()
 def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
-    """`job` is filled with what a worker needs to go on, should time run out."""
+    """The hook's answer to an event. It fills `job` with what a worker needs to go on, should time run out."""
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), [*HOSTS])
     if not isinstance(event, dict):
         raise InvalidInput(tr("The hook's input is not a JSON object of at most 8 MB. Run `memory-skill doctor`."))
-    name = text_in(event, "hook_event_name")
+    name, transcript = text_in(event, "hook_event_name"), text_in(event, "transcript_path")
     moment = moment_of(HOSTS[host], name)
     if records.switched_off(text_in(event, "session_id")):
         return {}
@@ -151,18 +181,14 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
         return {}
     if name == HOSTS[host].false_alarm and event.get("trigger") == "auto":
         return {}
-    host = _running(host, text_in(event, "transcript_path"))
+    host = _running(host, transcript)
     job |= {
         "root": folder,
         "host": host,
         "conversation": text_in(event, "session_id"),
         "uncapped": "--uncapped" in argv,
         # These tell a worker whom the conversation is held with.
-        "signs": {
-            "transcript": text_in(event, "transcript_path"),
-            "model": text_in(event, "model"),
-            "fields": [*event],
-        },
+        "signs": {"transcript": transcript, "model": text_in(event, "model"), "fields": [*event]},
     }
     if agent := text_in(event, "agent_id"):
         if moment in (TURN_END, FLUSH):
@@ -198,5 +224,5 @@ def give_up(job: Json) -> Json:
         status.owe_brief(job["conversation"])
     if job:
         with suppress(OSError):
-            _in_background(job)
+            start_worker(job)
     return failed(Conflict(tr("Memory was not ready in time for this turn. Indexing goes on in the background.")), job)

@@ -18,7 +18,7 @@ from ..models.chat import ChatModel
 from ..results import Json, plain
 from ..toolset import HOST_TOOLS, TOOLS
 from . import status
-from .events import on_tool
+from .events import on_tool, start_worker
 from .openclaw_sessions import (
     SystemContext,
     conversation_of,
@@ -30,7 +30,6 @@ from .openclaw_sessions import (
     session_key,
     since_compaction,
 )
-from .worker import start_worker
 
 _HOST = OPENCLAW.name
 _LAST_MESSAGES = 200

@@ -1,8 +1,9 @@
 """The detached process that does a hook's slow work: capture, the first index, and upkeep."""
 
+import itertools
 import json
 import os
-import subprocess
+import re
 import sys
 import time
 from contextlib import suppress
@@ -11,50 +12,90 @@ from pathlib import Path
 
 from ..conversations.messages import ASSISTANT, USER
 from ..conversations.transcripts import HOST, has_script, read_transcript
-from ..core.hosts import CLAUDE_CODE, HOSTS
-from ..core.shells import module_command
+from ..core.hosts import CLAUDE_CODE, CODEX, HOSTS, host_home
 from ..core.wrappers import strip_injected
 from ..files.errorlog import explain
 from ..files.locks import Busy, locked
 from ..memory import Memory
+from ..models.client_logins import known_login
 from ..results import Json
 from ..text.secrets import masked
 from . import status
+
+_FIRST_ROWS = 50
+_OTHER = "other"
+# The programs that also run the hooks in Claude Code's settings, by the folders that hold their transcripts.
+_GUESTS = {
+    ".copilot": "copilot",
+    "session-state": "copilot",
+    "workspacestorage": "vscode",
+    "github.copilot-chat": "vscode",
+    ".cursor": "cursor",
+    "agent-transcripts": "cursor",
+}
+_OPENAI_MODEL = r"(?:gpt-|o)\d|codex-"
+
+
+def _first_rows(transcript: str) -> list[Json]:
+    rows = []
+    with suppress(OSError, ValueError), open(transcript, encoding="utf-8-sig", errors="replace") as file:
+        for line in itertools.islice(file, _FIRST_ROWS):
+            with suppress(ValueError, RecursionError):
+                rows.append(json.loads(line))
+    return [row for row in rows if isinstance(row, dict)]
+
+
+def _in_claudes_hooks(transcript: str, fields: list[str]) -> str:
+    if transcript and Path(transcript).resolve().is_relative_to(host_home(CLAUDE_CODE).resolve()):
+        return CLAUDE_CODE.name
+    for folder in re.split(r"[/\\]", transcript.lower()):
+        if folder in _GUESTS:
+            return _GUESTS[folder]
+    if "cursor_version" in fields:
+        return "cursor"
+    rows = _first_rows(transcript)
+    if rows:
+        is_own = any(row.get("type") in ("user", "assistant") or "sessionId" in row for row in rows)
+    else:
+        is_own = "timestamp" not in fields  # Copilot and VS Code date their events
+    return CLAUDE_CODE.name if is_own else _OTHER
+
+
+def _has_codexs_usual_provider(transcript: str, model: str) -> bool:
+    """Whether the conversation used the provider that our call would get. `codex --oss` or a profile may not."""
+    login = known_login(CODEX.name)
+    if not login:  # our call fails, and says why
+        return True
+    for row in _first_rows(transcript):
+        about = row.get("payload") if row.get("type") == "session_meta" else None
+        if isinstance(about, dict) and about.get("model_provider"):
+            if about["model_provider"] != (login.provider or "openai"):
+                return False
+            if login.provider:
+                return True
+    # A resumed conversation may have changed its provider, so the model is looked at too.
+    return model in ("", login.own_model) or (not login.provider and bool(re.match(_OPENAI_MODEL, model)))
+
+
+def agent_of(job: Json) -> str:
+    """The agent that a conversation was really held with. Only that agent's client may be sent its turns."""
+    host: str = job["host"]
+    signs = job.get("signs", {})
+    transcript = os.path.expanduser(signs.get("transcript", ""))
+    if host == CLAUDE_CODE.name:
+        return _in_claudes_hooks(transcript, signs.get("fields", []))
+    if host == CODEX.name and not _has_codexs_usual_provider(transcript, signs.get("model", "")):
+        return f"{host}-{_OTHER}"
+    return host
+
 
 _POLL_SECONDS = 5
 _LATEST_PROMPTS = 20
 _MOST_FAILURES = 3
 
 
-def _started(flags: int = 0, folder: str | None = None) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [*module_command(), "memory_skill.hosts.worker"],
-        stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-        start_new_session=True, creationflags=flags, cwd=folder,
-    )  # fmt: skip
-
-
-def _detached() -> subprocess.Popen[bytes]:
-    if sys.platform == "win32":
-        # With no console at all, each git would open a window. A folder that it works in could not be renamed.
-        flags, folder = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP, sys.prefix
-        with suppress(PermissionError):  # the host's job object may end with the hook, and may forbid leaving it
-            return _started(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB, folder)
-        return _started(flags, folder)
-    return _started()
-
-
-def start_worker(job: Json) -> None:
-    """The job goes through a pipe, since it may hold text that is not yet redacted."""
-    worker = _detached()
-    assert worker.stdin is not None
-    with worker.stdin as pipe:
-        pipe.write(json.dumps(job | {"root": os.path.abspath(os.path.expanduser(job["root"]))}).encode())
-    worker.returncode = 0  # nobody waits for it
-
-
 def _words(text: str) -> str:
-    """CodeBuddy gives hooks a prompt without its line breaks."""
+    """The text in a form that can be compared. White space goes, since CodeBuddy drops a prompt's line breaks."""
     return "".join(masked(strip_injected(text)).split())
 
 
@@ -91,7 +132,7 @@ def _report(memory: Memory) -> bool:
 
 
 def _wait_for_pause(memory: Memory) -> None:
-    """Not every host says when a conversation ends, so one worker stays until the waiting turns are judged."""
+    """Stay until the waiting turns are judged, since not every host says when a conversation ends."""
     state = Path(memory.locations().state)
     with suppress(Busy, OSError), locked(state / "idle.lock", timeout=0):
         failures = 0
@@ -103,8 +144,6 @@ def _wait_for_pause(memory: Memory) -> None:
 
 
 def work(job: Json) -> None:
-    from .held_with import agent_of  # not above, since a hook imports this file to start a worker
-
     try:
         memory = Memory(job["root"], host=job["host"], agent=agent_of(job), unattended=True).in_background()
         if job.get("flush"):

@@ -352,20 +352,24 @@ def login_of(host: Host) -> Login:
     return _READERS[host.name]()
 
 
+def known_login(agent: str) -> Login | None:
+    """The login of this agent's client. None if it has no client, or its settings cannot be read."""
+    try:
+        return _READERS[agent]() if agent in _READERS else None
+    except ModelError:  # a call fails in the same way, and says why
+        return None
+
+
 def provider_of(agent: str) -> str | None:
     """The provider that this agent's client would call from this process. None if that is not known."""
-    try:
-        return _READERS[agent]().provider if agent in _READERS else None
-    except ModelError:
-        return None
+    login = known_login(agent)
+    return login.provider if login else None
 
 
 def may_be_called(host: Host) -> bool:
     """Whether this process may call the client with the login that it would get."""
-    try:
-        return login_of(host).is_allowed
-    except ModelError:  # a call fails in the same way, and says why
-        return True
+    login = known_login(host.name)
+    return not login or login.is_allowed
 
 
 def is_barred(host: Host) -> bool:
