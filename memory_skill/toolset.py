@@ -92,12 +92,16 @@ class Parameter:
         )
 
     def schema(self, core: bool = False) -> Json:
-        schema: Json = {"type": self.kind} | ({"items": {"type": self.item_kind}} if self.item_kind else {})
+        schema: Json = {"type": self.kind}
+        if self.item_kind:
+            schema["items"] = {"type": self.item_kind}
         if self.name in CHOICES and self.kind == "string":
             schema["enum"] = list(CHOICES[self.name])
         if self.name in HINTS:
             schema["description"] = HINTS[self.name]
-        return schema | ({"default": self.default} if self.default and not core else {})
+        if self.default and not core:
+            schema["default"] = self.default
+        return schema
 
 
 @cache
@@ -134,9 +138,8 @@ class Tool:
     def schema(self, core: bool = False) -> Json:
         parameters = self.parameters(core)
         required = [parameter.name for parameter in parameters if parameter.required]
-        return {"type": "object", "properties": {each.name: each.schema(core) for each in parameters}} | (
-            {"required": required} if required else {}
-        )
+        schema: Json = {"type": "object", "properties": {each.name: each.schema(core) for each in parameters}}
+        return schema | {"required": required} if required else schema
 
     def call(self, memory: Memory, arguments: Mapping[str, object]) -> Json:
         """Check JSON arguments, run the operation, and keep the answer short."""
@@ -220,6 +223,7 @@ TOOLS = {
         Tool("undo", "destroys", core=""),
     )
 }
+CORE_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.core is not None}
 # For the OpenClaw plugin, in process or across HTTP. They are not listed, since no model should call them.
 HOST_TOOLS = {
     tool.name: tool for tool in (Tool("orient", "reads"), Tool("recall_for_prompt", "reads"), Tool("hand_over", "adds"))

@@ -123,48 +123,44 @@ _ALIASES = {
 }
 _FROM_INPUT = ("messages", "verdicts", "memories")
 _SWITCH: Json = {"action": "store_true"}
-_INSTALLING = [
-    ("host", {"choices": [*HOSTS], "nargs": "?", "help": N_("all that are found, if none is named")}),
-    ("--global", {**_SWITCH, "dest": "for_user", "help": N_("for the user, not just this project")}),
-    ("--dry-run", {**_SWITCH, "help": N_("show what would change")}),
-]
-_EXTRA: dict[str, list[tuple[str, Json]]] = {
-    "init": [
-        ("directory", {"nargs": "?", "metavar": "DIR"}),
-        ("--example", {**_SWITCH, "help": N_("fill it with a small example")}),
-    ],
-    "explore": [("--mermaid", {**_SWITCH, "help": N_("print a Mermaid flowchart")})],
-    "artifact save": [("--file", {"help": N_("take the content from this file")})],
-    "artifact retrieve": [("--file", {"help": N_("write the content to this file")})],
-    "install": [
-        *_INSTALLING,
-        ("--no-model", {**_SWITCH, "help": N_("never run the host's client to judge conversations")}),
-        ("--use-model", {**_SWITCH, "help": N_("run it without asking, even if you declined before")}),
-        ("--import", {**_SWITCH, "dest": "past", "help": N_("bring in past conversations without asking")}),
-    ],
+_REPEATABLE: Json = {"action": "append", "default": []}
+_INSTALLING: dict[str, Json] = {
+    "host": {"choices": [*HOSTS], "nargs": "?", "help": N_("all that are found, if none is named")},
+    "--global": {**_SWITCH, "dest": "for_user", "help": N_("for the user, not just this project")},
+    "--dry-run": {**_SWITCH, "help": N_("show what would change")},
+}
+# The arguments that come from no signature, by command.
+_EXTRA: dict[str, dict[str, Json]] = {
+    "init": {
+        "directory": {"nargs": "?", "metavar": "DIR"},
+        "--example": {**_SWITCH, "help": N_("fill it with a small example")},
+    },
+    "explore": {"--mermaid": {**_SWITCH, "help": N_("print a Mermaid flowchart")}},
+    "artifact save": {"--file": {"help": N_("take the content from this file")}},
+    "artifact retrieve": {"--file": {"help": N_("write the content to this file")}},
+    "install": {
+        **_INSTALLING,
+        "--no-model": {**_SWITCH, "help": N_("never run the host's client to judge conversations")},
+        "--use-model": {**_SWITCH, "help": N_("run it without asking, even if you declined before")},
+        "--import": {**_SWITCH, "dest": "past", "help": N_("bring in past conversations without asking")},
+    },
     "uninstall": _INSTALLING,
-    "hook": [("host", {"choices": [*HOSTS]})],
-    "mcp": [
-        ("--tools", {"choices": ("all", "core"), "default": "all"}),
-        ("--http", {**_SWITCH, "help": N_("serve HTTP with bearer tokens instead of stdio")}),
-        ("--host", {"default": "127.0.0.1"}),
-        ("--port", {"type": int, "default": 8765}),
-        (
-            "--allow-host",
-            {"action": "append", "default": [], "help": N_("another name by which clients reach the server")},
-        ),
-    ],
-    "token": [
-        ("action", {"choices": ("create", "list", "revoke")}),
-        ("name", {"nargs": "?"}),
-        (
-            "--space",
-            {"action": "append", "default": [], "help": N_("a project folder, or `global`; both by default")},
-        ),
-        ("--read-only", _SWITCH),
-    ],
-    "config": [("key", {"nargs": "?"}), ("value", {"nargs": "?"})],
-    "completion": [("shell", {"choices": ("bash", "zsh", "tcsh")})],
+    "hook": {"host": {"choices": [*HOSTS]}},
+    "mcp": {
+        "--tools": {"choices": ("all", "core"), "default": "all"},
+        "--http": {**_SWITCH, "help": N_("serve HTTP with bearer tokens instead of stdio")},
+        "--host": {"default": "127.0.0.1"},
+        "--port": {"type": int, "default": 8765},
+        "--allow-host": {**_REPEATABLE, "help": N_("another name by which clients reach the server")},
+    },
+    "token": {
+        "action": {"choices": ("create", "list", "revoke")},
+        "name": {"nargs": "?"},
+        "--space": {**_REPEATABLE, "help": N_("a project folder, or `global`; both by default")},
+        "--read-only": _SWITCH,
+    },
+    "config": {"key": {"nargs": "?"}, "value": {"nargs": "?"}},
+    "completion": {"shell": {"choices": ("bash", "zsh", "tcsh")}},
 }
 
 
@@ -191,20 +187,14 @@ def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter:
         return
     options["type"] = {"integer": int, "number": float}.get(parameter.kind, str)
     if name in command.positional:
-        hint = tr("`-` reads standard input") if name == "content" else options["help"]
-        parser.add_argument(
-            f"{name}_",
-            metavar=name.upper(),
-            nargs="*" if parameter.kind == "array" else "?",
-            **{**options, "help": hint},
-        )
+        if name == "content":
+            options["help"] = tr("`-` reads standard input")
+        nargs = "*" if parameter.kind == "array" else "?"
+        parser.add_argument(f"{name}_", metavar=name.upper(), nargs=nargs, **options)
         options["help"] = argparse.SUPPRESS
     if name == "branch" and command.name == "compact":
-        options |= {
-            "nargs": "?",
-            "const": TIDY_BRANCH,
-            "help": tr("commit the plan to a new branch, and leave the files as they are"),
-        }
+        options |= {"nargs": "?", "const": TIDY_BRANCH}
+        options["help"] = tr("commit the plan to a new branch, and leave the files as they are")
     if name == "explain":
         options["help"] = tr("why each hit ranked")
         if command.name == "recall":
@@ -221,7 +211,7 @@ def add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
     for parameter in command.parameters:
         if parameter.name not in _FROM_INPUT:
             _add_parameter(parser, command, parameter)
-    for name, options in _EXTRA.get(command.name, ()):
+    for name, options in _EXTRA.get(command.name, {}).items():
         parser.add_argument(name, **options).help = tr(options.get("help", "")) or None
     parser.add_argument("--root", metavar="DIR", help=tr("the project; found from the working directory by default"))
     parser.add_argument("--json", action="store_true", help=tr("print one JSON object"))
@@ -237,13 +227,12 @@ def parse(command: Command, argv: list[str]) -> Json:
         f"memory-skill {command.name}",
         description=_summary(command),
         epilog=tr("example:") + f"\n  {command.example}",
-        # With a width given, argparse does not import shutil to find one.
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=36, width=100),
         allow_abbrev=False,
     )
     add_arguments(parser, command)
     # One line, since argparse would indent a second by characters and not by their width.
-    extra = [(name, options) for name, options in _EXTRA.get(command.name, ()) if name[0] != "-"]
+    extra = [(name, options) for name, options in _EXTRA.get(command.name, {}).items() if name[0] != "-"]
     needed = {parameter.name for parameter in command.parameters if parameter.required}
     given = [name if name in needed else f"[{name}]" for name in command.positional]
     given += [f"[{name}]" if "nargs" in options else name for name, options in extra]
@@ -252,11 +241,9 @@ def parse(command: Command, argv: list[str]) -> Json:
     if unknown and "--" not in argv:
         found, unknown = parser.parse_known_intermixed_args(argv)
     if unknown:
-        hint = (
-            suggestion(unknown[0], list(parser._option_string_actions))
-            if unknown[0].startswith("-")
-            else tr(" Put quotes around text that has spaces.")
-        )
+        hint = tr(" Put quotes around text that has spaces.")
+        if unknown[0].startswith("-"):
+            hint = suggestion(unknown[0], list(parser._option_string_actions))
         parser.error(tr("unexpected {!r}.{}", " ".join(unknown)[:100], hint))
     values = vars(found)
     for name in command.positional:
@@ -290,7 +277,6 @@ def completion_script(shell: str) -> str:
         parent, _, name = command.name.rpartition(" ")
         if parent not in levels:
             levels[parent] = levels[""].add_parser(parent, help=parent).add_subparsers()
-        add_arguments(
-            levels[parent].add_parser(name, help=_first_sentence(_summary(command)).replace("`", "")), command
-        )
+        summary = _first_sentence(_summary(command)).replace("`", "")
+        add_arguments(levels[parent].add_parser(name, help=summary), command)
     return str(shtab.complete(root, shell))

@@ -49,10 +49,8 @@ def _without_command(name: str) -> int:
     else:
         family = [known for known in COMMANDS if known.startswith(name.partition(" ")[0] + " ")]
         hint = tr(" Try: {}.", ", ".join(family)) if family else suggestion(name, list(COMMANDS))
-        print(
-            tr("memory-skill: there is no command {!r}.{} `memory-skill --help` lists them.", name[:60], hint),
-            file=sys.stderr,
-        )
+        message = tr("memory-skill: there is no command {!r}.{} `memory-skill --help` lists them.", name[:60], hint)
+        print(message, file=sys.stderr)
         return 2
     return 0
 

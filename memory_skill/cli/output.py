@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from .. import results
+from ..core.shells import command_frames
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
 from ..memory import Memory
 from ..messages import N_, counted, named, tr
@@ -59,17 +60,9 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
         *hit.warnings,
     ]
     place = f"{memory.display(hit.path)}:{hit.line}"
-    facts = style(
-        _joined(
-            "  ",
-            hit.date,
-            hit.author and tr("by {}", hit.author),
-            "" if hit.type == "fact" else named(hit.type),
-            "" if hit.draft else hit.heading,
-            place,
-        ),
-        "dim",
-    )
+    author = hit.author and tr("by {}", hit.author)
+    kind = "" if hit.type == "fact" else named(hit.type)
+    facts = style(_joined("  ", hit.date, author, kind, "" if hit.draft else hit.heading, place), "dim")
     lines = [_joined("  ", style(hit.id, "cyan"), *(style(f"[{flag}]", "yellow") for flag in flags if flag), facts)]
     lines += [f"  {line}" for line in hit.content.split("\n")]
     lines += [tr("  when: {}", hit.condition)] if hit.condition else []
@@ -136,15 +129,11 @@ def _stats(stats: results.Stats) -> str:
     if "spaces" in stats:
         for space in stats.spaces:
             used = tr("MEMORY.md uses {:,} of {:,} characters", space.long_term_chars, space.long_term_budget)
-            rows.append(
-                (space.scope, tr("{} in {}; {}", counted(space.entries, "entry"), counted(space.files, "file"), used))
-            )
-        waiting = (
-            counted(stats.proposals, "proposal"),
-            counted(stats.drafts, "draft"),
-            counted(stats.queued, "queued turn"),
-        )
-        rows.append(("waiting", tr(", ").join([*waiting, counted(stats.problems, "problem")])))
+            entries, files = counted(space.entries, "entry"), counted(space.files, "file")
+            rows.append((space.scope, tr("{} in {}; {}", entries, files, used)))
+        waiting = [counted(stats.proposals, "proposal"), counted(stats.drafts, "draft")]
+        waiting += [counted(stats.queued, "queued turn"), counted(stats.problems, "problem")]
+        rows.append(("waiting", tr(", ").join(waiting)))
         rows.append(("record", counted(stats.conversations, "conversation")))
         rows.append(("model", tr("{} today, {} failed", counted(stats.model.calls, "call"), stats.model.failures)))
     return table([(named(name), value) for name, value in rows])
@@ -152,9 +141,8 @@ def _stats(stats: results.Stats) -> str:
 
 def proposal_text(proposal: Proposal, with_diff: bool) -> str:
     head = f"{style(proposal.id, 'cyan')}  {style(named(proposal.kind), 'bold')}  {shorten(proposal.content, 160)}"
-    return f"{head}\n  {style(proposal.reason, 'dim')}" + (
-        f"\n{coloured_diff(proposal.diff)}\n" if with_diff and proposal.diff else ""
-    )
+    text = f"{head}\n  {style(proposal.reason, 'dim')}"
+    return f"{text}\n{coloured_diff(proposal.diff)}\n" if with_diff and proposal.diff else text
 
 
 def _skipped(result: results.Plan | results.Review) -> list[str]:
@@ -180,10 +168,8 @@ def _plan(plan: results.Plan) -> str:
     elif plan.get("branch"):
         lines += ["", tr("Committed to the branch {}. Your files are unchanged.", plan.branch)]
     elif ready:
-        lines += [
-            "",
-            tr("Dry run: nothing changed. `memory-skill compact --apply` carries out {}.", counted(ready, "step")),
-        ]
+        steps = counted(ready, "step")
+        lines += ["", tr("Dry run: nothing changed. `memory-skill compact --apply` carries out {}.", steps)]
     lines += [tr("Waiting for your decision: {}. Run `memory-skill review`.", plan.waiting)] if plan.waiting else []
     return "\n".join(lines)
 
@@ -216,10 +202,10 @@ def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str
 
 def _how_to_undo(review: results.Review, memory: Memory) -> str:
     """The command that reverses a review from any folder, since the report's command may be run anywhere."""
-    if not ("rejected" in review and (review.proposals or review.forgotten) and (last := memory.history().changes)):
+    has_changed = "rejected" in review and (review.proposals or review.forgotten)
+    last = memory.history().changes if has_changed else []
+    if not last:
         return ""
-    from ..core.shells import command_frames
-
     program, root = command_frames(memory.root)["PowerShell" if os.name == "nt" else "bash"]
     return tr("To reverse it: {}", f"{program} undo {last[0].id} {root}")
 
@@ -304,9 +290,8 @@ def _synced(result: results.Synced) -> str:
         (tr("Removed from the branch"), result.retracted),
         (tr("Restored, as nobody forgot them (`sync --forget-restored` or `forget ID` does)"), result.restored),
     ):
-        lines += [tr("{}:", title)] * bool(entries) + [
-            f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED]
-        ]
+        if entries:
+            lines += [tr("{}:", title), *(f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED])]
         if len(entries) > _MOST_SYNCED:
             lines.append(tr("  and {:,} more; `--json` lists all", len(entries) - _MOST_SYNCED))
     return "\n".join([*lines, *map(clash.format, result.conflicts)])

@@ -34,11 +34,7 @@ def open_memory(values: Json, unattended: bool = False) -> Memory:
 
 
 def _arguments(command: Command, values: Json) -> Json:
-    arguments = {
-        parameter.name: values[parameter.name]
-        for parameter in command.parameters
-        if values.get(parameter.name) is not None
-    }
+    arguments = {each.name: values[each.name] for each in command.parameters if values.get(each.name) is not None}
     if command.name == "capture":
         messages = terminal.read_json("-", limits.CAPTURE_BYTES, '[{"role": "user", "content": "..."}]')
         arguments["messages"] = messages.get("messages", [messages]) if isinstance(messages, dict) else messages

@@ -13,6 +13,7 @@ from ..files.encoding import decode
 from ..messages import named, tr
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@@": "cyan"}
 # Remembered text must not be able to move the cursor or recolour the screen.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(9), *range(11, 27), *range(28, 32), *range(127, 160)]}
 _OURS = "\ue000"
@@ -75,9 +76,9 @@ def padded(text: str, columns: int) -> str:
 
 def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
     """Aligned columns, wide characters included. On a terminal the last column is cut to fit."""
-    cells = [
-        [" ".join(str(cell).split()) for cell in row] for row in [*([[*map(named, header)]] if header else []), *rows]
-    ]
+    if header:
+        rows = [[named(title) for title in header], *rows]
+    cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
     if not cells:
         return ""
     widths = [max(width(row[column]) for row in cells) for column in range(len(cells[0]) - 1)]
@@ -95,14 +96,14 @@ def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> str:
     return "\n".join([style(lines[0], "dim"), *lines[1:]] if header else lines)
 
 
+def _diff_line(line: str) -> str:
+    if line.startswith("move "):
+        return style(tr("move {}", line.removeprefix("move ")), "yellow")
+    return next((style(line, name) for start, name in _DIFF_STYLES.items() if line.startswith(start)), line)
+
+
 def coloured_diff(diff: str) -> str:
-    names = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
-    return "\n".join(
-        style(tr("move {}", line.removeprefix("move ")), "yellow")
-        if line.startswith("move ")
-        else next((style(line, name) for start, name in names if line.startswith(start)), line)
-        for line in diff.split("\n")
-    )
+    return "\n".join(map(_diff_line, diff.split("\n")))
 
 
 def progress_bar() -> Callable[[str, int, int], None] | None:
@@ -123,7 +124,7 @@ def progress_bar() -> Callable[[str, int, int], None] | None:
 
 
 def read_input(source: str, limit: int) -> bytes:
-    """A file, or standard input for `-`."""
+    """The bytes of a file, or of standard input for `-`, up to a limit."""
     if source != "-":
         with open(source, "rb") as file:
             data = file.read(limit + 1)

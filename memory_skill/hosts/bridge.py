@@ -49,9 +49,8 @@ class Bridge:
     def _serve(self, request: Json) -> None:
         try:
             method = getattr(self._plugin, choice("method", request.get("method"), _METHODS))
-            self._send(
-                {"id": request["id"], "result": method(request.get("context") or {}, request.get("event") or {})}
-            )
+            result = method(request.get("context") or {}, request.get("event") or {})
+            self._send({"id": request["id"], "result": result})
         except Exception as error:
             self._send({"id": request["id"], "error": explain(f"openclaw {request.get('method')}", error)})
 

@@ -26,7 +26,7 @@ def read_line(connection: socket.socket, deadline: float) -> bytes:
 
 
 def ask_watcher(state: Path, prompt: str) -> dict[str, float]:
-    """Cosines by entry id; none if no watcher answers in time."""
+    """Ask `watch` for the prompt's cosines, by entry id. Empty if it does not answer in time."""
     address, deadline = State.of(state).get("watcher") or {}, time.monotonic() + DEADLINE_SECONDS
     try:
         with socket.socket() as connection:

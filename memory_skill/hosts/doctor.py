@@ -16,7 +16,7 @@ from ..results import Finding, Result
 from ..text.prose import shorten
 from . import status
 from .hook_setup import Step, commands_in, hook_steps, is_current, place, plugin_steps
-from .installer import created_files, folders_to_serve, read_ledger
+from .installer import contents, created_files, folders_to_serve, read_ledger
 from .settings_files import edited
 
 _BROKEN = N_("incomplete, or for another Python")
@@ -27,16 +27,15 @@ class Diagnosis(Result):
     problems: list[Finding]
 
 
-def _read(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
-
-
 def _would_change(step: Step, removing: bool = False) -> bool:
     path, content = step
+    data = contents(path) or b""
     if isinstance(content, bytes):
-        return path.is_file() if removing else not is_current(_read(path), content)
-    data = _read(path)
-    return (b"memory" in data or not removing) and edited(path, data, content[removing]) != data
+        return path.is_file() if removing else not is_current(data, content)
+    add, remove = content
+    if removing:
+        return b"memory" in data and edited(path, data, remove) != data
+    return edited(path, data, add) != data
 
 
 def _plugin_offers(root: Path | None) -> list[str] | None:
@@ -53,7 +52,7 @@ def _is_this_python(command: str) -> bool:
 def _offers(host: Host, root: Path | None) -> list[str] | None:
     """What `install` would add. None if we are not installed there."""
     file = place(host, host.hooks, root)
-    data = _read(file)
+    data = contents(file) or b""
     if b"memory" not in data:
         return None
     if file.suffix == ".js":
@@ -104,7 +103,7 @@ def _errors() -> Finding:
 
 
 def _of_memory(memory: Memory) -> list[Finding]:
-    """The memory's own checks. A memory that does not open is one more finding."""
+    """The memory's own checks, or one failure if it does not open."""
     try:
         return memory.diagnose()
     except Exception as error:

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from ..core import validation
@@ -47,21 +46,20 @@ def start_worker(job: Json) -> None:
     from ..core.shells import module_command
 
     command = [*module_command(), "memory_skill.hosts.worker"]
-    start = partial(
-        subprocess.Popen[bytes], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    streams: Json = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     if sys.platform == "win32":
         # With no console at all, each git would open a window. A folder that it works in could not be renamed.
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         try:
-            worker = start(command, creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB, cwd=sys.prefix)
+            leaving = flags | subprocess.CREATE_BREAKAWAY_FROM_JOB
+            worker = subprocess.Popen(command, creationflags=leaving, cwd=sys.prefix, encoding="utf-8", **streams)
         except PermissionError:  # the host's job object may end with the hook, and may forbid leaving it
-            worker = start(command, creationflags=flags, cwd=sys.prefix)
+            worker = subprocess.Popen(command, creationflags=flags, cwd=sys.prefix, encoding="utf-8", **streams)
     else:
-        worker = start(command, start_new_session=True)
+        worker = subprocess.Popen(command, start_new_session=True, encoding="utf-8", **streams)
     assert worker.stdin is not None
     with worker.stdin as pipe:
-        pipe.write(json.dumps(job | {"root": os.path.abspath(os.path.expanduser(job["root"]))}).encode())
+        pipe.write(json.dumps(job | {"root": os.path.abspath(os.path.expanduser(job["root"]))}))
     worker.returncode = 0  # nobody waits for it
 
 

@@ -26,7 +26,7 @@ def _read_event() -> object:
 
 
 def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
-    """A tool call that did not fail, and that no entry is about."""
+    """Whether the event is a tool call that did not fail, and that no entry is about."""
     moment = moment_of(host, text_in(event, "hook_event_name"))
     if host and host.compaction_mark and moment == WITH_RESULT:
         from .status import owe_brief_if_compacted
@@ -60,7 +60,8 @@ def run_hook(argv: list[str]) -> int:
     host = next((HOSTS[word] for word in argv if word in HOSTS), None)
     job: Json = {}
     outputs: list[Json] = []
-    (working := allocate_lock()).acquire()
+    working = allocate_lock()
+    working.acquire()
 
     def work() -> None:
         try:

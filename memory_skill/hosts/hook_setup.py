@@ -16,12 +16,12 @@ from ..core.shells import module_command
 from ..files.paths import home, state_folder, template, translated_template
 from ..git.run import checkout_of
 from ..messages import SOURCE, TRANSLATED, tr
-from ..toolset import TOOLS, summary_of
+from ..toolset import CORE_TOOLS, TOOLS, summary_of
 from .settings_files import Edit, parsed, prune, section
 
 NAME = "memory-skill"
 SKILL = "workbuddy-memory"
-HARMLESS_TOOLS = [name for name, tool in TOOLS.items() if tool.core is not None and not tool.destructive]
+HARMLESS_TOOLS = [name for name, tool in CORE_TOOLS.items() if not tool.destructive]
 """The daily tools that only read or add."""
 _HOOK_SECONDS = 15
 _OURS = " -m memory_skill hook "
@@ -32,6 +32,7 @@ Step = tuple[Path, bytes | tuple[Edit, Edit]]
 
 
 def _path(host: Host, written: str, folder: Path | None) -> Path:
+    """The path that one of a host's `Places` stands for."""
     if written.startswith("@/"):
         return host_home(host) / written[2:]
     if written.startswith("^/"):
@@ -251,8 +252,7 @@ def _tools(core: bool) -> list[dict[str, object]]:
             "description": summary_of(tool.method),
             "parameters": tool.schema(core),
         }
-        for name, tool in TOOLS.items()
-        if tool.core is not None or not core
+        for name, tool in (CORE_TOOLS if core else TOOLS).items()
     ]
 
 
@@ -291,7 +291,8 @@ def _generated() -> dict[str, object]:
 def _enable(settings: Any, root: Path | None) -> None:
     plugins = section(settings, "plugins")
     paths = section(plugins, "load").setdefault("paths", [])
-    paths += [] if str(plugin_folder()) in paths else [str(plugin_folder())]
+    if str(plugin_folder()) not in paths:
+        paths.append(str(plugin_folder()))
     # Starting an allow list would switch off every other plugin.
     if plugins.get("allow") and NAME not in plugins["allow"]:
         plugins["allow"].append(NAME)

@@ -57,10 +57,6 @@ def about_conversations() -> list[str]:
     ]
 
 
-def forget_client(host: Host, root: Path | None) -> None:
-    save_records(with_program(read_records(), host.name, root, None))
-
-
 def _about_calls(host: Host, program: Path, project: Path, settings: Settings) -> list[str]:
     """Which model and login the client's calls use, and how many there are."""
     assert host.client
@@ -125,13 +121,9 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
     if not record:
         return "", [tr("Model: none. No `{}` client was found on the PATH, {}", host.client.programs[0], tr(_DRAFTS))]
     program = record["program"]
-    if dry_run:
-        opening = tr(
-            "Model: {} would be run, with no tools, to judge what to remember. `--no-model` declines.", program
-        )
-    else:
-        opening = tr("Model: {} will be run, with no tools, to judge what to remember. `--no-model` declines.", program)
-    return program, [opening, *_about_calls(host, Path(program), project, settings)]
+    will = N_("Model: {} will be run, with no tools, to judge what to remember. `--no-model` declines.")
+    would = N_("Model: {} would be run, with no tools, to judge what to remember. `--no-model` declines.")
+    return program, [tr(would if dry_run else will, program), *_about_calls(host, Path(program), project, settings)]
 
 
 class FileAction(Result):
@@ -201,9 +193,8 @@ def _exclude_files(root: Path, host: str, folders: Iterable[Path], created: Sequ
     names: defaultdict[Path, list[str]] = defaultdict(list)
     for file in created:
         if git := checkout_of(file.parent):
-            names[git.folder if git.folder in repositories else outer.folder].append(
-                file.relative_to(git.folder).as_posix()
-            )
+            repository = git.folder if git.folder in repositories else outer.folder
+            names[repository].append(file.relative_to(git.folder).as_posix())
     title = f"install {host} in {root.relative_to(outer.folder).as_posix()}"
     blocks = (with_block(git, title, names[git.folder]) for git in (outer, *repositories.values()))
     return {path: data for block in blocks for path, data in block.items()}
@@ -225,7 +216,7 @@ def _steps(host: Host, root: Path | None, folders: list[Path], ledger: Json) -> 
     return [step for folder in places for step in hook_steps(host, root, folder, created_files(ledger)).values()]
 
 
-def _read(path: Path) -> bytes | None:
+def contents(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
@@ -250,7 +241,7 @@ def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> d
     wanted: dict[Path, bytes | None] = {}
     host = HOSTS[user[0]]
     for path, content in steps:
-        current = wanted.get(path, _read(path))
+        current = wanted.get(path, contents(path))
         others = [other for other in ledger["files"].get(str(path), {}).get("users", ()) if other != user]
         has_own_section = host.mcp_by_project and path == place(host, host.mcp, None)
         if not removing:
@@ -258,20 +249,18 @@ def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> d
         elif any(other[0] == host.name for other in others) and not has_own_section:
             wanted[path] = current  # another project still uses it
         elif isinstance(content, bytes):
-            wanted[path] = _restored(
-                path, None if is_current(current, content) and not others else current, user, ledger
-            )
+            is_unused = is_current(current, content) and not others
+            wanted[path] = _restored(path, None if is_unused else current, user, ledger)
         else:
-            wanted[path] = _without_us(
-                path, wanted.get(path, _restored(path, current, user, ledger)), content[1], ledger
-            )
+            restored = wanted.get(path, _restored(path, current, user, ledger))
+            wanted[path] = _without_us(path, restored, content[1], ledger)
     return wanted
 
 
 def _restored(path: Path, otherwise: bytes | None, user: list[str], ledger: Json) -> bytes | None:
     """The file as it was before the install, if only this install has changed it since."""
     record = ledger["files"].get(str(path), {})
-    if record.get("users") == [user] and record["written"] == checksum(_read(path)):
+    if record.get("users") == [user] and record["written"] == checksum(contents(path)):
         return None if record["original"] is None else base64.b64decode(record["original"])
     return otherwise
 
@@ -313,9 +302,8 @@ def _record(
 ) -> None:
     """Note a write in the ledger, so that `uninstall` gives back a file's very bytes if nobody else has touched it."""
     original = None if before is None else base64.b64encode(before).decode()
-    record = ledger["files"].setdefault(
-        str(path), {"original": original, "written": checksum(before) if before != after else "", "users": []}
-    )
+    first: Json = {"original": original, "written": checksum(before) if before != after else "", "users": []}
+    record = ledger["files"].setdefault(str(path), first)
     record["written"] = checksum(after) if record["written"] == checksum(before) else ""
     record["users"] = [other for other in record["users"] if other != user] + ([] if removing else [user])
     if not record["users"]:
@@ -325,7 +313,7 @@ def _record(
 def _changes(files: dict[Path, bytes | None]) -> list[FileAction]:
     changes = []
     for path, data in files.items():
-        before = _read(path)
+        before = contents(path)
         if data != before:
             action = "remove" if data is None else "create" if before is None else "update"
             changes.append(FileAction(action=action, path=str(path)))
@@ -335,7 +323,7 @@ def _changes(files: dict[Path, bytes | None]) -> list[FileAction]:
 def _apply(files: dict[Path, bytes | None], in_use: Container[Path], user: list[str], ledger: Json) -> None:
     """Write the files. The ledger is saved after each, so that an install that breaks off can be undone."""
     for path, data in files.items():
-        before = _read(path)
+        before = contents(path)
         if data != before:
             _write(path, data, ledger["folders"])
         _record(ledger, path, before, data, user, removing=path not in in_use)
@@ -368,7 +356,7 @@ def install_host(
         _refuse_links(steps, folders)
         wanted = _plan(steps, user, removing, ledger)
         left = {
-            path: _without_us(path, _restored(path, _read(path), user, ledger), remove, ledger)
+            path: _without_us(path, _restored(path, contents(path), user, ledger), remove, ledger)
             for path, remove in strays.items()
         }
         in_project = [] if removing else [path for path in wanted if any(map(path.is_relative_to, folders))]
@@ -382,7 +370,7 @@ def install_host(
             _apply(wanted | left | excludes, () if removing else wanted, user, ledger)
         if removing:
             if not dry_run:
-                forget_client(record, root)
+                save_records(with_program(read_records(), host, root, None))
             return Installation(host=host, changes=changes, dry_run=dry_run, client="", notes=[], next_steps=[])
         client, notes = set_up_client(record, root, here, no_model, dry_run)
     tracked = [path for path in in_project if path.suffix != ".md" and _is_tracked(path)]

@@ -50,7 +50,13 @@ def _is_from_a_person(context: Json) -> bool:
     )
 
 
+def _workspace(context: Json) -> Path:
+    return Path(context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
+
+
 class Plugin:
+    """Answers the plugin's requests. Each public method is one of the bridge's."""
+
     def __init__(self, options: Json, model: ChatModel) -> None:
         self._options, self._model = options, model
         self._memories: dict[tuple[Path, bool], Memory] = {}
@@ -65,28 +71,21 @@ class Plugin:
         return str(context["guest"]) if "guest" in context else guest_in(context, self._options.get("owners"))
 
     def _is_remote(self, context: Json) -> bool:
-        """A server has no space for a guest, so theirs is always local."""
+        """Whether this sender's memory is on a server. A guest's never is, since a server has no space for them."""
         return self._options.get("memoryMode") == "standalone" and not self._guest(context)
 
     def _root(self, context: Json) -> Path:
         if guest := self._guest(context):
-            agent = key.split(":")[1] if (key := session_key(context)).startswith("agent:") else ""
+            key = session_key(context)
+            agent = key.split(":")[1] if key.startswith("agent:") else ""
             return own_space("senders", f"{agent} {guest}")
         if name := self._options.get("projectId"):
             known = [root for root in known_roots() if name in (root.name, str(root)) and root.is_dir()]
             if len(known) > 1:
-                raise InvalidInput(
-                    tr(
-                        "projectId {!r} names {} projects. Give one of these paths: {}.",
-                        name,
-                        len(known),
-                        ", ".join(map(str, known)),
-                    )
-                )
+                message = N_("projectId {!r} names {} projects. Give one of these paths: {}.")
+                raise InvalidInput(tr(message, name, len(known), ", ".join(map(str, known))))
             return known[0] if known else own_space("spaces", name)
-        return Path(
-            self._options.get("workspacePath") or context.get("workspaceDir") or "~/.openclaw/workspace"
-        ).expanduser()
+        return Path(self._options.get("workspacePath") or _workspace(context)).expanduser()
 
     def _author(self, context: Json) -> dict[str, str]:
         named = {
@@ -97,7 +96,7 @@ class Plugin:
         return {key: str(value) for key, value in named.items() if value}
 
     def _memory(self, context: Json, own: bool = False) -> Memory:
-        """A call that waits for a model gets a Memory of its `own`, so that it holds up no prompt."""
+        """The sender's Memory. A call that waits for a model gets one of its `own`, so that it holds up no prompt."""
         key = (self._root(context), is_shared(context))
         if own or key not in self._memories:
             settings = {"capture_window": size} if (size := self._options.get("captureWindowSize")) else {}
@@ -141,9 +140,8 @@ class Plugin:
             injected = {} if is_shared(context) else memory.injected_by(_HOST, folder)
             return memory.orient(conversation, identity, recent, injected=injected).text
 
-        state = (
-            state_folder() / "state" / "remote" if self._is_remote(context) else self._memory(context).locations().state
-        )
+        remote_state = state_folder() / "state" / "remote"
+        state = remote_state if self._is_remote(context) else self._memory(context).locations().state
         session = f"{session_key(context)} {identity} {recent}"
         return SystemContext(Path(state), session, make, lambda wanted: self._call(context, "fetch", memory_id=wanted))
 
@@ -157,8 +155,9 @@ class Plugin:
 
     def prompt(self, context: Json, event: Json) -> Json:
         status.note_fired(_HOST)
-        self._turns.pop(key := session_key(context), None)
-        if records.switched_off(conversation := conversation_of(context)):
+        key, conversation = session_key(context), conversation_of(context)
+        self._turns.pop(key, None)
+        if records.switched_off(conversation):
             return {}
         context = context | {"guest": self._guest(context)}
         conversation = since_compaction(context, conversation)
@@ -176,7 +175,7 @@ class Plugin:
         """Which of the files that the host would open are kept from this sender, and why."""
         if not (guest := self._guest(context)):
             return {}
-        workspace = Path(context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
+        workspace = _workspace(context)
         roots = [workspace, self._root(context | {"guest": ""}), home()]
         return {
             "files": [path for path in event["files"] if holds_others_notes(path, workspace, roots)],
@@ -188,12 +187,11 @@ class Plugin:
         context, conversation = self._turns.get(session_key(context), ({}, ""))
         if not conversation or self._is_remote(context) or not self._options.get("autoRecall", True):
             return {}
-        return {
-            "text": on_tool(self._memory(context), WITH_RESULT, event, {"host": _HOST, "conversation": conversation})
-        }
+        job = {"host": _HOST, "conversation": conversation}
+        return {"text": on_tool(self._memory(context), WITH_RESULT, event, job)}
 
     def _similarities(self, context: Json, prompt: str) -> dict[str, float]:
-        """From the vectors that exist. The rest are computed after the turn."""
+        """The prompt's cosines with the vectors that exist, or none if they take over a second."""
         if not (memory := self._memory(context)).has_embedder():
             return {}
         found: dict[str, float] = {}
@@ -254,13 +252,15 @@ class Plugin:
             return {}
         self._history[session_key(context)] = (conversation, spoken)
         guest = next(reversed(spoken), self._guest(context))
-        if not self._captures(context := context | {"guest": guest}, conversation):
+        context = context | {"guest": guest}
+        if not self._captures(context, conversation):
             return {}
         window = spoken.get(guest, [])[-self._options.get("captureWindowSize", 6) :]
         result = self._call(context | {"automatic": True}, "capture", messages=window, conversation=conversation)
-        if not self._is_remote(context) and (
-            (memory := self._memory(context)).has_embedder() or memory.upkeep_is_due()
-        ):
+        if self._is_remote(context):
+            return result
+        memory = self._memory(context)
+        if memory.has_embedder() or memory.upkeep_is_due():
             if guest:  # a worker would open the owner's global space beside theirs
                 threading.Thread(target=self._tidy, args=(context,), daemon=True).start()
             else:
@@ -275,18 +275,16 @@ class Plugin:
         last, history = self._history.pop(session_key(context), ("", {}))
         result: Json = {}
         for guest, messages in (self._spoken(context, event) or (history if last == conversation else {})).items():
-            theirs = context | {"guest": guest}
+            theirs = context | {"guest": guest, "automatic": True}
             if messages and _is_from_a_person(context) and self._captures(theirs, conversation):
-                result = self._call(
-                    theirs | {"automatic": True}, "hand_over", messages=messages, conversation=conversation
-                )
+                result = self._call(theirs, "hand_over", messages=messages, conversation=conversation)
         return result
 
     def tool(self, context: Json, event: Json) -> Json:
         return self._call(context, choice("tool", event.get("tool"), tuple(TOOLS)), **(event.get("arguments") or {}))
 
     def import_memory(self, context: Json, event: Json) -> Json:
-        source = Path(event.get("source") or context.get("workspaceDir") or "~/.openclaw/workspace").expanduser()
+        source = Path(event.get("source") or _workspace(context)).expanduser()
         if not self._is_remote(context):
             return dict(plain(self._memory(context).import_from(source)))
         outcomes = [

@@ -84,7 +84,7 @@ def _linked(links: Json, channel: str, peer: str) -> str:
 
 
 def _sole_senders(config: Json, links: Json) -> list[str]:
-    """With no owner named: whoever a channel admits alone, unless they may be several people who are kept apart."""
+    """The owners when none is named: each channel's only sender, unless they may be several people kept apart."""
     sole = [
         (channel, re.sub(rf"^(?:{re.escape(channel)}:|tg:|user:)+", "", str(allowed[0]).lower()))
         for channel, settings in config.get("channels", {}).items()
@@ -97,7 +97,7 @@ def _sole_senders(config: Json, links: Json) -> list[str]:
 
 
 def guest_in(context: Json, owners: list[str] | None) -> str:
-    """The sender's name. Empty for the owner, and in a group."""
+    """The guest's name. Empty for the owner, and in a group."""
     channel, peer = (str(context.get(key) or "").lower() for key in ("channel", "senderId"))
     if direct := _DIRECT.fullmatch(_chat(context).lower()):
         channel, peer = direct[1] or channel.replace(_CONTROL_UI, ""), direct[2]
@@ -115,7 +115,7 @@ def guest_in(context: Json, owners: list[str] | None) -> str:
 
 
 def own_space(kind: str, name: str) -> Path:
-    """A space under the home."""
+    """The root of a private space under the home, created if it is missing."""
     label = "".join(filter(str.isalnum, name))[:40]
     root = state_folder() / kind / f"{label}-{digest(name, length=4 if kind == 'spaces' else 14)}"
     make_private_folder(root)
@@ -137,7 +137,7 @@ _ID = re.compile(r"[\[ ]([\w-]{3,40})\]")
 
 
 class SystemContext:
-    """One session's text. `make` takes the conversation to note its entries for, and `fetch` an id."""
+    """A session's system context, kept unchanged while its entries hold. `make` writes it; `fetch` reads an entry."""
 
     def __init__(self, state: Path, session: str, make: Callable[[str], str], fetch: Callable[[str], Json]) -> None:
         self._state, self._key = State.of(state), f"system-{digest(session, length=14)}"
@@ -155,7 +155,7 @@ class SystemContext:
             return dict(zip(ids, pool.map(self._checksum, ids), strict=True))
 
     def _still_holds(self, kept: Json) -> bool:
-        """No entry in it was removed or reworded. Lines that a new text would have too need no look."""
+        """Whether every entry in the kept text is unchanged. Only lines that a new text would lack are looked up."""
         if not kept["prompt"]:
             return not kept["entries"]
         dropped = set(kept["prompt"].split("\n- ")) - set(self._make("").split("\n- "))

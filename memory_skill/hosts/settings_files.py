@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import json5
+import tomlkit
 
 from ..core.errors import Conflict
 from ..files.encoding import detect
@@ -105,7 +106,7 @@ def _changed(text: str, old: Any, new: Any, indent: str, step: str) -> str:
 
 
 def _joined(left: str, gap: str) -> str:
-    """What stood before a removed member, without the empty line that it would leave."""
+    """Join what stood before a removed member to the next gap, without leaving an empty line."""
     return (left.rstrip() if gap.startswith("\n") else left) + gap
 
 
@@ -123,8 +124,6 @@ def _unreadable(path: Path, cause: object) -> Conflict:
 def _load(path: Path, text: str) -> tuple[Any, bool]:
     """The settings, and whether they are in a looser form of JSON."""
     if path.suffix == ".toml":
-        import tomlkit
-
         return tomlkit.parse(text), False
     try:
         # Files that a host writes itself may have megabytes, which is too much for `json5`.

@@ -35,7 +35,7 @@ def _is_brief_owed(conversation: str) -> bool:
 
 
 def owe_brief_if_compacted(host: Host, conversation: str, transcript: str) -> bool:
-    """Whether the brief is owed. Only what the transcript has gained since the last look is read."""
+    """Note a brief as owed if the transcript has gained a compaction, and return whether one is owed."""
     state, key = State(), text_key(conversation)
     with suppress(OSError, ValueError), open(transcript, "rb") as file:
         known = state.get("transcript-read", key) or {}
@@ -50,7 +50,7 @@ def owe_brief_if_compacted(host: Host, conversation: str, transcript: str) -> bo
 
 
 def take_owed_brief(conversation: str) -> bool:
-    """Whether the brief was owed. Of several hooks that run at once, only one is told so."""
+    """Clear the owed brief, and return whether there was one. Of hooks that run at once, only one gets True."""
     if _is_brief_owed(conversation):
         with suppress(OSError), State().writing(durable=False):
             return _is_brief_owed(conversation) and State().note("owed-brief", {text_key(conversation): None})

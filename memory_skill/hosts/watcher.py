@@ -74,7 +74,8 @@ def _follow(memory: Memory) -> None:
         except MemorySkillError as error:
             report = explain("watch", error)
         if report != reported:
-            print(reported := report, file=sys.stderr, flush=True)
+            print(report, file=sys.stderr, flush=True)
+            reported = report
         changes.seen.wait(_POLL_SECONDS)
         time.sleep(_SETTLE_SECONDS)
 

@@ -29,8 +29,7 @@ from ..files.errorlog import explain
 from ..files.paths import path_key
 from ..memory import Memory
 from ..messages import cause, tr
-from ..results import Json
-from ..toolset import HOST_TOOLS, TOOLS, Tool, summary_of
+from ..toolset import CORE_TOOLS, HOST_TOOLS, TOOLS, Tool, summary_of
 from . import tokens
 
 _INSTRUCTIONS = (
@@ -43,6 +42,7 @@ _UNLISTED = HOST_TOOLS | {"capture": TOOLS["capture"]}
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _LARGEST_BODY = limits.ARTIFACT_BYTES * 4 // 3 + limits.MEGABYTE
 """The largest artifact as base64."""
+_Context = ServerRequestContext[Any]
 
 
 class Access(NamedTuple):
@@ -62,23 +62,15 @@ def describe(tool: Tool, core: bool) -> types.Tool:
     )
 
 
-def _answer(result: Json) -> types.CallToolResult:
-    text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=result)
+def build_server(access_for: Callable[[_Context], Access], core: bool) -> Server[Any]:
+    offered = CORE_TOOLS if core else TOOLS
 
-
-def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core: bool) -> Server[Any]:
-    offered = {name: tool for name, tool in TOOLS.items() if tool.core is not None or not core}
-
-    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+    async def list_tools(context: _Context, _: object) -> types.ListToolsResult:
         read_only = access_for(context).read_only
-        return types.ListToolsResult(
-            tools=[describe(tool, core) for tool in offered.values() if tool.read_only or not read_only]
-        )
+        allowed = [tool for tool in offered.values() if tool.read_only or not read_only]
+        return types.ListToolsResult(tools=[describe(tool, core) for tool in allowed])
 
-    async def call_tool(
-        context: ServerRequestContext[Any], request: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(context: _Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         access = access_for(context)
         try:
             if request.name in TOOLS.keys() - offered.keys() - _UNLISTED.keys():
@@ -88,10 +80,12 @@ def build_server(access_for: Callable[[ServerRequestContext[Any]], Access], core
                 raise InvalidInput(
                     tr("This token is read-only, so {} is refused. Ask the owner for one that may write.", tool.name)
                 )
-            return _answer(await anyio.to_thread.run_sync(lambda: tool.call(access.open(), request.arguments or {})))
+            result = await anyio.to_thread.run_sync(lambda: tool.call(access.open(), request.arguments or {}))
+            text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
         except Exception as error:
             message = explain(f"mcp {request.name[:40]}", error)
-            return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
+            return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
+        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
 
     return Server(
         "memory-skill",
@@ -138,9 +132,8 @@ class _TokenCheck:
             return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         root = grant.project(request.query_params.get("project") or str(self._root))
         if root is None:
-            return JSONResponse(
-                {"error": tr("This token is not for that space. Name one of its projects with ?project=NAME.")}, 403
-            )
+            message = tr("This token is not for that space. Name one of its projects with ?project=NAME.")
+            return JSONResponse({"error": message}, 403)
         asked = (self._audience, grant.audience, request.headers.get("x-memory-audience"))
         audience = "shared" if "shared" in asked else "owner"
         author = {
@@ -157,7 +150,7 @@ class _TokenCheck:
         return None
 
 
-def _access(context: ServerRequestContext[Any]) -> Access:
+def _access(context: _Context) -> Access:
     access: Access = context.request.scope["memory_access"]  # type: ignore[union-attr]
     return access
 
@@ -182,11 +175,8 @@ def serve_http(root: Path, host: str, port: int, other_names: Sequence[str], cor
         json_response=True, stateless_http=True, max_request_body_size=_LARGEST_BODY, transport_security=security
     )
     files = ", ".join(str(tokens.token_file(grant.name)) for grant in tokens.read_all() if grant.project(str(root)))
-    print(
-        tr("Serving http://{}:{}/mcp\nTokens are in {}", address, listener.getsockname()[1], files),
-        file=sys.stderr,
-        flush=True,
-    )
+    port = listener.getsockname()[1]
+    print(tr("Serving http://{}:{}/mcp\nTokens are in {}", address, port, files), file=sys.stderr, flush=True)
     if address not in _LOOPBACK:
         print(tr("warning: this is plain HTTP beyond loopback. Put TLS or a tunnel in front of it."), file=sys.stderr)
     uvicorn.Server(uvicorn.Config(_TokenCheck(app, root, audience), log_level="warning", ws="none")).run([listener])

@@ -183,8 +183,6 @@ def list_in(reply: str, key: str) -> list[Any]:
         if isinstance(value, list) and ("}" in text[end:] if starts else end == len(text)):
             return value
     shown = shorten(masked(answer[:2000]), 80)
-    raise ModelError(
-        tr("the model's reply is not the JSON that was asked for: {!r}", shown)
-        if shown
-        else tr("the model's reply is empty")
-    )
+    if not shown:
+        raise ModelError(tr("the model's reply is empty"))
+    raise ModelError(tr("the model's reply is not the JSON that was asked for: {!r}", shown))

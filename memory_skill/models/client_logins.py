@@ -21,7 +21,7 @@ from ..results import Json
 
 
 def read_records() -> list[Json]:
-    """The records, oldest first. An empty `root` is every project; an empty `program` declines for that project."""
+    """Which client may be run where, oldest first. An empty `root` is every project; an empty `program` declines."""
     listed = State().get("clients")
     records = [
         record
@@ -312,7 +312,7 @@ def _opencode_default_model(config: Json) -> str:
 
 
 def _opencode() -> Login:
-    """OpenCode changes provider with the model, so our plugin tells its hooks which one the conversation has."""
+    """OpenCode's login. Its provider changes with the model, so our plugin names the conversation's model."""
     config = _opencode_config()
     model = os.environ.get("MEMORY_SKILL_OPENCODE_MODEL") or _opencode_default_model(config)
     name = model.partition("/")[0]

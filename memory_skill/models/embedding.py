@@ -178,18 +178,16 @@ class LocalEmbedder:
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {item.name: inputs[item.name] for item in self._session.get_inputs()})[0]
         if states.ndim == 3:
-            states = (
-                states[:, 0] if self._first_token else (states * mask[:, :, None]).sum(1) / mask.sum(1, keepdims=True)
-            )
+            mean = (states * mask[:, :, None]).sum(1) / mask.sum(1, keepdims=True)
+            states = states[:, 0] if self._first_token else mean
         return np.asarray(states, dtype=np.float32)
 
 
-@lru_cache(maxsize=2)
-def _local(model: str, cache: Path) -> Embedder:
-    return LocalEmbedder(model, cache / "models")
+# A model is loaded once a process.
+_local = lru_cache(maxsize=2)(LocalEmbedder)
 
 
 def configured_embedder(settings: Settings) -> Embedder | None:
     if settings.embedder == "local":
-        return _local(settings.embedding_model or DEFAULT_LOCAL_MODEL, cache_folder())
+        return _local(settings.embedding_model or DEFAULT_LOCAL_MODEL, cache_folder() / "models")
     return EndpointEmbedder(settings) if settings.embedder == "openai" else None

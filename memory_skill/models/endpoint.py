@@ -84,10 +84,9 @@ class Endpoint:
         self._is_ambient = self.url in (url_of(""), _OPENAI)
         self._key = (api_key or (os.environ.get("OPENAI_API_KEY", "") if self._is_ambient else "")).strip()
         self._key_name = f"{kind}_api_key" if api_key else "OPENAI_API_KEY"
-        self._host = address[1] if (address := _URL.fullmatch(self.url)) else ""
-        self._who = (
-            tr("the model at {}", self._host) if kind == "llm" else tr("the embeddings endpoint at {}", self._host)
-        )
+        address = _URL.fullmatch(self.url)
+        self._host = address[1] if address else ""
+        self._who = tr(N_("the model at {}") if kind == "llm" else N_("the embeddings endpoint at {}"), self._host)
 
     def client(self) -> OpenAI:
         if not self._host:

@@ -138,7 +138,7 @@ def command_for(program: Path, projects: Sequence[Path]) -> list[str]:
 
 @dataclass(frozen=True)
 class _Scratch:
-    """What is needed to fill in each `{name}` in a client's arguments and variables."""
+    """One call's temporary folder and login, from which each `{name}` in a client's arguments is filled in."""
 
     host: Host
     login: Login
@@ -228,7 +228,7 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
 
 
 def _failure(host: Host, program: str, code: int | None, output: str, request: str) -> ModelError:
-    """What to raise for a run that gave no answer. Without an exit code, it ran out of time."""
+    """The error for a run that gave no answer. Without an exit code, it ran out of time."""
     advice = tr("Check that it works and is signed in, or run `memory-skill install {} --no-model`", host.name)
     if code is None:  # at a limit most clients wait and try again, some without a word
         return quota.Postponed(tr("{} did not answer within {} s. {}", program, SECONDS, advice))
@@ -331,14 +331,8 @@ class HostClient:
                 raise self._refusal(error.said, model, thrift) from None
             raise
         except OSError as error:
-            raise ModelError(
-                tr(
-                    "{} could not be run ({}). Run `memory-skill install {}` again",
-                    self.program,
-                    cause(error),
-                    self.host,
-                )
-            ) from None
+            message = N_("{} could not be run ({}). Run `memory-skill install {}` again")
+            raise ModelError(tr(message, self.program, cause(error), self.host)) from None
 
     def _refusal(self, said: str, model: str, thrift: tuple[str, ...]) -> ModelError:
         """The error for a refused model. Our choice is given up for a day; for the user's, the turns wait."""
@@ -346,18 +340,14 @@ class HostClient:
             message = tr("{} refused the model {} ({}). Check the setting {}", self.program, model, said, self._setting)
             return quota.Postponed(message)
         quota.pause(self._tier_name, quota.LONGEST_PAUSE)
-        return TierRefused(
-            tr(
-                "{} refused the cheaper tier ({}), so for a day calls go without it. The setting {} chooses a model",
-                self.program,
-                said,
-                self._setting,
-            )
+        message = N_(
+            "{} refused the cheaper tier ({}), so for a day calls go without it. The setting {} chooses a model"
         )
+        return TierRefused(tr(message, self.program, said, self._setting))
 
 
 def client_for(host: str, root: Path, settings: Settings) -> HostClient | None:
-    """That host's client, if the user allows it, and never another vendor's. With "", the last one installed."""
+    """That host's client, if the user allows it. With no host named, the client that was installed last."""
     record = chosen(read_records(), host, root)
     if not record or os.environ.get(OFF_VARIABLE) == IN_CLIENT or not may_be_called(HOSTS[record["host"]]):
         return None

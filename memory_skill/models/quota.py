@@ -72,7 +72,7 @@ def retry_after(headers: Mapping[str, str]) -> float:
 
 
 def pause(name: str, seconds: float) -> None:
-    """Have every process leave what `name` stands for alone for this long."""
+    """Pause the model or tier with this name, for every process."""
     State().note("model-pause", {name: time.time() + min(seconds, LONGEST_PAUSE)})
 
 
