@@ -173,7 +173,7 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
     if applying and branch:
         raise InvalidInput(tr("Give --apply or --branch, not both."))
     if candidates:
-        return model_plan.hand_out(session, scope)
+        return Reader(session, scope).hand_out()
     faults: list[str] = []
     if given is None:
         model_plan.ask_model(session, scope)

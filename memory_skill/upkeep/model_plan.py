@@ -30,30 +30,34 @@ from .steps import STEPS
 
 LARGEST_BATCH = 90_000
 """In bytes. A model that is given more reads it less well."""
-_NEW_SHARE, _LONG_TERM_SHARE = 0.6, 0.25
+_AGENTS_ROOM = 50_000
+"""In bytes. Hosts cut a tool's answer that is much longer."""
+_NEW_SHARE, _LONG_TERM_SHARE, _SHARE_OF_LINES = 0.6, 0.25, 0.1
 _ENTRY_BYTES = 4000
 _KEYS_BYTES = 60
 _MOST_SEARCHES = 80
 
 
 class Reading(NamedTuple):
-    """One batch of entries for the judge to read."""
+    """One batch for the judge to read."""
 
     entries: list[Entry]
+    shown: list[Candidate]
+    """The entries as the judge is given them."""
+    lines: list[dict[str, str]]
+    """The nearest lines of the instruction files."""
     new: set[str]
     is_latest: bool
     """Whether it holds the newest log, and so shows where the project stands."""
     left: int
     """New entries that wait for a later batch."""
 
-    def shown(self, room: int) -> list[Candidate]:
-        return [
-            Candidate(
-                id=e.id, content=_text(e, room), type=e.type, date=e.date, topic=title_of(e), in_log=e.kind == LOG,
-                new=e.id in self.new,
-            )
-            for e in self.entries
-        ]  # fmt: skip
+
+def _shown(entry: Entry, room: int, is_new: bool) -> Candidate:
+    return Candidate(
+        id=entry.id, content=_text(entry, room), type=entry.type, date=entry.date, topic=title_of(entry),
+        in_log=entry.kind == LOG, new=is_new,
+    )  # fmt: skip
 
 
 def _text(entry: Entry, room: int) -> str:
@@ -84,7 +88,8 @@ class Reader:
 
     def next_batch(self, room: int) -> Reading:
         """The next entries to read, the newest first, since a long history takes several runs."""
-        room, read = min(room, LARGEST_BATCH), set(self._state.all("read"))
+        for_lines = int(min(room, LARGEST_BATCH) * _SHARE_OF_LINES)
+        room, read = min(room - for_lines, LARGEST_BATCH), set(self._state.all("read"))
         entries = list(filter(_may_be_sent, self._session.view.present(self._scope)))
         read.update(e.id for e in entries if "references" in e.meta and e.written_by_product)  # a reader's own notes
         entries.sort(key=lambda entry: (entry.kind != LOG, entry.date or "", entry.path, entry.line))
@@ -103,11 +108,14 @@ class Reader:
         related = _fitting((e for e in self._related(new) if e.id not in chosen), 1 - used / room, room)
         everything = {*chosen, *(entry.id for entry in related)}
         fresh = chosen.keys() - read
+        batch = sorted((e for e in entries if e.id in everything), key=lambda e: (e.date or "", e.path, e.line))
         return Reading(
-            sorted((e for e in entries if e.id in everything), key=lambda e: (e.date or "", e.path, e.line)),
-            fresh,
-            not logs or logs[-1].id in fresh,
-            sum(entry.id not in read for entry in entries) - len(fresh),
+            entries=batch,
+            shown=[_shown(entry, room, entry.id in fresh) for entry in batch],
+            lines=_lines_near(self._session, batch, for_lines),
+            new=fresh,
+            is_latest=not logs or logs[-1].id in fresh,
+            left=sum(entry.id not in read for entry in entries) - len(fresh),
         )
 
     def _related(self, new: list[Entry]) -> list[Entry]:
@@ -119,9 +127,19 @@ class Reader:
             ranked += enumerate(e for e in near if e.id not in own and e.scope == self._scope and _may_be_sent(e))
         return list({entry.id: entry for _, entry in sorted(ranked, key=lambda item: item[0])}.values())
 
-    def hand_out(self, batch: Reading) -> None:
-        """Note what the agent was given to read. Its plan comes in another call."""
+    def hand_out(self) -> Plan:
+        """The next batch for the calling agent. It is noted as handed out, since the plan comes in another call."""
+        batch = self.next_batch(_AGENTS_ROOM)
         self._state.put("handed-out", {"": sorted(batch.new)})
+        return Plan(
+            proposals=[],
+            applied=False,
+            candidates=batch.shown,
+            lines=batch.lines,
+            latest=batch.is_latest,
+            unread=batch.left,
+            instructions=template_text("prompts/compact.md"),
+        )
 
     def mark_read(self, ids: Iterable[str] | None = None) -> None:
         """Note entries as read; by default, those that were handed out."""
@@ -134,9 +152,6 @@ class Reader:
 
 _OPERATIONS = {step.operation.name: step.operation for step in STEPS.values() if step.operation}
 _BATCHES_IN_A_RUN = 5
-_AGENTS_ROOM = 50_000
-"""In bytes. Hosts cut a tool's answer that is much longer."""
-_SHARE_OF_LINES = 0.1
 _SHAPE = N_('A plan is {"operations": [{"op": "merge", "ids": ["a", "b"], "content": "...", "reason": "..."}]}.')
 
 
@@ -209,36 +224,13 @@ def _lines_near(session: Session, entries: list[Entry], room: int) -> list[dict[
     return lines
 
 
-def _split(room: int) -> tuple[int, int]:
-    """The bytes for the entries, and those for the instruction lines."""
-    for_lines = int(min(room, LARGEST_BATCH) * _SHARE_OF_LINES)
-    return room - for_lines, for_lines
-
-
-def hand_out(session: Session, scope: str) -> Plan:
-    """The next batch for the calling agent, whose plan comes in another call."""
-    reader, (room, for_lines) = Reader(session, scope), _split(_AGENTS_ROOM)
-    batch = reader.next_batch(room)
-    reader.hand_out(batch)
-    return Plan(
-        proposals=[],
-        applied=False,
-        candidates=batch.shown(room),
-        lines=_lines_near(session, batch.entries, for_lines),
-        latest=batch.is_latest,
-        unread=batch.left,
-        instructions=template_text("prompts/compact.md"),
-    )
-
-
 def _ask_about_next(session: Session, scope: str) -> bool:
     """Have the model judge the next batch, and queue what it proposes. Returns False when nothing was new."""
-    reader, (room, for_lines) = Reader(session, scope), _split(room_in(session.chat_model, "compact"))
-    batch = reader.next_batch(room)
-    lines = _lines_near(session, batch.entries, for_lines)
-    if not batch.new or len(batch.entries) + len(lines) < 2:
+    reader = Reader(session, scope)
+    batch = reader.next_batch(room_in(session.chat_model, "compact"))
+    if not batch.new or len(batch.entries) + len(batch.lines) < 2:
         return False
-    data = {"today": session.today, "latest": batch.is_latest, "entries": batch.shown(room), "lines": lines}
+    data = {"today": session.today, "latest": batch.is_latest, "entries": batch.shown, "lines": batch.lines}
     operations = session.ask("compact", data, "operations")
     session.refresh()
     proposals, faults = validate(session.view, scope, operations, "model")

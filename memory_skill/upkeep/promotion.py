@@ -88,12 +88,9 @@ def _projects_of(session: Session, roots: list[Path]) -> dict[Path, Path]:
             return bool(origins(a) & origins(b))
         return len(lines(a) & lines(b)) >= max(_LEAST_SHARED, _SAME_SHARE * min(len(lines(a)), len(lines(b))))
 
-    projects = {root: root for root in roots}
-    for a, b in combinations(roots, 2):
-        if projects[a] != projects[b] and is_same(a, b):
-            first, second = sorted((projects[a], projects[b]))
-            projects = {root: first if project == second else project for root, project in projects.items()}
-    return projects
+    pairs = [[a, b] for a, b in combinations(range(len(roots)), 2) if is_same(roots[a], roots[b])]
+    firsts = {position: min(group) for group in _joined(len(roots), pairs) for position in group}
+    return {root: roots[firsts[position]] for position, root in enumerate(roots)}
 
 
 def _is_portable(entry: Entry, roots: list[Path]) -> bool:
