@@ -1,4 +1,4 @@
-// The OpenClaw plugin. It only forwards; the logic is in memory_skill/hosts/openclaw.py.
+// The OpenClaw plugin. It only forwards; the logic is in memory_skill/hosts/bridge.py.
 // `memory-skill install openclaw` writes runtime.json and the manifests beside it.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
