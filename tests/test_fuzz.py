@@ -121,7 +121,7 @@ ROWS = (
 not_messages = st.sampled_from(
     [
         '{"role": "system", "content": "Be brief"}',
-        '{"isMeta": true, "role": "user", "content": "Added by the host"}',
+        '{"isSidechain": true, "role": "user", "content": "Sent to a sub-agent"}',
         '{"role": "user", "content": [{"type": "tool_result", "text": "Output"}]}',
         '{"role": "user", "content": "Cut sho',
     ]
