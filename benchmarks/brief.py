@@ -25,7 +25,7 @@ def main() -> None:
     arguments = parser.parse_args()
     results = []
     with scratch_home() as scratch:
-        for root, facts in workspaces(*arguments.set, arguments.only, scratch):
+        for _, root, facts in workspaces(*arguments.set, arguments.only, scratch):
             with Memory(root) as memory:
                 text = memory.load().text
             held = [place_of(fact["needs"], text) is not None for fact in facts]

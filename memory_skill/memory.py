@@ -556,6 +556,13 @@ class Memory:
             return compact(session, scope, apply, plan, branch, candidates)
 
     @operation
+    def study(self, dry_run: bool = False) -> results.Study:
+        """Have the model study now what it has not read, for better recall. A dry run tells the cost."""
+        from .upkeep.study import catch_up
+
+        return catch_up(self._session, dry_run)
+
+    @operation
     def promote(self, memory_id: str | None = None, *, to: str | None = None) -> results.Plan:
         """Offer lessons that recur across projects. With an id, which needs the user's yes, make that one global."""
         from .upkeep.promotion import promote
@@ -577,7 +584,7 @@ class Memory:
         reject: Sequence[str] | None = None,
         forget: Sequence[str] | None = None,
     ) -> results.Review:
-        """List waiting proposals; accept, edit or reject them as the user decides."""
+        """List the ten proposals that matter most; accept, edit or reject them as the user decides."""
         from .upkeep.review import review, settle
 
         if accept or reject or forget:
@@ -585,7 +592,8 @@ class Memory:
                 raise InvalidInput(tr("Give --accept, --reject and --forget by themselves, with their ids."))
             return settle(self._session, accept=accept, reject=reject, forget=forget)
         start = validation.whole("offset", offset, 0)
-        page = slice(start, None if limit is None else start + validation.whole("limit", limit, 1))
+        most = validation.whole("limit", limits.REVIEW_PAGE if limit is None else limit, 1)
+        page = slice(start, None if limit is None and (ids or all) else start + most)
         return review(self._session, action, ids, all, content, kind, page)
 
     @operation
@@ -742,16 +750,27 @@ class Memory:
     def upkeep_is_due(self, or_waiting: bool = False) -> bool:
         """Whether upkeep has work. With `or_waiting`, turns that wait for a judge count too."""
         from .conversations.turns import Turns
-        from .upkeep.schedule import is_due
+        from .upkeep.schedule import is_due, seconds_until_study
 
-        return is_due(self._session) or (or_waiting and Turns(self._session).count_waiting() > 0)
+        if is_due(self._session) or (or_waiting and Turns(self._session).count_waiting() > 0):
+            return True
+        return seconds_until_study(self._session) == 0
+
+    @operation
+    def study_if_due(self) -> None:
+        """The part of `upkeep` that needs a model, for a host whose model a worker cannot reach."""
+        from .upkeep.study import run_if_due
+
+        run_if_due(self._session.in_background())
 
     @operation
     def seconds_until_idle(self) -> float | None:
-        """When `capture` will next find waiting turns that it can have judged. None if none wait for a time."""
+        """When `capture` or `upkeep` will next have something for the judge. None if nothing waits for a time."""
         from .capture.schedule import seconds_until_due
+        from .upkeep.schedule import LONGEST_WAIT, seconds_until_study
 
-        return seconds_until_due(self._session)
+        study = seconds_until_study(self._session) or 0
+        return min(filter(None, [seconds_until_due(self._session), study * (study <= LONGEST_WAIT)]), default=None)
 
     @operation
     def similarities(self, prompt: str) -> dict[str, float]:

@@ -168,6 +168,8 @@ class Drafts(Result):
     agreed: list[Json] = OPTIONAL
     earlier: list[Json] = OPTIONAL
     conversation: list[Json] = OPTIONAL
+    unstudied: int = OPTIONAL
+    """With no model, the entries that wait for the agent to study them."""
 
 
 class Imported(Result):
@@ -362,14 +364,26 @@ class Skipped(Result):
 
 
 class Candidate(Result):
+    """An entry for the judge to study. Its `topic` and `date` hold until the next entry that has a topic."""
+
     id: str
     content: str
-    type: str
-    date: str | None
-    topic: str
-    in_log: bool
-    new: bool
-    """No earlier run has read it."""
+    topic: str = OPTIONAL
+    date: str = OPTIONAL
+    known: bool = OPTIONAL
+    """It is only there to compare with."""
+
+
+class Study(Result):
+    studied: int
+    """Entries that the judge has read, in all."""
+    unstudied: int
+    requests: int
+    """How many were made; in a dry run, about how many are needed."""
+    tokens: int = OPTIONAL
+    """In a dry run, about how many would be sent."""
+    judge: bool = OPTIONAL
+    """Whether there is a model to ask."""
 
 
 class Plan(Result):
@@ -386,6 +400,9 @@ class Plan(Result):
     latest: bool = OPTIONAL
     unread: int = OPTIONAL
     """Entries that are left for the next batch."""
+    cues: int = OPTIONAL
+    marks: int = OPTIONAL
+    """How many cues and marks of a given plan took effect."""
 
 
 class Review(Result):
@@ -395,6 +412,8 @@ class Review(Result):
     waiting: int
     kinds: dict[str, int]
     """How many of each wait."""
+    rules_left_out: int = OPTIONAL
+    """In a list: how many rules do not fit in the brief."""
     rejected: list[str] = OPTIONAL
     forgotten: list[str] = OPTIONAL
     """Both are ids, and come with `accept`, `reject` or `forget`. Then `proposals` are those accepted."""
@@ -525,6 +544,9 @@ class Stats(Result):
     spaces: list[SpaceStats] = OPTIONAL
     proposals: int = OPTIONAL
     queued: int = OPTIONAL
+    studied: int = OPTIONAL
+    unstudied: int = OPTIONAL
+    """Entries that the judge has yet to read. Private ones, which it is never sent, are not counted."""
     drafts: int = OPTIONAL
     conversations: int = OPTIONAL
     model: ModelUse = OPTIONAL

@@ -21,7 +21,8 @@ Key = tuple[str | None, str]
 
 PACKAGE = Path(messages.FOLDER).parent
 # What `named` is given from a variable: statuses, keys and column titles.
-_NAMES = """stored duplicate skipped queued active superseded expired merged finished forgotten struck conflicted
+_NAMES = """studied
+    stored duplicate skipped queued active superseded expired merged finished forgotten struck conflicted
 personal quotation outdated draft project global missing empty create update remove new rising falling steady model
 agent id date type content name memory path access audience spaces change time what saved memories description size
 content_type entries types dates relations waiting record importance origin tags keywords paths commands expires pinned

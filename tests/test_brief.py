@@ -29,6 +29,8 @@ def test_the_budget_holds_and_what_is_left_out_is_counted(full, memory, budget):
 def test_what_is_left_out_is_reachable_from_the_index(full, memory):
     body, _, index = memory.load().text.partition("## Index")
     reached = [hit for day in re.findall(r"\d{4}-\d\d(?:-\d\d)?", index) for hit in entries(memory, date=day)]
+    for first, last in re.findall(r"(\d{4}-\d\d)…(\d{4}-\d\d)", index):
+        reached += entries(memory, start_date=f"{first}-01", end_date=f"{last}-01")
     topics = re.findall(r"(\w+) \(\d+, \w+\)", index)
     reached += [hit for topic in topics for hit in entries(memory, topic=topic)]
     assert {hit.id for hit in reached} >= {hit.id for hit in entries(memory) if hit.id not in body}
@@ -128,11 +130,11 @@ PADDING = "".join(f"## Area {n}\n- Never weld bracket {n} before its primer has 
         {"MEMORY.md": "## Billing\n- Invoices are monthly\n", "project_overview.md": "A ferry booking site\n"},
     ],
 )
-def test_it_first_says_what_the_project_is(project, memory, files):
+def test_after_the_rules_it_says_what_the_project_is(project, memory, files):
     for name, text in files.items():
         project.write(name, text + PADDING * (name == "MEMORY.md"))
-    first = memory.load().text.split("\n\n")[1]
-    assert first.startswith("## The project") and "A ferry booking site" in first and "Invoices" not in first
+    first = section(memory.load().text, "The project")
+    assert "A ferry booking site" in first and "Invoices" not in first
 
 
 def test_only_confirmed_entries_are_worded_as_rules(project, memory):
@@ -182,7 +184,7 @@ def test_an_outdated_outcome_comes_with_the_newer_value(full, project, memory):
 def test_nothing_is_said_twice(full, project, memory):
     project.write("MEMORY.md", "## Billing\n- Invoices go out on the third of each month\n")
     project.write("2026-06-14.md", "## Refund form\n- Drew it\n- Result: half done\n")
-    task = "## Refund form\n- Built it\n- Result: shipped\n"
+    task = "## Refund form\n- Built it\n- Result: shipped to every shop on Monday\n"
     project.write(f"{TODAY}.md", f"- invoices go out on the third of each month.\n\n{task}")
     text = memory.load().text
     assert [text.count(words) for words in ("third of each month", "Billing", "Refund form", "shipped")] == [1] * 4
@@ -196,7 +198,7 @@ def test_facts_that_differ_in_a_short_word_are_both_shown(project, memory):
 def test_a_section_that_is_cut_says_how_much_is_left(project, memory):
     project.write("MEMORY.md", "## Welding\n" + "".join(f"- Never weld bracket {n} when wet\n" for n in range(200)))
     text = memory.load().text
-    assert f"Welding (+{200 - text.count('Never weld')}):" in text
+    assert f"Rules that did not fit: {200 - text.count('Never weld')}." in text
 
 
 STEPS = ["Log in to the host", "Dump the database", "Pull the tag", "You must use reload, never restart", "Look at it"]

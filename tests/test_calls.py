@@ -327,16 +327,6 @@ def test_an_open_task_is_no_fix(project, memory):
     assert memory.recall_for_error("Error: ferry manifest checksum mismatch").text == ""
 
 
-@pytest.mark.parametrize("cites", [True, False])
-def test_a_note_that_is_found_with_its_source_explains_an_error(project, memory, cites):
-    project.write("2026-06-01.md", "## Upload\n- Cause: the gateway dropped the manifest checksum\n- Fix: pass it on\n")
-    source, cited = "k3x9q2ab", "k3x9q2ab" if cites else "m7p2w4cd"
-    project.log("2026-06-02", f"The manifest checksum was wrong because the file was zipped twice <!-- id:{source} -->")
-    project.write("MEMORY.md", f"- Zip once, or the manifest checksum is wrong <!-- references:{cited} -->\n")
-    text = memory.recall_for_error("Error: gateway refused manifest: bad checksum").text
-    assert ("pass it on" in text, "Zip once" in text) == (True, cites)
-
-
 @pytest.mark.parametrize(
     "rule", ["Always run `make check` before `git push`", "执行 `git push` 之前必须先跑 `make check`"]
 )

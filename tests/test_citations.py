@@ -187,7 +187,7 @@ def test_a_summary_in_the_brief_has_the_mark(project, memory, where, text):
     filler = "Words about the login page. " * 40
     if where == "task":
         project.today = "2020-01-02"
-        project.write("2020-01-02.md", f"## Login\n- {text}\n" + "".join(f"- {n} {filler}\n" for n in range(9)))
+        project.write("2020-01-02.md", f"## Login\n- Fix: {text}\n" + "".join(f"- {n} {filler}\n" for n in range(9)))
     else:
         caption, body = (text, "Tea is at four") if where == "caption" else ("how we log in", text)
         project.write("MEMORY.md", f"- [Login](login.md) — {caption}\n")

@@ -88,7 +88,7 @@ def test_every_command_answers_in_json_and_in_words(project, new_project, capsys
     files = both("doctor", says="ok    files     3 entries")["checks"][0]
     assert (files["name"], files["status"]) == ("files", "ok")
     both("index", says="Indexed 6 entries", entries=6, vectors=None)
-    assert both("config", says="budget                  4000")["settings"]["budget"] == 4000
+    assert both("config", says="budget                  9000")["settings"]["budget"] == 9000
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -211,7 +211,7 @@ def test_each_proposal_shows_its_own_lines_however_long_the_plan(project, memory
     struck = "".join(f"- ~~Old rule {n}~~\n" for n in range(others))
     project.write("MEMORY.md", f"## Rules\n\n- ~~Deploy on Fridays~~\n{struck}- Keep this\n")
     project.log("2026-03-02", "[convention] Never force-push")
-    for proposals in (memory.compact().proposals, memory.review().proposals):
+    for proposals in (memory.compact().proposals, memory.review(limit=100).proposals):
         diffs = {proposal.content: proposal.diff.split("\n") for proposal in proposals}
         changed = {
             key: [line for line in lines if line[:2] in ("--", "+-") and line[2] == " "] for key, lines in diffs.items()

@@ -65,7 +65,7 @@ def test_later_notes_overturn_earlier_ones_and_junk_is_retired(project, memory, 
     assert memory.fetch(id_of(memory, "The cache is Valkey")).heading == "Stack"
     assert memory.compact().proposals == []
     memory.undo()
-    assert project.files() == before
+    assert {name: data for name, data in project.files().items() if "/.cues/" not in name} == before
 
 
 def test_an_overview_takes_the_place_of_the_last(project, memory, ids):
@@ -114,7 +114,7 @@ def test_a_model_reads_each_log_once_in_batches_that_resume(model, project):
 
     def read():
         batches = [json.loads(request["messages"][1]["content"]) for request in model.requests]
-        return [[entry["content"] for entry in batch["entries"] if entry["new"]] for batch in batches]
+        return [[entry["content"] for entry in batch["entries"] if "known" not in entry] for batch in batches]
 
     model.replies = ['{"operations": []}', (500, "down")]
     memory.compact()
@@ -129,10 +129,10 @@ def test_a_model_reads_each_log_once_in_batches_that_resume(model, project):
 
 def test_the_agent_goes_on_where_its_last_plan_ended(project, memory, ids):
     first = memory.compact(candidates=True)
-    assert ({entry.id for entry in first.candidates if entry.new}, first.latest) == (set(ids.values()), True)
+    assert ({entry.id for entry in first.candidates}, first.latest) == (set(ids.values()), True)
     memory.compact(plan={"operations": []})
     project.log("2026-06-14", "The dev proxy is gone")
-    second = {entry.content: entry.new for entry in memory.compact(candidates=True).candidates}
+    second = {entry.content: "known" not in entry for entry in memory.compact(candidates=True).candidates}
     assert [text for text, is_new in second.items() if is_new] == ["The dev proxy is gone"]
     assert "The dev proxy points at port 5174" in second
 
@@ -144,12 +144,12 @@ def test_a_waiting_plan_goes_to_a_branch(project, memory, ids):
     assert "-- Took about an hour" in project.git("show", "tidy") and project.git("status", "--short") == ""
 
 
-def test_review_puts_what_is_false_first_and_takes_a_kind_or_a_page(project, memory, ids):
+def test_review_puts_a_marked_line_of_a_log_last_and_takes_a_kind_or_a_page(project, memory, ids):
     notes = [{"op": "note", "ids": [ids[word]], "content": f"The export: {word.lower()}"} for word in ("Cause", "Fix")]
     marks = [{"op": "retire", "ids": [ids["hour"]]}, {"op": "outdated", "ids": [ids["5174"], ids["5175"]]}]
     memory.compact(plan={"operations": notes + marks})
-    assert [proposal.kind for proposal in memory.review().proposals] == ["outdated", "retire", "note", "note"]
-    assert [proposal.kind for proposal in memory.review(limit=2, offset=1).proposals] == ["retire", "note"]
+    assert [proposal.kind for proposal in memory.review().proposals] == ["note", "note", "retire", "outdated"]
+    assert [proposal.kind for proposal in memory.review(limit=2, offset=1).proposals] == ["note", "retire"]
     assert memory.review("reject", all=True, kind="note").kinds == {"outdated": 1, "retire": 1}
 
 

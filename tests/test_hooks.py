@@ -291,7 +291,7 @@ def test_geminis_warning_before_each_model_call_starts_no_work(project, monkeypa
 
 
 def test_codex_gets_a_long_brief_only_from_hooks_that_lift_its_cap(project):
-    project.write("MEMORY.md", "".join(f"- Always mind rule {n} of the harbour master\n" for n in range(150)))
+    project.write("MEMORY.md", "".join(f"- Always heed rule {n} of the harbour master\n" for n in range(150)))
     user_config("auto_compact: off\nbudget: 8000\n")
     event = {"hook_event_name": "SessionStart"}
     old, new = (

@@ -92,6 +92,7 @@ capture --flush; judge; context save 交接 --description 缓存; artifact save 
 install workbuddy --no-model"""
 READS = """load; list --include-history; recall 缓存 --explain; search 缓存; recall 2026 --conversations;
 fetch m7p2w4cd; stats; check; awaken; explore k3x9q2ab; history; history k3x9q2ab; drafts; compact;
+study --dry-run; study;
 compact --candidates; review; context list; context restore; artifact list; artifact retrieve /1.txt; reflect;
 forget --query 端口; projects; index; config; token list; doctor; store 端口是9090; judge; fetch 错;
 store 一条 --type 错; config language 错"""

@@ -42,7 +42,7 @@ def test_format_1s_journal_queue_and_proposals_still_work(format_1):
     assert "The last change before this was saved" not in contents(format_1)
     assert [outcome.content for outcome in format_1.capture([])] == ["Never force-push to main"]
     waiting = [proposal.id for proposal in format_1.review().proposals]
-    assert [proposal.kind for proposal in format_1.review("accept", waiting).proposals] == [
+    assert sorted(proposal.kind for proposal in format_1.review("accept", waiting).proposals) == [
         "contradiction",
         "draft",
         "trust",

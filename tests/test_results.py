@@ -37,7 +37,7 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
         "delete_artifact": ("/a.txt",), "reflect": (), "compact": (), "review": (), "promote": (b,), "undo": (),
         "upkeep": (), "history": (a,), "sync": (str(project.root.parent / "remote.git"),), "check": (), "stats": (),
         "import_from": (new_project("other").log("2026-03-03", "Imported"),), "projects": (), "index": (),
-        "report": (), "forget": (b,), "locations": (), "drafts": (), "init": (project.root,),
+        "report": (), "forget": (b,), "locations": (), "drafts": (), "study": (True,), "init": (project.root,),
     }  # fmt: skip
     returns = {name: getattr(Memory, name).__annotations__.get("return") for name in dir(Memory) if name[0] != "_"}
     typed = {name for name, hint in returns.items() if isinstance(hint, type) and issubclass(hint, Result)}
@@ -53,7 +53,7 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
         "promote": {"applied": True}, "undo": {"action": "promote"}, "upkeep": {"ran": True, "waiting": 1},
         "history": {"id": a, "status": "active"}, "sync": {"pulled": [], "conflicts": []}, "check": {"entries": 6},
         "stats": {"types": {"fact": 5, "task": 1}}, "import_from": {"imported": 1}, "index": {"entries": 7},
-        "drafts": {"waiting": 0},
+        "drafts": {"waiting": 0}, "study": {"studied": 0, "judge": False},
         "report": {"entries": 7}, "forget": {"id": b, "purged": False}, "init": {"folder": str(project.folder)},
     }  # fmt: skip
     results = {}

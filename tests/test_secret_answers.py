@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from memory_skill.conversations.messages import last_messages, read_messages
-from memory_skill.text.secrets import MASK
+from memory_skill.text.patterns import MASK
 from support.project import contents, files_holding, said
 from support.strategies import made_of
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_skill.text.secrets import MASK, find_secrets, masked
+from memory_skill.text.patterns import MASK
+from memory_skill.text.secrets import find_secrets, masked
 from support.project import REPOSITORY, contents
 
 RATES = runpy.run_path(str(REPOSITORY / "benchmarks/secrets_rates.py"))

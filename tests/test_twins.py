@@ -121,7 +121,8 @@ def test_no_wording_overturns_an_entry(memory, new):
 def test_a_mark_is_shown_until_the_entry_is_said_again(project, memory):
     project.log("2026-06-01", "Builds run on Travis <!-- id:aaaa1111 -->")
     project.log("2026-06-02", "Drone took over <!-- id:bbbb2222 outdates:aaaa1111 -->")
-    assert "possibly outdated, see bbbb2222" in memory.load().text
+    assert "Travis" not in memory.load().text
+    assert "possibly outdated, see bbbb2222" in memory.recall_for_prompt("Travis builds", threshold=0).text
     assert memory.recall("Travis")[0].content == "Drone took over"
     assert memory.store("Builds run on Travis").status == "duplicate"
     assert [hit.status for hit in entries(memory)] == ["active", "active"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..conversations.record import by_exchange
 from ..conversations.turns import READ, Turn, Turns
 from ..core import validation
-from ..core.entry import Entry
+from ..core.entry import PROJECT, Entry
 from ..core.errors import InvalidInput, ModelError
 from ..core.vocabulary import GUESS
 from ..entries import placement
@@ -73,6 +73,8 @@ def waiting(session: Session, limit: int) -> Drafts:
     ]
     instructions = f"{model_prompt('gate')}\n{template_text('prompts/drafts.md')}" if turns or shown else ""
     result = Drafts(instructions=instructions, drafts=listed, existing=[], waiting=len(guesses), more=0)
+    if not session.chat_model and session.settings.auto_compact != "off":
+        result.unstudied = session.view.count_studied(PROJECT)[1]
     if turns:
         request, database = gate.request_for(session, turns, _AGENTS_ROOM), session.workspace.database
         result.request, result.more = os.urandom(3).hex(), len(turns) - len(request.turns)

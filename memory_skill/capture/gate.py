@@ -8,10 +8,11 @@ from ..conversations.record import by_exchange
 from ..conversations.turns import GONE, JUDGED, Turn, Turns
 from ..core.entry import Entry
 from ..core.errors import ModelError
-from ..core.vocabulary import GUESS
+from ..core.vocabulary import GUESS, USERS_OWN_TYPES
 from ..entries import placement
 from ..entries.dedup import nearest
 from ..entries.edit import remove_lines
+from ..files.cues import words_in
 from ..index.instructions import instructions_of
 from ..messages import tr
 from ..models.chat import TooLong, room_in
@@ -23,6 +24,7 @@ from .notes import SOURCE, Finding, Precedence, as_speaker, entries_from, retrac
 
 CONTEXT_TURNS = 4
 _MOST_ENTRIES, _MOST_INSTRUCTIONS, _MOST_MEMORIES = 30, 10, 30
+_MOST_RULES = 15
 _TURN_BYTES = 9000
 _ENTRY_CHARS = 300
 _OVERHEAD = 50
@@ -56,6 +58,10 @@ def _existing(session: Session, talk: Sequence[Turn], room: int) -> list[Entry]:
     own = [entry for entry in entries_from(session, (turn.id for turn in talk)) if not entry.state and entry.trusted]
     ranked = [(rank, entry) for turn in reversed(talk) for rank, entry in enumerate(nearest(session, turn.text, 6))]
     near = [entry for _, entry in sorted(ranked, key=lambda item: item[0]) if entry.trusted]
+    # What overturns a rule may share no word with it.
+    near += sorted(session.view.standing(USERS_OWN_TYPES), key=lambda entry: entry.date or "9", reverse=True)[
+        :_MOST_RULES
+    ]
     found = {entry.id: entry for entry in own + [e for e in near if not e.private or "unseen" in e.meta]}
     fitting = count_fitting((shorten(entry.content, _ENTRY_CHARS) for entry in found.values()), room)
     return list(found.values())[: min(fitting, _MOST_ENTRIES)]
@@ -195,7 +201,8 @@ class _Answer:
         if "draft" not in note.meta:
             self.reworded.update(entry.id for entry in own)
             note.meta["conflicts"] = item["conflicts"] if item.get("conflicts") in self._request.instructions else ""
-        return self.found.append(Finding(turn, note, quote or (turn.text if turn.role == USER else "")))
+        cue = words_in({key: item.get(key) for key in ("asks", "errors")})  # its paths and commands are on its line
+        return self.found.append(Finding(turn, note, quote or (turn.text if turn.role == USER else ""), cue))
 
 
 def _clear_guesses(session: Session, request: Request, reworded: set[str]) -> None:

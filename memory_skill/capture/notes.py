@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby
@@ -12,19 +12,20 @@ from ..conversations.record import conversation_of
 from ..conversations.turns import Turn
 from ..core.entry import PROJECT, RETIRED, Entry
 from ..core.fields import FIELDS
-from ..entries import placement
+from ..entries import cues, placement
 from ..entries.dedup import nearest
 from ..entries.edit import fingerprint, forget, remove_lines
 from ..entries.store import Note, store_all
+from ..files.cues import CUE, Words
 from ..files.journal import Journal
 from ..files.records import PURGED, removed_ids
 from ..files.team import TeamFiles
 from ..messages import N_, tr
 from ..results import Json, Outcome
 from ..session import Session
+from ..text.patterns import MASK
 from ..text.prose import language, shorten
 from ..text.sameness import Known, restates
-from ..text.secrets import MASK
 from ..text.similarity import are_alike, spelling, words_of
 from . import orders
 from .checks import overlap
@@ -135,6 +136,7 @@ class Finding:
     turn: Turn
     note: Note
     quote: str
+    cue: Words = field(default_factory=dict)
 
 
 def as_speaker(session: Session, turn: Turn) -> Session:
@@ -173,6 +175,14 @@ def _prepare(session: Session, found: Finding, precedence: Precedence) -> None:
     note.supersedes = [entry.id for entry in targets]
 
 
+def _record_cues(session: Session, stored: Sequence[tuple[Finding, str]]) -> None:
+    """Save the cues that came with new entries, which then need no second reading."""
+    cued = [(found, session.view.find(key)) for found, key in stored if found.cue and not found.turn.speaker.shared]
+    own = [(found.cue, entry) for found, entry in cued if entry and entry.meta.get("turn") == found.turn.id]
+    read = [entry for _, entry in own if entry.scope == PROJECT and not entry.private]
+    cues.record(session, [*((CUE, [entry], words) for words, entry in own), *cues.studied(read)])
+
+
 def store_found(session: Session, found: Sequence[Finding]) -> list[Outcome]:
     """Store notes as their speakers, less what the user has forgotten since. The caller holds the write lock."""
     if not found:
@@ -195,6 +205,7 @@ def store_found(session: Session, found: Sequence[Finding]) -> list[Outcome]:
         is_news = outcome.status == "stored" or not precedence.was_said_since(outcome.id or "", each.turn)
         if outcome.id and is_news and not each.turn.speaker.shared:
             sources[outcome.id] = {"turn": each.turn.id, "stamp": each.turn.stamp, "quote": each.quote[:_QUOTE_CHARS]}
+    _record_cues(session, [(each, outcome.id) for each, outcome in zip(kept, outcomes, strict=True) if outcome.id])
     with suppress(OSError):  # in a sandbox
         session.workspace.database.put(SOURCE, sources)
     return outcomes + [Outcome("skipped", reason=tr(FORGOTTEN))] * (len(kept) < len(found))
@@ -221,7 +232,7 @@ def retract(session: Session, entry: Entry) -> Outcome:
 
 
 def _restated(entry: Entry) -> Note:
-    meta = {key: entry.meta[key] for key, field in FIELDS.items() if field.promoted and key in entry.meta}
+    meta = {key: entry.meta[key] for key, kind in FIELDS.items() if kind.promoted and key in entry.meta}
     meta |= {"type": entry.type, "visibility": "private" if entry.private else ""}
     return Note(entry.content, meta, long_term=True, gated=True)
 

@@ -48,6 +48,7 @@ GROUPS = {
     N_("Upkeep"): (
         Command("drafts"),
         Command("judge", example="< answer.json"),
+        Command("study", example="--dry-run"),
         Command("compact", example="--apply"),
         Command("promote", "memory_id"),
         Command("review", "action ids", "accept p3k9x2a"),
@@ -143,6 +144,7 @@ _EXTRA: dict[str, dict[str, Json]] = {
         "--no-model": {**_SWITCH, "help": N_("never run the host's client to judge conversations")},
         "--use-model": {**_SWITCH, "help": N_("run it without asking, even if you declined before")},
         "--import": {**_SWITCH, "dest": "past", "help": N_("bring in past conversations without asking")},
+        "--study": {**_SWITCH, "help": N_("have the model study the existing notes now, without asking")},
     },
     "uninstall": _INSTALLING,
     "hook": {"host": {"choices": [*HOSTS]}},

@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 
 from .. import results
+from ..core import limits
 from ..core.shells import command_frames
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
 from ..memory import Memory
@@ -134,9 +134,20 @@ def _stats(stats: results.Stats) -> str:
         waiting = [counted(stats.proposals, "proposal"), counted(stats.drafts, "draft")]
         waiting += [counted(stats.queued, "queued turn"), counted(stats.problems, "problem")]
         rows.append(("waiting", tr(", ").join(waiting)))
+        rows.append(("studied", tr("{:,} of {:,} entries", stats.studied, stats.studied + stats.unstudied)))
         rows.append(("record", counted(stats.conversations, "conversation")))
         rows.append(("model", tr("{} today, {} failed", counted(stats.model.calls, "call"), stats.model.failures)))
     return table([(named(name), value) for name, value in rows])
+
+
+def study_text(study: results.Study) -> str:
+    if "tokens" in study and study.unstudied:
+        cost = counted(study.requests, "call"), round(study.tokens, -3) or 1000
+        waiting = counted(study.unstudied, "entry")
+        return tr("Not yet studied: {}. That takes about {} to the model, with {:,} tokens sent.", waiting, *cost)
+    if study.requests and "tokens" not in study:
+        return tr("Studied in {}: {}.", counted(study.requests, "call"), counted(study.studied, "entry"))
+    return tr("Everything is studied ({}).", counted(study.studied, "entry"))
 
 
 def proposal_text(proposal: Proposal, with_diff: bool) -> str:
@@ -158,10 +169,13 @@ def _plan(plan: results.Plan) -> str:
         more = tr(" {:,} entries are left for the next batch.", plan.unread) if plan.unread else ""
         answer = tr("Answer with `compact --plan -`.")
         return f'{plan.instructions}\n"latest": {json.dumps(plan.latest)}\n{rows}\n{answer}{more}'
-    lines = [proposal_text(proposal, False) for proposal in plan.proposals] + _skipped(plan)
+    ready = len(plan.proposals) - plan.waiting
+    shown = plan.proposals[: ready + limits.REVIEW_PAGE]
+    lines = [proposal_text(proposal, False) for proposal in shown] + _skipped(plan)
+    if plan.get("cues") or plan.get("marks"):
+        lines.append(tr("In effect now: {} cues and {} marks.", plan.cues, plan.marks))
     if not lines:
         return tr("Nothing to propose.")
-    ready = len(plan.proposals) - plan.waiting
     lines += ["", coloured_diff(plan.diff)] if plan.get("diff") and not plan.applied else []
     if plan.applied and ready:
         lines += ["", tr("Applied {}. `memory-skill undo` reverses that.", counted(ready, "step"))]
@@ -179,6 +193,14 @@ def _kind(kind: str) -> str:
     return kind if named(kind) == kind else tr("{} ({})", named(kind), kind)
 
 
+def overflow_notice(review: results.Review) -> list[str]:
+    advice = N_(
+        "Rules that do not fit in the brief: {}. They come only when a prompt or call is about them. Pin those that"
+        " matter most (`update ID --pinned`), forget or shorten others, or raise `budget` if your host takes more."
+    )
+    return [tr(advice, review.rules_left_out)] if review.get("rules_left_out") else []
+
+
 def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str:
     if "rejected" in review:
         numbers = len(review.proposals), len(review.rejected), len(review.forgotten), review.waiting
@@ -187,15 +209,20 @@ def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str
         done = N_("Accepted {}; {} waiting.") if review.action == "accept" else N_("Rejected {}; {} waiting.")
         return "\n".join([*_skipped(review), tr(done, counted(len(review.proposals), "proposal"), review.waiting)])
     lines = []
-    for kind, group in groupby(review.proposals, key=lambda proposal: proposal.kind):
+    for kind in dict.fromkeys(proposal.kind for proposal in review.proposals):
         lines.append(style(tr("{}: {}", _kind(kind), review.kinds.get(kind, 0)), "bold"))
-        lines += [proposal_text(proposal, True) for proposal in group]
+        lines += [proposal_text(proposal, True) for proposal in review.proposals if proposal.kind == kind]
+    lines += overflow_notice(review)
     if not review.waiting:
-        return "\n".join([*_skipped(review), tr("Nothing waits for review.")])
+        return "\n".join([*lines, *_skipped(review), tr("Nothing waits for review.")])
     end = offset + len(review.proposals)
     counts = tr(", ").join(tr("{0} {1:,}", named(kind), number) for kind, number in review.kinds.items())
     total = review.kinds.get(chosen_kind, 0) if chosen_kind else review.waiting
-    more = tr(" --offset {} gives the next page, and --kind KIND one kind.", end) if end < total else ""
+    more = (
+        tr(" The rest matter less, and can wait: --offset {} gives more, and --kind KIND one kind.", end)
+        if end < total
+        else ""
+    )
     advice = tr("Decide with `memory-skill review accept ID`, `reject ID`, or `--all` with or without `--kind KIND`.")
     return "\n".join([*lines, *_skipped(review), tr("Waiting: {}.{}", counts, more), advice])
 
@@ -356,6 +383,8 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Restored():
             lines = [tr("Restored {}.", counted(len(result.ids), "entry")), *map(memory.display, result.files)]
             return "\n".join(lines) if result.files else tr("What vanished stays gone, and is no longer reported.")
+        case results.Study():
+            return study_text(result)
         case results.Stats():
             return _stats(result)
         case results.Projects():

@@ -12,10 +12,9 @@ from ..messages import N_, tr
 from ..results import Artifact, Hit, Json
 from . import terminal
 from .commands import Command
-from .output import proposal_text, render
+from .output import overflow_notice, proposal_text, render
 
 _MOST_WARNINGS = 5
-_PROPOSALS_ON_A_PAGE = 20
 _ALL_INJECTIONS = 10_000
 _CHOICES = N_("[a]ccept, [r]eject, [s]kip or [q]uit? ")
 _CHOICES_WITH_EDIT = N_("[a]ccept, [r]eject, [e]dit, [s]kip or [q]uit? ")
@@ -95,8 +94,11 @@ def _reworded(text: str) -> str:
 
 
 def review_interactively(memory: Memory) -> int:
-    """Go through the proposals one by one at a terminal."""
-    proposals = memory.review().proposals
+    """Go through the proposals that matter most, one by one at a terminal."""
+    review = memory.review()
+    proposals = review.proposals
+    for notice in overflow_notice(review):
+        terminal.show(notice)
     for number, proposal in enumerate(proposals, 1):
         terminal.show(f"\n[{number}/{len(proposals)}] {proposal_text(proposal, True)}")
         editable = memory.can_reword(proposal)
@@ -122,8 +124,6 @@ def run_operation(command: Command, values: Json) -> int:
     arguments, memory = _arguments(command, values), open_memory(values)
     if command.name == "review" and not (arguments or values["json"]) and sys.stdin.isatty() and sys.stdout.isatty():
         return review_interactively(memory)
-    if command.name == "review" and not values["json"]:
-        arguments.setdefault("limit", _PROPOSALS_ON_A_PAGE)
     method = command.method
     if command.name == "recall" and "query" not in arguments:
         if unused := sorted(arguments.keys() - {"explain", "limit"}):

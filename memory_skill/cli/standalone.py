@@ -3,7 +3,7 @@
 import json
 import sys
 
-from ..core.errors import InvalidInput
+from ..core.errors import InvalidInput, ModelError
 from ..core.hosts import HOSTS
 from ..core.validation import choice
 from ..files.config import KEYS, SECRET_KEYS, set_user_setting
@@ -16,7 +16,7 @@ from ..messages import N_, counted, named, tr
 from ..results import Json
 from . import terminal
 from .commands import Command, completion_script
-from .output import imported_text
+from .output import imported_text, study_text
 from .runner import open_memory
 
 
@@ -76,6 +76,20 @@ def _offer_conversations(memory: Memory, host: str, values: Json) -> str:
     return tr("{} `memory-skill import {}` brings them in.", found, host)
 
 
+def _offer_study(memory: Memory, values: Json) -> str:
+    estimate = memory.study(dry_run=True)
+    if not (estimate.unstudied and estimate.judge):
+        return ""
+    cost = study_text(estimate)
+    question = tr("{} Study them now? Recall is much better afterwards.", cost)
+    if not values["dry_run"] and (values["study"] or (_may_ask(values) and terminal.confirm(question, "no"))):
+        try:
+            return study_text(memory.study())
+        except (ModelError, InvalidInput) as error:  # the installation itself has succeeded
+            return str(error)
+    return tr("{} It happens bit by bit in the background; `memory-skill study` does it now.", cost)
+
+
 def _declines_client(host: str, values: Json) -> bool:
     """Whether the user does not want this host's client to be run. At a terminal they are asked."""
     if values["no_model"] or values["use_model"]:
@@ -111,11 +125,13 @@ def install(values: Json) -> Json:
     steps = [step for result in results for step in result.next_steps[:-1]]
     steps += results[0].next_steps[-1:] if results else []
     next_steps = "\n".join(tr("Next: {}", step) for step in steps)
-    if not hosts or (values["json"] and not values["past"]):
+    if not hosts or (values["json"] and not (values["past"] or values["study"])):
         return {**answer, "text": "\n\n".join(filter(None, [*parts, next_steps]))}
     # As with a hook, a memory folder that this makes stays out of git until `init`.
-    with Memory(values["root"], settings={"create_daily_log": False}, unattended=True) as memory:
-        parts += ["\n".join(filter(None, (_offer_conversations(memory, host, values) for host in hosts))), next_steps]
+    settings = {"create_daily_log": False}
+    with Memory(values["root"], settings=settings, unattended=True, progress=terminal.progress_bar()) as memory:
+        offers = [*(_offer_conversations(memory, host, values) for host in hosts), _offer_study(memory, values)]
+        parts += ["\n".join(filter(None, offers)), next_steps]
         if not values["dry_run"]:
             parts += [f"{tr('A conversation here now starts with this brief:')}\n{memory.load().text}"]
         for notice in dict.fromkeys(memory.notices()):

@@ -115,7 +115,7 @@ def progress_bar() -> Callable[[str, int, int], None] | None:
         from tqdm import tqdm
 
         if label not in bars:
-            bars[label] = tqdm(desc=label, total=total, leave=False, delay=0.5)
+            bars[label] = tqdm(desc=label, total=total, leave=False, delay=0.5 if done else 0)
         bars[label].update(done - bars[label].n)
         if done == total:
             bars.pop(label).close()

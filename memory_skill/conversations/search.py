@@ -6,19 +6,18 @@ import json
 import os
 import sqlite3
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from math import log
 from pathlib import Path
 
 from ..files.disk import stamp_from
 from ..files.paths import cache_folder
 from ..index.database import VERSION, create_private_file, erase, is_busy
+from ..search.overlap import Overlap
 from ..session import Session
 from ..text.patterns import lazy
-from ..text.terms import Subjects, is_ideographic, search_terms, terms, worth
+from ..text.terms import Subjects, search_terms, terms, worth
 from .record import Exchange, Record, Said, by_exchange
 
 _SCHEMA = """
@@ -94,12 +93,6 @@ _PASSAGE, _STRIDE = 6, 3
 """In exchanges."""
 _FIGURE = lazy(r"\d\d+")
 _CANDIDATES = 40
-_QUERY_TERMS = 120
-_SATURATION, _LENGTH = 1.2, 0.75
-_UNSEEN_PASSAGES = 20
-"""A small record says little of which words are rare, so it counts as this much larger."""
-_CHANCE_RANK, _CHANCE_SHARE = 5, 0.2
-"""Chance gives the score of the fifth best place in the record; or, with fewer places, this share of the query."""
 _LEAST_LEAD, _LEAST_SHARE = 1.5, 0.2
 _ABOUT_THE_QUERY = 0.5
 _SAME_SUBJECT = 0.12
@@ -178,48 +171,26 @@ def update_index(record: Record, scrub: bool = False) -> None:
                 index.scrub()
 
 
-class _Search:
+class _Search(Overlap):
     def __init__(self, index: Passages, query: str) -> None:
-        self._index = index
-        self._count, self._mean_length = index.totals()
-        self._weights: dict[str, float] = {}
-        self._frequencies: Counter[str] = Counter()
-        asked = self._weigh(filter(worth, search_terms(query)))
-        self.asked = dict(Counter(asked).most_common(_QUERY_TERMS))
-        self.held = held = {term: weight for term, weight in self.asked.items() if self._frequencies[term]}
-        # A pair of Chinese characters that is nowhere in the record is most often the seam between two words.
-        self.total = sum(w * (0.3 if is_ideographic(t) and t not in held else 1) for t, w in self.asked.items())
+        super().__init__(search_terms(query), index.frequencies, *index.totals())
 
-    def _weigh(self, wanted: Iterable[str]) -> dict[str, float]:
-        """1 for a word that a single passage has."""
-        wanted, size = sorted(set(wanted)), self._count + _UNSEEN_PASSAGES
-        new = [term for term in wanted if term not in self._weights]
-        self._frequencies.update(self._index.frequencies(new))
-        self._weights |= {term: worth(term) * log(size / (self._frequencies[term] or 1)) / log(size) for term in new}
-        return {term: self._weights[term] for term in wanted}
-
-    def score(self, words: list[str]) -> float:
-        counts = Counter(filter(self.asked.__contains__, words))
-        damping = _SATURATION * (1 - _LENGTH + _LENGTH * len(words) / self._mean_length)
-        return sum(w * (_SATURATION + 1) * counts[t] / (counts[t] + damping) for t, w in self.asked.items())
-
-    def chance(self, scored: list[tuple[float, str, int]]) -> float:
-        places: list[tuple[str, int]] = []
+    def by_chance(self, scored: list[tuple[float, str, int]]) -> float:
+        """What chance gives, where passages that overlap count as one place."""
+        places: list[tuple[float, str, int]] = []
         for score, name, first in scored:
-            if all(name != other or abs(first - start) >= _PASSAGE for other, start in places):
-                places.append((name, first))
-            if len(places) == _CHANCE_RANK:
-                return score
-        return _CHANCE_SHARE * self.total
+            if all(name != other or abs(first - start) >= _PASSAGE for _, other, start in places):
+                places.append((score, name, first))
+        return self.chance([score for score, _, _ in places])
 
     def clearness(self, score: float, scored: list[tuple[float, str, int]]) -> float:
         """1 for a lead over chance that is just enough, both in itself and as a part of the query."""
-        lead = score - self.chance(scored)
+        lead = score - self.by_chance(scored)
         return min(lead / _LEAST_LEAD, lead / self.total / _LEAST_SHARE)
 
     def match(self, name: str, score: float, chance: float, talk: list[Exchange], passage: range) -> Match:
         """From the exchange that is most about the query, outwards through those that belong with it."""
-        each = [self._weigh(_terms_of(exchange)) for exchange in talk]
+        each = [self.weigh(_terms_of(exchange)) for exchange in talk]
         about = [sum(self.asked.get(term, 0) for term in own) for own in each]
         start = max(passage, key=about.__getitem__)
         figures = {figure for turn in talk[start] for figure in _FIGURE.findall(turn.text)}
@@ -258,7 +229,7 @@ def _matches(
     session: Session, index: Passages, query: str, names: list[str], limit: int, bar: float = 0
 ) -> list[Match]:
     search, record = _Search(index, query), Record(session)
-    if sum(search.held.values()) * (_SATURATION + 1) < bar * _LEAST_LEAD:  # no passage can score more
+    if search.highest_score < bar * _LEAST_LEAD:
         return []
     rows = index.matching(search.asked, names, _CANDIDATES + 4 * limit)
     scored = sorted(((search.score(words), name, first) for name, first, words in rows), key=lambda row: -row[0])
@@ -277,7 +248,7 @@ def _matches(
         )
         if score := search.score([term for exchange in inside for term in _terms_of(exchange)]):
             passage = range(len(before), len(before + inside))
-            found[name] = search.match(name, score, search.chance(scored), before + inside + after, passage)
+            found[name] = search.match(name, score, search.by_chance(scored), before + inside + after, passage)
     ranked = sorted(found.values(), key=lambda match: -match.score)
     return [] if bar and ranked and search.clearness(ranked[0].score, scored) < bar else ranked
 

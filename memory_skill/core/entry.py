@@ -1,8 +1,9 @@
 """An entry: one thing remembered, where it stands, its id and its score."""
 
 from _blake2 import blake2b  # hashlib would load OpenSSL, which this does not use
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..text.dates import ordinal
 from .vocabulary import (
@@ -19,7 +20,7 @@ _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 # The kinds of file, and the two scopes.
 RETIRED, LONG_TERM, TOPIC, LOG = "retired", "long_term", "topic", "log"
 PROJECT, GLOBAL = "project", "global"
-PRIVATE_FOLDER = ".private"
+PRIVATE_FOLDER, CUES_FOLDER = ".private", ".cues"
 UNKNOWN_AUTHOR = "?"
 """For committed words whose author git does not show."""
 FIRST_PRIVATE_ATTEMPT = 4
@@ -61,6 +62,8 @@ class Entry:
     """Its number, in a numbered list."""
     author: str | None = None
     """Who committed it, unless that was the user."""
+    refuted: bool = False
+    """The judge found all of it false, and not only a part. `outdated_by` says what holds."""
     former_id: str | None = None
     """For a line in a subfolder, the id that format 1 gave it, which ignored the folder."""
     marks: tuple[tuple[str, ...], ...] = ()
@@ -127,6 +130,16 @@ class Entry:
         return "id" in self.meta and self.id in usual_ids(self.content, self.scope)
 
 
+class Cue(NamedTuple):
+    """How the judge expects some entries to be asked for. Together they make one answer."""
+
+    ids: Sequence[str]
+    asks: Sequence[str] = ()
+    errors: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    commands: Sequence[str] = ()
+
+
 def fraction(text: str | None, default: float) -> float:
     try:
         value = float(text or "")
@@ -138,6 +151,11 @@ def fraction(text: str | None, default: float) -> float:
 def digest(*parts: object, length: int = 8) -> str:
     data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
     return blake2b(data, digest_size=length).digest().translate(_ALPHABET).decode()
+
+
+def checksum_of(content: str) -> str:
+    """Tells whether an entry still has the words that the judge read."""
+    return digest(content, length=4)
 
 
 def key_of_turn(role: str, text: str) -> str:

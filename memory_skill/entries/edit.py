@@ -22,7 +22,7 @@ from ..text import lexicon
 from ..text.sameness import essence
 from ..text.secrets import masked, redact
 from ..text.terms import Subjects
-from . import placement
+from . import cues, placement
 
 
 class Mentions:
@@ -178,6 +178,7 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
         if content not in (None, entry.content) and change.team.is_shared(entry.path):
             meta["edited"] = str(entry.edits + 1)
         updated = amend(change, entry, content, meta)
+    cues.tidy(session)
     hit = Hit.of(updated, 0)
     shown = hit.content if "not_secret" in updated.meta else masked(hit.content)
     return Updated(**plain(replace(hit, content=shown, heading=masked(hit.heading))))
@@ -214,6 +215,7 @@ def forget_all(session: Session, memory_ids: Sequence[str]) -> list[Entry]:
         change.summary = tr("Forget {}", entries[0].id if len(entries) == 1 else tr("{} entries", len(entries)))
     with session.change("forget", undoable=False) as change:  # the next hand-over rewrites it, so `undo` could not
         scrub_rolling_checkpoint(change, Mentions(copies).found_in)
+    cues.tidy(session)
     return entries
 
 

@@ -16,7 +16,7 @@ from ..files import notation
 from ..files.buffer import Addition, Buffer, Place, append_all, section_of, section_title
 from ..files.encoding import readable
 from ..files.parser import Document
-from ..files.scan import is_conflict_copy, scan
+from ..files.scan import is_conflict_copy, is_cue_file, scan
 from ..files.spaces import Space, layouts_in
 from ..messages import tr
 from ..results import Imported
@@ -75,6 +75,7 @@ def _source_files(source: Path) -> dict[Path, str]:
     space = Space(source, PROJECT, layouts)
     listing = scan([space], follow_symlinks=False)
     files = [Path(folder, name) for folder, names in listing.items() for name, stamp in names.items() if stamp[0] >= 0]
+    files = [path for path in files if not is_cue_file(path)]
     if not files:
         raise InvalidInput(tr("There is no markdown at {}. Give a workspace, a memory folder or a file.", source))
     files.sort(key=lambda path: (path.name != "MEMORY.md", path))

@@ -23,6 +23,7 @@ from ..index.vector_cache import drop_vectors
 from ..messages import tr
 from ..results import Forgotten
 from ..session import Session
+from . import cues
 from .edit import Mentions, copies_of, fingerprint, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 
 _MARK = "(purged)"
@@ -207,6 +208,7 @@ def _erase(
             traces = _Traces(view, copies)
             scrub_rolling_checkpoint(change, Mentions(copies).found_in)
             scrub_quotations(change, copies, _MARK, keep_members=False)
+            cues.erase(change, traces.ids)
             change.summary = tr("Purge {}", entry.id)
             scopes = {copy.scope for copy in copies}
             for scope in scopes if for_good else ():
@@ -215,6 +217,7 @@ def _erase(
         _scrub_state(session, traces, GLOBAL in scopes, in_record)
         drop_vectors(copies)
     session.leave_fresh()
+    cues.tidy(session)  # a typed line had another id before it was edited
     return entry, citing
 
 

@@ -76,7 +76,7 @@ def in_doubt(text: str, understood: Collection[str], keys: Collection[str]) -> d
 class Settings:
     """Every key with its default."""
 
-    budget: int = 4000
+    budget: int = 9000
     language: str = "auto"
     create_daily_log: bool = True
     auto_recall: bool = True

@@ -8,7 +8,7 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
-from ..core.entry import GLOBAL, PRIVATE_FOLDER
+from ..core.entry import CUES_FOLDER, GLOBAL, PRIVATE_FOLDER
 from ..core.hosts import INSTRUCTION_FILES
 from ..git.work_tree import head_stamp
 from ..text import lexicon
@@ -82,7 +82,7 @@ def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> No
     rest = [name for name, stamp in files.items() if name[0] != "2" or name[-3:] != ".md" or stamp[3] & _KIND != _FILE]
     for name in rest:
         path, stamp = os.path.join(folder, name), files.pop(name)
-        if name[0] == "." and name != PRIVATE_FOLDER:
+        if name[0] == "." and name not in (PRIVATE_FOLDER, CUES_FOLDER):
             continue
         if not os.path.isdir(path):
             if name.endswith(_SUFFIXES) and name not in _NOT_ENTRIES and (target := _stamp_of(path, boundary)):
@@ -99,6 +99,10 @@ def _walk(folder: str, boundary: str | None, listing: Listing, depth: int) -> No
 
 def _holds_markdown(folder: str) -> bool:
     return any(name.endswith(_SUFFIXES) for _, _, names in os.walk(folder) for name in names)
+
+
+def is_cue_file(path: str | Path) -> bool:
+    return os.path.basename(os.path.dirname(path)) == CUES_FOLDER
 
 
 def is_conflict_copy(name: str) -> bool:

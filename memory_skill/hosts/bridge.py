@@ -23,7 +23,7 @@ from ..files.paths import home, state_folder
 from ..files.registry import known_roots
 from ..memory import Memory
 from ..messages import N_, tr
-from ..models.chat import ChatModel
+from ..models.chat import ChatModel, timeout_for
 from ..results import Json, plain
 from ..toolset import HOST_TOOLS, TOOLS
 from . import status
@@ -255,6 +255,12 @@ class Plugin:
         memory.upkeep()
         memory.index()
 
+    def _study(self, context: Json) -> None:
+        with self._memory(context, own=True) as memory:
+            memory.study_if_due()
+            for notice in memory.notices():
+                status.note_failure(notice, "worker")
+
     def turn_end(self, context: Json, event: Json) -> Json:
         spoken = self._spoken(context, event)
         if not _is_from_a_person(context) or records.switched_off(conversation := conversation_of(context)):
@@ -268,7 +274,9 @@ class Plugin:
         result = self._call(context | {"automatic": True}, "capture", messages=window, conversation=conversation)
         if self._is_remote(context):
             return result
-        memory = self._memory(context)
+        if context.get("hostModel") and not guest:
+            threading.Thread(target=self._study, args=(context,), daemon=True).start()
+        memory = self._memory(context | {"hostModel": False}, own=True)
         if memory.has_embedder() or memory.upkeep_is_due():
             if guest:  # a worker would open the owner's global space beside theirs
                 threading.Thread(target=self._tidy, args=(context,), daemon=True).start()
@@ -321,12 +329,12 @@ class Bridge:
 
     def _ask_host(self, messages: list[dict[str, str]]) -> str:
         number = next(self._numbers)
-        self._answers[number] = Future()
+        self._answers[number], seconds = Future(), timeout_for(messages, _MODEL_SECONDS)
         try:
             self._send({"ask": number, "messages": messages})
-            answer = self._answers[number].result(_MODEL_SECONDS)
+            answer = self._answers[number].result(seconds)
         except TimeoutError:
-            answer = {"error": tr("no answer within {} s", _MODEL_SECONDS)}
+            answer = {"error": tr("no answer within {} s", round(seconds))}
         finally:
             del self._answers[number]
         if "error" in answer:

@@ -70,7 +70,7 @@ def _about_calls(host: Host, program: Path, project: Path, settings: Settings) -
         lines = [tr("  Its model and login are not known, and it is not called: {}.", error)]
     cost = tr(
         "  Cost: one call on that login for each conversation, or for every 10 exchanges of a long"
-        " one, plus upkeep; at most {} calls a day (setting `model_calls_per_day`). The client adds"
+        " one, plus studying new notes; at most {} calls a day (setting `model_calls_per_day`). The client adds"
         " about {:,} characters to each call.",
         settings.model_calls_per_day,
         host.client.added_chars,

@@ -57,6 +57,7 @@ def _answer_hooks(listener: socket.socket, memory: Memory, greeting: str, passwo
 
 def _follow(memory: Memory) -> None:
     changes, observer = _Changes(), Observer()
+    tidier = Memory(memory.root)  # it may wait for a model, and must not hold up the hooks' queries
     observer.start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     reported = ""
@@ -69,7 +70,7 @@ def _follow(memory: Memory) -> None:
             with suppress(OSError, queue.Empty):  # the latter is how watchdog fails on Windows
                 observer.schedule(changes, folder, recursive=folder in places.folders)
         try:
-            memory.upkeep()
+            tidier.upkeep()
             report = tr("{:,} entries are indexed.", memory.index().entries)
         except MemorySkillError as error:
             report = explain("watch", error)

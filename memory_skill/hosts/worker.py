@@ -132,7 +132,7 @@ def _report(memory: Memory) -> bool:
 
 
 def _wait_for_pause(memory: Memory) -> None:
-    """Stay until the waiting turns are judged, since not every host says when a conversation ends."""
+    """Stay until the waiting turns and new notes are judged, since not every host says when a conversation ends."""
     state = Path(memory.locations().state)
     with suppress(Busy, OSError), locked(state / "idle.lock", timeout=0):
         failures = 0
@@ -140,6 +140,7 @@ def _wait_for_pause(memory: Memory) -> None:
             time.sleep(min(_POLL_SECONDS, seconds))
             if seconds <= _POLL_SECONDS and state.is_dir():
                 memory.capture([])
+                memory.upkeep()
                 failures = 0 if _report(memory) else failures + 1
 
 

@@ -25,9 +25,15 @@ def work_out_mark(db: sqlite3.Connection, number: int, work: Callable[[], T], fa
     return contained(work, fallback, lambda error: db.execute(sql, (loss_message(MARKS, error), number)))
 
 
+# The judge's marks that still hold become links with no path. Their strength is -1 if all of the entry is false.
 _RESOLVE = """
-UPDATE entries SET repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_by = NULL, deleted = NULL, derived = 0
-    WHERE derived;
+DELETE FROM links WHERE path = '';
+INSERT INTO links SELECT '', 0, newer, 'outdates', older, -max(kind = 'superseded'), NULL, NULL FROM marks
+    WHERE older != newer AND (SELECT count(*) FROM entries WHERE id IN (older, newer) AND scope = marks.scope
+        AND checksum = iif(id = older, older_checksum, newer_checksum) AND trusted AND NOT shadow) = 2
+    GROUP BY older, newer HAVING NOT max(kind = 'upheld');
+UPDATE entries SET repeats = 0, last_seen = NULL, replaced_by = NULL, outdated_by = NULL, deleted = NULL, derived = 0,
+    refuted = NULL WHERE derived;
 UPDATE entries SET derived = 1, deleted = 1
     WHERE id IN (SELECT id FROM lifted) AND kind = 'log' AND NOT shadow
     AND NOT EXISTS (SELECT 1 FROM entries AS copy WHERE copy.id = entries.id AND copy.scope = entries.scope
@@ -41,12 +47,15 @@ UPDATE entries SET derived = 1, replaced_by =
     (SELECT min(source) FROM links WHERE relation = 'supersedes' AND target = entries.id AND source != target)
     WHERE id IN (SELECT target FROM links WHERE relation = 'supersedes');
 UPDATE entries SET derived = 1, outdated_by =
-    (SELECT min(source) FROM links JOIN entries AS newer ON newer.id = source
+    (SELECT source FROM links JOIN entries AS newer ON newer.id = source
         WHERE relation = 'outdates' AND target = entries.id AND newer.state = '' AND NOT newer.shadow
         AND NOT EXISTS (SELECT 1 FROM links AS again WHERE again.relation = 'repeat' AND again.target = entries.id
             AND newer.day IS NOT NULL
-            AND again.said > (SELECT max(said) FROM entries AS copy WHERE copy.id = newer.id)))
-    WHERE id IN (SELECT target FROM links WHERE relation = 'outdates')
+            AND again.said > (SELECT max(said) FROM entries AS copy WHERE copy.id = newer.id))
+        ORDER BY newer.said DESC, source LIMIT 1)
+    WHERE id IN (SELECT target FROM links WHERE relation = 'outdates');
+UPDATE entries SET refuted = 1 WHERE derived
+    AND EXISTS (SELECT 1 FROM links WHERE target = entries.id AND source = outdated_by AND strength < 0)
 """
 # In a team, a merge can bring back a forgotten line. One that a person types again has no written id, and holds.
 _IS_BACK = """copy.state != 'forgotten' AND instr(copy.meta, '"id"') AND EXISTS (SELECT 1 FROM entries AS gone

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core import limits, validation
-from ..core.entry import PRIVATE_FOLDER, Entry
+from ..core.entry import PRIVATE_FOLDER, PROJECT, Cue, Entry
 from ..core.errors import NotFound
 from ..core.vocabulary import TYPES
 from ..core.wrappers import visible
@@ -16,6 +16,8 @@ from ..files.records import Findings
 from ..messages import cause, tr
 from ..results import Problem
 from ..text.dates import ordinal
+from ..text.patterns import MASK
+from . import cues
 from .database import GLOBAL_SCOPE, PRESENT, SPOKEN, Index
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ class Filters:
 _COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta,"
     " iif(deleted AND state = '', 'deleted', state), shape, private,"
-    " repeats, last_seen, replaced_by, outdated_by, said_in, disagrees_with, step, author"
+    " repeats, last_seen, replaced_by, outdated_by, said_in, disagrees_with, step, author, refuted IS 1"
 )
 # Present entries can be listed and found, as history at least. Live ones hold today. Usable ones may be injected.
 _PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
@@ -71,6 +73,9 @@ _USABLE = f"{_LIVE} AND trusted"
 _UNSAID = f"{_USABLE} AND said_in IS NULL"
 """For the brief, which leaves out what an instruction file says."""
 _SENDABLE = f"{_USABLE} AND NOT private AND shape IN ('item', 'paragraph')"
+_TO_STUDY = f"""scope = coalesce(:scope, scope) AND {_USABLE} AND NOT private AND kind != 'retired'
+    AND NOT instr(content, '{MASK}')"""
+_STUDIED = "EXISTS (SELECT 1 FROM cues WHERE id = entries.id AND kind = 'studied' AND checksum = entries.checksum)"
 _HAS_WRITTEN_ID = "instr(meta, '\"id\"')"
 _GIVEN = "(SELECT value FROM json_each(:given))"
 _IN_FILE_ORDER = "ORDER BY path, line"
@@ -388,6 +393,52 @@ class View:
 
     def day_counts(self) -> list[tuple[str, int]]:
         return self._rows("day, count(*)", f"kind = 'log' AND {_LIVE}", "GROUP BY day ORDER BY day DESC")
+
+    # The judge's findings.
+
+    def cues_of(self, entries: Sequence[Entry]) -> dict[str, list[Cue]]:
+        """By id, for those entries that have any."""
+        return cues.of_entries(self.index.db, entries) if self.index.totals.get("cues") else {}
+
+    def was_studied(self, entry: Entry) -> bool:
+        """Whether the judge has read an entry. Of a plan that came unasked, only the days of its cues are known."""
+        if self._rows("1", f"id = :id AND {_STUDIED}", id=entry.id):
+            return True
+        days = self.index.totals.get("cued_days")
+        is_typed = entry.scope == PROJECT and not entry.private and "id" not in entry.meta
+        return bool(days and is_typed and days[0] <= (entry.date or days[0]) <= days[1])
+
+    def unstudied(self, scope: str | None, most: int, since: str = "") -> list[Entry]:
+        """What the judge has yet to read: long-term notes first, then the newest. With `since`, only later logs."""
+        where = f"{_TO_STUDY} AND NOT {_STUDIED} AND (kind != 'log' OR day >= :since)"
+        order = "ORDER BY kind = 'log', kind != 'long_term', iif(kind = 'log', day, '') DESC, path, line LIMIT :most"
+        return self._select(where, order, scope=scope, most=most, since=since)
+
+    def has_unstudied(self) -> bool:
+        """Whether any entry waits to be studied, other than those from turns, which the gate reads."""
+        return bool(self._rows("1", f"{_TO_STUDY} AND turn IS NULL AND NOT {_STUDIED}", "LIMIT 1", scope=None))
+
+    def count_studied(self, scope: str | None = None) -> tuple[int, int, int]:
+        """How many entries the judge has read, how many it has yet to read, and the bytes of those."""
+        columns = f"{_STUDIED}, count(*), sum(length(CAST(content AS BLOB)))"
+        rows = {row[0]: row[1:] for row in self._rows(columns, _TO_STUDY, "GROUP BY 1", scope=scope)}
+        return rows.get(1, (0,))[0], *rows.get(0, (0, 0))
+
+    def cue_files(self, entry_ids: Iterable[str]) -> list[str]:
+        """The cue files that name any of these entries."""
+        sql = f"""SELECT path FROM cues WHERE id IN {_GIVEN}
+            UNION SELECT path FROM marks WHERE older IN {_GIVEN} OR newer IN {_GIVEN}"""
+        return [path for (path,) in self.index.db.execute(sql, {"given": json.dumps(list(entry_ids))})]
+
+    def untidy_cue_files(self) -> list[str]:
+        """The cue files that name an entry which has changed or gone, or which is more private than they are."""
+        sql = """WITH named AS (SELECT path, scope, id, checksum FROM cues UNION ALL
+                SELECT path, scope, older, older_checksum FROM marks UNION ALL
+                SELECT path, scope, newer, newer_checksum FROM marks)
+            SELECT DISTINCT path FROM named WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = named.id
+                AND checksum = named.checksum AND scope = named.scope AND NOT shadow
+                AND state != 'merged' AND (NOT private OR named.path GLOB '*.private?.cues?*'))"""
+        return [path for (path,) in self.index.db.execute(sql)]
 
     # For upkeep.
 

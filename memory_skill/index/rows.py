@@ -7,12 +7,12 @@ import json
 import sqlite3
 from array import array
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial
 from typing import Any
 
-from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Entry
+from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Cue, Entry, checksum_of
 from ..core.errors import MARKS, TERMS
 from ..core.fields import SEARCHED
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES, STANDING_TYPES
@@ -48,6 +48,8 @@ _DAY_TERMS = _TIME_TERMS | stems("DAY_WORDS")
 _ISO_DAY = lazy(r"\d{4}-\d\d-\d\d")
 _SHORT_LINE = 30
 """In bytes, so that it means about as many words in each language."""
+_USUAL_LENGTH = 60
+"""In terms."""
 _CONVERSATION, _SECTION = 100, 40
 
 _WIKILINK = lazy(r"(?<!\[)\[\[([^\[\]|#\n`$]{1,120})(?:[|#][^\[\]\n]{0,120})?\]\]")
@@ -58,9 +60,11 @@ _NO_CLAIMS = ("task", "conversation")
 _INSERT = (
     "INSERT INTO entries (n, id, type, importance, day, kind, scope, state, private, shareable, trusted, pinned,"
     " expires, standing, precedence, path, line, end_line, heading, shape, meta, content, own_id, former_id,"
-    " step, draft, turn, branch, words, said, wording, section)"
-    f" VALUES ({', '.join('?' * 32)})"
+    " step, draft, turn, branch, words, said, wording, section, checksum)"
+    f" VALUES ({', '.join('?' * 33)})"
 )
+
+Cued = Mapping[str, Sequence[Cue]]
 
 
 def parse(path: str, scope: str, subfolder: str, text: str) -> Document:
@@ -147,7 +151,7 @@ def _row(number: int, entry: Entry, document: Document, said: str, words: list[s
         entry.path, entry.line, entry.end_line, "\n".join(entry.heading), entry.shape,
         json.dumps(meta, ensure_ascii=False) if meta else "", entry.content, entry.id, entry.former_id,
         entry.step, entry.draft, entry.meta.get("turn"), entry.meta.get("branch"), words_key(entry.content),
-        said, " ".join(words), _section(entry),
+        said, " ".join(words), _section(entry), checksum_of(entry.content),
     )  # fmt: skip
 
 
@@ -166,12 +170,15 @@ def _days_named(content: str, written_on: str) -> list[str]:
     return list(day_terms(find_periods(fold(content[:1000]), day, range(day.year, day.year + 1))[0]))
 
 
-def _term_counts(entry: Entry, label: str, document: Document) -> tuple[dict[str, int], int]:
+def _term_counts(entry: Entry, label: str, document: Document, cues: Sequence[Cue]) -> tuple[dict[str, int], int]:
     """Each term's count in half occurrences, and the entry's length in terms."""
     found = search_terms(entry.content)
     length = len(found)
     if entry.meta:
         found += terms(" ".join(entry.meta.get(key, "") for key in SEARCHED))
+    # A long entry's words count for less, which its cues' words must not.
+    for cue in cues:
+        found += terms("\n".join([*cue.asks, *cue.errors, *cue.paths, *cue.commands])) * (1 + length // _USUAL_LENGTH)
     counts = dict.fromkeys(found, 2)
     if len(counts) < len(found):
         counts = {term: 2 * count if count < 15 else 30 for term, count in Counter(found).items()}
@@ -216,7 +223,7 @@ def _starts_group(entry: Entry, previous: Entry | None) -> bool:
     return task_title(entry.heading) != task_title(previous.heading)
 
 
-def add_to_columns(document: Document, columns: Columns, added: Mapping[str, array[int]]) -> set[str]:
+def add_to_columns(document: Document, columns: Columns, added: Mapping[str, array[int]], cued: Cued) -> set[str]:
     """Add what ranking needs of each entry, and return the terms that they hold."""
     labels = [_label_of(entry) for entry in document.entries]
     speakers = _speakers(labels)
@@ -228,7 +235,7 @@ def add_to_columns(document: Document, columns: Columns, added: Mapping[str, arr
             columns.append(length=0, day=0, group=number, group_length=0, bond=0, flags=0, importance=0)
             previous = None
             continue
-        counts, length = _term_counts(entry, label, document)
+        counts, length = _term_counts(entry, label, document, cued.get(entry.id, ()))
         base = number << COUNT_BITS
         for term, count in counts.items():
             added[term].append(base | count)
@@ -248,14 +255,14 @@ def add_to_columns(document: Document, columns: Columns, added: Mapping[str, arr
     return seen
 
 
-def insert(db: sqlite3.Connection, document: Document, first: int, columns: Columns) -> None:
+def insert(db: sqlite3.Connection, document: Document, first: int, columns: Columns, cued: Cued) -> None:
     """Add the entries from the number `first` on. They are in the columns already."""
     said, numbered = _times_said(document), dict(enumerate(document.entries, first))
     words = {number: _twin_words(entry, columns.flags[number]) for number, entry in numbered.items()}
     keys = [(n, key) for n, entry in numbered.items() for key in _twin_keys(entry, words[n])]
     db.executemany(_INSERT, [_row(n, entry, document, said[entry.line], words[n]) for n, entry in numbered.items()])
     db.executemany("INSERT INTO twin_keys VALUES (?, ?)", keys)
-    db.executemany("INSERT INTO triggers VALUES (?, ?, ?, ?, ?)", triggers.rows_for(document, first))
+    db.executemany("INSERT INTO triggers VALUES (?, ?, ?, ?, ?)", triggers.rows_for(document, first, cued))
     links = [
         (entry.path, entry.line, entry.id, *link, entry.date, said[entry.line])
         for entry in document.entries + document.repeats

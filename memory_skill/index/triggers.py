@@ -1,11 +1,11 @@
 """The files and commands that each rule or pitfall is about. A name in a list of changes is about nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 
 from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, identifiers_in, plain_path, simple_commands
-from ..core.entry import LOG, TOPIC, Entry
+from ..core.entry import LOG, TOPIC, Cue, Entry
 from ..core.errors import TRIGGERS
 from ..core.vocabulary import STANDING_TYPES
 from ..files.parser import Document
@@ -162,7 +162,9 @@ def _strengths(entry: Entry, has_pitfall: bool) -> dict[Trigger, int]:
     return {trigger: strength for strength, trigger in sorted(_of_entry(entry, has_pitfall)) if trigger[0]}
 
 
-def rows_for(document: Document, first: int) -> Iterator[tuple[int, int, str, str, str]]:
+def rows_for(
+    document: Document, first: int, cued: Mapping[str, Sequence[Cue]]
+) -> Iterator[tuple[int, int, str, str, str]]:
     """Each entry's number, with the strength and the three parts of each of its triggers."""
     numbered = enumerate(document.entries, first)
     for _, run in groupby(
@@ -174,6 +176,9 @@ def rows_for(document: Document, first: int) -> Iterator[tuple[int, int, str, st
         lead_number, lead = task[0]
         has_pitfall = document.work_out(lead.line, TRIGGERS, partial(_has_pitfall, [e for _, e in task]), False)
         for number, entry in task:
+            for cue in cued.get(entry.id, ()):
+                yield from ((number, NAMED, *_for_path(path)) for path in cue.paths)
+                yield from ((number, NAMED, *each) for command in cue.commands for each in _for_command(command))
             if has_pitfall or entry.meta or _is_lasting(entry):
                 found = document.work_out(
                     entry.line, TRIGGERS, partial(_strengths, entry, has_pitfall), dict[Trigger, int]()

@@ -26,11 +26,12 @@ from ..files.scan import (
     Listing,
     instruction_file,
     is_conflict_copy,
+    is_cue_file,
     scan_instructions,
 )
 from ..messages import N_, cause, tr, user_language
 from ..text import terms
-from . import links
+from . import cues, links
 from .database import COUNT_BITS, Index, packed
 from .links import resolve
 
@@ -50,7 +51,12 @@ CREATE TABLE IF NOT EXISTS entries (
     derived INT DEFAULT 0, said TEXT, wording TEXT, section TEXT,
     path TEXT, line INT, end_line INT, heading TEXT, shape TEXT, meta TEXT, content TEXT, own_id TEXT, former_id TEXT,
     draft INT, turn TEXT, said_in TEXT, disagrees_with TEXT, deleted INT, step INT,
-    branch TEXT, words TEXT, author TEXT);
+    branch TEXT, words TEXT, author TEXT, checksum TEXT, refuted INT);
+CREATE TABLE IF NOT EXISTS cues (path TEXT, scope TEXT, kind TEXT, id TEXT, checksum TEXT, words TEXT, together TEXT);
+CREATE INDEX IF NOT EXISTS cues_id ON cues (id, kind);
+CREATE INDEX IF NOT EXISTS cues_path ON cues (path);
+CREATE TABLE IF NOT EXISTS marks (
+    path TEXT, scope TEXT, kind TEXT, older TEXT, older_checksum TEXT, newer TEXT, newer_checksum TEXT);
 CREATE TABLE IF NOT EXISTS authors (words TEXT PRIMARY KEY, name TEXT, email TEXT) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_branch ON entries (branch, id) WHERE branch IS NOT NULL;
 CREATE TABLE IF NOT EXISTS triggers (n INT, strength INT, key TEXT, needs TEXT, unless TEXT);
@@ -78,7 +84,8 @@ CREATE INDEX IF NOT EXISTS links_target ON links (target);
 CREATE INDEX IF NOT EXISTS links_path ON links (path);
 PRAGMA user_version = 1
 """
-_TABLES = "state files problems postings links entries triggers instructions twin_keys twins lifted authors".split()
+_TABLES = """state files problems postings links entries triggers instructions twin_keys twins lifted authors cues
+    marks""".split()
 _NUMBERED_TABLES = ("entries", "triggers", "twin_keys")
 _NAME_PROBLEM = N_("This name is not UTF-8, so the file is skipped. Rename it.")
 _FILE_FAILED = N_("memory-skill failed on this file ({}), and skips it. Undo the last edit, and report the fault.")
@@ -176,8 +183,9 @@ class Update:
             self.db.executemany(
                 "INSERT INTO lifted VALUES (?, ?)", [(path, each) for each in notation.lifted_ids(text)]
             )
-        terms = rows.add_to_columns(document, self.columns, self.added)
-        rows.insert(self.db, document, first, self.columns)
+        cued = cues.of_entries(self.db, document.entries)
+        terms = rows.add_to_columns(document, self.columns, self.added, cued)
+        rows.insert(self.db, document, first, self.columns, cued)
         self._touch(path, first, len(self.columns.flags))
         return terms, document.conflicted
 
@@ -205,6 +213,16 @@ class Update:
         row = (path, checksum, first, len(self.columns.flags) - first, " ".join(terms), conflicted)
         self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
         self.changed = True
+
+    def refresh_cues(self, path: str, data: bytes | str) -> set[str]:
+        """Take in a cue file. Returns the files whose entries gain or lose a cue, which must be read again."""
+        text = self.index.decode(path, data) if data and isinstance(data, bytes) else ""
+        ids = cues.replace(self.db, path, self.index.workspace.scope_of(path), text)
+        holding = "SELECT DISTINCT path FROM entries WHERE id IN (SELECT value FROM json_each(?))"
+        paths = self._values(holding, json.dumps(list(ids)))
+        self.db.executemany("UPDATE files SET checksum = '' WHERE path = ?", [(each,) for each in paths])
+        self.changed = True
+        return paths
 
     def compare(self, path: Path, work: Callable[[], object]) -> None:
         """Run a pass over many entries. If it fails, only its marks are missing, and `check` names the file."""
@@ -243,6 +261,8 @@ class Update:
             "first_day": min(days, default=0),
             "last_day": max(days, default=0),
             "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
+            "cues": self.db.execute("SELECT EXISTS (SELECT 1 FROM cues WHERE kind = 'cue')").fetchone()[0],
+            "cued_days": cues.days_without_record(self.db),
             "standing": self.db.execute("SELECT count(*) FROM entries WHERE standing > 0").fetchone()[0],
             "shadows": self.db.execute("SELECT count(*) FROM entries WHERE shadow").fetchone()[0],
             # That of the problems' messages; none if processes with several locales wrote them.
@@ -251,14 +271,36 @@ class Update:
         }
 
 
-def _stale_files(listing: Listing, known: Listing) -> list[tuple[str, str, Stamp | None]]:
-    stale: list[tuple[str, str, Stamp | None]] = []
+Stale = tuple[str, str, Stamp | None]
+"""A file's folder, name and stamp, which is None if it is gone."""
+
+
+def _stale_files(listing: Listing, known: Listing) -> list[Stale]:
+    stale: list[Stale] = []
     for folder in listing.keys() | known.keys():
         now, before = listing.get(folder, {}), known.get(folder, {})
         if now != before:
             stale += [(folder, name, stamp) for name, stamp in now.items() if before.get(name) != stamp]
             stale += [(folder, name, None) for name in before.keys() - now.keys()]
-    return sorted(stale, key=lambda item: item[:2])
+    return stale
+
+
+def _follow_cues(change: Update, stale: list[Stale], listing: Listing, now: int) -> list[Stale]:
+    """Take in the cue files that changed. Returns the other stale files, with those that the cues are about."""
+    others: dict[str, Stale] = {}
+    touched: set[str] = set()
+    for folder, name, stamp in stale:
+        path = os.path.join(folder, name)
+        if not is_cue_file(path):
+            others[path] = folder, name, stamp
+        elif name.isprintable():
+            data = _read(path, stamp) if stamp else b""
+            touched |= change.refresh_cues(path, data)
+            if stamp and _is_unsettled(stamp, data, now):
+                listing[folder][name] = (stamp[0], 0, 0, 0)
+    for folder, name in map(os.path.split, touched - others.keys()):
+        others[os.path.join(folder, name)] = folder, name, listing.get(folder, {}).get(name)
+    return sorted(others.values(), key=lambda item: item[:2])
 
 
 def _follow_instructions(change: Update, first_new: int, now: int) -> dict[str, object]:
@@ -303,7 +345,8 @@ def _update(index: Index, listing: Listing) -> None:
             db.execute(f"DELETE FROM {table}")
         index.load()
     change, now = Update(index), time.time_ns()
-    stale, first_new = _stale_files(listing, index.listing()), len(index.columns.flags)
+    first_new = len(index.columns.flags)
+    stale = _follow_cues(change, _stale_files(listing, index.listing()), listing, now)
     for done, (folder, name, stamp) in enumerate(stale, 1):
         path = os.path.join(folder, name)
         storable = path.encode(errors="backslashreplace").decode()

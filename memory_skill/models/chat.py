@@ -23,9 +23,10 @@ _LONGEST_REPLY = 200_000
 ChatModel = Callable[[list[dict[str, str]]], str]
 """Takes chat messages and returns the reply's text. It may raise anything."""
 
-_REPLY_TOKENS = 4000
+_REPLY_TOKENS = 8000
+_BYTES_FOR_A_TIMEOUT = 8000
 _USUAL_CONTEXT, _OLLAMA_CONTEXT, _SMALLEST_CONTEXT = 64_000, 4096, 2048
-_BYTES_PER_TOKEN = 3
+BYTES_PER_TOKEN = 3
 """About right for Chinese, and on the safe side for English."""
 
 
@@ -33,11 +34,16 @@ class TooLong(ModelError):
     """The server refused a request for its size. A smaller one may pass."""
 
 
+def timeout_for(messages: list[dict[str, str]], seconds: float) -> float:
+    """How long to wait for the answer to a request. A longer one gets a longer answer, and so more time."""
+    return seconds * (1 + len(messages[-1]["content"].encode(errors="replace")) // _BYTES_FOR_A_TIMEOUT)
+
+
 def room_in(model: ChatModel | None, prompt: str) -> int:
     """The bytes of data that fit beside this prompt and the reply."""
     context = model.context if isinstance(model, EndpointModel) else _USUAL_CONTEXT
     tokens = context - min(_REPLY_TOKENS, context // 4)
-    return max(tokens * _BYTES_PER_TOKEN - len(model_prompt(prompt).encode()), 1000)
+    return max(tokens * BYTES_PER_TOKEN - len(model_prompt(prompt).encode()), 1000)
 
 
 class EndpointModel:
@@ -72,16 +78,17 @@ class EndpointModel:
         client = self._endpoint.client()
         # The SDK's timeout is per read, so a server that trickles bytes would never trip it.
         answer: list[str | Exception] = []
+        seconds = timeout_for(messages, self._timeout)
 
         def ask() -> None:
             try:
-                answer.append(self._ask(client, messages))
+                answer.append(self._ask(client.with_options(timeout=seconds), messages))
             except Exception as error:
                 answer.append(error)
 
         thread = threading.Thread(target=ask, daemon=True)
         thread.start()
-        thread.join(self._timeout + 1)
+        thread.join(seconds + 1)
         if not answer:
             raise self._endpoint.timed_out()
         if isinstance(answer[0], Postponed) and answer[0].seconds:
@@ -120,7 +127,7 @@ class EndpointModel:
     def _shrink(self, messages: list[dict[str, str]], error: Exception) -> ModelError:
         if self.context <= _SMALLEST_CONTEXT:
             return self._endpoint.failure(error, N_("Its context is too small: give it at least 2,048 tokens"))
-        asked = sum(len(message["content"].encode()) for message in messages) // _BYTES_PER_TOKEN + _REPLY_TOKENS
+        asked = sum(len(message["content"].encode()) for message in messages) // BYTES_PER_TOKEN + _REPLY_TOKENS
         self.context = max(min(self.context, asked) // 2, _SMALLEST_CONTEXT)
         for option in self._options.keys() & {"max_tokens", "max_completion_tokens"}:
             self._options[option] = min(_REPLY_TOKENS, self.context // 4)

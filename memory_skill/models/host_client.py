@@ -47,6 +47,7 @@ GOOGLE_LOGIN = N_(
     " Give it an API key and run `memory-skill install gemini` again, or set llm_model."
 )
 SECONDS = 120
+_BYTES_FOR_AS_LONG_AGAIN = 30_000
 _LONGEST_OUTPUT = 20_000_000
 _NOT_INHERITED = (
     *("OLDPWD", "INIT_CWD", "GIT_*", "MEMORY_SKILL_LLM_*", "MEMORY_SKILL_EMBEDDING_*"),
@@ -227,11 +228,16 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
     process.kill()
 
 
+def _seconds_for(request: str) -> int:
+    """How long a client may take. A longer request gets a longer answer."""
+    return SECONDS * (1 + len(request.encode(errors="replace")) // _BYTES_FOR_AS_LONG_AGAIN)
+
+
 def _failure(host: Host, program: str, code: int | None, output: str, request: str) -> ModelError:
     """The error for a run that gave no answer. Without an exit code, it ran out of time."""
     advice = tr("Check that it works and is signed in, or run `memory-skill install {} --no-model`", host.name)
     if code is None:  # at a limit most clients wait and try again, some without a word
-        return quota.Postponed(tr("{} did not answer within {} s. {}", program, SECONDS, advice))
+        return quota.TimedOut(tr("{} did not answer within {} s. {}", program, _seconds_for(request), advice))
     # Codex echoes the request, which must not reach the log.
     lines = [line for line in output.splitlines()[-40:] if line.strip() not in request]
     limits = [line for line in lines if quota.reports_a_limit(line)]
@@ -269,7 +275,7 @@ def _run(host: Host, command: list[str], request: str, folder: Path, variables: 
 def _call(host: Host, command: list[str], root: Path, request: str, login: Login, tier: Sequence[str]) -> str:
     """The client's answer. `command` starts it, and `tier` has the arguments that choose its model and effort."""
     assert host.client
-    end = time.monotonic() + SECONDS
+    end = time.monotonic() + _seconds_for(request)
     with tempfile.TemporaryDirectory(prefix="memory-skill-", ignore_cleanup_errors=True) as temporary:
         folder = Path(temporary, "empty")
         folder.mkdir()

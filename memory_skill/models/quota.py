@@ -54,6 +54,10 @@ class Postponed(ModelError):
         """How long the server asked us to stay away, or 0."""
 
 
+class TimedOut(Postponed):
+    """A client gave no answer in time. It may be waiting at a usage limit, or have too much to do."""
+
+
 def reports_a_limit(error_message: str) -> bool:
     return bool(_LIMIT.search(error_message))
 

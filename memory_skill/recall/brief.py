@@ -1,4 +1,4 @@
-"""The brief: the memory's most useful part in full, and an index to the rest, within a hard budget."""
+"""The brief: the memory's rules in full, then where the work stands and an index to the rest, within a hard budget."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import validation
+from ..core.entry import Entry
 from ..core.errors import MemorySkillError
-from ..core.vocabulary import GUESS, RECORD_FOLDER, STANDING_TYPES
+from ..core.vocabulary import GUESS, RECORD_FOLDER
 from ..core.wrappers import CLOSE, OPEN, quoted
 from ..files.paths import log_title
 from ..files.scan import stays_inside
@@ -18,28 +19,34 @@ from ..results import Context
 from ..session import Session
 from ..text.prose import shorten
 from .brief_lines import Line, Section, Shown
-from .brief_sections import IDENTITY_SHARE, Contents, Lasting, is_rule, recent_lines
+from .brief_sections import IDENTITY_SHARE, Lasting
 from .bullets import Phrases, bullet, newer_than, phrases_for
+from .contents import Contents
 from .identity import identity_texts
 from .injection import given_to, set_given, start_conversation
+from .recent_work import recent_lines
 
-_SHARES = {"project": 0.2, "identity": IDENTITY_SHARE, "rules": 0.45, "recent": 0.2, "facts": 0.15}
-_SHARES_OF_THE_REST = (
-    ("rules", 0.8), ("facts", 0.8), ("recent", 0.5), ("rules", 1), ("project", 1), ("facts", 1), ("identity", 1),
-    ("recent", 1),
+_BESIDE_RULES, _USUAL_BUDGET = 2000, 9000
+"""All but the rules and the identity get this much, and whatever a budget has beyond the usual one."""
+_MOST_TOLD = 2000
+"""What the user told the agent to remember gets up to this much more."""
+_SHARES = (
+    ("project", 0.4), ("recent", 0.4), ("stopped", 0.6), ("notes", 1), ("project", 1), ("recent", 1),
 )  # fmt: skip
-_INDEX_SHARE, _STOPPED_SHARE = 0.08, 0.13
+"""Each takes up to this share of what is left."""
+_INDEX_SHARE, _LEAST_INDEX = 0.18, 160
+_LEAST_BESIDE_RULES, _AROUND_A_RULE = 700, len("-  [k3x9q2ab]\n")
 _SMALLEST_BUDGET = 50
 _RECENT_DAYS = 7
 _NEWEST = 20
-_QUOTED_SHARE, _MOST_QUOTED = 0.07, 500
+_QUOTED_SHARE, _MOST_QUOTED = 0.07, 300
 
 _PREAMBLE = N_(
     "Memory from earlier work. The user's standing rules apply unless the current request "
     "overrides them; the rest is background."
 )
 _OMITTED = N_(
-    "{} of {} entries are not shown in full (… marks a summary, +N a section's rest). Page in "
+    "{} of {} entries are not shown in full (… marks a summary). Page in "
     'with `memory-skill fetch ID` (its whole section), `recall "words"`, `list --date DAY` or '
     "`list --topic NAME`."
 )
@@ -66,6 +73,7 @@ class Brief:
     """Entries that are shown or named."""
     shown: list[str]
     budget: int
+    rules_left_out: int = 0
 
     def __str__(self) -> str:
         return self.text
@@ -122,6 +130,13 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     return lines
 
 
+def _count_left_out(rules: list[Entry], shown: Shown) -> int:
+    """How many rules are neither shown in full nor said by another line."""
+    texts = {entry.content for entry in shown.named.values() if entry.id in shown.whole}
+    missing = (rule for rule in rules if rule.content not in texts and rule.shape != "summary")
+    return len({rule.content for rule in missing if not shown.repeats(rule)})
+
+
 def build_brief(session: Session, budget: int, injected: Mapping[Path, int], conversation: str | None = None) -> Brief:
     """`injected` names the files that the host puts into the context itself, and how many characters of each.
 
@@ -143,16 +158,15 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
         room = budget - len("\n".join(frame)) - 8
     if room < 0:
         return Brief(say(_OMITTED_BRIEFLY, total), total, [], [], budget)
-    index, _ = contents.within(max(int(room * _INDEX_SHARE), min(room // 2, 160)))
     shown = Shown(session.view, say, lasting.given.values())
     sections = {
-        "project": Section(say("The project"), lasting.overview(say, shown), shown),
-        "identity": Section(say("Identity"), lasting.identity(say, shown), shown),
         "rules": Section(say(_RULES), lasting.rules(say, shown), shown, is_users=True),
-        "facts": Section(say("Long-term notes"), lasting.facts(say, shown), shown),
+        "identity": Section(say("Identity"), lasting.identity(say, shown), shown),
+        "project": Section(say("The project"), lasting.overview(say, shown), shown),
+        "notes": Section(say("Long-term notes"), lasting.notes(say, shown), shown, most_misses=10),
         # Summing up a task takes time, and a scrap from days ago is not worth the search.
         "recent": Section(
-            say("Today and lately"), recent_lines(recent, session.today, budget, say, shown), shown, most_misses=2
+            say("Today and lately"), recent_lines(session.view, recent, say, shown), shown, most_misses=2
         ),
         "stopped": Section(
             say("Where the last conversation stopped (quoted)"),
@@ -160,27 +174,35 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
             shown,
         ),
     }
-    room -= sum(len(line) + 1 for line in index)
-    kept_back = int(room * _STOPPED_SHARE) if _has_record(session) else 0
-    for name, share in [(name, int(room * share)) for name, share in _SHARES.items()]:
-        room -= sections[name].fill(min(share, room - kept_back))
-    room -= sections["stopped"].fill(room)
-    for name, part in _SHARES_OF_THE_REST:
+    rules = lasting.every_rule
+    # Where some rules are left out anyway, a few more give way to a word on the project.
+    is_too_much = sum(len(rule.content) + _AROUND_A_RULE for rule in rules) > room
+    kept_back = min(room // 4, _LEAST_BESIDE_RULES if is_too_much else _LEAST_INDEX) + len(say(_MORE_RULES, 9999)) + 1
+    room -= sections["rules"].fill(room - kept_back)
+    if rules_left_out := _count_left_out(rules, shown):
+        frame.insert(3, say(_MORE_RULES, rules_left_out))
+        room -= len(frame[3]) + 1
+    room -= sections["identity"].fill(min(int(budget * 2 * IDENTITY_SHARE), room // 2))
+    room -= sections["notes"].fill(min(lasting.told_chars, _MOST_TOLD, room // 2))
+    room = min(room, _BESIDE_RULES + max(budget - _USUAL_BUDGET, 0))
+    index, _ = contents.within(max(int(room * _INDEX_SHARE), min(room // 2, _LEAST_INDEX)))
+    room -= (index_room := sum(len(line) + 1 for line in index))
+    for name, part in _SHARES:
         room -= sections[name].fill(int(room * part))
     omitted = max(total - len(shown.whole - lasting.given.keys()), 0)
-    more = contents.leave_out(shown.named.values(), {label for each in sections.values() for label in each.groups})
+    contents.leave_out(shown.named.values())
     if omitted:
         frame[-2] = say(closing, omitted, total)
     elif total:
         frame[-2] = say("All entries are shown ({}).", total)
     else:
         frame[-2] = "" if contents.total or reminders else say("Nothing is remembered yet.")
-    body = [line for section in sections.values() for line in section.render(more)]
+    body = [line for section in sections.values() for line in section.render()]
     names = [name for name in shown.named if name not in lasting.given]
     head, foot = [*frame[:2], *body], ["", *filter(None, frame[3:])]
-    index, index_ids = contents.within(budget - len("\n".join(head + foot))) if omitted else ([], [])
+    index, index_ids = contents.within(index_room + room) if omitted else ([], [])
     text = "\n".join(head + index + foot)
-    return Brief(text, omitted, list(dict.fromkeys(names + index_ids)), sorted(shown.whole), budget)
+    return Brief(text, omitted, list(dict.fromkeys(names + index_ids)), sorted(shown.whole), budget, rules_left_out)
 
 
 def _create_todays_log(session: Session) -> None:
@@ -221,13 +243,13 @@ def standing_rules(session: Session, budget: int | None, conversation: str) -> C
     lasting = Lasting(session.view, budget, {})
     say = phrases_for(session, lasting.entries[:40])
     shown = Shown(session.view, say)
-    every = {entry.id for entry in lasting.entries + session.view.standing(STANDING_TYPES) if is_rule(entry)}
+    every = lasting.every_rule
     rules = Section(say(_RULES), lasting.rules(say, shown), shown, is_users=True)
     rules.fill(budget - len("\n".join([OPEN, say(_PREAMBLE), say(_MORE_RULES, len(every)), CLOSE])))
     if conversation:
         set_given(session.workspace.state, conversation, shown.whole)
-    more = [say(_MORE_RULES, left)] if (left := len(every - shown.named.keys())) else []
-    text = "\n".join([OPEN, *([say(_PREAMBLE)] if rules.lines else []), *rules.render({}), *more, CLOSE])
+    more = [say(_MORE_RULES, left)] if (left := _count_left_out(every, shown)) else []
+    text = "\n".join([OPEN, *([say(_PREAMBLE)] if rules.lines else []), *rules.render(), *more, CLOSE])
     return Context(text=text if every and len(text) <= budget else "")
 
 

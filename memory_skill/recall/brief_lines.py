@@ -1,6 +1,6 @@
 """The lines of a brief, and how a section takes those that fit and say something new."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,12 +9,10 @@ from ..core.wrappers import quoted
 from ..index.queries import View
 from ..text import lexicon
 from ..text.patterns import lazy, simplified
-from .bullets import Phrases, bullet, may_be_given, newer_than, topic_of
+from .bullets import Phrases, bullet, given_before, may_be_given, newer_than, topic_of
 
-_LONGEST_NEWER = 240
 _STANDS_ALONE = 30
 """In bytes. A shorter text may mean something else under another heading."""
-_COUNT_CHARS = len(" (+999)")
 _STEM = lazy(r"\d+|(?<![a-z])[a-z]{4}|[^\W\x00-\x7f]")
 _PARTICLES = frozenset(lexicon.characters("STOP_CHARACTERS"))
 
@@ -50,13 +48,12 @@ def item(entry: Entry, say: Phrases, limit: int | None = None, dated: bool = Tru
 
 
 class Shown:
-    """What the brief has said so far. An entry that is possibly outdated brings the newer one with it."""
+    """What the brief has said so far."""
 
     def __init__(self, view: View, say: Phrases, given: Iterable[Entry] = ()) -> None:
         self._view, self._say = view, say
         self.named = {entry.id: entry for entry in given}
         self.whole = set(self.named)
-        self._below_older: set[str] = set()
         self._said = [(_stems(e.content), e.content) for e in self.named.values() if "when" not in e.meta]
         self._files: dict[str, list[Entry]] = {}
         self.sections: list[Section] = []
@@ -83,26 +80,21 @@ class Shown:
         lines = [item(e, self._say, None, dated and e is shown[0]) if e in shown else f"{e.step}. …" for e in listed]
         return "\n".join(lines), shown
 
-    def _newer(self, line: Line) -> list[Entry]:
-        found = {newer.id: newer for entry in line.entries if (newer := newer_than(self._view, entry))}
-        known = self.whole - self._below_older if found else set()
-        return [newer for newer in found.values() if newer.id not in known and newer not in line.entries]
+    def lines_before(self, line: Line, with_own_notes: bool) -> list[Line]:
+        """What has to stand before a line, in full: whatever overturned its entries, and their later twins.
 
-    def later_twins(self, line: Line, with_own_notes: bool) -> list[Line]:
-        """The lines that have to stand before this one. The assistant's own notes may be left out."""
-        twins = {twin.id: twin for entry in line.entries for twin in self._view.later_twins(entry)}
-        wanted = [t for t in twins.values() if t not in line.entries and (with_own_notes or t.origin != "assistant")]
+        Without `with_own_notes`, the assistant's own notes come only if the judge says that they overturn it.
+        """
+        later = {each.id: each for entry in line.entries for each in given_before(self._view, entry)}
+        overturning = {each.id for entry in line.entries if (each := newer_than(self._view, entry))}
+        wanted = [e for e in later.values() if with_own_notes or e.origin != "assistant" or e.id in overturning]
+        wanted = [entry for entry in wanted if entry not in line.entries]
         lines = []
-        for place, twin in enumerate(wanted):
-            topic = topic_of(twin.heading)
-            text = bullet(twin, self._say, prefix=f"{topic}: " if topic not in ("", line.group) else "")
-            own = Line(text, line.group, line.order, [twin], True, ahead=len(wanted) - place)
-            lines.append(own._replace(text=self.completed(own)))
+        for place, entry in enumerate(wanted):
+            topic = topic_of(entry.heading)
+            text = bullet(entry, self._say, prefix=f"{topic}: " if topic not in ("", line.group) else "")
+            lines.append(Line(text, line.group, line.order, [entry], True, ahead=len(wanted) - place))
         return lines
-
-    def completed(self, line: Line) -> str:
-        below = [indented(bullet(newer, self._say, _LONGEST_NEWER)) for newer in self._newer(line)]
-        return "\n".join([line.text, *below])
 
     def repeats(self, entry: Entry) -> bool:
         """It only restates another that is shown."""
@@ -116,10 +108,8 @@ class Shown:
         return any(restates(known, text) for known in alike)
 
     def add(self, line: Line) -> None:
-        newer = [entry for entry in self._newer(line) if len(entry.content) <= _LONGEST_NEWER]
-        self._below_older.update(entry.id for entry in newer)
-        self.named |= {entry.id: entry for entry in (*line.entries, *newer)}
-        for entry in (*line.entries, *newer) if line.whole else newer:
+        self.named |= {entry.id: entry for entry in line.entries}
+        for entry in line.entries if line.whole else ():
             self.whole.add(entry.id)
             self._said += [] if "when" in entry.meta else [(_stems(entry.content), entry.content)]
 
@@ -137,22 +127,28 @@ class Section:
         self._shown = shown
         self._earlier = list(shown.sections)
         shown.sections.append(self)
-        self.groups: dict[str, None] = {}
+        self.groups: dict[str, tuple[object, ...]] = {}
+        """Each label, with what puts it in its place."""
         self.lines: list[Line] = []
 
     def _cost(self, line: Line) -> int:
         heading = 0 if self.lines else len(self._title) + 2
-        label = len(quoted(line.group)) + _COUNT_CHARS + 2 if line.group and line.group not in self.groups else 0
+        label = len(quoted(line.group)) + 2 if line.group and line.group not in self.groups else 0
         return len(line.text) + 1 + heading + label
 
     def _place(self, line: Line) -> tuple[object, ...]:
         """Where a line is printed. Those without a label come first, or they would seem to stand under another's."""
-        groups = [*self.groups, line.group]
-        return bool(line.group), groups.index(line.group), line.order, -line.ahead
+        return bool(line.group), self._place_of_group(line), line.order, -line.ahead
+
+    def _place_of_group(self, line: Line) -> tuple[object, ...]:
+        """Rules keep the order of their files, and other groups that in which they were offered."""
+        if not line.group:
+            return ()
+        return self.groups.get(line.group, line.order if self._is_users else (len(self.groups),))
 
     def _missing_twins(self, line: Line) -> list[Line]:
         """The lines of its later twins, but for those that are printed before it as it is."""
-        twins = self._shown.later_twins(line, not self._is_users)
+        twins = self._shown.lines_before(line, not self._is_users)
         before = [kept for section in self._earlier for kept in section.lines] if twins else []
         before += [kept for kept in self.lines if twins and self._place(kept) < self._place(line)]
         printed = {entry.id for kept in before if kept.whole for entry in kept.entries}
@@ -168,22 +164,21 @@ class Section:
         """Take what fits in `room`, and return what was used. Calling it again reconsiders what was passed over."""
         used, misses, shown = 0, 0, self._shown
         waiting, self._passed_over = self._passed_over[::-1], []
-        while misses < self._most_misses and (offer := waiting.pop() if waiting else next(self._offers, None)):
-            summary = next((kept for kept in self.lines if kept.key == offer.key), None) if offer.key else None
-            if summary.whole if summary else offer.entries and all(e.id in shown.named for e in offer.entries):
+        while misses < self._most_misses and (line := waiting.pop() if waiting else next(self._offers, None)):
+            summary = next((kept for kept in self.lines if kept.key == line.key), None) if line.key else None
+            if summary.whole if summary else line.entries and all(e.id in shown.named for e in line.entries):
                 continue
-            line = offer._replace(text=shown.completed(offer))
             twins = self._missing_twins(line)
             replaced = self._moved(twins) + ([(self, summary)] if summary else [])
             cost = self._cost(line) + sum(len(twin.text) + 1 for twin in twins)
             cost -= sum(len(old.text) + 1 for _, old in replaced)
             if used + cost > room:
-                self._passed_over.append(offer)
+                self._passed_over.append(line)
                 misses += 1
             elif summary or len(line.entries) != 1 or not shown.repeats(line.entries[0]):
                 for section, old in replaced:
                     section.lines.remove(old)
-                self.groups[line.group] = None
+                self.groups[line.group] = self._place_of_group(line)
                 used += cost
                 for new in (*twins, line):
                     self.lines.append(new)
@@ -191,12 +186,10 @@ class Section:
         self._passed_over += waiting[::-1]
         return used
 
-    def render(self, left_out: Mapping[str, int]) -> list[str]:
-        """`left_out` counts, by label, the entries that the brief does not have."""
+    def render(self) -> list[str]:
         rendered = ["", self._title] if self.lines else []
         for group, lines in groupby(sorted(self.lines, key=self._place), key=lambda line: line.group):
-            more = f" (+{min(left_out[group], 999)})" if left_out.get(group) else ""
-            rendered += [quoted(f"{group}{more}:")] if group else []
+            rendered += [quoted(f"{group}:")] if group else []
             header = ""
             for line in lines:
                 rendered.append(line.text.removeprefix(header))

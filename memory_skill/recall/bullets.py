@@ -30,6 +30,11 @@ def newer_than(view: View, entry: Entry) -> Entry | None:
     return newest
 
 
+def is_overturned(view: View, entry: Entry) -> bool:
+    """Whether a later entry overturns this one. A note about work on another branch does not yet."""
+    return bool(entry.outdated_by) and entry.outdated_by not in view.unmerged
+
+
 def given_before(view: View, entry: Entry) -> list[Entry]:
     """What an answer shows ahead of an entry, the latest first."""
     newer = newer_than(view, entry)

@@ -1,9 +1,8 @@
 """Hits as answers: each with the task or procedure that it is part of, cut down to the lines that say most."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import exp
 
-from ..core.entry import LOG, Entry
+from ..core.entry import LOG, Cue, Entry
 from ..core.vocabulary import STANDING_TYPES
 from ..core.wrappers import quoted
 from ..index.queries import View
@@ -29,10 +28,11 @@ _FADING = 0.8
 """Each further line of a part is worth this share of the one before."""
 _FROM_ABOVE = 0.3
 """A line that matches is often explained by the next."""
-_STEEPNESS = 2.0
-"""How fast a unit's lines lose worth as its score falls behind the best."""
-_LEAST = 0.1
-_LEAST_POINTED_TO = 0.7
+_CUED = 1.5
+"""What a line gains if the judge made it part of the answer."""
+_LEAST, _LEAST_BESIDE_A_CUE = 0.3, 0.6
+_FIRST_ANSWER, _FURTHER_ANSWER, _CUED_ANSWER = 600, 400, 800
+"""An answer takes no further line that would make it longer than this."""
 _SHORT, _LONGEST_LINE = 300, 400
 _WHOLE_TASK, _WHOLE_PROCEDURE = 350, 900
 """Up to these lengths they are not cut."""
@@ -91,8 +91,12 @@ def _pieces(entry: Entry) -> list[Piece]:
 class Unit:
     """A task, a numbered list or a single entry, around the hit that leads to it."""
 
-    def __init__(self, lead: Entry, number: int, score: float, entries: Sequence[Entry], total: int = 1) -> None:
-        self._total = total
+    def __init__(
+        self, lead: Entry, number: int, score: float, entries: Sequence[Entry], total: int = 1, cues: Sequence[Cue] = ()
+    ) -> None:
+        self._total, self.cues = total, cues
+        self.cued = {entry_id for cue in cues for entry_id in cue.ids}
+        """The entries that the judge bound into this answer."""
         self.lead, self.number, self.score, self.entries = lead, number, score, entries
         self.title = structure.task_title(lead.heading)
         self.title_terms = _terms_in(" ".join(self.title[-2:]))
@@ -120,6 +124,7 @@ class Unit:
             count[piece.role] = count.get(piece.role, -1) + 1
             own = _WORTH.get(piece.role, routine) * _FADING ** count[piece.role]
             piece.worth = (match / best if self.pieces[1:] else 1) + own + carried
+            piece.worth += _CUED * (piece.entry.id in self.cued)
             carried = _FROM_ABOVE * max(match / best, carried)
 
     def is_known(self, given: set[str]) -> bool:
@@ -154,21 +159,23 @@ class Unit:
     def text(self, say: Phrases) -> str:
         lead, topic = self.lead, topic_of(self.title)
         shown = [entry for entry in self.entries if any(p.shown and p.entry is entry for p in self.pieces)]
-        notes = notes_on(lead, say) if self._total == 1 or not shown else notes_on(lead, say, of_its_file=True)
-        if shown and self._total == 1:
-            topic = topic_of(lead.heading, 40)
-            head, shown = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  "), []
+        is_partial = len(shown) < self._total > 1 or not shown
+        if shown and (self._total == 1 or not (topic or lead.step)):  # the first line stands in for a title
+            lead = shown.pop(0)
+            topic, notes = topic_of(lead.heading, 40), notes_on(lead, say)
+            head = f"{topic and topic + ': '}{self._body(lead)}".replace("\n", "\n  ")
         else:
-            head = topic or shorten(self.entries[0].content, 60)
-            notes += [say("in part")] if len(shown) < self._total else []
+            head, notes = topic or shorten(self.entries[0].content, 60), notes_on(lead, say, of_its_file=bool(shown))
+        notes += [say("in part")] if is_partial else []
         lines, part, header = [f"- {head} [{'; '.join(filter(None, [*notes, lead.date, lead.id]))}]"], self.title, ""
         for entry in shown:
             body = self._body(entry).removeprefix(f"{header}\n")
             header = entry.content.partition("\n")[0] if entry.shape == "row" else ""
-            if entry.heading not in (part, self.title):
+            if entry.heading not in (part, self.title, ()):
                 body = f"{entry.heading[-1]}: {body}"
-            if own := [note for note in notes_on(entry, say) if note not in notes]:
-                body += f" [{'; '.join([*own, entry.id])}]"
+            own = [note for note in notes_on(entry, say) if note not in notes]
+            if own or entry.path != lead.path:
+                body += f" [{'; '.join(filter(None, [*own, entry.date, entry.id]))}]"
             marker, part = f"{entry.step}." if entry.step else "-", entry.heading
             lines.append(f"  {marker} {body}".replace("\n", "\n    "))
         return quoted("\n".join(lines))
@@ -190,21 +197,33 @@ def _stands_alone(view: View, entry: Entry) -> bool:
 
 
 def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -> list[Unit]:
-    """From hits, each with its score and number."""
+    """The units around some hits, each given with its score and number. Each cue of a task makes a unit of its own."""
+    found = list(found)
     units: list[Unit] = []
+    cues_by_id = view.cues_of([entry for entry, _, _ in found])
     taken: set[str] = set()
+    bound: set[str] = set()
     for lead, score, number in found:
+        cues = cues_by_id.get(lead.id, [])
         if len(units) == most:
             break
-        if lead.id in taken or not may_be_given(lead):
+        if lead.id in (bound if cues else taken) or not may_be_given(lead):
             continue
         entries, group = [lead], view.group_of(number) if lead.in_task or lead.step else {}
         if number in group and group[number].path == lead.path:  # else a copy elsewhere stands for that line
             group[number] = lead
             entries = [each for each in group.values() if each.in_task] if lead.in_task else _steps(number, group)
-        held = [e for e in entries if e is lead or (e.id not in taken and _stands_alone(view, e))]
-        units.append(Unit(lead, number, score, held, len(entries)))
+        members = dict.fromkeys(entry_id for cue in cues for entry_id in cue.ids)
+        if elsewhere := view.many(key for key in members if all(key != entry.id for entry in entries)):
+            # A cue binds only entries that still have it.
+            still = {key for key, own in view.cues_of(elsewhere).items() if any(cue in cues for cue in own)}
+            entries += [entry for entry in elsewhere if entry.id in still]
+            entries.sort(key=lambda entry: (entry.date or "", entry.path, entry.line))
+        free = (each for each in entries if each is lead or each.id in members or cues or each.id not in taken)
+        held = [each for each in free if each is lead or _stands_alone(view, each)]
+        units.append(Unit(lead, number, score, held, len(entries), cues))
         taken.update(each.id for each in held)
+        bound.update(members)
     return units
 
 
@@ -227,33 +246,49 @@ def _time_of(entry: Entry) -> tuple[str, int]:
     return (entry.date, entry.line) if entry.date else ("9" if entry.type in STANDING_TYPES else "", 0)
 
 
+def _show(unit: Unit, pieces: list[Piece], room: int, say: Phrases) -> bool:
+    """Add some lines to a unit's text, unless that would make it longer than `room`."""
+    if unit.size + sum(len(piece.text) for piece in pieces) > room:
+        return False
+    for piece in pieces:
+        piece.shown = True
+    size = len(unit.text(say)) + 1
+    if size <= room:
+        unit.size = size
+    for piece in pieces:
+        piece.shown = size <= room
+    return size <= room
+
+
+def _fill(unit: Unit, room: int, length: int, say: Phrases, given: set[str]) -> None:
+    """Show a unit's best line, and further good ones up to `length`. If not even one fits `room`, only name it."""
+    least = _LEAST_BESIDE_A_CUE if unit.cues else _LEAST
+    for piece in sorted(unit.pieces, key=lambda piece: -piece.worth):
+        needed = [each for each in unit.needed_for(piece) if each.key not in given or each is piece.above]
+        if needed and piece.key not in given and (piece.worth >= least or not unit.size):
+            is_cued = piece.entry.id in unit.cued or unit.lead.type in STANDING_TYPES
+            _show(unit, needed, min(room, _CUED_ANSWER if is_cued else length) if unit.size else room, say)
+    if not unit.size and unit.pointer not in given:
+        _show(unit, [], room, say)
+
+
 def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: set[str]) -> list[Unit]:
-    """Those that have something to show in `room`, the latest first. A good one that does not fit is still named."""
-    best = max((unit.score for unit in units), default=0)
+    """The units that have something new to show in `room`, the latest first. What overturned one leads it, in full."""
     for unit in units:
         unit.hide()
     newer = _with_newer(view, [unit for unit in units if not unit.is_known(given)])
 
-    def show(unit: Unit, pieces: list[Piece]) -> bool:
-        left = room - sum(other.size for other in newer)
-        if sum(len(piece.text) for piece in pieces) > left:
-            return False
-        for piece in pieces:
-            piece.shown = True
-        if fits := (size := len(unit.text(say)) + 1) - unit.size <= left:
-            unit.size = size
-        for piece in pieces:
-            piece.shown = fits
-        return fits
+    def room_for(unit: Unit) -> int:
+        return room - sum(other.size for other in newer if other is not unit)
 
-    offers = [(exp(_STEEPNESS * (unit.score - best)) * p.worth, unit, p) for unit in newer for p in unit.pieces]
-    for worth, unit, piece in sorted(offers, key=lambda offer: -offer[0]):
-        if worth < _LEAST or piece.key in given or not (needed := unit.needed_for(piece)):
-            continue
-        if not all(first.size or show(first, first.pieces) or show(first, first.pieces[:1]) for first in newer[unit]):
-            continue
-        if not show(unit, needed) and not unit.size and worth >= _LEAST_POINTED_TO and unit.pointer not in given:
-            show(unit, [])
+    for place, unit in enumerate(unit for unit in units if unit in newer):
+        for later in newer[unit]:
+            hidden = [piece for piece in later.pieces if not piece.shown]
+            if not _show(later, hidden, room_for(later), say):
+                _fill(later, room_for(later), room, say, set())
+        shown = {piece.key for other in newer if other is not unit for piece in other.pieces if piece.shown}
+        if all(any(piece.shown for piece in later.pieces) for later in newer[unit]) and not unit.is_known(shown):
+            _fill(unit, room_for(unit), _FURTHER_ANSWER if place else _FIRST_ANSWER, say, given | shown)
     latest = sorted((unit for unit in newer if unit.size), key=lambda u: (_time_of(u.lead), u.score), reverse=True)
     leading = {unit.lead.id: unit for unit in latest}
     ahead = {unit: [leading[e.id] for e in given_before(view, unit.lead) if e.id in leading] for unit in latest}

@@ -13,6 +13,8 @@ from ..text.prose import has_cue, says_only
 from .answers import LONGEST_REQUEST, answers
 from .injection import Injector
 
+_AS_GOOD = 0.7
+
 
 def _resumed(session: Session, prompt: str, conversation: str, injector: Injector) -> Context:
     """The answer to a prompt that only asks to go on. A bare "continue" is about the work in hand, and gets none."""
@@ -47,7 +49,10 @@ def recall_for_prompt(
     injector, query = Injector(session, "prompt", conversation, budget), query_in(prompt)
     if has_cue(query[:LONGEST_REQUEST], "RESUME", "work") and says_only(query, "work", "past"):
         return _resumed(session, query, conversation, injector)
-    units = answers(session, query, top_k, threshold, similarities)[:top_k]
+    units = answers(session, query, top_k, threshold, similarities)
+    if units and threshold and units[0].is_known(injector.given):
+        # The conversation has the best answer. What is left would only be given because there is room.
+        units = [unit for unit in units if unit.score >= _AS_GOOD * units[0].score]
     if query and settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER):
         from .quotations import quotations, to_quote
 

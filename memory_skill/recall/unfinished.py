@@ -15,10 +15,10 @@ from ..session import Session
 from ..text.prose import has_cue, language
 from ..text.structure import is_finished
 from .brief_lines import Line, Section, Shown, item
-from .brief_sections import task_line, units
 from .bullets import Phrases
 from .injection import Injector
 from .quotations import last_exchange, quotation
+from .recent_work import task_line, units
 
 _UNFINISHED = N_("Memory of unfinished work. It is background; the request overrides it.")
 _MORE_OPEN = N_("More that are open: {}.")
@@ -56,7 +56,7 @@ def add_unfinished(session: Session, conversation: str, injector: Injector, prom
     tasks = list(listed.values())
     when = (task and task[0].date) or day
     done = [entry for entry in task if entry not in ahead]
-    latest = [task_line(done, say, _LONGEST)._replace(group=when, order=(-1,))] if done else []
+    latest = [line._replace(group=when, order=(-1,)) for line in filter(None, [task_line(view, done, say)])]
     shown = Shown(view, say)
     exchange = last_exchange(session, conversation)
     said = [Line(quotation(exchange, say, injector.room // 3))] if exchange else []
@@ -74,5 +74,5 @@ def add_unfinished(session: Session, conversation: str, injector: Injector, prom
     for hit in hits:
         hit.explain = {"why": N_("the prompt asks to resume")}
     more = [say(_MORE_OPEN, left)] if (left := len(wanted - shown.named.keys())) else []
-    body = [line for section in sections for line in section.render({})]
+    body = [line for section in sections for line in section.render()]
     injector.add([say(_UNFINISHED), *body, *more], hits, [_KEY, *shown.whole])

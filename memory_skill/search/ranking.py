@@ -30,6 +30,7 @@ from . import tuning
 from .query import Query
 
 _MEMO_SIZE = 600
+_FEW_IN_A_GROUP = 3
 
 
 class Term:
@@ -129,6 +130,20 @@ class Matches:
 
     def terms_of(self, number: int) -> dict[str, float]:
         return {term: found.entries[number] for term, found in self.terms.items() if number in found.entries}
+
+    def rare_words_in(self, number: int, unseen: int) -> float:
+        """An entry's score, with 1 for a word that no other has, as if there were `unseen` entries more."""
+        size = self._index.totals["entries"] + unseen
+        parts = self.terms_of(number).items()
+        return sum(part * rarity(self.spread(t), size) / self.terms[t].rarity for t, part in parts) / log(size)
+
+    def spread(self, term: str) -> int:
+        """How many entries have a term, counting only a few in each task or day: a title gives it to every line."""
+        return sum(min(count, _FEW_IN_A_GROUP) for count in self.terms[term].groups.values())
+
+    def frequencies(self, wanted: list[str]) -> dict[str, int]:
+        """The spread of the query's terms, and the frequency of others."""
+        return self._index.frequencies(wanted) | {term: self.spread(term) for term in wanted if term in self.terms}
 
     def rarity_of(self, term: str) -> float:
         return rarity(self.frequency.get(term, 0), self._index.totals["entries"])

@@ -7,7 +7,7 @@ from itertools import combinations, cycle, product
 from pathlib import Path
 
 from ..core import limits
-from ..core.entry import digest
+from ..core.entry import CUES_FOLDER, digest
 from ..core.errors import InvalidInput
 from ..files.disk import make_private_folder
 from ..files.scan import portable_parts
@@ -87,6 +87,11 @@ _BASE, _THEIRS = "refs/synced", "refs/theirs"
 _FORMATS = {40: "sha1", 64: "sha256"}
 
 
+def is_cues(name: str) -> bool:
+    folder, _, file = name.partition("/")
+    return folder == CUES_FOLDER and file.endswith(".md") and len(portable_parts(file) or ()) == 1
+
+
 def is_shared(name: str) -> bool:
     return bool(portable_parts(name)) and (name.endswith(".md") or name.startswith("artifacts/"))
 
@@ -148,7 +153,7 @@ class Branch:
         blobs = {}
         for details, name in (row.split("\t", 1) for row in rows.split("\0")[:-1]):
             mode, _, blobs[name], size = details.split()
-            if mode != "100644" or not is_shared(name) or int(size) > limits.ARTIFACT_BYTES:
+            if mode != "100644" or not (is_shared(name) or is_cues(name)) or int(size) > limits.ARTIFACT_BYTES:
                 raise InvalidInput(
                     tr("That branch holds {!r}, which is no memory file. Give a branch of its own with --branch.", name)
                 )

@@ -12,7 +12,7 @@ from ..change import Change
 from ..core import limits
 from ..core.entry import GLOBAL, Entry
 from ..core.errors import Conflict, InvalidInput, NotFound
-from ..entries import placement
+from ..entries import cues, placement
 from ..entries.edit import forget
 from ..exit_check import Quotations
 from ..files import records
@@ -29,7 +29,7 @@ from ..results import Synced, SyncedEntry
 from ..session import Session
 from ..text.prose import shorten
 from ..text.secrets import masked
-from .branch import PRIVATE, PURGED, WITHDRAWN_FILE, Branch, Withdrawals, is_shared, resolve_remote
+from .branch import PRIVATE, PURGED, WITHDRAWN_FILE, Branch, Withdrawals, is_cues, is_shared, resolve_remote
 from .local_changes import Past, earlier_wording, typed_wordings
 from .merge import Merge, scrubbed
 from .pieces import Piece, is_opaque, join, split
@@ -79,6 +79,7 @@ class _Sync:
         self._rolled_back = self._moves not in ("", self.record.get("git"))
         self._stamp = 0
         self._private: set[str] = set()
+        self._cues: dict[str, bytes] = {}
 
     def _save_record(self) -> None:
         State.of(self._state).put("last-sync", {self._branch.folder.stem: self.record})
@@ -108,6 +109,8 @@ class _Sync:
         branch, space = self._branch, self._space
         base, theirs = branch.files(branch.base), branch.files(branch.head)
         withdrawn = Withdrawals(base.pop(WITHDRAWN_FILE, b""), theirs.pop(WITHDRAWN_FILE, b""))
+        their_cues = {name: theirs.pop(name) for name in list(filter(is_cues, theirs))}
+        base = {name: data for name, data in base.items() if not is_cues(name)}
         with self._session.change("sync", scope=space.scope) as change:
             self._stamp, ours = time.time_ns(), _local_files(space)
             verdicts = Verdicts(space.scope, base, ours, theirs, self._past(change), withdrawn)
@@ -123,6 +126,7 @@ class _Sync:
         result.pulled = sorted({*result.pulled, *pulled})
         result.conflicts = sorted({*result.conflicts, *merge.disputed})
         result.pushed = [name for name in sorted({*theirs, *merge.files}) if theirs.get(name) != merge.files.get(name)]
+        self._cues = cues.merge(self._session, space.scope, their_cues)
         _describe(verdicts, merge, result)
         if verdicts.stale:
             self._session.notify(
@@ -158,10 +162,13 @@ class _Sync:
         """Rewrite the branch without these entries, and return its new head."""
         pieces = cache(lambda name, data: split(name, self._space.scope, data))
         versions = {item for commit in self._branch.history() for item in self._branch.files(commit).items()}
+        versions = {(name, data) for name, data in versions if not is_cues(name)}
         hidden = [piece.entry for item in versions for piece in pieces(*item) if piece.entry and piece.ids & ids]
         quotations = Quotations(hidden, ids)
 
         def clean(name: str, data: bytes) -> bytes | None:
+            if is_cues(name):
+                return cues.without_ids(data, ids)
             if any(piece.kind == "file" and piece.ids & ids for piece in pieces(name, data)):
                 return None
             kept = [piece for piece in pieces(name, data) if not piece.ids & ids]
@@ -171,7 +178,7 @@ class _Sync:
 
     def push(self, merge: Merge, names: list[str], may_rewrite: bool) -> None:
         """Commit and push the merged files. After a purge the history is rewritten, if `may_rewrite`."""
-        branch, files = self._branch, merge.files | merge.withdrawn.as_file()
+        branch, files = self._branch, merge.files | merge.withdrawn.as_file() | self._cues
         outgoing = {name: files[name] for name in names if name in files}
         check = self._session.new_change("sync").exit_check
         check.require({_place(self._space, name): data for name, data in outgoing.items()}, tr("nothing was pushed"))
@@ -242,7 +249,7 @@ def synced_wording(session: Session, entry: Entry) -> list[Entry]:
     if not known:
         return []
     branch = Branch(state, [known["remote"]], known["branch"])
-    files = branch.synced_files()
+    files = {name: data for name, data in branch.synced_files().items() if not is_cues(name)}
     pieces = [piece for name, data in files.items() for piece in split(name, entry.scope, data) if piece.entry]
     if any(entry.id in piece.ids for piece in pieces):
         return []

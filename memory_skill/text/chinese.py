@@ -8,7 +8,7 @@ SCRIPT = ("\u3400", "\u9fff")
 # --- Text that the product writes ---
 SECTION_TITLES = {
     "preference": "偏好", "convention": "约定", "decision": "决策", "lesson": "经验教训", "correction": "纠正",
-    "identity_core": "身份", "task": "待办", "reference": "参考", "fact": "事实", "log": "记录",
+    "identity_core": "身份", "task": "待办", "reference": "参考", "fact": "事实", "log": "记录", "more": "更多",
 }  # fmt: skip
 TRADITIONAL_TITLES = {
     "约定": "約定", "决策": "決策", "经验教训": "經驗教訓", "纠正": "糾正", "待办": "待辦", "参考": "參考",
@@ -85,7 +85,6 @@ TYPE_HEADINGS = {
     "identity_core": r"^(?:身份|人设)",
     "reference": r"^(?:参考|参考资料|链接|连结)",
 }
-RULE_LISTS = {"any": "约定 规范 规则 原则 约束 红线 铁律 禁止 决策 决定 选型 教训 经验 坑 注意事项 纠正 更正"}
 TITLE_ENDING = r"记录|总结|汇总|清单|列表|事项|问题|任务|工作|计划|要点|备忘|速查|沉淀|设[置定]|项"
 TITLE_JOINT = r"[与和及、]"
 WORK_TITLE = r"""^(?:修复|修改|新增|添加|增加|删除|移除|更新|重构|重写|优化|最佳化|实[现作]|调整|清理|排查|迁移|整理
@@ -136,7 +135,6 @@ SIGNS = {
         只能 只用 一律 要先
         ，别 ；别 。别 千万 教训 踩坑 ⚠""",
     "undone": "已回滚 回滚了 撤回 改回 没效果 无效果 不管用 没用",
-    "settled": "解决了 就好了 最终 最后定 定了 选了 决定 其实是 原来是",
     "prescribed": "用 跑 执行 运行 走 先 再 通过",
     "bygone": "废弃 过时 作废 不再",
     "went_wrong": "失败 报错 崩溃 异常 故障 事故 不生效 原来是 导致 根因",
@@ -153,9 +151,7 @@ ACTIONS = {
 MOODS = {
     "new": "加个 加一 加上 做个 做一 写个 写一 搞个 弄个 配个 新增 增加 添加 支持 实现 能不能 想要 帮我 改成 换成 做成",
     "general": "区别 解释 是什么意思 哪个好 哪个更 介绍 原理",
-    "past": "又 还 仍 一直 老是 总是 现在 目前 以前 之前 原来 上次 当时 来着 记得 刚",
     "trouble": "不 没 空 错 失败",
-    "question": "怎么 为什么 为啥 咋 哪 多少 啥 什么",
 }
 RESUME = {
     "work": "继续 接着 做 干 弄 搞 忙 到哪 进度 进展 没完成 未完成",

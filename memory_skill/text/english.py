@@ -16,7 +16,7 @@ TRADITIONAL_TITLES = dict[str, str]()
 SECTION_TITLES = {
     "preference": "Preferences", "convention": "Conventions", "decision": "Decisions", "lesson": "Lessons",
     "correction": "Corrections", "identity_core": "Identity", "task": "Tasks", "reference": "References",
-    "fact": "Facts", "log": "Notes",
+    "fact": "Facts", "log": "Notes", "more": "More",
 }  # fmt: skip
 
 # --- Search terms ---
@@ -129,12 +129,6 @@ TYPE_HEADINGS = {
     "identity_core": r"^(?:identity|persona|who i am)",
     "reference": r"^(?:references?|links|resources)",
 }
-# The same for lists of rules, as words: the brief has no time to compile those patterns.
-RULE_LISTS = {
-    "any": """convention conventions rules standards guidelines policy policies constraints principles always never
-        don't do_not decision decisions adr adrs lesson lessons gotcha gotchas pitfall pitfalls learnings caveats
-        correction corrections feedback""",
-}
 # What may follow that word in the title of a list.
 TITLE_ENDING = r""" (?:learn(?:ed|t)|made|taken|list|log|summary|so far|today|(?:for|from|on|about|of|to|in
     |when) [^:：\n]{1,200})"""
@@ -205,7 +199,6 @@ SIGNS = {
         have_to needs_to need_to only_use only_if only_when otherwise warning
         pitfall pitfalls gotcha gotchas caveat deprecated""",
     "undone": "reverted rolled_back undid did_not_help didn't_help did_not_work didn't_work no_effect",
-    "settled": "solved fixed_it works_now went_with chose settled_on decided in_the_end turned_out actually",
     "prescribed": "use run with via through by then first always only",  # before a command that is the way to do it
     "bygone": "deprecated obsolete outdated retired no_longer",  # in the title of rules that have lapsed
     "went_wrong": """failed fails failing failure broke broken crash crashed bug bugs wrong stuck turned_out incident
@@ -227,10 +220,7 @@ MOODS = {
     "new": """add_a add_an add_some write_a write_an create build_a make_a set_up implement support generate can_we
         could_we i'd_like i_want give_me""",
     "general": "difference_between vs versus explain in_general what_is_a what's_a which_is_better",
-    "past": """still again anymore any_more keeps keep always now currently used_to last_time earlier previous
-        previously ago remember remind did we our""",
     "trouble": "not no never nothing isn't doesn't don't won't can't didn't aren't but wrong fails failing broken",
-    "question": "why how what what's which where when who",
 }
 # A prompt asks to resume if it speaks of work and of the past, and all its other words are fillers.
 RESUME = {

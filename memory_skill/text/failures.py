@@ -38,6 +38,13 @@ def quotes(note: str, output: str) -> bool:
     return any(text in output and _is_message(text) for text in texts)
 
 
+def prints(output: str, phrase: str) -> bool:
+    """Whether the output has a cue's error word for word. One or two plain words would fit too many."""
+    words = runs(phrase)
+    is_telling = len(words) > 2 or not all(word.isascii() and word.isalpha() for word in words)
+    return is_telling and len(phrase.encode()) >= 8 and phrase.casefold() in " ".join(output.split()).casefold()
+
+
 def message_in(output: str, only_failures: bool = False) -> str:
     """The first and last lines that tell of a failure; with none, the last lines. Stack frames are left out."""
     text = output if len(output) <= _SCANNED else f"{output[: _SCANNED // 2]}\n{output[-_SCANNED // 2 :]}"

@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 # Pieces that the languages' patterns share.
+MASK = "[REDACTED]"
+"""What stands in place of a secret."""
 YEAR = r"(?:19|20)\d\d"
 CLAUSE_START = r"(?:^|[.;:!,—] |[。；：，！]|\*\*)"
 IDENTIFIER = r"`?[A-Za-z][A-Za-z0-9]{0,30}(?:[_.-][A-Za-z0-9]{1,30}){1,5}`?"

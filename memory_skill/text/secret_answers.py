@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from . import lexicon
 from .lexicon import source
-from .patterns import YEAR, lazy, simplified
+from .patterns import MASK, YEAR, lazy, simplified
 from .secret_looks import (
     HASH,
     MIXED,
@@ -25,7 +25,7 @@ from .secret_looks import (
     look_of_a_guess,
     on_simplified,
 )
-from .secrets import MASK, find_secrets, labels_in, may_name_a_secret
+from .secrets import find_secrets, labels_in, may_name_a_secret
 
 Spoken = tuple[str, str]
 """A role and its text."""

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from . import lexicon
 from .lexicon import source
-from .patterns import YEAR, lazy, simplified
+from .patterns import MASK, YEAR, lazy, simplified
 from .secret_looks import (
     CAPITALS,
     HARMLESS,
@@ -30,7 +30,6 @@ from .secret_looks import (
     on_simplified,
 )
 
-MASK = "[REDACTED]"
 Span = tuple[int, int, str]
 
 # Where it stands: in a setting, after ":" or "is", beside the label, after a later "to", anywhere in the clause.

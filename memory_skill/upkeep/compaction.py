@@ -22,8 +22,7 @@ from ..git.run import Git, GitError, branch_name, checkout_of, is_merged
 from ..messages import tr
 from ..results import Plan, Proposal, Skipped, UpkeepRun
 from ..session import Session
-from . import model_plan, schedule
-from .model_plan import Reader
+from . import model_plan, schedule, study
 from .plan import Drafted, apply, attach_diffs, plan, preview, rehearse
 from .promotion import find_offers
 from .proposals import ReviewQueue
@@ -31,6 +30,7 @@ from .steps import STEPS
 from .vanished import expire_deleted_projects
 
 _Files = dict[str, bytes | None]
+_MOST_DIFFS = 20
 _MOST_STEPS = 30
 """The most steps on entries in one pull request of a team. The next one takes the rest."""
 
@@ -173,19 +173,24 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
     if applying and branch:
         raise InvalidInput(tr("Give --apply or --branch, not both."))
     if candidates:
-        return Reader(session, scope).hand_out()
+        return study.hand_out(session, scope)
     faults: list[str] = []
+    cues = marks = 0
     if given is None:
-        model_plan.ask_model(session, scope)
+        study.before_compaction(session, scope)
         drafted, waiting = _full_plan(session, space)
     else:
-        proposals, faults = model_plan.validate(session.view, scope, given, "agent")
-        if faults and not proposals:
+        checked = model_plan.validate(session.view, scope, given, "agent")
+        proposals, faults = checked.proposals, checked.faults
+        if faults and not (proposals or checked.cues):
             raise InvalidInput(tr("The plan was refused and nothing changed. {}", " ".join(faults)))
-        Reader(session, scope).mark_read()
+        cues, marks = study.take_agents_plan(session, scope, checked)
         drafted = rehearse(session, [proposal for proposal in proposals if not proposal.needs_review])
         waiting = [proposal for proposal in proposals if proposal.needs_review]
-    waiting, skipped = preview(session, waiting)
+    # A study may mark hundreds of entries. `review` works out their diffs, a page at a time.
+    unseen = {p.id for p in [p for p in waiting if p.kind in model_plan.MARKED_BY][_MOST_DIFFS:]}
+    skipped = preview(session, [proposal for proposal in waiting if proposal.id not in unseen])[1]
+    waiting = [proposal for proposal in waiting if all(item.id != proposal.id for item in skipped)]
     skipped += drafted.skipped + [Skipped(id="", kind="operation", reason=fault) for fault in faults]
     with session.write_lock():
         queue = ReviewQueue(session.workspace.state)
@@ -210,12 +215,13 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
     diff = attach_diffs(drafted.change, drafted.done, drafted.stages) if diff is None else diff
     return Plan(
         proposals=drafted.done + waiting, applied=applying, waiting=len(waiting), skipped=skipped, diff=diff,
-        branch=branch if drafted.done else None,
+        branch=branch if drafted.done else None, cues=cues, marks=marks,
     )  # fmt: skip
 
 
 def run_if_due(session: Session) -> UpkeepRun:
     """Run unattended upkeep if it is due: apply what the setting allows, and leave the rest for review."""
+    study.run_if_due(session.in_background(), schedule.is_due(session))
     with suppress(Busy), locked(session.workspace.state / "upkeep.lock", timeout=0):
         if schedule.is_due(session):
             schedule.mark_done(session)  # first, so that a run that fails is not started again on every turn
@@ -234,7 +240,6 @@ def _run_unattended(session: Session) -> UpkeepRun:
     for space in session.workspace.spaces:
         if space.exists:
             with session.in_space(space.scope) as own:
-                model_plan.ask_model(own, space.scope)
                 allowed, _ = plan(own, space, only_own=own.settings.auto_compact == "own", unattended=True)
                 applied += len(apply(own, allowed.done, "upkeep").done)
                 rest, for_review = _full_plan(own, space)

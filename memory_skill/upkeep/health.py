@@ -103,6 +103,7 @@ def stats(session: Session) -> Stats:
         result.proposals = len(session.workspace.database.all("proposal"))
         result.queued = Turns(session).count_waiting()
         result.drafts, result.conversations = len(view.drafts()), len(Record(session).files())
+        result.studied, result.unstudied, _ = view.count_studied()
         result.model = usage_on(session.today)
         result.problems = len(problems(session))
         result.last_upkeep = session.workspace.database.get("upkeep")

@@ -14,6 +14,7 @@ from ..change import Change
 from ..core import validation
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, NotFound, StorageError, contained
+from ..entries import cues
 from ..files import journal
 from ..files.buffer import Buffer
 from ..files.errorlog import log_error
@@ -182,6 +183,7 @@ def undo(session: Session, change_id: str | None) -> PastChange:
         queue.reopen(p for record in records for p in record.get("proposals", ()))
         queue.add(queued)
         queue.remove(dequeued)
+        cues.tidy(session)
     return command._replace(undone=True).describe()
 
 

@@ -229,7 +229,11 @@ def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Propo
     for _, together in rounds:
         rehearsal = rehearse(session, together)
         attach_diffs(rehearsal.change, rehearsal.done, rehearsal.stages)
-        skipped += rehearsal.skipped
+        failed = {item.id for item in rehearsal.skipped}
+        if len(together) == 1:
+            skipped += rehearsal.skipped
+        else:  # another proposal may have been in its way
+            skipped += [item for p in together if p.id in failed for item in preview(session, [p])[1]]
     stale = {item.id for item in skipped}
     return [proposal for proposal in proposals if proposal.id not in stale], skipped
 

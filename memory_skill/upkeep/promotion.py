@@ -29,10 +29,10 @@ from ..results import Plan, Proposal
 from ..search.recall import read_project
 from ..session import Session
 from ..text import lexicon
-from ..text.patterns import lazy, simplified
+from ..text.patterns import MASK, lazy, simplified
 from ..text.prose import language, shorten, spelt_like
 from ..text.sameness import Known
-from ..text.secrets import MASK, masked
+from ..text.secrets import masked
 from ..text.structure import as_meant, ban_in
 from .first_files import without_example
 from .plan import apply, attach_diffs, preview

@@ -5,15 +5,19 @@ from collections.abc import Iterable, Sequence
 
 from ..capture import drafts
 from ..core import validation
-from ..core.entry import GLOBAL
+from ..core.entry import GLOBAL, LOG
 from ..core.errors import InvalidInput, NotFound
 from ..core.vocabulary import GUESS, REVIEW_ACTIONS
+from ..entries import cues
 from ..entries.edit import forget_all
 from ..messages import N_, named, tr
+from ..recall.brief import build_brief
+from ..recall.brief_sections import is_rule
 from ..results import Proposal, Review, Skipped
 from ..session import Session
 from ..text.prose import shorten
 from ..text.secrets import masked
+from .model_plan import MARKED_BY
 from .plan import apply, preview
 from .promotion import own_offers
 from .proposals import PROMOTION_PREFIX, ReviewQueue, propose
@@ -23,7 +27,11 @@ from .steps.record import Survey
 DRAFT, SHARE = "draft", "share"
 """The kinds for a draft, and for an entry that nobody has cleared for a team's git. Each has its entry's id."""
 _OF_CAPTURE = (DRAFT, SHARE)
-_MOST_IDS = 10_000
+_MOST_IDS, _SOURCES_WEIGHED = 10_000, 4
+_URGENCY = {
+    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted"), 5), "outdated": 4.5,
+    **dict.fromkeys((SHARE, DRAFT, "trust", "promote", "overview"), 3), **dict.fromkeys(("note", "lift"), 2),
+}  # fmt: skip
 _HELD = N_("It would retire an entry that may still hold. Read it, and accept it by its id.")
 _UNREAD = N_("It may be personal. Read it, and accept it by its id.")
 
@@ -72,10 +80,20 @@ def _chosen(waiting: dict[str, Proposal], wanted: list[str], everything: bool) -
     return [waiting[proposal_id] for proposal_id in wanted]
 
 
-def _ranked(proposals: list[Proposal]) -> list[Proposal]:
-    """The proposals in reading order: those about what is false first, then the kinds with the fewest."""
-    counts = Counter(proposal.kind for proposal in proposals)
-    return sorted(proposals, key=lambda p: (p.kind in _OF_CAPTURE or not STEPS[p.kind].urgent, counts[p.kind], p.kind))
+def _urgency(session: Session, proposal: Proposal) -> float:
+    """How much a decision matters. A lasting entry that may be false comes first, and a marked line of a log last."""
+    entries = session.view.many(proposal.sources[:_SOURCES_WEIGHED])
+    if proposal.kind in MARKED_BY:
+        entries = entries[:-1] or entries
+        if all(entry.kind == LOG and not is_rule(entry) for entry in entries):
+            return 0
+    worth = max((entry.importance + entry.pinned for entry in entries), default=0.5)
+    is_guess = proposal.kind == DRAFT and entries[0].meta["draft"] == GUESS
+    return (1 if is_guess else _URGENCY.get(proposal.kind, 1)) + worth
+
+
+def _ranked(session: Session, proposals: list[Proposal]) -> list[Proposal]:
+    return sorted(proposals, key=lambda proposal: (-_urgency(session, proposal), proposal.kind))
 
 
 def _unqueued(session: Session) -> list[Proposal]:
@@ -93,7 +111,7 @@ def everything_open(session: Session) -> list[Proposal]:
     queue = ReviewQueue(session.workspace.state)
     found = queue.undecided([*_unqueued(session), *own_offers(session), *queue.pending.values()])
     waiting = {p.id: p for p in found} | _captured(session)
-    return _with_quotations(session, _ranked(_within_reach(session, waiting.values())))
+    return _with_quotations(session, _ranked(session, _within_reach(session, waiting.values())))
 
 
 def _within_reach(session: Session, proposals: Iterable[Proposal]) -> list[Proposal]:
@@ -112,6 +130,7 @@ def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skippe
         skipped = apply(session, steps, "review").skipped
     else:
         ReviewQueue(session.workspace.state).remove(steps, "rejected")
+        cues.uphold(session, [proposal.sources for proposal in steps if proposal.kind in MARKED_BY])
     verdicts = [{"id": p.id, "keep": keep, "content": p.content} for p in chosen if p.kind == DRAFT]
     drafts.decide(session, verdicts, by_owner=True)
     if unseen := {p.id: p.content for p in chosen if p.kind == SHARE}:
@@ -121,7 +140,7 @@ def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skippe
 
 def _result(session: Session, action: str, chosen: list[Proposal], skipped: list[Skipped]) -> Review:
     left = [*ReviewQueue(session.workspace.state).pending.values(), *_captured(session).values()]
-    kinds, passed = Counter(proposal.kind for proposal in _ranked(left)), {item.id for item in skipped}
+    kinds, passed = Counter(proposal.kind for proposal in _ranked(session, left)), {item.id for item in skipped}
     done = [proposal for proposal in chosen if proposal.id not in passed]
     return Review(action=action, proposals=done, skipped=skipped, waiting=kinds.total(), kinds=dict(kinds))
 
@@ -174,7 +193,7 @@ def review(
             validation.choice("kind", kind, [*STEPS, *_OF_CAPTURE])
             chosen = [proposal for proposal in chosen if proposal.kind == kind]
         if action == "list":
-            chosen = _ranked(chosen)[page]
+            chosen = _ranked(session, chosen)[page]
         if content is not None or action == "edit":
             if len(chosen) != 1 or not can_reword(chosen[0]) or action not in ("accept", "edit"):
                 editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), *_OF_CAPTURE])
@@ -193,4 +212,7 @@ def review(
             held += [p for p in chosen if is_blind and p.kind == SHARE and kind != SHARE]
             skipped = _decide(session, [p for p in chosen if p not in held], action == "accept")
             skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_UNREAD if p.kind == SHARE else _HELD)) for p in held]
-        return _result(session, action, chosen, skipped)
+        result = _result(session, action, chosen, skipped)
+        if action == "list":
+            result.rules_left_out = build_brief(session, session.settings.budget, {}).rules_left_out
+        return result

@@ -48,7 +48,7 @@ def _link_topics(long_term: Buffer, folder: Path, entries: list[Entry]) -> None:
         f"[{section_title(section_of(entry.type), lang)}]({(base / name).as_posix()})"
         for name, entry in unlinked.items()
     ]
-    append(long_term, [(link, {}) for link in links], "", tr("More", language=lang))
+    append(long_term, [(link, {}) for link in links], "", section_title("more", lang))
 
 
 def _add_to_topics(change: Change, scope: str, entries: list[Entry]) -> None:
@@ -56,7 +56,7 @@ def _add_to_topics(change: Change, scope: str, entries: list[Entry]) -> None:
     for name, group in _by_topic(entries).items():
         topic = change.buffer(folder / name)
         if not topic.exists:
-            topic.splice(0, 0, [f"# {tr('More', language=language(long_term.text + group[0].content))}"])
+            topic.splice(0, 0, [f"# {section_title('more', language(long_term.text + group[0].content))}"])
         placement.add_lasting(topic, group, list(map(placement.title_of, group)))
     _link_topics(long_term, folder, entries)
 

@@ -26,9 +26,8 @@ from ...search.recall import read_project
 from ...session import Session
 from ...text import lexicon
 from ...text.dates import deadline_in
-from ...text.patterns import lazy
+from ...text.patterns import MASK, lazy
 from ...text.sameness import Known, essence
-from ...text.secrets import MASK
 from ...text.structure import ban_in, heading_type, infer_type, labelled_part
 from ...text.terms import key_terms
 from ..proposals import propose
