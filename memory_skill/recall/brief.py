@@ -20,7 +20,7 @@ from ..session import Session
 from ..text.prose import shorten
 from .brief_lines import Line, Section, Shown
 from .brief_sections import IDENTITY_SHARE, Lasting
-from .bullets import Phrases, bullet, newer_than, phrases_for
+from .bullets import Phrases, bullet, newer_than, phrases_for, topic_of
 from .contents import Contents
 from .identity import identity_texts
 from .injection import given_to, set_given, start_conversation
@@ -176,7 +176,8 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     }
     rules = lasting.every_rule
     # Where some rules are left out anyway, a few more give way to a word on the project.
-    is_too_much = sum(len(rule.content) + _AROUND_A_RULE for rule in rules) > room
+    labels = "".join({f"{topic_of(rule.heading)}:\n" for rule in rules})
+    is_too_much = len(labels) + sum(len(rule.content) + _AROUND_A_RULE for rule in rules) > room
     kept_back = min(room // 4, _LEAST_BESIDE_RULES if is_too_much else _LEAST_INDEX) + len(say(_MORE_RULES, 9999)) + 1
     room -= sections["rules"].fill(room - kept_back)
     if rules_left_out := _count_left_out(rules, shown):

@@ -134,6 +134,7 @@ def run_if_due(session: Session, is_upkeep_due: bool = False) -> None:
     with suppress(OSError):  # a folder that cannot be written
         cues.tidy(session)
     may_mop_up = is_upkeep_due and session.chat_model and not Turns(session).count_waiting()
+    may_mop_up = may_mop_up and any(entry.date != session.today for entry in session.view.unstudied(None, _FEWEST_NEW))
     if schedule.seconds_until_study(session) != 0 and not may_mop_up:
         return
     yesterday = (session.now - timedelta(days=1)).date().isoformat()
