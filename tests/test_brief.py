@@ -133,7 +133,7 @@ PADDING = "".join(f"## Area {n}\n- Never weld bracket {n} before its primer has 
 def test_after_the_rules_it_says_what_the_project_is(project, memory, files):
     for name, text in files.items():
         project.write(name, text + PADDING * (name == "MEMORY.md"))
-    first = section(memory.load().text, "The project")
+    first = section(memory.load(4000).text, "The project")
     assert "A ferry booking site" in first and "Invoices" not in first
 
 

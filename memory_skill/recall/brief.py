@@ -35,10 +35,10 @@ _SHARES = (
 )  # fmt: skip
 """Each takes up to this share of what is left."""
 _INDEX_SHARE, _LEAST_INDEX = 0.18, 160
-_LEAST_BESIDE_RULES, _AROUND_A_RULE = 700, len("-  [k3x9q2ab]\n")
+_LEAST_BESIDE_RULES = 700
 _SMALLEST_BUDGET = 50
 _RECENT_DAYS = 7
-_NEWEST = 20
+_NEWEST, _MOST_MEASURED = 20, 500
 _QUOTED_SHARE, _MOST_QUOTED = 0.07, 300
 
 _PREAMBLE = N_(
@@ -130,6 +130,13 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     return lines
 
 
+def _length_of(rules: list[Entry], say: Phrases) -> int:
+    """About the room that all the rules would take, with their labels."""
+    labels = {say(_RULES), *(topic_of(rule.heading) for rule in rules)}
+    lines = {rule.content: bullet(rule, say) for rule in rules[:_MOST_MEASURED] if rule.shape != "summary"}
+    return sum(len(text) + 2 for text in labels) + sum(len(text) + 1 for text in lines.values())
+
+
 def _count_left_out(rules: list[Entry], shown: Shown) -> int:
     """How many rules are neither shown in full nor said by another line."""
     texts = {entry.content for entry in shown.named.values() if entry.id in shown.whole}
@@ -174,12 +181,10 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
             shown,
         ),
     }
-    rules = lasting.every_rule
-    # Where some rules are left out anyway, a few more give way to a word on the project.
-    labels = "".join({f"{topic_of(rule.heading)}:\n" for rule in rules})
-    is_too_much = len(labels) + sum(len(rule.content) + _AROUND_A_RULE for rule in rules) > room
-    kept_back = min(room // 4, _LEAST_BESIDE_RULES if is_too_much else _LEAST_INDEX) + len(say(_MORE_RULES, 9999)) + 1
-    room -= sections["rules"].fill(room - kept_back)
+    rules, for_rules = lasting.every_rule, room - len(say(_MORE_RULES, 9999)) - 1
+    if _length_of(rules, say) > for_rules:  # some are left out anyway, so a few more give way to a word on the project
+        for_rules -= min(room // 4, _LEAST_BESIDE_RULES)
+    room -= sections["rules"].fill(for_rules)
     if rules_left_out := _count_left_out(rules, shown):
         frame.insert(3, say(_MORE_RULES, rules_left_out))
         room -= len(frame[3]) + 1

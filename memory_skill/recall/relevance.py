@@ -27,8 +27,8 @@ WEIGHTS: dict[str, Signs] = {
         "long": -3.4, "entries": -0.44, "new": -1.11, "general": -2.12, "explains": 0.17, "trouble": 0.5,
     },
     "error": {
-        "base": -2.93, "words": 1.12, "in_a_line": 1.01, "covered": 1.16, "of_an_ask": 1.05, "lead": 0.69,
-        "explains": 0.62,
+        "has_cue": -1.2, "base": -2.26, "words": 1.4, "in_a_line": 0.74, "covered": 1.42, "of_an_ask": 1.8,
+        "lead": 0.67, "explains": 0.62,
     },
     "vectors": {"words": -0.29, "in_a_line": -0.23, "unknown": -0.58, "base": -0.54, "cosine": 2.85, "close": 0.2},
 }  # fmt: skip
@@ -122,6 +122,7 @@ class Evidence:
             "characters": len(characters & cued) / (len(characters) + 2),
             "explains": unit.has(*structure.TROUBLE),
             "category": unit.lead.type in STANDING_TYPES and any(map(is_category, own & self._found_by.keys())),
+            "has_cue": bool(unit.cues),
             "cosine": cosine,
             # A text that is close in meaning needs no shared word.
             "close": max(cosine - _CLOSE, 0) * max(-words, 0),
