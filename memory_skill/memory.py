@@ -747,14 +747,15 @@ class Memory:
         return self._session.chat_model is None and Turns(self._session).is_time_to_ask()
 
     @operation
-    def upkeep_is_due(self, or_waiting: bool = False) -> bool:
-        """Whether upkeep has work. With `or_waiting`, turns that wait for a judge count too."""
+    def upkeep_is_due(self, at_start: bool = False) -> bool:
+        """Whether upkeep has work. At a conversation's start, waiting turns count, and unstudied notes can wait."""
         from .conversations.turns import Turns
         from .upkeep.schedule import is_due, seconds_until_study
 
-        if is_due(self._session) or (or_waiting and Turns(self._session).count_waiting() > 0):
-            return True
-        return seconds_until_study(self._session) == 0
+        session = self._session
+        return is_due(session) or (
+            Turns(session).count_waiting() > 0 if at_start else seconds_until_study(session) == 0
+        )
 
     @operation
     def study_if_due(self) -> None:

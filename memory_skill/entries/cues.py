@@ -6,6 +6,7 @@ None of this is a step for `undo`: a finding changes what is found, never what i
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from ..change import Change
@@ -21,6 +22,8 @@ Verdict = tuple[str, Sequence[Entry], Words]
 """The kind of a finding, its entries, and a cue's words."""
 
 _STUDIED_IN_A_LINE = 50
+_FULL = 30_000
+"""In bytes. A file is read again whenever it grows, so a larger one is left as it is."""
 
 
 def findings_in(data: bytes | None) -> list[Finding]:
@@ -28,10 +31,11 @@ def findings_in(data: bytes | None) -> list[Finding]:
 
 
 def _own_file(change: Change, scope: str, private: bool) -> Buffer:
-    """This month's file. Each clone and branch has its own, so git never has two versions to merge."""
-    writer = digest(change.workspace.state, change.team.branch, length=4)
-    usual = change.folder(scope, private) / CUES_FOLDER / f"{change.today[:7]}-{writer}.md"
-    return change.buffer(change.own_file(scope, private, usual), binary=True)
+    """The file to add to. Each clone and branch has its own, so git never has two versions to merge."""
+    folder = change.folder(scope, private) / CUES_FOLDER
+    writers = (digest(change.workspace.state, change.team.branch, number, length=4) for number in count())
+    paths = (change.own_file(scope, private, folder / f"{change.today[:7]}-{writer}.md") for writer in writers)
+    return change.buffer(next(path for path in paths if not path.exists() or path.stat().st_size < _FULL), binary=True)
 
 
 def _append(buffer: Buffer, findings: Iterable[Finding]) -> None:

@@ -131,7 +131,7 @@ def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
         job["is_start"] = True
         injected = memory.injected_by(job["host"], Path(job["root"]))
         brief = memory.load(min(memory.settings().budget, room), injected=injected, conversation=conversation).text
-        if memory.upkeep_is_due(or_waiting=True):
+        if memory.upkeep_is_due(at_start=True):
             start_worker(job)
     if moment == START:
         return brief or ""
