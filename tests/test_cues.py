@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory_skill.core.errors import InvalidInput
 from support.project import files_holding, id_of, said
 
 ATLAS = "The sprite atlas is capped at 4096 px by `packAtlas`"
@@ -207,3 +208,62 @@ def test_a_forgotten_entry_is_not_found_by_its_cue_until_it_is_brought_back(memo
     assert memory.recall("blurry") == []
     memory.undo()
     assert memory.recall("blurry")[0].id == atlas
+
+
+@pytest.fixture
+def caches(project, memory):
+    project.write("MEMORY.md", "## Stack\n- The cache is Redis on port 6379\n")
+    project.log("2026-05-01", "Moved over to Valkey, on 6380")
+    project.log("2026-06-01", "Memcached took over at last", *CRATES)
+    cue(memory, "Redis", asks=["which store keeps sessions"], commands=["redis-cli flushall"])
+    return [id_of(memory, word) for word in ("Redis", "Valkey", "Memcached")]
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_accepting_a_chain_writes_no_value_from_its_middle(project, memory, caches, together):
+    first = {"op": "supersede", "ids": caches[:2], "content": "The cache is Valkey on port 6380"}
+    proposals = plan(memory, first, {"op": "supersede", "ids": caches[1:]}).proposals
+    memory.review("accept", [proposal.id for proposal in proposals[: 1 + together]])
+    assert "Valkey" not in project.read("MEMORY.md") and "Memcached" in project.read("MEMORY.md")
+
+
+def test_a_retired_entrys_cues_lead_to_what_replaced_it(memory, caches):
+    plan(memory, {"op": "supersede", "ids": caches[:2]})
+    memory.review("accept", all=True)
+    for text in (given(memory, "which store keeps sessions"), memory.recall_for_call([], "redis-cli flushall").text):
+        assert "Valkey" in text and "Redis" not in text
+
+
+def test_saying_an_entry_again_ends_its_mark_and_the_proposal(project, memory, caches):
+    plan(memory, {"op": "supersede", "ids": caches[:2]})
+    memory.store("The cache is Redis on port 6379")
+    assert memory.review("accept", all=True).proposals == [] and "Redis" in project.read("MEMORY.md")
+
+
+def test_an_earlier_log_cannot_overturn_a_later_one(memory, caches):
+    with pytest.raises(InvalidInput, match="Name the later entry last"):
+        plan(memory, {"op": "supersede", "ids": [caches[2], caches[1]]})
+
+
+@pytest.mark.parametrize("lines", ["- Symptom: {}\n- Fix: {}\n", "1. {}\n2. {}\n"])
+def test_an_answer_whose_fix_or_step_is_overturned_comes_with_what_holds(project, memory, lines):
+    project.write("2026-05-01.md", "## Worker\n" + lines.format("celery runs out of connections", "raise the limit"))
+    project.log("2026-06-01", "Use pgbouncer instead", *CRATES)
+    cue(memory, "celery", asks=["worker crashes at night"])
+    plan(memory, {"op": "supersede", "ids": [id_of(memory, "raise the limit"), id_of(memory, "pgbouncer")]})
+    text = given(memory, "the worker crashes at night")
+    assert text.index("pgbouncer") < text.index("celery") and "raise the limit" not in text
+
+
+def test_a_later_entry_that_is_too_long_gives_the_part_that_overturns(project, memory):
+    project.write("MEMORY.md", "## Rules\n- Deploy the shop with `git push heroku`\n")
+    chat = " ".join(f"Item {n} of the agenda took {n} minutes." for n in range(60))
+    project.log("2026-06-01", f"{chat} We now deploy the shop with `fly deploy`.")
+    plan(memory, {"op": "supersede", "ids": [id_of(memory, "heroku"), id_of(memory, "agenda")]})
+    assert "fly deploy" in given(memory, "git push heroku to deploy the shop") and "fly deploy" in memory.load().text
+
+
+def test_a_cue_comes_back_with_an_entry_that_is_shared_again(project, memory, atlas):
+    memory.update(atlas, visibility="private")
+    memory.undo()
+    assert [name.split("/")[2] for name in files_holding(project.root, "blurry")] == [".cues"]

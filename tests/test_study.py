@@ -167,3 +167,19 @@ def test_review_says_when_the_rules_do_not_fit(project, memory):
     left_out = sum(rule not in memory.load().text for rule in rules)
     assert f"do not fit in the brief: {left_out}." in project.run("review").stdout
     assert f"did not fit: {left_out}." in memory.load().text
+
+
+def test_entries_are_not_studied_by_an_answer_that_is_mostly_refused(project, memory):
+    project.log("2026-06-01", "The kiln fires at 1240 degrees")
+    good = {"op": "cue", "ids": [id_of(memory, "kiln")], "asks": ["how hot"]}
+    answer = json.dumps({"operations": [good, *[{"op": "cue", "id": "x", "asks": ["oven"]}] * 4]})
+    with project.open(model=lambda _: answer) as judged, pytest.raises(ModelError, match="was refused"):
+        judged.study()
+    assert memory.stats().unstudied == 1 and memory.recall("hot")
+
+
+@pytest.mark.parametrize("budget", [200, 260, 330, 9000])
+def test_too_many_rules_keep_to_the_budget_and_the_first_are_given(project, memory, budget):
+    project.write("MEMORY.md", "## Rules\n" + "".join(f"- Never let a{n} b{n} reach c{n} d{n}\n" for n in range(400)))
+    text = memory.load(budget).text
+    assert len(text) <= budget and (budget < 9000 or "a0 b0" in text)

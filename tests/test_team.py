@@ -423,3 +423,11 @@ def test_a_submodule_is_part_of_its_project_unless_it_has_memory_of_its_own(proj
     assert "memory-skill" not in (project.root / ".git/modules/vendor/library/info/exclude").read_text("utf-8")
     inner.write("MEMORY.md", "- Its own\n")
     assert inner.open().root == inner.root
+
+
+def test_the_judges_mark_from_an_unmerged_branch_ends_nothing(first):
+    first.work_on("feature/cache")
+    ids = [id_of(first.open(), "Redis"), first.open().store("Valkey took over").id]
+    first.open().compact(plan={"operations": [{"op": "supersede", "ids": ids}]})
+    first.git("switch", "-q", "main")
+    assert "Redis" in first.brief() and first.open().review("accept", all=True).proposals == []

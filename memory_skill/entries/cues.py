@@ -98,13 +98,13 @@ def _tidy_file(change: Change, path: Path) -> None:
     named = change.view.many({key for finding in findings for key in finding.ids}) + change.view.forgotten()
     entries = [entry for entry in named if entry.scope == scope]
     current = {(entry.id, checksum_of(entry.content)) for entry in entries}
-    private = {entry.id for entry in entries if entry.private and is_shared}
+    private = {entry.id for entry in entries if entry.private}
     # A file that a team shares is changed only for privacy, since nobody is there to commit it.
     may_prune = not change.team.is_shared(path)
     kept, moved = [], []
     for finding in findings:
         pruned = _without(finding, lambda reference: reference not in current, whole=True)
-        if private.isdisjoint(finding.ids):
+        if private.isdisjoint(finding.ids) == is_shared:
             kept += pruned if may_prune else [finding]
         elif finding.kind == STUDIED:
             kept += _without(finding, lambda reference: reference[0] in private, whole=False)
@@ -113,11 +113,11 @@ def _tidy_file(change: Change, path: Path) -> None:
     if kept != findings:
         buffer.set_data(cues.written(kept))
     if moved:
-        _append(_own_file(change, scope, private=True), moved)
+        _append(_own_file(change, scope, private=is_shared), moved)
 
 
 def tidy(session: Session) -> None:
-    """Move the findings about private entries out of git, and drop those whose entries have changed or gone."""
+    """Keep each finding as private as its entries, and drop those whose entries have changed or gone."""
     if not (session.view.sees_files and session.view.untidy_cue_files()):
         return
     try:

@@ -48,7 +48,7 @@ UPDATE entries SET derived = 1, replaced_by =
     WHERE id IN (SELECT target FROM links WHERE relation = 'supersedes');
 UPDATE entries SET derived = 1, outdated_by =
     (SELECT source FROM links JOIN entries AS newer ON newer.id = source
-        WHERE relation = 'outdates' AND target = entries.id AND newer.state = '' AND NOT newer.shadow
+        WHERE relation = 'outdates' AND target = entries.id AND newer.state IN ('', 'superseded') AND NOT newer.shadow
         AND NOT EXISTS (SELECT 1 FROM links AS again WHERE again.relation = 'repeat' AND again.target = entries.id
             AND newer.day IS NOT NULL
             AND again.said > (SELECT max(said) FROM entries AS copy WHERE copy.id = newer.id))

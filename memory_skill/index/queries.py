@@ -61,7 +61,7 @@ class Filters:
 _COLUMNS = (
     "id, content, type, importance, day, path, line, end_line, heading, kind, scope, meta,"
     " iif(deleted AND state = '', 'deleted', state), shape, private,"
-    " repeats, last_seen, replaced_by, outdated_by, said_in, disagrees_with, step, author, refuted IS 1"
+    " repeats, last_seen, replaced_by, outdated_by, said_in, disagrees_with, step, author, refuted"
 )
 # Present entries can be listed and found, as history at least. Live ones hold today. Usable ones may be injected.
 _PRESENT = "NOT shadow AND state NOT IN ('forgotten', 'merged')"
@@ -156,6 +156,7 @@ class View:
         entry.private = bool(entry.private)
         if entry.replaced_by in (unmerged := self.unmerged):
             entry.replaced_by, entry.outdated_by = None, entry.replaced_by
+        entry.refuted = bool(entry.refuted) and entry.outdated_by not in unmerged
         if not entry.state and entry.replaced_by:
             entry.state = "superseded"
         elif not entry.state and entry.meta.get("expires", self.today) < self.today:
@@ -431,13 +432,13 @@ class View:
         return [path for (path,) in self.index.db.execute(sql, {"given": json.dumps(list(entry_ids))})]
 
     def untidy_cue_files(self) -> list[str]:
-        """The cue files that name an entry which has changed or gone, or which is more private than they are."""
+        """The cue files that name an entry which has changed or gone, or which is not as private as they are."""
         sql = """WITH named AS (SELECT path, scope, id, checksum FROM cues UNION ALL
                 SELECT path, scope, older, older_checksum FROM marks UNION ALL
                 SELECT path, scope, newer, newer_checksum FROM marks)
             SELECT DISTINCT path FROM named WHERE NOT EXISTS (SELECT 1 FROM entries WHERE id = named.id
                 AND checksum = named.checksum AND scope = named.scope AND NOT shadow
-                AND state != 'merged' AND (NOT private OR named.path GLOB '*.private?.cues?*'))"""
+                AND state != 'merged' AND private = (named.path GLOB '*.private?.cues?*'))"""
         return [path for (path,) in self.index.db.execute(sql)]
 
     # For upkeep.

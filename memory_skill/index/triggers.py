@@ -166,7 +166,10 @@ def rows_for(
     document: Document, first: int, cued: Mapping[str, Sequence[Cue]]
 ) -> Iterator[tuple[int, int, str, str, str]]:
     """Each entry's number, with the strength and the three parts of each of its triggers."""
-    numbered = enumerate(document.entries, first)
+    numbered = list(enumerate(document.entries, first))
+    for number, cue in ((n, cue) for n, entry in numbered if entry.trusted for cue in cued.get(entry.id, ())):
+        yield from ((number, NAMED, *_for_path(path)) for path in cue.paths)
+        yield from ((number, NAMED, *each) for command in cue.commands for each in _for_command(command))
     for _, run in groupby(
         numbered, key=lambda item: structure.task_title(item[1].heading) if item[1].in_task else item[0]
     ):
@@ -176,9 +179,6 @@ def rows_for(
         lead_number, lead = task[0]
         has_pitfall = document.work_out(lead.line, TRIGGERS, partial(_has_pitfall, [e for _, e in task]), False)
         for number, entry in task:
-            for cue in cued.get(entry.id, ()):
-                yield from ((number, NAMED, *_for_path(path)) for path in cue.paths)
-                yield from ((number, NAMED, *each) for command in cue.commands for each in _for_command(command))
             if has_pitfall or entry.meta or _is_lasting(entry):
                 found = document.work_out(
                     entry.line, TRIGGERS, partial(_strengths, entry, has_pitfall), dict[Trigger, int]()

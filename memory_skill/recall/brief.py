@@ -185,7 +185,8 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     if _length_of(rules, say) > for_rules:  # some are left out anyway, so a few more give way to a word on the project
         for_rules -= min(room // 4, _LEAST_BESIDE_RULES)
     room -= sections["rules"].fill(for_rules)
-    if rules_left_out := _count_left_out(rules, shown):
+    rules_left_out = _count_left_out(rules, shown)
+    if rules_left_out and for_rules >= 0:
         frame.insert(3, say(_MORE_RULES, rules_left_out))
         room -= len(frame[3]) + 1
     room -= sections["identity"].fill(min(int(budget * 2 * IDENTITY_SHARE), room // 2))

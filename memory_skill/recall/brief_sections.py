@@ -132,8 +132,15 @@ class Lasting:
         linked = self._link_order.get(os.path.basename(entry.path), len(self._link_order))
         if is_rule(entry):  # whatever the day, so that the same rules fit
             detail = _is_detail(entry) and 1 + is_further_detail
-            place_in_time = -int((entry.date or "0").replace("-", "")), linked, entry.path, -entry.line
-            return 0, not entry.pinned, detail, -entry.importance - 0.05 * min(entry.repeats, 4), *place_in_time
+            place_in_time = -int((entry.date or "0").replace("-", "")), linked, entry.path
+            return (
+                0,
+                not entry.pinned,
+                detail,
+                -entry.importance - 0.05 * min(entry.repeats, 4),
+                *place_in_time,
+                -entry.line if entry.date else entry.line,
+            )
         value = score(entry, self.view.today) * (0.95 if entry.scope == "global" else 1)
         if _is_detail(entry):
             value *= 0.25 if is_further_detail or _is_label(entry) else 0.6
@@ -172,7 +179,7 @@ class Lasting:
             return quoted(f"- {shorten(caption, 170).rstrip('…')}… [{notes}]")
         return item(entry, say, min(longest, 170), dated) if len(entry.content) > longest else ""
 
-    def _lines(self, entries: Iterable[Entry], say: Phrases, shown: Shown) -> Iterator[Line]:
+    def _lines(self, entries: Iterable[Entry], say: Phrases, shown: Shown, are_rules: bool = False) -> Iterator[Line]:
         seen: set[object] = set()
         fuller = []
         for entry in entries:
@@ -194,7 +201,7 @@ class Lasting:
                     summary = ""
             if summary:
                 yield line._replace(text=summary, entries=[entry], whole=False, key=entry.id)
-                fuller += [line._replace(key=entry.id)] if entry.shape != "summary" and is_rule(entry) else []
+                fuller += [line._replace(key=entry.id)] if entry.shape != "summary" and are_rules else []
             else:
                 yield line
         yield from fuller
@@ -220,7 +227,7 @@ class Lasting:
         return [self._as_it_stands(entry) for entry in self.entries + others if is_rule(entry) and not _link_in(entry)]
 
     def rules(self, say: Phrases, shown: Shown) -> Iterator[Line]:
-        return self._lines(self.every_rule, say, shown)
+        return self._lines(self.every_rule, say, shown, are_rules=True)
 
     def notes(self, say: Phrases, shown: Shown) -> Iterator[Line]:
         """The other lasting entries, first those that the user told the agent to remember."""

@@ -11,7 +11,7 @@ from ..text.patterns import lazy
 from ..text.prose import sentences, shorten
 from ..text.similarity import each_after
 from ..text.terms import concepts_in, search_terms
-from .bullets import Phrases, dated_text, given_before, may_be_given, notes_on, topic_of
+from .bullets import Phrases, dated_text, given_before, may_be_given, newer_than, notes_on, topic_of
 
 _WORTH = {
     structure.CAUSE: 0.6,
@@ -97,6 +97,8 @@ class Unit:
         self._total, self.cues = total, cues
         self.cued = {entry_id for cue in cues for entry_id in cue.ids}
         """The entries that the judge bound into this answer."""
+        self.lapsed: list[Entry] = []
+        """Its steps, fixes and cued lines that no longer hold. What holds instead is given ahead of it."""
         self.lead, self.number, self.score, self.entries = lead, number, score, entries
         self.title = structure.task_title(lead.heading)
         self.title_terms = _terms_in(" ".join(self.title[-2:]))
@@ -126,6 +128,12 @@ class Unit:
             piece.worth = (match / best if self.pieces[1:] else 1) + own + carried
             piece.worth += _CUED * (piece.entry.id in self.cued)
             carried = _FROM_ABOVE * max(match / best, carried)
+
+    def later(self, view: View) -> list[Entry]:
+        """What has to be given ahead of it: whatever overturned a part of it, and its later twins."""
+        instead = filter(None, (newer_than(view, entry) for entry in self.lapsed))
+        found = {entry.id: entry for entry in [*given_before(view, self.lead), *instead]}
+        return [entry for entry in found.values() if entry.id != self.lead.id]
 
     def is_known(self, given: set[str]) -> bool:
         """What matters most in it was given before."""
@@ -196,11 +204,27 @@ def _stands_alone(view: View, entry: Entry) -> bool:
     return may_be_given(entry) and not entry.outdated_by and not view.later_twins(entry)
 
 
+def _is_a_fix(entry: Entry) -> bool:
+    return structure.role_of(entry.content, entry.heading[1:]) == structure.FIX
+
+
+def _inherit_cues(view: View, found: list[tuple[Entry, float, int]], cues: dict[str, list[Cue]]) -> dict[str, int]:
+    """Put what replaced a retired hit in its place, with its cues. Returns the number by which each was found."""
+    numbers: dict[str, int] = {}
+    for place, (entry, score, number) in enumerate(found):
+        if entry.replaced_by and entry.id in cues and (heir := newer_than(view, entry)):
+            cues[heir.id] = [*cues.get(heir.id, ()), *(cue._replace(ids=[heir.id]) for cue in cues[entry.id])]
+            found[place] = heir, score, view.number_of(heir.id) or number
+            numbers.setdefault(heir.id, number)
+    return numbers
+
+
 def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -> list[Unit]:
     """The units around some hits, each given with its score and number. Each cue of a task makes a unit of its own."""
     found = list(found)
     units: list[Unit] = []
     cues_by_id = view.cues_of([entry for entry, _, _ in found])
+    inherited = _inherit_cues(view, found, cues_by_id)
     taken: set[str] = set()
     bound: set[str] = set()
     for lead, score, number in found:
@@ -221,7 +245,8 @@ def units_of(view: View, found: Iterable[tuple[Entry, float, int]], most: int) -
             entries.sort(key=lambda entry: (entry.date or "", entry.path, entry.line))
         free = (each for each in entries if each is lead or each.id in members or cues or each.id not in taken)
         held = [each for each in free if each is lead or _stands_alone(view, each)]
-        units.append(Unit(lead, number, score, held, len(entries), cues))
+        units.append(unit := Unit(lead, inherited.get(lead.id, number), score, held, len(entries), cues))
+        unit.lapsed = [e for e in entries if e not in held and (e.id in members or e.step or _is_a_fix(e))]
         taken.update(each.id for each in held)
         bound.update(members)
     return units
@@ -232,9 +257,11 @@ def _with_newer(view: View, units: Sequence[Unit]) -> dict[Unit, list[Unit]]:
     ahead: dict[Unit, list[Unit]] = {}
     for unit in units:
         ahead[unit] = []
-        for newer in given_before(view, unit.lead):
+        for newer in unit.later(view):
             own = next((each for each in [*units, *ahead] if each.entries == [newer]), None)
-            own = own or Unit(newer, unit.number, unit.score, [newer])
+            if not own:
+                own = Unit(newer, unit.number, unit.score, [newer])
+                own.weigh(dict.fromkeys(unit.terms, 1.0))  # in case it is too long to give whole
             own.why = own.why or unit.why
             ahead[unit].append(own)
             ahead.setdefault(own, [])
@@ -260,14 +287,15 @@ def _show(unit: Unit, pieces: list[Piece], room: int, say: Phrases) -> bool:
     return size <= room
 
 
-def _fill(unit: Unit, room: int, length: int, say: Phrases, given: set[str]) -> None:
+def _fill(unit: Unit, room: int, length: int, say: Phrases, given: set[str], least: float | None = None) -> None:
     """Show a unit's best line, and further good ones up to `length`. If not even one fits `room`, only name it."""
-    least = _LEAST_BESIDE_A_CUE if unit.cues else _LEAST
+    if least is None:
+        least = _LEAST_BESIDE_A_CUE if unit.cues else _LEAST
     for piece in sorted(unit.pieces, key=lambda piece: -piece.worth):
         needed = [each for each in unit.needed_for(piece) if each.key not in given or each is piece.above]
         if needed and piece.key not in given and (piece.worth >= least or not unit.size):
             is_cued = piece.entry.id in unit.cued or unit.lead.type in STANDING_TYPES
-            _show(unit, needed, min(room, _CUED_ANSWER if is_cued else length) if unit.size else room, say)
+            _show(unit, needed, min(room, max(_CUED_ANSWER * is_cued, length)) if unit.size else room, say)
     if not unit.size and unit.pointer not in given:
         _show(unit, [], room, say)
 
@@ -285,11 +313,11 @@ def chosen(view: View, units: Sequence[Unit], room: int, say: Phrases, given: se
         for later in newer[unit]:
             hidden = [piece for piece in later.pieces if not piece.shown]
             if not _show(later, hidden, room_for(later), say):
-                _fill(later, room_for(later), room, say, set())
+                _fill(later, room_for(later) * 3 // 4, room, say, set(), least=0)
         shown = {piece.key for other in newer if other is not unit for piece in other.pieces if piece.shown}
         if all(any(piece.shown for piece in later.pieces) for later in newer[unit]) and not unit.is_known(shown):
             _fill(unit, room_for(unit), _FURTHER_ANSWER if place else _FIRST_ANSWER, say, given | shown)
     latest = sorted((unit for unit in newer if unit.size), key=lambda u: (_time_of(u.lead), u.score), reverse=True)
     leading = {unit.lead.id: unit for unit in latest}
-    ahead = {unit: [leading[e.id] for e in given_before(view, unit.lead) if e.id in leading] for unit in latest}
+    ahead = {unit: [leading[e.id] for e in unit.later(view) if e.id in leading] for unit in latest}
     return each_after(ahead)

@@ -17,14 +17,14 @@ Signs = dict[str, float]
 # As benchmarks/fit_relevance.py prints them. "order" chooses among the units, and the others are logistic models of
 # whether to give the best: one that the judge has read, one that it has not, or one for an error. "vectors" is added.
 WEIGHTS: dict[str, Signs] = {
-    "order": {"rank": 2.13, "words": 2.34, "covered": 2.1, "explains": 0.72, "of_an_ask": 2.2, "characters": 3.01},
+    "order": {"rank": 2.13, "words": 2.35, "covered": 2.07, "explains": 0.72, "of_an_ask": 2.28, "characters": 2.97},
     "studied": {
-        "base": -2.86, "words": 2.39, "in_a_line": 0.39, "covered": 0.88, "covered_by_cues": 2.07, "of_an_ask": 2.36,
-        "characters": 3.25, "long": -2.76, "entries": -1.41, "new": -0.91, "general": -2.01,
+        "base": -3.22, "words": 1.44, "shared": 1.97, "covered_by_cues": 1.54, "of_an_ask": 1.77, "characters": 3.59,
+        "unknown": -2.33, "short": -0.83, "long": -2.78, "entries": -1.39, "new": -0.91, "general": -1.96,
     },
     "unstudied": {
-        "base": 0.57, "words": 1.67, "in_a_line": 0.86, "covered": 0.5, "unknown": -2.82, "category": 0.21,
-        "long": -3.4, "entries": -0.44, "new": -1.11, "general": -2.12, "explains": 0.17, "trouble": 0.5,
+        "base": -0.28, "words": 1.33, "shared": 1.76, "covered": 0.19, "unknown": -3.1, "category": 0.27,
+        "short": -0.48, "long": -3.83, "entries": -0.46, "new": -1.16, "general": -2.2, "trouble": 0.53,
     },
     "error": {
         "has_cue": -1.2, "base": -2.26, "words": 1.4, "in_a_line": 0.74, "covered": 1.42, "of_an_ask": 1.8,
@@ -94,6 +94,7 @@ class Evidence:
         return {
             "base": 1.0,
             "unknown": sum(map(_newness, self._overlap.asked.keys() - self._overlap.held.keys())) / (query.words + 0.5),
+            "short": 1 / (0.5 + self._overlap.total),
             "long": max(log((1 + query.words) / _LONG_PROMPT), 0),
             # The larger the memory, the more words match by chance. The fit says nothing of sizes far from its own.
             "entries": log(min(max(size / _USUAL_ENTRIES, 0.5), 3)),
@@ -110,13 +111,15 @@ class Evidence:
         # Chinese puts the same thing in many ways, with the same characters.
         characters = {term for term in ranking.query.own_terms if len(term) == 1 and is_ideographic(term)}
         words = log(0.1 + ranking.matches.rare_words_in(unit.number, _UNSEEN_ENTRIES))
+        both = own | cued
         cosine = ranking.similarities.get(unit.number, 0.0)
         return {
             "rank": unit.score / self._top,
             "words": words,
             "lead": min(self._scores[unit] - overlap.chance(list(self._scores.values())), 3),
             "in_a_line": log(0.2 + max(map(overlap.shared, lines))),
-            "covered": overlap.shared(own | cued) / total,
+            "shared": log(1 + sum(worth(term) for term in overlap.held if term in both)),
+            "covered": overlap.shared(both) / total,
             "covered_by_cues": overlap.shared(cued) / total,
             "of_an_ask": max(shares, default=0),
             "characters": len(characters & cued) / (len(characters) + 2),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..core import limits, validation
-from ..core.entry import PROJECT, RETIRED, Entry
+from ..core.entry import LOG, PROJECT, RETIRED, Entry
 from ..core.errors import InvalidInput, NotFound
 from ..entries.cues import Verdict
 from ..files.cues import CUE, OUTDATED, SUPERSEDED, words_in
@@ -68,9 +68,15 @@ def _proposal(view: View, scope: str, entries: list[Entry], asked: JsonLike, use
         raise InvalidInput(tr(_OTHER_SPACE))
     if len({(entry.visibility, entry.trusted) for entry in entries}) > 1:
         raise InvalidInput(tr("its entries differ in visibility or origin"))
+    *older, last = entries
+    if name in ("supersede", "outdated") and any(
+        e.kind == last.kind == LOG and f"{e.date}" > f"{last.date}" for e in older
+    ):
+        raise InvalidInput(tr("{} is earlier than what it would overturn. Name the later entry last", last.id))
     reason = masked(str(asked.get("reason") or tr("Proposed by the {}.", named(author)))[:300])
     proposal = operation.check(entries, asked, reason.encode(errors="replace").decode())
     proposal.options |= {"by": author, "space": scope}
+    proposal.options |= {"marked": "yes"} if proposal.kind in MARKED_BY else {}
     used.update(changed)
     return proposal
 
@@ -82,6 +88,11 @@ class Checked:
     proposals: list[Proposal] = field(default_factory=list)
     cues: list[Verdict] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether most of it passed. If not, the entries that it was about have to be read again."""
+        return len(self.faults) <= max(len(self.proposals) + len(self.cues), 2)
 
 
 def validate(view: View, scope: str, plan: object, author: str) -> Checked:

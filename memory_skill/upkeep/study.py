@@ -55,8 +55,9 @@ def take_agents_plan(session: Session, scope: str, checked: model_plan.Checked) 
     handed_out = state.get("portion") or {}
     read = [entry for entry in session.view.many(handed_out) if handed_out.get(entry.id) == checksum_of(entry.content)]
     marks = model_plan.marks_of(session.view, ReviewQueue(session.workspace.state).undecided(checked.proposals))
-    cues.record(session, [*checked.cues, *marks, *cues.studied(read)])
-    state.put("portion", {"": None})
+    cues.record(session, [*checked.cues, *marks, *(cues.studied(read) if checked.is_sound else [])])
+    if checked.is_sound:
+        state.put("portion", {"": None})
     return len(checked.cues), len(marks)
 
 
@@ -68,8 +69,6 @@ def _ask_about(session: Session, scope: str, portion: Portion) -> None:
         session.refresh()
         view, queue = session.view, ReviewQueue(session.workspace.state)
         checked = model_plan.validate(view, scope, operations, "model")
-        if operations and len(checked.faults) == len(operations) > 3:
-            raise ModelError(tr("the model's answer has no usable item"))
         for fault in checked.faults:
             if not session.caller.background:  # else nobody could act on it
                 session.notify(tr("Left out of the model's plan. {}", fault))
@@ -81,8 +80,11 @@ def _ask_about(session: Session, scope: str, portion: Portion) -> None:
         found = [cue for cue in checked.cues if all(read.get(entry.id) == entry.content for entry in cue[1])]
         for proposal in proposals:
             proposal.needs_review = proposal.kind != "conflicts"  # the budget is planned without it
-        cues.record(session, [*found, *model_plan.marks_of(view, proposals), *cues.studied(portion.new)])
+        done = cues.studied(portion.new) if checked.is_sound else []
+        cues.record(session, [*found, *model_plan.marks_of(view, proposals), *done])
         queue.add_verdicts(proposals)
+    if not checked.is_sound:
+        raise ModelError(tr("most of the model's answer was refused ({})", checked.faults[0].rstrip(".。")))
 
 
 def _study_next(session: Session, scope: str, since: str = "") -> int:

@@ -2,6 +2,7 @@
 
 from ...change import Change
 from ...core.entry import LOG, PROJECT, Entry, with_label
+from ...core.errors import Conflict
 from ...core.vocabulary import STANDING_TYPES
 from ...entries import placement
 from ...entries.edit import amend
@@ -9,8 +10,10 @@ from ...entries.placement import Retirement
 from ...files import records
 from ...index.instructions import instructions_of
 from ...messages import N_, named, tr
+from ...recall.bullets import newer_than
 from ...results import JsonLike, Proposal
 from ...search.graph import contradictions
+from ...session import Session
 from ...text.dates import ordinal
 from ...text.prose import shorten
 from ...text.structure import is_finished
@@ -18,7 +21,18 @@ from .. import citations
 from ..proposals import propose
 from .budget import add_within_budget
 from .distil import checked_text, drawn_from
-from .record import MOVABLE, ONE_OR_MORE, TWO_OR_MORE, Batch, Operation, Step, Survey, any_sources, is_curated
+from .record import (
+    MOVABLE,
+    ONE_OR_MORE,
+    TWO_OR_MORE,
+    Batch,
+    Operation,
+    Step,
+    Survey,
+    any_sources,
+    is_curated,
+    live_sources,
+)
 
 _TASK_DAYS, _OTHER_DAYS = 30, 365
 _REASONS = {
@@ -88,6 +102,7 @@ def _find_contradictions(survey: Survey) -> list[Proposal]:
         for older, newer in contradictions(survey.session.view)
         if older.scope == newer.scope == survey.space.scope
         and newer.trusted
+        and newer.id not in survey.session.view.unmerged
         and older.id not in newer.labels("updates")
     ]
 
@@ -108,20 +123,44 @@ def _supersede(change: Change, batch: Batch) -> None:
         newer = amend(change, newer, None, links)
         placement.retire(change, *(Retirement(entry, "superseded") for entry in older))
         lasting = next((entry for entry in older if entry.kind != LOG), None)
-        if lasting and not newer.private:
-            if "worded" in proposal.options:
-                note = drawn_from(change, proposal.content, lasting.type, [newer])
-                add_within_budget(change, [(note, placement.title_of(lasting))])
-            elif newer.kind == LOG:
-                long_term = change.long_term(newer.scope)
-                long_term.remove(*long_term.find(newer.id))
-                add_within_budget(change, [(newer, "")])
-                placement.note_lifted(change, newer.scope, {newer.id})
+        last = newer_than(change.view, change.view.get(newer.id))  # the newer one may be overturned in its turn
+        if lasting and last:
+            _take_place(change, change.as_written(last)[1])
+        elif lasting and "worded" in proposal.options and not newer.private:
+            note = drawn_from(change, proposal.content, lasting.type, [newer])
+            add_within_budget(change, [(note, placement.title_of(lasting))])
+        elif lasting:
+            _take_place(change, newer)
+
+
+def _take_place(change: Change, entry: Entry) -> None:
+    """Lift a log's entry, as it has ended a long-term one."""
+    if entry.kind == LOG and not entry.private:
+        long_term = change.long_term(entry.scope)
+        long_term.remove(*long_term.find(entry.id))
+        add_within_budget(change, [(entry, "")])
+        placement.note_lifted(change, entry.scope, {entry.id})
+
+
+def _still_marked(session: Session, proposal: Proposal) -> list[Entry]:
+    """The proposal's entries. Raises Conflict if the judge's mark has lapsed, or rests on work that is not merged."""
+    *older, newer = entries = live_sources(session, proposal)
+    if newer.id in session.view.unmerged:
+        raise Conflict(tr("{} is about work on a branch that is not merged.", newer.id))
+    if "marked" in proposal.options and not all(entry.outdated_by for entry in older):
+        raise Conflict(tr("{} changed since this was proposed.", ", ".join(proposal.sources)))
+    return entries
 
 
 _ASK_TO_SUPERSEDE = Operation("supersede", TWO_OR_MORE, _ask_to_supersede, changes=lambda entries: entries[:-1])
 CONTRADICTION = Step(
-    "contradiction", _supersede, _find_contradictions, operation=_ASK_TO_SUPERSEDE, urgent=True, guesses=True
+    "contradiction",
+    _supersede,
+    _find_contradictions,
+    _still_marked,
+    operation=_ASK_TO_SUPERSEDE,
+    urgent=True,
+    guesses=True,
 )
 
 
@@ -138,7 +177,7 @@ def _mark_outdated(change: Change, batch: Batch) -> None:
 
 
 _ASK_TO_MARK = Operation("outdated", TWO_OR_MORE, _ask_to_mark_outdated, changes=lambda _: [])
-OUTDATED = Step("outdated", _mark_outdated, operation=_ASK_TO_MARK, urgent=True)
+OUTDATED = Step("outdated", _mark_outdated, sources=_still_marked, operation=_ASK_TO_MARK, urgent=True)
 
 
 def _is_worth_asking(entry: Entry) -> bool:
