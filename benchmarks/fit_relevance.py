@@ -42,8 +42,8 @@ SHARES = {
     ("work", True): 200, ("work", False): 190, ("others", False): 200, ("chat", True): 25, ("chat", False): 25,
     ("rules", True): 25, ("rules", False): 25, ("error", True): 40, ("error", False): 80,
 }  # fmt: skip
-# The fitted likelihood at which each model speaks, chosen by leaving out one project at a time. It is moved to 0.5.
-BARS = {"studied": 0.31, "unstudied": 0.26, "error": 0.4}
+# The fitted likelihood at which each model speaks, chosen to balance hits and silence. It is moved to 0.5.
+BARS = {"studied": 0.28, "unstudied": 0.24, "error": 0.4}
 DRAWN, RIDGE, SHOWN = 100, 0.5, 6
 
 Vector = NDArray[np.float64]

@@ -102,11 +102,11 @@ def test_a_cue_with_a_secret_is_not_written(project, memory):
     assert files_holding(project.root, "ghp_") == [] and memory.recall("cheese")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
-def test_a_cue_file_still_works_after_an_editor_and_a_merge(project, memory, atlas, encoding):
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("gb18030", "\r\n")])
+def test_a_cue_file_still_works_after_an_editor_and_a_merge(project, memory, atlas, encoding, end):
     (path,) = cue_files(project)
     text = f"<<<<<<< ours\n- cue `broken\n=======\n{path.read_text('utf-8')}>>>>>>> theirs\n"
-    path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    path.write_bytes(text.replace("\n", end).encode(encoding))
     assert memory.recall("blurry")[0].id == atlas and len(memory.list(100).entries) == 41
 
 

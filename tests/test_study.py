@@ -151,6 +151,7 @@ def test_review_offers_the_ten_that_matter_most(project, memory):
     memory.compact(plan={"operations": [{"op": "supersede", "ids": ids, "reason": "later"} for ids in pairs]})
     review = memory.review()
     assert (len(review.proposals), review.waiting, review.proposals[0].sources) == (10, 31, pairs[-1])
+    assert "wait for the user's review: 1." in memory.load().text
     assert len(memory.review(limit=100).proposals) == 31
 
 

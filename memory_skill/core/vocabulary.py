@@ -32,6 +32,8 @@ ORIGINS = ("user", "assistant", "import", "tool", "group")
 UNTRUSTED_ORIGINS = frozenset({"tool", "group"})
 GUESS = "guess"
 """Why a draft is one, when the rules made it. Any other reason is a check that a model's answer failed."""
+MINOR = "minor"
+"""For a proposal whose mark, on mere lines of a log, works without a review. Nobody is reminded of it."""
 SORTS = ("relevance", "created_desc", "created_asc")
 
 # The headings that the product writes, in every language. They say nothing of an entry's subject.

@@ -16,6 +16,7 @@ from ..core import fields, limits
 from ..core.entry import Entry, checksum_of
 from ..text.patterns import lazy
 from ..text.secrets import masked
+from .encoding import split_lines
 
 CUE, STUDIED = "cue", "studied"
 OUTDATED, SUPERSEDED, UPHELD = "outdated", "superseded", "upheld"
@@ -86,7 +87,7 @@ def _words(text: str) -> Words:
 
 
 def read(text: str) -> Iterator[Finding]:
-    for match in filter(None, map(_LINE.match, text.split("\n"))):
+    for match in filter(None, map(_LINE.match, split_lines(text))):
         kind, pairs = match[1], (word.strip("`").split(".") for word in match[2].split())
         references = tuple((entry_id, checksum) for entry_id, checksum in pairs)
         if kind in (CUE, STUDIED) or (kind in MARKS and len(references) == 2):

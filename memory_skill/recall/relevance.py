@@ -19,12 +19,12 @@ Signs = dict[str, float]
 WEIGHTS: dict[str, Signs] = {
     "order": {"rank": 2.13, "words": 2.35, "covered": 2.07, "explains": 0.72, "of_an_ask": 2.28, "characters": 2.97},
     "studied": {
-        "base": -3.22, "words": 1.44, "shared": 1.97, "covered_by_cues": 1.54, "of_an_ask": 1.77, "characters": 3.59,
-        "unknown": -2.33, "short": -0.83, "long": -2.78, "entries": -1.39, "new": -0.91, "general": -1.96,
+        "base": -3.1, "words": 1.45, "shared": 1.98, "covered_by_cues": 1.54, "of_an_ask": 1.77, "characters": 3.59,
+        "unknown": -2.32, "short": -0.81, "long": -2.78, "entries": -1.39, "new": -0.91, "general": -1.95,
     },
     "unstudied": {
-        "base": -0.28, "words": 1.33, "shared": 1.76, "covered": 0.19, "unknown": -3.1, "category": 0.27,
-        "short": -0.48, "long": -3.83, "entries": -0.46, "new": -1.16, "general": -2.2, "trouble": 0.53,
+        "base": -0.19, "words": 1.33, "shared": 1.76, "covered": 0.19, "unknown": -3.09, "category": 0.27,
+        "short": -0.47, "long": -3.83, "entries": -0.46, "new": -1.16, "general": -2.2, "trouble": 0.53,
     },
     "error": {
         "has_cue": -1.2, "base": -2.26, "words": 1.4, "in_a_line": 0.74, "covered": 1.42, "of_an_ask": 1.8,

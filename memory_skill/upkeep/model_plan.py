@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from ..core import limits, validation
 from ..core.entry import LOG, PROJECT, RETIRED, Entry
 from ..core.errors import InvalidInput, NotFound
+from ..core.vocabulary import MINOR, STANDING_TYPES
 from ..entries.cues import Verdict
 from ..files.cues import CUE, OUTDATED, SUPERSEDED, words_in
 from ..index.instructions import instructions_of
@@ -76,7 +77,9 @@ def _proposal(view: View, scope: str, entries: list[Entry], asked: JsonLike, use
     reason = masked(str(asked.get("reason") or tr("Proposed by the {}.", named(author)))[:300])
     proposal = operation.check(entries, asked, reason.encode(errors="replace").decode())
     proposal.options |= {"by": author, "space": scope}
-    proposal.options |= {"marked": "yes"} if proposal.kind in MARKED_BY else {}
+    if proposal.kind in MARKED_BY:
+        is_minor = all(entry.kind == LOG and entry.type not in STANDING_TYPES for entry in older)
+        proposal.options["marked"] = MINOR if is_minor else "yes"
     used.update(changed)
     return proposal
 
