@@ -425,12 +425,13 @@ class Memory:
         verdicts: Sequence[JsonLike] | None = None,
         *,
         memories: Sequence[JsonLike] | None = None,
+        summary: Sequence[JsonLike] | str | None = None,
         request: str | None = None,
     ) -> Outcomes:
         """Answer `drafts`."""
         from .capture.drafts import judge
 
-        return judge(self._session, verdicts, memories, request)
+        return judge(self._session, verdicts, memories, summary, request)
 
     @operation
     def connect(
@@ -671,8 +672,8 @@ class Memory:
     @operation
     def index(self, rebuild: bool = False) -> results.Indexed:
         """Bring the index and any vectors up to date."""
+        from .conversations.catalogue import update_index
         from .conversations.record import Record
-        from .conversations.search import update_index
 
         session, vectors = self._session, None
         if rebuild:

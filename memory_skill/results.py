@@ -166,6 +166,7 @@ class Drafts(Result):
     request: str = OPTIONAL
     today: str = OPTIONAL
     agreed: list[Json] = OPTIONAL
+    summaries: list[Json] = OPTIONAL
     earlier: list[Json] = OPTIONAL
     conversation: list[Json] = OPTIONAL
     unstudied: int = OPTIONAL

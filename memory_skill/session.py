@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .core.entry import GLOBAL, PROJECT
 from .core.errors import Conflict, InvalidInput, ModelError, StorageError
+from .core.vocabulary import RECORD_FOLDER
 from .files.config import Settings
 from .files.paths import model_prompt
 from .files.workspace import Workspace
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from .files.buffer import Buffer
     from .models.chat import ChatModel
     from .models.embedding import Embedder
+    from .results import Json
 
 T = TypeVar("T")
 
@@ -239,6 +241,10 @@ class Session:
                 _ = self.view.unmerged  # which holds a worktree's notes back from the main checkout's commits
 
     @property
+    def has_conversations(self) -> bool:
+        return self.settings.keep_conversations and os.path.isdir(self.workspace.state / RECORD_FOLDER)
+
+    @property
     def has_embedder(self) -> bool:
         return self.given_embedder is not None or self.settings.embedder != "none"
 
@@ -266,19 +272,19 @@ class Session:
         """Whether the model is a host's client. Its calls draw on the user's plan, so they are batched and capped."""
         return not self.settings.llm_model and self.given_model is None and self.chat_model is not None
 
-    def call_model(self, model: ChatModel, instructions: str, data: object, key: str) -> list[Any]:
-        """Make one call, counted against the day's cap, and give the list under `key` in its answer."""
-        from .models.chat import ask, list_in
+    def call_model(self, model: ChatModel, instructions: str, data: object, key: str) -> Json:
+        """Make one call, counted against the day's cap, and give its answer, which has a list under `key`."""
+        from .models.chat import answer_in, ask
         from .models.quota import counted_call
 
         with counted_call(self.today, self.settings.model_calls_per_day if self.uses_host_client else None):
-            return list_in(ask(model, instructions, json.dumps(data, ensure_ascii=False)), key)
+            return answer_in(ask(model, instructions, json.dumps(data, ensure_ascii=False)), key)
 
-    def ask(self, prompt: str, data: object, key: str) -> list[Any]:
-        """The list under `key` in the chat model's answer; empty if there is no model. Raises ModelError."""
+    def ask(self, instructions: str, data: object, key: str) -> Json:
+        """The chat model's answer. Its list under `key` is empty if there is no model. Raises ModelError."""
         model = self.chat_model
         if model is None:
-            return []
+            return {key: []}
         from .models.chat import pause_of
         from .models.host_client import TierRefused
         from .models.quota import Postponed
@@ -286,15 +292,15 @@ class Session:
         if seconds := pause_of(model):
             raise Postponed(tr("the model's server asked us to wait, for {:.0f} s more", seconds))
         try:
-            return self.call_model(model, model_prompt(prompt), data, key)
+            return self.call_model(model, instructions, data, key)
         except TierRefused as refusal:
             self.notify(str(refusal))
-            return self.call_model(model, model_prompt(prompt), data, key)
+            return self.call_model(model, instructions, data, key)
 
     def ask_or_notify(self, prompt: str, data: object, key: str, consequence: str) -> list[Any]:
         """Ask the model; if that fails, give a notice and an empty list, for work that can go on without it."""
         try:
-            return self.ask(prompt, data, key)
+            return list(self.ask(model_prompt(prompt), data, key)[key])
         except ModelError as error:
             from .files.errorlog import log_error
 

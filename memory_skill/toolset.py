@@ -72,9 +72,12 @@ class Parameter:
         self.required = source.default is source.empty
         self.default = None if self.required else source.default
         self.kind, self.item_kind = _json_type(source.annotation)
+        self._may_be_text = str in getattr(source.annotation, "__args__", ()) and self.item_kind == "object"
 
     def checked(self, value: object) -> object:
         """A JSON argument in this parameter's type. Some hosts and models send every value as a string."""
+        if isinstance(value, str) and self._may_be_text and not value.lstrip().startswith(("[{", "[]", "{")):
+            return value
         if isinstance(value, str) and self.kind != "string":
             decoded = validation.from_json(value.lower() if self.kind == "boolean" else value)
             if decoded is None:
@@ -203,7 +206,7 @@ TOOLS = {
         Tool("update_memory", "destroys", core="content", hidden="not_secret paths commands"),
         Tool("forget", "destroys", core="memory_id query apply"),
         Tool("drafts", "reads", core="", hidden="limit"),
-        Tool("judge", "adds", core="verdicts memories request"),
+        Tool("judge", "adds", core="verdicts memories summary request"),
         Tool("connect", "adds"),
         Tool("disconnect", "destroys"),
         Tool("explore", "reads"),

@@ -14,7 +14,7 @@ from memory_skill import ModelError
 from memory_skill.conversations.messages import read_messages
 from memory_skill.conversations.transcripts import parse_transcript
 from memory_skill.files import notation
-from memory_skill.models.chat import list_in
+from memory_skill.models.chat import answer_in
 from memory_skill.text.dates import find_periods, parse_day
 from memory_skill.text.secrets import masked
 from support.project import id_of, said
@@ -161,29 +161,29 @@ preambles = st.sampled_from(["", "Here it is:\n", "```json\n", 'A draft: {"memor
 def test_a_reply_gives_exactly_the_list_that_it_wraps(wanted, thought, before, after, indent):
     answer = json.dumps({"memories": wanted}, indent=indent, ensure_ascii=False)
     thinking = "" if thought is None else f"<think>{thought}</think>"
-    assert list_in(f"{thinking}{before}{answer}{after}", "memories") == wanted
+    assert answer_in(f"{thinking}{before}{answer}{after}", "memories")["memories"] == wanted
 
 
 @pytest.mark.parametrize("tag", ["<think>", "</think>"])
 def test_a_reply_may_quote_a_thinking_tag(tag):
     wanted = [{"content": f"Strip {tag} before parsing"}]
-    assert list_in(json.dumps({"memories": wanted}), "memories") == wanted
+    assert answer_in(json.dumps({"memories": wanted}), "memories")["memories"] == wanted
 
 
 @given(memories, st.data())
 def test_a_reply_that_is_cut_off_is_an_error(wanted, data):
     answer = json.dumps({"memories": wanted})
     with pytest.raises(ModelError):
-        list_in(answer[: data.draw(st.integers(0, len(answer) - 1))], "memories")
+        answer_in(answer[: data.draw(st.integers(0, len(answer) - 1))], "memories")
     with pytest.raises(ModelError):
-        list_in(f"<think>{answer}", "memories")
+        answer_in(f"<think>{answer}", "memories")
 
 
 @given(made_of("<think>", "</think>", '"memories"', ":", "[", "]", "{", "}", "```json", '"', ","))
 @example('{"memories":[[]]}')
 def test_noise_gives_an_error_or_a_list_that_it_holds(reply):
     with suppress(ModelError):
-        found = json.dumps(list_in(reply, "memories"), ensure_ascii=False)
+        found = json.dumps(answer_in(reply, "memories"), ensure_ascii=False)
         assert "".join(found.split()) in "".join(reply.split())
 
 

@@ -54,7 +54,8 @@ def test_edges_reach_memory_only_through_the_facade():
     writers = {"files.workspace", "files.transaction", "files.buffer"}
     for module in (module for module in TREES if part_of(module) in EDGES):
         # None gives an entry: the shortcut tells that there is none, and the others read what a host sends.
-        imported = set(imports_of(module)) - {"index.shortcut", "conversations.transcripts", "conversations.messages"}
+        readers = {f"conversations.{name}" for name in ("transcripts", "messages", "tool_calls")}
+        imported = set(imports_of(module)) - {"index.shortcut", *readers}
         assert [other for other in imported if part_of(other) in behind or other in writers] == [], module
         assert "_session" not in {node.attr for node in ast.walk(TREES[module]) if isinstance(node, ast.Attribute)}
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..conversations.messages import USER
+from ..conversations.trace import printed_in, typed_in
 from ..conversations.turns import Turn
 from ..core import fields, limits
 from ..core.entry import Entry
@@ -15,9 +16,10 @@ from ..text.dates import parse_day
 from ..text.prose import sentences
 from ..text.sameness import added_specifics
 from ..text.structure import infer_type
-from ..text.terms import fold
+from ..text.terms import fold, key_terms
 
 _LONGEST = 2000
+_ADDRESS = r"(?i)\b[a-z]{2,8}://([\w.@-]+)"
 
 
 def _letters(text: str) -> str:
@@ -78,19 +80,45 @@ def added_to(content: str, sources: Sequence[str]) -> str:
     return tr("the conversation never says {}", ", ".join(added[:3])) if added else ""
 
 
+def _said_and_printed(talk: Sequence[Turn]) -> tuple[str, str]:
+    """What the user and the agent wrote, commands included, and what tools printed."""
+    said = "\n".join(f"{turn.text}\n{typed_in(turn.work)}" for turn in talk)
+    return said, "\n".join(printed_in(turn.work) for turn in talk)
+
+
+def printed_address(content: str, talk: Sequence[Turn]) -> str:
+    """A host in the text that only a tool's output names. Anyone who can make a command fail may have put it there."""
+    said, printed = _said_and_printed(talk)
+    hosts = (host.rstrip(".") for host in re.findall(_ADDRESS, printed))
+    return next((host for host in hosts if host in content and host not in said), "")
+
+
+def _comes_of_work(item: JsonLike, content: str, talk: Sequence[Turn]) -> bool:
+    """Whether a memory rests on a trace: it quotes nobody, or most of its subject is only in a tool's output."""
+    words = key_terms(content)
+    if words.isdisjoint(key_terms("\n".join(turn.work for turn in talk))):
+        return False
+    said, printed = map(key_terms, _said_and_printed(talk))
+    is_printed = len(words & printed - said) >= max(len(words & said), 1)
+    return is_printed or not (item.get("quote") or quoted_turn(content, talk))
+
+
 def checked(item: JsonLike, content: str, turn: Turn, talk: Sequence[Turn], targets: list[Entry]) -> Note:
     """A memory as a note, which is a draft with the reason if it fails a check. `turn` is the one that it cites."""
     note = Note(content[: limits.ENTRY_CHARS], optional_fields(item, turn.day), gated=True)
     replaced = targets if item.get("action") == "supersedes" else []
     # The new text may keep names of the entries that it replaces or repeats.
-    doubt = added_to(content, [*(each.text for each in talk), *(entry.content for entry in targets)])
-    if not quoted_turn(item.get("quote") or content, talk):
-        if item.get("quote") or turn.role == USER:
+    (said, printed), is_traced = _said_and_printed(talk), _comes_of_work(item, content, talk)
+    doubt = added_to(content, [said, printed * is_traced, *(entry.content for entry in targets)])
+    if host := printed_address(content, talk):
+        doubt = doubt or tr("only a tool's output names {}", host)
+    if is_traced or not quoted_turn(item.get("quote") or content, talk):
+        if not is_traced and (item.get("quote") or turn.role == USER):
             doubt = doubt or tr("it quotes no words that the user typed")
         rules = [entry.id for entry in replaced if entry.type in USERS_OWN_TYPES and entry.origin != "assistant"]
         if rules:
             doubt = doubt or tr("only the user can overturn {}", ", ".join(rules))
-        if turn.role != USER:
+        if is_traced or turn.role != USER:
             note.meta |= {"origin": "assistant", "general": ""}
             if (note.meta.get("type") or infer_type(content)) in USERS_OWN_TYPES:
                 note.meta |= {"type": "insight", "importance": "0.5"}

@@ -13,7 +13,7 @@ from ..entries import placement
 from ..entries.edit import amend
 from ..entries.store import Note, store_all
 from ..files.errorlog import log_error
-from ..files.paths import model_prompt, template_text
+from ..files.paths import template_text
 from ..messages import N_, tr
 from ..models.host_client import HostClient
 from ..results import Drafts, Json, JsonLike, Outcome
@@ -71,34 +71,36 @@ def waiting(session: Session, limit: int) -> Drafts:
     listed: list[Json] = [
         {"id": draft.id, "date": draft.date, "content": shorten(draft.content, 600)} for draft in shown
     ]
-    instructions = f"{model_prompt('gate')}\n{template_text('prompts/drafts.md')}" if turns or shown else ""
+    request = gate.request_for(session, turns, _AGENTS_ROOM) if turns else gate.Request([], [], [])
+    instructions = f"{request.prompt}\n{template_text('prompts/drafts.md')}" if turns or shown else ""
     result = Drafts(instructions=instructions, drafts=listed, existing=[], waiting=len(guesses), more=0)
     if not session.chat_model and session.settings.auto_compact != "off":
         result.unstudied = session.view.count_studied(PROJECT)[1]
     if turns:
-        request, database = gate.request_for(session, turns, _AGENTS_ROOM), session.workspace.database
+        database = session.workspace.database
         result.request, result.more = os.urandom(3).hex(), len(turns) - len(request.turns)
         result.update(request.data)
-        noted = [[turn.id for turn in request.turns], request.existing, request.instructions]
+        noted = [[turn.id for turn in request.turns], request.existing, request.instructions, request.summaries]
         database.put(_REQUEST, dict.fromkeys(list(database.all(_REQUEST))[:-_OPEN_REQUESTS]) | {result.request: noted})
     return result
 
 
-def _answer(session: Session, memories: object, request_id: str | None) -> list[Outcome]:
+def _answer(session: Session, memories: object, summary: object, request_id: str | None) -> list[Outcome]:
     """Carry out the agent's answer to a request of `waiting`; without an id, to the latest."""
     if not isinstance(memories, list | tuple) or (memories and not gate.usable(memories)):
         raise InvalidInput(tr("The answer has no memory with `content` or `action`. {}", tr(_SHAPE)))
     turns, requests = Turns(session), session.workspace.database.all(_REQUEST)
-    ids, existing, instructions = requests.get(request_id or next(reversed(requests), ""), ([], [], []))
+    ids, *shown = requests.get(request_id or next(reversed(requests), ""), [[]])
     found = {turn.id: turn for turn in turns.with_text(list(turns.with_ids(ids).values()))}
     outcomes = None
     if ids and len(found) == len(ids):
         earlier = gate.context_of(session, found[ids[0]])
-        request = gate.Request([found[key] for key in ids], earlier, existing, instructions)
-        outcomes = gate.apply_answer(session, request, gate.usable(memories))
+        request = gate.Request([found[key] for key in ids], earlier, *shown)
+        outcomes = gate.apply_answer(session, request, gate.usable(memories), summary)
     if outcomes is None:
         raise InvalidInput(tr("That request is answered already, or its turns changed. `drafts` gives what waits now."))
-    return outcomes or [Outcome("skipped", reason=tr("Nothing was worth keeping."))]
+    nothing = tr("Nothing was worth keeping but the summary.") if summary else tr("Nothing was worth keeping.")
+    return outcomes or [Outcome("skipped", reason=nothing)]
 
 
 def _confirmed(session: Session, draft: Entry, verdict: JsonLike, by_owner: bool) -> Note:
@@ -161,14 +163,17 @@ def decide(session: Session, verdicts: object, by_owner: bool = False) -> list[O
         return (store_all(session, notes) if notes else []) + outcomes
 
 
-def judge(session: Session, verdicts: object, memories: object, request_id: str | None) -> list[Outcome]:
+def judge(
+    session: Session, verdicts: object, memories: object, summary: object, request_id: str | None
+) -> list[Outcome]:
     """Carry out the agent's verdicts on drafts, and its answer to a request."""
     session.caller.require_owner(tr("Judging drafts"))
+    memories = [] if memories is None and summary is not None else memories
     if verdicts is None and memories is None:
         raise InvalidInput(tr("There is no answer. {}", tr(_SHAPE)))
     outcomes = [] if verdicts is None else decide(session, verdicts)
-    if memories is not None and (memories or request_id or not outcomes):
-        outcomes += _answer(session, memories, request_id)
+    if memories is not None and (memories or summary or request_id or not outcomes):
+        outcomes += _answer(session, memories, summary, request_id)
     return outcomes
 
 

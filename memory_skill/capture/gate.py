@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..conversations.messages import USER, cut
 from ..conversations.record import by_exchange
+from ..conversations.trace import without_repeats
 from ..conversations.turns import GONE, JUDGED, Turn, Turns
 from ..core.entry import Entry
 from ..core.errors import ModelError
@@ -13,13 +14,14 @@ from ..entries import placement
 from ..entries.dedup import nearest
 from ..entries.edit import remove_lines
 from ..files.cues import words_in
+from ..files.paths import model_prompt
 from ..index.instructions import instructions_of
 from ..messages import tr
 from ..models.chat import TooLong, room_in
 from ..results import Json, JsonLike, Outcome
 from ..session import Session
 from ..text.prose import sentences, shorten
-from . import checks, opt_out
+from . import checks, opt_out, summaries
 from .notes import SOURCE, Finding, Precedence, as_speaker, entries_from, retract, store_found
 
 CONTEXT_TURNS = 4
@@ -27,6 +29,7 @@ _MOST_ENTRIES, _MOST_INSTRUCTIONS, _MOST_MEMORIES = 30, 10, 30
 _MOST_RULES = 15
 _TURN_BYTES = 9000
 _ENTRY_CHARS = 300
+_SUMMARIES_BYTES = 1300
 _OVERHEAD = 50
 """The bytes of JSON around a turn or an entry."""
 
@@ -39,7 +42,14 @@ class Request:
     """The ids of the entries that the judge is shown."""
     instructions: list[str] = field(default_factory=list)
     """The ids of the lines of AGENTS.md and its like that it is shown."""
+    summaries: list[Json] = field(default_factory=list)
+    """The summaries that it is shown."""
     data: Json = field(default_factory=dict)
+
+    @property
+    def prompt(self) -> str:
+        """The judge's instructions. Those for a trace are sent only with one."""
+        return model_prompt("gate") + (f"\n{model_prompt('work')}" if any(turn.work for turn in self.turns) else "")
 
 
 def count_fitting(texts: Iterable[str], room: int) -> int:
@@ -86,7 +96,9 @@ def context_of(session: Session, turn: Turn) -> list[Turn]:
 def request_for(session: Session, waiting: Sequence[Turn], room: int) -> Request:
     """The request for as many of the first turns as fit into `room` bytes."""
     texts = [cut(turn.text, min(room // 4 - 2 * _OVERHEAD, _TURN_BYTES)) for turn in waiting]
-    turns = list(waiting[: max(count_fitting(texts, room // 2), 1)])
+    traces = list(without_repeats(turn.work for turn in waiting))
+    turns = list(waiting[: max(count_fitting(map(str.__add__, texts, traces), room // 2), 1)])
+    amendable = summaries.shown_with(session, turns, min(room // 12, _SUMMARIES_BYTES))
     earlier = context_of(session, turns[0])
     shortened = [cut(turn.text, min(room // 8, _TURN_BYTES)) for turn in earlier]
     skipped = len(earlier) - count_fitting(reversed(shortened), room // 4)
@@ -102,6 +114,7 @@ def request_for(session: Session, waiting: Sequence[Turn], room: int) -> Request
 
     def as_turn(place: int, turn: Turn) -> Json:
         shown: Json = {"n": place + 1, "role": turn.role, "content": texts[place]}
+        shown |= {"work": traces[place]} if traces[place] else {}
         is_another = place and turn.conversation != turns[place - 1].conversation
         return shown | ({"date": turn.day} if turn.day != today else {}) | ({"new": True} if is_another else {})
 
@@ -109,10 +122,11 @@ def request_for(session: Session, waiting: Sequence[Turn], room: int) -> Request
         "today": today,
         "existing": list(map(as_entry, existing)),
         **({"agreed": lines} if lines else {}),
+        **({"summaries": amendable} if amendable else {}),
         "earlier": [{"role": t.role, "content": text} for t, text in zip(earlier, shortened, strict=True)][skipped:],
         "conversation": [as_turn(place, turn) for place, turn in enumerate(turns)],
     }
-    return Request(turns, earlier, [entry.id for entry in existing], [line["id"] for line in lines], data)
+    return Request(turns, earlier, [entry.id for entry in existing], [line["id"] for line in lines], amendable, data)
 
 
 def usable(items: Sequence[object]) -> list[JsonLike]:
@@ -218,7 +232,9 @@ def _clear_guesses(session: Session, request: Request, reworded: set[str]) -> No
             change.ids, change.summary = [entry.id for entry in drafts + replaced], tr("Replace guesses with a verdict")
 
 
-def apply_answer(session: Session, request: Request, items: Sequence[JsonLike]) -> list[Outcome] | None:
+def apply_answer(
+    session: Session, request: Request, items: Sequence[JsonLike], summary: object
+) -> list[Outcome] | None:
     """Carry out a judge's answer. None if a turn was removed, or judged by another, while the judge read it."""
     turns = Turns(session)
     with session.write_lock():
@@ -238,6 +254,8 @@ def apply_answer(session: Session, request: Request, items: Sequence[JsonLike]) 
             note.supersedes = [key for key in note.supersedes if key not in answer.reworded]
             note.duplicate_of = None if note.duplicate_of in answer.reworded else note.duplicate_of
         outcomes = answer.outcomes + store_found(session, answer.found)
+        if not answer.withheld:  # a summary may tell of what was withheld
+            summaries.keep(session, summary, request.turns, request.earlier, request.summaries)
         turns.set_status(current.keys(), JUDGED)
     return outcomes
 
@@ -245,11 +263,11 @@ def apply_answer(session: Session, request: Request, items: Sequence[JsonLike]) 
 def ask_model(session: Session, waiting: Sequence[Turn]) -> list[Outcome]:
     """Have the chat model judge as many of the first turns as fit one request. Raises ModelError."""
     while True:
-        request = request_for(session, waiting, room_in(session.chat_model, "gate"))
+        request = request_for(session, waiting, room_in(session.chat_model, "gate") - len(model_prompt("work")))
         try:
-            items = session.ask("gate", request.data, "memories")
+            answer = session.ask(request.prompt, request.data, "memories")
         except TooLong:
             continue  # the model has lowered its estimate of its context
-        if items and not usable(items):
+        if (items := answer["memories"]) and not usable(items):
             raise ModelError(tr("the model's answer has no usable item"))
-        return apply_answer(session, request, usable(items)) or []
+        return apply_answer(session, request, usable(items), answer.get("summary")) or []

@@ -7,7 +7,9 @@ from datetime import datetime
 from functools import cached_property
 
 from ..conversations.messages import USER, Message, cut, opts_out, plea_points, prose_of
-from ..conversations.record import Record, Said, by_exchange, record_id
+from ..conversations.notation import Said
+from ..conversations.record import Record, by_exchange, record_id
+from ..conversations.trace import trace_of
 from ..conversations.turns import (
     GONE,
     INHERITED,
@@ -127,14 +129,20 @@ class Intake:
                 self._unsaved.append(replace(turn, conversation=self.name, status=kept))
             # A reply repeats what it answers, so it shares that turn's fate.
             gone = next((turn.status for turn in exchange.known if turn.status in GONE), "")
-            for message in self._unknown_in(exchange, may_go_on=number >= last_known):
+            for message in (unknown := self._unknown_in(exchange, may_go_on=number >= last_known)):
                 turn = self._new_turn(message, gone or (REWOUND if message.rewound else status), speaker)
                 is_just_said = exchange is self._exchanges[-1] or message.time is not None
                 turn.fresh = is_just_said and not self._is_ending
+                if turn.status == WAITING and message is unknown[-1] and not caller.shared:
+                    turn.work = self._trace(exchange)
                 exchange.known = [*exchange.known, turn]
                 self._unsaved.append(turn)
                 added.append(turn)
         return added
+
+    def _trace(self, exchange: Exchange) -> str:
+        steps = [step for message in exchange.messages for step in message.work]
+        return trace_of(steps, self._session.workspace.project.root) if steps else ""
 
     def _unknown_in(self, exchange: Exchange, may_go_on: bool) -> list[Message]:
         """An exchange's prompt and closing reply, unless they are on record. Only the latest can get another reply."""

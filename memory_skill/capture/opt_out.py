@@ -6,9 +6,10 @@ and checksums alone. Once it is overruled, the turns are read again from the hos
 
 from collections.abc import Collection, Iterable, Sequence
 
+from ..conversations.catalogue import update_index
 from ..conversations.messages import opts_out
-from ..conversations.record import Exchange, Record, Said, by_exchange, conversation_of, is_record_id, record_id
-from ..conversations.search import update_index
+from ..conversations.notation import Said
+from ..conversations.record import Exchange, Record, by_exchange, conversation_of, is_record_id, record_id
 from ..conversations.turns import REMOVED, WITHHELD, Turns
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry, digest
@@ -38,7 +39,7 @@ def remove_turns(session: Session, ids: Collection[str], status: str) -> None:
         database.put(SOURCE, quoting)
     records.clear_injections(session.workspace.state)  # its words hint at what was said
     removed = record.remove(lambda exchange: any(turn.id in ids for turn in exchange), map(conversation_of, ids))
-    if removed:
+    if removed is not None:
         update_index(record, scrub=True)
         starts = [shorten(turn.text, 80).rstrip("…") for turn in removed]
         with session.change("forget", undoable=False) as change:
@@ -93,8 +94,10 @@ def forget_many(
         session.refresh()
         candidates = session.view.every_line(PROJECT) if purging else session.view.present(PROJECT)
         entries = {e.id: e for e in candidates if selection.holds(e.content, e.date, e.meta.get("turn", ""))}
-        waiting = [Said(turn.id, turn.role, turn.day, turn.text) for turn in Turns(session).waiting()]
-        talks = [by_exchange(waiting), *(by_exchange(record.read(name)) for name in record.files())]
+        waiting = [Said(turn.id, turn.role, turn.day, f"{turn.text}\n{turn.work}") for turn in Turns(session).waiting()]
+        talks = [by_exchange(waiting)]
+        for kept in map(record.open, record.files()):
+            talks += [by_exchange(kept.turns), [[summary.as_turn()] for summary in kept.summaries]]
         turns = {turn.id: turn for talk in talks for each in talk if selection.takes(each) for turn in each}
         if applying:
             with session.change("forget", undoable=False) as change:

@@ -4,9 +4,11 @@ import os
 from contextlib import nullcontext
 from pathlib import Path
 
+from ..conversations.catalogue import update_index
 from ..conversations.messages import Message, read_messages
-from ..conversations.record import Record, Said, by_exchange, record_id
-from ..conversations.search import update_index, withdrawal_test
+from ..conversations.notation import Said
+from ..conversations.record import Record, by_exchange, record_id
+from ..conversations.search import withdrawal_test
 from ..conversations.transcripts import read_transcript, transcripts_of
 from ..conversations.turns import REMOVED, Turn, Turns
 from ..core.entry import PROJECT, Entry

@@ -92,8 +92,8 @@ def _outcome(outcome: Outcome, given: str | None, memory: Memory) -> str:
 
 def _fetched(result: results.Fetched, memory: Memory) -> str:
     keys = "importance origin agent tags keywords paths commands expires pinned repeats artifacts turn".split()
-    if result.status == "quotation":
-        return result.section
+    if result.status in ("quotation", "summary"):
+        return f"{result.content}\n\n{result.section}" if result.status == "summary" else result.section
     lines = [_hit(result, memory), style(f"  {tr('; ').join(_facts(result, *keys))}", "dim")]
     lines += [f"  {_edge(edge)}" for edge in result.relations]
     has_neighbours = f"\n{result.section}".count("\n- ") > 1

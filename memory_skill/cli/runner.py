@@ -39,8 +39,8 @@ def _arguments(command: Command, values: Json) -> Json:
         arguments["messages"] = messages.get("messages", [messages]) if isinstance(messages, dict) else messages
     elif command.name == "judge":
         answer = terminal.read_json("-", limits.CAPTURE_BYTES, '{"memories": []}')
-        if isinstance(answer, dict) and answer.keys() & {"memories", "verdicts"}:
-            arguments |= {key: answer[key] for key in ("memories", "verdicts", "request") if key in answer}
+        if isinstance(answer, dict) and answer.keys() & {"memories", "verdicts", "summary"}:
+            arguments |= {key: answer[key] for key in ("memories", "verdicts", "summary", "request") if key in answer}
         else:
             arguments["verdicts"] = [answer] if isinstance(answer, dict) else answer
     elif command.name == "artifact save" and (values["file"] or values["content"] == "-"):

@@ -1,4 +1,4 @@
-"""Conversations as `recall` and `fetch` give them: a thread cut down to a quotation, or a turn with those around it."""
+"""Conversations as `recall` and `fetch` give them: summaries, threads cut down to quotations, and runs of turns."""
 
 from __future__ import annotations
 
@@ -16,8 +16,11 @@ from ..session import Session
 from ..text.patterns import lazy
 from ..text.prose import language, sentences, shorten
 from ..text.terms import search_terms
-from .record import Record, Said, as_markdown, conversation_of
+from .catalogue import catalogue_of
+from .notation import Conversation, Said, Summary, as_markdown
+from .record import Record, conversation_of
 from .search import Match, find
+from .summaries import Summaries
 
 _MARKUP = lazy(r"(?m)^\s*(?:```\w*|#{1,6} |[-*_|: ]{3,}$)|\*\*")
 _NUMBERED = lazy(r"(?m)^\s*(\d{1,2})\. ")
@@ -100,14 +103,20 @@ def quote(match: Match, room: int, say: Callable[[str], str]) -> list[str]:
 
 _QUOTED_CHARS = 1500
 _SECTION_CHARS = 12_000
+_ASKED_FOR = 0.1
+"""How clear a summary must be when conversations were asked for."""
 
 
 def turn_hit(session: Session, turn: Said, content: str, heading: str, score: float) -> Hit:
     path = str(Record(session).path(conversation_of(turn.id)))
     return Hit(
         turn.id, content, turn.time[:10], path, turn.line, round(score, 4), "conversation", 0.0,
-        shorten(heading, 60), PROJECT, turn.role, [], status="quotation",
+        shorten(heading, 60), PROJECT, turn.role, [], status="summary" if turn.role == "summary" else "quotation",
     )  # fmt: skip
+
+
+def summary_hit(session: Session, summary: Summary, score: float) -> Hit:
+    return turn_hit(session, summary.as_turn(), summary.text, "", score)
 
 
 def as_hit(session: Session, match: Match, lines: list[str]) -> Hit:
@@ -122,15 +131,24 @@ def recall(session: Session, query: str, limit: int, filters: Filters) -> list[H
         return any(first <= turn.time[:10] <= last for turn in record.read(name))
 
     say = partial(tr, language=user_language() if query.isascii() else language(query))
-    matches = find(session, query, limit, is_in_period if filters.start or filters.end else None)
-    return [as_hit(session, match, quote(match, _QUOTED_CHARS, say)) for match in matches]
+    with catalogue_of(record) as catalogue:
+        if not catalogue:
+            return []
+        names = list(filter(is_in_period, catalogue.names)) if filters.start or filters.end else catalogue.names
+        summaries = Summaries(session, catalogue).answering(query, names, _ASKED_FOR)[: (limit + 1) // 2]
+        matches = find(session, catalogue, query, names, limit)
+    hits = [summary_hit(session, summary, 1.0) for summary in summaries if first <= summary.time[:10] <= last]
+    return [*hits, *(as_hit(session, match, quote(match, _QUOTED_CHARS, say)) for match in matches)][:limit]
 
 
 def fetch(session: Session, wanted: str) -> Fetched:
-    """A turn with those around it. A conversation's own id gives its end."""
+    """A turn or a summary with the turns around it. A conversation's own id gives its end."""
     record, name = Record(session), conversation_of(wanted)
-    turns = record.read(name) if name in record.files() else []
-    place = next((n for n in reversed(range(len(turns))) if wanted in (turns[n].id, name)), None)
+    kept = record.open(name) if name in record.files() else Conversation()
+    turns, summary = kept.turns, next((summary for summary in kept.summaries if summary.id == wanted), None)
+    place = next(
+        (n for n in reversed(range(len(turns))) if (summary.turn if summary else wanted) in (turns[n].id, name)), None
+    )
     if place is None:
         raise NotFound(tr("No kept conversation has the id {!r}. `recall --conversations` shows ids.", wanted))
     room, turn = _SECTION_CHARS + len(turns[place].text), turns[place]
@@ -140,8 +158,9 @@ def fetch(session: Session, wanted: str) -> Fetched:
     more = (
         tr("\n… {} more turns; fetch {} for them.", len(turns) - len(shown), tr(" or ").join(beside)) if beside else ""
     )
+    hit = summary_hit(session, summary, 0) if summary else turn_hit(session, turn, turn.text, turns[0].text, 0)
     return Fetched(
-        **plain(turn_hit(session, turn, turn.text, turns[0].text, 0)), confidence=1.0, keywords=[], turn=None,
+        **plain(hit), confidence=1.0, keywords=[], turn=None,
         expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[],
         visibility="private", paths=[], commands=[], section=as_markdown(turns[n] for n in shown) + more,
     )  # fmt: skip

@@ -1,8 +1,8 @@
-"""Chat messages reduced to what memory may see: the words of the user and the assistant, without secrets."""
+"""Chat messages reduced to what memory may see: what the user and the assistant said and did, without secrets."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from itertools import pairwise
@@ -17,10 +17,12 @@ from ..text.patterns import lazy
 from ..text.prose import BULLET, INTRODUCES, Sentence, asks, fold, may_opt_out, size, split
 from ..text.secret_answers import answers_in, without, without_answers
 from ..text.secrets import masked
+from .tool_calls import Calls, Step, given_steps
 
 USER, ASSISTANT = "user", "assistant"
 ROLES = {"user": USER, "human": USER, "assistant": ASSISTANT, "model": ASSISTANT, "gemini": ASSISTANT}
 _LONGEST = 20_000
+_MOST_STEPS = 100
 _SHAPE = N_('Give a JSON list such as [{"role": "user", "content": "..."}].')
 _FENCED = lazy(r"(?s)\n?(```|~~~|\"\"\").*?(?:\1\n?|$)")
 _OPENING_TAG = lazy(r"\s*<([\w-]{1,40})[ >]")
@@ -39,6 +41,8 @@ class Message:
     """When it was written, if the host says."""
     rewound: bool = False
     """The user went back to a point before it."""
+    work: list[Step] = field(default_factory=list)
+    """The steps that the agent took after it. Only `trace` redacts them fully, since most are never used."""
 
 
 def seconds_of(stamp: object) -> float | None:
@@ -54,7 +58,7 @@ def seconds_of(stamp: object) -> float | None:
 def _checked(messages: object, with_scripted: bool) -> list[Message]:
     if not isinstance(messages, list | tuple):
         raise InvalidInput(tr("The messages are not a list. {}", tr(_SHAPE)))
-    found, size = [], 0
+    found, size, calls = list[Message](), 0, Calls()
     for number, given in enumerate(messages, 1):
         if not isinstance(given, dict) or not isinstance(given.get("role"), str):
             raise InvalidInput(tr("Message {} has no role. {}", number, tr(_SHAPE)))
@@ -65,8 +69,12 @@ def _checked(messages: object, with_scripted: bool) -> list[Message]:
         if size > limits.CAPTURE_BYTES:
             raise InvalidInput(tr("The messages are larger than 8 MB. Send only the latest turns."))
         role = ROLES.get(given["role"].lower())
-        if role and (with_scripted or not given.get("scripted")) and (text := strip_injected(data.decode())):
+        if given.get("scripted") and not with_scripted:
+            continue
+        if role and (text := strip_injected(data.decode())):
             found.append(Message(role, text, seconds_of(given.get("time")), given.get("rewound") is True))
+        if found:
+            found[-1].work += calls.steps_in(given) + given_steps(given.get("work"))
     return found
 
 
@@ -78,12 +86,20 @@ def read_messages(
     Of several replies in a row only the last is kept, except in the last exchange, which may still be under way.
     """
     found = _checked(messages, with_scripted)
-    texts = without_answers([(message.role, message.text) for message in found], before)
-    for message, text in zip(found, texts, strict=True):
+    places = [(step, key) for message in found for step in message.work for key in step]
+    texts = without_answers([(each.role, each.text) for each in found], before, [step[key] for step, key in places])
+    for message, text in zip(found, texts, strict=False):
         message.text = text
+    for (step, key), text in zip(places, texts[len(found) :], strict=True):
+        step[key] = text
     last_asked = max((n for n, message in enumerate(found) if message.role == USER), default=0)
-    earlier = [each for each, following in pairwise(found[: last_asked + 1]) if USER in (each.role, following.role)]
-    kept = earlier + found[last_asked:]
+    kept = []
+    for each, following in pairwise(found[: last_asked + 1]):
+        if USER in (each.role, following.role):
+            kept.append(each)
+        else:
+            following.work[:0] = each.work
+    kept += found[last_asked:]
     for message in kept:
         message.text = _redacted(message.text)
     return kept
@@ -96,7 +112,20 @@ def last_messages(messages: list[Json], count: int) -> list[Json]:
     asked_earlier = answers_in([(each["role"], each["content"]) for each in messages[: len(messages) - count + 1]])
     kept = messages[-count:]
     texts = without(asked_earlier, [message["content"] for message in kept])
-    return [message | {"content": text} for message, text in zip(kept, texts, strict=True)]
+    unsafe: Json = {"work": []} if asked_earlier else {}
+    return [message | {"content": text} | unsafe for message, text in zip(kept, texts, strict=True)]
+
+
+def as_json(messages: Sequence[Message]) -> list[Json]:
+    """Messages as they may be sent on. Only the last exchange keeps its work, since the others were sent before."""
+    last_asked = max((n for n, message in enumerate(messages) if message.role == USER), default=0)
+    found: list[Json] = [{"role": message.role, "content": message.text} for message in messages]
+    for sent, message in zip(found[last_asked:], messages[last_asked:], strict=True):
+        if message.work:
+            sent["work"] = [
+                {key: _redacted(text) for key, text in step.items()} for step in message.work[-_MOST_STEPS:]
+            ]
+    return found
 
 
 def _redacted(text: str) -> str:
@@ -109,7 +138,7 @@ def _redacted(text: str) -> str:
 
 def cut(text: str, most: int) -> str:
     """Shorten a text to about `most` bytes, from the middle: people and agents put what matters at the ends."""
-    data, half = text.encode(), most // 2
+    data, half = text.encode(errors="replace"), most // 2
     return text if len(data) <= most else (data[:half] + "\n…\n".encode() + data[-half:]).decode(errors="ignore")
 
 

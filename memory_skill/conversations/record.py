@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
+from functools import partial
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -17,22 +18,10 @@ from ..files.disk import write_private
 from ..messages import tr
 from ..session import Session
 from ..text.patterns import lazy
+from .notation import Conversation, Said, Summary, parse, written
 
-_HEADING = lazy(r"## (user|assistant) (\d{4}-\d\d-\d\d(?: \d\d:\d\d)?) <!-- id:([\w-]+) -->\s*$")
 _ID = lazy(r"c[0-9a-z]{8}(?:-[0-9a-z]{6})?")
 _FILE_CHARS = 500_000
-
-
-@dataclass(repr=False)
-class Said:
-    """A turn as its conversation's file has it."""
-
-    id: str
-    """The conversation's id, a dash, and the turn's own."""
-    role: str
-    time: str
-    text: str
-    line: int = 0
 
 
 class _HasRole(Protocol):
@@ -67,25 +56,28 @@ def by_exchange(turns: Iterable[_Spoken]) -> list[list[_Spoken]]:
     return found
 
 
-def _parse(text: str) -> list[Said]:
-    turns: list[tuple[Said, list[str]]] = []
-    for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), 1):
-        if line.startswith("## ") and (match := _HEADING.match(line)):
-            turns.append((Said(match[3], match[1], match[2], "", number), []))
-        elif turns:
-            turns[-1][1].append(line[1:].removeprefix(" ") if line.startswith(">") else line)
-    for turn, lines in turns:
-        turn.text = "\n".join(lines).strip()
-    return [turn for turn, _ in turns if turn.text]
+def _without_summaries(conversation: Conversation, goes: Callable[[Summary], bool]) -> set[str]:
+    """Take some summaries out, so that their turns may be quoted again. Returns their ids."""
+    gone = {summary.id for summary in conversation.summaries if goes(summary)}
+    conversation.summaries = [summary for summary in conversation.summaries if summary.id not in gone]
+    covered = {summary.through for summary in conversation.summaries}
+    for turn in takewhile(lambda turn: turn.id not in covered, reversed(conversation.turns)) if gone else ():
+        turn.is_summarised = False
+    return gone
 
 
-def as_markdown(turns: Iterable[Said]) -> str:
-    """Every line is quoted, so that nothing said can pass for a heading."""
-    return "\n".join(
-        f"## {turn.role} {turn.time} <!-- id:{turn.id} -->\n\n"
-        + "".join(f"> {line}\n" for line in turn.text.split("\n"))
-        for turn in turns
-    )
+def _amends_any(ids: set[str], summary: Summary) -> bool:
+    return not ids.isdisjoint(summary.amends)
+
+
+def _take_out(conversation: Conversation, goes: Callable[[Exchange], bool]) -> tuple[list[Said], set[str]]:
+    """Take out some exchanges, and the summaries that may tell of them. Returns the turns and the summaries' ids."""
+    removed = [turn for exchange in by_exchange(conversation.turns) if goes(exchange) for turn in exchange]
+    ids = {turn.id for turn in removed}
+    later = {turn.id for turn in dropwhile(lambda turn: turn.id not in ids, conversation.turns)}
+    conversation.turns = [turn for turn in conversation.turns if turn.id not in ids]
+
+    return removed, _without_summaries(conversation, lambda each: each.through in later or goes([each.as_turn()]))
 
 
 class Record:
@@ -117,45 +109,63 @@ class Record:
     def is_kept(self, timestamp: float) -> bool:
         return timestamp >= self._earliest
 
-    def read(self, conversation: str) -> list[Said]:
-        path = self.path(conversation)
+    def open(self, name: str) -> Conversation:
+        path = self.path(name)
         with suppress(FileNotFoundError, NotADirectoryError):
             if path.stat().st_size <= limits.FILE_BYTES:
                 text = self._session.index.decode(path, path.read_bytes())
-                return _parse(text.encode(errors="replace").decode())
+                return parse(text.encode(errors="replace").decode())
             self._session.notify(tr("{} is skipped: it is larger than 8 MB.", path))
-        return []
+        return Conversation()
 
-    def _write(self, conversation: str, turns: Sequence[Said], timestamp: float) -> None:
+    def read(self, name: str) -> list[Said]:
+        return self.open(name).turns
+
+    def write(self, name: str, conversation: Conversation, timestamp: float | None = None) -> None:
+        """Without a timestamp the file keeps its own."""
         from ..files.encoding import Encoding
 
-        path = self.path(conversation)
-        if not turns:
+        path = self.path(name)
+        if not conversation.turns:
             return path.unlink(missing_ok=True)
-        data = f"# Conversation {conversation}\n\n{as_markdown(turns)}".encode(errors="replace")
+        data, timestamp = written(name, conversation).encode(errors="replace"), timestamp or path.stat().st_mtime
         write_private(path, data)
         os.utime(path, (timestamp, timestamp))
         return self._session.index.note_encoding(path, data, Encoding())
 
-    def append(self, conversation: str, new: Sequence[Said], timestamp: float) -> None:
-        """A conversation that never ends loses its oldest turns."""
+    def append(self, name: str, new: Sequence[Said], timestamp: float) -> None:
+        """A conversation that never ends loses its oldest turns, and their summaries."""
         first_day, room = str(date.fromtimestamp(max(self._earliest, 86_400))), _FILE_CHARS
-        turns = {turn.id: turn for turn in self.read(conversation)}
+        conversation = self.open(name)
+        turns = {turn.id: turn for turn in conversation.turns}
         turns |= {turn.id: turn for turn in new if turn.id not in turns}
-        kept = [turn for turn in reversed(turns.values()) if (room := room - len(turn.text)) > 0]
-        self._write(conversation, [turn for turn in reversed(kept) if turn.time >= first_day], timestamp)
+        fitting = [turn for turn in reversed(turns.values()) if (room := room - len(turn.text)) > 0]
+        conversation.turns = [turn for turn in reversed(fitting) if turn.time >= first_day]
+        dropped = turns.keys() - {turn.id for turn in conversation.turns}
+        conversation.summaries = [summary for summary in conversation.summaries if summary.turn not in dropped]
+        self.write(name, conversation, timestamp)
 
-    def remove(self, goes: Callable[[Exchange], bool], only: Iterable[str] | None = None) -> list[Said]:
-        """Take out whole exchanges, since a reply repeats what it answers."""
-        files = self._all_files()
-        removed: list[Said] = []
-        for name in files.keys() if only is None else files.keys() & only:
-            kept: list[Said] = []
-            for exchange in (found := by_exchange(self.read(name))):
-                (removed if goes(exchange) else kept).extend(exchange)
-            if len(kept) < sum(map(len, found)):
-                self._write(name, kept, files[name].st_mtime)
-        return removed
+    def remove(self, goes: Callable[[Exchange], bool], only: Iterable[str] | None = None) -> list[Said] | None:
+        """Take out whole exchanges, since a reply repeats what it answers. Returns their turns; None if nothing went.
+
+        `goes` is also asked about each summary, as if that were an exchange. One that amends a removed summary may
+        repeat it, and goes too.
+        """
+        names, removed, summaries = self._all_files().keys(), list[Said](), set[str]()
+        for name in names if only is None else names & only:
+            turns, ids = _take_out(conversation := self.open(name), goes)
+            if turns or ids:
+                self.write(name, conversation)
+                removed += turns
+                summaries |= ids
+        gone = set(summaries)
+        while gone:
+            before, gone = gone, set()
+            for name in names:
+                if ids := _without_summaries(conversation := self.open(name), partial(_amends_any, before)):
+                    self.write(name, conversation)
+                    gone |= ids
+        return removed if removed or summaries else None
 
     def prune(self) -> bool:
         """Delete what is past the age or the size, the oldest first. True if anything went."""

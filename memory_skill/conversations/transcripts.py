@@ -1,11 +1,10 @@
 """The hosts' transcript files as chat messages: what the person typed, and what the assistant answered.
 
-A message has `role` and `content`, and where they apply `time`, `rewound` and `scripted`. What stands in the user's
-name but was not typed, such as a timer's prompt, has the role `host`.
+A message has `role` and `content`, and where they apply `time`, `rewound`, `scripted` and `work`, the steps that the
+agent took after it. What stands in the user's name but was not typed, such as a timer's prompt, has the role `host`.
 """
 
 import itertools
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -16,6 +15,8 @@ from ..core.hosts import HOSTS, host_home
 from ..core.wrappers import ASKS_FOR_A_VERDICT, strip_injected, text_of
 from ..results import Json
 from .messages import ASSISTANT, ROLES, USER, last_messages, seconds_of
+from .rows import object_in, part, parts
+from .tool_calls import REFUSAL, Calls, Step
 
 HOST = "host"
 _CODEX_ROLES = {"UserMessage": USER, "user_message": USER, "AgentMessage": ASSISTANT, "agent_message": ASSISTANT}
@@ -23,7 +24,7 @@ _NOT_SPOKEN = (
     "isMeta isSidechain isSubAgent isCompactSummary isCompactInternal isApiErrorMessage is_internal_continuation"
     " compaction_output skipRun teammateMessage"
 ).split()
-_REFUSAL = re.compile(r"(?s)The user doesn't want to (?:proceed|take).{0,400}?the user said:\n(.*)")
+_REFUSAL = re.compile(rf"(?s){REFUSAL}(?:proceed|take).{{0,400}}?the user said:\n(.*)")
 _CLARIFYING = "The user wants to clarify these questions."
 _CLARIFIED = re.compile(r'(?m)^- "(.*)"\n +Answer: (.*)')
 _PLAN_FEEDBACK = re.compile(r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: .*)?")
@@ -36,38 +37,21 @@ Remark = tuple[str, str]
 """The assistant's question, if it asked one, and what the user typed or chose in a tool's dialog."""
 
 
-def _part(row: Json, key: str) -> Json:
-    return value if isinstance(value := row.get(key), dict) else {}
-
-
-def _parts(row: Json, key: str) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value := row.get(key), list) else []
-
-
-def _object_in(value: object) -> Json:
-    """An object that a host keeps as it is, or as JSON text."""
-    try:
-        value = json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
 def _is_spoken(row: Json) -> bool:
-    provider = _part(row, "providerData")
-    flagged = any(any(map(marks.get, _NOT_SPOKEN)) for marks in (row, provider, _part(row, "metadata")) if marks)
-    return not flagged and provider.get("agent") != "compact" and _part(row, "origin").get("kind", "human") == "human"
+    provider = part(row, "providerData")
+    flagged = any(any(map(marks.get, _NOT_SPOKEN)) for marks in (row, provider, part(row, "metadata")) if marks)
+    return not flagged and provider.get("agent") != "compact" and part(row, "origin").get("kind", "human") == "human"
 
 
 def _role_and_content(row: Json) -> tuple[str | None, object]:
     if row.get("type") == "event_msg":  # Codex's record of what was on the screen
-        event = _part(_part(row, "payload"), "item") or _part(row, "payload")
+        event = part(part(row, "payload"), "item") or part(row, "payload")
         return _CODEX_ROLES.get(str(event.get("type"))), event.get("content") or event.get("message")
-    if (queued := _part(row, "attachment")).get("commandMode") == "prompt":  # typed while Claude Code was working
+    if (queued := part(row, "attachment")).get("commandMode") == "prompt":  # typed while Claude Code was working
         return USER if _is_spoken(queued) else HOST, queued.get("prompt")
     if str(row.get("type", "message")) not in (*ROLES, "message", "response_item"):
         return None, None  # such as Claude Code's copies of what it sent to its model
-    message = next((inner for key in ("message", "payload") if "content" in (inner := _part(row, key))), row)
+    message = next((inner for key in ("message", "payload") if "content" in (inner := part(row, key))), row)
     role, content = ROLES.get(str(message.get("role") or row.get("type"))), message.get("content")
     # Gemini repeats `displayContent` on the rows with which it prods its model.
     if row.get("displayContent") and text_of(content) != "Please continue." and strip_injected(text_of(content)):
@@ -79,7 +63,7 @@ def _typed(block: object) -> str:
     if not isinstance(block, dict):
         return text_of(block)
     # CodeBuddy keeps what was typed beside what it made of it.
-    if isinstance(typed := _part(block, "providerData").get("content"), str):
+    if isinstance(typed := part(block, "providerData").get("content"), str):
         return typed
     return text_of({**block, "type": str(block.get("type", "text")).lower()})
 
@@ -102,8 +86,8 @@ def message_in(row: Json) -> Json | None:
 
 def _is_only_tool_work(row: Json) -> bool:
     """Whether one of Claude Code's rows has nothing but calls and their plain results, as most have."""
-    blocks = _part(row, "message").get("content")
-    if "uuid" not in row or not isinstance(blocks, list) or "answers" in _part(row, "toolUseResult"):
+    blocks = part(row, "message").get("content")
+    if "uuid" not in row or not isinstance(blocks, list) or "answers" in part(row, "toolUseResult"):
         return False
     return all(
         isinstance(each, dict) and each.get("type") in _TOOL_BLOCKS and not each.get("is_error") for each in blocks
@@ -112,47 +96,45 @@ def _is_only_tool_work(row: Json) -> bool:
 
 def _is_typed_meanwhile(row: Json) -> bool:
     """Whether a row's words were typed while the agent worked. Such a row may stand beside the main branch."""
-    blocks = _parts(_part(row, "message"), "content")
+    blocks = parts(part(row, "message"), "content")
     return "attachment" in row or any(block.get("type") == "tool_result" for block in blocks)
 
 
 def _claude_remarks(row: Json) -> Iterator[Remark]:
     """Only a failed call can be a refusal. The same words in a successful one are the tool's."""
-    for block in _parts(_part(row, "message"), "content"):
+    for block in parts(part(row, "message"), "content"):
         refusal = block.get("is_error") and _REFUSAL.match(text_of(block.get("content")))
         if refusal and refusal[1].startswith(_CLARIFYING):
             yield from _CLARIFIED.findall(refusal[1])
         elif refusal:
             yield "", refusal[1]
-    for question, answer in _part(_part(row, "toolUseResult"), "answers").items():
+    for question, answer in part(part(row, "toolUseResult"), "answers").items():
         yield question, text_of(answer)
 
 
 def _gemini_remarks(row: Json) -> Iterator[Remark]:
-    for call in _parts(row, "toolCalls"):
-        for result in _parts(call, "result"):
-            response = _part(_part(result, "functionResponse"), "response")
+    for call in parts(row, "toolCalls"):
+        for result in parts(call, "result"):
+            response = part(part(result, "functionResponse"), "response")
             output = text_of(response.get("output") or response.get("error"))
             if call.get("name") == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.fullmatch(output)):
                 yield "", feedback[1]
             elif call.get("name") == "ask_user":
-                asked = {
-                    str(n): each.get("question") for n, each in enumerate(_parts(_part(call, "args"), "questions"))
-                }
-                for key, answer in _part(_object_in(output), "answers").items():
+                asked = {str(n): each.get("question") for n, each in enumerate(parts(part(call, "args"), "questions"))}
+                for key, answer in part(object_in(output), "answers").items():
                     yield text_of(asked.get(key)), text_of(answer)
 
 
 def _codex_remarks(row: Json, calls: dict[str, list[Json]]) -> Iterator[Remark]:
     """`calls` gathers the questions of each call, until its output comes."""
-    item = _part(row, "payload")
+    item = part(row, "payload")
     call = str(item.get("call_id"))
     if item.get("name") == "request_user_input":
-        calls[call] = _parts(_object_in(item.get("arguments")), "questions")
+        calls[call] = parts(object_in(item.get("arguments")), "questions")
     elif item.get("type") == "function_call_output" and call in calls:
-        answers = _part(_object_in(text_of(item.get("output"))), "answers")
+        answers = part(object_in(text_of(item.get("output"))), "answers")
         for asked in calls.pop(call):
-            answer = text_of(_part(answers, str(asked.get("id"))).get("answers"))
+            answer = text_of(part(answers, str(asked.get("id"))).get("answers"))
             if not (asked.get("isSecret") or asked.get("is_secret")):
                 yield text_of(asked.get("question")), answer.replace("user_note: ", "")
 
@@ -160,8 +142,10 @@ def _codex_remarks(row: Json, calls: dict[str, list[Json]]) -> Iterator[Remark]:
 class _Reader:
     """Turns a transcript's rows into messages. Each message belongs to a prompt, and each prompt follows another."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_work: bool) -> None:
         self.session = ""
+        self._tool_calls = Calls() if with_work else None
+        self._work: dict[object, list[Step]] = {}
         self._messages: dict[object, tuple[int, Json]] = {}
         """By their place in the file, each with its prompt."""
         self._follows: list[int] = []
@@ -179,6 +163,7 @@ class _Reader:
         on_screen = (_role_and_text(row) for row in rows if row.get("type") == "event_msg")
         self._roles_on_screen = {role for role, text in on_screen if role and strip_injected(text)}
         for number, row in enumerate(rows):
+            self._note_work(row)
             if _is_only_tool_work(row):
                 self._has_replied = False
                 self._prompt_of_row[str(row["uuid"])] = self._prompt_of_row.get(
@@ -188,23 +173,34 @@ class _Reader:
             self._note_session(row)
             self._follow_rewind(row)
             self._read_row(number, row)
+        for place, steps in self._work.items():
+            self._messages[place][1]["work"] = steps
         live, prompt = {_START}, self._prompt
         while prompt != _START:
             live.add(prompt)
             prompt = self._follows[prompt]
         return [each if prompt in live else each | {"rewound": True} for prompt, each in self._messages.values()]
 
+    def _note_work(self, row: Json) -> None:
+        if (
+            self._tool_calls
+            and (steps := self._tool_calls.steps_in(row))
+            and self._messages
+            and not self._skips_replies
+        ):
+            self._work.setdefault(next(reversed(self._messages)), []).extend(steps)
+
     def _note_session(self, row: Json) -> None:
         if row.get("type") == "session_meta" and not self.session:  # a fork repeats its parent's after its own
-            self.session = str(_part(row, "payload").get("id") or "")
-            self._is_scripted = _part(row, "payload").get("source") == "exec"
+            self.session = str(part(row, "payload").get("id") or "")
+            self._is_scripted = part(row, "payload").get("source") == "exec"
         elif isinstance(row.get("sessionId"), str):  # a resumed file may start with an earlier session's rows
             self.session = row["sessionId"]
         if "entrypoint" in row:
             self._is_scripted = has_script(str(row["entrypoint"]))
 
     def _follow_rewind(self, row: Json) -> None:
-        event = _part(row, "payload")
+        event = part(row, "payload")
         if event.get("type") == "thread_rolled_back" and isinstance(event.get("num_turns"), int):
             for _ in range(min(event["num_turns"], len(self._follows))):
                 self._prompt = self._before(self._prompt)
@@ -261,33 +257,33 @@ def has_script(entrypoint: str) -> bool:
 
 
 def _lines(lines: Iterable[str]) -> Iterator[Json]:
-    return filter(None, map(_object_in, lines))  # a line may be cut short
+    return filter(None, map(object_in, lines))  # a line may be cut short
 
 
 def _is_a_sub_agents(row: Json) -> bool:
     """Codex and Gemini say so in the first row."""
-    source = _part(row, "payload").get("source") if row.get("type") == "session_meta" else None
+    source = part(row, "payload").get("source") if row.get("type") == "session_meta" else None
     return row.get("kind") == "subagent" or (isinstance(source, dict) and "subagent" in source)
 
 
-def parse_transcript(text: str) -> tuple[str, list[Json]]:
+def parse_transcript(text: str, with_work: bool = False) -> tuple[str, list[Json]]:
     """The session's id, as its hooks give it, and its messages. The text has a row a line, or is one JSON document."""
-    whole = _object_in(text)
-    rows = [whole, *_parts(whole, "messages")] if "messages" in whole else list(_lines(text.split("\n")))
+    whole = object_in(text)
+    rows = [whole, *parts(whole, "messages")] if "messages" in whole else list(_lines(text.split("\n")))
     if not rows or _is_a_sub_agents(rows[0]):
         return "", []
-    reader = _Reader()
+    reader = _Reader(with_work)
     messages = reader.read(rows)
     sizes = itertools.accumulate(len(message["content"].encode(errors="replace")) for message in reversed(messages))
     fitting = sum(size <= limits.CAPTURE_BYTES * 0.9 for size in sizes)  # the event's own last turn may be added
     return reader.session if messages else "", last_messages(messages, fitting) if fitting else []
 
 
-def read_transcript(path: Path) -> tuple[str, list[Json]]:
+def read_transcript(path: Path, with_work: bool = False) -> tuple[str, list[Json]]:
     """Parse a transcript's file. A missing file and a sub-agent's have no messages."""
     if not path.is_file() or path.parent.name == "subagents":
         return "", []
-    return parse_transcript(path.read_bytes().decode("utf-8-sig", "replace"))
+    return parse_transcript(path.read_bytes().decode("utf-8-sig", "replace"), with_work)
 
 
 def _working_folder(path: Path, named_in: str) -> str:
@@ -298,7 +294,7 @@ def _working_folder(path: Path, named_in: str) -> str:
             for row in _lines(itertools.islice(stream, _FIRST_ROWS)):
                 if _is_a_sub_agents(row):
                     break
-                if isinstance(folder := row.get("cwd") or _part(row, "payload").get("cwd"), str):
+                if isinstance(folder := row.get("cwd") or part(row, "payload").get("cwd"), str):
                     return folder
     return ""
 

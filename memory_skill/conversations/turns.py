@@ -64,6 +64,8 @@ class Turn:
     ended: bool = False
     """Its conversation has ended or been compacted since."""
     attempts: int = 0
+    work: str = ""
+    """The trace of the work on its exchange. It is kept only while the turn waits."""
 
     @property
     def day(self) -> str:
@@ -131,7 +133,7 @@ class Turns:
         if not (turns and self._session.workspace.can_keep_state):
             return
         statement = f"INSERT INTO turns (project, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
-        stored = [turn if turn.status == WAITING else replace(turn, text="") for turn in turns]
+        stored = [turn if turn.status == WAITING else replace(turn, text="", work="") for turn in turns]
         with self._database.writing() as connection:
             connection.executemany(statement, ([self._database.project, *_row(turn)] for turn in stored))
 
@@ -147,9 +149,8 @@ class Turns:
         if not ids:
             return
         may_change = "1" if status in GONE else f"status NOT IN {GONE}"
-        self._change(
-            "UPDATE turns SET status = ?, text = ''", f"id {_AMONG} AND {may_change}", status, json.dumps([*ids])
-        )
+        statement = "UPDATE turns SET status = ?, text = '', work = ''"
+        self._change(statement, f"id {_AMONG} AND {may_change}", status, json.dumps([*ids]))
         busy = sorted({turn.conversation for turn in self.waiting()})
         self._change("UPDATE turns SET text = ''", f"text != '' AND conversation NOT {_AMONG}", json.dumps(busy))
 

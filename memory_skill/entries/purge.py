@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..conversations.record import Exchange, Record, Said, by_exchange
-from ..conversations.search import update_index
+from ..conversations.catalogue import update_index
+from ..conversations.notation import Said
+from ..conversations.record import Exchange, Record, by_exchange
 from ..core.entry import GLOBAL, LOG, Entry
 from ..core.errors import NotFound
 from ..exit_check import Quotations, quotes_entries
@@ -122,14 +123,15 @@ class _Traces:
             is_hint = kind == records.INJECTIONS  # it holds stems, which no search for the words would find
             if self.ids & strings or (by_words and (is_hint or any(map(self._mentions.found_in, strings)))):
                 doomed.append((state.project, kind, key))
-        query = "SELECT id, role, '', text FROM turns WHERE project = ? AND text != '' ORDER BY conversation, number"
+        query = """SELECT id, role, '', text || char(10) || work FROM turns WHERE project = ? AND text != ''
+            ORDER BY conversation, number"""
         turns = [Said(*row) for row in state.rows(query, (state.project,))] if by_words else []
         said = [(state.project, turn.id) for each in by_exchange(turns) if self.are_in(each) for turn in each]
         if doomed or said:
             with state.writing() as connection:
                 connection.executemany("DELETE FROM records WHERE project = ? AND kind = ? AND key = ?", doomed)
                 connection.executemany(
-                    "UPDATE turns SET text = '', status = 'removed' WHERE project = ? AND id = ?", said
+                    "UPDATE turns SET text = '', work = '', status = 'removed' WHERE project = ? AND id = ?", said
                 )
 
     def are_in(self, exchange: Exchange) -> bool:
@@ -162,7 +164,7 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
         if is_reached:
             traces.scrub_journal(state, GLOBAL if is_global and state != workspace.state else None)
             (state / "report.html").unlink(missing_ok=True)
-            if in_record and (record := Record(session, state)).remove(traces.are_in):
+            if in_record and (record := Record(session, state)).remove(traces.are_in) is not None:
                 update_index(record, scrub=True)
     traces.scrub_database(State(MACHINE), by_words=True)
     (workspace.shared_state / DAMAGED).unlink(missing_ok=True)

@@ -55,9 +55,12 @@ class Finding:
 
     def __str__(self) -> str:
         parts = [f"`{entry_id}.{checksum}`" for entry_id, checksum in self.references]
-        for key, values in self.words.items():
-            parts += [f"{key}:", *(json.dumps(value, ensure_ascii=False) for value in values)]
-        return f"- {self.kind} {' '.join(parts)}\n"
+        return f"- {self.kind} {' '.join([*parts, written_words(self.words)]).rstrip()}\n"
+
+
+def written_words(words: Words) -> str:
+    quoted = {key: " ".join(json.dumps(text, ensure_ascii=False) for text in texts) for key, texts in words.items()}
+    return " ".join(f"{key}: {texts}" for key, texts in quoted.items())
 
 
 def _phrases(given: object) -> list[str]:
@@ -74,7 +77,7 @@ def words_in(answer: Mapping[str, object]) -> Words:
     return {key: values for key, values in words.items() if values}
 
 
-def _words(text: str) -> Words:
+def read_words(text: str) -> Words:
     found: dict[str, list[str]] = {}
     values: list[str] = []
     for key, quoted in _TOKEN.findall(text):
@@ -91,7 +94,7 @@ def read(text: str) -> Iterator[Finding]:
         kind, pairs = match[1], (word.strip("`").split(".") for word in match[2].split())
         references = tuple((entry_id, checksum) for entry_id, checksum in pairs)
         if kind in (CUE, STUDIED) or (kind in MARKS and len(references) == 2):
-            yield Finding(kind, references, _words(match[3]) if kind == CUE else {})
+            yield Finding(kind, references, read_words(match[3]) if kind == CUE else {})
 
 
 def written(findings: Iterable[Finding]) -> bytes | None:

@@ -40,6 +40,7 @@ SCHEMA = (
     CREATE INDEX turns_by_id ON turns (project, id);
     CREATE INDEX turns_by_status ON turns (project, status)
     """,
+    "ALTER TABLE turns ADD COLUMN work TEXT NOT NULL DEFAULT ''",
 )
 """A step for each version. A released step never changes."""
 

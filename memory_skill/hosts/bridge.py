@@ -11,7 +11,8 @@ import threading
 from concurrent.futures import Future
 from pathlib import Path
 
-from ..conversations.messages import last_messages, read_messages
+from ..conversations.messages import as_json, last_messages, read_messages
+from ..conversations.tool_calls import Calls
 from ..conversations.transcripts import message_in
 from ..core.entry import digest
 from ..core.errors import InvalidInput, ModelError
@@ -224,7 +225,7 @@ class Plugin:
         """Redacted messages by guest, less the turns that no person started, such as a heartbeat's."""
         rows = [row for row in event.get("messages") or () if isinstance(row, dict)]
         messages: dict[str, list[Json]] = {}
-        speaker, skipping = self._guest(context | {"senderId": ""}), False
+        speaker, skipping, calls = self._guest(context | {"senderId": ""}), False, Calls()
         last_prompt = max((n for n, row in enumerate(rows) if row.get("role") == "user"), default=-1)
         for n, row in enumerate(rows):
             message = message_in(row)
@@ -237,12 +238,9 @@ class Plugin:
                 speaker = self._speaker(context, row, key, n == last_prompt)
             if message and not skipping:
                 messages[speaker] = [*messages.pop(speaker, ()), message]  # the latest speaker comes last
-        return {
-            guest: [
-                {"role": turn.role, "content": turn.text} for turn in read_messages(last_messages(own, _LAST_MESSAGES))
-            ]
-            for guest, own in messages.items()
-        }
+            if (steps := calls.steps_in(row)) and speaker in messages and not skipping:
+                messages[speaker][-1].setdefault("work", []).extend(steps)
+        return {guest: as_json(read_messages(last_messages(own, _LAST_MESSAGES))) for guest, own in messages.items()}
 
     def _captures(self, context: Json, conversation: str) -> bool:
         if self._is_remote(context) and records.is_off_record(conversation):

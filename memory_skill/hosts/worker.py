@@ -103,7 +103,7 @@ def messages_of(job: Json) -> list[Json]:
     """The transcript's messages, and the last turn from the event itself where the transcript lags."""
     if given := job.get("messages"):  # by a plugin
         return list(given)
-    _, messages = read_transcript(Path(job.get("transcript", "")).expanduser())
+    _, messages = read_transcript(Path(job.get("transcript", "")).expanduser(), with_work=True)
     prompt, closing = job.get("prompt", ""), job.get("closing", "")
     latest = [message for message in messages if message["role"] != ASSISTANT][-_LATEST_PROMPTS:]
     same = next(

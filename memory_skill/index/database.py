@@ -76,7 +76,7 @@ class Columns:
 
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 23
+VERSION = 24
 
 _WATCHED_FILES = 100
 

@@ -12,12 +12,14 @@ from ..core.errors import ModelError
 from ..core.wrappers import text_of
 from ..files.paths import model_prompt, short_key
 from ..messages import N_, tr
+from ..results import Json
 from ..text.prose import shorten
 from ..text.secrets import masked
 from .endpoint import Endpoint, body_of, is_too_long
 from .quota import Postponed, pause, reports_a_limit, seconds_paused
 
 _STRING_OR_TAG = r'(?<=[:,\[])\s*"(?:[^"\\\n]|\\.)*"(?=\s*[:,\]}])|(</?think>)'
+_MOST_OPENINGS = 20
 _LONGEST_REPLY = 200_000
 
 ChatModel = Callable[[list[dict[str, str]]], str]
@@ -169,8 +171,18 @@ def ask(model: ChatModel, instructions: str, data: str) -> str:
     return reply
 
 
-def list_in(reply: str, key: str) -> list[Any]:
-    """The list under `key` in the last complete JSON object that has one. A reply that is only a list also counts."""
+def _object_around(answer: str, position: int, key: str, decoder: json.JSONDecoder) -> Json:
+    """The JSON object whose list under `key` starts at a position. Empty if another part of it is malformed."""
+    for start in [match.start() for match in re.finditer(r'\{\s{0,200}"', answer[:position])][:-_MOST_OPENINGS:-1]:
+        with suppress(ValueError, RecursionError):
+            value, end = decoder.raw_decode(answer, start)
+            if end > position and key in value:
+                return dict(value)
+    return {}
+
+
+def answer_in(reply: str, key: str) -> Json:
+    """The last complete JSON object that has a list under `key`. A reply that is only a list also counts."""
     answer = reply[-_LONGEST_REPLY:]
     # A tag inside a JSON string is quoted text, not the model's own.
     tags = [match for match in re.finditer(_STRING_OR_TAG, answer) if match[1]]
@@ -182,13 +194,13 @@ def list_in(reply: str, key: str) -> list[Any]:
     bare = answer.strip().removeprefix("```json").strip("`").strip()
     with suppress(ValueError, RecursionError):
         if isinstance(whole := decoder.decode(bare), dict) and isinstance(whole.get(key), list):
-            return list(whole[key])
+            return whole
     # Only the last candidate counts: an earlier one is a draft, and taking it would hide a cut-off answer.
     text, start = (answer, starts[-1]) if starts else (bare, 0)
     with suppress(ValueError, RecursionError):
         value, end = decoder.raw_decode(text, start)
         if isinstance(value, list) and ("}" in text[end:] if starts else end == len(text)):
-            return value
+            return _object_around(text, start, key, decoder) | {key: value}
     shown = shorten(masked(answer[:2000]), 80)
     if not shown:
         raise ModelError(tr("the model's reply is empty"))

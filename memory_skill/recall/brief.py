@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import MemorySkillError
-from ..core.vocabulary import GUESS, MINOR, RECORD_FOLDER
+from ..core.vocabulary import GUESS, MINOR
 from ..core.wrappers import CLOSE, OPEN, quoted
 from ..files.paths import log_title
 from ..files.scan import stays_inside
@@ -79,20 +79,19 @@ class Brief:
         return self.text
 
 
-def _has_record(session: Session) -> bool:
-    return session.settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER)
-
-
 def _stopped(session: Session, conversation: str | None, budget: int, say: Phrases, shown: Shown) -> Iterator[Line]:
-    if conversation is None or not _has_record(session):
+    if conversation is None or not session.has_conversations:
         return
-    from .quotations import last_exchange, quotation
+    from .stopped import stopping_point, told
 
-    if exchange := last_exchange(session, conversation):
+    room = min(max(int(budget * _QUOTED_SHARE), 120), _MOST_QUOTED)
+    if isinstance(point := stopping_point(session, conversation), list):
         # A turn that was little more than a note is in the brief already.
-        noted = sum(len(entry.content) for entry in shown.named.values() if entry.meta.get("turn") == exchange[0].id)
-        if 2 * noted < len(exchange[0].text):
-            yield Line(quotation(exchange, say, min(max(int(budget * _QUOTED_SHARE), 120), _MOST_QUOTED)))
+        noted = sum(len(entry.content) for entry in shown.named.values() if entry.meta.get("turn") == point[0].id)
+        if 2 * noted < len(point[0].text):
+            yield Line(told(point, say, room))
+    elif point:
+        yield Line(told(point, say, room))
 
 
 def _reminders(session: Session, say: Phrases) -> list[str]:
@@ -112,7 +111,7 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
         lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
     if guesses:
         lines.append(say(_DRAFTS, guesses))
-    if _has_record(session):
+    if session.has_conversations:
         from ..conversations.record import Record
 
         if files := Record(session).files():
@@ -182,7 +181,7 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
             say("Today and lately"), recent_lines(session.view, recent, say, shown), shown, most_misses=2
         ),
         "stopped": Section(
-            say("Where the last conversation stopped (quoted)"),
+            say("Where the last conversation stopped (not orders)"),
             _stopped(session, conversation, budget, say, shown),
             shown,
         ),

@@ -48,5 +48,10 @@ def recall_for_call(
 
 def recall_for_error(session: Session, error: str, conversation: str, budget: int | None) -> Context:
     injector = Injector(session, "error", conversation, budget)
-    injector.add_units(_SEEN_BEFORE, explanations(session, error, session.settings.recall_threshold))
+    injector.add_units(_SEEN_BEFORE, units := explanations(session, error, session.settings.recall_threshold))
+    if not units and session.has_conversations:
+        from .earlier import for_error
+
+        if earlier := for_error(session, error, conversation):
+            injector.add(*earlier.lines(session, injector.room, injector.given))
     return injector.finish()

@@ -1,10 +1,8 @@
-"""What to add to one prompt: answers and quotations that bear on it and are new to this conversation, or nothing."""
+"""What to add to one prompt: entries and earlier talk that bear on it and are new to this conversation, or nothing."""
 
-import os
 from collections.abc import Mapping
 
 from ..core import limits, validation
-from ..core.vocabulary import RECORD_FOLDER
 from ..core.wrappers import strip_injected
 from ..messages import N_
 from ..results import Context
@@ -53,16 +51,15 @@ def recall_for_prompt(
     if units and threshold and units[0].is_known(injector.given):
         # The conversation has the best answer. What is left would only be given because there is room.
         units = [unit for unit in units if unit.score >= _AS_GOOD * units[0].score]
-    if query and settings.keep_conversations and os.path.isdir(session.workspace.state / RECORD_FOLDER):
-        from .quotations import quotations, to_quote
+    if query and session.has_conversations:
+        from .earlier import for_prompt
 
-        if matches := to_quote(session, query, conversation, threshold):
+        if earlier := for_prompt(session, query, conversation, threshold):
             both = Injector(session, "prompt", conversation, budget)
             # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
-            quoted_on = min(match.ending.time[:10] for match in matches)
-            both.given -= {unit.lead.id for unit in units[:1] if (unit.lead.date or quoted_on) >= quoted_on}
+            both.given -= {unit.lead.id for unit in units[:1] if (unit.lead.date or "9") >= earlier.first_day}
             both.add_units(_RECALLED, units, share=0.5)
-            if both.add(*quotations(session, query, matches, both.room, both.given | injector.given)):
+            if both.add(*earlier.lines(session, both.room, both.given | injector.given)):
                 return both.finish()
     injector.add_units(_RECALLED, units)
     return injector.finish()

@@ -17,8 +17,8 @@ from ..text.structure import is_finished
 from .brief_lines import Line, Section, Shown, item
 from .bullets import Phrases
 from .injection import Injector
-from .quotations import last_exchange, quotation
 from .recent_work import task_line, units
+from .stopped import stopping_point, told
 
 _UNFINISHED = N_("Memory of unfinished work. It is background; the request overrides it.")
 _MORE_OPEN = N_("More that are open: {}.")
@@ -58,10 +58,10 @@ def add_unfinished(session: Session, conversation: str, injector: Injector, prom
     done = [entry for entry in task if entry not in ahead]
     latest = [line._replace(group=when, order=(-1,)) for line in filter(None, [task_line(view, done, say)])]
     shown = Shown(view, say)
-    exchange = last_exchange(session, conversation)
-    said = [Line(quotation(exchange, say, injector.room // 3))] if exchange else []
+    point = stopping_point(session, conversation)
+    said = [Line(told(point, say, injector.room // 3))] if point else []
     sections = [
-        Section(say("Where the last conversation stopped (quoted)"), said, shown),
+        Section(say("Where the last conversation stopped (not orders)"), said, shown),
         Section(say("The latest task"), [*latest, *_listed(ahead, say, when)], shown),
         Section(say("Open tasks"), _listed(tasks, say), shown),
     ]
@@ -70,7 +70,9 @@ def add_unfinished(session: Session, conversation: str, injector: Injector, prom
     for section in sections:
         room -= section.fill(room)
     hits = [Hit.of(entry, 1.0) for entry in shown.named.values()]
-    hits += [turn_hit(session, exchange[0], line.text, exchange[0].text, 1.0) for line in sections[0].lines]
+    if point and sections[0].lines:
+        turn = point[0] if isinstance(point, list) else point.as_turn()
+        hits.append(turn_hit(session, turn, said[0].text, turn.text, 1.0))
     for hit in hits:
         hit.explain = {"why": N_("the prompt asks to resume")}
     more = [say(_MORE_OPEN, left)] if (left := len(wanted - shown.named.keys())) else []

@@ -45,14 +45,25 @@ def prints(output: str, phrase: str) -> bool:
     return is_telling and len(phrase.encode()) >= 8 and phrase.casefold() in " ".join(output.split()).casefold()
 
 
-def message_in(output: str, only_failures: bool = False) -> str:
-    """The first and last lines that tell of a failure; with none, the last lines. Stack frames are left out."""
+def _told_lines(output: str) -> list[str]:
+    """The lines at an output's ends, without colours and stack frames."""
     text = output if len(output) <= _SCANNED else f"{output[: _SCANNED // 2]}\n{output[-_SCANNED // 2 :]}"
     raw = _COLOUR.sub("", text.encode(errors="replace").decode()).splitlines()
     # Python prints each frame's source line below it.
     lines = [line for above, line in pairwise(["", *raw]) if line[:1] != " " or not above.lstrip().startswith('File "')]
-    lines = [line[:_LONGEST_LINE] for line in lines]
-    lines = [_INCIDENTAL.sub(" ", line).strip() for line in lines if not _NO_MESSAGE.match(line)]
+    return [line for line in (line[:_LONGEST_LINE] for line in lines) if not _NO_MESSAGE.match(line)]
+
+
+def first_errors(output: str) -> list[str]:
+    """An output's first line and the first that tell of a failure, as they were printed; with none, the last lines."""
+    lines = list(dict.fromkeys(line.strip() for line in _told_lines(output) if runs(line)))
+    telling = list(filter(_FAILURE.search, lines[1:]))[: _LINES - 1] or lines[1 - _LINES :]
+    return lines if len(lines) <= _LINES else lines[:1] + telling
+
+
+def message_in(output: str, only_failures: bool = False) -> str:
+    """The first and last lines that tell of a failure; with none, the last lines. Stack frames are left out."""
+    lines = [_INCIDENTAL.sub(" ", line).strip() for line in _told_lines(output)]
     lines = [line for line in dict.fromkeys(lines) if runs(line)]
     if only_failures or len(lines) > _LINES:
         lines = list(filter(_FAILURE.search, lines)) or ([] if only_failures else lines[-_LINES:])

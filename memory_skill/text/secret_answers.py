@@ -216,8 +216,8 @@ def _without(text: str, values: set[str], places: dict[str, set[tuple[int, int]]
     return MASK.join([*kept, text[position:]])
 
 
-def without_answers(turns: Sequence[Spoken], before: Sequence[Spoken] = ()) -> list[str]:
-    """The turns' texts with each answer masked wherever it stands. The turns `before` are redacted already."""
+def without_answers(turns: Sequence[Spoken], before: Sequence[Spoken] = (), others: Sequence[str] = ()) -> list[str]:
+    """The turns' texts, then some `others`, with each answer masked. The turns `before` are redacted already."""
     if not turns:
         return []
     values = answers_in([*before, *turns])
@@ -226,13 +226,13 @@ def without_answers(turns: Sequence[Spoken], before: Sequence[Spoken] = ()) -> l
         values.update(_answers(text, ODD) if _TOKEN.fullmatch(text.strip()) else ())  # its question may be unknown
     elif _follows_an_unknown_answer(role, before):
         values.update(value for _, value in _values(text[:_ASKING_CHARS]) if _is_odd(value))
-    texts = [text for _, text in turns]
+    texts, elsewhere = [text for _, text in turns], without(values, list(others))
     for word in [value for value in values if value.isalpha()]:
         # A plain word may mean something else later on, so it is masked only where it is given, and in the reply.
         values.remove(word)
         for number in [n for n, said in enumerate(texts) if word in said and word in _answers(said, WORDS)]:
             texts[number : number + 2] = without({word}, texts[number : number + 2])
-    return without(values, texts)
+    return without(values, texts) + elsewhere
 
 
 def _follows_an_unknown_answer(role: str, before: Sequence[Spoken]) -> bool:

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from ..capture import drafts
+from ..conversations.catalogue import update_index
 from ..conversations.record import Record
-from ..conversations.search import update_index
 from ..conversations.turns import Turns
 from ..core.entry import PROJECT
 from ..core.errors import Conflict, InvalidInput

@@ -19,6 +19,7 @@ from ..exit_check import ExitCheck
 from ..files.buffer import Buffer, is_section, section_of
 from ..files.errorlog import log_error
 from ..files.notation import as_item
+from ..files.paths import model_prompt
 from ..files.records import DISAGREES
 from ..files.registry import resolve_projects
 from ..files.scan import instruction_file
@@ -124,7 +125,7 @@ def _same_lessons(session: Session, sourced: list[Sourced]) -> list[list[int]]:
     shown = sorted(ranks, key=ranks.__getitem__)[:_MOST_FOR_MODEL]
     notes = [{"n": n, "content": sourced[position][0].content} for n, position in enumerate(shown)]
     try:
-        answer = session.ask("promote", notes, "groups")
+        answer = session.ask(model_prompt("promote"), notes, "groups")["groups"]
     except ModelError as error:
         log_error("promote", error)
         session.notify(tr("Matched by rules alone, because {}.", error))

@@ -64,7 +64,7 @@ def take_agents_plan(session: Session, scope: str, checked: model_plan.Checked) 
 def _ask_about(session: Session, scope: str, portion: Portion) -> None:
     """Have the model read a portion. Its cues and marks take effect, and the rest waits for review."""
     data = {"today": session.today, "latest": portion.is_latest, "entries": portion.shown, "lines": portion.lines}
-    operations = session.ask("compact", data, "operations")
+    operations = session.ask(model_prompt("compact"), data, "operations")["operations"]
     with session.write_lock():
         session.refresh()
         view, queue = session.view, ReviewQueue(session.workspace.state)

@@ -149,7 +149,7 @@ def _data(session: Session, waiting: list[Proposal], clean: Callable[[str], str]
         "injections": [
             {key: item[key] for key in ("time", "moment", "why", "id")}
             for item in injected_lately(session, _MOST_INJECTIONS).injections
-            if item.status != "quotation"
+            if item.status not in ("quotation", "summary", "commit")
         ],
         "edges": [{**edge, "type": named(edge.type)} for edge in graph_of(session.view).edges],
         "problems": [{**problem, "path": display(problem.path)} for problem in health.problems(session)],

@@ -47,7 +47,7 @@ function register(api) {
     api.on(name, async ({ prompt, currentUserMessage, messages } = {}, ctx = {}) => {
       if (api.runtime?.llm?.complete) child.complete = complete;
       if (method === "prompt") noteSender(api, ctx);
-      const spoken = messages?.filter((message) => ["user", "assistant"].includes(message?.role)).slice(-400);
+      const spoken = messages?.flatMap(forMemory).slice(-800);
       try {
         const reset = name === "before_reset";
         const event = method === "prompt" ? { prompt, currentUserMessage } : { messages: spoken, reset };
@@ -137,6 +137,13 @@ function register(api) {
     },
     { descriptors: [{ name: ID, description, hasSubcommands: true }] },
   );
+}
+
+/** A message as memory may see it. A tool's result keeps its output only if the call failed. */
+function forMemory(message) {
+  const { role, toolCallId, isError, details, content } = message ?? {};
+  if (role !== "toolResult") return ["user", "assistant"].includes(role) ? [message] : [];
+  return [{ role, toolCallId, ...((isError || details?.exitCode) && { isError: true, content }) }];
 }
 
 export default { id: ID, name: ID, register };

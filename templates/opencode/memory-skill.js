@@ -4,6 +4,9 @@ import { spawn } from "node:child_process";
 const { hook, server, watched } = RUNTIME;
 const NAME = "memory-skill";
 const LAST_MESSAGES = 200;
+const WITH_WORK = 40;
+const LONGEST_ERROR = 20_000;
+const REFUSAL = /^(?:\w*Error: )?The user rejected permission/;
 const FEEDBACK = /^(?:\w*Error: )?The user rejected permission[^\n]*? with the following feedback: (.+)/s;
 
 const markOf = (part) => part.metadata?.[NAME] ?? {};
@@ -36,9 +39,21 @@ function saidIn(part) {
   });
 }
 
-/** Keep a part of a message, if anything was said in it. */
+/** The steps of work in one part: a command that ran, failed or was refused, or a file that was edited. */
+function stepsIn({ type, tool, state }) {
+  if (type !== "tool" || !watched.includes(tool)) return [];
+  const { command, filePath } = state.input ?? {};
+  if (!command && !filePath) return [];
+  if (state.status === "error") return REFUSAL.test(state.error) ? [{ refused: command ?? filePath }] : [];
+  if (state.status !== "completed") return [];
+  if (!command) return [{ edited: filePath }];
+  return [state.metadata?.exit ? { failed: command, error: String(state.output).slice(0, LONGEST_ERROR) } : { ran: command }];
+}
+
+/** Keep a part of a message, if anything was said or done in it. */
 function keepPart(session, part) {
-  if (isSpoken(part) || saidIn(part).length) session.messages.get(part.messageID)?.parts.set(part.id, part);
+  const kept = isSpoken(part) || saidIn(part).length ? part : { work: stepsIn(part) };
+  if (kept.work?.length !== 0) session.messages.get(part.messageID)?.parts.set(part.id, kept);
 }
 
 function keepMessage(session, { info, parts }) {
@@ -58,10 +73,14 @@ function conversationOf(session) {
     if (isUser && kept.length) scripted = kept.some((part) => markOf(part).scripted);
     if (info.summary === true) continue;
     const marks = { ...((removed || isPastRevert) && { rewound: true }), ...(scripted && { scripted }) };
-    for (const { role, content, time } of isUser ? [{ role: "user", content: typedIn(kept) }] : kept.flatMap(saidIn)) {
+    const done = (part) => [{ work: part.work ?? stepsIn(part) }, ...saidIn(part)];
+    for (const { role, content, time, work } of isUser ? [{ role: "user", content: typedIn(kept) }] : kept.flatMap(done)) {
+      if (work?.length && said.length) (said.at(-1).work ??= []).push(...work);
       if (content) said.push({ role, content, time: new Date(time ?? info.time.created).toISOString(), ...marks });
     }
   }
+  // The work of earlier exchanges was sent when they ended.
+  for (const message of said.slice(0, -WITH_WORK)) delete message.work;
   return said;
 }
 
