@@ -235,9 +235,11 @@ class Memory:
         weights = Weights(bm25_weight, vector_weight, graph_weight if enable_graph_expansion else 0)
         hits = recall(self._session, query, limit, filters, weights, sort, max_content_length, projects, explain)
         if conversations:
+            from .commits import browse as commits
             from .conversations import browse
 
-            hits = browse.recall(self._session, query, min((limit + 1) // 2, 5), filters) + hits
+            said = browse.recall(self._session, query, min((limit + 1) // 2, 5), filters)
+            hits = said + commits.recall(self._session, query, filters) + hits
         return hits[:limit]
 
     def search(self, query: str, limit: int = 20, **options: Any) -> Hits:
@@ -320,12 +322,16 @@ class Memory:
 
     @operation
     def fetch(self, memory_id: str) -> results.Fetched:
-        """A memory with its section and relations, or a turn with those around it."""
+        """A memory with its section and relations, a turn or a summary with the turns around it, or a commit."""
+        from .commits import browse as commits
         from .conversations import browse, record
         from .entries.browse import fetch
 
-        if record.is_record_id(memory_id) and not self._session.view.find(memory_id):
-            return browse.fetch(self._session, memory_id)
+        if isinstance(memory_id, str) and not self._session.view.find(memory_id):
+            if commit := commits.fetch(self._session, memory_id):
+                return commit
+            if record.is_record_id(memory_id):
+                return browse.fetch(self._session, memory_id)
         return fetch(self._session.view, self._session.view.get(memory_id))
 
     @operation
@@ -395,13 +401,15 @@ class Memory:
         apply: bool = False,
     ) -> results.Forgotten:
         """Remove a memory. It can be undone, unless it is purged. With no id, it only shows what apply would do."""
+        from .commits.search import with_id
         from .conversations.record import is_record_id
         from .entries.edit import forget
         from .entries.purge import purge as purge_entry
         from .sharing.sync import synced_wording
 
         session = self._session
-        if memory_id is not None and is_record_id(memory_id) and not session.view.copies(memory_id):
+        is_an_entry = not isinstance(memory_id, str) or session.view.copies(memory_id)
+        if memory_id and not is_an_entry and (is_record_id(memory_id) or with_id(session, memory_id)):
             memory_id, conversation = None, memory_id
         if memory_id is None:
             from .capture.opt_out import forget_many
@@ -638,13 +646,17 @@ class Memory:
     def import_from(
         self, source: str | os.PathLike[str], scope: str = PROJECT, dry_run: bool = False
     ) -> results.Imported:
-        """Bring in another workspace's memory, or a host's transcripts, without duplicates."""
+        """Bring in another workspace's memory, a host's transcripts, or with `git` the commit messages."""
         from .capture.pipeline import import_transcripts, transcripts_at
+        from .commits.imports import SOURCE, import_commits
         from .entries.imports import import_folder
 
-        if paths := transcripts_at(source, self.root):
-            if scope != PROJECT:
-                raise InvalidInput(tr("Conversations belong to a project. Import them there, without --global."))
+        paths = None if source == SOURCE else transcripts_at(source, self.root)
+        if (paths or source == SOURCE) and scope != PROJECT:
+            raise InvalidInput(tr("Conversations and commits belong to a project. Import them without --global."))
+        if source == SOURCE:
+            return import_commits(self._session, dry_run)
+        if paths:
             return import_transcripts(self._session, str(source), paths, dry_run)
         return import_folder(self._session, source, _scope(scope), dry_run)
 
@@ -672,6 +684,7 @@ class Memory:
     @operation
     def index(self, rebuild: bool = False) -> results.Indexed:
         """Bring the index and any vectors up to date."""
+        from .commits.imports import keep_up
         from .conversations.catalogue import update_index
         from .conversations.record import Record
 
@@ -680,6 +693,7 @@ class Memory:
             session.index.discard()
             session.refresh()
         update_index(Record(session))
+        keep_up(session)
         if session.has_embedder:
             from .search.vectors import warm_up
 
@@ -751,19 +765,21 @@ class Memory:
     def upkeep_is_due(self, at_start: bool = False) -> bool:
         """Whether upkeep has work. At a conversation's start, waiting turns count, and unstudied notes can wait."""
         from .conversations.turns import Turns
-        from .upkeep.schedule import is_due, seconds_until_study
+        from .upkeep.schedule import has_new_commits, is_due, seconds_until_study
 
         session = self._session
-        return is_due(session) or (
-            Turns(session).count_waiting() > 0 if at_start else seconds_until_study(session) == 0
-        )
+        if is_due(session) or has_new_commits(session):
+            return True
+        return Turns(session).count_waiting() > 0 if at_start else seconds_until_study(session) == 0
 
     @operation
     def study_if_due(self) -> None:
         """The part of `upkeep` that needs a model, for a host whose model a worker cannot reach."""
-        from .upkeep.study import run_if_due
+        from .capture import habits
+        from .upkeep import study
 
-        run_if_due(self._session.in_background())
+        study.run_if_due(self._session.in_background())
+        habits.run_if_due(self._session.in_background())
 
     @operation
     def seconds_until_idle(self) -> float | None:

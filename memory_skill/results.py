@@ -33,7 +33,7 @@ class Hit:
     tags: list[str]
     status: str = "active"
     """active, outdated (by a mark), or why it no longer holds: superseded, expired, deleted, stale and so on.
-    For a passage of a conversation: quotation."""
+    For what is not an entry: summary, quotation or commit."""
     replaced_by: str | None = None
     condition: str | None = None
     repeats: int = 0
@@ -169,6 +169,9 @@ class Drafts(Result):
     summaries: list[Json] = OPTIONAL
     earlier: list[Json] = OPTIONAL
     conversation: list[Json] = OPTIONAL
+    settled: list[str] = OPTIONAL
+    prompts: list[Json] = OPTIONAL
+    """In place of turns, when it is time to look for habits."""
     unstudied: int = OPTIONAL
     """With no model, the entries that wait for the agent to study them."""
 
@@ -183,6 +186,8 @@ class Imported(Result):
     unseen: int = OPTIONAL
     """Those of them that were not kept before."""
     drafts: int = OPTIONAL
+    commits: int = OPTIONAL
+    """The new commit messages that explain something. `duplicates` counts the known ones."""
 
 
 class _Directed(Result):

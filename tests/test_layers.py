@@ -13,7 +13,7 @@ import pytest
 from support.project import COMMAND, REPOSITORY, said, user_config
 
 LIBRARY = "text messages core results git files models index exit_check change session".split()
-LIBRARY += "search conversations entries capture extras recall upkeep sharing web".split()
+LIBRARY += "search conversations commits entries capture extras recall upkeep sharing web".split()
 FACADE = ["memory", "toolset", "__init__"]
 EDGES = ["mcp", "hosts", "cli", "__main__"]
 ORDER = LIBRARY + FACADE + EDGES

@@ -13,13 +13,13 @@ from ..entries import placement
 from ..entries.edit import amend
 from ..entries.store import Note, store_all
 from ..files.errorlog import log_error
-from ..files.paths import template_text
+from ..files.paths import model_prompt, template_text
 from ..messages import N_, tr
 from ..models.host_client import HostClient
 from ..results import Drafts, Json, JsonLike, Outcome
 from ..session import Session
 from ..text.prose import shorten
-from . import checks, gate
+from . import checks, gate, habits, summaries
 from .notes import SOURCE, as_speaker
 
 _AGENTS_ROOM = 48_000
@@ -76,13 +76,26 @@ def waiting(session: Session, limit: int) -> Drafts:
     result = Drafts(instructions=instructions, drafts=listed, existing=[], waiting=len(guesses), more=0)
     if not session.chat_model and session.settings.auto_compact != "off":
         result.unstudied = session.view.count_studied(PROJECT)[1]
+    looks_for_habits = not session.chat_model and habits.is_due(session)
     if turns:
-        database = session.workspace.database
-        result.request, result.more = os.urandom(3).hex(), len(turns) - len(request.turns)
+        result.more = len(turns) - len(request.turns) + looks_for_habits
+        shown_ids = [request.existing, request.instructions, [each["id"] for each in request.summaries]]
+        result.request = _open_request(session, {"turns": [turn.id for turn in request.turns], "shown": shown_ids})
         result.update(request.data)
-        noted = [[turn.id for turn in request.turns], request.existing, request.instructions, request.summaries]
-        database.put(_REQUEST, dict.fromkeys(list(database.all(_REQUEST))[:-_OPEN_REQUESTS]) | {result.request: noted})
+    elif looks_for_habits:
+        habits.mark_looked(session, session.now.timestamp())
+        if about := habits.request_for(session):
+            result.instructions = f"{model_prompt('habits')}\n{template_text('prompts/drafts.md')}"
+            result.request = _open_request(session, {"prompts": about.turns})
+            result.update(about.data)
     return result
+
+
+def _open_request(session: Session, noted: Json) -> str:
+    """Note what the agent is shown, so that its answer can be checked. Returns the request's id."""
+    database, key = session.workspace.database, os.urandom(3).hex()
+    database.put(_REQUEST, dict.fromkeys(list(database.all(_REQUEST))[:-_OPEN_REQUESTS]) | {key: noted})
+    return key
 
 
 def _answer(session: Session, memories: object, summary: object, request_id: str | None) -> list[Outcome]:
@@ -90,12 +103,19 @@ def _answer(session: Session, memories: object, summary: object, request_id: str
     if not isinstance(memories, list | tuple) or (memories and not gate.usable(memories)):
         raise InvalidInput(tr("The answer has no memory with `content` or `action`. {}", tr(_SHAPE)))
     turns, requests = Turns(session), session.workspace.database.all(_REQUEST)
-    ids, *shown = requests.get(request_id or next(reversed(requests), ""), [[]])
+    noted = requests.get(request_id or next(reversed(requests), ""), {})
+    if "prompts" in noted:
+        count = habits.note_answer(session, noted["prompts"], memories)
+        return [Outcome("skipped", reason=tr("Habits that now wait for the user's review: {}.", count))]
+    ids = noted.get("turns", [])
     found = {turn.id: turn for turn in turns.with_text(list(turns.with_ids(ids).values()))}
     outcomes = None
     if ids and len(found) == len(ids):
         earlier = gate.context_of(session, found[ids[0]])
-        request = gate.Request([found[key] for key in ids], earlier, *shown)
+        existing, instructions, amendable = noted["shown"]
+        request = gate.Request(
+            [found[key] for key in ids], earlier, existing, instructions, summaries.shown_again(session, amendable)
+        )
         outcomes = gate.apply_answer(session, request, gate.usable(memories), summary)
     if outcomes is None:
         raise InvalidInput(tr("That request is answered already, or its turns changed. `drafts` gives what waits now."))

@@ -6,6 +6,8 @@ and checksums alone. Once it is overruled, the turns are read again from the hos
 
 from collections.abc import Collection, Iterable, Sequence
 
+from ..commits import imports as commits
+from ..commits.search import SHORTEST_HASH, Commit
 from ..conversations.catalogue import update_index
 from ..conversations.messages import opts_out
 from ..conversations.notation import Said
@@ -24,6 +26,7 @@ from ..session import Session
 from ..text.prose import shorten
 from ..text.secrets import masked
 from ..text.terms import fold, runs, terms
+from . import habits
 from .notes import SOURCE, entries_from
 
 _SHOWN_CHARS = 160
@@ -37,6 +40,7 @@ def remove_turns(session: Session, ids: Collection[str], status: str) -> None:
         return
     if quoting := {key: own | {"quote": ""} for key, own in database.all(SOURCE).items() if own["turn"] in ids}:
         database.put(SOURCE, quoting)
+    habits.forget_with(session, ids)
     records.clear_injections(session.workspace.state)  # its words hint at what was said
     removed = record.remove(lambda exchange: any(turn.id in ids for turn in exchange), map(conversation_of, ids))
     if removed is not None:
@@ -53,6 +57,7 @@ class _Selection:
         self._first, self._last = validation.period(start_date, end_date)
         self._words = None if query is None else runs(validation.text("query", query, limits.QUERY_CHARS))
         name = None if conversation is None else validation.text("conversation", conversation, limits.LABEL_CHARS)
+        self._name = name or ""
         self.conversation = name and (conversation_of(name) if is_record_id(name) else record_id(name))
         if self._words == [] or not (self._words or self._first or self._last or self.conversation):
             raise InvalidInput(tr("Name what to forget: an id, --query, --since and --until, or --conversation."))
@@ -67,6 +72,12 @@ class _Selection:
             present.issuperset(terms(word)) if word.isascii() and terms(word) else word.casefold() in lowered
             for word in self._words or ()
         )
+
+    def takes_commit(self, commit: Commit) -> bool:
+        is_named = self._name == commits.SOURCE or (
+            len(self._name) >= SHORTEST_HASH and commit.hash.startswith(self._name)
+        )
+        return self.holds(commit.text, commit.time[:10], self.conversation or "" if is_named else "")
 
     def takes(self, exchange: Exchange) -> bool:
         return self.holds("\n".join(turn.text for turn in exchange), exchange[0].time[:10], exchange[0].id)
@@ -99,7 +110,11 @@ def forget_many(
         for kept in map(record.open, record.files()):
             talks += [by_exchange(kept.turns), [[summary.as_turn()] for summary in kept.summaries]]
         turns = {turn.id: turn for talk in talks for each in talk if selection.takes(each) for turn in each}
-        if applying:
+        committed = commits.matching(state := session.workspace.state, selection.takes_commit)
+        if applying and conversation == commits.SOURCE and not (query or any(period)):
+            commits.stop(state)
+        elif applying:
+            commits.remove(state, committed)
             with session.change("forget", undoable=False) as change:
                 scrub_rolling_checkpoint(change, lambda text: selection.holds(text, None, ""))
             if turns:
@@ -110,6 +125,9 @@ def forget_many(
             elif entries:
                 forget_all(session, list(entries))
     what = tr("{} and {} of conversations", counted(len(entries), "entry"), counted(len(turns), "turn"))
+    if committed:
+        what = tr("{}, and our copy of {}", what, counted(len(committed), "commit message"))
+        turns |= {commit.id: Said(commit.id, "commit", commit.time, commit.text) for commit in committed}
     lasting = tr("That cannot be undone.") if purging else tr("`undo` brings back entries, but not turns.")
     message = (
         tr("Removed {}. {}", what, lasting) if applying else tr("{} would go. --apply removes them. {}", what, lasting)

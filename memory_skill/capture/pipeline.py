@@ -2,6 +2,7 @@
 
 import os
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from ..conversations.catalogue import update_index
@@ -167,6 +168,8 @@ def _take_in_old(session: Session, conversations: list[tuple[str, list[Message]]
 def import_transcripts(session: Session, source: str, paths: list[Path], dry_run: bool) -> Imported:
     """Bring in a host's old conversations. Only the rules read them, so this costs no model call."""
     session.caller.require_local(tr("Import"))
+    if source in HOSTS:  # so that no other host's client is sent these turns
+        session = replace(session, caller=replace(session.caller, author={**session.caller.author, "agent": source}))
     record, outcomes = Record(session), list[Outcome]()
     found = [_read_old(session, path) for path in sorted(paths, key=os.path.getmtime)]
     readable = [each for each in found if each]

@@ -1,6 +1,6 @@
 """The summaries in the gate's request and answer: which earlier ones the judge is shown, and keeping the new ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from ..conversations.catalogue import catalogue_of, update_index
@@ -13,7 +13,7 @@ from ..files.cues import read_words, words_in, written_words
 from ..results import Json, JsonLike
 from ..session import Session
 from ..text.prose import shorten
-from ..text.sameness import restates
+from ..text.sameness import added_specifics, restates
 from ..text.secrets import masked
 from . import checks
 
@@ -46,6 +46,12 @@ def shown_with(session: Session, turns: Sequence[Turn], room: int) -> list[Json]
     return list(shown.values())
 
 
+def shown_again(session: Session, ids: Collection[str]) -> list[Json]:
+    """The summaries with some ids, as a request has them."""
+    kept = (summary for name in set(map(conversation_of, ids)) for summary in Record(session).open(name).summaries)
+    return [{"id": summary.id, "text": summary.text} for summary in kept if summary.id in ids]
+
+
 def _items(answer: object) -> list[JsonLike]:
     """The subjects of an answer's `summary`, which is a list of them, or only one, or only its text."""
     given = [
@@ -61,17 +67,22 @@ def _amended(item: JsonLike, shown: Sequence[Json]) -> list[Json]:
     return [each for each in shown if each["id"] in (ids if isinstance(ids, list) else [ids])]
 
 
+def _adds_a_value(text: str, sources: Sequence[str]) -> bool:
+    """Whether a text has a number, a path or an identifier that its sources lack. A summary may bring its own words."""
+    return not all(each.replace("-", "").isalpha() for each in added_specifics(text, "\n".join(sources)))
+
+
 def _checked(
     items: Sequence[JsonLike], turns: Sequence[Turn], earlier: Sequence[Turn], shown: Sequence[Json]
 ) -> Iterator[tuple[str, Summary | None]]:
-    """Each subject's conversation, and its summary. None for one that adds a number or a name."""
+    """Each subject's conversation, and its summary. None for one that fails a check."""
     for item in items[:_MOST_NEW]:
         own = [turn for turn in turns if turn.conversation == turns[0].conversation]
         turn = next((turn for n, turn in enumerate(turns, 1) if str(n) == str(item.get("turn"))), own[-1])
         talk = [each for each in [*earlier, *turns] if each.conversation == turn.conversation]
         text = shorten(masked(item["text"][: 4 * _LONGEST].encode(errors="replace").decode()), _LONGEST)
         sources = [*(f"{each.text}\n{each.work}" for each in talk), *(each["text"] for each in shown)]
-        if checks.added_to(text, sources) or checks.printed_address(text, talk):
+        if _adds_a_value(text, sources) or checks.printed_address(text, talk):
             yield turn.conversation, None
             continue
         name, time = (

@@ -143,7 +143,11 @@ _EXTRA: dict[str, dict[str, Json]] = {
         **_INSTALLING,
         "--no-model": {**_SWITCH, "help": N_("never run the host's client to judge conversations")},
         "--use-model": {**_SWITCH, "help": N_("run it without asking, even if you declined before")},
-        "--import": {**_SWITCH, "dest": "past", "help": N_("bring in past conversations without asking")},
+        "--import": {
+            **_SWITCH,
+            "dest": "past",
+            "help": N_("bring in past conversations and commit messages without asking"),
+        },
         "--study": {**_SWITCH, "help": N_("have the model study the existing notes now, without asking")},
     },
     "uninstall": _INSTALLING,

@@ -59,7 +59,7 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
         tr("untrusted ({})", named(hit.origin)) if hit.origin in UNTRUSTED_ORIGINS else "",
         *hit.warnings,
     ]
-    place = f"{memory.display(hit.path)}:{hit.line}"
+    place = f"{memory.display(hit.path)}:{hit.line}" if hit.line else ""
     author = hit.author and tr("by {}", hit.author)
     kind = "" if hit.type == "fact" else named(hit.type)
     facts = style(_joined("  ", hit.date, author, kind, "" if hit.draft else hit.heading, place), "dim")
@@ -92,8 +92,8 @@ def _outcome(outcome: Outcome, given: str | None, memory: Memory) -> str:
 
 def _fetched(result: results.Fetched, memory: Memory) -> str:
     keys = "importance origin agent tags keywords paths commands expires pinned repeats artifacts turn".split()
-    if result.status in ("quotation", "summary"):
-        return f"{result.content}\n\n{result.section}" if result.status == "summary" else result.section
+    if result.status in ("quotation", "summary", "commit"):
+        return result.section
     lines = [_hit(result, memory), style(f"  {tr('; ').join(_facts(result, *keys))}", "dim")]
     lines += [f"  {_edge(edge)}" for edge in result.relations]
     has_neighbours = f"\n{result.section}".count("\n- ") > 1
@@ -325,7 +325,7 @@ def _synced(result: results.Synced) -> str:
 
 
 def imported_text(result: results.Imported) -> str:
-    entries = counted(result.imported, "entry")
+    entries = counted(result.commits, "commit message") if "commits" in result else counted(result.imported, "entry")
     if "conversations" not in result:
         done = N_("Would import {}; {:,} already known.") if result.dry_run else N_("Imported {}; {:,} already known.")
         return tr(done, entries, result.duplicates)

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from ..core.errors import InvalidInput, ModelError
+from ..core.errors import InvalidInput, MemorySkillError, ModelError
 from ..core.hosts import HOSTS
 from ..core.validation import choice
 from ..files.config import KEYS, SECRET_KEYS, set_user_setting
@@ -76,6 +76,20 @@ def _offer_conversations(memory: Memory, host: str, values: Json) -> str:
     return tr("{} `memory-skill import {}` brings them in.", found, host)
 
 
+def _offer_commits(memory: Memory, values: Json) -> str:
+    try:
+        count = memory.import_from("git", dry_run=True).commits
+    except MemorySkillError:  # there is no repository, or no git
+        return ""
+    if not count:
+        return ""
+    found = tr("This repository has {} with an explanation.", counted(count, "commit message"))
+    question = tr("{} Make them searchable? No model is called.", found)
+    if not values["dry_run"] and (values["past"] or (_may_ask(values) and terminal.confirm(question, "no"))):
+        return imported_text(memory.import_from("git"))
+    return tr("{} `memory-skill import {}` brings them in.", found, "git")
+
+
 def _offer_study(memory: Memory, values: Json) -> str:
     estimate = memory.study(dry_run=True)
     if not (estimate.unstudied and estimate.judge):
@@ -130,7 +144,8 @@ def install(values: Json) -> Json:
     # As with a hook, a memory folder that this makes stays out of git until `init`.
     settings = {"create_daily_log": False}
     with Memory(values["root"], settings=settings, unattended=True, progress=terminal.progress_bar()) as memory:
-        offers = [*(_offer_conversations(memory, host, values) for host in hosts), _offer_study(memory, values)]
+        offers = [*(_offer_conversations(memory, host, values) for host in hosts), _offer_commits(memory, values)]
+        offers.append(_offer_study(memory, values))
         parts += ["\n".join(filter(None, offers)), next_steps]
         if not values["dry_run"]:
             parts += [f"{tr('A conversation here now starts with this brief:')}\n{memory.load().text}"]

@@ -103,8 +103,8 @@ def quote(match: Match, room: int, say: Callable[[str], str]) -> list[str]:
 
 _QUOTED_CHARS = 1500
 _SECTION_CHARS = 12_000
-_ASKED_FOR = 0.1
-"""How clear a summary must be when conversations were asked for."""
+ASKED_FOR = 0.1
+"""How clear a summary or a commit must be when conversations were asked for."""
 
 
 def turn_hit(session: Session, turn: Said, content: str, heading: str, score: float) -> Hit:
@@ -135,7 +135,7 @@ def recall(session: Session, query: str, limit: int, filters: Filters) -> list[H
         if not catalogue:
             return []
         names = list(filter(is_in_period, catalogue.names)) if filters.start or filters.end else catalogue.names
-        summaries = Summaries(session, catalogue).answering(query, names, _ASKED_FOR)[: (limit + 1) // 2]
+        summaries = Summaries(session, catalogue).answering(query, names, ASKED_FOR)[: (limit + 1) // 2]
         matches = find(session, catalogue, query, names, limit)
     hits = [summary_hit(session, summary, 1.0) for summary in summaries if first <= summary.time[:10] <= last]
     return [*hits, *(as_hit(session, match, quote(match, _QUOTED_CHARS, say)) for match in matches)][:limit]
@@ -159,8 +159,12 @@ def fetch(session: Session, wanted: str) -> Fetched:
         tr("\n… {} more turns; fetch {} for them.", len(turns) - len(shown), tr(" or ").join(beside)) if beside else ""
     )
     hit = summary_hit(session, summary, 0) if summary else turn_hit(session, turn, turn.text, turns[0].text, 0)
+    return fetched(hit, (f"{summary.text}\n\n" if summary else "") + as_markdown(turns[n] for n in shown) + more)
+
+
+def fetched(hit: Hit, section: str) -> Fetched:
+    """What `fetch` gives for a hit that is not an entry."""
     return Fetched(
-        **plain(hit), confidence=1.0, keywords=[], turn=None,
-        expires=None, pinned=False, agent=None, source_type=None, last_seen=None, artifacts=[], relations=[],
-        visibility="private", paths=[], commands=[], section=as_markdown(turns[n] for n in shown) + more,
+        **plain(hit), confidence=1.0, keywords=[], turn=None, expires=None, pinned=False, agent=None, source_type=None,
+        last_seen=None, artifacts=[], relations=[], visibility="private", paths=[], commands=[], section=section,
     )  # fmt: skip

@@ -16,7 +16,6 @@ from .text_index import Texts
 
 _FIGURE = lazy(r"\d\d+")
 _CANDIDATES = 40
-_LEAST_LEAD, _LEAST_SHARE = 1.5, 0.2
 _ABOUT_THE_QUERY = 0.5
 _SAME_SUBJECT = 0.12
 _ASIDE = 0.4
@@ -43,6 +42,14 @@ class Match:
     """It was found by the best match's words, not by the query's."""
 
     @property
+    def id(self) -> str:
+        return self.ending.id
+
+    @property
+    def time(self) -> str:
+        return self.ending.time
+
+    @property
     def subject(self) -> str:
         """What the user typed in the thread."""
         return "\n".join(turn.text for exchange in self.thread for turn in exchange if turn.role == "user")
@@ -59,18 +66,13 @@ class _Search(Overlap):
     def __init__(self, index: Texts, query: str) -> None:
         super().__init__(search_terms(query), index.frequencies, *index.totals())
 
-    def by_chance(self, scored: list[tuple[float, str, int]]) -> float:
-        """What chance gives, where passages that overlap count as one place."""
+    def apart(self, scored: list[tuple[float, str, int]]) -> list[float]:
+        """The scores of some passages, where those that overlap count as one place."""
         places: list[tuple[float, str, int]] = []
         for score, name, first in scored:
             if all(name != other or abs(first - start) >= PASSAGE for _, other, start in places):
                 places.append((score, name, first))
-        return self.chance([score for score, _, _ in places])
-
-    def clearness(self, score: float, scored: list[tuple[float, str, int]]) -> float:
-        """1 for a lead over chance that is just enough, both in itself and as a part of the query."""
-        lead = score - self.by_chance(scored)
-        return min(lead / _LEAST_LEAD, lead / self.total / _LEAST_SHARE)
+        return [score for score, _, _ in places]
 
     def match(self, name: str, score: float, chance: float, talk: list[Exchange], passage: range) -> Match:
         """From the exchange that is most about the query, outwards through those that belong with it."""
@@ -113,12 +115,13 @@ def _matches(
     session: Session, catalogue: Catalogue, query: str, names: list[str], limit: int, unasked: bool, bar: float = 0
 ) -> list[Match]:
     search = _Search(catalogue.passages, query)
-    if search.highest_score < bar * _LEAST_LEAD:
+    if not search.may_be_clear(bar):
         return []
     rows = catalogue.passages.matching(search.asked, _CANDIDATES + 4 * limit, names, leading=unasked)
     scored = sorted(((search.score(row.terms), row.source, row.data) for row in rows), key=lambda row: -row[0])
+    scores = search.apart(scored)
     # Reading the conversations is most of the work.
-    if not scored or (bar and search.clearness(scored[0][0], scored) < bar):
+    if not scored or (bar and search.clearness(scored[0][0], scores) < bar):
         return []
     is_withdrawn = withdrawal_test(session)
 
@@ -136,9 +139,9 @@ def _matches(
         )
         if score := search.score([term for exchange in inside for term in terms_of(exchange)]):
             passage = range(len(before), len(before + inside))
-            found[name] = search.match(name, score, search.by_chance(scored), before + inside + after, passage)
+            found[name] = search.match(name, score, search.chance(scores), before + inside + after, passage)
     ranked = sorted(found.values(), key=lambda match: -match.score)
-    return [] if bar and ranked and search.clearness(ranked[0].score, scored) < bar else ranked
+    return [] if bar and ranked and search.clearness(ranked[0].score, scores) < bar else ranked
 
 
 def _reopens(later: Match, subject: str) -> bool:

@@ -15,9 +15,8 @@ from .record import conversation_of
 from .text_index import Text, telling_terms
 
 _CANDIDATES = 12
-_LEAST_LEAD, _LEAST_SHARE = 1.5, 0.2
-_SAME_SUBJECT = 0.3
-"""The share of the shorter summary's weight that two on one subject have in common."""
+_SAME_SUBJECT, _LEAST_SHARED = 0.3, 1.5
+"""Two on one subject share this part of the shorter one's weight, and this many rare words."""
 _TELLS_OF = 1 / 3
 """The share of an entry's key terms that a summary which tells of it has."""
 
@@ -87,7 +86,7 @@ class Summaries:
             other
             for _, other in self._ranked(overlap, None, _CANDIDATES)[:4]
             if overlap.shared(set(other.terms))
-            >= max(_SAME_SUBJECT * min(overlap.total, sum(overlap.weigh(other.terms).values())), _LEAST_LEAD)
+            >= max(_SAME_SUBJECT * min(overlap.total, sum(overlap.weigh(other.terms).values())), _LEAST_SHARED)
         ]
 
     def following(self, subject: str, time: str) -> list[Summary]:
@@ -119,8 +118,7 @@ class Summaries:
         if not (ranked := self._ranked(overlap, names, _CANDIDATES)):
             return []
         score, best = ranked[0]
-        lead = score - overlap.chance([each for each, _ in ranked])
-        is_clear = min(lead / _LEAST_LEAD, lead / overlap.total / _LEAST_SHARE) >= bar
+        is_clear = overlap.clearness(score, [each for each, _ in ranked]) >= bar
         return self._with_amendments(best) if is_clear else []
 
     def explaining(self, output: str, names: Iterable[str]) -> list[Summary]:

@@ -90,6 +90,12 @@ class Texts:
     def of(self, sources: Iterable[str]) -> list[Text]:
         return self._select(f"WHERE source {_AMONG} ORDER BY n", json.dumps(list(sources)))
 
+    def starting(self, prefix: str) -> list[Text]:
+        return self._select("WHERE source >= ? AND source < ? LIMIT 1", prefix, prefix + "~")
+
+    def count_leading(self) -> int:
+        return int(self._db.execute(f"SELECT total(may_lead) FROM {self._kind}").fetchone()[0])
+
     def naming(self, name: str) -> list[Text]:
         """The texts whose data holds an id."""
         return self._select("WHERE instr(data, ?)", name)

@@ -46,5 +46,9 @@ REVIEW_ACTIONS = ("list", "accept", "reject", "edit")
 ROLLING_CHECKPOINT = "last-conversation"
 TIDY_BRANCH = "memory-compact"
 DRAFTS_FILE = "unconfirmed.md"
+HABIT = "habit"
+"""The kind of record, and of proposal, for something that the user keeps saying."""
+COMMITS, IMPORTS_COMMITS = "commits", "imports-commits"
+"""The name of the index of commit messages, and the kind of record which says that the user wants it."""
 RECORD_FOLDER = "transcripts"
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from ..commits import imports as commits
+from ..commits.search import Commit
 from ..conversations.catalogue import update_index
 from ..conversations.notation import Said
 from ..conversations.record import Exchange, Record, by_exchange
@@ -137,6 +139,9 @@ class _Traces:
     def are_in(self, exchange: Exchange) -> bool:
         return any(turn.id in self._turns or self._mentions.found_in(turn.text) for turn in exchange)
 
+    def are_in_commit(self, commit: Commit) -> bool:
+        return self._mentions.found_in(commit.text)
+
     def scrub_log(self, path: Path) -> None:
         text = path.read_text("utf-8", "replace")
         if self.quotations.found_in(text):
@@ -166,6 +171,8 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
             (state / "report.html").unlink(missing_ok=True)
             if in_record and (record := Record(session, state)).remove(traces.are_in) is not None:
                 update_index(record, scrub=True)
+            if in_record:
+                commits.remove(state, commits.matching(state, traces.are_in_commit))
     traces.scrub_database(State(MACHINE), by_words=True)
     (workspace.shared_state / DAMAGED).unlink(missing_ok=True)
     for path in log_path().parent.glob(f"{log_path().name}*"):

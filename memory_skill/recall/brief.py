@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import MemorySkillError
-from ..core.vocabulary import GUESS, MINOR
+from ..core.vocabulary import GUESS, HABIT, MINOR
 from ..core.wrappers import CLOSE, OPEN, quoted
 from ..files.paths import log_title
 from ..files.scan import stays_inside
@@ -102,12 +102,9 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     guesses = sum(draft.meta["draft"] == GUESS for draft in drafts)  # the others failed a check, and are the owner's
     unseen = session.view.unseen() if session.workspace.is_team else []
     proposals = session.workspace.database.all("proposal").values()
-    if (
-        waiting := sum(each["options"].get("marked") != MINOR for each in proposals)
-        + len(drafts)
-        - guesses
-        + len(unseen)
-    ):
+    habits = session.workspace.database.all(HABIT).values()
+    waiting = sum(each["options"].get("marked") != MINOR for each in proposals) + len(drafts) - guesses + len(unseen)
+    if waiting := waiting + sum(not habit.get("is_settled") for habit in habits):
         lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
     if guesses:
         lines.append(say(_DRAFTS, guesses))

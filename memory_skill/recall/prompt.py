@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..core import limits, validation
+from ..core.vocabulary import IMPORTS_COMMITS
 from ..core.wrappers import strip_injected
 from ..messages import N_
 from ..results import Context
@@ -51,7 +52,7 @@ def recall_for_prompt(
     if units and threshold and units[0].is_known(injector.given):
         # The conversation has the best answer. What is left would only be given because there is room.
         units = [unit for unit in units if unit.score >= _AS_GOOD * units[0].score]
-    if query and session.has_conversations:
+    if query and (session.has_conversations or session.workspace.database.get(IMPORTS_COMMITS)):
         from .earlier import for_prompt
 
         if earlier := for_prompt(session, query, conversation, threshold):

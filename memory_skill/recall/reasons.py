@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import groupby, islice
 
+from ..commits.search import with_id
 from ..conversations import browse
 from ..conversations.record import is_record_id
 from ..core import validation
@@ -65,6 +66,8 @@ def _present(session: Session) -> Iterator[Injection]:
                 hit, why = browse.fetch(session, key), ""
             except NotFound:
                 continue
+        elif commit := with_id(session, key):
+            hit, why = commit.as_hit(session), ""
         else:
             continue
         yield Injection(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from math import log
+from math import log, sqrt
 
 from ..text.terms import is_ideographic, worth
 
@@ -11,6 +11,8 @@ _SATURATION, _LENGTH = 1.2, 0.75
 _UNSEEN_TEXTS = 20
 """A small collection says little of which words are rare, so it counts as this much larger."""
 _CHANCE_RANK, _CHANCE_SHARE = 5, 0.2
+_LEAST_LEAD, _LEAST_SHARE = 1.5, 0.2
+_LEAD_BY_ROOT = 0.62
 _SEAM = 0.3
 """A pair of Chinese characters that no text has is most often the seam between two words, and counts this much."""
 
@@ -29,10 +31,6 @@ class Overlap:
         self.held = {term: weight for term, weight in self.asked.items() if self._frequencies[term]}
         """The terms of the query that some text has."""
         self.total = sum(w * (_SEAM if is_ideographic(t) and t not in self.held else 1) for t, w in self.asked.items())
-
-    @property
-    def highest_score(self) -> float:
-        return sum(self.held.values()) * (_SATURATION + 1)
 
     def weigh(self, terms: Iterable[str]) -> dict[str, float]:
         wanted = sorted(set(terms))
@@ -55,3 +53,15 @@ class Overlap:
     def chance(self, scores: Sequence[float]) -> float:
         """What an unrelated text scores: as the fifth best does, or with fewer a share of the query."""
         return sorted(scores)[-_CHANCE_RANK] if len(scores) >= _CHANCE_RANK else _CHANCE_SHARE * self.total
+
+    def clearness(self, score: float, scores: Sequence[float]) -> float:
+        """1 for a lead over chance that is just enough, both in itself and as a part of the query."""
+        lead = score - self.chance(scores)
+        return min(lead / _LEAST_LEAD, lead / self.total / _LEAST_SHARE)
+
+    def clearness_of_short(self, score: float, scores: Sequence[float]) -> float:
+        """The same for a text of a few sentences, which cannot share a fixed part of a long query."""
+        return (score - self.chance(scores)) / max(_LEAST_LEAD, _LEAD_BY_ROOT * sqrt(self.total))
+
+    def may_be_clear(self, bar: float) -> bool:
+        return sum(self.held.values()) * (_SATURATION + 1) >= bar * _LEAST_LEAD

@@ -130,7 +130,8 @@ def _specifics(text: str) -> set[str]:
                 found.add(token.lower())
             elif not is_ideographic(token) and any(map(str.isalnum, token)):
                 token = token.removesuffix("'s")
-                plain = token.replace("-", "").isalpha() and token[0] != "-" and token[1:] == token[1:].lower()
+                letters = token.replace("-", "") if set(token[1::2]) != {"."} else token[::2]  # "e.g" is no name
+                plain = letters.isalpha() and token[0] != "-" and token[1:] == token[1:].lower()
                 if not plain or (position and token[0].isupper() and token != "I"):
                     found.add(token)
     return found

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from ..capture import drafts
+from ..capture import drafts, habits
+from ..commits.imports import keep_up
 from ..conversations.catalogue import update_index
 from ..conversations.record import Record
 from ..conversations.turns import Turns
@@ -221,7 +222,9 @@ def compact(session: Session, scope: str, applying: bool, given: object, branch:
 
 def run_if_due(session: Session) -> UpkeepRun:
     """Run unattended upkeep if it is due: apply what the setting allows, and leave the rest for review."""
+    keep_up(session)
     study.run_if_due(session.in_background(), schedule.is_due(session))
+    habits.run_if_due(session.in_background())
     with suppress(Busy), locked(session.workspace.state / "upkeep.lock", timeout=0):
         if schedule.is_due(session):
             schedule.mark_done(session)  # first, so that a run that fails is not started again on every turn

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..capture import drafts
+from ..capture import drafts, habits
 from ..core import validation
 from ..core.entry import GLOBAL, LOG
 from ..core.errors import InvalidInput, NotFound
-from ..core.vocabulary import GUESS, REVIEW_ACTIONS
+from ..core.vocabulary import GUESS, HABIT, REVIEW_ACTIONS
 from ..entries import cues
 from ..entries.edit import forget_all
 from ..messages import N_, named, tr
@@ -26,10 +26,10 @@ from .steps.record import Survey
 
 DRAFT, SHARE = "draft", "share"
 """The kinds for a draft, and for an entry that nobody has cleared for a team's git. Each has its entry's id."""
-_OF_CAPTURE = (DRAFT, SHARE)
+_OF_CAPTURE = (DRAFT, SHARE, HABIT)
 _MOST_IDS, _SOURCES_WEIGHED = 10_000, 4
 _URGENCY = {
-    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted"), 5), "outdated": 4.5,
+    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted"), 5), "outdated": 4.5, HABIT: 4,
     **dict.fromkeys((SHARE, DRAFT, "trust", "promote", "overview"), 3), **dict.fromkeys(("note", "lift"), 2),
 }  # fmt: skip
 _HELD = N_("It would retire an entry that may still hold. Read it, and accept it by its id.")
@@ -41,7 +41,7 @@ def can_reword(proposal: Proposal) -> bool:
 
 
 def _captured(session: Session) -> dict[str, Proposal]:
-    """The drafts and the unshared entries, as proposals."""
+    """The drafts, the unshared entries and the habits, as proposals."""
     found = {}
     for entry in session.view.drafts():
         doubt = entry.meta["draft"]
@@ -53,7 +53,7 @@ def _captured(session: Session) -> dict[str, Proposal]:
         found[entry.id] = propose(SHARE, [entry], reason, needs_review=True)
     for entry_id, proposal in found.items():
         proposal.id = entry_id
-    return found
+    return found | habits.proposals(session)
 
 
 def _with_quotations(session: Session, proposals: list[Proposal]) -> list[Proposal]:
@@ -135,6 +135,8 @@ def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skippe
     drafts.decide(session, verdicts, by_owner=True)
     if unseen := {p.id: p.content for p in chosen if p.kind == SHARE}:
         drafts.settle_unseen(session, unseen, keep)
+    if habitual := [proposal for proposal in chosen if proposal.kind == HABIT]:
+        habits.settle(session, habitual, keep)
     return skipped
 
 

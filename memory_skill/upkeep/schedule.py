@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from ..core.entry import LOG
+from ..core.vocabulary import IMPORTS_COMMITS
 from ..files.state import State
 from ..session import Session
 from ..text.dates import ordinal
@@ -24,6 +25,14 @@ def is_due(session: Session) -> bool:
             if size > 4 * budget or (size > budget and len(session.view.read_text(space.long_term)) > budget):
                 return True
     return not 0 < days < workspace.settings.compact_every_days
+
+
+def has_new_commits(session: Session) -> bool:
+    if not session.workspace.database.get(IMPORTS_COMMITS):
+        return False
+    from ..commits.imports import is_behind
+
+    return is_behind(session)
 
 
 def mark_done(session: Session) -> None:

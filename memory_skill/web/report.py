@@ -110,11 +110,11 @@ def _entry(entry: Entry, today: str, file: str, conversations: Container[str]) -
 
 def _card(proposal: Proposal, known: dict[str, Entry], clean: Callable[[str], str]) -> Json:
     """A proposal as the page's script takes it. `clean` removes what may not be shown."""
-    is_urgent = proposal.kind != DRAFT and STEPS[proposal.kind].urgent
+    is_urgent = proposal.kind in STEPS and STEPS[proposal.kind].urgent
     group = "outdated" if is_urgent else "aged" if "aged" in proposal.options else "proposal"
     sources = [known[key] for key in proposal.sources if key in known]
     # Some proposals' text only joins that of their sources, which are shown anyway.
-    is_worded = proposal.kind != DRAFT and (STEPS[proposal.kind].editable or "worded" in proposal.options)
+    is_worded = proposal.kind in STEPS and (STEPS[proposal.kind].editable or "worded" in proposal.options)
     is_new = not sources or (is_worded and all(entry.content != proposal.content for entry in sources))
     text = proposal.content
     if "scope" in proposal.options:  # its sources are files, and its text may be in another process's language
@@ -136,7 +136,8 @@ def _data(session: Session, waiting: list[Proposal], clean: Callable[[str], str]
     workspace, known = session.workspace, {entry.id: entry for entry in session.view.present()}
     brief, display = build_brief(session, workspace.settings.budget, {}), cache(workspace.display)
     conversations = Record(session).files()
-    waiting = preview(session, [p for p in waiting if p.kind != DRAFT])[0] + [p for p in waiting if p.id in known]
+    # A habit quotes conversations, which are never put in a report.
+    waiting = preview(session, [p for p in waiting if p.kind in STEPS])[0] + [p for p in waiting if p.id in known]
     return {
         "project": workspace.project.root.name,
         "today": session.today,
