@@ -322,7 +322,7 @@ class Memory:
 
     @operation
     def fetch(self, memory_id: str) -> results.Fetched:
-        """A memory with its section and relations, a turn or a summary with the turns around it, or a commit."""
+        """A memory, turn, summary or commit, with what is around it."""
         from .commits import browse as commits
         from .conversations import browse, record
         from .entries.browse import fetch

@@ -40,7 +40,7 @@ HINTS = {
     "reject": "Ids of proposals and drafts to reject",
     "forget": "Ids of entries to forget",
     "purge": "Also scrub every trace",
-    "conversations": "Also earlier conversations and commits",
+    "conversations": "Also conversations, commits",
     "flush": "It has ended: judge it now, by rules if the model fails",
     "messages": "Each with role and content",
 }

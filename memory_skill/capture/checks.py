@@ -122,6 +122,8 @@ def checked(item: JsonLike, content: str, turn: Turn, talk: Sequence[Turn], targ
             note.meta |= {"origin": "assistant", "general": ""}
             if (note.meta.get("type") or infer_type(content)) in USERS_OWN_TYPES:
                 note.meta |= {"type": "insight", "importance": "0.5"}
+            elif is_traced and note.meta.get("type") == "reference":  # every conversation needs the project's commands
+                note.meta["importance"] = "0.8"
     if doubt:
         note.meta["draft"] = doubt
     elif item.get("action") == "duplicate":

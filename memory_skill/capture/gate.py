@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..conversations.messages import USER, cut
 from ..conversations.record import by_exchange
-from ..conversations.trace import without_repeats
+from ..conversations.trace import has_commands, without_repeats
 from ..conversations.turns import GONE, JUDGED, Turn, Turns
 from ..core.entry import Entry
 from ..core.errors import ModelError
@@ -26,10 +26,10 @@ from .notes import SOURCE, Finding, Precedence, as_speaker, entries_from, retrac
 
 CONTEXT_TURNS = 4
 _MOST_ENTRIES, _MOST_INSTRUCTIONS, _MOST_MEMORIES = 30, 10, 30
-_MOST_RULES = 15
+_MOST_RULES, _MOST_RECIPES = 15, 4
 _TURN_BYTES = 9000
 _ENTRY_CHARS = 300
-_SUMMARIES_BYTES = 1300
+_SUMMARIES_BYTES = 1100
 _OVERHEAD = 50
 """The bytes of JSON around a turn or an entry."""
 
@@ -48,8 +48,10 @@ class Request:
 
     @property
     def prompt(self) -> str:
-        """The judge's instructions. Those for a trace are sent only with one."""
-        return model_prompt("gate") + (f"\n{model_prompt('work')}" if any(turn.work for turn in self.turns) else "")
+        """The judge's instructions. Those for a trace are sent only with one that has a command."""
+        return model_prompt("gate") + (
+            f"\n{model_prompt('work')}" if any(has_commands(turn.work) for turn in self.turns) else ""
+        )
 
 
 def count_fitting(texts: Iterable[str], room: int) -> int:
@@ -72,6 +74,8 @@ def _existing(session: Session, talk: Sequence[Turn], room: int) -> list[Entry]:
     near += sorted(session.view.standing(USERS_OWN_TYPES), key=lambda entry: entry.date or "9", reverse=True)[
         :_MOST_RULES
     ]
+    if any(has_commands(turn.work) for turn in talk):  # so that the judge does not note them again
+        own += [entry for entry in session.view.recipes() if not entry.private][:_MOST_RECIPES]
     found = {entry.id: entry for entry in own + [e for e in near if not e.private or "unseen" in e.meta]}
     fitting = count_fitting((shorten(entry.content, _ENTRY_CHARS) for entry in found.values()), room)
     return list(found.values())[: min(fitting, _MOST_ENTRIES)]

@@ -103,7 +103,7 @@ def quote(match: Match, room: int, say: Callable[[str], str]) -> list[str]:
 
 _QUOTED_CHARS = 1500
 _SECTION_CHARS = 12_000
-ASKED_FOR = 0.1
+ASKED_FOR = 0.02
 """How clear a summary or a commit must be when conversations were asked for."""
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from math import exp, log
 
 from ..core.entry import Entry
 from ..search.overlap import Overlap
@@ -14,7 +15,10 @@ from .notation import Summary
 from .record import conversation_of
 from .text_index import Text, telling_terms
 
-_CANDIDATES = 12
+_CANDIDATES, _RATED = 12, 3
+_WEIGHTS = {"base": -4.4, "lead": 2.0, "covered": 1.9, "cued": 1.1, "of_an_ask": 1.2, "long": 0.3, "favoured": 1.5}
+"""A logistic model. docs/benchmarks.md says how it was fitted."""
+_SLACK = 0.3
 _SAME_SUBJECT, _LEAST_SHARED = 0.3, 1.5
 """Two on one subject share this part of the shorter one's weight, and this many rare words."""
 _TELLS_OF = 1 / 3
@@ -23,6 +27,34 @@ _TELLS_OF = 1 / 3
 
 def _summary(text: Text) -> Summary:
     return Summary(**text.data["summary"])
+
+
+def _tells_of(summary: Summary, entry: Entry) -> bool:
+    words = key_terms(entry.content)
+    return len(words & key_terms(summary.text)) >= _TELLS_OF * len(words)
+
+
+def _reports(summary: Summary, entry: Entry) -> bool:
+    """Whether a summary was written with an entry's turn, or after it, and tells of the entry."""
+    turn, said = entry.meta.get("turn", ""), f"{entry.date} {entry.meta.get('time', '')}"
+    is_since = turn in (summary.turn, summary.through) or summary.time >= said
+    return conversation_of(turn) == conversation_of(summary.id) and is_since and _tells_of(summary, entry)
+
+
+def _likelihood(overlap: Overlap, text: Text, score: float, scores: list[float], is_favoured: bool) -> float:
+    """That a summary helps with a prompt. Its cues are the main sign; one without any must stand out by its words."""
+    if not (asks := list(map(set, text.data["asks"]))):
+        return min(overlap.clearness_of_short(score, scores) / 2, 1)
+    signs = {
+        "base": 1,
+        "lead": log(_SLACK + max(score - overlap.chance(scores), 0)),
+        "covered": overlap.shared(set(text.terms)) / (overlap.total + _SLACK),
+        "cued": log(_SLACK + overlap.shared(set().union(*asks))),
+        "of_an_ask": max(overlap.shared(ask) / (sum(overlap.weigh(ask).values()) + _SLACK) for ask in asks),
+        "long": log(_SLACK + overlap.total),
+        "favoured": is_favoured,
+    }
+    return 1 / (1 + exp(-sum(weight * signs[name] for name, weight in _WEIGHTS.items())))
 
 
 class Validity:
@@ -35,20 +67,21 @@ class Validity:
     def _forgotten(self) -> Subjects:
         return Subjects(entry.content for entry in self._view.forgotten())
 
-    def _is_overturned(self, entry: Entry, summary: Summary) -> bool:
-        """Whether an entry no longer holds, for a reason that the summary's judge did not read."""
-        later = self._view.find(entry.replaced_by or entry.outdated_by or "")
-        if later and conversation_of(later.meta.get("turn", "")) == conversation_of(summary.id):
-            return not Subjects([later.content]).found_in(summary.text)
-        return bool(entry.state or entry.outdated_by or self._view.later_twins(entry))
-
-    def holds(self, summary: Summary) -> bool:
-        words = key_terms(summary.text)
+    def successors(self, summary: Summary) -> list[Entry | None]:
+        """For each entry that a summary tells of and that no longer holds, the one that took its place, if any."""
         made = (entry for entry in self._view.from_conversation(conversation_of(summary.id)) if not entry.draft)
-        told = (e for e in made if len(key_terms(e.content) & words) >= _TELLS_OF * len(key_terms(e.content)))
-        return not (
-            any(self._is_overturned(entry, summary) for entry in told) or self._forgotten.found_in(summary.text)
-        )
+        told = (entry for entry in made if _tells_of(summary, entry))
+        return [
+            self._view.find(entry.replaced_by or entry.outdated_by or "") or next(iter(twins), None)
+            for entry in told
+            if (twins := self._view.later_twins(entry)) or entry.state or entry.outdated_by
+        ]
+
+    def holds(self, summary: Summary, later: Sequence[Summary] = ()) -> bool:
+        """Whether nothing in a summary was forgotten, and it or some `later` ones tell of all that has changed."""
+        changes = self.successors(summary)
+        is_told = all(entry and any(_reports(each, entry) for each in [summary, *later]) for entry in changes)
+        return is_told and not self._forgotten.found_in(summary.text)
 
 
 class Summaries:
@@ -75,9 +108,15 @@ class Summaries:
         return summary.time, -self._names.index(conversation_of(summary.id)), summary.line
 
     def _linked(self, summary: Summary) -> list[Summary]:
-        """Those that it amends, and those that amend it."""
-        near = self._texts.naming(summary.id) + self._texts.of(map(conversation_of, summary.amends))
-        return [other for other in map(_summary, near) if summary.id in other.amends or other.id in summary.amends]
+        """Those that it amends, and those that amend it or report an entry that overturned one of its own."""
+        entries = list(filter(None, self._validity.successors(summary)))
+        named = [*summary.amends, *(entry.meta.get("turn", "") for entry in entries)]
+        near = map(_summary, self._texts.naming(summary.id) + self._texts.of(map(conversation_of, named)))
+        return [
+            other
+            for other in near
+            if summary.id in other.amends or other.id in summary.amends or any(_reports(other, e) for e in entries)
+        ]
 
     def _alike(self, terms: Sequence[str]) -> list[Text]:
         """Those whose words show them to be on a text's subject, in case the judge did not see that."""
@@ -110,16 +149,25 @@ class Summaries:
             found |= {other.id: other for other in later}
             waiting += later
         ordered = sorted(found.values(), key=self._order, reverse=True)
-        return list(filter(self._validity.holds, ordered)) if self._validity.holds(ordered[0]) else []
+        holding = (each for n, each in enumerate(ordered) if self._validity.holds(each, ordered[:n]))
+        return list(holding) if self._validity.holds(ordered[0]) else []
 
-    def answering(self, prompt: str, names: Iterable[str], bar: float) -> list[Summary]:
-        """The summary that clearly answers a prompt, with its amendments. Most prompts have none."""
+    def answering(
+        self, prompt: str, names: Iterable[str], threshold: float, favoured: Collection[str] = ()
+    ) -> list[Summary]:
+        """The summary that most likely answers a prompt, with its amendments. Most prompts have none.
+
+        An entry that answers the prompt came of each `favoured` conversation.
+        """
         overlap = self._texts.overlap(prompt)
-        if not (ranked := self._ranked(overlap, names, _CANDIDATES)):
-            return []
-        score, best = ranked[0]
-        is_clear = overlap.clearness(score, [each for each, _ in ranked]) >= bar
-        return self._with_amendments(best) if is_clear else []
+        ranked = self._ranked(overlap, names, _CANDIDATES)
+        scores = [score for score, _ in ranked]
+        rated = [
+            (_likelihood(overlap, text, score, scores, text.source in favoured), text)
+            for score, text in ranked[:_RATED]
+        ]
+        likelihood, best = max(rated, key=lambda pair: pair[0], default=(0, None))
+        return self._with_amendments(best) if best and likelihood >= threshold else []
 
     def explaining(self, output: str, names: Iterable[str]) -> list[Summary]:
         """The latest summary that names an error which a program has printed again, with its amendments."""

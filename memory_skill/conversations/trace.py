@@ -91,6 +91,10 @@ def without_repeats(traces: Iterable[str]) -> Iterator[str]:
         seen.update(line.replace(_THEN, RAN, 1) for line in lines if line.startswith((RAN, _THEN, EDITED)))
 
 
+def has_commands(trace: str) -> bool:
+    return any(line.startswith((FAILED, RAN)) for line in trace.split("\n"))
+
+
 def printed_in(trace: str) -> str:
     """The part of a trace that a tool printed. Anyone who can make a command fail may have written it."""
     return "\n".join(line for line in trace.split("\n") if line.startswith(ERROR))

@@ -103,6 +103,11 @@ class Entry:
         return fraction(self.meta.get("confidence"), DEFAULT_CONFIDENCE)
 
     @property
+    def is_recipe(self) -> bool:
+        """The judge noted it from the agent's work, as the way to build, test, run or deploy."""
+        return self.type == "reference" and "turn" in self.meta and self.origin == "assistant"
+
+    @property
     def pinned(self) -> bool:
         return self.meta.get("pinned") == "yes" or "📌" in self.content[:8]
 

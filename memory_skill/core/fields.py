@@ -72,9 +72,9 @@ _IMPORTANCE_HINT = "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 backgrou
 _SOURCE_HINT = (
     "`user` if the user said it; else an agent's entry is its own note, and no rule. Or import, tool, a label"
 )
-_KEYWORDS_HINT = "Other words that someone might search by"
-_PATHS_HINT = "Files, folders or globs: it is shown before one is edited"
-_COMMANDS_HINT = "Such as `git push`: it is shown before one is run"
+_KEYWORDS_HINT = "Other words to find it by"
+_PATHS_HINT = "Files, folders or globs: shown before an edit"
+_COMMANDS_HINT = "Such as `git push`: shown before one runs"
 FIELDS = {
     field.key: field
     for field in (

@@ -346,6 +346,10 @@ class View:
         where = f"day BETWEEN :first AND :last AND {_PRESENT} AND trusted"
         return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
 
+    def recipes(self) -> list[Entry]:
+        found = self._select(f"turn IS NOT NULL AND type = 'reference' AND trusted AND {_LIVE}", _NEWEST_DAY_FIRST)
+        return [entry for entry in found if entry.is_recipe]
+
     def tasks(self) -> list[Entry]:
         return self._select(f"type = 'task' AND {_LIVE}", _NEWEST_DAY_FIRST)
 

@@ -230,13 +230,14 @@ class Lasting:
         return self._lines(self.every_rule, say, shown, are_rules=True)
 
     def notes(self, say: Phrases, shown: Shown) -> Iterator[Line]:
-        """The other lasting entries, first those that the user told the agent to remember."""
+        """The other lasting entries: first what the user told the agent to remember, then the working commands."""
         others = [e for e in self.entries if not (is_rule(e) or e.type in IDENTITY_TYPES or e.id in self._overview)]
         others = [entry for entry in others if self._holds(entry) and not (_is_aside(entry) or _is_label(entry))]
         # The index names a long file, of which a few lines would say nothing.
         sizes = Counter(entry.path for entry in self.entries)
         others = [entry for entry in others if not _is_detail(entry) or sizes[entry.path] <= _SMALL_FILE]
-        return self._lines(sorted(others, key=lambda e: not (_was_told(e) or e.id in self._to_correct)), say, shown)
+        others.sort(key=lambda e: (not (_was_told(e) or e.id in self._to_correct), not e.is_recipe))
+        return self._lines(others, say, shown)
 
     @property
     def told_chars(self) -> int:

@@ -11,6 +11,7 @@ from ..conversations.notation import Summary
 from ..conversations.record import Record, conversation_of, record_id
 from ..conversations.search import Match, find, reopening
 from ..conversations.summaries import Summaries
+from ..core.entry import Entry
 from ..core.wrappers import quoted
 from ..messages import N_, tr
 from ..results import Hit
@@ -86,14 +87,14 @@ def _later_turns(session: Session, catalogue: Catalogue, found: Summary | Commit
 
 
 def _from_conversations(
-    session: Session, catalogue: Catalogue, query: str, names: list[str], bar: float
+    session: Session, catalogue: Catalogue, query: str, names: list[str], threshold: float, favoured: set[str]
 ) -> list[Found]:
     summaries = Summaries(session, catalogue)
-    if answering := summaries.answering(query, names, bar):
+    if answering := summaries.answering(query, names, threshold, favoured):
         since = catalogue.names[: catalogue.names.index(conversation_of(answering[0].id)) + 1]
         later = _later_turns(session, catalogue, answering[0], [name for name in since if name in names])
         return [*later, *answering[:_MOST_SUMMARIES]]
-    found = find(session, catalogue, query, names, _CANDIDATES, bar)
+    found = find(session, catalogue, query, names, _CANDIDATES, 2 * threshold)
     if not (best := max(found, key=lambda match: match.score, default=None)):
         return []
     other = next((match for match in found if match is not best and match.goes_with(best)), None)
@@ -101,13 +102,16 @@ def _from_conversations(
     return [*summaries.following(best.subject, matches[0].time)[: _MOST_SUMMARIES - 1], *matches]
 
 
-def for_prompt(session: Session, query: str, conversation: str, threshold: float) -> Earlier | None:
-    """The conversation under way is not searched, since the agent has it."""
+def for_prompt(
+    session: Session, query: str, conversation: str, threshold: float, entries: Sequence[Entry]
+) -> Earlier | None:
+    """The conversation under way is not searched, since the agent has it. `entries` answer the prompt already."""
+    favoured = {conversation_of(entry.meta.get("turn", "")) for entry in entries}
     committed, said = commits.answering(session, query, 2 * threshold), list[Found]()
     if session.has_conversations:
         with catalogue_of(Record(session), _CATCH_UP_SECONDS) as catalogue:
             if catalogue and (names := [name for name in catalogue.names if name != record_id(conversation)]):
-                said = _from_conversations(session, catalogue, query, names, 2 * threshold)
+                said = _from_conversations(session, catalogue, query, names, threshold, favoured)
                 if committed and not said:
                     said += _later_turns(session, catalogue, committed[0], names)
                     said += Summaries(session, catalogue).following(committed[0].text, committed[0].time)[:1]

@@ -55,7 +55,7 @@ def recall_for_prompt(
     if query and (session.has_conversations or session.workspace.database.get(IMPORTS_COMMITS)):
         from .earlier import for_prompt
 
-        if earlier := for_prompt(session, query, conversation, threshold):
+        if earlier := for_prompt(session, query, conversation, threshold, [unit.lead for unit in units]):
             both = Injector(session, "prompt", conversation, budget)
             # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
             both.given -= {unit.lead.id for unit in units[:1] if (unit.lead.date or "9") >= earlier.first_day}
