@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from math import exp, log
 
 from ..core.entry import Entry
@@ -16,7 +16,9 @@ from .record import conversation_of
 from .text_index import Text, telling_terms
 
 _CANDIDATES, _RATED = 12, 3
-_WEIGHTS = {"base": -4.4, "lead": 2.0, "covered": 1.9, "cued": 1.1, "of_an_ask": 1.2, "long": 0.3, "favoured": 1.5}
+_WEIGHTS = {
+    "base": -4.9, "lead": 1.8, "covered": 1.9, "cued": 1.0, "of_an_ask": 0.3, "long": 0.6, "pasted": -2.3, "favoured": 1.0,
+}  # fmt: skip
 """A logistic model. docs/benchmarks.md says how it was fitted."""
 _SLACK = 0.3
 _SAME_SUBJECT, _LEAST_SHARED = 0.3, 1.5
@@ -41,7 +43,16 @@ def _reports(summary: Summary, entry: Entry) -> bool:
     return conversation_of(turn) == conversation_of(summary.id) and is_since and _tells_of(summary, entry)
 
 
-def _likelihood(overlap: Overlap, text: Text, score: float, scores: list[float], is_favoured: bool) -> float:
+def _pasted_share(prompt: str) -> float:
+    """How much of a prompt is code or output, which shares paths and names with anything in the project."""
+    if prompt.count("\n") < 2:
+        return 0
+    from .messages import prose_of  # slow to load
+
+    return 1 - len(prose_of(prompt)) / len(prompt)
+
+
+def _likelihood(overlap: Overlap, text: Text, score: float, scores: list[float], **others: float) -> float:
     """That a summary helps with a prompt. Its cues are the main sign; one without any must stand out by its words."""
     if not (asks := list(map(set, text.data["asks"]))):
         return min(overlap.clearness_of_short(score, scores) / 2, 1)
@@ -52,7 +63,7 @@ def _likelihood(overlap: Overlap, text: Text, score: float, scores: list[float],
         "cued": log(_SLACK + overlap.shared(set().union(*asks))),
         "of_an_ask": max(overlap.shared(ask) / (sum(overlap.weigh(ask).values()) + _SLACK) for ask in asks),
         "long": log(_SLACK + overlap.total),
-        "favoured": is_favoured,
+        **others,
     }
     return 1 / (1 + exp(-sum(weight * signs[name] for name, weight in _WEIGHTS.items())))
 
@@ -161,18 +172,23 @@ class Summaries:
         """
         overlap = self._texts.overlap(prompt)
         ranked = self._ranked(overlap, names, _CANDIDATES)
-        scores = [score for score, _ in ranked]
-        rated = [
-            (_likelihood(overlap, text, score, scores, text.source in favoured), text)
-            for score, text in ranked[:_RATED]
-        ]
-        likelihood, best = max(rated, key=lambda pair: pair[0], default=(0, None))
-        return self._with_amendments(best) if best and likelihood >= threshold else []
+        if not ranked:
+            return []
+        rate = partial(_likelihood, overlap, scores=[score for score, _ in ranked], pasted=_pasted_share(prompt))
+        rated = [(rate(text, score, favoured=text.source in favoured), text) for score, text in ranked[:_RATED]]
+        likelihood, best = max(rated, key=lambda pair: pair[0])
+        if likelihood < threshold:
+            return []
+        # What it amends is history, unless the prompt is about that too.
+        wanted, hit = {_summary(text).id for own, text in rated if own >= threshold / 2}, self._order(_summary(best))
+        return [each for each in self._with_amendments(best) if each.id in wanted or self._order(each) > hit]
 
     def explaining(self, output: str, names: Iterable[str]) -> list[Summary]:
         """The latest summary that names an error which a program has printed again, with its amendments."""
-        from ..text.failures import message_in, prints
+        from ..text.failures import first_errors, message_in, prints
 
-        ranked = self._ranked(self._texts.overlap(message_in(output)), names, _CANDIDATES)
+        ranked = self._ranked(
+            self._texts.overlap("\n".join([message_in(output), *first_errors(output)])), names, _CANDIDATES
+        )
         found = [text for _, text in ranked if any(prints(output, error) for error in text.data["errors"])]
         return self._with_amendments(max(found, key=lambda text: self._order(_summary(text)))) if found else []

@@ -55,9 +55,10 @@ class Earlier:
     query: str
     """What was asked. The preambles are in its language."""
 
-    @property
-    def first_day(self) -> str:
-        return min(each.time[:10] for each in self.found)
+    def may_be_overturned_by(self, entry: Entry) -> bool:
+        """Whether an entry is as late as any of it. One from a conversation has had its effect on the summaries."""
+        exposed = (each for each in self.found if not (isinstance(each, Summary) and "turn" in entry.meta))
+        return any((entry.date or "9") >= each.time[:10] for each in exposed)
 
     def lines(self, session: Session, room: int, given: set[str]) -> tuple[list[str], list[Hit]]:
         """A quotation that ended in an entry in `given` is left out. So is all, if the latest was given."""

@@ -58,7 +58,7 @@ def recall_for_prompt(
         if earlier := for_prompt(session, query, conversation, threshold, [unit.lead for unit in units]):
             both = Injector(session, "prompt", conversation, budget)
             # It may have an old value, so the best answer since then stands beside it, even if the brief had that.
-            both.given -= {unit.lead.id for unit in units[:1] if (unit.lead.date or "9") >= earlier.first_day}
+            both.given -= {unit.lead.id for unit in units[:1] if earlier.may_be_overturned_by(unit.lead)}
             both.add_units(_RECALLED, units, share=0.5)
             if both.add(*earlier.lines(session, both.room, both.given | injector.given)):
                 return both.finish()
