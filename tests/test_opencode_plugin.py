@@ -40,8 +40,8 @@ def prompt(number, words):
 
 @pytest.fixture
 def last_event(tmp_path):
-    def play(history, events, *arguments):
-        runtime = {"hook": [sys.executable, "-c", HOOK], "server": {}, "watched": []}
+    def play(history, events, *arguments, watched=()):
+        runtime = {"hook": [sys.executable, "-c", HOOK], "server": {}, "watched": watched}
         plugin = tmp_path / "plugin.mjs"
         source = template("opencode/memory-skill.js").read_text("utf-8")
         plugin.write_text(source.replace("RUNTIME", json.dumps(runtime), 1), "utf-8")
@@ -89,3 +89,20 @@ def test_a_revert_in_a_reopened_session_counts_unless_it_is_redone(last_event, i
 def test_only_what_a_headless_run_adds_is_scripted(last_event, arguments, scripted):
     event = last_event([message(1, "user", text("Typed before"))], [prompt(2, "Go")], *arguments.split())
     assert [each.get("scripted") for each in event["messages"]] == [None, scripted]
+
+
+def test_the_work_is_sent_without_the_output_of_what_succeeded(last_event):
+    parts = [
+        tool("bash", status="completed", input={"command": "make"}, output="no rule", metadata={"exit": 2}),
+        tool("bash", status="completed", input={"command": "make all"}, output="fine", metadata={"exit": 0}),
+        tool("edit", status="completed", input={"filePath": "a.c"}),
+        tool("bash", status="error", input={"command": "rm x"}, error=REFUSAL.partition(" with")[0]),
+    ]
+    history = [message(1, "user", text("Go")), message(2, "assistant", *parts)]
+    (first, _) = last_event(history, [prompt(3, "Thanks")], watched=["bash", "edit"])["messages"]
+    assert first["work"] == [
+        {"failed": "make", "error": "no rule"},
+        {"ran": "make all"},
+        {"edited": "a.c"},
+        {"refused": "rm x"},
+    ]

@@ -13,7 +13,7 @@ TALK = said("Ferry refunds need a window, say 72 hours", "OK. Later ones get a v
 REFUNDS = {
     "text": "Ferry bookings are refunded until 72 hours before departure. Later cancellations get a voucher.",
     "asks": ["passenger got no money back", "cancelled trip refund policy"],
-    "errors": ["RefundWindowClosed: booking"],
+    "errors": ["RefundWindowClosed: too late for booking"],
 }
 PROMPT = "A passenger cancelled a ferry trip and got no money back"
 CHANGE = said("Finance wants the cut-off at 48, not what we had", "Changed it to 48.")
@@ -49,7 +49,7 @@ def test_a_prompt_gets_the_summary_and_not_the_chatter(project, summary):
 
 def test_an_error_the_brief_and_resuming_get_it_too(project, memory):
     talk(project, TALK, "one", {"summary": [REFUNDS]})
-    assert "72 hours" in memory.recall_for_error("Error: RefundWindowClosed: booking 81", "two").text
+    assert "72 hours" in memory.recall_for_error("Error: RefundWindowClosed: too late for booking 81", "two").text
     assert memory.recall_for_error("Error: the ferry table is locked", "three").text == ""
     for text in (memory.load(conversation="four").text, given(project, "Where were we?")):
         assert "get a voucher" in text and "k. continue" not in text

@@ -17,7 +17,8 @@ from .text_index import Text, telling_terms
 
 _CANDIDATES, _RATED = 12, 3
 _WEIGHTS = {
-    "base": -4.9, "lead": 1.8, "covered": 1.9, "cued": 1.0, "of_an_ask": 0.3, "long": 0.6, "pasted": -2.3, "favoured": 1.0,
+    "base": -4.9, "lead": 1.8, "covered": 1.9, "cued": 1.0, "of_an_ask": 0.3, "long": 0.6, "pasted": -2.3,
+    "favoured": 1.0,
 }  # fmt: skip
 """A logistic model. docs/benchmarks.md says how it was fitted."""
 _SLACK = 0.3
