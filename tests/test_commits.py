@@ -55,9 +55,11 @@ def test_chinese_is_found(project, memory):
     assert "八次就会封禁" in given(memory, "上传重试太多被网关封禁了，应该重试几次")
 
 
-@pytest.mark.parametrize("later", ["Back out\n\nThis reverts commit %s.", "Lower upload retries to 4%.0s"])
+@pytest.mark.parametrize(
+    "later", ["Back out\n\nThis reverts commit %s.", "Lower upload retries to 4%.0s", "Use a queue%.0s"]
+)
 def test_upkeep_keeps_up_and_a_revert_or_a_change_comes_first(project, memory, decision, later):
-    commit(project, "Tidy the imports")
+    commit(project, "Tidy the imports", "other.py")
     name = commit(project, later % decision)
     assert memory.upkeep_is_due(at_start=True)
     memory.upkeep()
@@ -101,7 +103,7 @@ def test_what_is_forgotten_does_not_come_back(project, memory, decision, way):
         chosen = {"query": {"query": "gateway"}, "hash": {"memory_id": decision[:9]}, "all": {"conversation": "git"}}
         assert memory.forget(**chosen[way]).turns and "eight" in given(memory)
         memory.forget(**chosen[way], apply=True)
-    commit(project, "Later")
+    project.git("commit", "--amend", "-q", "--no-edit", "--date=2026-06-01")  # a new hash, as after a rebase
     memory.upkeep()
     assert given(memory) == "" and not files_holding(cache_folder(), "gateway")
 
@@ -117,3 +119,32 @@ def test_install_offers_it(project, monkeypatch):
     assert "`memory-skill import git`" in project.run("install", "claude-code").stdout
     assert "Imported 1 commit message" in project.run("install", "claude-code", "--import").stdout
     assert "import git" not in project.run("install", "claude-code").stdout
+
+
+def test_forgetting_reaches_other_branches_and_what_a_revert_names(project, memory, decision):
+    project.git("switch", "-qc", "side")
+    commit(project, f"Back out for Okonkwo\n\nThis reverts commit {decision}.")
+    project.git("switch", "-q", "main")
+    assert len(memory.forget(query="Okonkwo", apply=True).turns) == 2
+    project.git("switch", "-q", "side")
+    memory.upkeep()
+    assert given(memory) == "" and not files_holding(cache_folder(), "Okonkwo")
+
+
+def test_a_worktree_has_its_own_branchs_commits(project, memory, decision, new_project):
+    memory.store("Deploys go out on Mondays")
+    tree = new_project("tree")
+    project.git("worktree", "add", "-q", "-b", "side", tree.root)
+    commit(tree, "Lower upload retries to 4")
+    with tree.open() as there:
+        there.upkeep()
+        assert "retries to 4" in given(there) and "retries to 4" not in given(memory)
+
+
+def test_a_long_message_keeps_the_sentence_that_answers(project, memory):
+    filler = " ".join(f"Module number {n} was moved." for n in range(30))
+    commit(
+        project, f"Rework uploads\n\n{filler} The gateway banned us, so 7 attempts are allowed for retries. {filler}"
+    )
+    memory.import_from("git")
+    assert "7 attempts are allowed" in given(memory) and len(given(memory)) < 1600

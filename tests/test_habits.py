@@ -71,3 +71,10 @@ def test_with_no_model_the_agent_is_asked(memory, talked):
     memory.judge(memories=finding(request)["memories"], request=request.request)
     assert [proposal.content for proposal in memory.review(kind="habit").proposals] == [RULE]
     assert "prompts" not in memory.drafts()
+
+
+def test_undoing_a_yes_asks_again(project, memory, talked):
+    upkeep(project)
+    memory.review("accept", [memory.review().proposals[0].id])
+    memory.undo()
+    assert [proposal.content for proposal in memory.review().proposals] == [RULE]

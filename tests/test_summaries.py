@@ -70,7 +70,13 @@ def test_chinese_is_given_in_chinese(project):
 
 
 @pytest.mark.parametrize(
-    ("answer", "is_quoted"), [({}, True), ({"summary": []}, False), ({"summary": "Refunds end 96 hours before."}, True)]
+    ("answer", "is_quoted"),
+    [
+        ({}, True),
+        ({"summary": []}, False),
+        ({"summary": "Refunds end 96 hours before."}, True),
+        ({"summary": "Refunds end seven hours before."}, True),
+    ],
 )
 def test_turns_are_quoted_until_the_judge_has_told_truly_what_there_is(project, answer, is_quoted):
     talk(project, TALK, "one", answer)
@@ -171,3 +177,24 @@ def test_the_agent_gives_one_through_judge(project):
 def test_it_is_read_from_a_chatty_reply(frame):
     for answer in ('{"summary": [{"text": "yes"}], "memories": []}', '{"memories": [], "summary": [{"text": "yes"}]}'):
         assert answer_in(frame % answer, "memories")["summary"] == [{"text": "yes"}]
+
+
+@pytest.mark.parametrize("prompt", ["files go missing", "导出太慢", TALK[0]["content"]])
+def test_its_own_cue_or_the_users_own_question_finds_it(project, prompt):
+    summary = {"text": "Later cancellations get a voucher.", "asks": ["files go missing", "导出太慢"]}
+    talk(project, TALK, "one", {"summary": [summary]})
+    assert "get a voucher" in given(project, prompt)
+
+
+def test_forgetting_names_the_summaries_and_leaves_no_amended_one_alone(project, memory):
+    talk(project, TALK, "one", {"summary": [REFUNDS]})
+    talk(project, CHANGE, "two", amending)
+    assert "2 summaries" in memory.forget(query="Finance").message and "72 hours" in given(project, conversation="a")
+    memory.forget(query="Finance", apply=True)
+    assert given(project) == given(project, TALK[0]["content"]) == ""
+
+
+def test_a_wrong_summary_can_be_forgotten_alone(project, memory):
+    talk(project, TALK, "one", {"summary": [REFUNDS]})
+    memory.forget(memory.recall_for_prompt(PROMPT).hits[0].id, apply=True)
+    assert [hit.status for hit in memory.recall("ferry refunds", conversations=True)] == ["quotation"]

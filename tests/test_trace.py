@@ -150,3 +150,21 @@ def test_each_hosts_calls_are_read(rows):
     (message,) = parse_transcript(text, with_work=True)[1]
     steps = [{key: value.strip() for key, value in step.items()} for step in message["work"]]
     assert steps == [{"failed": "make", "error": "no rule"}, {"ran": "make all"}]
+
+
+PYTEST = "==== test session starts ====\nplatform linux\nrootdir: .\ncollected 0 items / 1 error\n==== ERRORS ====\n"
+
+
+@pytest.mark.parametrize(
+    ("steps", "shown", "hidden"),
+    [
+        ([{"ran": "sqlcmd -U sa -P Sq1Pass9921 -i up.sql"}, {"ran": "7z a -pS3venZip99 a.7z"}], "-i up.sql", "99"),
+        ([{"failed": "pytest", "error": PYTEST + "E ModuleNotFoundError: No module named yaml"}], "named yaml", "==="),
+        ([{"ran": "cd frontend"}, {"ran": "npm test"}], "ran: cd frontend && npm test", "&& cd"),
+        ([{"failed": "cat people.csv && ./run.sh", "error": "Okonkwo,4\nrun.sh: no input"}], "no input", "Okonkwo"),
+        ([{"failed": "make t", "error": "no"}, {"ran": "make test | tail -5"}], "then ran: make test | tail", "2>&1"),
+    ],
+)
+def test_it_tells_what_matters_and_no_more(project, steps, shown, hidden):
+    trace = worked(project, steps).requests[0]["conversation"][-1]["work"]
+    assert shown in trace and hidden not in trace

@@ -106,7 +106,11 @@ def _answer(session: Session, memories: object, summary: object, request_id: str
     noted = requests.get(request_id or next(reversed(requests), ""), {})
     if "prompts" in noted:
         count = habits.note_answer(session, noted["prompts"], memories)
-        return [Outcome("skipped", reason=tr("Habits that now wait for the user's review: {}.", count))]
+        return [
+            Outcome(
+                "queued" if count else "skipped", reason=tr("Habits that now wait for the user's review: {}.", count)
+            )
+        ]
     ids = noted.get("turns", [])
     found = {turn.id: turn for turn in turns.with_text(list(turns.with_ids(ids).values()))}
     outcomes = None
@@ -119,8 +123,7 @@ def _answer(session: Session, memories: object, summary: object, request_id: str
         outcomes = gate.apply_answer(session, request, gate.usable(memories), summary)
     if outcomes is None:
         raise InvalidInput(tr("That request is answered already, or its turns changed. `drafts` gives what waits now."))
-    nothing = tr("Nothing was worth keeping but the summary.") if summary else tr("Nothing was worth keeping.")
-    return outcomes or [Outcome("skipped", reason=nothing)]
+    return outcomes or [Outcome("skipped", reason=tr("Nothing was worth an entry."))]
 
 
 def _confirmed(session: Session, draft: Entry, verdict: JsonLike, by_owner: bool) -> Note:

@@ -13,7 +13,7 @@ from ..conversations.search import withdrawal_test
 from ..conversations.turns import WAITING, Speaker, Turns
 from ..core.entry import digest
 from ..core.errors import ModelError
-from ..core.vocabulary import HABIT, USERS_OWN_TYPES
+from ..core.vocabulary import DECLINED, HABIT, USERS_OWN_TYPES
 from ..entries.dedup import nearest
 from ..entries.store import Note, store_all
 from ..files.errorlog import log_error
@@ -162,7 +162,7 @@ def proposals(session: Session) -> dict[str, Proposal]:
     """The habits that wait for the user. One whose conversations are gone is dropped."""
     database, found = session.workspace.database, {}
     for key, habit in database.all(HABIT).items() if session.view.sees_files else ():
-        if habit.get("is_settled"):
+        if not session.view.is_open_habit(habit):
             continue
         if len(said := _quotations(session, habit["turns"])) < _FEWEST_CONVERSATIONS:
             database.note(HABIT, {key: None})
@@ -179,9 +179,10 @@ def proposals(session: Session) -> dict[str, Proposal]:
 def settle(session: Session, chosen: Sequence[Proposal], keep: bool) -> None:
     """Make rules of some habits, or decline them. Either way the user is not asked again."""
     habits = session.workspace.database.all(HABIT)
-    if keep:
-        store_all(session, [Note(each.content, _as_a_rule(habits[each.id]), long_term=True) for each in chosen])
-    session.workspace.database.put(HABIT, {each.id: habits[each.id] | {"is_settled": True} for each in chosen})
+    notes = [Note(each.content, _as_a_rule(habits[each.id]), long_term=True) for each in chosen]
+    verdicts = [outcome.id or DECLINED for outcome in store_all(session, notes)] if keep else [DECLINED] * len(chosen)
+    settled = {each.id: habits[each.id] | {"verdict": verdict} for each, verdict in zip(chosen, verdicts, strict=True)}
+    session.workspace.database.put(HABIT, settled)
 
 
 def _as_a_rule(habit: JsonLike) -> dict[str, str]:

@@ -43,7 +43,7 @@ def remove_turns(session: Session, ids: Collection[str], status: str) -> None:
     habits.forget_with(session, ids)
     records.clear_injections(session.workspace.state)  # its words hint at what was said
     removed = record.remove(lambda exchange: any(turn.id in ids for turn in exchange), map(conversation_of, ids))
-    if removed is not None:
+    if removed:
         update_index(record, scrub=True)
         starts = [shorten(turn.text, 80).rstrip("…") for turn in removed]
         with session.change("forget", undoable=False) as change:
@@ -110,7 +110,10 @@ def forget_many(
         for kept in map(record.open, record.files()):
             talks += [by_exchange(kept.turns), [[summary.as_turn()] for summary in kept.summaries]]
         turns = {turn.id: turn for talk in talks for each in talk if selection.takes(each) for turn in each}
-        committed = commits.matching(state := session.workspace.state, selection.takes_commit)
+        if conversation in turns and turns[conversation].role == "summary":  # a wrong summary goes without its turns
+            entries, turns = {}, {conversation: turns[conversation]}
+        along = record.remove(lambda exchange: exchange[0].id in turns, map(conversation_of, turns), dry_run=True)
+        committed = commits.matching(session, state := session.workspace.state, selection.takes_commit)
         if applying and conversation == commits.SOURCE and not (query or any(period)):
             commits.stop(state)
         elif applying:
@@ -124,7 +127,10 @@ def forget_many(
                     purge(session, entry_id, purging, in_record=False)
             elif entries:
                 forget_all(session, list(entries))
-    what = tr("{} and {} of conversations", counted(len(entries), "entry"), counted(len(turns), "turn"))
+    turns |= {said.id: said for said in along}
+    summaries = sum(said.role == "summary" for said in turns.values())
+    what = tr("{} and {} of conversations", counted(len(entries), "entry"), counted(len(turns) - summaries, "turn"))
+    what = tr("{}, with {}", what, counted(summaries, "summary")) if summaries else what
     if committed:
         what = tr("{}, and our copy of {}", what, counted(len(committed), "commit message"))
         turns |= {commit.id: Said(commit.id, "commit", commit.time, commit.text) for commit in committed}

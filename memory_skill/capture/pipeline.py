@@ -64,7 +64,7 @@ def capture(session: Session, messages: object, conversation: str = "", flush: b
         session.notify(tr("Only the rules read this, and the conversation is not kept: {} cannot be written.", place))
     if messages and not outcomes:
         nothing = (
-            tr("Nothing was worth keeping.") if has_model else tr("No plain order, and nothing that sounds lasting.")
+            tr("Nothing was worth an entry.") if has_model else tr("No plain order, and nothing that sounds lasting.")
         )
         outcomes = [Outcome("skipped", reason=nothing if read else tr("Nothing but tool output or injected text."))]
     announce_retirements(session, outcomes)

@@ -12,6 +12,7 @@ from ..core.entry import digest
 from ..files.cues import read_words, words_in, written_words
 from ..results import Json, JsonLike
 from ..session import Session
+from ..text import lexicon
 from ..text.prose import shorten
 from ..text.sameness import added_specifics, restates
 from ..text.secrets import masked
@@ -69,7 +70,8 @@ def _amended(item: JsonLike, shown: Sequence[Json]) -> list[Json]:
 
 def _adds_a_value(text: str, sources: Sequence[str]) -> bool:
     """Whether a text has a number, a path or an identifier that its sources lack. A summary may bring its own words."""
-    return not all(each.replace("-", "").isalpha() for each in added_specifics(text, "\n".join(sources)))
+    added = added_specifics(text, "\n".join(sources))
+    return any(each in lexicon.table("NUMBERS") or not each.replace("-", "").isalpha() for each in added)
 
 
 def _checked(

@@ -21,10 +21,10 @@ _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--no-renames", "--
 _FIELDS = 5
 
 
-def latest_hashes(root: Path, since: float) -> list[str] | None:
+def latest_hashes(root: Path, since: float, revisions: str) -> list[str] | None:
     """The commits since a time that touch the project, the latest first. None if git cannot tell."""
     within = [] if (root / ".git").exists() else ["."]
-    arguments = f"-{MOST_COMMITS}", f"--since=@{int(max(since, 86_400))} +0000", "--format=%H", "HEAD", "--", *within
+    arguments = f"-{MOST_COMMITS}", f"--since=@{int(max(since, 86_400))} +0000", "--format=%H", revisions, "--", *within
     listed, is_whole = Git(root).bounded("log", *_PLAIN, *arguments)
     return listed.decode().split() if is_whole else None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +13,11 @@ from pathlib import Path
 from ..conversations.text_index import Text, Texts, index_path, open_index
 from ..core.entry import PROJECT
 from ..core.vocabulary import COMMITS
+from ..files.paths import path_key
 from ..results import Hit
 from ..search.overlap import Overlap
 from ..session import Session
+from ..text.prose import sentences
 from ..text.terms import Subjects, search_terms
 
 SHORTEST_HASH, _SHOWN_HASH = 7, 10
@@ -47,6 +50,17 @@ class Commit:
     def order(self) -> tuple[int, int]:
         return self.timestamp, self.place
 
+    def excerpt(self, query: str, room: int) -> str:
+        """The message in one line. One that is too long keeps its subject, and the sentences nearest to a query."""
+        subject, _, body = self.text.partition("\n")
+        parts, asked = (
+            [f"{subject} —" if body else subject, *sentences(" ".join(body.split()))],
+            set(search_terms(query)),
+        )
+        nearest = sorted(range(len(parts)), key=lambda n: (n > 0, -len(asked.intersection(search_terms(parts[n])))))
+        kept = {n for n in nearest if (room := room - len(parts[n]) - 3) >= 0 or not n}
+        return " ".join(part if n in kept else "…" for n, part in enumerate(parts) if n in kept or n - 1 in kept)
+
     def as_hit(self, session: Session) -> Hit:
         root = str(session.workspace.project.root)
         return Hit(
@@ -55,8 +69,11 @@ class Commit:
         )  # fmt: skip
 
 
-def commits_path(state: Path) -> Path:
-    return index_path(state, f"-{COMMITS}")
+def commits_path(session: Session) -> Path:
+    """The index for the checkout in which the caller works. A linked worktree has its own."""
+    tree = session.workspace.work_tree
+    suffix = f"-{path_key(tree)}" if tree and tree != session.workspace.checkout else ""
+    return index_path(session.workspace.state, f"-{COMMITS}{suffix}")
 
 
 class Commits:
@@ -85,6 +102,15 @@ class Commits:
                 if overlap.shared(set(near.terms)) >= max(words, part * shorter):
                     yield other
 
+    def _next_in_its_files(self, commit: Commit) -> list[Commit]:
+        """The later commits to the files of a small one, if they are few. They may replace it in other words."""
+        files = commit.files if len(commit.files) <= _MOST_LATER else []
+        named = (
+            Commit(**text.data) for file in files for text in self._texts.naming(json.dumps(file, ensure_ascii=False))
+        )
+        later = {other.hash: other for other in named if other.order > commit.order}
+        return list(later.values()) if len(later) <= _MOST_LATER else []
+
     def answering(self, prompt: str, bar: float) -> list[Commit]:
         """The commit that clearly answers a prompt, after those that revert or change it. Most prompts have none."""
         overlap = Overlap(search_terms(prompt), self._texts.frequencies, self._texts.totals()[0], _USUAL_TERMS)
@@ -96,7 +122,9 @@ class Commits:
             return []
         commit = Commit(**best.data)
         changes = sorted(self._changes(best), key=lambda other: other.order, reverse=True)
-        later = {other.hash: other for other in [*self._reverts(commit)[::-1], *changes]}
+        later = {
+            other.hash: other for other in [*self._reverts(commit)[::-1], *changes, *self._next_in_its_files(commit)]
+        }
         together = [*sorted([*later.values()][:_MOST_LATER], key=lambda other: other.order, reverse=True), commit]
         forgotten = Subjects(entry.content for entry in self._session.view.forgotten())
         return [] if any(forgotten.found_in(each.text) for each in together) else together
@@ -105,12 +133,12 @@ class Commits:
 def has_commits(session: Session) -> bool:
     """Whether there are imported commits that the caller may see. Only the owner sees any."""
     is_hidden = session.caller.shared or session.caller.without_private
-    return not is_hidden and os.path.exists(commits_path(session.workspace.state))
+    return not is_hidden and os.path.exists(commits_path(session))
 
 
 @contextmanager
 def commits_of(session: Session) -> Iterator[Commits]:
-    with open_index(commits_path(session.workspace.state), COMMITS) as index:
+    with open_index(commits_path(session), COMMITS) as index:
         yield Commits(session, index.kinds[COMMITS])
 
 

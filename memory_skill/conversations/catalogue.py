@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ..files.disk import stamp_from
-from .notation import Summary
+from .notation import Conversation
 from .record import Exchange, Record, by_exchange
 from .text_index import Text, TextIndex, index_path, open_index, telling_terms
 
 PASSAGES, SUMMARIES = "passages", "summaries"
 PASSAGE, _STRIDE = 6, 3
 """In exchanges."""
+_LONGEST_OPENING = 200
 
 
 def terms_of(exchange: Exchange) -> list[str]:
@@ -30,13 +31,19 @@ def _passages(name: str, talk: list[Exchange]) -> Iterator[Text]:
         yield Text(name, [term for own in each[first : first + PASSAGE] for term in own], first, is_open)
 
 
-def _summary(name: str, summary: Summary) -> Text:
+def _summaries(name: str, conversation: Conversation) -> Iterator[Text]:
+    """Each summary with its cue, and with the words in which the user brought its subject up."""
     from ..files.cues import read_words  # its secret check is slow to load, and most prompts index nothing
 
-    words = read_words(summary.cue)
-    asks, errors = words.get("asks", []), words.get("errors", [])
-    data = {"summary": vars(summary) | {"cue": ""}, "asks": list(map(telling_terms, asks)), "errors": errors}
-    return Text(name, telling_terms("\n".join([summary.text, *asks, *errors])), data)
+    places, start = {turn.id: n for n, turn in enumerate(conversation.turns)}, 0
+    for summary in conversation.summaries:
+        typed = (turn.text for turn in conversation.turns[start:] if turn.role == "user")
+        opening = telling_terms(text) if len(text := next(typed, "")) <= _LONGEST_OPENING else []
+        start, words = places.get(summary.turn, -1) + 1, read_words(summary.cue)
+        asks, errors = list(map(telling_terms, words.get("asks", []))), words.get("errors", [])
+        own = telling_terms("\n".join([summary.text, *errors])) + [term for ask in asks for term in ask]
+        data = {"summary": vars(summary) | {"cue": ""}, "asks": asks, "errors": errors, "opening": opening}
+        yield Text(name, own + [term for term in opening if term not in own], data)
 
 
 def _refresh(index: TextIndex, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:
@@ -55,8 +62,8 @@ def _refresh(index: TextIndex, record: Record, files: Mapping[str, os.stat_resul
                 index.reset(name, stamp)
                 for passage in _passages(name, by_exchange(conversation.turns)):
                     index.kinds[PASSAGES].add(passage)
-                for summary in conversation.summaries:
-                    index.kinds[SUMMARIES].add(_summary(name, summary))
+                for summary in _summaries(name, conversation):
+                    index.kinds[SUMMARIES].add(summary)
 
 
 class Catalogue:

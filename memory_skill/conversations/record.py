@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import partial
 from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -56,28 +55,37 @@ def by_exchange(turns: Iterable[_Spoken]) -> list[list[_Spoken]]:
     return found
 
 
-def _without_summaries(conversation: Conversation, goes: Callable[[Summary], bool]) -> set[str]:
-    """Take some summaries out, so that their turns may be quoted again. Returns their ids."""
-    gone = {summary.id for summary in conversation.summaries if goes(summary)}
-    conversation.summaries = [summary for summary in conversation.summaries if summary.id not in gone]
+def _without_summaries(
+    conversation: Conversation, goes: Callable[[Summary], bool], requote: bool = True
+) -> list[Summary]:
+    """Take some summaries out, and return them. With `requote` their turns may be quoted again."""
+    gone = list(filter(goes, conversation.summaries))
+    conversation.summaries = [summary for summary in conversation.summaries if summary not in gone]
     covered = {summary.through for summary in conversation.summaries}
-    for turn in takewhile(lambda turn: turn.id not in covered, reversed(conversation.turns)) if gone else ():
+    for turn in (
+        takewhile(lambda turn: turn.id not in covered, reversed(conversation.turns)) if gone and requote else ()
+    ):
         turn.is_summarised = False
     return gone
 
 
-def _amends_any(ids: set[str], summary: Summary) -> bool:
-    return not ids.isdisjoint(summary.amends)
-
-
-def _take_out(conversation: Conversation, goes: Callable[[Exchange], bool]) -> tuple[list[Said], set[str]]:
-    """Take out some exchanges, and the summaries that may tell of them. Returns the turns and the summaries' ids."""
+def _take_out(conversation: Conversation, goes: Callable[[Exchange], bool]) -> tuple[list[Said], list[Summary]]:
+    """Take out some exchanges, and the summaries that may tell of them."""
     removed = [turn for exchange in by_exchange(conversation.turns) if goes(exchange) for turn in exchange]
     ids = {turn.id for turn in removed}
     later = {turn.id for turn in dropwhile(lambda turn: turn.id not in ids, conversation.turns)}
     conversation.turns = [turn for turn in conversation.turns if turn.id not in ids]
-
     return removed, _without_summaries(conversation, lambda each: each.through in later or goes([each.as_turn()]))
+
+
+def _take_out_linked(conversations: Iterable[Conversation], gone: list[Summary]) -> list[Summary]:
+    """Take out the summaries that amend removed ones and may repeat them, and the stale ones that those amended."""
+    ids, stale = {summary.id for summary in gone}, {link for summary in gone for link in summary.amends}
+    found = []
+    for conversation in conversations:
+        found += _without_summaries(conversation, lambda each: not ids.isdisjoint(each.amends))
+        found += _without_summaries(conversation, lambda each: each.id in stale, requote=False)
+    return found
 
 
 class Record:
@@ -145,27 +153,26 @@ class Record:
         conversation.summaries = [summary for summary in conversation.summaries if summary.turn not in dropped]
         self.write(name, conversation, timestamp)
 
-    def remove(self, goes: Callable[[Exchange], bool], only: Iterable[str] | None = None) -> list[Said] | None:
-        """Take out whole exchanges, since a reply repeats what it answers. Returns their turns; None if nothing went.
+    def remove(
+        self, goes: Callable[[Exchange], bool], only: Iterable[str] | None = None, dry_run: bool = False
+    ) -> list[Said]:
+        """Take out whole exchanges, since a reply repeats what it answers. Returns the turns and summaries that went.
 
-        `goes` is also asked about each summary, as if that were an exchange. One that amends a removed summary may
-        repeat it, and goes too.
+        `goes` is also asked about each summary, as if that were an exchange.
         """
-        names, removed, summaries = self._all_files().keys(), list[Said](), set[str]()
+        names, removed, gone = self._all_files().keys(), list[Said](), list[Summary]()
+        opened: dict[str, Conversation] = {}
         for name in names if only is None else names & only:
-            turns, ids = _take_out(conversation := self.open(name), goes)
-            if turns or ids:
-                self.write(name, conversation)
-                removed += turns
-                summaries |= ids
-        gone = set(summaries)
+            turns, summaries = _take_out(conversation := self.open(name), goes)
+            if turns or summaries:
+                opened[name], removed, gone = conversation, removed + turns, gone + summaries
+        opened |= {name: self.open(name) for name in names - opened.keys()} if gone else {}
         while gone:
-            before, gone = gone, set()
-            for name in names:
-                if ids := _without_summaries(conversation := self.open(name), partial(_amends_any, before)):
-                    self.write(name, conversation)
-                    gone |= ids
-        return removed if removed or summaries else None
+            removed += [summary.as_turn() for summary in gone]
+            gone = _take_out_linked(opened.values(), gone)
+        for name in set() if dry_run else opened.keys() & {conversation_of(turn.id) for turn in removed}:
+            self.write(name, opened[name])
+        return removed
 
     def prune(self) -> bool:
         """Delete what is past the age or the size, the oldest first. True if anything went."""

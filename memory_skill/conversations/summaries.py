@@ -22,6 +22,7 @@ _WEIGHTS = {
 }  # fmt: skip
 """A logistic model. docs/benchmarks.md says how it was fitted."""
 _SLACK = 0.3
+_NEARLY_ALL, _ASKED_AGAIN = 0.7, 0.9
 _SAME_SUBJECT, _LEAST_SHARED = 0.3, 1.5
 """Two on one subject share this part of the shorter one's weight, and this many rare words."""
 _TELLS_OF = 1 / 3
@@ -53,9 +54,18 @@ def _pasted_share(prompt: str) -> float:
     return 1 - len(prose_of(prompt)) / len(prompt)
 
 
+def _is_asked_again(overlap: Overlap, ask: set[str]) -> bool:
+    """Whether a prompt is nearly the same as a cue or an earlier prompt. Its words may all be common ones."""
+    own = sum(overlap.weigh(ask).values())
+    return len(ask & overlap.held.keys()) > 1 and overlap.shared(ask) >= _NEARLY_ALL * max(own, overlap.total)
+
+
 def _likelihood(overlap: Overlap, text: Text, score: float, scores: list[float], **others: float) -> float:
     """That a summary helps with a prompt. Its cues are the main sign; one without any must stand out by its words."""
-    if not (asks := list(map(set, text.data["asks"]))):
+    asks = list(map(set, text.data["asks"]))
+    if any(_is_asked_again(overlap, ask) for ask in [*asks, set(text.data["opening"])]):
+        return _ASKED_AGAIN
+    if not asks:
         return min(overlap.clearness_of_short(score, scores) / 2, 1)
     signs = {
         "base": 1,

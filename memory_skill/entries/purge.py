@@ -169,10 +169,10 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
         if is_reached:
             traces.scrub_journal(state, GLOBAL if is_global and state != workspace.state else None)
             (state / "report.html").unlink(missing_ok=True)
-            if in_record and (record := Record(session, state)).remove(traces.are_in) is not None:
+            if in_record and (record := Record(session, state)).remove(traces.are_in):
                 update_index(record, scrub=True)
             if in_record:
-                commits.remove(state, commits.matching(state, traces.are_in_commit))
+                commits.remove(state, commits.matching(session, state, traces.are_in_commit))
     traces.scrub_database(State(MACHINE), by_words=True)
     (workspace.shared_state / DAMAGED).unlink(missing_ok=True)
     for path in log_path().parent.glob(f"{log_path().name}*"):

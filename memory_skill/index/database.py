@@ -76,7 +76,7 @@ class Columns:
 
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 24
+VERSION = 25
 
 _WATCHED_FILES = 100
 

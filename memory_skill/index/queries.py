@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..core import limits, validation
 from ..core.entry import PRIVATE_FOLDER, PROJECT, Cue, Entry
 from ..core.errors import NotFound
-from ..core.vocabulary import TYPES
+from ..core.vocabulary import DECLINED, TYPES
 from ..core.wrappers import visible
 from ..files.records import Findings
 from ..messages import cause, tr
@@ -345,6 +345,10 @@ class View:
     def between(self, first: str, last: str) -> list[Entry]:
         where = f"day BETWEEN :first AND :last AND {_PRESENT} AND trusted"
         return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
+
+    def is_open_habit(self, habit: dict[str, Any]) -> bool:
+        """Whether a habit's record waits for the user. Its verdict is a no, or the id of a rule that was not undone."""
+        return habit.get("verdict") != DECLINED and not self.copies(habit.get("verdict", ""))
 
     def recipes(self) -> list[Entry]:
         found = self._select(f"turn IS NOT NULL AND type = 'reference' AND trusted AND {_LIVE}", _NEWEST_DAY_FIRST)

@@ -104,7 +104,7 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     proposals = session.workspace.database.all("proposal").values()
     habits = session.workspace.database.all(HABIT).values()
     waiting = sum(each["options"].get("marked") != MINOR for each in proposals) + len(drafts) - guesses + len(unseen)
-    if waiting := waiting + sum(not habit.get("is_settled") for habit in habits):
+    if waiting := waiting + sum(map(session.view.is_open_habit, habits)):
         lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
     if guesses:
         lines.append(say(_DRAFTS, guesses))

@@ -19,6 +19,7 @@ _INCIDENTAL = lazy(
     r"|\b(?:127\.0\.0\.1|localhost|https?)\b|\bline \d+"
     r"|(?<![\w/:])(?:[A-Z]:)?(?:[/\\][\w.@-]{1,80}){3,20}|(?<=')/[\w./-]{1,200}"
 )
+_BANNER = lazy(r"([=_!*#-])\1{3}")
 _BARE = lazy(r"(?i)\b(?:err(?:or)?|failed|fatal|uncaught)\b")
 _CLASS = lazy(r"(?a)(?<![\w.])(?:\w{1,40}\.){0,12}(\w{1,60}(?:Error|Exception))\b")
 _QUOTED = lazy(r'`([^`\n]{8,200})`|"([^"\n]{12,200})"|[“「]([^“”「」\n]{6,200})[”」]')
@@ -54,11 +55,17 @@ def _told_lines(output: str) -> list[str]:
     return [line for line in (line[:_LONGEST_LINE] for line in lines) if not _NO_MESSAGE.match(line)]
 
 
-def first_errors(output: str) -> list[str]:
-    """An output's first line and the first that tell of a failure, as they were printed; with none, the last lines."""
-    lines = list(dict.fromkeys(line.strip() for line in _told_lines(output) if runs(line)))
-    telling = list(filter(_FAILURE.search, lines[1:]))[: _LINES - 1] or lines[1 - _LINES :]
-    return lines if len(lines) <= _LINES else lines[:1] + telling
+def first_errors(output: str, is_all_its_own: bool = True) -> list[str]:
+    """The first lines that tell of a failure, as they were printed, and the first of all. With none, the last lines.
+
+    Unless the output `is_all_its_own`, it may begin with that of another command, which succeeded.
+    """
+    lines = list(dict.fromkeys(line.strip() for line in _told_lines(output) if runs(line) and not _BANNER.search(line)))
+    if is_all_its_own and len(lines) <= _LINES:
+        return lines
+    telling = set(sorted(filter(_FAILURE.search, lines), key=lambda line: not _CLASS.search(line))[: _LINES - 1])
+    kept = (telling or set(lines[1 - _LINES if is_all_its_own else -1 :])).union(lines[:is_all_its_own])
+    return [line for line in lines if line in kept]
 
 
 def message_in(output: str, only_failures: bool = False) -> str:

@@ -82,7 +82,7 @@ def _is_a_number(value: str) -> bool:
     return value.replace(" ", "").isdigit() and not re.fullmatch(YEAR, value)
 
 
-def _is_odd(value: str) -> bool:
+def is_odd(value: str) -> bool:
     return look_of_a_guess(value) >= ODD and not (HASH.fullmatch(value) or UUID.fullmatch(value))
 
 
@@ -99,7 +99,7 @@ def _is_a_bare_answer(value: str, need: int) -> bool:
     if _is_a_number(value):
         return need == WORDS
     if need > MIXED:
-        return _is_odd(value)
+        return is_odd(value)
     if need > WORDS and len(value) < _SHORTEST_NAME and HASH.fullmatch(value):  # a commit, where no password was asked
         return False
     looks = look(value.rstrip("!") if value.rstrip("!").isalpha() else value)
@@ -112,7 +112,7 @@ def _bare_answers(value: str, need: int) -> list[str]:
     if not pair:
         return [value] if _is_a_bare_answer(value, need) else []
     halves = [pair[1]] if len(pair[1]) > 5 and _UNUSUAL.search(pair[1]) and _is_a_bare_answer(pair[1], need) else []
-    is_one_token = not re.match(r"[a-z]+[/:]", value) and look(value) == RANDOM and _is_odd(value)
+    is_one_token = not re.match(r"[a-z]+[/:]", value) and look(value) == RANDOM and is_odd(value)
     return [value, *halves] if is_one_token else halves
 
 
@@ -150,7 +150,7 @@ def _answers(reply: str, need: int) -> list[str]:
             continue
         least = NAME if is_short and len(value) >= _SHORTEST_NAME else MIXED  # "blue-otter-77", but not "db01"
         is_likely = _is_a_number(value) or look_of_a_guess(value) >= least
-        if _is_odd(value) or (is_likely and (is_short or need == WORDS) and _is_handed_over(reply, at, value)):
+        if is_odd(value) or (is_likely and (is_short or need == WORDS) and _is_handed_over(reply, at, value)):
             found += _bare_answers(value, need)
     return found
 
@@ -225,7 +225,7 @@ def without_answers(turns: Sequence[Spoken], before: Sequence[Spoken] = (), othe
     if not before:
         values.update(_answers(text, ODD) if _TOKEN.fullmatch(text.strip()) else ())  # its question may be unknown
     elif _follows_an_unknown_answer(role, before):
-        values.update(value for _, value in _values(text[:_ASKING_CHARS]) if _is_odd(value))
+        values.update(value for _, value in _values(text[:_ASKING_CHARS]) if is_odd(value))
     texts, elsewhere = [text for _, text in turns], without(values, list(others))
     for word in [value for value in values if value.isalpha()]:
         # A plain word may mean something else later on, so it is masked only where it is given, and in the reply.
