@@ -198,3 +198,8 @@ def test_a_wrong_summary_can_be_forgotten_alone(project, memory):
     talk(project, TALK, "one", {"summary": [REFUNDS]})
     memory.forget(memory.recall_for_prompt(PROMPT).hits[0].id, apply=True)
     assert [hit.status for hit in memory.recall("ferry refunds", conversations=True)] == ["quotation"]
+
+
+def test_only_the_sentence_that_adds_a_value_is_left_out(project):
+    talk(project, TALK, "one", {"summary": [REFUNDS | {"text": REFUNDS["text"] + " The fee is 15."}]})
+    assert "get a voucher. …" in given(project)

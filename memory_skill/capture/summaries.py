@@ -13,7 +13,7 @@ from ..files.cues import read_words, words_in, written_words
 from ..results import Json, JsonLike
 from ..session import Session
 from ..text import lexicon
-from ..text.prose import shorten
+from ..text.prose import sentences, shorten
 from ..text.sameness import added_specifics, restates
 from ..text.secrets import masked
 from . import checks
@@ -74,17 +74,28 @@ def _adds_a_value(text: str, sources: Sequence[str]) -> bool:
     return any(each in lexicon.table("NUMBERS") or not each.replace("-", "").isalpha() for each in added)
 
 
+def _verified(text: str, sources: Sequence[str], talk: Sequence[Turn]) -> str:
+    """A text with an ellipsis for each sentence that adds a value, or has an address from a tool's output."""
+    if _adds_a_value(text, sources) or checks.printed_address(text, talk):
+        for part in sentences(text):
+            text = (
+                text.replace(part, "…") if _adds_a_value(part, sources) or checks.printed_address(part, talk) else text
+            )
+    return text
+
+
 def _checked(
     items: Sequence[JsonLike], turns: Sequence[Turn], earlier: Sequence[Turn], shown: Sequence[Json]
 ) -> Iterator[tuple[str, Summary | None]]:
-    """Each subject's conversation, and its summary. None for one that fails a check."""
+    """Each subject's conversation, and its summary. None for one of which most fails a check."""
     for item in items[:_MOST_NEW]:
         own = [turn for turn in turns if turn.conversation == turns[0].conversation]
         turn = next((turn for n, turn in enumerate(turns, 1) if str(n) == str(item.get("turn"))), own[-1])
         talk = [each for each in [*earlier, *turns] if each.conversation == turn.conversation]
         text = shorten(masked(item["text"][: 4 * _LONGEST].encode(errors="replace").decode()), _LONGEST)
         sources = [*(f"{each.text}\n{each.work}" for each in talk), *(each["text"] for each in shown)]
-        if _adds_a_value(text, sources) or checks.printed_address(text, talk):
+        kept = _verified(text, sources, talk)
+        if 2 * len(kept) < len(text):
             yield turn.conversation, None
             continue
         name, time = (
@@ -93,7 +104,7 @@ def _checked(
         )
         cue = written_words(words_in({key: item.get(key) for key in ("asks", "errors")}))
         amends = [each["id"] for each in _amended(item, shown)]
-        yield turn.conversation, Summary(name, time, text, turn.id, talk[-1].id, amends, cue)
+        yield turn.conversation, Summary(name, time, kept, turn.id, talk[-1].id, amends, cue)
 
 
 def _add(conversation: Conversation, new: Summary) -> None:

@@ -114,12 +114,15 @@ def withdrawal_test(session: Session) -> Callable[[Exchange], bool]:
 def _matches(
     session: Session, catalogue: Catalogue, query: str, names: list[str], limit: int, unasked: bool, bar: float = 0
 ) -> list[Match]:
+    if unasked and catalogue.passages.leading_sources().isdisjoint(names):
+        return []
     search = _Search(catalogue.passages, query)
     if not search.may_be_clear(bar):
         return []
-    rows = catalogue.passages.matching(search.asked, _CANDIDATES + 4 * limit, names, leading=unasked)
+    rows = catalogue.passages.matching(search.asked, _CANDIDATES + 4 * limit, names)
     scored = sorted(((search.score(row.terms), row.source, row.data) for row in rows), key=lambda row: -row[0])
-    scores = search.apart(scored)
+    scores, closed = search.apart(scored), {(row.source, row.data) for row in rows if unasked and not row.may_lead}
+    scored = [row for row in scored if row[1:] not in closed]
     # Reading the conversations is most of the work.
     if not scored or (bar and search.clearness(scored[0][0], scores) < bar):
         return []

@@ -78,14 +78,15 @@ class Texts:
         rows = self._db.execute(sql, values)
         return [Text(source, terms.split(), json.loads(data), bool(leads)) for source, terms, data, leads in rows]
 
-    def matching(
-        self, terms: Iterable[str], limit: int, sources: Iterable[str] | None = None, leading: bool = False
-    ) -> list[Text]:
+    def matching(self, terms: Iterable[str], limit: int, sources: Iterable[str] | None = None) -> list[Text]:
         """The texts that have most of some terms, the best first."""
         query = " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)
         among = [] if sources is None else [json.dumps(list(sources))]
-        where = f"{self._kind}_words MATCH ? AND may_lead >= ?" + f" AND source {_AMONG}" * len(among)
-        return self._select(f"WHERE {where} ORDER BY rank LIMIT ?", query, leading, *among, limit) if query else []
+        where = f"{self._kind}_words MATCH ?" + f" AND source {_AMONG}" * len(among)
+        return self._select(f"WHERE {where} ORDER BY rank LIMIT ?", query, *among, limit) if query else []
+
+    def leading_sources(self) -> set[str]:
+        return {source for (source,) in self._db.execute(f"SELECT DISTINCT source FROM {self._kind} WHERE may_lead")}
 
     def of(self, sources: Iterable[str]) -> list[Text]:
         return self._select(f"WHERE source {_AMONG} ORDER BY n", json.dumps(list(sources)))
