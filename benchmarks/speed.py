@@ -27,10 +27,15 @@ FLOOR = [sys.executable, "-c", "import json,argparse,sqlite3,re,pathlib,dataclas
 COMMAND = [sys.executable, "-P", "-m", "memory_skill"]
 HOOK = [*COMMAND, "hook", "claude-code"]
 CALLS = (("Bash", {"command": "cd web && npm run lint"}), ("Edit", {"file_path": "src/cache/settings.py"}))
-EXCHANGES = 1000
+EXCHANGES, GUARDS = 1000, 200
 SIZES = {"1y": (365, 10), "10y": (3650, 10), "100k": (3650, 28)}
 # A child inherits its parent's peak, so the peak is taken from a parent that is small.
 PEAK = "import os,sys;print(os.wait4(os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2].ru_maxrss,file=sys.stderr)"
+
+
+def guard(number: int) -> str:
+    triggers = f'commands:"npm run task{number} --force"', f"paths:src/vault{number}/*.key", f"contains:debug{number}("
+    return f"- Never do thing {number} <!-- guard:once {triggers[number % 3]} -->\n"
 
 
 def seconds(command: list[str], data: str = "", **options: object) -> float:
@@ -94,6 +99,9 @@ def measure_size(scratch: Path, days: int, per_day: int, runs: int) -> Path:
     report("tool call, no match", call, runs)
     peak = peak_megabytes(HOOK, event(runs, "UserPromptSubmit", prompt=QUERIES[1]))
     print(f"  peak memory: prompt hook {peak:.0f} MB")
+    (guards := newest.with_name("guards.md")).write_text("".join(map(guard, range(GUARDS))), "utf-8")
+    report("the same, with 200 guards", call, runs)
+    guards.unlink()
     report("recall after an edit", after_edit, runs)
     report(
         "store",

@@ -187,6 +187,9 @@ class Memory:
         not_secret: bool | None = None,
         paths: Sequence[str] | None = None,
         commands: Sequence[str] | None = None,
+        guard: str | None = None,
+        contains: Sequence[str] | None = None,
+        readable: bool | None = None,
     ) -> Outcome:
         """Remember one specific, self-contained fact with its reason. Secrets are redacted and repeats detected."""
         from .core.fields import metadata
@@ -195,7 +198,7 @@ class Memory:
         meta = metadata(
             memory_type=memory_type, importance=importance, confidence=confidence, source_type=source_type, tags=tags,
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
-            not_secret=not_secret, paths=paths, commands=commands,
+            not_secret=not_secret, paths=paths, commands=commands, guard=guard, contains=contains, readable=readable,
         )  # fmt: skip
         return store(self._session, Note(content, meta, long_term, _scope(scope), [supersedes] if supersedes else []))
 
@@ -270,9 +273,39 @@ class Memory:
         self, files: Sequence[str] = (), command: str = "", conversation: str = "", budget: int | None = None
     ) -> results.Context:
         """Before editing these files or running this command: the rules and pitfalls about them, or nothing."""
+        from .guards.counts import count_given
         from .recall.calls import recall_for_call
 
-        return recall_for_call(self._session, files, command, conversation, budget)
+        given = recall_for_call(self._session, files, command, conversation, budget)
+        count_given(self._session, given.hits if conversation else [])
+        return given
+
+    @operation
+    def hold(
+        self, tool: str, arguments: JsonLike, conversation: str = "", folder: str = "", is_batched: bool = False
+    ) -> results.Context:
+        """The reason for which a guard holds a tool call, or nothing. With `is_batched`, calls may come together."""
+        from .guards.holding import hold
+
+        return hold(self._session, tool, arguments, conversation, folder, is_batched)
+
+    @operation
+    def guards(
+        self,
+        call: str | None = None,
+        *,
+        tool: str = "Bash",
+        commands: Sequence[str] | None = None,
+        paths: Sequence[str] | None = None,
+        contains: Sequence[str] | None = None,
+        readable: bool = False,
+    ) -> results.Guards:
+        """List the guards, show what a call would meet, or try a new guard on past calls."""
+        from .core.fields import metadata
+        from .guards.overview import overview
+
+        triggers = metadata(commands=commands, paths=paths, contains=contains, readable=readable)
+        return overview(self._session, call, tool, triggers)
 
     def expect_calls(self, folder: str) -> None:
         """Leave a shortcut, so that later hooks in this folder need not open the memory to find nothing."""
@@ -374,15 +407,18 @@ class Memory:
         not_secret: bool | None = None,
         paths: Sequence[str] | None = None,
         commands: Sequence[str] | None = None,
+        guard: str | None = None,
+        contains: Sequence[str] | None = None,
+        readable: bool | None = None,
     ) -> results.Updated:
         """Change the given fields; the id stays. If a fact has changed, store with supersedes."""
         from .core.fields import metadata
-        from .entries.edit import update
+        from .guards.offers import update
 
         meta = metadata(
             memory_type=memory_type, importance=importance, confidence=confidence, tags=tags,
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
-            not_secret=not_secret, paths=paths, commands=commands,
+            not_secret=not_secret, paths=paths, commands=commands, guard=guard, contains=contains, readable=readable,
         )  # fmt: skip
         return update(self._session, memory_id, content, meta)
 

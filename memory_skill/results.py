@@ -124,6 +124,8 @@ class Fetched(Updated):
     keywords: list[str]
     paths: list[str]
     commands: list[str]
+    guard: str | None
+    contains: list[str]
     visibility: str
     expires: str | None
     pinned: bool
@@ -135,6 +137,41 @@ class Fetched(Updated):
     turn: str | None
     """The turn of a conversation that it came from. `fetch` takes it."""
     section: str
+
+
+class Guard(Result):
+    id: str
+    content: str
+    guard: str
+    """`once` or `always`, as it holds here."""
+    commands: list[str]
+    paths: list[str]
+    contains: list[str]
+    readable: bool
+    held: int
+    repeated: int
+    """The conversations in which the agent went ahead after a hold."""
+    said_again: int
+    met: str
+    """What a given call goes against."""
+
+
+class PastCall(Result):
+    date: str
+    call: str
+    met: str
+
+
+class Guards(Result):
+    """All guards, or those that a call meets; or what a new one would have held."""
+
+    guards: list[Guard]
+    recalled: list[Hit] = OPTIONAL
+    """What else the call would be given."""
+    calls: int = OPTIONAL
+    matching: int = OPTIONAL
+    would_hold: list[PastCall] = OPTIONAL
+    """The latest of the `matching` calls."""
 
 
 class EntryPage(Result):

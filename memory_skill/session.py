@@ -60,6 +60,10 @@ class Caller:
                 tr("{} is not available in a shared conversation. Ask the owner to do it in private.", what)
             )
 
+    def require_person(self, what: str) -> None:
+        if self.unattended:
+            raise InvalidInput(tr("{} is for the user alone. Ask them to do it on the command line.", what))
+
     def require_local(self, what: str) -> None:
         self.require_owner(what)
         if self.confined:
@@ -197,6 +201,7 @@ class Session:
         The global space is locked from the start if it is the `scope`, and otherwise once a file of it is opened.
         """
         from .files.transaction import global_lock
+        from .protection import require_untouched
 
         with self.write_lock(), ExitStack() as locks:
             change = self.new_change(action)
@@ -213,6 +218,8 @@ class Session:
                 change.ignore_in_git(project.folder)
             if self.caller.background:
                 change.extra["background"] = True
+            elif self.caller.unattended:
+                require_untouched(self.view, change.changed)
             buffers = change.commit(undoable)
             self.saved.extend(buffer.path for buffer in buffers)
             if buffers and is_new:

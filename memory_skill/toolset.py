@@ -42,6 +42,8 @@ HINTS = {
     "purge": "Also scrub every trace",
     "conversations": "Also conversations, commits",
     "flush": "It has ended: judge it now, by rules if the model fails",
+    "call": "A command, a path, or the tool's arguments as JSON",
+    "tool": "Such as Read, Edit or PowerShell",
     "messages": "Each with role and content",
 }
 _LIBRARY_ONLY = ("self", "injected", "similarities")
@@ -203,7 +205,7 @@ TOOLS = {
         Tool("search", "reads", hidden="explain conversations"),
         Tool("fetch", "reads", core=""),
         Tool("list", "reads", core="offset date topic"),
-        Tool("update_memory", "destroys", core="content", hidden="not_secret paths commands"),
+        Tool("update_memory", "destroys", core="content", hidden="not_secret paths commands guard contains readable"),
         Tool("forget", "destroys", core="memory_id query apply"),
         Tool("drafts", "reads", core="", hidden="limit"),
         Tool("judge", "adds", core="verdicts memories summary request"),
@@ -229,5 +231,11 @@ TOOLS = {
 CORE_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.core is not None}
 # For the OpenClaw plugin, in process or across HTTP. They are not listed, since no model should call them.
 HOST_TOOLS = {
-    tool.name: tool for tool in (Tool("orient", "reads"), Tool("recall_for_prompt", "reads"), Tool("hand_over", "adds"))
+    tool.name: tool
+    for tool in (
+        Tool("orient", "reads"),
+        Tool("hold", "reads"),
+        Tool("recall_for_prompt", "reads"),
+        Tool("hand_over", "adds"),
+    )
 }

@@ -23,7 +23,7 @@ PACKAGE = Path(messages.FOLDER).parent
 # What `named` is given from a variable: statuses, keys and column titles.
 _NAMES = """studied
     stored duplicate skipped queued active superseded expired merged finished forgotten struck conflicted
-summary commit habit teammate
+summary commit habit teammate guard contains once always none held
 personal quotation outdated draft project global missing empty create update remove new rising falling steady model
 agent id date type content name memory path access audience spaces change time what saved memories description size
 content_type entries types dates relations waiting record importance origin tags keywords paths commands expires pinned

@@ -1,6 +1,7 @@
 """The manual against the product."""
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -15,6 +16,7 @@ from memory_skill.core.vocabulary import RELATIONS, TYPES
 from memory_skill.files.config import KEYS
 from memory_skill.hosts.hook_setup import OPTIONS
 from memory_skill.toolset import TOOLS
+from support.judge import Judge
 from support.project import REPOSITORY, said
 
 
@@ -42,11 +44,18 @@ def test_the_commands_of_a_first_page_run(name, project, home):
 
 
 @pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
-def test_the_loop_in_the_readme_is_what_happens(readme, memory):
-    typed, run, _, *told = re.findall(r"(?s)```text\n(.*?)```", page(readme))[0].splitlines()
-    memory.capture(said(typed.partition("    ")[2]))
-    given = memory.recall_for_call([], run.partition("    ")[2], "later").text.splitlines()[1:-1]
+def test_the_loop_in_the_readme_is_what_happens(readme, project):
+    said_line, run, _, *told = re.findall(r"(?s)```text\n(.*?)```", page(readme))[0].splitlines()
+    typed, rule = said_line.partition("    ")[2], told[1].strip("- ").partition(" [")[0]
+    verdict = {"content": rule, "type": "convention", "quote": typed, "commands": ["npm install"], "guard": True}
+    with project.open(model=Judge({"memories": [verdict]})) as memory:
+        memory.capture(said(typed), "monday", flush=True)
+    call = {"tool_name": "Bash", "tool_input": {"command": run.partition("    ")[2]}}
+    event = {"hook_event_name": "PreToolUse", "session_id": "later", **call}
+    first, again = (json.loads(project.run("hook", "claude-code", stdin=event).stdout) for _ in range(2))
+    given = first["hookSpecificOutput"]["permissionDecisionReason"].splitlines()[1:-1]
     assert [line.partition(" [")[0] for line in given] == [line.strip().partition(" [")[0] for line in told]
+    assert first["hookSpecificOutput"]["permissionDecision"] == "deny" and again == {}
 
 
 @pytest.mark.parametrize(

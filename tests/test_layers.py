@@ -12,8 +12,8 @@ import pytest
 
 from support.project import COMMAND, REPOSITORY, said, user_config
 
-LIBRARY = "text messages core results git files models index exit_check change session".split()
-LIBRARY += "search conversations commits entries capture extras recall upkeep sharing web".split()
+LIBRARY = "text messages core bans results git files models index exit_check protection change session".split()
+LIBRARY += "search conversations commits entries capture extras recall guards upkeep sharing web".split()
 FACADE = ["memory", "toolset", "__init__"]
 EDGES = ["mcp", "hosts", "cli", "__main__"]
 ORDER = LIBRARY + FACADE + EDGES

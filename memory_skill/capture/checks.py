@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from ..bans.faults import fault_in
 from ..conversations.messages import USER
 from ..conversations.trace import printed_in, typed_in
 from ..conversations.turns import Turn
 from ..core import fields, limits
 from ..core.entry import Entry
+from ..core.guard_names import ALWAYS
 from ..core.vocabulary import TYPES, USERS_OWN_TYPES
 from ..entries.store import Note
 from ..messages import tr
@@ -124,6 +126,11 @@ def checked(item: JsonLike, content: str, turn: Turn, talk: Sequence[Turn], targ
                 note.meta |= {"type": "insight", "importance": "0.5"}
             elif is_traced and note.meta.get("type") == "reference":  # every conversation needs the project's commands
                 note.meta["importance"] = "0.8"
+    if kept := [entry.id for entry in replaced if entry.guard == ALWAYS]:
+        doubt = doubt or tr("{} always holds, until you lift it yourself", ", ".join(kept))
+    if item.get("guard") is True and note.meta.get("origin") != "assistant":
+        guard = fields.forbidden_in(item)
+        note.meta |= {} if fault_in(guard, turn.day) else guard
     if doubt:
         note.meta["draft"] = doubt
     elif item.get("action") == "duplicate":

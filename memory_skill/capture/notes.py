@@ -12,6 +12,7 @@ from ..conversations.record import conversation_of
 from ..conversations.turns import Turn
 from ..core.entry import PROJECT, RETIRED, Entry
 from ..core.fields import FIELDS
+from ..core.guard_names import ALWAYS
 from ..entries import cues, placement
 from ..entries.dedup import nearest
 from ..entries.edit import fingerprint, forget, remove_lines
@@ -219,6 +220,10 @@ def found_by_rules(turns: Iterable[Turn], with_drafts: bool) -> list[Finding]:
 
 def retract(session: Session, entry: Entry) -> Outcome:
     """Forget an entry that the user took back, so that `undo` can restore it. A global one is only named."""
+    if entry.guard == ALWAYS:
+        reason = tr("{} always holds, and stays. `memory-skill forget {}` removes it.", entry.id, entry.id)
+        session.notify(reason)
+        return Outcome("skipped", content=entry.content, reason=reason)
     if TeamFiles(session.workspace).is_shared(entry.path):  # nobody is there to commit an edit
         text = tr("No longer holds: {}", shorten(entry.content, 200), language=language(entry.content))
         meta = {"type": "fact", "visibility": ""}
@@ -240,7 +245,7 @@ def _restated(entry: Entry) -> Note:
 def withdraw(session: Session, turns: Sequence[Turn]) -> list[Outcome]:
     """Archive what came of rewound turns, unless the user has touched it since. What it replaced holds again."""
     precedence, by_id = Precedence(session, min(turn.stamp for turn in turns)), {turn.id: turn for turn in turns}
-    made = [entry for entry in entries_from(session, by_id) if entry.scope == PROJECT]
+    made = [entry for entry in entries_from(session, by_id) if entry.scope == PROJECT and entry.guard != ALWAYS]
     made = [entry for entry in made if not precedence.is_later(entry, by_id[entry.meta["turn"]])]
     going = [entry for entry in made if entry.written_by_product and entry.kind != RETIRED]
     team = TeamFiles(session.workspace)

@@ -16,6 +16,7 @@ from ..conversations.turns import REMOVED, WITHHELD, Turns
 from ..core import limits, validation
 from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import InvalidInput
+from ..core.guard_names import ALWAYS
 from ..entries.edit import forget_all, forget_in, scrub_rolling_checkpoint
 from ..entries.purge import SyncedWording, erase_draft, purge
 from ..files import records
@@ -170,7 +171,7 @@ def _drop(session: Session, ids: Collection[str]) -> list[Entry]:
     for draft in (entry for entry in made if entry.draft):
         erase_draft(session, draft.id)
         session.refresh()
-    return [entry for entry in made if not (entry.draft or entry.state)]
+    return [entry for entry in made if not (entry.draft or entry.state or entry.guard == ALWAYS)]
 
 
 def _journal(session: Session, summary: str, plea: Json, going: Sequence[Entry]) -> None:

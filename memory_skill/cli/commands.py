@@ -44,6 +44,7 @@ GROUPS = {
         Command("list", example="--date 2026-03"),
         Command("update", "memory_id content", "k3x9q2ab --importance 0.9 --pinned"),
         Command("forget", "memory_id", "k3x9q2ab"),
+        Command("guards", "call", '"git push -f origin main"'),
     ),
     N_("Upkeep"): (
         Command("drafts"),
@@ -209,7 +210,9 @@ def _add_parameter(parser: argparse.ArgumentParser, command: Command, parameter:
         options["help"] = tr("a JSON file, or `-` for standard input")
     if name == "scope":
         parser.add_argument("--global", dest="scope", action="store_const", const="global", help=tr("the global space"))
-    metavar = {"integer": "N", "number": "X", "array": "A,B"}.get(parameter.kind, name.rpartition("_")[2].upper())
+    metavar = {"integer": "N", "number": "X", "array": "TEXT" if name == "contains" else "A,B"}.get(
+        parameter.kind, name.rpartition("_")[2].upper()
+    )
     parser.add_argument(*flags, action="append" if parameter.kind == "array" else "store", metavar=metavar, **options)
 
 

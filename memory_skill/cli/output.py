@@ -12,10 +12,16 @@ from ..memory import Memory
 from ..messages import N_, counted, named, tr
 from ..results import Hit, Json, Outcome, Proposal
 from ..text.prose import shorten
+from .guards import guards_text
 from .terminal import coloured_diff, style, table
 
 _MOST_SYNCED = 20
-_MOMENTS = {"prompt": N_("on a prompt"), "call": N_("before a tool call"), "error": N_("after an error")}
+_MOMENTS = {
+    "prompt": N_("on a prompt"),
+    "call": N_("before a tool call"),
+    "error": N_("after an error"),
+    "held": N_("holding a call"),
+}
 _TO_CORRECT = N_("""To correct this:
   memory-skill update ID "new text"          reword it; --paths and --commands name the calls that it is for
   memory-skill forget ID                     remove it
@@ -91,7 +97,8 @@ def _outcome(outcome: Outcome, given: str | None, memory: Memory) -> str:
 
 
 def _fetched(result: results.Fetched, memory: Memory) -> str:
-    keys = "importance origin agent tags keywords paths commands expires pinned repeats artifacts turn".split()
+    keys = "importance origin agent tags keywords paths commands guard contains expires pinned repeats".split()
+    keys += ["artifacts", "turn"]
     if result.status in ("quotation", "summary", "commit"):
         return result.section
     lines = [_hit(result, memory), style(f"  {tr('; ').join(_facts(result, *keys))}", "dim")]
@@ -383,6 +390,8 @@ def render(command: str, result: object, values: Json, memory: Memory) -> str:
         case results.Restored():
             lines = [tr("Restored {}.", counted(len(result.ids), "entry")), *map(memory.display, result.files)]
             return "\n".join(lines) if result.files else tr("What vanished stays gone, and is no longer reported.")
+        case results.Guards():
+            return guards_text(result)
         case results.Study():
             return study_text(result)
         case results.Stats():

@@ -166,5 +166,6 @@ def fetched(hit: Hit, section: str) -> Fetched:
     """What `fetch` gives for a hit that is not an entry."""
     return Fetched(
         **plain(hit), confidence=1.0, keywords=[], turn=None, expires=None, pinned=False, agent=None, source_type=None,
-        last_seen=None, artifacts=[], relations=[], visibility="private", paths=[], commands=[], section=section,
+        last_seen=None, artifacts=[], relations=[], visibility="private", paths=[], commands=[], guard=None,
+        contains=[], section=section,
     )  # fmt: skip

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..core.calls import call_in, error_in, text_in
-from ..core.wrappers import text_of
+from ..core.wrappers import OPEN, text_of
 from ..results import Json
 from .rows import object_in, part, parts
 
@@ -14,6 +14,8 @@ Step = dict[str, str]
 
 REFUSAL = "The user doesn't want to "
 """Starts the result of a call that the user refused in Claude Code."""
+_LEAD = 120
+"""A guard's reason starts within this many characters of a held call's result."""
 _NEVER_RAN, _INTERRUPTED = "<tool_use_error>", "[Request interrupted by user"
 
 
@@ -24,28 +26,17 @@ def given_steps(value: object) -> list[Step]:
     return [dict(step) for step in usable if all(isinstance(text, str) for text in step.values())]
 
 
-def _steps(tool: object, arguments: object, outcome: str, error: str = "") -> Iterator[Step]:
-    """The steps of one finished call. Only a shell's and an editor's have any."""
-    given = object_in(arguments)
-    event = {"tool_name": tool, "tool_input": given}
-    files, command = call_in(event)
-    if outcome == REFUSED:
-        yield from ({REFUSED: text} for text in [command, *files] if text)
-    elif command:
-        yield {FAILED: command, ERROR: error} if outcome == FAILED else {RAN: command}
-    elif outcome == RAN:
-        yield from ({EDITED: path} for path in files)
-
-
-def _codex_steps(item: Json) -> Iterator[Step]:
+def _codex_calls(item: Json) -> Iterator[tuple[str, Json, str]]:
+    """The tool, the arguments and the outcome of each call in an item."""
     status, words = item.get("status"), item.get("command")
     if item.get("type") == "FileChange" and status != "failed":
-        yield from ({REFUSED if status == "declined" else EDITED: path} for path in part(item, "changes"))
+        yield from (
+            ("Edit", {"file_path": path}, REFUSED if status == "declined" else RAN) for path in part(item, "changes")
+        )
     elif item.get("type") == "CommandExecution" and isinstance(words, list) and words:
         command = {"command": words[-1] if len(words) == 3 and str(words[1])[:1] == "-" else " ".join(map(str, words))}
         if status == "declined" or isinstance(item.get("exit_code"), int):
-            outcome = REFUSED if status == "declined" else FAILED if item["exit_code"] else RAN
-            yield from _steps("Bash", command, outcome, text_in(item, "aggregated_output"))
+            yield "Bash", command, REFUSED if status == "declined" else FAILED if item["exit_code"] else RAN
 
 
 class Calls:
@@ -55,13 +46,18 @@ class Calls:
         self._open: dict[str, tuple[object, object]] = {}
         """Each call's tool and arguments, until its result comes."""
         self._finished: set[str] = set()
+        self.made: list[tuple[str, Json]] = []
+        """The tool and the arguments of each finished call."""
 
     def steps_in(self, row: Json) -> list[Step]:
         """The steps that a row, or a chat message, completes."""
         if row.get("isSidechain"):
             return []
         if row.get("type") == "event_msg":
-            return list(_codex_steps(part(part(row, "payload"), "item")))
+            item = part(part(row, "payload"), "item")
+            return [
+                step for call in _codex_calls(item) for step in self._steps(*call, text_in(item, "aggregated_output"))
+            ]
         if "toolCalls" in row:
             return [step for call in parts(row, "toolCalls") for step in self._gemini_steps(call)]
         if "callId" in row:
@@ -72,11 +68,26 @@ class Calls:
             return list(self._close(message.get("toolCallId"), FAILED if has_failed else RAN, message.get("content")))
         return [step for block in parts(message, "content") for step in self._block_steps(block)]
 
+    def _steps(self, tool: object, arguments: object, outcome: str, error: str = "") -> Iterator[Step]:
+        """The steps of one finished call. Only a shell's and an editor's have any."""
+        given = object_in(arguments)
+        self.made.append((str(tool), given))
+        event = {"tool_name": tool, "tool_input": given}
+        files, command = call_in(event)
+        if outcome == REFUSED:
+            yield from ({REFUSED: text} for text in [command, *files] if text)
+        elif command:
+            yield {FAILED: command, ERROR: error} if outcome == FAILED else {RAN: command}
+        elif outcome == RAN:
+            yield from ({EDITED: path} for path in files)
+
     def _close(self, call: object, outcome: str, output: object) -> Iterator[Step]:
         tool, arguments = self._open.pop(str(call), ("", {}))
         error = text_of(output) if outcome == FAILED else ""
         if not (error.startswith(_NEVER_RAN) or _INTERRUPTED in error):
-            yield from _steps(tool, arguments, REFUSED if error.startswith(REFUSAL) else outcome, error)
+            yield from self._steps(
+                tool, arguments, REFUSED if error.startswith(REFUSAL) or OPEN in error[:_LEAD] else outcome, error
+            )
 
     def _block_steps(self, block: Json) -> Iterator[Step]:
         if block.get("type") in ("tool_use", "toolCall"):
@@ -111,4 +122,6 @@ class Calls:
             event | {"tool_response": {"llmContent": report.partition("\n</untrusted_context>")[0] or " "}}
         )
         outcome = REFUSED if status == "cancelled" else FAILED if error or status == "error" else RAN
-        yield from _steps(call.get("name"), call.get("args"), outcome, error or report if outcome == FAILED else "")
+        yield from self._steps(
+            call.get("name"), call.get("args"), outcome, error or report if outcome == FAILED else ""
+        )

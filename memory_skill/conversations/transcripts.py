@@ -142,9 +142,9 @@ def _codex_remarks(row: Json, calls: dict[str, list[Json]]) -> Iterator[Remark]:
 class _Reader:
     """Turns a transcript's rows into messages. Each message belongs to a prompt, and each prompt follows another."""
 
-    def __init__(self, with_work: bool) -> None:
+    def __init__(self, tool_calls: Calls | None) -> None:
         self.session = ""
-        self._tool_calls = Calls() if with_work else None
+        self._tool_calls = tool_calls
         self._work: dict[object, list[Step]] = {}
         self._messages: dict[object, tuple[int, Json]] = {}
         """By their place in the file, each with its prompt."""
@@ -266,13 +266,25 @@ def _is_a_sub_agents(row: Json) -> bool:
     return row.get("kind") == "subagent" or (isinstance(source, dict) and "subagent" in source)
 
 
-def parse_transcript(text: str, with_work: bool = False) -> tuple[str, list[Json]]:
-    """The session's id, as its hooks give it, and its messages. The text has a row a line, or is one JSON document."""
+def _rows(text: str) -> list[Json]:
+    """A transcript's rows. A sub-agent's has none."""
     whole = object_in(text)
     rows = [whole, *parts(whole, "messages")] if "messages" in whole else list(_lines(text.split("\n")))
-    if not rows or _is_a_sub_agents(rows[0]):
+    return [] if rows and _is_a_sub_agents(rows[0]) else rows
+
+
+def calls_in(path: Path) -> tuple[str, list[tuple[str, Json]]]:
+    """A transcript's session, and the tool and arguments of each of its calls."""
+    reader = _Reader(calls := Calls())
+    reader.read(_rows(path.read_bytes().decode("utf-8-sig", "replace")))
+    return reader.session, calls.made
+
+
+def parse_transcript(text: str, with_work: bool = False) -> tuple[str, list[Json]]:
+    """The session's id, as its hooks give it, and its messages. The text has a row a line, or is one JSON document."""
+    if not (rows := _rows(text)):
         return "", []
-    reader = _Reader(with_work)
+    reader = _Reader(Calls() if with_work else None)
     messages = reader.read(rows)
     sizes = itertools.accumulate(len(message["content"].encode(errors="replace")) for message in reversed(messages))
     fitting = sum(size <= limits.CAPTURE_BYTES * 0.9 for size in sizes)  # the event's own last turn may be added

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from .command_line import CommandLine, program_of
 from .hosts import HOSTS
 
 NAMED, WARNED, NEAR = 3, 2, 1
 """How surely an entry is about a key: its metadata names it; a warning does; or a lasting note or a pitfall's task."""
 
 _LONGEST, _DEEPEST, _MOST_WORDS = 4000, 10, 40
-_WORD = r"""(?s)"(?:\\.|[^"\\])*"|'[^']*'|&&|\|\||[;|\n()]|[^\s;|()"']+(?:"[^"]*"|'[^']*')?"""
-_WRAPPERS = frozenset("sudo time timeout nice nohup exec env command npx bunx uvx pnpx xargs then do".split())
-_RUNNERS = frozenset({"uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "python -m"})
-_SHELLS = frozenset({"bash -c", "bash -lc", "sh -c", "zsh -c", "zsh -lc", "powershell -command", "pwsh -command"})
+_PROJECT_TOOLS = ("uv", "poetry", "pipenv", "pdm", "bundle", "pnpm", "python")
+"""A note may be about one of these itself, though it only starts another program."""
 _READERS = frozenset(
     "ls dir tree cat type head tail less wc grep rg find fd stat file du pwd which echo printf diff jq get-childitem"
     " get-content select-string".split()
@@ -41,38 +40,22 @@ def _path_keys(path: str) -> Iterator[str]:
     yield parts[-1].rpartition(".")[0]
 
 
-def _program(word: str) -> str:
-    name = plain_path(word).rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
-    return name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
-
-
 def simple_commands(line: str) -> Iterator[list[str]]:
-    """The words of each command, without what only starts it. A here-document and a quoted message are text."""
-    words: list[str] = []
-    line = line[:_LONGEST].replace("\\\n", " ")
-    if "<<" in line:
-        line = re.sub(r"(?s)<<-? ?['\"]?(\w+)['\"]?([^\n]*).*?(?:\n\s*\1\b|\Z)", r"\2", line)
-    for word in [*re.findall(_WORD, line), ";"]:
-        if word not in ("&&", "||", ";", "|", "\n", "(", ")"):
-            pair = f"{_program(words[0])} {word.lower()}" if len(words) == 1 else ""
-            if pair in _RUNNERS:
-                yield words[:1]
-                words = []
-            elif words or not (
-                word in _WRAPPERS or word[0] in "-0123456789" or (word.partition("=")[0].isidentifier() and "=" in word)
-            ):
-                words.append(word[1:-1] if word[0] in "\"'" else word)
-        elif words[2:] and f"{_program(words[0])} {words[1].lower()}" in _SHELLS:
-            yield from simple_commands(words[2])
-            words = []
-        elif words:
-            yield words[:_MOST_WORDS]
-            words = []
+    """The words of each command, without what only starts it. A file that it writes is a word that starts with `>`."""
+    for command in CommandLine(line[:_LONGEST]).commands if line else ():
+        if command.words and not command.runs_another:
+            yield [
+                *command.words[:_MOST_WORDS],
+                *command.reads,
+                *(f">{path}" for path in command.writes if path != "/dev/null"),
+            ]
+        elif command.program in _PROJECT_TOOLS:
+            yield command.words[:1]
 
 
 def command_keys(words: list[str]) -> list[str]:
     """The program first, then its subcommands, then its flags."""
-    program = _program(words[0])
+    program = program_of(words[0])
     plain = [word.lower() for word in words[1:] if word[:1].isalpha() and not {"/", "\\", " ", "="} & set(word)]
     flags = [word.partition("=")[0] for word in words[1:] if word[:1] == "-" and word.strip("-") and " " not in word]
     return [f"${program}", *(f"${program} {part}" for word in plain[:3] for part in word.split(":")), *flags]
@@ -124,7 +107,7 @@ class Call:
         return not done and self.keys.issuperset(filter(None, needs.split("\n")))
 
 
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
+PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 _GEMINI_FAILURE = r"Output: ((?s:.*))\nExit Code: -?[1-9]\d*(?:\n.*){0,4}\Z"
 _TAIL_BYTES = 1 << 21
 
@@ -139,7 +122,7 @@ def call_in(event: dict[str, object]) -> tuple[list[str], str]:
     tool, given = text_in(event, "tool_name"), event.get("tool_input")
     if any(tool in host.editors for host in HOSTS.values()):
         path = text_in(given, "file_path", "notebook_path", "path")
-        return [path] if path else re.findall(_PATCHED, text_in(given, "command", "input")), ""
+        return [path] if path else re.findall(PATCHED, text_in(given, "command", "input")), ""
     return [], text_in(given, "command") if any(tool in host.shells for host in HOSTS.values()) else ""
 
 

@@ -103,6 +103,11 @@ class Entry:
         return fraction(self.meta.get("confidence"), DEFAULT_CONFIDENCE)
 
     @property
+    def guard(self) -> str:
+        """`once` or `always` if it holds the calls that it names. Else empty."""
+        return "" if (value := self.meta.get("guard", "")) == "none" else value
+
+    @property
     def is_recipe(self) -> bool:
         """The judge noted it from the agent's work, as the way to build, test, run or deploy."""
         return self.type == "reference" and "turn" in self.meta and self.origin == "assistant"

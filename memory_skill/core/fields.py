@@ -11,6 +11,7 @@ from . import limits, validation
 from .calls import command_keys, simple_commands
 from .entry import fraction
 from .errors import InvalidInput
+from .guard_names import ALWAYS, NO_GUARD, ONCE, OR
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
@@ -19,7 +20,7 @@ class Field:
     key: str
     """As it is written in the file."""
     kind: str = "text"
-    """text, list, choice, fraction, day or flag."""
+    """text, texts, list, choice, fraction, day or flag."""
     parameter: str = ""
     """Its name in `store` and `update`, if callers may set it."""
     hint: str = ""
@@ -45,6 +46,8 @@ class Field:
                         tr("A comma separates {}, so {!r} is cut short. Give each one in full.", name, cut)
                     )
                 text = ",".join(_label(name, item) for item in items)
+            case "texts":
+                text = OR.join(_literals(name, value, self.most))
             case "choice":
                 text = validation.choice(name.replace("_", " "), value, self.choices)
             case "fraction":
@@ -75,6 +78,8 @@ _SOURCE_HINT = (
 _KEYWORDS_HINT = "Other words to find it by"
 _PATHS_HINT = "Files, folders or globs: shown before an edit"
 _COMMANDS_HINT = "Such as `git push`: shown before one runs"
+_GUARD_HINT = "Hold a call on its commands, paths or text before it runs"
+_CONTAINS_HINT = "Literal text that a guard forbids in a command or an edit"
 FIELDS = {
     field.key: field
     for field in (
@@ -87,6 +92,9 @@ FIELDS = {
         Field("when", "text", "condition", "When it applies", searched=True, promoted=True),
         Field("paths", "list", "paths", _PATHS_HINT, most=20, searched=True, merged=True, promoted=True),
         Field("commands", "list", "commands", _COMMANDS_HINT, most=20, searched=True, merged=True, promoted=True),
+        Field("guard", "choice", "guard", _GUARD_HINT, (ONCE, ALWAYS, NO_GUARD), default=NO_GUARD, promoted=True),
+        Field("contains", "texts", "contains", _CONTAINS_HINT, most=20, searched=True, promoted=True),
+        Field("readable", "flag", "readable", "A guard's paths may be read, and only changes are held", promoted=True),
         Field("expires", "day", "expires", "Last day on which it holds", promoted=True),
         Field("visibility", "choice", "visibility", choices=VISIBILITIES, default="normal"),
         Field("pinned", "flag", "pinned", "Always in the brief and in MEMORY.md"),
@@ -113,6 +121,15 @@ def _is_cut_short(item: str) -> bool:
 
 def _label(name: str, value: object) -> str:
     return " ".join(masked(validation.text(name, value, limits.LABEL_CHARS)).split()) if value else ""
+
+
+def _literals(name: str, value: object, most: int) -> list[str]:
+    """Texts that are looked for as they are, commas included."""
+    given = [each for each in (value if isinstance(value, list | tuple) else [value]) if each != ""]
+    texts = [masked(validation.text(name, each, limits.LABEL_CHARS)) for each in given]
+    if len(texts) > most or any(OR in text or not text.isprintable() for text in texts):
+        raise InvalidInput(tr("{} takes up to {} texts of one line each, and none with {!r} in it.", name, most, OR))
+    return texts
 
 
 def metadata(**arguments: object) -> dict[str, str]:
@@ -163,3 +180,14 @@ def named_in(answer: Mapping[str, object]) -> dict[str, list[str]]:
     paths = [path for path in _texts(answer.get("paths")) if any(map(str.isalnum, _CHARACTER_SET.sub("", path)))]
     commands = [command for line in _texts(answer.get("commands")) for command in _narrow_commands(line)]
     return {"paths": paths[:_MOST], "commands": commands[:_MOST]}
+
+
+def forbidden_in(answer: Mapping[str, object]) -> dict[str, str]:
+    """The guard in a model's answer, as metadata. It may forbid a program as a whole, which no reminder is about."""
+    given, commands = answer.get("contains"), list(_texts(answer.get("commands")))[:_MOST]
+    texts = [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str) and text.strip()]
+    texts = [text for text in texts if len(text) <= limits.LABEL_CHARS and text.isprintable() and OR not in text]
+    return metadata(
+        guard=ONCE, commands=commands, paths=named_in(answer)["paths"], contains=texts[:_MOST],
+        readable=answer.get("readable") is True,
+    )  # fmt: skip

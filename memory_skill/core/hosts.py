@@ -12,6 +12,10 @@ START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
 BEFORE_CALL, AFTER_CALL, SUB_AGENT = "before_call", "after_call", "sub_agent"
 WITH_RESULT = "with_result"
 """After a tool call, in a host that cannot add context before one."""
+TO_HOLD = "to_hold"
+"""Before a tool call, in such a host. It can still deny the call."""
+MAY_HOLD = (BEFORE_CALL, TO_HOLD)
+AT_A_CALL = (*MAY_HOLD, AFTER_CALL, WITH_RESULT)
 
 _EVENTS = (
     ("SessionStart", START),
@@ -81,10 +85,15 @@ class Host(NamedTuple):
     """For the events whose time it limits."""
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
-    events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PostToolUse", WITH_RESULT))
+    events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PreToolUse", TO_HOLD), ("PostToolUse", WITH_RESULT))
     shells: tuple[str, ...] = ("Bash", "PowerShell")
     editors: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-    """Its tools that run commands, and those that edit files."""
+    readers: tuple[str, ...] = ("Read", "Grep")
+    """Its tools that run commands, those that edit files, and those that read them."""
+    mcp_tools: str = "mcp__.*"
+    """A pattern for the names of its MCP tools."""
+    denies_by_decision: bool = False
+    """A hook denies a call with `decision`, and not in the way of Claude Code."""
     injects_output: bool = False
     """Unless told not to, it gives the model all that a hook prints, even `{}`."""
     longest_context: int = NO_LIMIT
@@ -287,6 +296,7 @@ CODEX = Host(
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUse", AFTER_CALL)),
     shells=("Bash",),
     editors=("apply_patch",),
+    readers=(),
     longest_context=3200,  # about 2,500 tokens of Chinese
     uncapped={"additionalContextLimit": 0},
     client=_CODEX_CLIENT,
@@ -313,10 +323,14 @@ GEMINI = Host(
         ("AfterAgent", TURN_END),
         ("PreCompress", FLUSH),
         ("SessionEnd", FLUSH),
+        ("BeforeTool", TO_HOLD),
         ("AfterTool", WITH_RESULT),
     ),
     shells=("run_shell_command",),
     editors=("replace", "write_file"),
+    readers=("read_file", "read_many_files", "grep_search", "search_file_content"),
+    mcp_tools="mcp_.*",
+    denies_by_decision=True,
     client=_GEMINI_CLIENT,
     instructions="GEMINI.md",
     transcripts=("tmp/*/chats/session-*.json*",),
@@ -333,9 +347,10 @@ OPENCODE = Host(
     hooks=(".opencode/plugins/memory-skill.js", "@/plugins/memory-skill.js"),
     skills=(".opencode/skills", "@/skills"),
     looks_upward=True,
-    events=(*_EVENTS, ("SubagentStart", SUB_AGENT), ("PostToolUse", WITH_RESULT)),
+    events=(*_EVENTS, ("SubagentStart", SUB_AGENT), ("PreToolUse", TO_HOLD), ("PostToolUse", WITH_RESULT)),
     shells=("bash",),
     editors=("edit", "write", "apply_patch"),
+    readers=("read", "grep"),
     client=_OPENCODE_CLIENT,
     instructions="AGENTS.md",
 )
@@ -347,6 +362,7 @@ OPENCLAW = Host(
     uses_plugin=True,
     shells=("exec",),
     editors=("edit", "write", "apply_patch"),
+    readers=("read",),
     instructions="AGENTS.md",
     folder=".",
     rank=4,

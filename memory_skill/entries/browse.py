@@ -3,6 +3,7 @@
 from copy import copy
 from itertools import takewhile
 
+from ..bans.ban import Ban
 from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry, score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
@@ -88,6 +89,8 @@ def fetch(view: View, entry: Entry) -> Fetched:
         keywords=entry.labels("keywords"),
         paths=entry.labels("paths"),
         commands=entry.labels("commands"),
+        guard=entry.guard or None,
+        contains=Ban(entry.meta).texts,
         visibility=entry.visibility,
         expires=entry.meta.get("expires"),
         pinned=entry.pinned,

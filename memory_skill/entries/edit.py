@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ..bans.faults import fault_in
 from ..change import Change
 from ..core import validation
 from ..core.entry import GLOBAL, LOG, PROJECT, RETIRED, Entry, digest, with_label
 from ..core.errors import Conflict, InvalidInput, NotFound
+from ..core.guard_names import GUARD_KEYS
 from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS, ROLLING_CHECKPOINT
 from ..exit_check import Quotations
 from ..files.buffer import Buffer, append
@@ -174,6 +176,10 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
             raise InvalidInput(
                 tr("{} is a draft. Confirm it first: `memory-skill review accept {}`.", entry.id, entry.id)
             )
+        if meta.get("guard") == "":
+            meta = {"contains": "", "readable": "", **meta}
+        if not meta.keys().isdisjoint(GUARD_KEYS) and (fault := fault_in(entry.meta | meta, session.today)):
+            raise InvalidInput(fault)
         change.ids, change.summary = [entry.id], tr("Update {}", entry.id)
         if content not in (None, entry.content) and change.team.is_shared(entry.path):
             meta["edited"] = str(entry.edits + 1)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from ..bans.faults import fault_in
 from ..change import Change
 from ..core import validation
 from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT, Entry, stored_id, with_label
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
+from ..core.guard_names import GUARD_KEYS
 from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS, USERS_OWN_TYPES
 from ..files.buffer import append, section_of, section_title
 from ..files.records import PURGED, WITHDRAWN, removed_ids
@@ -50,6 +52,8 @@ def store(session: Session, note: Note) -> Outcome:
     """Store one note on a caller's order. An agent's is its own, unless it names its origin."""
     if session.caller.unattended and not note.gated:
         note.meta = {"origin": "assistant", **note.meta}
+    if fault := fault_in(note.meta | ({"origin": "group"} if session.caller.shared else {}), session.today):
+        raise InvalidInput(fault)
     if note.scope != GLOBAL or any(session.view.get(old).scope != GLOBAL for old in note.supersedes):
         return store_all(session, [note])[0]
     with session.in_space(GLOBAL) as alone:  # where a rule that this project overrides still holds
@@ -146,8 +150,8 @@ class _Batch:
         doubted = [old for old in olds if _is_agents(note) and old.origin == "user" and old.type in USERS_OWN_TYPES]
         if doubted:
             olds, note.meta["outdates"] = [old for old in olds if old not in doubted], ",".join(e.id for e in doubted)
-        # A note that replaces an entry or holds under a condition does more than the file's line.
-        is_plain = note.scope == PROJECT and not (olds or note.meta.get("when"))
+        # A note that replaces an entry, or holds calls or under a condition, does more than the file's line.
+        is_plain = note.scope == PROJECT and not (olds or note.meta.get("when") or note.meta.get("guard"))
         file = instructions_of(view.index).saying(note.content) if is_plain and view.sees_files else None
         if file and not found.duplicate:
             self._settled |= {draft.id: (draft, "") for draft in drafts}
@@ -297,8 +301,11 @@ class _Batch:
     def _changes_to(known: Entry, note: Note, olds: list[Entry]) -> dict[str, str]:
         """What the caller ordered that the known entry does not have yet."""
         ordered = _orders(note)
+        sets_guard = bool(note.meta.get("guard")) and not known.guard
+        if sets_guard:  # what it only reminded of before is not forbidden
+            ordered |= {key: note.meta.get(key, "") for key in GUARD_KEYS if note.meta.get(key) or key in known.meta}
         current = {**known.meta, "type": known.type, "importance": f"{known.importance:g}"}
-        for key in (key for key in ordered if FIELDS[key].kind == "list"):
+        for key in (key for key in ordered if FIELDS[key].kind == "list" and not (sets_guard and key in GUARD_KEYS)):
             ordered[key] = ",".join(dict.fromkeys(known.labels(key) + ordered[key].split(",")))
         for old in olds:
             ordered |= with_label(known.meta | ordered, "supersedes", old.id)

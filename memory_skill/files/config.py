@@ -81,6 +81,7 @@ class Settings:
     create_daily_log: bool = True
     auto_recall: bool = True
     auto_capture: bool = True
+    guards: bool = True
     capture_scripted: bool = False
     keep_conversations: bool = True
     conversation_days: int = 180

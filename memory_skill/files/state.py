@@ -24,7 +24,7 @@ from .paths import state_folder
 FILE, SPARE, DAMAGED = "state.sqlite", "state.spare.json", "state.damaged"
 LASTING = (
     "project", "off-record", "purged", "withdrawn", "decision", "clients", "installs", "remote", "last-sync",
-    "imports-commits", "forgotten-commit",
+    "imports-commits", "forgotten-commit", "accepted-guard",
 )  # fmt: skip
 """The kinds of record that have a spare copy. None holds an entry's text."""
 _BUSY_SECONDS = 10

@@ -48,6 +48,7 @@ _NOT_FOR_GUESTS = N_(
     "That is the owner's memory, and this sender is not the owner. Use memory_skill_recall and"
     " memory_skill_store, which hold this sender's own notes."
 )
+_OWNERS_RULE = N_("This call was not run, because it goes against a rule of the owner's. Ask the owner.")
 
 
 def _is_from_a_person(context: Json) -> bool:
@@ -193,6 +194,21 @@ class Plugin:
             "notice": tr("{} has a separate memory. If that is you, add the id to commands.ownerAllowFrom.", guest),
         }
 
+    def before_call(self, context: Json, event: Json) -> Json:
+        """The reason for which a guard holds a call. The owner's hold for everyone, but only the owner reads them."""
+        known, conversation = self._turns.get(session_key(context)) or (context, conversation_of(context))
+        if records.switched_off(conversation):
+            return {}
+        is_others = is_shared(known) or bool(self._guest(known))
+        owner = {key: known.get(key) for key in ("workspaceDir", "agentId")} | {"guest": ""} if is_others else known
+        call = {
+            "tool": event.get("tool_name"),
+            "arguments": event.get("tool_input") or {},
+            "conversation": conversation,
+        }
+        held = self._call(owner, "hold", **call, folder=str(_workspace(known)))
+        return {"reason": tr(_OWNERS_RULE) if is_others else held["text"]} if held.get("text") else {}
+
     def tool_result(self, context: Json, event: Json) -> Json:
         context, conversation = self._turns.get(session_key(context), ({}, ""))
         if not conversation or self._is_remote(context) or not self._options.get("autoRecall", True):
@@ -311,7 +327,7 @@ class Plugin:
 
 
 _MODEL_SECONDS = 20
-_METHODS = ("prompt", "tool_result", "turn_end", "flush", "tool", "withheld", "import_memory")
+_METHODS = ("prompt", "before_call", "tool_result", "turn_end", "flush", "tool", "withheld", "import_memory")
 
 
 class Bridge:

@@ -15,10 +15,12 @@ from ..core.hosts import (
     CODEBUDDY,
     FLUSH,
     HOSTS,
+    MAY_HOLD,
     NO_LIMIT,
     PROMPT,
     START,
     SUB_AGENT,
+    TO_HOLD,
     TURN_END,
     WITH_RESULT,
     WORKBUDDY,
@@ -101,9 +103,28 @@ def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
     left = room - len("".join(blocks))
     if moment != AFTER_CALL and left >= 200:
         blocks.append(memory.recall_for_call(*call_in(event), job["conversation"], left).text)
-        if "root" in job:  # a hook, which is a new process for each call
-            memory.expect_calls(job["root"])
     return "\n".join(filter(None, blocks))
+
+
+def _denial(memory: Memory, event: Json, job: Json) -> Json:
+    """The answer that holds a call, if a guard does."""
+    tool, is_batched = text_in(event, "tool_name"), "tool_use_id" in event
+    given = event.get("tool_input")
+    reason = memory.hold(
+        tool,
+        given if isinstance(given, dict) else {"input": given},
+        job["conversation"],
+        text_in(event, "cwd"),
+        is_batched,
+    ).text
+    if not reason or HOSTS[job["host"]].denies_by_decision:
+        return {"decision": "deny", "reason": reason} if reason else {}
+    answer = {
+        "hookEventName": event["hook_event_name"],
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    }
+    return {"hookSpecificOutput": answer}
 
 
 def _needs_brief(moment: str, event: Json, job: Json) -> bool:
@@ -196,7 +217,13 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
     memory = Memory(job["root"], host=host)
     if moment in (TURN_END, FLUSH):
         return _on_end(memory, moment, event, job)
-    context = _context(memory, moment, event, job)
+    if moment in MAY_HOLD and (denial := _denial(memory, event, job)):
+        return denial
+    context = "" if moment == TO_HOLD else _context(memory, moment, event, job)
+    if moment in (*MAY_HOLD, WITH_RESULT):
+        memory.expect_calls(folder)
+    if moment == TO_HOLD:
+        return {}
     context = before_escaping(context) if HOSTS[host].escapes_context else context
     notices = memory.notices()
     unkept = [notice for notice in notices if not status.note_failure(notice, "hook")]

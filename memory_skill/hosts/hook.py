@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..core import limits
 from ..core.calls import call_in, error_in, text_in
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, HOSTS, WITH_RESULT, WORKBUDDY, Host, moment_of
+from ..core.hosts import AT_A_CALL, BEFORE_CALL, HOSTS, MAY_HOLD, WITH_RESULT, WORKBUDDY, Host, moment_of
 
 if TYPE_CHECKING:
     from ..results import Json
@@ -33,13 +33,14 @@ def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
 
         if owe_brief_if_compacted(host, text_in(event, "session_id"), text_in(event, "transcript_path")):
             return False
-    if moment not in (BEFORE_CALL, AFTER_CALL, WITH_RESULT) or (moment != BEFORE_CALL and error_in(event)):
+    if moment not in AT_A_CALL or (moment not in MAY_HOLD and error_in(event)):
         return False
-    if moment == AFTER_CALL or not any(call := call_in(event)):
+    to_give = moment in (BEFORE_CALL, WITH_RESULT) and any(call_in(event))
+    if not (to_give or moment in MAY_HOLD):
         return True
     from ..index.shortcut import has_nothing_for
 
-    return has_nothing_for(folder, *call)
+    return has_nothing_for(folder, event, moment in MAY_HOLD, to_give)
 
 
 def _respond(host: Host | None, argv: list[str], job: "Json") -> "Json":

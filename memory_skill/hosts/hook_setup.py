@@ -11,7 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..core.hosts import AFTER_CALL, BEFORE_CALL, CLAUDE_CODE, FLUSH, OPENCLAW, TURN_END, WITH_RESULT, Host, host_home
+from ..core.hosts import (
+    AFTER_CALL,
+    BEFORE_CALL,
+    CLAUDE_CODE,
+    FLUSH,
+    OPENCLAW,
+    TO_HOLD,
+    TURN_END,
+    WITH_RESULT,
+    Host,
+    host_home,
+)
 from ..core.shells import module_command
 from ..files.paths import home, state_folder, template, translated_template
 from ..git.run import checkout_of
@@ -76,7 +87,8 @@ def _hook(host: Host, event: str, moment: str) -> dict[str, object]:
 
 def _group(host: Host, event: str, moment: str) -> dict[str, object]:
     both = host.shells + host.editors
-    tools = {BEFORE_CALL: both, WITH_RESULT: both, AFTER_CALL: host.shells}.get(moment, ())
+    guarded = (*both, *host.readers, host.mcp_tools)
+    tools = {BEFORE_CALL: guarded, TO_HOLD: guarded, WITH_RESULT: both, AFTER_CALL: host.shells}.get(moment, ())
     matcher = "manual" if event == host.false_alarm else "|".join(tools)
     return {**({"matcher": matcher} if matcher else {}), "hooks": [_hook(host, event, moment)]}
 
@@ -169,7 +181,12 @@ def is_current(found: bytes | None, content: bytes) -> bool:
 def _script(host: Host) -> bytes:
     """The plugin of a host that has no command hooks, with our commands filled in."""
     server = {"type": "local", "command": _server_words(host), "environment": home_variables()}
-    runtime = {"hook": _hook_words(host), "server": server, "watched": host.shells + host.editors}
+    runtime = {
+        "hook": _hook_words(host),
+        "server": server,
+        "watched": host.shells + host.editors,
+        "readers": host.readers,
+    }
     return template(f"{host.name}/{NAME}.js").read_bytes().replace(b"RUNTIME", json.dumps(runtime).encode(), 1)
 
 
@@ -284,6 +301,7 @@ def _generated() -> dict[str, object]:
             "tools": tools,
             "core": _tools(core=True),
             "watched": OPENCLAW.shells + OPENCLAW.editors,
+            "readers": OPENCLAW.readers,
         },
     }
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..core import limits, validation
 from ..core.entry import PRIVATE_FOLDER, PROJECT, Cue, Entry
 from ..core.errors import NotFound
+from ..core.guard_names import GUARDED
 from ..core.vocabulary import DECLINED, TYPES
 from ..core.wrappers import visible
 from ..files.records import Findings
@@ -345,6 +346,11 @@ class View:
     def between(self, first: str, last: str) -> list[Entry]:
         where = f"day BETWEEN :first AND :last AND {_PRESENT} AND trusted"
         return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
+
+    def guards(self) -> list[Entry]:
+        """The entries that hold calls."""
+        where = f"n IN (SELECT n FROM triggers WHERE key = '{GUARDED}') AND {_USABLE} AND outdated_by IS NULL"
+        return self._select(where, _NEWEST_DAY_FIRST)
 
     def is_open_habit(self, habit: dict[str, Any]) -> bool:
         """Whether a habit's record waits for the user. Its verdict is a no, or the id of a rule that was not undone."""

@@ -7,10 +7,10 @@ change. An edit in place to any other file counts from the next prompt, which ch
 import json
 import os
 import sqlite3
-from collections.abc import Sequence
 from contextlib import closing
 
-from ..core.calls import Call
+from ..core.calls import Call, call_in, text_in
+from ..core.guard_names import GUARDED
 from ..files.disk import stamp_of
 from ..files.paths import cache_folder, home, short_key
 
@@ -32,14 +32,26 @@ def note_file(folder: str) -> str:
     return os.path.join(cache_folder(), "calls", short_key(os.fsencode(f"{folder}\0{home()}")) + ".json")
 
 
-def has_nothing_for(folder: str, files: Sequence[str], command: str) -> bool:
-    """False also when that is not certain."""
+def _may_be_held(db: sqlite3.Connection, event: dict[str, object], root: str) -> bool:
+    if not (rows := db.execute("SELECT needs, unless FROM triggers WHERE key = ?", (GUARDED,)).fetchall()):
+        return False
+    from ..bans.ban import Ban
+    from ..bans.use import Use
+
+    use = Use(text_in(event, "tool_name"), event.get("tool_input"), root, text_in(event, "cwd"))
+    metas = json.loads(f"[{','.join(meta for meta, _ in rows)}]")
+    return any(Ban(meta, entry_id).broken_by(use) for meta, (_, entry_id) in zip(metas, rows, strict=True))
+
+
+def has_nothing_for(folder: str, event: dict[str, object], to_hold: bool, to_give: bool) -> bool:
+    """Whether there is no guard `to_hold` a call, and no entry `to_give` with it. False also if that is not certain."""
     try:
         with open(note_file(folder), "rb") as file:
             note = json.load(file)
         if any(stamp_of(path) != stamp for path, stamp in note["stamps"].items()):
             return False
         with closing(sqlite3.connect(f"{note['index']}?mode=ro", timeout=0.1, uri=True)) as db:
-            return not triggered(db, Call(note["root"], files, command))
+            is_given = to_give and triggered(db, Call(note["root"], *call_in(event)))
+            return not (is_given or (to_hold and _may_be_held(db, event, note["root"])))
     except (OSError, ValueError, KeyError, TypeError, AttributeError, sqlite3.Error):
         return False

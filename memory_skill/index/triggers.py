@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 
+from ..bans.ban import as_row
 from ..core.calls import NAMED, NEAR, RIVALS, WARNED, command_keys, identifiers_in, plain_path, simple_commands
 from ..core.entry import LOG, TOPIC, Cue, Entry
 from ..core.errors import TRIGGERS
+from ..core.guard_names import GUARDED
 from ..core.vocabulary import STANDING_TYPES
 from ..files.parser import Document
 from ..text import lexicon, structure
@@ -170,6 +172,9 @@ def rows_for(
     for number, cue in ((n, cue) for n, entry in numbered if entry.trusted for cue in cued.get(entry.id, ())):
         yield from ((number, NAMED, *_for_path(path)) for path in cue.paths)
         yield from ((number, NAMED, *each) for command in cue.commands for each in _for_command(command))
+    yield from (
+        (n, NAMED, GUARDED, as_row(entry.meta), entry.id) for n, entry in numbered if entry.guard and not entry.state
+    )
     for _, run in groupby(
         numbered, key=lambda item: structure.task_title(item[1].heading) if item[1].in_task else item[0]
     ):

@@ -16,7 +16,9 @@ from .bullets import phrases_for
 from .excerpts import Unit, chosen
 
 _KEPT_SECONDS = 30 * 86_400
-_PER_CONVERSATION = ("given", "prompt", "resumed", "system-context", "owed-brief", "transcript-read")
+HELD = "held"
+"""The kind of record for the guards that have held a call in a conversation."""
+_PER_CONVERSATION = (HELD, "given", "prompt", "resumed", "system-context", "owed-brief", "transcript-read")
 
 
 def given_to(state: Path, conversation: str) -> set[str]:
@@ -31,6 +33,7 @@ def start_conversation(state: Path, conversation: str, given: Iterable[str]) -> 
     """Begin again from what the brief gave: after a compaction the host has dropped the rest."""
     with suppress(OSError), State.of(state).writing(durable=False) as connection:
         set_given(state, conversation, given)
+        State.of(state).put(HELD, {text_key(conversation): None})
         old = time.time() - _KEPT_SECONDS
         connection.execute(f"DELETE FROM records WHERE kind IN {_PER_CONVERSATION} AND time < ?", (old,))
 

@@ -60,7 +60,7 @@ def _in_own_words(view: View, entry: Entry, why: str) -> str:
 def _present(session: Session) -> Iterator[Injection]:
     for when, moment, key, why in records.injected(session.workspace.state):
         if entry := session.view.find(key):
-            hit, why = Hit.of(entry, 0), why if moment == "call" else _in_own_words(session.view, entry, why)
+            hit, why = Hit.of(entry, 0), why if moment in ("call", "held") else _in_own_words(session.view, entry, why)
         elif is_record_id(key):
             try:
                 hit, why = browse.fetch(session, key), ""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ..bans.faults import fault_in
 from ..conversations.record import Record
 from ..conversations.turns import Turns
 from ..core import limits
@@ -51,6 +52,8 @@ def problems(session: Session) -> list[Problem]:
     for entry in view.brought_back() if workspace.is_team and not workspace.project.ahead else ():
         message = tr("A merge brought this line back after {} was forgotten or reworded. Delete the line.", entry.id)
         found.append(Problem(path=entry.path, line=entry.line, message=message))
+    faults = ((entry, fault_in(entry.meta, session.today)) for entry in view.guards())
+    found += [Problem(path=entry.path, line=entry.line, message=fault) for entry, fault in faults if fault]
     for entry in view.private():
         if PRIVATE_FOLDER not in workspace.subfolder(entry.path).split("/"):
             advice = tr("`memory-skill update {} --visibility private` moves it out.", entry.id)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from ..core import limits, validation
 from ..core.entry import LOG, PROJECT, RETIRED, Entry
 from ..core.errors import InvalidInput, NotFound
+from ..core.guard_names import ALWAYS
 from ..core.vocabulary import MINOR, STANDING_TYPES
 from ..entries.cues import Verdict
 from ..files.cues import CUE, OUTDATED, SUPERSEDED, words_in
@@ -120,9 +121,11 @@ def validate(view: View, scope: str, plan: object, author: str) -> Checked:
 
 
 def marks_of(view: View, proposals: Iterable[Proposal]) -> list[Verdict]:
-    """The marks that stand while these proposals wait."""
+    """The marks that stand while these proposals wait. Only the user lifts a guard that always holds."""
     marks: list[Verdict] = []
     for proposal in (proposal for proposal in proposals if proposal.kind in MARKED_BY):
         if len(entries := view.many(proposal.sources)) == len(proposal.sources):
-            marks += [(MARKED_BY[proposal.kind], (older, entries[-1]), {}) for older in entries[:-1]]
+            marks += [
+                (MARKED_BY[proposal.kind], (older, entries[-1]), {}) for older in entries[:-1] if older.guard != ALWAYS
+            ]
     return marks

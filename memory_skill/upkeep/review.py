@@ -7,9 +7,11 @@ from ..capture import drafts, habits
 from ..core import validation
 from ..core.entry import GLOBAL, LOG
 from ..core.errors import InvalidInput, NotFound
+from ..core.guard_names import GUARD
 from ..core.vocabulary import GUESS, HABIT, REVIEW_ACTIONS
 from ..entries import cues
 from ..entries.edit import forget_all
+from ..guards import offers as guard_offers
 from ..messages import N_, named, tr
 from ..recall.brief import build_brief
 from ..recall.brief_sections import is_rule
@@ -26,22 +28,25 @@ from .steps.record import Survey
 
 DRAFT, SHARE = "draft", "share"
 """The kinds for a draft, and for an entry that nobody has cleared for a team's git. Each has its entry's id."""
-_OF_CAPTURE = (DRAFT, SHARE, HABIT)
+_OF_CAPTURE = (DRAFT, SHARE, HABIT, GUARD)
 _MOST_IDS, _SOURCES_WEIGHED = 10_000, 4
 _URGENCY = {
-    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted"), 5), "outdated": 4.5, HABIT: 4,
+    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted"), 5), "outdated": 4.5, HABIT: 4, GUARD: 4,
     **dict.fromkeys((SHARE, DRAFT, "trust", "promote", "overview"), 3), **dict.fromkeys(("note", "lift"), 2),
 }  # fmt: skip
 _HELD = N_("It would retire an entry that may still hold. Read it, and accept it by its id.")
-_UNREAD = N_("It may be personal. Read it, and accept it by its id.")
+_WHY_HELD = {
+    SHARE: N_("It may be personal. Read it, and accept it by its id."),
+    GUARD: N_("It changes which calls may run. Read it, and accept it by its id."),
+}
 
 
 def can_reword(proposal: Proposal) -> bool:
-    return proposal.kind in _OF_CAPTURE or STEPS[proposal.kind].editable
+    return STEPS[proposal.kind].editable if proposal.kind in STEPS else proposal.kind != GUARD
 
 
 def _captured(session: Session) -> dict[str, Proposal]:
-    """The drafts, the unshared entries and the habits, as proposals."""
+    """The drafts, the unshared entries, the habits and the offers about guards, as proposals."""
     found = {}
     for entry in session.view.drafts():
         doubt = entry.meta["draft"]
@@ -53,7 +58,8 @@ def _captured(session: Session) -> dict[str, Proposal]:
         found[entry.id] = propose(SHARE, [entry], reason, needs_review=True)
     for entry_id, proposal in found.items():
         proposal.id = entry_id
-    return found | habits.proposals(session)
+    offered = ReviewQueue(session.workspace.state).undecided(guard_offers.proposals(session))
+    return found | habits.proposals(session) | {proposal.id: proposal for proposal in offered}
 
 
 def _with_quotations(session: Session, proposals: list[Proposal]) -> list[Proposal]:
@@ -135,6 +141,10 @@ def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skippe
     drafts.decide(session, verdicts, by_owner=True)
     if unseen := {p.id: p.content for p in chosen if p.kind == SHARE}:
         drafts.settle_unseen(session, unseen, keep)
+    if (offered := [proposal for proposal in chosen if proposal.kind == GUARD]) and keep:
+        guard_offers.accept(session, offered)
+    elif offered:
+        ReviewQueue(session.workspace.state).remove(offered, "rejected")
     if habitual := [proposal for proposal in chosen if proposal.kind == HABIT]:
         habits.settle(session, habitual, keep)
     return skipped
@@ -198,7 +208,7 @@ def review(
             chosen = _ranked(session, chosen)[page]
         if content is not None or action == "edit":
             if len(chosen) != 1 or not can_reword(chosen[0]) or action not in ("accept", "edit"):
-                editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), *_OF_CAPTURE])
+                editable = ", ".join([*(kind for kind, step in STEPS.items() if step.editable), DRAFT, SHARE, HABIT])
                 raise InvalidInput(tr("New wording goes with accepting one proposal of the kinds {}.", editable))
             chosen[0].content, action = masked(validation.entry_text(content)), "accept"
         steps = [proposal for proposal in chosen if proposal.kind not in _OF_CAPTURE]
@@ -212,8 +222,9 @@ def review(
             is_blind = everything and action == "accept"
             held = [p for p in steps if is_blind and STEPS[p.kind].guesses and not p.options.get("by")]
             held += [p for p in chosen if is_blind and p.kind == SHARE and kind != SHARE]
+            held += [p for p in chosen if is_blind and p.kind == GUARD and kind != GUARD]
             skipped = _decide(session, [p for p in chosen if p not in held], action == "accept")
-            skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_UNREAD if p.kind == SHARE else _HELD)) for p in held]
+            skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_WHY_HELD.get(p.kind, _HELD))) for p in held]
         result = _result(session, action, chosen, skipped)
         if action == "list":
             result.rules_left_out = build_brief(session, session.settings.budget, {}).rules_left_out

@@ -16,6 +16,7 @@ from markdown_it.rules_inline import StateInline, emphasis
 from ..conversations.record import Record, conversation_of, is_record_id
 from ..core.entry import Entry, score
 from ..core.errors import InvalidInput
+from ..core.guard_names import GUARD
 from ..core.shells import command_frames
 from ..exit_check import ExitCheck
 from ..files.disk import write_private
@@ -137,7 +138,9 @@ def _data(session: Session, waiting: list[Proposal], clean: Callable[[str], str]
     brief, display = build_brief(session, workspace.settings.budget, {}), cache(workspace.display)
     conversations = Record(session).files()
     # A habit quotes conversations, which are never put in a report.
-    waiting = preview(session, [p for p in waiting if p.kind in STEPS])[0] + [p for p in waiting if p.id in known]
+    waiting = preview(session, [p for p in waiting if p.kind in STEPS])[0] + [
+        p for p in waiting if p.id in known or p.kind == GUARD
+    ]
     return {
         "project": workspace.project.root.name,
         "today": session.today,

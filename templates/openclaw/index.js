@@ -89,6 +89,17 @@ function register(api) {
     if (files?.length) return { block: true, blockReason: reason };
   });
 
+  // If this threw, the host would refuse the call.
+  api.on("before_tool_call", async ({ toolName, params }, ctx) => {
+    if (![...runtime.watched, ...runtime.readers].includes(toolName) && !toolName.includes("__")) return;
+    try {
+      const { reason } = await call("before_call", ctx, { tool_name: toolName, tool_input: params }, 4);
+      if (reason) return { block: true, blockReason: reason };
+    } catch (error) {
+      warn(error);
+    }
+  });
+
   // If this threw, the host would discard the tool's result.
   const addToResult = async ({ toolName, args, isError, result }, ctx) => {
     try {

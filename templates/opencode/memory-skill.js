@@ -1,7 +1,7 @@
 // Turns OpenCode's events into `memory-skill hook opencode` calls. `memory-skill install opencode` writes this file.
 import { spawn } from "node:child_process";
 
-const { hook, server, watched } = RUNTIME;
+const { hook, server, watched, readers } = RUNTIME;
 const NAME = "memory-skill";
 const LAST_MESSAGES = 200;
 const WITH_WORK = 40;
@@ -110,7 +110,7 @@ export const MemorySkill = async ({ client, directory }) => {
     };
   }
 
-  /** The text to add, if any. A failure is shown to the user and never stops the turn. */
+  /** The text to add, or the reason to hold a call, if any. A failure is shown to the user and never stops the turn. */
   function fire(name, session, fields) {
     const call = new Promise((resolve, reject) => {
       const env = { ...process.env, ...modelVariables(session) };
@@ -125,7 +125,8 @@ export const MemorySkill = async ({ client, directory }) => {
       .then((answer) => {
         running.delete(call);
         if (answer.systemMessage) warn(answer.systemMessage);
-        return answer.hookSpecificOutput?.additionalContext ?? "";
+        const { additionalContext, permissionDecisionReason } = answer.hookSpecificOutput ?? {};
+        return additionalContext ?? permissionDecisionReason ?? "";
       });
     running.add(call);
     return call;
@@ -199,6 +200,14 @@ export const MemorySkill = async ({ client, directory }) => {
         message.parts = message.parts.map((part) => (markOf(part).is === "recall" ? { ...part, ignored: false } : part));
       }
       if (brief) first.parts.unshift({ type: "text", text: brief, synthetic: true });
+    },
+
+    // An MCP tool's name is its server's, an underscore and its own.
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      if (![...watched, ...readers].includes(tool) && !tool.includes("_")) return;
+      const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
+      const reason = await open(sessionID).then((session) => fire("PreToolUse", session, call), () => "");
+      if (reason) throw new Error(reason);
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {

@@ -205,7 +205,7 @@ function drawList() {
 
 function drawInjections() {
   if (!data.injections.length) return;
-  const moments = { prompt: tr("on a prompt"), call: tr("before a tool call"), error: tr("after an error") };
+  const moments = { prompt: tr("on a prompt"), call: tr("before a tool call"), error: tr("after an error"), held: tr("holding a call") };
   const draw = ({ time, moment, why, id }) => html("article", "", html("div", "",
     html("div", "dim", `${time.slice(0, 16).replace("T", " ")} ${why ? tr("{}, for: {}", moments[moment], why) : moments[moment]}`), drawEntry(entries.get(id))));
   const advice = tr("To correct one, use `memory-skill update ID` with new text, `--paths` or `--commands`. A higher `recall_threshold` gives less.");

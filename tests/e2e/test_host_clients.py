@@ -19,7 +19,7 @@ from memory_skill.models.quota import Postponed
 from support.fake_clients import client_for
 from support.host_model import Call, Refusal, is_gate, text_in, tools_in, turns_in, verdict
 from support.project import contents, eventually, files_holding
-from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini, OpenCode
+from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini, OpenCode, WorkBuddy
 from support.server import memories
 
 pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CLIENTS, reason="MEMORY_SKILL_TEST_CLIENTS is not set")]
@@ -253,6 +253,18 @@ def test_a_call_gets_its_rule_and_a_failure_its_fix_and_the_rest_nothing(host, s
     assert not re.search(r"(?m)(^|>)\{\}(<|$)|hookSpecificOutput|suppressOutput", texts[-1])
     assert {"plain", "plain.txt", "made", "again"} <= set(os.listdir(project.root))
     assert (project.root / "cart.snap").read_text("utf-8") == "new\n"
+
+
+@only(Codex, CodeBuddy, WorkBuddy, Gemini, ClaudeCode, OpenCode)
+def test_a_guard_holds_a_call_before_it_runs_and_the_repeat_runs(host, scripted, project, memory):
+    memory.store("Never run tee, since the watcher rebuilds", commands=["tee"], guard="once")
+    memory.store("Never write snapshot files by hand", paths=["*.snap"], guard="always")
+    project.run("config", "auto_capture", "false")
+    guarded, snapshot = host.shell("echo ran | tee -a count"), host.create("cart.snap")
+    texts, _ = play(host, scripted, [guarded, guarded, snapshot, snapshot])
+    signs = ["the watcher rebuilds", "repeat it", "files by hand", "every time"]
+    assert added(texts, signs) == [signs[:2], [], signs[2:], signs[2:]]
+    assert (project.root / "count").read_text("utf-8") == "ran\n" and not (project.root / "cart.snap").exists()
 
 
 def test_an_edit_gets_its_rule_and_an_error_on_standard_output_its_fix(host, scripted, project, notes):

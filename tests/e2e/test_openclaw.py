@@ -234,6 +234,15 @@ def test_a_rule_at_a_tool_call_and_a_fix_reach_the_model_and_a_sub_agent_gets_th
     assert "files by hand" in system_in(sub_agent(host, "Sweep the yard", "Do the chores"))
 
 
+def test_a_guard_holds_a_call_before_it_runs_and_the_repeat_runs(host, owner, memory):
+    rule = memory.store("Never run tee, since it floods the log", commands=["tee"], guard="once")
+    guarded = ("exec", {"command": "echo ran | tee -a count"})
+    results = results_in(host.say(owner, "Count once", guarded, guarded))[-2:]
+    memory.forget(rule.id)
+    assert ["floods the log" in text for text in results] == [True, False]
+    assert (host.project.root / "count").read_text("utf-8") == "ran\n"
+
+
 def sub_agent(host, task, prompt):
     def requests():
         return [each for each in host.model.requests if task in text_in(each) and prompt not in text_in(each)]

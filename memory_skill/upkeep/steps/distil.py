@@ -112,6 +112,7 @@ def _find_merges(survey: Survey) -> list[Proposal]:
     for survivor, *others in survey.equal_groups:
         # A person's log is a record of the day, and is left as it is.
         losers = [entry for entry in others if entry.written_by_product or (is_curated(entry) and not survey.only_own)]
+        losers = [entry for entry in losers if not (entry.guard or survivor.guard)]
         changes_survivor = any(field.key in entry.meta for entry in losers for field in _INHERITED)
         if losers and (survey.may_change(survivor) or not changes_survivor):
             proposals.append(propose("merge", [survivor, *losers], tr("They say the same.")))
@@ -121,6 +122,8 @@ def _find_merges(survey: Survey) -> list[Proposal]:
 def _ask_to_merge(kind: str, entries: list[Entry], asked: JsonLike, reason: str) -> Proposal:
     if len({entry.meta.get("when") for entry in entries}) > 1:
         raise InvalidInput(tr("its entries hold under different conditions"))
+    if entries[1:] and any(entry.guard for entry in entries):
+        raise InvalidInput(tr("one of its entries is a guard, and a merge would change what it holds"))
     entries.sort(key=lambda entry: (not entry.pinned, entry.kind == LOG))
     content = checked_text(entries, asked.get("content") or entries[0].content, may_count=False)
     return propose(kind, entries, reason, content, not all(entry.written_by_product for entry in entries))
