@@ -126,7 +126,7 @@ class Plugin:
             self._memories[key] = memory
         return self._memories[key]
 
-    def _call(self, context: Json, tool: str, **arguments: object) -> Json:
+    def _call(self, context: Json, tool: str, /, **arguments: object) -> Json:
         if self._is_remote(context):
             from .remote import call_remote
 
