@@ -273,7 +273,7 @@ class Memory:
         self, files: Sequence[str] = (), command: str = "", conversation: str = "", budget: int | None = None
     ) -> results.Context:
         """Before editing these files or running this command: the rules and pitfalls about them, or nothing."""
-        from .guards.counts import count_given
+        from .entries.counts import count_given
         from .recall.calls import recall_for_call
 
         given = recall_for_call(self._session, files, command, conversation, budget)

@@ -14,7 +14,7 @@ from .messages import tr
 
 def signature(entry: Entry) -> str:
     """A checksum of all that decides what a guard holds, and what the agent is then told."""
-    return digest(entry.content, *(entry.meta.get(key, "") for key in (*GUARD_KEYS, "expires", "origin")))
+    return digest(entry.content, *(entry.meta.get(key, "") for key in (*GUARD_KEYS, "expires", "origin", "when")))
 
 
 def _entries(buffer: Buffer, data: bytes | None) -> list[Entry]:
@@ -22,7 +22,9 @@ def _entries(buffer: Buffer, data: bytes | None) -> list[Entry]:
 
 
 def _standing(entries: Iterable[Entry]) -> set[tuple[str, str]]:
-    return {(entry.id, signature(entry)) for entry in entries if entry.guard == ALWAYS and not entry.state}
+    return {
+        (entry.id, entry.scope + signature(entry)) for entry in entries if entry.guard == ALWAYS and not entry.state
+    }
 
 
 def _overturned(entries: Iterable[Entry]) -> set[str]:

@@ -117,6 +117,7 @@ def test_wording_alone_sets_none(memory):
         ({"commands": ["--force"]}, "does not start with a program"),
         ({"commands": ["强制推送"]}, "does not start with a program"),
         ({"commands": ["git push.*--force"]}, "regular expression"),
+        ({"commands": ["DROP TABLE"]}, "does not start with a program"),
         ({"paths": ["./"]}, "no file"),
         ({"contains": ["a"]}, "so short"),
         ({"contains": ["two\nlines"]}, "one line"),
@@ -158,6 +159,8 @@ def test_an_instruction_file_that_says_the_same_does_not_swallow_it(project, mem
         lambda agent, key: agent.store("Use npm", supersedes=key),
         lambda agent, key: agent.store("Use npm", source_type="user", supersedes=key),
         lambda agent, key: agent.connect(agent.store("Use npm").id, key, "supersedes"),
+        lambda agent, key: agent.update(key, condition="on Fridays"),
+        lambda agent, key: agent.promote(key),
         lambda agent, key: agent.undo(),
         lambda agent, key: agent.store("Never run make", commands=["make"], guard="always"),
     ],
@@ -248,7 +251,6 @@ def test_review_offers_always_or_removal_for_one_that_is_overridden(project, mem
     for conversation in "aabbcc":
         held(memory, conversation)
     if is_said_again:
-        project.today = "2026-06-16"
         memory.store(RULE)
     assert offered(memory) == [offer] and memory.review("accept", all=True).skipped
     memory.review("accept", [memory.review().proposals[0].id])
@@ -277,3 +279,23 @@ def test_the_command_tries_a_new_guard_on_the_kept_conversations(project, memory
     project.run("import", "claude-code")
     text = project.run("guards", "--commands", "git push --force").stdout
     assert "git push -f" in text and "1 of 2 calls" in text and "Vr8kq2" not in text
+
+
+@pytest.mark.parametrize(
+    "typed", ["guard：once commands:make", "guard:once commands:“make all”", "guard:once commands:git clean"]
+)
+def test_check_names_a_guard_that_cannot_be_read(project, memory, typed):
+    project.write("MEMORY.md", f"- Never do that <!-- {typed} -->\n")
+    assert "cannot be read" in memory.check().problems[0].message
+
+
+def test_an_agents_own_note_does_not_switch_one_off(project, memory, rule):
+    project.open(unattended=True).store("npm install is fine", supersedes=rule)
+    assert held(memory)
+
+
+def test_the_judges_glob_may_have_braces(project):
+    item = {"content": "Never read keys", "quote": "never read keys", "paths": ["*.{pem,key}"], "guard": True}
+    with project.open(model=Judge({"memories": [item]})) as memory:
+        memory.capture(said("please never read keys", "OK."), "c", flush=True)
+        assert held(memory, given={"command": "cat a.key"})

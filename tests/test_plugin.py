@@ -225,3 +225,12 @@ def test_switched_off_it_gives_and_takes_nothing_until_a_reset(play, memory, mon
 def test_a_marked_conversation_is_not_sent_to_a_server(play):
     records.mark_off_record(conversation())
     assert play(turn(RULE), memoryMode="standalone")["warnings"] == []  # a call would lack apiBaseUrl
+
+
+def test_a_guard_holds_a_call_and_a_group_is_not_told_the_rule(play, memory):
+    memory.store("Never read the payroll", paths=["payroll.csv"], guard="once")
+    call = {"toolName": "exec", "params": {"command": "cat payroll.csv"}}
+    steps = [step("event", "before_tool_call", call, sessionKey=key) for key in ("agent:main:main",) * 2 + (GROUP,)]
+    first, again, in_group = play(prompt("Hello"), *steps)["results"][1:]
+    assert "the payroll" in first["blockReason"] and again is None
+    assert in_group["block"] and "payroll" not in in_group["blockReason"]

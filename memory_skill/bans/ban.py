@@ -10,7 +10,6 @@ from ..core.guard_names import ALWAYS, GUARD_KEYS, OR
 from .programs import FILE_PROGRAMS, Arguments
 from .use import Use
 
-_LIFTING = ("forget", "update", "store")
 OPERATORS = frozenset("&& || ; | & > >> < <<".split())
 
 
@@ -32,7 +31,9 @@ def _has_subcommand(command: Arguments) -> bool:
 
 def _does(wanted: Arguments, call: Arguments) -> bool:
     """Whether a command has the forbidden one's program and subcommand, and in any order its flags and other words."""
-    if wanted.command.words and not _is_word(wanted.program, call.program):
+    if wanted.command.words and not any(
+        _is_word(wanted.program, name) for name in (call.program, call.command.program)
+    ):
         return False
     if not wanted.flags <= call.flags or (call.only_tells and not wanted.only_tells):
         return False
@@ -68,7 +69,7 @@ def _may_name(part: str, name: str) -> bool:
 
 
 def _items(meta: Mapping[str, str], key: str) -> list[str]:
-    return [each.strip() for each in meta.get(key, "").split(",") if each.strip()]
+    return [each.strip() for each in meta.get(key, "").replace("，", ",").replace("、", ",").split(",") if each.strip()]
 
 
 def _key_of(command: str) -> str:
@@ -113,10 +114,9 @@ class Ban:
         for text in self.texts:
             if text in use.operators if text in OPERATORS else use.adds(text) or text in use.typed:
                 yield text
-        if self._own_id and self._own_id in use.typed:  # the agent would lift the guard from its shell
-            yield from (
-                f"memory-skill {verb}" for verb in _LIFTING if _is_run(f"memory?skill {verb} {self._own_id}", use)
-            )
+        if self._own_id and "skill" in use.typed:  # the agent would lift the guard from its shell
+            lifting = [*(f"{verb} {self._own_id}" for verb in ("forget", "update", "store")), "config guards false"]
+            yield from (f"memory-skill {words}" for words in lifting if _is_run(f"memory?skill {words}", use))
 
     def broken_by(self, use: Use) -> str:
         """The first command, path or text that a call goes against. Empty if there is none."""

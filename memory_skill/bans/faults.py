@@ -10,6 +10,8 @@ from ..text.patterns import MASK
 from .ban import OPERATORS, Ban, parts_of
 
 _EXPRESSION = r"\.[*+]\S|^\^|\$$|\\[sdwb][*+]|\(\S+\|\S+\)"
+_SHOUTED = r"[A-Z]{3,} "
+"""As SQL is. No program is named so."""
 _SHORTEST_TEXT = 3
 
 
@@ -20,7 +22,11 @@ def _faults(ban: Ban) -> Iterator[str]:
         programs = [part.program for part in parts_of(command)]
         if re.search(_EXPRESSION, command):
             yield tr("{!r} is a regular expression. Write the command as it is typed; `*` stands for any text", command)
-        elif not programs or not all(name.isascii() and name[:1] != "-" for name in programs):
+        elif (
+            not programs
+            or not all(name.isascii() and name[:1] != "-" for name in programs)
+            or re.match(_SHOUTED, command)
+        ):
             yield tr("{!r} does not start with a program. Name one, or give the text to --contains", command)
     for path in ban.paths:
         if not plain_path(path) or "://" in path:

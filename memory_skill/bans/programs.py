@@ -20,7 +20,8 @@ _SYNONYMS = _table(
         "rm": "-R=-r --recursive=-r --force=-f /s=-r /q=-f", "chmod,chown,cp": "--recursive=-R",
         "git push": "-f=--force -d=--delete", "git commit": "-n=--no-verify -a=--all", "git add": "-A=--all ./=.",
         "git clean,git checkout,git switch,git worktree,docker": "-f=--force", "git stage": "stage=add -A=--all",
-        "git branch": "-d=--delete", "git rebase": "-i=--interactive", "npm": _INSTALLING,
+        "docker-compose": "--volumes=-v", "git branch": "-d=--delete -f=--force",
+ "git rebase": "-i=--interactive", "npm": _INSTALLING,
         "pnpm,bun": "i=install -g=--global",
         "sed": "--in-place=-i", "kubectl,helm": "-n=--namespace", "pip": "-U=--upgrade",
     }
@@ -41,7 +42,7 @@ NAME_ONLY = frozenset(
 """They take paths, and neither read nor change what is in them."""
 WRITERS = frozenset(
     {*"rm rmdir unlink shred mv tee touch truncate patch dd vi vim nano chmod chown".split()}
-    | {*"set-content add-content out-file clear-content new-item".split(), "git rm", "git mv"}
+    | {*"set-content add-content out-file clear-content new-item".split(), "git rm", "git mv", "git restore"}
 )
 COPIERS = frozenset({"cp", "rsync", "scp", "ln", "install"})
 """They write their last argument."""
@@ -55,6 +56,12 @@ def _is_message_flag(program: str, flag: str) -> bool:
     return flag in _MESSAGE_FLAGS or (flag[1:2] != "-" and flag[-1] in _SHORT_MESSAGE_FLAGS.get(program, "").split())
 
 
+def _added_by_sed(word: str) -> str:
+    """An argument of `sed` without the patterns that it looks for."""
+    parts = word.split(word[1:2]) if word[:1] == "s" and word[1:2] in ("/", "|", "#", "@") else []
+    return " ".join(parts[2:]) if parts[3:] else "" if word[:1] == "/" and word.endswith(("/d", "/p")) else word
+
+
 class Arguments:
     """A command's arguments in one form: flags apart from other words, under their usual names, and no messages."""
 
@@ -66,7 +73,9 @@ class Arguments:
         """The words that may be its subcommand: the first, and any that follow while those were flags' values."""
         self.texts: list[str] = command.words[:1]
         """The words as they were written, less messages and patterns."""
-        self._sort(command.words[1:])
+        is_compose = self.program == "docker" and command.words[1:2] == ["compose"]
+        self.program += "-compose" * is_compose
+        self._sort(command.words[1 + is_compose :])
         self.name = next(
             (name for word in self.subcommands if (name := f"{self.program} {word}") in _KNOWN), self.program
         )
@@ -79,6 +88,8 @@ class Arguments:
             if flag and "=" not in flag and _is_message_flag(self.program, flag) and (not is_flag or " " in word):
                 flag = ""
                 continue
+            if is_flag and not word[2:].isalpha() and word[2:] and _is_message_flag(self.program, word[:2]):
+                continue  # as in -m"text"
             if is_flag:
                 name, _, value = word.partition("=")
                 flag, is_past_flags = word, word == "--"
@@ -92,7 +103,7 @@ class Arguments:
             else:
                 self._add_word(word, flag)
                 flag = ""
-            self.texts.append(word)
+            self.texts.append(_added_by_sed(word) if self.program == "sed" else word)
 
     def _is_searching(self) -> bool:
         return self.program in SEARCHERS or f"{self.program} {''.join(self.words[:1])}" in SEARCHERS
@@ -119,6 +130,8 @@ class Arguments:
         self.words, self.subcommands = (
             [synonyms.get(word, word) for word in own] for own in (self.words, self.subcommands)
         )
+        if self.name == "git branch" and "-D" in self.flags:
+            self.flags ^= {"-D", "--delete", "--force"} - (self.flags - {"-D"})
         if self.name == "git push" and any(word.startswith("+") for word in self.words):
             self.flags.add("--force")
         if self.program in _IN_PLACE and any(word.startswith(_IN_PLACE[self.program]) for word in self.texts):
@@ -133,6 +146,10 @@ class Arguments:
     def written(self) -> list[str]:
         """The arguments that it changes, if they are files."""
         if self.name in WRITERS or _IN_PLACE.get(self.program) in self.flags:
+            return self.words
+        if "-delete" in self.flags or (
+            self.name == "git checkout" and not self.flags.isdisjoint(("--", "--theirs", "--ours"))
+        ):
             return self.words
         return self.words[-1:] if self.program in COPIERS else []
 

@@ -86,6 +86,8 @@ class Use:
             ]
             self.read += self._paths(paths + command.reads)
             self.changed += self._paths(own.written + command.writes)
+            if own.program == "tee" or (own.program == "cat" and command.writes):
+                self.added += command.document
             if own.program in ("cd", "pushd") and own.words:
                 self._folder = self._whole(own.words[0])
 
@@ -114,7 +116,9 @@ class Use:
     @cached_property
     def keys(self) -> set[str]:
         """Each program that it runs, alone and with what may be its subcommand."""
-        return {f"{each.program} {word}".strip() for each in self.commands for word in ["", *each.subcommands]}
+        return {f"{each.program} {word}" for each in self.commands for word in each.subcommands} | {
+            name for each in self.commands for name in (each.program, each.command.program)
+        }
 
     @cached_property
     def typed(self) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-_LONGEST, _DEEPEST, _MOST_DOCUMENTS = 50_000, 8, 20
+_LONGEST, _DEEPEST, _MOST_DOCUMENTS = 200_000, 8, 20
 _TOKEN = (
     r"(?P<space>(?:[ \t\r]|{0}\r?\n)+)|(?P<inner>[$<>@]\()|(?P<redirection>[\d&*]?>[>|]?&?|<<[<-]?|\d?<)"
     r"|(?P<operator>&&|\|[|&]?|[;&\n()])|'(?P<literal>[^']*)'?|(?P<quote>\")|{0}(?P<escaped>.?)|(?P<tick>`)"
@@ -44,6 +44,8 @@ class Command:
         self.reads: list[str] = []
         self.writes: list[str] = []
         """The files to which its output is redirected."""
+        self.document = ""
+        """The here-document that it is fed."""
         self.runs_another = False
 
     @property
@@ -58,8 +60,8 @@ def program_of(word: str) -> str:
     return name.rstrip("0123456789.") if name.startswith(("python", "pip")) else name
 
 
-def _without_documents(text: str) -> str:
-    """A line without the bodies of its here-documents and PowerShell's here-strings."""
+def _without_documents(text: str, bodies: list[str]) -> str:
+    """A line without PowerShell's here-strings, and without its here-documents, which are added to `bodies`."""
     if "@'" in text or '@"' in text:
         text = re.sub(r"""(?s)@(['"])\r?\n(?:.*?\n\1@|.*)""", "''", text)
     position = 0
@@ -68,6 +70,7 @@ def _without_documents(text: str) -> str:
             break
         position = opening.end()
         if end := re.compile(rf"(?m)^[ \t]*{opening[1]}(?![\w-])").search(text, position):
+            bodies.append(text[position : end.start()])
             text = text[:position] + text[end.end() :]
         elif opening[1].isupper():  # it runs to the end. Any other may be a shift in quoted code.
             return text[:position]
@@ -77,9 +80,12 @@ def _without_documents(text: str) -> str:
 def _wrapped(command: Command) -> list[str]:
     """The words of the command that a wrapper such as `sudo` runs. Empty if it is no wrapper."""
     words, program = command.words, command.program
+    if not words:
+        return []
     if program == "find":
         return next((words[n + 1 :] for n, word in enumerate(words) if word in ("-exec", "-execdir")), [])
-    pair = f"{program} {words[1]}" if words[1:] else ""
+    words = words[1:] if words[1:2] == ["compose"] else words
+    pair = f"{'docker' if 'compose' in words[0] else program} {words[1]}" if words[1:] else ""
     if (known := _WRAPPERS.get(pair, _WRAPPERS.get(program))) is None or pair in ("command -v", "command -V"):
         return []
     rest, others = words[2 if pair in _WRAPPERS else 1 :], int("1" in known)
@@ -96,7 +102,7 @@ def _script(command: Command) -> str:
     words, program = command.words, command.program
     if program in _SHELLS:
         flags = (n for n, word in enumerate(words[:-1]) if word[:1] == "-" != word[1:2] and "c" in word)
-        return next((words[n + 1] for n in flags), "")
+        return next((words[n + 1] for n in flags), "" if words[1:] else command.document)
     if program in _POWERSHELLS:
         flags = (n for n, word in enumerate(words) if word.lower() in ("-c", "-command", "/c"))
         return next((" ".join(words[n + 1 :]) for n in flags), "")
@@ -111,7 +117,8 @@ class CommandLine:
     def __init__(self, text: str, is_powershell: bool = False, depth: int = 0) -> None:
         self.commands: list[Command] = []
         self.operators: set[str] = set()
-        self._text, self._position = _without_documents(text[: 20 * _LONGEST])[:_LONGEST].strip(), 0
+        self._documents: list[str] = []
+        self._text, self._position = _without_documents(text[: 5 * _LONGEST], self._documents)[:_LONGEST].strip(), 0
         self._is_powershell, self._depth = is_powershell, depth
         self._escape = "`" if is_powershell else "\\\\"
         self._read("")
@@ -151,6 +158,8 @@ class CommandLine:
                     _place(command, word, redirection)
                     word, redirection = None, ""
                 redirection = text if kind == "redirection" else redirection
+                if text in ("<<", "<<-") and self._documents:
+                    command.document = self._documents.pop(0)
                 if is_end:
                     break
                 if kind != "space":

@@ -182,12 +182,20 @@ def named_in(answer: Mapping[str, object]) -> dict[str, list[str]]:
     return {"paths": paths[:_MOST], "commands": commands[:_MOST]}
 
 
+def _expanded(glob: str) -> list[str]:
+    """`*.{ts,tsx}` as two globs."""
+    (before, _, rest), (_, closed, after) = glob.partition("{"), glob.partition("}")
+    return [before + part + after for part in rest.partition("}")[0].split(",")] if closed else [glob]
+
+
 def forbidden_in(answer: Mapping[str, object]) -> dict[str, str]:
     """The guard in a model's answer, as metadata. It may forbid a program as a whole, which no reminder is about."""
     given, commands = answer.get("contains"), list(_texts(answer.get("commands")))[:_MOST]
     texts = [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str) and text.strip()]
     texts = [text for text in texts if len(text) <= limits.LABEL_CHARS and text.isprintable() and OR not in text]
+    named = answer.get("paths")
+    paths = [each for path in (named if isinstance(named, list) else [named]) for each in _expanded(str(path or ""))]
     return metadata(
-        guard=ONCE, commands=commands, paths=named_in(answer)["paths"], contains=texts[:_MOST],
+        guard=ONCE, commands=commands, paths=named_in({"paths": paths})["paths"], contains=texts[:_MOST],
         readable=answer.get("readable") is True,
     )  # fmt: skip

@@ -1,6 +1,7 @@
 """Storing notes: redact, dedup, supersede, append."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -11,7 +12,7 @@ from ..core.entry import FIRST_PRIVATE_ATTEMPT, GLOBAL, LOG, LONG_TERM, PROJECT,
 from ..core.errors import InvalidInput
 from ..core.fields import FIELDS
 from ..core.guard_names import GUARD_KEYS
-from ..core.vocabulary import GUESS, UNTRUSTED_ORIGINS, USERS_OWN_TYPES
+from ..core.vocabulary import GUESS, STANDING_TYPES, UNTRUSTED_ORIGINS, USERS_OWN_TYPES
 from ..files.buffer import append, section_of, section_title
 from ..files.records import PURGED, WITHDRAWN, removed_ids
 from ..index.instructions import instructions_of
@@ -22,6 +23,7 @@ from ..text.prose import shorten
 from ..text.secrets import masked, redact
 from ..text.structure import ban_in, infer_importance, infer_type
 from . import placement
+from .counts import count as count_for
 from .dedup import Comparison, Unsaved, compare, paraphrases
 from .edit import amend
 
@@ -158,6 +160,8 @@ class _Batch:
             path = str(self._change.workspace.project.root / file)
             return Outcome("duplicate", None, note.content, path, tr("{} already says this.", file)), None
         outcome, entry = self._place(note, found, olds)
+        if entry.guard and note.meta.get("guard") and not entry.draft:
+            outcome.reason = tr("{} Guard: {}.", outcome.reason, named(entry.guard)).strip()
         outcome.reason += tr(" {} says it too.", file) if file else ""
         outcome.reason += tr(_ONLY_THE_USER, note.meta["outdates"]) if doubted else ""
         self._settled |= {draft.id: (draft, entry.id) for draft in drafts if draft.id != entry.id}
@@ -326,6 +330,10 @@ class _Batch:
             known = amend(self._change, known, None, changes)
             outcome.reason += tr(" Updated its {}.", ", ".join(changes))
         self._note_repeat(note, known, found.twins)
+        is_same_turn = "turn" in note.meta and note.meta["turn"] == known.meta.get("turn")
+        if known.type in STANDING_TYPES and not (changes or is_same_turn or _is_agents(note)):
+            with suppress(OSError):
+                count_for(self._session, "restated", [known])
         if not (note.long_term and known.kind == LOG and known.scope == note.scope) or "lasting" in known.meta:
             return outcome, known
         if not known.private and self._change.team.is_shared(self._change.workspace.space(known.scope).long_term):

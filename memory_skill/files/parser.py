@@ -30,6 +30,7 @@ _SHORT_TOPIC = 1800
 _ODD_SPACE = lazy(r"^(#{1,6}|[-+*]|\d{1,9}[.)])[\xa0\u3000]")
 _STEP = lazy(r" {0,3}(\d{1,9})[.)]")
 _ID = lazy(r"[\w-]{3,40}")
+_UNREAD_GUARD = lazy(r"(?<!`)<!--[^>\n]{0,400}?\bguard ?[:：]")
 _NOTHING = lazy(r"[\s_*.…-]*$|</?(?:details|div|br|p|center|hr)\b[^<>]{0,80}>$")
 _ARCHIVE = lazy(r"^archive(?:/[\d-]+)*(?:/|$)")
 _CODE = lazy(r"`[^`]*`")
@@ -195,6 +196,9 @@ class Document:
         if says_nothing and not (content and "id" in meta):
             return
         self._check_meta(span.start, meta)
+        if "<!--" in content and _UNREAD_GUARD.search(content):
+            example = '<!-- guard:once commands:"git push --force" -->'
+            self._complain(span.start, tr("This guard cannot be read. Use plain colons and quotes: {}", example))
         if self._private and f"{self._stem}.md" == DRAFTS_FILE:
             meta.setdefault("draft", GUESS)  # editing a line does not confirm it
         version = f"{meta.get('id')} {meta.get('edited')}"

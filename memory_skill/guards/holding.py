@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from ..bans.ban import Ban
 from ..bans.use import Use
+from ..core.calls import text_in
 from ..core.entry import Entry, digest
 from ..core.guard_names import ALWAYS, ONCE
 from ..core.wrappers import CLOSE, OPEN
+from ..entries.counts import count
 from ..files import records
 from ..files.paths import text_key
 from ..messages import N_
@@ -15,7 +17,6 @@ from ..recall.bullets import bullet, phrases_for
 from ..recall.injection import HELD, given_to, set_given
 from ..results import Context, Hit, Json
 from ..session import Session
-from .counts import count
 
 ACCEPTED = "accepted-guard"
 """The kind of record that has the signature of each guard by another author which the user lets always hold."""
@@ -86,7 +87,11 @@ def hold(session: Session, tool: str, arguments: object, conversation: str, fold
             count(session, "held", holding)
         elif broken:
             holding = _not_yet_held(
-                session, [entry for entry, _ in broken], conversation, digest(tool, arguments), is_batched
+                session,
+                [entry for entry, _ in broken],
+                conversation,
+                digest(tool, text_in(arguments, "command") or arguments),
+                is_batched,
             )
     if not holding:
         return Context(text="", hits=[])

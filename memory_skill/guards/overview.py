@@ -16,13 +16,13 @@ from ..core.entry import Entry
 from ..core.errors import InvalidInput
 from ..core.guard_names import ONCE
 from ..core.hosts import HOSTS
+from ..entries.counts import counts, times_said_again
 from ..messages import tr
 from ..recall.calls import recall_for_call
 from ..results import Guard, Guards, Json, PastCall
 from ..session import Session
 from ..text.prose import shorten
 from ..text.secrets import masked
-from .counts import counts
 from .holding import broken_by, strength_of
 
 _SHOWN_CHARS, _MOST_SHOWN = 200, 50
@@ -33,13 +33,15 @@ def described(session: Session, entry: Entry, own: Json, met: str = "") -> Guard
     return Guard(
         id=entry.id, content=entry.content, guard=strength_of(session, entry), commands=ban.commands, paths=ban.paths,
         contains=ban.texts, readable=ban.is_readable, held=own.get("held", 0), repeated=own.get("repeated", 0),
-        said_again=entry.repeats, met=met,
+        said_again=times_said_again(entry, own), met=met,
     )  # fmt: skip
 
 
 def _arguments(tool: str, call: str) -> Json:
     """A call's arguments, from a JSON object or from its command or path alone."""
     is_shell = any(tool in host.shells for host in HOSTS.values())
+    if call.startswith("{") and not (is_shell or object_in(call)):
+        raise InvalidInput(tr("The call is not a JSON object. Give one, or only a path."))
     return object_in(call) or {"command" if is_shell else "file_path": call}
 
 

@@ -76,7 +76,7 @@ class Columns:
 
 
 # Raise this with any change to the schema, the parser or the terms.
-VERSION = 26
+VERSION = 27
 
 _WATCHED_FILES = 100
 

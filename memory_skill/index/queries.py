@@ -348,9 +348,12 @@ class View:
         return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
 
     def guards(self) -> list[Entry]:
-        """The entries that hold calls."""
-        where = f"n IN (SELECT n FROM triggers WHERE key = '{GUARDED}') AND {_USABLE} AND outdated_by IS NULL"
-        return self._select(where, _NEWEST_DAY_FIRST)
+        """The entries that hold calls. One that is outdated does not, unless only the assistant says so."""
+        found = self._select(f"n IN (SELECT n FROM triggers WHERE key = '{GUARDED}') AND {_USABLE}", _NEWEST_DAY_FIRST)
+        newer = self.many(entry.outdated_by for entry in found if entry.outdated_by)
+        return [
+            entry for entry in found if entry.outdated_by in (None, *(e.id for e in newer if e.origin == "assistant"))
+        ]
 
     def is_open_habit(self, habit: dict[str, Any]) -> bool:
         """Whether a habit's record waits for the user. Its verdict is a no, or the id of a rule that was not undone."""

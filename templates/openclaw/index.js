@@ -81,23 +81,21 @@ function register(api) {
     context.bootstrapFiles = context.bootstrapFiles.filter((file) => !files?.includes(file.path));
   };
   api.registerHook?.("agent:bootstrap", filterFiles, { name: `${ID}-senders` });
-  api.on("before_tool_call", async ({ toolName, params, derivedPaths = [] }, ctx) => {
+  const keptFromSender = async ({ toolName, params, derivedPaths = [] }, ctx) => {
     const isSearch = HOST_SEARCHES.includes(toolName);
     if (!isSearch && !FILE_TOOLS.includes(toolName)) return;
     const named = [params.path, params.file_path, ...derivedPaths].filter((path) => typeof path === "string");
     const { files, reason } = await withheld(ctx, isSearch ? ["MEMORY.md"] : named);
-    if (files?.length) return { block: true, blockReason: reason };
-  });
-
-  // If this threw, the host would refuse the call.
-  api.on("before_tool_call", async ({ toolName, params }, ctx) => {
+    return files?.length && reason;
+  };
+  // If this threw, the host would refuse the call. An MCP tool has two underscores in its name.
+  const heldByGuard = async ({ toolName, params }, ctx) => {
     if (![...runtime.watched, ...runtime.readers].includes(toolName) && !toolName.includes("__")) return;
-    try {
-      const { reason } = await call("before_call", ctx, { tool_name: toolName, tool_input: params }, 4);
-      if (reason) return { block: true, blockReason: reason };
-    } catch (error) {
-      warn(error);
-    }
+    return call("before_call", ctx, { tool_name: toolName, tool_input: params }, 4).then(({ reason }) => reason, warn);
+  };
+  api.on("before_tool_call", async (event, ctx) => {
+    const blockReason = (await keptFromSender(event, ctx)) || (await heldByGuard(event, ctx));
+    if (blockReason) return { block: true, blockReason };
   });
 
   // If this threw, the host would discard the tool's result.

@@ -1,4 +1,4 @@
-"""How often each rule was given before a call, held one, or had the call repeated anyway."""
+"""How often each rule was given before a call, held one, had the call repeated anyway, or was said again."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,13 +11,18 @@ from ..session import Session
 _COUNTS = "guard-counts"
 
 
+def times_said_again(entry: Entry, own: Json) -> int:
+    """The logs note a repeat on any clone, but not on the entry's own day."""
+    return max(entry.repeats, int(own.get("restated", 0)))
+
+
 def count(session: Session, what: str, entries: Iterable[Entry]) -> None:
-    """Add one to `given`, `held` or `repeated`. The first hold notes how often the user had said the rule by then."""
+    """Add one to `given`, `held`, `repeated` or `restated`. The first hold notes how often the rule had been said."""
     database = session.workspace.database
     with database.writing(durable=False):
         for entry in entries:
             own = database.get(_COUNTS, entry.id) or {}
-            said = {"said": entry.repeats} if what == "held" else {}
+            said = {"said": times_said_again(entry, own)} if what == "held" else {}
             database.put(_COUNTS, {entry.id: said | own | {what: own.get(what, 0) + 1}})
 
 
@@ -33,4 +38,5 @@ def counts(session: Session) -> dict[str, Json]:
 
 def reset(session: Session, entry: Entry) -> None:
     """Start an entry's counts anew. If it has no guard now, none is offered until the user says the rule again."""
-    session.workspace.database.note(_COUNTS, {entry.id: None if entry.guard else {"lifted": entry.repeats}})
+    said = times_said_again(entry, session.workspace.database.get(_COUNTS, entry.id) or {})
+    session.workspace.database.note(_COUNTS, {entry.id: {"restated": said} | ({} if entry.guard else {"lifted": said})})
