@@ -29,6 +29,7 @@ from .results import Hit, JsonLike, Outcome
 from .session import Caller, Session
 
 if TYPE_CHECKING:
+    from .conversations.keepsake import Keepsake
     from .models.chat import ChatModel
     from .models.embedding import Embedder
     from .recall.brief import Brief
@@ -40,6 +41,7 @@ Day = str | date | None
 # Inside Memory, `list` is a method.
 Hits = list[Hit]
 Outcomes = list[Outcome]
+Ids = list[str]
 Notices = list[str]
 Problems = list[results.Problem]
 Findings = list[results.Finding]
@@ -154,7 +156,7 @@ class Memory:
     def load(
         self, budget: int | None = None, *, injected: Mapping[Path, int] | None = None, conversation: str = ""
     ) -> "Brief":
-        """The brief to start from: identity, rules, recent days, an index."""
+        """The brief to start from: rules, recent days, an index."""
         from .recall.brief import load
 
         session, vanished = self._session, None
@@ -191,7 +193,7 @@ class Memory:
         contains: Sequence[str] | None = None,
         readable: bool | None = None,
     ) -> Outcome:
-        """Remember one specific, self-contained fact with its reason. Secrets are redacted and repeats detected."""
+        """Remember one self-contained fact with its reason. Secrets and repeats are dropped."""
         from .core.fields import metadata
         from .entries.store import Note, store
 
@@ -410,6 +412,7 @@ class Memory:
         guard: str | None = None,
         contains: Sequence[str] | None = None,
         readable: bool | None = None,
+        seen: str | None = None,
     ) -> results.Updated:
         """Change the given fields; the id stays. If a fact has changed, store with supersedes."""
         from .core.fields import metadata
@@ -420,7 +423,7 @@ class Memory:
             keywords=keywords, condition=condition, expires=expires, visibility=visibility, pinned=pinned,
             not_secret=not_secret, paths=paths, commands=commands, guard=guard, contains=contains, readable=readable,
         )  # fmt: skip
-        return update(self._session, memory_id, content, meta)
+        return update(self._session, memory_id, content, meta, seen)
 
     update_memory = update
 
@@ -436,7 +439,7 @@ class Memory:
         conversation: str | None = None,
         apply: bool = False,
     ) -> results.Forgotten:
-        """Remove a memory. It can be undone, unless it is purged. With no id, it only shows what apply would do."""
+        """Remove a memory; only a purge is final. With no id, it shows what apply would do."""
         from .commits.search import with_id
         from .conversations.record import is_record_id
         from .entries.edit import forget
@@ -744,6 +747,44 @@ class Memory:
         return write_report(self._session, output)
 
     # What the edges need besides the operations. Those without `@operation` answer from the last look at the files.
+
+    @operation
+    def page(self, view: str, asked: Mapping[str, str], frame: Mapping[str, object]) -> str:
+        """One view of the page that `open` serves, as HTML."""
+        from .web.views import page
+
+        return page(self._session, view, asked, frame)
+
+    @operation
+    def stamp(self) -> str:
+        """A text that changes whenever a memory file does."""
+        return self._session.index.stamp()
+
+    @operation
+    def rate(self, memory_id: str, why: str, is_useful: bool) -> None:
+        """Stop giving something for the words in `why`, as `injections` has them; or give it again."""
+        from .entries.feedback import rate
+
+        rate(self._session, memory_id, why, is_useful)
+
+    @operation
+    def keepsake(self, conversation: str) -> "Keepsake":
+        """A copy of what forgetting a conversation or a summary would take away, for `put_back`."""
+        from .conversations.keepsake import take
+
+        return take(self._session, conversation)
+
+    @operation
+    def put_back(self, keepsake: "Keepsake") -> None:
+        from .conversations.keepsake import put_back
+
+        put_back(self._session, keepsake)
+
+    def last_changes(self) -> Ids:
+        """The ids by which `undo` reverses the operation that was run last."""
+        from .upkeep.history import changes_of
+
+        return changes_of(self._session)
 
     def settings(self) -> Settings:
         return copy(self._session.settings)

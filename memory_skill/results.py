@@ -273,10 +273,12 @@ class Context(Result):
 class Injection(Result):
     time: str
     moment: str
-    """prompt, call or error."""
+    """prompt, call, held or error."""
     why: str
     """The words that it shared with the prompt or the error, or the file or command of the call. May be empty."""
     id: str
+    given: str
+    """Its lines, exactly as the agent got them."""
     content: str
     """As it is now, like the rest."""
     path: str
@@ -398,6 +400,9 @@ class Proposal(Result):
     diff: str
     quote: str = OPTIONAL
     """In `review`, the user's own words that it rests on."""
+    accepting: str = OPTIONAL
+    rejecting: str = OPTIONAL
+    """In `review`, what a yes and a no do."""
 
 
 class Skipped(Result):

@@ -46,7 +46,7 @@ HINTS = {
     "tool": "Such as Read, Edit or PowerShell",
     "messages": "Each with role and content",
 }
-_LIBRARY_ONLY = ("self", "injected", "similarities")
+_LIBRARY_ONLY = ("self", "injected", "similarities", "seen")
 _WEIGHTS = ("bm25_weight", "vector_weight", "graph_weight")
 _JSON_TYPES = {Sequence: "array", Mapping: "object", bool: "boolean", int: "integer", float: "number"}
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
@@ -199,7 +199,7 @@ TOOLS = {
     tool.name: tool
     for tool in (
         Tool("load", "reads", core="", hidden="conversation"),
-        Tool("store", "adds", core=_DAILY, hidden="not_secret"),
+        Tool("store", "adds", core=f"{_DAILY} guard", hidden="not_secret readable"),
         Tool("capture", "adds", hidden="flush"),
         Tool("recall", "reads", core="limit conversations", hidden="explain"),
         Tool("search", "reads", hidden="explain conversations"),

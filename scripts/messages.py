@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import polib
+from jinja2 import nodes
 
 from memory_skill import messages, toolset
 from memory_skill.cli.commands import COMMANDS
 from memory_skill.core import vocabulary
 from memory_skill.upkeep.steps import STEPS
-from memory_skill.web.report import script_messages
+from memory_skill.web.render import environment
 
 Key = tuple[str | None, str]
 """The context and the English."""
@@ -45,11 +46,22 @@ def _in_python(path: Path) -> Iterator[Key]:
                 yield "name", name
 
 
+def _in_template(name: str) -> Iterator[Key]:
+    source, _, _ = environment().loader.get_source(environment(), name)
+    for call in environment().parse(source).find_all(nodes.Call):
+        match getattr(call.node, "name", ""), call.args:
+            case "tr", [nodes.Const(value=text), *_]:
+                yield None, text
+            case "counted", [_, nodes.Const(value=noun)]:
+                yield None, f"{{:,}} {noun}"
+
+
 def wanted() -> set[Key]:
     """Every message that the product can show."""
     found = {key for path in PACKAGE.rglob("*.py") for key in _in_python(path)}
+    found |= {key for name in environment().list_templates(["html"]) for key in _in_template(name)}
     summaries = [toolset.summary_of(each.method) for each in COMMANDS.values() if each.method]
-    found |= {(None, text) for text in [*script_messages(), *summaries, *toolset.HINTS.values()]}
+    found |= {(None, text) for text in [*summaries, *toolset.HINTS.values()]}
     names = [*_NAMES.split(), *_PHRASES, *vocabulary.TYPES, *vocabulary.ORIGINS, *vocabulary.RELATIONS, *STEPS]
     return found | {("name", name) for name in names}
 

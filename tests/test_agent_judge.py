@@ -45,7 +45,7 @@ def test_the_agents_answer_is_checked_like_a_models(worker, memory):
     (outcome,) = memory.judge(memories=[RULE | {"quote": "Delete the branch after a push"}])
     assert outcome.draft and memory.judge([{"id": outcome.id, "keep": True}])[0].draft
     (proposal,) = memory.review().proposals
-    assert proposal.quote == REMARK and REMARK in proposal.reason
+    assert proposal.quote == REMARK
 
 
 def test_an_answer_holds_once_and_not_for_removed_turns(worker, memory):

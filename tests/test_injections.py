@@ -1,7 +1,5 @@
-"""What was injected lately and why: the library, `recall --explain` and the report."""
+"""What was injected lately and why: the library and `recall --explain`."""
 
-import json
-import re
 from datetime import date
 from pathlib import Path
 
@@ -22,11 +20,6 @@ def state_of(memory):
 
 def listed(memory):
     return [(item.moment, item.id, item.why) for item in memory.injections().injections]
-
-
-def in_report(memory, output=None):
-    page = Path(memory.report(output).path).read_text("utf-8")
-    return json.loads(re.search(r'application/json">(.*?)</script>', page)[1])["injections"]
 
 
 def ask(memory, prompt, conversation="one"):
@@ -62,7 +55,8 @@ def test_an_item_has_the_present_text_and_place(project, memory, rule):
     line = next(n for n, row in enumerate(project.read("MEMORY.md").split("\n"), 1) if text in row)
     assert memory.injections().injections == [
         {"time": NOW, "moment": "prompt", "why": "Caching", "id": rule, "content": text,
-         "path": str(project.folder / "MEMORY.md"), "line": line, "status": "active"}
+         "path": str(project.folder / "MEMORY.md"), "line": line, "status": "active",
+         "given": f"- {RULE} [{TODAY}; {rule}]"}
     ]  # fmt: skip
 
 
@@ -80,7 +74,7 @@ def test_an_item_has_the_present_text_and_place(project, memory, rule):
 )
 def test_reasons_are_the_entrys_own_words(memory, text, terms, words):
     stored = memory.store(text).id
-    records.note_injection(state_of(memory), "one", date(2026, 6, 15), "prompt", {stored: terms})
+    records.note_injection(state_of(memory), {"time": NOW, "moment": "prompt", "why": {stored: terms}})
     assert listed(memory) == [("prompt", stored, words)]
 
 
@@ -94,7 +88,7 @@ def test_words_come_from_the_whole_task_until_their_line_is_forgotten(project, m
 
 def test_a_forgotten_entry_is_left_out(memory, rule):
     memory.forget(rule)
-    assert (listed(memory), in_report(memory)) == ([], [])
+    assert listed(memory) == []
 
 
 @pytest.mark.parametrize("scope", ["project", "global"])
@@ -107,13 +101,22 @@ def test_a_purge_leaves_no_trace_in_the_notes(memory, new_project, home, scope):
     assert (files_holding(home, "quillfeath"), records.read_injections(state_of(asker))) == ([], [])
 
 
+@pytest.mark.parametrize("scope", ["project", "global"])
+def test_a_purge_reaches_a_brief_that_was_given_and_a_rating(memory, new_project, home, scope):
+    stored = memory.store("Always buy from Quillfeather", "convention", scope=scope, long_term=True).id
+    asker = new_project("blog").open() if scope == "global" else memory
+    assert "Quillfeather" in asker.load(conversation="one").text
+    asker.rate(stored, "quillfeath", False)
+    memory.forget(stored, purge=True)
+    assert files_holding(home, "Quillfeather") + files_holding(home, "quillfeath") == []
+
+
 def test_a_quotation_is_listed_while_its_conversation_is_kept(memory):
     memory.capture(said("Which font should the invoices get?", "Garamond reads best on invoices."), "earlier")
     ask(memory, "which font did the invoices get?")
     (item,) = memory.injections().injections
     turn = memory.fetch(item.id)
     assert (item.status, item.content, item.path, item.line) == ("quotation", turn.content, turn.path, turn.line)
-    assert in_report(memory) == []
     Path(item.path).unlink()
     assert listed(memory) == []
 
@@ -140,14 +143,11 @@ def test_the_notes_go_with_a_conversation(memory, rule, remove):
     assert records.read_injections(state_of(memory)) == []
 
 
-def test_only_the_owner_sees_them(project, memory, rule, tmp_path):
+def test_only_the_owner_sees_them(project, memory, rule):
     memory.update(rule, visibility="shareable")
     assert listed(project.open(audience="shared")) == []
     (hit,) = project.json("recall", "invoices", "--explain", "--audience", "shared")["hits"]
     assert "injected" not in hit["explain"]
-    assert in_report(memory, tmp_path / "page.html") == []
-    memory.update(rule, visibility="private")
-    assert in_report(memory) == [{"time": NOW, "moment": "prompt", "why": "Caching, invoices", "id": rule}]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,8 @@ def test_only_the_owner_sees_them(project, memory, rule, tmp_path):
         '{"injections": [{"time": "t", "moment": "prompt", "why": {"ID": 3, "\\ud800": ""}}]}',
     ],
 )
-def test_a_damaged_file_is_empty_and_is_written_again(memory, rule, damage):
+def test_a_damaged_file_of_an_earlier_format_is_empty(memory, damage):
+    rule = memory.store(RULE, long_term=True).id
     (state_of(memory) / "injected.json").write_text(damage.replace("ID", rule), "utf-8")
     assert listed(memory) == []
     ask(memory, "is the invoice cached?", "two")
@@ -169,7 +170,7 @@ def test_a_damaged_file_is_empty_and_is_written_again(memory, rule, damage):
 
 def test_explain_without_a_query_lists_them_and_says_how_to_correct(project, memory, rule):
     shown = project.run("recall", "--explain").stdout
-    assert shown.startswith(f"{rule}  .workbuddy/memory/MEMORY.md:{memory.fetch(rule).line}\n  {RULE}\n")
+    assert shown.startswith(f"{rule}  .workbuddy/memory/MEMORY.md:{memory.fetch(rule).line}\n  - {RULE} [")
     assert f"{NOW} on a prompt, for: Caching, invoices" in shown
     advice = shown.partition("To correct this:")[2]
     assert all(words in advice for words in ("update ID", "--paths", "--commands", "forget ID", "recall_threshold"))

@@ -15,7 +15,7 @@ from support.project import COMMAND, REPOSITORY, said, user_config
 LIBRARY = "text messages core bans results git files models index exit_check protection change session".split()
 LIBRARY += "search conversations commits entries capture extras recall guards upkeep sharing web".split()
 FACADE = ["memory", "toolset", "__init__"]
-EDGES = ["mcp", "hosts", "cli", "__main__"]
+EDGES = ["page", "mcp", "hosts", "cli", "__main__"]
 ORDER = LIBRARY + FACADE + EDGES
 TREES = {
     ".".join(path.relative_to(REPOSITORY / "memory_skill").with_suffix("").parts): ast.parse(path.read_text("utf-8"))

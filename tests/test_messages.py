@@ -92,7 +92,7 @@ capture --flush; judge; context save 交接 --description 缓存; artifact save 
 install workbuddy --no-model"""
 READS = """load; list --include-history; recall 缓存 --explain; search 缓存; recall 2026 --conversations;
 fetch m7p2w4cd; stats; check; awaken; explore k3x9q2ab; history; history k3x9q2ab; drafts; compact;
-study --dry-run; study;
+study --dry-run; study; guards;
 compact --candidates; review; context list; context restore; artifact list; artifact retrieve /1.txt; reflect;
 forget --query 端口; projects; index; config; token list; doctor; store 端口是9090; judge; fetch 错;
 store 一条 --type 错; config language 错"""
@@ -145,7 +145,7 @@ def test_commands_speak_no_english_and_keep_their_keys_and_statuses(project, spe
     project.git("init", "-q", "--bare", "../remote.git")
     outputs += run_all(ENDINGS)
     unswept = {name for name in COMMANDS if not any(words.startswith(name) for words, _ in outputs)}
-    assert unswept == {"hook", "mcp", "watch", "completion"}
+    assert unswept == {"hook", "mcp", "watch", "completion", "open"}
     outputs += run_all(";".join(COMMANDS), "--help")
     assert {words: found for words, output in outputs if (found := english_in(output.out + output.err))} == {}
     assert english_in("已记住：Supersedes k3x9q2ab.")

@@ -88,7 +88,7 @@ def test_a_shared_audience_sees_only_shareable_entries_through_every_tool(projec
     memory.save_artifact("/plan.txt", "Quillfeather", memory_ids=[shown])
     group, tools = project.open(audience="shared"), TOOLS | HOST_TOOLS
     values = {"query": "merger", "prompt": "the merger", "name": "plan", "path": "/plan.txt", "content": "merger"}
-    values |= {"messages": said("the merger"), "relationship_type": "causes", "verdicts": []}
+    values |= {"messages": said("the merger"), "relationship_type": "causes", "verdicts": [], "arguments": {}}
 
     def answer(tool, known):
         required = {p.name: values.get(p.name, known) for p in tool.parameters() if p.required}

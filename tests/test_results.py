@@ -38,6 +38,7 @@ def test_each_result_is_what_its_operation_declares(project, memory, new_project
         "upkeep": (), "history": (a,), "sync": (str(project.root.parent / "remote.git"),), "check": (), "stats": (),
         "import_from": (new_project("other").log("2026-03-03", "Imported"),), "projects": (), "index": (),
         "report": (), "forget": (b,), "locations": (), "drafts": (), "study": (True,), "init": (project.root,),
+            "guards": (), "hold": ("Bash", {"command": "ls"}, "one"),
     }  # fmt: skip
     returns = {name: getattr(Memory, name).__annotations__.get("return") for name in dir(Memory) if name[0] != "_"}
     typed = {name for name, hint in returns.items() if isinstance(hint, type) and issubclass(hint, Result)}

@@ -13,7 +13,7 @@ from ..conversations.search import withdrawal_test
 from ..conversations.turns import WAITING, Speaker, Turns
 from ..core.entry import digest
 from ..core.errors import ModelError
-from ..core.vocabulary import DECLINED, HABIT, USERS_OWN_TYPES
+from ..core.vocabulary import HABIT, USERS_OWN_TYPES
 from ..entries.dedup import nearest
 from ..entries.store import Note, store_all
 from ..files.errorlog import log_error
@@ -161,9 +161,7 @@ def run_if_due(session: Session) -> None:
 def proposals(session: Session) -> dict[str, Proposal]:
     """The habits that wait for the user. One whose conversations are gone is dropped."""
     database, found = session.workspace.database, {}
-    for key, habit in database.all(HABIT).items() if session.view.sees_files else ():
-        if not session.view.is_open_habit(habit):
-            continue
+    for key, habit in session.view.open_habits().items() if session.view.sees_files else ():
         if len(said := _quotations(session, habit["turns"])) < _FEWEST_CONVERSATIONS:
             database.note(HABIT, {key: None})
             continue
@@ -176,13 +174,14 @@ def proposals(session: Session) -> dict[str, Proposal]:
     return found
 
 
-def settle(session: Session, chosen: Sequence[Proposal], keep: bool) -> None:
-    """Make rules of some habits, or decline them. Either way the user is not asked again."""
+def accept(session: Session, chosen: Sequence[Proposal]) -> None:
+    """Make rules of some habits."""
     habits = session.workspace.database.all(HABIT)
-    notes = [Note(each.content, _as_a_rule(habits[each.id]), long_term=True) for each in chosen]
-    verdicts = [outcome.id or DECLINED for outcome in store_all(session, notes)] if keep else [DECLINED] * len(chosen)
-    settled = {each.id: habits[each.id] | {"verdict": verdict} for each, verdict in zip(chosen, verdicts, strict=True)}
-    session.workspace.database.put(HABIT, settled)
+    outcomes = store_all(session, [Note(each.content, _as_a_rule(habits[each.id]), long_term=True) for each in chosen])
+    rules = {each.id: {"rule": outcome.id or ""} for each, outcome in zip(chosen, outcomes, strict=True)}
+    session.workspace.database.put(HABIT, {key: habits[key] | rule for key, rule in rules.items()})
+    # An instruction file says it already.
+    session.workspace.database.put("decision", {key: "accepted" for key, rule in rules.items() if not rule["rule"]})
 
 
 def _as_a_rule(habit: JsonLike) -> dict[str, str]:

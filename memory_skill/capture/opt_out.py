@@ -17,6 +17,7 @@ from ..core import limits, validation
 from ..core.entry import PROJECT, Entry, digest
 from ..core.errors import InvalidInput
 from ..core.guard_names import ALWAYS
+from ..entries import feedback
 from ..entries.edit import forget_all, forget_in, scrub_rolling_checkpoint
 from ..entries.purge import SyncedWording, erase_draft, purge
 from ..files import records
@@ -42,10 +43,12 @@ def remove_turns(session: Session, ids: Collection[str], status: str) -> None:
     if quoting := {key: own | {"quote": ""} for key, own in database.all(SOURCE).items() if own["turn"] in ids}:
         database.put(SOURCE, quoting)
     habits.forget_with(session, ids)
-    records.clear_injections(session.workspace.state)  # its words hint at what was said
+    records.clear_injections(session.workspace.state, set(map(conversation_of, ids)))
     removed = record.remove(lambda exchange: any(turn.id in ids for turn in exchange), map(conversation_of, ids))
     if removed:
         update_index(record, scrub=True)
+        records.clear_injections(session.workspace.state, {conversation_of(said.id) for said in removed})
+        feedback.forget_with(session, [said.id for said in removed])
         starts = [shorten(turn.text, 80).rstrip("…") for turn in removed]
         with session.change("forget", undoable=False) as change:
             scrub_rolling_checkpoint(change, lambda text: any(start in text for start in starts))
@@ -115,6 +118,7 @@ def forget_many(
             entries, turns = {}, {conversation: turns[conversation]}
         along = record.remove(lambda exchange: exchange[0].id in turns, map(conversation_of, turns), dry_run=True)
         committed = commits.matching(session, state := session.workspace.state, selection.takes_commit)
+        records.clear_injections(state, [commit.id for commit in committed if applying])
         if applying and conversation == commits.SOURCE and not (query or any(period)):
             commits.stop(state)
         elif applying:
@@ -218,6 +222,7 @@ def take_off_the_record(session: Session, mark: str, name: str, pleas: Iterable[
     is_news = bool(marks) and not records.is_off_record(mark) and not session.caller.shared
     if session.workspace.can_keep_state:
         records.mark_off_record(mark)
+        records.clear_injections(session.workspace.state, [name])
     made = _drop(session, ids) if ids or is_news else []
     if not is_news:
         return Outcome("skipped", reason=tr(_OFF_THE_RECORD))

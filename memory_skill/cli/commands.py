@@ -61,6 +61,7 @@ GROUPS = {
         Command("check"),
         Command("stats"),
         Command("projects"),
+        Command("open", example="--no-browser", summary=N_("Review and correct the memory in your browser.")),
         Command("report", example="--output memory.html"),
     ),
     N_("Relations and hand-overs"): (
@@ -159,6 +160,10 @@ _EXTRA: dict[str, dict[str, Json]] = {
         "--host": {"default": "127.0.0.1"},
         "--port": {"type": int, "default": 8765},
         "--allow-host": {**_REPEATABLE, "help": N_("another name by which clients reach the server")},
+    },
+    "open": {
+        "--port": {"type": int, "default": 0, "help": N_("any free one by default")},
+        "--no-browser": {**_SWITCH, "help": N_("only print the address")},
     },
     "token": {
         "action": {"choices": ("create", "list", "revoke")},

@@ -1,12 +1,10 @@
 """Results as text for a person."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 
 from .. import results
 from ..core import limits
-from ..core.shells import command_frames
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
 from ..memory import Memory
 from ..messages import N_, counted, named, tr
@@ -53,7 +51,7 @@ def _injections(items: Sequence[results.Injection], memory: Memory) -> str:
         status = "" if item.status == "active" else style(f"[{named(item.status)}]", "yellow")
         place = style(f"{memory.display(item.path)}:{item.line}", "dim")
         head = _joined("  ", style(item.id, "cyan"), status, place)
-        blocks.append(f"{head}\n  {shorten(item.content, 300)}\n  {style(_occasion(item), 'dim')}")
+        blocks.append("\n  ".join([head, *(item.given or item.content).split("\n"), style(_occasion(item), "dim")]))
     return "\n\n".join([*blocks, tr(_TO_CORRECT)]) if blocks else tr("Nothing was injected lately.")
 
 
@@ -159,7 +157,10 @@ def study_text(study: results.Study) -> str:
 
 def proposal_text(proposal: Proposal, with_diff: bool) -> str:
     head = f"{style(proposal.id, 'cyan')}  {style(named(proposal.kind), 'bold')}  {shorten(proposal.content, 160)}"
-    text = f"{head}\n  {style(proposal.reason, 'dim')}"
+    quote = proposal.get("quote", proposal.content)
+    said = tr(' The user said: "{}"', shorten(quote, 300)) if quote != proposal.content else ""
+    effects = [tr("Accept: {} Reject: {}", proposal.accepting, proposal.rejecting)] if "accepting" in proposal else []
+    text = "\n  ".join([head, *(style(line, "dim") for line in [proposal.reason + said, *effects])])
     return f"{text}\n{coloured_diff(proposal.diff)}\n" if with_diff and proposal.diff else text
 
 
@@ -235,13 +236,9 @@ def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str
 
 
 def _how_to_undo(review: results.Review, memory: Memory) -> str:
-    """The command that reverses a review from any folder, since the report's command may be run anywhere."""
     has_changed = "rejected" in review and (review.proposals or review.forgotten)
     last = memory.history().changes if has_changed else []
-    if not last:
-        return ""
-    program, root = command_frames(memory.root)["PowerShell" if os.name == "nt" else "bash"]
-    return tr("To reverse it: {}", f"{program} undo {last[0].id} {root}")
+    return tr("To reverse it: {}", f"memory-skill undo {last[0].id}") if last else ""
 
 
 def _tree(walk: results.Walk) -> str:

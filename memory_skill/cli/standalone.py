@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 
 from ..core.errors import InvalidInput, MemorySkillError, ModelError
 from ..core.hosts import HOSTS
@@ -186,6 +187,18 @@ def mcp(values: Json) -> Json:
     raise SystemExit(0)
 
 
+def open_page(values: Json) -> Json:
+    from ..page.server import serve
+
+    def announce(address: str) -> None:
+        print(json.dumps({"url": address}) if values["json"] else address, flush=True)
+        print(tr("It stops after half an hour without use, or with Ctrl+C."), file=sys.stderr, flush=True)
+
+    with suppress(KeyboardInterrupt):
+        serve(open_memory(values), values["port"], not values["no_browser"], announce)
+    raise SystemExit(0)
+
+
 def token(values: Json) -> Json:
     if values["action"] == "create":
         spaces = values["space"] or [values["root"] or ".", "global"]
@@ -229,6 +242,7 @@ def completion(values: Json) -> Json:
 
 
 _FUNCTIONS = {each.__name__: each for each in (init, install, uninstall, doctor, mcp, token, watch, config, completion)}
+_FUNCTIONS["open"] = open_page
 
 
 def run_command(command: Command, values: Json) -> int:

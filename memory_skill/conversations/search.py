@@ -50,7 +50,7 @@ class Match:
         return self.ending.time
 
     @property
-    def subject(self) -> str:
+    def text(self) -> str:
         """What the user typed in the thread."""
         return "\n".join(turn.text for exchange in self.thread for turn in exchange if turn.role == "user")
 
@@ -170,7 +170,7 @@ def find(
     """
     ranked = _matches(session, catalogue, query, names, limit, bar is not None, bar or 0)
     later = names[: names.index(ranked[0].conversation)] if ranked and ranked[0].lead > 1 else []
-    if later and (match := reopening(session, catalogue, ranked[0].subject, later, bar is not None)):
+    if later and (match := reopening(session, catalogue, ranked[0].text, later, bar is not None)):
         others = [other for other in ranked[1:] if other.conversation != match.conversation]
         ranked = [ranked[0], match, *others][: max(limit, 2)]
     together = [match for match in ranked if match.goes_with(ranked[0])]

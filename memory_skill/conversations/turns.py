@@ -154,6 +154,11 @@ class Turns:
         busy = sorted({turn.conversation for turn in self.waiting()})
         self._change("UPDATE turns SET text = ''", f"text != '' AND conversation NOT {_AMONG}", json.dumps(busy))
 
+    def restore(self, statuses: dict[str, str]) -> None:
+        """Give turns that were removed the statuses that they had."""
+        for turn_id, status in statuses.items():
+            self._change("UPDATE turns SET status = ?", "id = ? AND status = ?", status, turn_id, REMOVED)
+
     def end(self, ids: Iterable[str]) -> None:
         self._change("UPDATE turns SET ended = 1", f"status = ? AND id {_AMONG}", WAITING, json.dumps(list(ids)))
 

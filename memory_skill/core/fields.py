@@ -71,14 +71,12 @@ class Field:
         return value
 
 
-_IMPORTANCE_HINT = "0.9 never forget, 0.7 often needed, 0.5 normal, 0.3 background"
-_SOURCE_HINT = (
-    "`user` if the user said it; else an agent's entry is its own note, and no rule. Or import, tool, a label"
-)
-_KEYWORDS_HINT = "Other words to find it by"
+_IMPORTANCE_HINT = "0.9 never forget, 0.5 normal, 0.3 background"
+_SOURCE_HINT = "`user` if the user said it; else it is the agent's note, and no rule"
+_KEYWORDS_HINT = "Words to find it by"
 _PATHS_HINT = "Files, folders or globs: shown before an edit"
 _COMMANDS_HINT = "Such as `git push`: shown before one runs"
-_GUARD_HINT = "Hold a call on its commands, paths or text before it runs"
+_GUARD_HINT = "Hold the calls that it names"
 _CONTAINS_HINT = "Literal text that a guard forbids in a command or an edit"
 FIELDS = {
     field.key: field

@@ -1,11 +1,8 @@
-"""The command that starts this package's Python, and how a command is typed in bash, PowerShell and cmd."""
+"""The command that starts this package's Python."""
 
 import os
-import re
-import shlex
-import shutil
 import sys
-from pathlib import Path, PurePath
+from pathlib import Path
 
 
 def _python_path() -> set[str]:
@@ -22,33 +19,3 @@ def module_command() -> list[str]:
 def demote_python_path() -> None:
     """Move PYTHONPATH's folders behind the standard library and the installed packages."""
     sys.path.sort(key=_python_path().__contains__)
-
-
-_SPECIAL = re.compile(r'[$`"“”„%!\\]')
-"""What one of the three still reads inside double quotes."""
-
-
-def _quoted(word: str) -> dict[str, str]:
-    if not _SPECIAL.search(word):
-        return dict.fromkeys(("bash", "PowerShell", "cmd"), f'"{word}"')
-    return {
-        "bash": shlex.quote(word),
-        "PowerShell": "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'",
-        "cmd": '"' + word.replace("%", '"%"') + '"',  # no variable has quotes in its name
-    }
-
-
-def command_frames(root: PurePath) -> dict[str, tuple[str, str]]:
-    """For each shell, what goes before and after the arguments. They differ only where no spelling suits all."""
-    executable, *flags = module_command()
-    python, module, frames = Path(executable).as_posix(), " ".join([*flags, "memory_skill"]), {}
-    for shell, folder in _quoted(root.as_posix()).items():
-        if shutil.which("memory-skill"):
-            program = "memory-skill"
-        elif re.fullmatch(r"/[\w/.-]+", python):
-            program = f"{python} {module}"
-        else:
-            call = "& " if shell == "PowerShell" else ""
-            program = f"{call}{_quoted(python)[shell]} {module}"
-        frames[shell] = program, f"--root {folder}"
-    return frames

@@ -16,6 +16,7 @@ from ..files import cues
 from ..files.buffer import Buffer
 from ..files.cues import CUE, STUDIED, UPHELD, Finding, Words
 from ..files.encoding import decode
+from ..messages import tr
 from ..session import Session
 
 Verdict = tuple[str, Sequence[Entry], Words]
@@ -46,12 +47,12 @@ def studied(entries: Sequence[Entry]) -> list[Verdict]:
     return [(STUDIED, entries[n : n + _STUDIED_IN_A_LINE], {}) for n in range(0, len(entries), _STUDIED_IN_A_LINE)]
 
 
-def record(session: Session, verdicts: Iterable[Verdict]) -> None:
+def record(session: Session, verdicts: Iterable[Verdict], undoable: bool = False) -> None:
     """Save findings, which take effect at once. One whose entry has changed since the judge read it is left out."""
     verdicts = list(verdicts)
     if not verdicts:
         return
-    with session.change("study", undoable=False) as change:
+    with session.change("study", undoable) as change:
         files: defaultdict[tuple[str, bool], list[Finding]] = defaultdict(list)
         for kind, entries, words in verdicts:
             read = {(entry.id, entry.content) for entry in entries}
@@ -61,13 +62,13 @@ def record(session: Session, verdicts: Iterable[Verdict]) -> None:
                 files[current[0].scope, is_private].append(Finding.about(kind, current, words))
         for (scope, is_private), findings in files.items():
             _append(_own_file(change, scope, is_private), findings)
-        change.summary = "Add cues"
+        change.summary = tr("Clear a mark") if undoable else "Add cues"
 
 
 def uphold(session: Session, pairs: Iterable[Sequence[str]]) -> None:
     """Clear the judge's marks, as the user rejected them. Each item has the older ids, and last the newer one."""
     found = (session.view.many([older, ids[-1]]) for ids in pairs for older in ids[:-1])
-    record(session, [(UPHELD, pair, {}) for pair in found if len(pair) == 2 and pair[0].outdated_by])
+    record(session, [(UPHELD, pair, {}) for pair in found if len(pair) == 2 and pair[0].outdated_by], undoable=True)
 
 
 def _without(finding: Finding, goes: Callable[[tuple[str, str]], bool], whole: bool) -> list[Finding]:

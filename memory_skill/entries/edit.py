@@ -160,7 +160,15 @@ def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str
     return append(target, [(text, placement.portable(moved))], LOG)[0]
 
 
-def update(session: Session, memory_id: str, content: str | None, meta: dict[str, str]) -> Updated:
+def version_of(entry: Entry) -> str:
+    """A checksum of what a person sees of an entry when they edit it."""
+    return digest(entry.content, *(entry.meta.get(key, "") for key in GUARD_KEYS))
+
+
+def update(
+    session: Session, memory_id: str, content: str | None, meta: dict[str, str], seen: str | None = None
+) -> Updated:
+    """With `seen`, an entry's version, it is changed only if it still has that one."""
     session.caller.require_owner(tr("Updating a memory"))
     if content is None and not meta:
         raise InvalidInput(tr("Nothing to update. Give new content, or a field such as importance or tags."))
@@ -171,6 +179,10 @@ def update(session: Session, memory_id: str, content: str | None, meta: dict[str
         if secrets:
             session.notify(tr("Redacted: {}.", ", ".join(map(named, dict.fromkeys(secrets)))))
     with session.change("update") as change:
+        if seen and not ((current := session.view.find(memory_id)) and version_of(current) == seen):
+            raise Conflict(
+                tr("That entry was changed elsewhere meanwhile. Look at it as it is now, and edit it again.")
+            )
         entry = session.view.get(memory_id)
         if entry.draft and meta.get("visibility", "private") != "private":
             raise InvalidInput(

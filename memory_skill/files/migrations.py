@@ -101,6 +101,13 @@ def _field(kind: str, name: str) -> Converter:
     return lambda target, file: target.put(kind, {"": read_json(file).get(name)})
 
 
+def _injections(target: Target, file: Path) -> None:
+    listed = read_json(file).get("injections")
+    target.put(
+        "injections", {f"{n:012}": each for n, each in enumerate(listed[::-1] if isinstance(listed, list) else (), 1)}
+    )
+
+
 def _drop(target: Target, file: Path) -> None:
     """Convert nothing: the file holds nothing that outlasts a process."""
 
@@ -187,7 +194,7 @@ HOME_FILES: dict[str, Converter] = {
 
 SPACE_FILES: dict[str, Converter] = {
     "removed.json": _removed,
-    "injected.json": _field("injections", "injections"),
+    "injected.json": _injections,
     f"conversations/{'[0-9a-f]' * 16}.json": _given,
     "conversations/system-*.json": _by_name("system-context"),
     "findings.json": _by_key("findings"),

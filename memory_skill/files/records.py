@@ -1,9 +1,9 @@
 """Small records in the state database: off-record marks, injections, findings about entries, and removed ids."""
 
+import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -45,33 +45,48 @@ def switched_off(conversation: str) -> bool:
 
 
 INJECTIONS = "injections"
-_KEPT = 50
+"""The kind of record for one text that the agent was given. Its key orders them."""
+_KEPT = 500
+_OF_PROJECT = f"FROM records WHERE project = ? AND kind = '{INJECTIONS}'"
 
 
-def read_injections(state: Path) -> list[Json]:
-    """The recorded injections, the latest first. Each has a `time`, a `moment`, and `why` by id."""
-    found = State.of(state).get(INJECTIONS)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+def read_injections(state: Path, conversation: str = "") -> list[Json]:
+    """What was given, the latest first: its `time`, `moment`, `conversation`, `text`, and `why` by id."""
+    database = State.of(state)
+    rows = database.rows(
+        f"SELECT value {_OF_PROJECT} AND instr(value, ?) ORDER BY key DESC", (database.project, conversation)
+    )
+    found = (json.loads(value) for (value,) in rows)
+    usable = (each for each in found if isinstance(each, dict) and isinstance(each.get("why"), dict))
+    return [each for each in usable if conversation in ("", each.get("conversation"))]
 
 
-def injected(state: Path) -> Iterator[tuple[str, str, str, str]]:
-    """The time, moment, id and reason of each thing injected, without what is damaged."""
-    for each in read_injections(state):
-        for key, why in each["why"].items() if isinstance(each.get("why"), dict) else ():
-            row = (each.get("time", ""), each.get("moment", ""), key, why)
-            if all(row[:3]) and all(isinstance(part, str) and part.isprintable() for part in row):
-                yield row
+def injection_times(state: Path) -> list[tuple[str, str, str]]:
+    """The conversation, time and moment of each text, the latest first."""
+    columns, database = (
+        ", ".join(f"json_extract(value, '$.{key}')" for key in ("conversation", "time", "moment")),
+        State.of(state),
+    )
+    return [
+        row for row in database.rows(f"SELECT {columns} {_OF_PROJECT} ORDER BY key DESC", (database.project,)) if row[0]
+    ]
 
 
-def clear_injections(state: Path) -> None:
-    if read_injections(state):
-        State.of(state).put(INJECTIONS, {"": None})
+def clear_injections(state: Path, names: Iterable[str]) -> None:
+    """Delete the texts that were given in some conversations, or that show any of those or of some commits."""
+    database = State.of(state)
+    rows = (database.rows(f"SELECT key {_OF_PROJECT} AND instr(value, ?)", (database.project, name)) for name in names)
+    if keys := [key for found in rows for (key,) in found]:
+        database.put(INJECTIONS, dict.fromkeys(keys))
 
 
-def note_injection(state: Path, conversation: str, now: datetime, moment: str, why: Mapping[str, str]) -> None:
-    if not is_off_record(conversation.partition("/")[0]):
-        new = {"time": f"{now:%Y-%m-%d %H:%M}", "moment": moment, "why": why}
-        State.of(state).note(INJECTIONS, {"": [new, *read_injections(state)[: _KEPT - 1]]})
+def note_injection(state: Path, given: Json) -> None:
+    database = State.of(state)
+    with database.writing(durable=False) as connection:
+        (last,) = connection.execute(f"SELECT max(key) {_OF_PROJECT}", (database.project,)).fetchone()
+        number = int(last or 0) + 1
+        database.put(INJECTIONS, {f"{number:012}": given})
+        connection.execute(f"DELETE {_OF_PROJECT} AND key <= ?", (database.project, f"{max(number - _KEPT, 0):012}"))
 
 
 STALE, DISAGREES = "stale", "disagrees"

@@ -10,11 +10,10 @@ from ..core.entry import Entry, digest
 from ..core.guard_names import ALWAYS, ONCE
 from ..core.wrappers import CLOSE, OPEN
 from ..entries.counts import count
-from ..files import records
 from ..files.paths import text_key
 from ..messages import N_
 from ..recall.bullets import bullet, phrases_for
-from ..recall.injection import HELD, given_to, set_given
+from ..recall.injection import HELD, given_to, note_given, set_given
 from ..results import Context, Hit, Json
 from ..session import Session
 
@@ -67,12 +66,12 @@ def _not_yet_held(
     return new
 
 
-def _note(session: Session, conversation: str, reasons: dict[str, str]) -> None:
-    """Note a hold, so that the rule is not given again beside the repeat."""
-    state = session.workspace.state
-    with suppress(OSError), session.workspace.database.writing(durable=False):
-        set_given(state, conversation, given_to(state, conversation) | {f"call:{key}" for key in reasons})
-        records.note_injection(state, conversation, session.now, "held", reasons)
+def reason_for(session: Session, holding: list[Entry]) -> Context:
+    """What the agent is told of the guards that hold its call."""
+    say, is_final = phrases_for(session, holding), any(strength_of(session, entry) == ALWAYS for entry in holding)
+    rules = [bullet(entry, say, _LONGEST_RULE) for entry in holding[:_MOST_RULES]]
+    lines = [OPEN, say(_BROKEN), *rules, say(_FOR_GOOD if is_final else _MAY_REPEAT), CLOSE]
+    return Context(text="\n".join(lines), hits=[Hit.of(entry, 1.0) for entry in holding])
 
 
 def hold(session: Session, tool: str, arguments: object, conversation: str, folder: str, is_batched: bool) -> Context:
@@ -81,7 +80,6 @@ def hold(session: Session, tool: str, arguments: object, conversation: str, fold
         return Context(text="", hits=[])
     broken = broken_by(session, Use(tool, arguments, str(session.workspace.project.root), folder))
     holding = [entry for entry, _ in broken if strength_of(session, entry) == ALWAYS]
-    closing = _FOR_GOOD if holding else _MAY_REPEAT
     with suppress(OSError):  # if it cannot be noted, the repeat would be held too
         if holding:
             count(session, "held", holding)
@@ -95,13 +93,9 @@ def hold(session: Session, tool: str, arguments: object, conversation: str, fold
             )
     if not holding:
         return Context(text="", hits=[])
-    _note(session, conversation, {entry.id: met for entry, met in broken if entry in holding})
-    say = phrases_for(session, holding)
-    lines = [
-        OPEN,
-        say(_BROKEN),
-        *(bullet(entry, say, _LONGEST_RULE) for entry in holding[:_MOST_RULES]),
-        say(closing),
-        CLOSE,
-    ]
-    return Context(text="\n".join(lines), hits=[Hit.of(entry, 1.0) for entry in holding])
+    reason, state = reason_for(session, holding), session.workspace.state
+    with suppress(OSError), session.workspace.database.writing(durable=False):
+        # So the rule is not given again beside the repeat.
+        set_given(state, conversation, given_to(state, conversation) | {f"call:{entry.id}" for entry in holding})
+        note_given(session, conversation, "held", reason.text, {e.id: met for e, met in broken if e in holding})
+    return reason

@@ -19,11 +19,13 @@ _OFTEN = 3
 _OVERRIDDEN = 2
 
 
-def update(session: Session, memory_id: str, content: str | None, meta: dict[str, str]) -> Updated:
+def update(
+    session: Session, memory_id: str, content: str | None, meta: dict[str, str], seen: str | None = None
+) -> Updated:
     """Update an entry. A guard that is set starts its counts anew, and `always` is the user's own from then on."""
     if meta.get("guard") == ALWAYS:
         session.caller.require_person(tr("Setting a guard that always holds"))
-    updated = edit.update(session, memory_id, content, meta)
+    updated = edit.update(session, memory_id, content, meta, seen)
     if "guard" in meta:
         reset(session, session.view.get(updated.id))
     if meta.get("guard") == "" and any(

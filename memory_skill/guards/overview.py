@@ -45,6 +45,10 @@ def _arguments(tool: str, call: str) -> Json:
     return object_in(call) or {"command" if is_shell else "file_path": call}
 
 
+def use_of(session: Session, tool: str, call: str) -> Use:
+    return Use(tool, _arguments(tool, call), str(session.workspace.project.root))
+
+
 def _past_calls(session: Session) -> Iterator[tuple[str, str, Json]]:
     """The day, tool and arguments of each call that the hosts' transcripts have of the kept conversations."""
     kept, root = Record(session).files(), session.workspace.project.root

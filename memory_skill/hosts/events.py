@@ -35,6 +35,7 @@ from ..messages import N_, tr
 from ..results import Json
 from . import status
 
+_LEAST_ROOM = 200
 _HOW_TO_JUDGE = N_(
     "Call the `drafts` tool of the memory-skill MCP server, or run `memory-skill drafts`, and do as it says. Then stop,"
     " with at most one short line to the user."
@@ -75,7 +76,7 @@ def _running(host: str, transcript: str) -> str:
     return next((twin.name for twin in twins if Path(transcript).is_relative_to(host_home(twin))), host)
 
 
-def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
+def _on_prompt(memory: Memory, event: Json, job: Json, room: int) -> str:
     prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
     is_recorded = not event.get("agent_id") and not records.is_off_record(conversation)
     transcript = text_in(event, "transcript_path")
@@ -83,25 +84,26 @@ def _on_prompt(memory: Memory, event: Json, job: Json) -> str:
     if is_recorded and not memory.note_prompt(prompt, conversation, has_transcript):
         # An opt-out acts now, since the turn may never end.
         start_worker(job | {"transcript": transcript, "prompt": prompt, "is_typed": True})
-    if not memory.settings().auto_recall:
+    if not memory.settings().auto_recall or room < _LEAST_ROOM:
         return ""
     similarities: dict[str, float] = {}
     if memory.has_embedder():
         from .channel import ask_watcher
 
         similarities = ask_watcher(Path(memory.locations().state), prompt)
-    return memory.recall_for_prompt(prompt, job["conversation"], similarities=similarities).text
+    budget = min(memory.settings().recall_budget, room)
+    return memory.recall_for_prompt(prompt, job["conversation"], budget=budget, similarities=similarities).text
 
 
-def on_tool(memory: Memory, moment: str, event: Json, job: Json) -> str:
+def on_tool(memory: Memory, moment: str, event: Json, job: Json, room: int = NO_LIMIT) -> str:
     settings, blocks = memory.settings(), []
-    room = min(settings.recall_budget, _room(job))
-    if not settings.auto_recall:
+    room = min(settings.recall_budget, _room(job), room)
+    if not settings.auto_recall or room < _LEAST_ROOM:
         return ""
     if moment != BEFORE_CALL and (error := error_in(event)):
         blocks.append(memory.recall_for_error(error, job["conversation"], room).text)
     left = room - len("".join(blocks))
-    if moment != AFTER_CALL and left >= 200:
+    if moment != AFTER_CALL and left >= _LEAST_ROOM:
         blocks.append(memory.recall_for_call(*call_in(event), job["conversation"], left).text)
     return "\n".join(filter(None, blocks))
 
@@ -156,10 +158,9 @@ def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
             start_worker(job)
     if moment == START:
         return brief or ""
-    recalled = _on_prompt(memory, event, job) if moment == PROMPT else on_tool(memory, moment, event, job)
-    if brief is None:
-        return recalled
-    return f"{brief}\n{recalled}" if recalled and len(brief + recalled) < room else brief
+    room -= len(brief) + 1 if brief else 0
+    recalled = _on_prompt(memory, event, job, room) if moment == PROMPT else on_tool(memory, moment, event, job, room)
+    return "\n".join(filter(None, [brief, recalled]))
 
 
 def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:

@@ -212,6 +212,9 @@ class Index:
         except (ValueError, EOFError, TypeError) as error:
             raise sqlite3.DatabaseError(tr("the index is damaged")) from error
 
+    def stamp(self) -> str:
+        return str(self.generation)
+
     def changed_listing(self) -> Listing | None:
         """The files as they are now, or None if the index matches them."""
         if self._db is not None and self._identity != self._file_identity():

@@ -11,7 +11,7 @@ from ..core import limits, validation
 from ..core.entry import PRIVATE_FOLDER, PROJECT, Cue, Entry
 from ..core.errors import NotFound
 from ..core.guard_names import GUARDED
-from ..core.vocabulary import DECLINED, TYPES
+from ..core.vocabulary import HABIT, STANDING_TYPES, TYPES
 from ..core.wrappers import visible
 from ..files.records import Findings
 from ..messages import cause, tr
@@ -347,6 +347,17 @@ class View:
         where = f"day BETWEEN :first AND :last AND {_PRESENT} AND trusted"
         return self._select(where, _NEWEST_DAY_FIRST, first=first, last=last)
 
+    def rules(self, limit: int, offset: int) -> tuple[list[Entry], int]:
+        """The user's rules and decisions, guards and pinned ones first, and how many there are on all pages."""
+        guarded = f"n IN (SELECT n FROM triggers WHERE key = '{GUARDED}')"
+        standing = f"n IN (SELECT n FROM entries WHERE standing > 0 AND (pinned OR type IN {_GIVEN}))"
+        where = f"""({guarded} OR {standing} AND NOT instr(meta, '"origin": "assistant"')) AND {_USABLE}"""
+        order = f"ORDER BY {guarded} DESC, pinned DESC, kind = 'log', standing DESC, day DESC, path, line"
+        order += " LIMIT :limit OFFSET :offset"
+        given = json.dumps(sorted(STANDING_TYPES))
+        total = self.cached("rules", lambda: self._rows("count(*)", where, given=given)[0][0])
+        return self._select(where, order, given=given, limit=limit, offset=offset), total
+
     def guards(self) -> list[Entry]:
         """The entries that hold calls. One that is outdated does not, unless only the assistant says so."""
         found = self._select(f"n IN (SELECT n FROM triggers WHERE key = '{GUARDED}') AND {_USABLE}", _NEWEST_DAY_FIRST)
@@ -355,9 +366,11 @@ class View:
             entry for entry in found if entry.outdated_by in (None, *(e.id for e in newer if e.origin == "assistant"))
         ]
 
-    def is_open_habit(self, habit: dict[str, Any]) -> bool:
-        """Whether a habit's record waits for the user. Its verdict is a no, or the id of a rule that was not undone."""
-        return habit.get("verdict") != DECLINED and not self.copies(habit.get("verdict", ""))
+    def open_habits(self) -> dict[str, Any]:
+        """The records of the habits that wait for the user: not declined, and with no rule that still stands."""
+        database = self.index.workspace.database
+        found = {key: habit for key, habit in database.all(HABIT).items() if not self.copies(habit.get("rule", ""))}
+        return {key: habit for key, habit in found.items() if not database.get("decision", key)}
 
     def recipes(self) -> list[Entry]:
         found = self._select(f"turn IS NOT NULL AND type = 'reference' AND trusted AND {_LIVE}", _NEWEST_DAY_FIRST)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core import validation
 from ..core.entry import Entry
 from ..core.errors import MemorySkillError
-from ..core.vocabulary import GUESS, HABIT, MINOR
+from ..core.vocabulary import GUESS, MINOR
 from ..core.wrappers import CLOSE, OPEN, quoted
 from ..files.paths import log_title
 from ..files.scan import stays_inside
@@ -23,7 +23,7 @@ from .brief_sections import IDENTITY_SHARE, Lasting
 from .bullets import Phrases, bullet, newer_than, phrases_for, topic_of
 from .contents import Contents
 from .identity import identity_texts
-from .injection import given_to, set_given, start_conversation
+from .injection import given_to, note_given, set_given, start_conversation
 from .recent_work import recent_lines
 
 _BESIDE_RULES, _USUAL_BUDGET = 2000, 9000
@@ -102,9 +102,8 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
     guesses = sum(draft.meta["draft"] == GUESS for draft in drafts)  # the others failed a check, and are the owner's
     unseen = session.view.unseen() if session.workspace.is_team else []
     proposals = session.workspace.database.all("proposal").values()
-    habits = session.workspace.database.all(HABIT).values()
     waiting = sum(each["options"].get("marked") != MINOR for each in proposals) + len(drafts) - guesses + len(unseen)
-    if waiting := waiting + sum(map(session.view.is_open_habit, habits)):
+    if waiting := waiting + len(session.view.open_habits()):
         lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
     if guesses:
         lines.append(say(_DRAFTS, guesses))
@@ -244,6 +243,7 @@ def load(
         space.close_private_folder()
     if conversation:
         start_conversation(session.workspace.state, conversation, brief.shown)
+        note_given(session, conversation, "brief", brief.text, {})
     return brief
 
 
@@ -259,7 +259,9 @@ def standing_rules(session: Session, budget: int | None, conversation: str) -> C
         set_given(session.workspace.state, conversation, shown.whole)
     more = [say(_MORE_RULES, left)] if (left := _count_left_out(every, shown)) else []
     text = "\n".join([OPEN, *([say(_PREAMBLE)] if rules.lines else []), *rules.render(), *more, CLOSE])
-    return Context(text=text if every and len(text) <= budget else "")
+    text = text if every and len(text) <= budget else ""
+    note_given(session, conversation, "brief", text, {})
+    return Context(text=text)
 
 
 def orient(session: Session, conversation: str, identity: bool, recent: bool, injected: Mapping[Path, int]) -> Context:
@@ -283,4 +285,6 @@ def orient(session: Session, conversation: str, identity: bool, recent: bool, in
     if conversation:
         set_given(state, conversation, given_to(state, conversation) | set(brief.shown))
     text = "\n".join([brief.text.removesuffix(f"\n{CLOSE}"), *lines, CLOSE])
-    return Context(text=text if brief.ids or brief.omitted or lines or texts else "")
+    text = text if brief.ids or brief.omitted or lines or texts else ""
+    note_given(session, conversation, "brief", text, {})
+    return Context(text=text)

@@ -1,12 +1,14 @@
 """One block of memory for a prompt, a tool call or an error, and the record of what a conversation was given."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..core import validation
+from ..core.entry import key_of_turn
 from ..core.wrappers import CLOSE, OPEN
+from ..entries.feedback import Feedback
 from ..files import records
 from ..files.paths import text_key
 from ..files.state import State
@@ -18,7 +20,16 @@ from .excerpts import Unit, chosen
 _KEPT_SECONDS = 30 * 86_400
 HELD = "held"
 """The kind of record for the guards that have held a call in a conversation."""
-_PER_CONVERSATION = (HELD, "given", "prompt", "resumed", "system-context", "owed-brief", "transcript-read")
+_PER_CONVERSATION = (
+    HELD,
+    records.INJECTIONS,
+    "given",
+    "prompt",
+    "resumed",
+    "system-context",
+    "owed-brief",
+    "transcript-read",
+)
 
 
 def given_to(state: Path, conversation: str) -> set[str]:
@@ -38,6 +49,27 @@ def start_conversation(state: Path, conversation: str, given: Iterable[str]) -> 
         connection.execute(f"DELETE FROM records WHERE kind IN {_PER_CONVERSATION} AND time < ?", (old,))
 
 
+def note_given(
+    session: Session, conversation: str, moment: str, text: str, why: Mapping[str, str], prompt: str = ""
+) -> None:
+    """Record a text word for word as the agent gets it, with the reason for each id and a checksum of the prompt."""
+    from ..conversations.record import record_id
+
+    parent, _, agent = conversation.partition("/")
+    if text and parent and not records.is_off_record(parent):
+        given = {
+            "time": f"{session.now:%Y-%m-%d %H:%M}",
+            "moment": moment,
+            "conversation": record_id(parent),
+            "agent": bool(agent),
+        }
+        with suppress(OSError):
+            records.note_injection(
+                session.workspace.state,
+                given | {"why": why, "text": text, "prompt": prompt and key_of_turn("user", prompt)},
+            )
+
+
 class Injector:
     def __init__(self, session: Session, moment: str, conversation: str, budget: int | None) -> None:
         self._session, self._moment, self._conversation = session, moment, conversation
@@ -47,6 +79,7 @@ class Injector:
         # A rule that the brief or a prompt gave is still worth a reminder at the call that it is about.
         self._mark = "" if moment == "prompt" else f"{moment}:"
         self.given = {key.removeprefix(self._mark) for key in self._before if key.startswith(self._mark)}
+        self.feedback = Feedback(session)
         self._new: set[str] = set()
         self._lines: list[str] = []
         self._hits: list[Hit] = []
@@ -61,7 +94,7 @@ class Injector:
         return bool(hits)
 
     def add_units(self, preamble: str, units: Sequence[Unit], share: float = 1) -> None:
-        if not units:
+        if not (units := [unit for unit in units if not self.feedback.is_unwanted(unit.lead.id, unit.why)]):
             return
         say = phrases_for(self._session, [unit.lead for unit in units])
         room = int(self.room * share) - len(say(preamble)) - 1
@@ -73,12 +106,12 @@ class Injector:
         keys += [unit.pointer for unit in shown]
         self.add([say(preamble), *(unit.text(say) for unit in shown)], hits, keys)
 
-    def finish(self) -> Context:
+    def finish(self, prompt: str = "") -> Context:
+        text = "\n".join([OPEN, *self._lines, CLOSE]) if self._hits else ""
         if self._hits and self._conversation:
-            state = self._session.workspace.state
             given = self._before | self._new | {self._mark + key for key in self._new}
             reasons = {hit.id: (hit.explain or {}).get("why", "") for hit in self._hits}
             with suppress(OSError), self._session.workspace.database.writing(durable=False):
-                set_given(state, self._conversation, given)
-                records.note_injection(state, self._conversation, self._session.now, self._moment, reasons)
-        return Context(text="\n".join([OPEN, *self._lines, CLOSE]) if self._hits else "", hits=self._hits)
+                set_given(self._session.workspace.state, self._conversation, given)
+                note_given(self._session, self._conversation, self._moment, text, reasons, prompt)
+        return Context(text=text, hits=self._hits)

@@ -21,7 +21,7 @@ def _resumed(session: Session, prompt: str, conversation: str, injector: Injecto
         from .unfinished import add_unfinished
 
         add_unfinished(session, conversation, injector, prompt)
-    return injector.finish()
+    return injector.finish(prompt)
 
 
 _RECALLED = N_("Memory that may bear on this request, the latest first. It is background; the request overrides it.")
@@ -61,6 +61,6 @@ def recall_for_prompt(
             both.given -= {unit.lead.id for unit in units[:1] if earlier.may_be_overturned_by(unit.lead)}
             both.add_units(_RECALLED, units, share=0.5)
             if both.add(*earlier.lines(session, both.room, both.given | injector.given)):
-                return both.finish()
+                return both.finish(query)
     injector.add_units(_RECALLED, units)
-    return injector.finish()
+    return injector.finish(query)

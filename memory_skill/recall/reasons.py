@@ -1,5 +1,6 @@
 """What was lately injected and why, in words that a person can act on."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from itertools import groupby, islice
@@ -57,10 +58,32 @@ def _in_own_words(view: View, entry: Entry, why: str) -> str:
     return ", ".join(dict.fromkeys([*whole, *(str(date.fromordinal(int(term[1:]) or 1)) for term in named)]))
 
 
+def in_words(session: Session, entry: Entry | None, moment: str, why: str) -> str:
+    """The reason for which something was given, as a person reads it."""
+    return _in_own_words(session.view, entry, why) if entry and why and moment in ("prompt", "error") else why
+
+
+def _injected(session: Session) -> Iterator[tuple[str, str, str, str, str]]:
+    """The time, moment, id and reason of each thing injected, and its lines as they were given. Damage is left out."""
+    for each in records.read_injections(session.workspace.state):
+        for key, why in each["why"].items():
+            row = (each.get("time", ""), each.get("moment", ""), key, why)
+            if all(row[:3]) and all(isinstance(part, str) and part.isprintable() for part in row):
+                yield (
+                    *row,
+                    next((piece for piece in pieces_of(each.get("text", "")) if f"{key}]" in piece), "").rstrip(),
+                )
+
+
+def pieces_of(text: str) -> list[str]:
+    """A text that was given, cut before each line that is not indented. An item is one piece."""
+    return list(filter(None, re.split(r"(?m)^(?=\S)", text)))
+
+
 def _present(session: Session) -> Iterator[Injection]:
-    for when, moment, key, why in records.injected(session.workspace.state):
+    for when, moment, key, why, given in _injected(session):
         if entry := session.view.find(key):
-            hit, why = Hit.of(entry, 0), why if moment in ("call", "held") else _in_own_words(session.view, entry, why)
+            hit, why = Hit.of(entry, 0), in_words(session, entry, moment, why)
         elif is_record_id(key):
             try:
                 hit, why = browse.fetch(session, key), ""
@@ -72,7 +95,7 @@ def _present(session: Session) -> Iterator[Injection]:
             continue
         yield Injection(
             time=when, moment=moment, why=why, id=hit.id, content=hit.content, path=hit.path, line=hit.line,
-            status=hit.status,
+            status=hit.status, given=given,
         )  # fmt: skip
 
 

@@ -93,7 +93,13 @@ def _space_stats(session: Session, space: Space) -> SpaceStats:
     )  # fmt: skip
 
 
-def stats(session: Session) -> Stats:
+def judge_of(session: Session) -> str:
+    """The name of the model or the client that judges. Empty if there is none."""
+    model = session.chat_model
+    return session.settings.llm_model or str(getattr(model, "host", ""))
+
+
+def stats(session: Session, known_problems: int | None = None) -> Stats:
     view = session.view
     types, (first, last) = view.count_types(), view.day_range()
     live = sum(types.values())
@@ -108,7 +114,7 @@ def stats(session: Session) -> Stats:
         result.drafts, result.conversations = len(view.drafts()), len(Record(session).files())
         result.studied, result.unstudied, _ = view.count_studied()
         result.model = usage_on(session.today)
-        result.problems = len(problems(session))
+        result.problems = len(problems(session)) if known_problems is None else known_problems
         result.last_upkeep = session.workspace.database.get("upkeep")
     return result
 

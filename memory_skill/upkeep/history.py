@@ -27,6 +27,7 @@ from ..session import Session
 from ..text.secrets import masked
 from .proposals import ReviewQueue
 
+_NEAR = 5
 _STILL_IN_MIND = timedelta(days=1)
 
 
@@ -76,13 +77,23 @@ def _commands(session: Session) -> Iterator[_Command]:
             undone.add(records[0].get("undoes", ""))
 
 
+def changes_of(session: Session) -> list[str]:
+    """The ids under which the journal has a session's own changes, the oldest first. Others' may stand between."""
+    latest = islice(_commands(session), _NEAR)
+    return [command.id for command in latest if command.records[0]["command"] == session.command][::-1]
+
+
 def _last_change(session: Session) -> _Command | None:
     """The latest change that the user made or was told of; if there is none, the latest made in the background."""
     announced = session.workspace.database.all("announced")
     passed_over = None
     for command in _commands(session):
         # An opt-out that changed no file is only overruled by its id.
-        if command.undone or command.records[0]["action"] == "undo" or not command.changes:
+        if (
+            command.undone
+            or command.records[0]["action"] == "undo"
+            or not (command.changes or "proposals" in command.records[0])
+        ):
             continue
         if command.is_background and command.records[0]["command"] not in announced:
             passed_over = passed_over or command
@@ -215,7 +226,7 @@ def _lines_naming(command: _Command, entry_id: str) -> list[str]:
     return [masked(f"{sign} {line.strip()}") for sign, lines in sides for line in lines if entry_id in line]
 
 
-def history(session: Session, memory_id: str | None, limit: int) -> History:
+def history(session: Session, memory_id: str | None, limit: int, with_commits: bool = True) -> History:
     session.caller.require_owner(tr("History"))
     validation.whole("limit", limit, 1)
     if memory_id is None:
@@ -237,5 +248,7 @@ def history(session: Session, memory_id: str | None, limit: int) -> History:
         changes=changes,
         commits=_commits(
             session.workspace.space(entry.scope if entry else PROJECT), memory_id, entry.content if entry else ""
-        ),
+        )
+        if with_commits
+        else [],
     )

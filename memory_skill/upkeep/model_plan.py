@@ -15,7 +15,7 @@ from ..entries.cues import Verdict
 from ..files.cues import CUE, OUTDATED, SUPERSEDED, words_in
 from ..index.instructions import instructions_of
 from ..index.queries import View
-from ..messages import N_, named, tr
+from ..messages import N_, tr
 from ..results import JsonLike, Proposal
 from ..text.patterns import MASK
 from ..text.sameness import added_specifics
@@ -75,7 +75,7 @@ def _proposal(view: View, scope: str, entries: list[Entry], asked: JsonLike, use
         e.kind == last.kind == LOG and f"{e.date}" > f"{last.date}" for e in older
     ):
         raise InvalidInput(tr("{} is earlier than what it would overturn. Name the later entry last", last.id))
-    reason = masked(str(asked.get("reason") or tr("Proposed by the {}.", named(author)))[:300])
+    reason = masked(str(asked.get("reason") or tr("A model proposed this."))[:300])
     proposal = operation.check(entries, asked, reason.encode(errors="replace").decode())
     proposal.options |= {"by": author, "space": scope}
     if proposal.kind in MARKED_BY:

@@ -17,8 +17,8 @@ from ..recall.brief import build_brief
 from ..recall.brief_sections import is_rule
 from ..results import Proposal, Review, Skipped
 from ..session import Session
-from ..text.prose import shorten
 from ..text.secrets import masked
+from .effects import effects_of
 from .model_plan import MARKED_BY
 from .plan import apply, preview
 from .promotion import own_offers
@@ -51,9 +51,8 @@ def _captured(session: Session) -> dict[str, Proposal]:
     for entry in session.view.drafts():
         doubt = entry.meta["draft"]
         why = tr("A guess from a conversation") if doubt == GUESS else tr("A model's note, but {}", doubt)
-        reason = tr("{}. Accept to put it in the log; reject to drop it.", why)
-        found[entry.id] = propose(DRAFT, [entry], reason, needs_review=True)
-    reason = tr("It holds for you, but is not in git. Accept to share it with your team; reject to keep it private.")
+        found[entry.id] = propose(DRAFT, [entry], why, needs_review=True)
+    reason = tr("It holds for you, but is not in git.")
     for entry in session.view.unseen():
         found[entry.id] = propose(SHARE, [entry], reason, needs_review=True)
     for entry_id, proposal in found.items():
@@ -62,16 +61,16 @@ def _captured(session: Session) -> dict[str, Proposal]:
     return found | habits.proposals(session) | {proposal.id: proposal for proposal in offered}
 
 
-def _with_quotations(session: Session, proposals: list[Proposal]) -> list[Proposal]:
-    """Copies of the proposals that show the user's own words, where an entry rests on some."""
+def _explained(session: Session, proposals: list[Proposal]) -> list[Proposal]:
+    """Copies of the proposals that say what a yes and a no do, with the user's own words if they rest on some."""
     quotes, shown = drafts.quotations(session), []
     for proposal in proposals:
         own = Proposal(**proposal)
         own.reason = tr(own.reason)  # a worker may have written it in English
+        own.accepting, own.rejecting = effects_of(proposal)
         shown.append(own)
         if quote := next((quotes[key] for key in proposal.sources if key in quotes), ""):
             own.quote = quote
-            own.reason += tr(' The user said: "{}"', shorten(quote, 300)) if quote != proposal.content else ""
     return shown
 
 
@@ -117,7 +116,7 @@ def everything_open(session: Session) -> list[Proposal]:
     queue = ReviewQueue(session.workspace.state)
     found = queue.undecided([*_unqueued(session), *own_offers(session), *queue.pending.values()])
     waiting = {p.id: p for p in found} | _captured(session)
-    return _with_quotations(session, _ranked(session, _within_reach(session, waiting.values())))
+    return _explained(session, _ranked(session, _within_reach(session, waiting.values())))
 
 
 def _within_reach(session: Session, proposals: Iterable[Proposal]) -> list[Proposal]:
@@ -130,24 +129,62 @@ def _is_global(proposal: Proposal) -> bool:
     return proposal.kind not in _OF_CAPTURE and (proposal.id.startswith(PROMOTION_PREFIX) or GLOBAL in spaces)
 
 
+def _reject(session: Session, proposals: list[Proposal]) -> None:
+    """Note a no as a change of its own, so that `undo` can ask again."""
+    queue, ids = ReviewQueue(session.workspace.state), [proposal.id for proposal in proposals]
+    cues.uphold(session, [proposal.sources for proposal in proposals if proposal.kind in MARKED_BY])
+    with session.change("review") as change:
+        change.summary, change.always_journaled = tr("Reject {}", ", ".join(ids)), True
+        change.extra = {"proposals": ids, "dequeued": queue.to_give_back(ids)}
+    queue.remove(proposals, "rejected")
+
+
 def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skipped]:
-    steps, skipped = [p for p in chosen if p.kind not in _OF_CAPTURE], []
+    of_kind = {kind: [proposal for proposal in chosen if proposal.kind == kind] for kind in _OF_CAPTURE}
+    steps, skipped = [proposal for proposal in chosen if proposal.kind in STEPS], []
     if keep:
         skipped = apply(session, steps, "review").skipped
-    else:
-        ReviewQueue(session.workspace.state).remove(steps, "rejected")
-        cues.uphold(session, [proposal.sources for proposal in steps if proposal.kind in MARKED_BY])
-    verdicts = [{"id": p.id, "keep": keep, "content": p.content} for p in chosen if p.kind == DRAFT]
-    drafts.decide(session, verdicts, by_owner=True)
-    if unseen := {p.id: p.content for p in chosen if p.kind == SHARE}:
-        drafts.settle_unseen(session, unseen, keep)
-    if (offered := [proposal for proposal in chosen if proposal.kind == GUARD]) and keep:
-        guard_offers.accept(session, offered)
-    elif offered:
-        ReviewQueue(session.workspace.state).remove(offered, "rejected")
-    if habitual := [proposal for proposal in chosen if proposal.kind == HABIT]:
-        habits.settle(session, habitual, keep)
+        guard_offers.accept(session, of_kind[GUARD])
+        if of_kind[HABIT]:
+            habits.accept(session, of_kind[HABIT])
+    elif declined := steps + of_kind[HABIT] + of_kind[GUARD]:
+        _reject(session, declined)
+    drafts.decide(session, [{"id": p.id, "keep": keep, "content": p.content} for p in of_kind[DRAFT]], by_owner=True)
+    if of_kind[SHARE]:
+        drafts.settle_unseen(session, {p.id: p.content for p in of_kind[SHARE]}, keep)
     return skipped
+
+
+def with_diffs(session: Session, proposals: list[Proposal]) -> list[Proposal]:
+    """Those that can still be applied and that the caller may see, each step with its diff."""
+    fitting = {proposal.id for proposal in preview(session, [p for p in proposals if p.kind in STEPS])[0]}
+    return [
+        p
+        for p in proposals
+        if p.id in fitting or (p.kind not in STEPS and len(session.view.many(p.sources)) == len(p.sources))
+    ]
+
+
+def _queued(session: Session) -> list[Proposal]:
+    queue = ReviewQueue(session.workspace.state)
+    found = {p.id: p for p in queue.undecided([*own_offers(session), *queue.pending.values()])}
+    return list((found | _captured(session)).values())
+
+
+def count_waiting(session: Session) -> int:
+    return len(_queued(session))
+
+
+def page_of(session: Session, part: slice, looks_afresh: bool, only_global: bool) -> tuple[list[Proposal], int]:
+    """Some of what waits, the most important first, and how much there is. Proposals that no longer fit are dropped."""
+    waiting = everything_open(session) if looks_afresh else _explained(session, _ranked(session, _queued(session)))
+    waiting = [proposal for proposal in waiting if _is_global(proposal) or not only_global]
+    while len(shown := with_diffs(session, waiting[part])) < len(waiting[part]):
+        gone = [proposal for proposal in waiting[part] if proposal not in shown]
+        waiting = [proposal for proposal in waiting if proposal not in gone]
+        with session.write_lock():
+            ReviewQueue(session.workspace.state).remove(gone)
+    return shown, len(waiting)
 
 
 def _result(session: Session, action: str, chosen: list[Proposal], skipped: list[Skipped]) -> Review:
@@ -158,7 +195,7 @@ def _result(session: Session, action: str, chosen: list[Proposal], skipped: list
 
 
 def settle(session: Session, **given: Sequence[str] | None) -> Review:
-    """Carry out the report's ticks: accept, reject and forget. An id that is gone meanwhile is skipped and named."""
+    """Accept, reject and forget by id. What is gone meanwhile, or cannot be forgotten, is skipped and named."""
     session.caller.require_owner(tr("Review"))
     accept, reject, forget = (validation.labels(key, given[key], _MOST_IDS) for key in ("accept", "reject", "forget"))
     if twice := [key for key, count in Counter(accept + reject + forget).items() if count > 1]:
@@ -168,11 +205,14 @@ def settle(session: Session, **given: Sequence[str] | None) -> Review:
         waiting = {proposal.id: proposal for proposal in everything_open(session)}
         accepted, rejected = ([waiting[key] for key in ids if key in waiting] for ids in (accept, reject))
         # First, and by exact id: after a merge, an id leads to the entry that was kept.
-        forgotten = [entry.id for entry in session.view.many(forget) if entry.id in forget]
-        gone = [key for key in accept + reject if key not in waiting] + [key for key in forget if key not in forgotten]
+        found = {entry.id: entry for entry in session.view.many(forget) if entry.id in forget}
+        forgotten = [key for key, entry in found.items() if entry.shape != "summary"]
+        gone = [key for key in accept + reject if key not in waiting] + [key for key in forget if key not in found]
         if forgotten:
             forget_all(session, forgotten)
         skipped = [Skipped(id=key, kind="", reason=tr("It is settled already, or has changed.")) for key in gone]
+        reason = tr("This is the file's description. Change it in the file.")
+        skipped += [Skipped(id=key, kind="", reason=reason) for key in found if key not in forgotten]
         skipped += _decide(session, rejected, False) + _decide(session, accepted, True)
         result = _result(session, "accept", accepted, skipped)
         result.rejected, result.forgotten = [proposal.id for proposal in rejected], forgotten
@@ -217,7 +257,7 @@ def review(
             keep = undecided.keys() - {item.id for item in skipped}
             if len(keep) < len(queue.pending) and not session.caller.confined:
                 queue.remove([proposal for proposal in queue.pending.values() if proposal.id not in keep])
-            chosen = _with_quotations(session, chosen)
+            chosen = _explained(session, chosen)
         else:
             is_blind = everything and action == "accept"
             held = [p for p in steps if is_blind and STEPS[p.kind].guesses and not p.options.get("by")]

@@ -1,4 +1,7 @@
-"""A project with one of everything that the report asks about."""
+"""A project with one of everything that a review asks about."""
+
+import re
+from pathlib import Path
 
 from .project import said
 
@@ -15,3 +18,11 @@ def fill_for_review(project, memory):
     for number, text in enumerate(DRAFTS):
         memory.capture(said(text), f"talk-{number}", flush=True)
     memory.compact()
+
+
+def waiting(memory):
+    """The ids of all that waits, by kind, as the report has them."""
+    page, groups = Path(memory.report().path).read_text("utf-8"), {}
+    for key, kind in re.findall(r'id="item-(\w+)".*\n.*?badge strong">(.*?)<', page):
+        groups.setdefault(kind, []).append(key)
+    return groups

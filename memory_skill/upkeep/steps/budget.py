@@ -151,7 +151,7 @@ def _find_moves(survey: Survey) -> list[Proposal]:
     buffer, budget = survey.long_term(), survey.session.workspace.long_term_budget(survey.space)
     if buffer is None or len(buffer.text) <= budget:
         return []
-    reason = tr("MEMORY.md is over its budget of {:,} characters, and this scores lowest.", budget)
+    reason = tr("MEMORY.md is over its budget, and this scores lowest.")
     written = {entry.id for entry in buffer.document.entries}
     entries = [e for e in survey.live if e.path == str(buffer.path) and e.id in written and _is_movable(e)]
     found = survey.still_open(propose("move", [entry], reason) for entry in entries if survey.may_change(entry))

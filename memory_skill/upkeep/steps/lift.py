@@ -68,11 +68,11 @@ def _reason_to_lift(group: list[Entry]) -> str:
     if is_too_long or is_for_one_day:
         return ""
     if entry.type in STANDING_TYPES and ("type" in entry.meta or _is_lasting_list(entry.heading)):
-        return tr("It is a lasting {}.", named(entry.type).replace("_", " "))
+        return tr("It is meant to last.")
     days = len({other.date for other in group}) + entry.repeats
     is_repeated = days >= (_STORED_DAYS if entry.written_by_product else _TYPED_DAYS)
     if is_repeated and not entry.in_task and len(essence(entry.content)) >= 4:
-        return tr("It came up on {} days.", days)
+        return tr("It came up on several days.")
     return ""
 
 

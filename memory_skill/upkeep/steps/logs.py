@@ -107,7 +107,7 @@ def _find_old(survey: Survey) -> list[Proposal]:
         allowed = not survey.only_own or (layout in HOSTS and HOSTS[layout].deletes_old_logs)
         if not _only_a_title(buffer) and (allowed or all(map(survey.may_change, buffer.document.entries))):
             months[day[:7]].append(buffer)
-    reason = tr("Older than {} days. They stay searchable, with the same ids.", age)
+    reason = tr("They are old, and keep their ids.")
     proposals = []
     for month, buffers in sorted(months.items()):
         content = tr("{0} of {1}", counted(len(buffers), "log"), month)

@@ -62,9 +62,8 @@ def find_aged(survey: Survey) -> list[Proposal]:
         seen, is_task = max(entry.date or "", entry.last_seen or ""), entry.type == "task"
         age = ordinal(survey.session.today) - ordinal(seen) if seen and (is_task or entry.kind != LOG) else 0
         if age > (_TASK_DAYS if is_task else _OTHER_DAYS):
-            reason = tr("Not mentioned for {} days. Accept to retire the entry; reject to keep it.", age)
-            state = "finished" if is_task else "stale"
-            proposals.append(propose("retire", [entry], reason, needs_review=True, state=state, aged="yes"))
+            reason = tr("Not mentioned for {} days.", age)
+            proposals.append(propose("retire", [entry], reason, needs_review=True, state="stale", aged="yes"))
     return proposals
 
 
@@ -96,7 +95,7 @@ def _ask_to_supersede(entries: list[Entry], asked: JsonLike, reason: str) -> Pro
 
 def _find_contradictions(survey: Survey) -> list[Proposal]:
     """Proposals for the pairs that a mark or a relation in the files sets against each other."""
-    reason = tr("They disagree. Accept to let the second supersede the first; reject to keep both.")
+    reason = tr("They disagree.")
     return [
         _ask_to_supersede([older, newer], {}, reason)
         for older, newer in contradictions(survey.session.view)
@@ -197,12 +196,8 @@ def _about_names(stale: citations.Stale) -> Proposal:
         )
         content = citations.mention(name).sub(went.new.replace("\\", r"\\"), content)
     is_mended = all(went.new for went in names.values())
-    reason = (
-        tr("{} Accept to put in the new name; reject to keep it as it is.", " ".join(facts[:5]))
-        if is_mended
-        else tr("{} Accept to retire the entry; reject to keep it as it is.", " ".join(facts[:5]))
-    )
-    return propose(records.STALE, [entry], reason, content if is_mended else "", True)
+    mended = {"worded": "yes"} if is_mended else {}
+    return propose(records.STALE, [entry], " ".join(facts[:5]), content if is_mended else "", True, **mended)
 
 
 def _noted(survey: Survey, kind: str, asked: list[tuple[Entry, Proposal]]) -> list[Proposal]:
@@ -227,11 +222,11 @@ def _find_stale(survey: Survey) -> list[Proposal]:
 def _find_disagreements(survey: Survey) -> list[Proposal]:
     if not _may_ask(survey):
         return []
-    asked, choice = [], tr("Accept to retire the entry; if it is the file that is wrong, edit that.")
+    asked = []
     for entry in (entry for entry in survey.live if entry.disagrees_with and _is_worth_asking(entry)):
         rival = instructions_of(survey.session.index).conflicting(entry)
         if rival:
-            reason = tr('{}:{} says "{}". {}', rival.file, rival.line, shorten(rival.text, 160), choice)
+            reason = tr('{}:{} says "{}".', rival.file, rival.line, shorten(rival.text, 160))
             asked.append((entry, propose(records.DISAGREES, [entry], reason, needs_review=True)))
     return _noted(survey, records.DISAGREES, asked)
 
@@ -269,7 +264,7 @@ CONFLICTS = Step("conflicts", _mark_conflicts, _find_conflict_marks, operation=_
 
 
 def _find_untrusted(survey: Survey) -> list[Proposal]:
-    reason = N_("It came from a {}, not from the owner. Accept to use it as the owner's.")
+    reason = N_("It came from a {}, not from the owner.")
     untrusted = [entry for entry in survey.live if not entry.trusted and not entry.draft]
     return [propose("trust", [entry], tr(reason, named(entry.origin)), needs_review=True) for entry in untrusted]
 

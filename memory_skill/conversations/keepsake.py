@@ -1,0 +1,43 @@
+"""A copy of what forgetting a conversation takes away, for a caller who offers to put it back. It is never written."""
+
+from dataclasses import dataclass
+
+from ..session import Session
+from .catalogue import update_index
+from .notation import Conversation
+from .record import Record, conversation_of
+from .turns import GONE, READ, WAITING, Turns
+
+
+@dataclass(repr=False)
+class Keepsake:
+    files: dict[str, tuple[Conversation, float]]
+    """The conversation, and those whose summaries are linked to it, each with its file's time."""
+    statuses: dict[str, str]
+
+
+def take(session: Session, wanted: str) -> Keepsake:
+    """`wanted` is the id of a conversation or a summary."""
+    record, name = Record(session), conversation_of(wanted)
+    going = record.remove(lambda exchange: wanted in (name, exchange[0].id), [name], dry_run=True)
+    times, names = record.files(), {conversation_of(said.id) for said in going}
+    files = {each: (record.open(each), times[each].st_mtime) for each in names & times.keys()}
+    # A turn that waited has lost its text in the database.
+    statuses = {
+        t.id: READ if t.status == WAITING else t.status for t in Turns(session).of(name) if t.status not in GONE
+    }
+    return Keepsake(files, statuses)
+
+
+def put_back(session: Session, keepsake: Keepsake) -> None:
+    """What the conversations have gained since stays."""
+    record = Record(session)
+    with session.write_lock():
+        for name, (old, timestamp) in keepsake.files.items():
+            now = record.open(name)
+            turns = {turn.id: turn for turn in old.turns}
+            new = [turn for turn in now.turns if turn.id not in turns]
+            summaries = {summary.id: summary for summary in old.summaries + now.summaries}
+            record.write(name, Conversation(old.turns + new, list(summaries.values())), None if new else timestamp)
+        Turns(session).restore(keepsake.statuses)
+        update_index(record)
