@@ -16,7 +16,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
+from urllib.request import urlopen
 
 from scratch import new_project, scratch_home
 from synthetic import QUERIES, bullets
@@ -65,6 +68,20 @@ def record_conversations(root: Path) -> None:
             turns = [(("user", 1), ("assistant", 5))[turn % 2] for turn in range(20)]
             messages = [{"role": role, "content": ". ".join(itertools.islice(texts, size))} for role, size in turns]
             memory.capture(messages, f"earlier-{number}")
+
+
+def measure_page(root: Path, runs: int) -> None:
+    with subprocess.Popen([*COMMAND, "open", "--no-browser"], cwd=root, stdout=subprocess.PIPE, text=True) as server:
+        origin, token = server.stdout.readline().strip().split("?")
+
+        def fetch(view: str, run: int) -> float:
+            start, query = time.perf_counter(), f"memory?q={quote(QUERIES[run % len(QUERIES)])}&"
+            urlopen(f"{origin}{query if view == 'search' else f'{view}?'}{token}").read()
+            return time.perf_counter() - start
+
+        for name in ("review", "memory", "search", "told", "conversations", "status"):
+            report(f"page: {name}", partial(fetch, name), runs)
+        server.kill()
 
 
 def measure_size(scratch: Path, days: int, per_day: int, runs: int) -> Path:
@@ -120,6 +137,7 @@ def measure_size(scratch: Path, days: int, per_day: int, runs: int) -> Path:
 
         report("warm recall", warm, runs)
         report("warm recall, new words", lambda run: warm(run, True), runs)
+    measure_page(root, runs)
     peaks = [
         peak_megabytes([*COMMAND, *words, *place])
         for words in (["index", "--rebuild"], ["recall", QUERIES[0]], ["load"])

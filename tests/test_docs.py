@@ -34,6 +34,7 @@ def page(name):
 @pytest.mark.parametrize("name", ["README.md", "README.zh.md", "docs/workbuddy.zh.md"])
 def test_the_commands_of_a_first_page_run(name, project, home):
     script = re.sub(r"(?m)^(uv |cd [^~]).*", "", "".join(re.findall(r"(?s)```sh\n(.*?)```", page(name))))
+    script = script.replace("memory-skill open", "memory-skill report")  # test_page.py starts the server
     (home / ".workbuddy/projects").mkdir(parents=True)
     environment = {**os.environ, "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])}
     options = {"cwd": project.root, "env": environment, "stdin": subprocess.DEVNULL, "encoding": "utf-8"}

@@ -78,6 +78,13 @@ def test_reasons_are_the_entrys_own_words(memory, text, terms, words):
     assert listed(memory) == [("prompt", stored, words)]
 
 
+def test_a_cues_words_are_reasons_too(memory):
+    stored = memory.store("网关超时改为 60 秒").id
+    memory.compact(plan={"operations": [{"op": "cue", "ids": [stored], "asks": ["结账卡住"]}]})
+    ask(memory, "结账卡住")
+    assert listed(memory) == [("prompt", stored, "结账卡住")]
+
+
 def test_words_come_from_the_whole_task_until_their_line_is_forgotten(project, memory):
     project.write("2026-06-10.md", "## Export hangs\n\n- Cause: the proxy buffers it\n- Fix: streaming the rows\n")
     ask(memory, "export proxy buffering, streams?")

@@ -97,7 +97,7 @@ def proposals(session: Session) -> list[Proposal]:
     found = [
         offer for entry in session.view.guards() for offer in _for_a_guard(session, entry, known.get(entry.id, {}))
     ]
-    for entry in session.view.standing(STANDING_TYPES):
+    for entry in session.view.cached("standing", lambda: session.view.standing(STANDING_TYPES)):
         own = known.get(entry.id, {})
         is_broken = times_said_again(entry, own) > own.get("lifted", 0) or (
             "lifted" not in own and own.get("given", 0) >= _OFTEN

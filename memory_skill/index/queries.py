@@ -111,6 +111,11 @@ class View:
             sql, {"today": self.today, "unmerged": " ".join(self.unmerged), **values}
         ).fetchall()
 
+    def _scan(self, columns: str, where: str, tail: str = "", **values: object) -> list[Any]:
+        """`_rows` for a query that reads every entry and gives few rows. They are kept until a file changes."""
+        name = f"{columns} {where} {tail} {values}"
+        return list(self.cached(name, lambda: self._rows(columns, where, tail, "", **values)))
+
     @property
     def sees_files(self) -> bool:
         return not self._shared
@@ -355,7 +360,7 @@ class View:
         order = f"ORDER BY {guarded} DESC, pinned DESC, kind = 'log', standing DESC, day DESC, path, line"
         order += " LIMIT :limit OFFSET :offset"
         given = json.dumps(sorted(STANDING_TYPES))
-        total = self.cached("rules", lambda: self._rows("count(*)", where, given=given)[0][0])
+        total = self._scan("count(*)", where, given=given)[0][0]
         return self._select(where, order, given=given, limit=limit, offset=offset), total
 
     def guards(self) -> list[Entry]:
@@ -452,7 +457,7 @@ class View:
     def count_studied(self, scope: str | None = None) -> tuple[int, int, int]:
         """How many entries the judge has read, how many it has yet to read, and the bytes of those."""
         columns = f"{_STUDIED}, count(*), sum(length(CAST(content AS BLOB)))"
-        rows = {row[0]: row[1:] for row in self._rows(columns, _TO_STUDY, "GROUP BY 1", scope=scope)}
+        rows = {row[0]: row[1:] for row in self._scan(columns, _TO_STUDY, "GROUP BY 1", scope=scope)}
         return rows.get(1, (0,))[0], *rows.get(0, (0, 0))
 
     def cue_files(self, entry_ids: Iterable[str]) -> list[str]:
@@ -490,23 +495,26 @@ class View:
     def with_markdown_links(self) -> list[Entry]:
         return self._select(f"instr(content, '](') AND {_LIVE}")
 
-    def promotion_candidates(self) -> list[Entry]:
-        return self._select(
-            f"""scope = 'project' AND {_SENDABLE} AND length(content) BETWEEN 6 AND 500 AND type != 'task'
+    def promotion_candidates(self, only_general: bool = False) -> list[Entry]:
+        """With `only_general`, those that the judge found to hold in any project."""
+        where = f"""scope = 'project' AND {_SENDABLE} AND length(content) BETWEEN 6 AND 500 AND type != 'task'
             AND outdated_by IS NULL AND author IS NULL
             AND (standing > 0 OR type = 'insight' OR kind != 'log' OR {_HAS_WRITTEN_ID})"""
-        )
+        if not only_general:
+            return self._select(where)
+        rows = self._scan(_COLUMNS, f"""instr(meta, '"general":') AND {where}""", _IN_FILE_ORDER)
+        return [entry for entry in map(self._entry, rows) if entry.meta.get("general")]
 
     # Counts.
 
     def count_present(self) -> int:
-        return int(self._rows("count(*)", _PRESENT)[0][0])
+        return int(self._scan("count(*)", _PRESENT)[0][0])
 
     def count_types(self, scope: str | None = None) -> dict[str, int]:
         """Of live entries, the commonest first."""
         where = f"scope = coalesce(:scope, scope) AND {_LIVE}"
-        return dict(self._rows("type, count(*)", where, "GROUP BY type ORDER BY 2 DESC, 1", scope=scope))
+        return dict(self._scan("type, count(*)", where, "GROUP BY type ORDER BY 2 DESC, 1", scope=scope))
 
     def day_range(self, until: str = "9999") -> tuple[str | None, str | None]:
-        first, last = self._rows("min(day), max(day)", f"day <= :until AND {_PRESENT}", until=until)[0]
+        first, last = self._scan("min(day), max(day)", f"day <= :until AND {_PRESENT}", until=until)[0]
         return first, last

@@ -75,8 +75,8 @@ def _set(message: Callable[[], str], memory: Memory, form: Form, **fields: Any) 
 
 def _guard(memory: Memory, form: Form) -> Done:
     lines = {
-        key: [line.strip() for line in form.get(key, "").splitlines() if line.strip()]
-        for key in ("commands", "paths", "contains")
+        key: [line.strip() for line in form.get(name, "").splitlines() if line.strip()]
+        for key, name in (("commands", "commands"), ("paths", "paths"), ("contains", "texts"))
     }
     is_lifted = form.get("guard") == "none"
     fields: dict[str, Any] = {**lines, "contains": []} if is_lifted else {**lines, "readable": "readable" in form}

@@ -46,21 +46,26 @@ def _words_for(wanted: set[str], text: str) -> list[str]:
 
 
 def _in_own_words(view: View, entry: Entry, why: str) -> str:
-    """The matched terms as the entry or its task spells them. Others may have been forgotten, and are left out."""
+    """The matched terms as the entry, its cues or its task spell them. Others may be forgotten, and are left out."""
     wanted = set(filter(None, why.split(", ")))
     named = sorted(term for term in wanted if term[0] == dates.MARK and term[1:].isdecimal() and len(term) == 7)
     number, words = view.number_of(entry.id), []
     for each in [entry, *(() if number is None else view.group_of(number).values())]:
         if wanted:
             labels = (each.meta.get(key, "") for key in SEARCHED)
-            words += _words_for(wanted, "\n".join([each.content, *each.heading, *labels]))
+            cued = (text for cue in view.cues_of([each]).get(each.id, []) for text in (*cue.asks, *cue.errors))
+            words += _words_for(wanted, "\n".join([each.content, *each.heading, *labels, *cued]))
     whole = [w for w in words if not (is_ideographic(w) and any(w != other and w in other for other in words))]
     return ", ".join(dict.fromkeys([*whole, *(str(date.fromordinal(int(term[1:]) or 1)) for term in named)]))
 
 
-def in_words(session: Session, entry: Entry | None, moment: str, why: str) -> str:
-    """The reason for which something was given, as a person reads it."""
-    return _in_own_words(session.view, entry, why) if entry and why and moment in ("prompt", "error") else why
+def in_words(session: Session, entry: Entry | None, moment: str, why: str, given: str = "") -> str:
+    """The reason for which something was given, as a person reads it. For what is no entry, `given` is its text."""
+    if not why or moment not in ("prompt", "error"):
+        return why
+    if entry:
+        return _in_own_words(session.view, entry, why)
+    return ", ".join(dict.fromkeys(_words_for(set(why.split(", ")), given)))
 
 
 def _injected(session: Session) -> Iterator[tuple[str, str, str, str, str]]:

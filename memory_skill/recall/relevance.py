@@ -70,7 +70,8 @@ class Evidence:
         for unit in units:
             unit.score = odds[unit] / sum(odds.values())
             unit.weigh(self._hinted(unit) | self._found_by)
-            words = unit.terms & self._overlap.held.keys() or unit.terms & self._found_by.keys()
+            own = unit.terms.union(*self._phrases[unit])
+            words = own & self._overlap.held.keys() or own & self._found_by.keys()
             unit.why = ", ".join(sorted(words, key=lambda term: (-self._found_by.get(term, 0), term))[:6])
         self.units = sorted(units, key=lambda unit: -unit.score)
         """The best first. Each one's score is the likelihood that it is the answer, if any is."""

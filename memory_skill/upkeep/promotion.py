@@ -205,7 +205,7 @@ def find_offers(session: Session) -> list[Proposal]:
 
 def own_offers(session: Session) -> list[Proposal]:
     """Offers of this project's general entries. No other project is read, so `review` can afford it."""
-    general = [entry for entry in session.view.promotion_candidates() if entry.meta.get("general")]
+    general = session.view.promotion_candidates(only_general=True)
     if not general or session.caller.confined:
         return []
     root, known = session.workspace.project.root, list(session.view.every_line(GLOBAL))

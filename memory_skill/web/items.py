@@ -36,7 +36,7 @@ class Items:
             "expires": entry.meta.get("expires"), "repeats": times_said_again(entry, own),
             "is_description": entry.shape == "summary",
             "guard": strength_of(self._session, entry), "commands": ban.commands, "paths": ban.paths,
-            "contains": ban.texts, "readable": ban.is_readable, "held": own.get("held", 0),
+            "texts": ban.texts, "readable": ban.is_readable, "held": own.get("held", 0),
             "repeated": own.get("repeated", 0),
         }  # fmt: skip
 

@@ -24,7 +24,7 @@ def pieces(session: Session, text: str, moment: str = "", reasons: Json | None =
         entry, why = session.view.find(key) if key else None, reasons.get(key, "")
         yield {
             "text": piece, "id": key if entry or key in reasons else "", "is_entry": bool(entry),
-            "why": why if moment in _RATED else "", "words": in_words(session, entry, moment, why),
+            "why": why if moment in _RATED else "", "words": in_words(session, entry, moment, why, piece),
             "is_unwanted": bool(why) and feedback.is_unwanted(key, why),
         }  # fmt: skip
 

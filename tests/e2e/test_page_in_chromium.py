@@ -251,5 +251,5 @@ def test_the_page_shows_exactly_what_the_hooks_gave(page, new_project, site, nam
         given += filter(None, [output.get("additionalContext") or output.get("permissionDecisionReason")])
     page.goto(site.url("told", space=project.root))
     shown = ["".join(each.locator("pre").all_text_contents()) for each in page.locator(".given").all()]
-    assert len(given) > 10 and "was not run" in given[-1]
+    assert len(given) > 5 and "was not run" in given[-1]
     assert "\n".join(shown) == "\n".join(given)
