@@ -18,6 +18,10 @@ RULE = "Caching of invoices is switched off in staging"
 PROMPT = "is invoice caching switched off in staging?"
 
 
+def main_text(page):
+    return text_of(page.partition("<main>")[2])
+
+
 @pytest.fixture
 def project(project):
     project.today = date.today().isoformat()  # the server goes by the real clock
@@ -132,12 +136,45 @@ def test_a_conversation_is_forgotten_with_its_entries_and_comes_back_whole(page,
         (outcome,) = judged.capture(said(words, "OK, Quillfeather."), "one", flush=True)
     (name,) = re.findall(r'<article id="(\w+)"', page.get("conversations"))
     assert f"#{memory.fetch(outcome.id).turn}" in page.get("entry", id=outcome.id)
-    before = text_of(page.get("conversation", id=name))
-    assert "Later, a voucher." in before
-    done = page.post("forget-conversation", "conversations", id=name)
+    memory.load(conversation="one")
+    before, told = (main_text(page.get(view, id=name)) for view in ("conversation", "told"))
+    assert words in told and "Later, a voucher." in before
+    page.post("forget-conversation", "conversations", id=name)
     assert files_holding(home, "Quillfeather") + files_holding(home, "voucher") + contents(memory) == []
-    page.undo(done)
-    assert text_of(page.get("conversation", id=name)) == before
+    page.post("undo-change", "status", id=memory.history().changes[0].id)
+    assert [main_text(page.get(view, id=name)) for view in ("conversation", "told")] == [before, told]
+
+
+def test_undo_brings_back_nothing_that_was_purged_since(page, memory, home):
+    (outcome,) = memory.capture(said("Remember that the supplier is Quillfeather"), "one", flush=True)
+    done = page.post("forget-conversation", id=memory.fetch(outcome.id).turn.partition("-")[0])
+    memory.forget(outcome.id, purge=True)
+    assert "purged since" in page.undo(done) and files_holding(home, "Quillfeather") == []
+
+
+def test_undo_stays_within_reach_for_one_action_after_another(page, memory):
+    for text in (RULE, "Ship on Tuesdays"):
+        page.post("add", content=text)
+    for left in ([RULE], []):
+        page.post("undo", id=re.search(r'class="last">.*?value="(\w+)"', page.get("status"))[1])
+        assert contents(memory) == left
+
+
+def test_a_draft_that_was_edited_meanwhile_is_not_accepted_unseen(page, project, memory):
+    (draft,) = memory.capture(said(DRAFTS[1]), "one", flush=True)
+    seen = re.search(r'name="seen" value="(\w+)"', page.get("review"))[1]
+    project.edit(".private/unconfirmed.md", "Valkey", "Redis")
+    assert "changed elsewhere" in page.post("accept", id=draft.id, seen=seen) and memory.fetch(draft.id).draft
+
+
+def test_not_useful_silences_every_line_of_an_answer(page, project, memory):
+    project.write("2026-06-10.md", "## Totals\n- Symptom: off by a cent\n- Root cause: floats\n- Fix: use integers\n")
+    ids = [id_of(memory, word) for word in ("Symptom", "Root", "Fix")]
+    memory.compact(plan={"operations": [{"op": "cue", "ids": ids, "asks": ["bill amount is wrong"]}]})
+    (hit,) = memory.recall_for_prompt("bill amount is wrong", "one").hits
+    assert all(word in text_of(page.get("entry", id=hit.id)) for word in ("Symptom", "floats", "integers"))
+    page.post("not-useful", id=hit.id, why=hit.explain["why"])
+    assert memory.recall_for_prompt("bill amount is wrong").text == ""
 
 
 def test_only_known_projects_can_be_opened(page, new_project, tmp_path):

@@ -48,7 +48,7 @@ def test_an_answer_is_understood_or_asked_for_again(project, monkeypatch, langua
     assert (list(replies), (project.folder / "MEMORY.md").exists(), memory.review().waiting) == ([], accepted, waiting)
 
 
-def test_the_reports_command_ends_with_the_undo_for_that_project(project, memory, capsys):
+def test_settling_ends_with_the_undo_for_that_project(project, memory, capsys):
     stored = memory.store("Never deploy on Fridays")
     assert main(["review", f"--forget={stored.id}", "--root", str(project.root)]) == 0
     words = shlex.split(capsys.readouterr().out.splitlines()[-1])

@@ -1,6 +1,8 @@
 """Results as text for a person."""
 
 import json
+import os
+import shlex
 from collections.abc import Mapping, Sequence
 
 from .. import results
@@ -238,7 +240,8 @@ def _review(review: results.Review, offset: int, chosen_kind: str | None) -> str
 def _how_to_undo(review: results.Review, memory: Memory) -> str:
     has_changed = "rejected" in review and (review.proposals or review.forgotten)
     last = memory.history().changes if has_changed else []
-    return tr("To reverse it: {}", f"memory-skill undo {last[0].id}") if last else ""
+    root = f'"{memory.root}"' if os.name == "nt" else shlex.quote(str(memory.root))
+    return tr("To reverse it: {}", f"memory-skill undo {last[0].id} --root {root}") if last else ""
 
 
 def _tree(walk: results.Walk) -> str:

@@ -20,6 +20,7 @@ _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 # The kinds of file, and the two scopes.
 RETIRED, LONG_TERM, TOPIC, LOG = "retired", "long_term", "topic", "log"
 PROJECT, GLOBAL = "project", "global"
+PIN = "📌"
 PRIVATE_FOLDER, CUES_FOLDER = ".private", ".cues"
 UNKNOWN_AUTHOR = "?"
 """For committed words whose author git does not show."""
@@ -114,7 +115,7 @@ class Entry:
 
     @property
     def pinned(self) -> bool:
-        return self.meta.get("pinned") == "yes" or "📌" in self.content[:8]
+        return self.meta.get("pinned") == "yes" or PIN in self.content[:8]
 
     @property
     def in_task(self) -> bool:

@@ -117,15 +117,23 @@ def _tidy_file(change: Change, path: Path) -> None:
         _append(_own_file(change, scope, private=is_shared), moved)
 
 
-def tidy(session: Session) -> None:
+def revert(buffer: Buffer, before: bytes | None, after: bytes | None) -> None:
+    """Reverse a change to a cue file. What the judge has added since stays."""
+    old, new, now = findings_in(before), findings_in(after), findings_in(buffer.data)
+    kept = [finding for finding in now if finding in old or finding not in new]
+    dropped = [finding for finding in old if finding not in new and finding not in now]
+    buffer.set_data(before if buffer.data == after else cues.written(kept + dropped))
+
+
+def tidy(session: Session, undoable: bool = False) -> None:
     """Keep each finding as private as its entries, and drop those whose entries have changed or gone."""
     if not (session.view.sees_files and session.view.untidy_cue_files()):
         return
     try:
-        with session.change("study", undoable=False) as change:
+        with session.change("study", undoable) as change:
             for path in session.view.untidy_cue_files():
                 _tidy_file(change, Path(path))
-            change.summary = "Tidy cues"
+            change.summary = tr("Tidy cues")
     except Conflict as error:
         session.notify(str(error))
 

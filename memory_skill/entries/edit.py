@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..bans.faults import fault_in
 from ..change import Change
 from ..core import validation
-from ..core.entry import GLOBAL, LOG, PROJECT, RETIRED, Entry, digest, with_label
+from ..core.entry import GLOBAL, LOG, PIN, PROJECT, RETIRED, Entry, digest, with_label
 from ..core.errors import Conflict, InvalidInput, NotFound
 from ..core.guard_names import GUARD_KEYS
 from ..core.vocabulary import DEFAULT_STRENGTH, RELATIONS, ROLLING_CHECKPOINT
@@ -21,10 +21,13 @@ from ..messages import SPEAKERS, named, tr
 from ..results import Disconnected, Edge, Forgotten, Hit, Updated, plain
 from ..session import Session
 from ..text import lexicon
+from ..text.patterns import MASK
 from ..text.sameness import essence
 from ..text.secrets import masked, redact
 from ..text.terms import Subjects
 from . import cues, placement
+
+_MOST_NAMED = 3
 
 
 class Mentions:
@@ -112,10 +115,25 @@ def _name_equal_lines(change: Change, entry: Entry) -> None:
             )
 
 
+def _name_what_stays(change: Change, entry: Entry) -> None:
+    """Tell the user of the global copy and the equal lines that still say what an entry no longer does."""
+    view = change.view
+    copies = [copy for copy in view.copies(entry.id) if copy.scope == GLOBAL != entry.scope]
+    equal = [other for other in view.with_text(entry.content) if other.id != entry.id and other.id not in change.ids]
+    for other in [each for each in copies + equal if not each.state][:_MOST_NAMED]:
+        place = f"{change.workspace.display(other.path)}:{other.line}"
+        view.notify(tr("{} at {} still says it, and still holds.", other.id, place))
+
+
 def amend(change: Change, entry: Entry, content: str | None, meta: dict[str, str]) -> Entry:
     """Change an entry where it stands. One that becomes private, or stops being so, moves to the right file."""
     buffer, written = change.as_written(entry)
     text, merged = written.content if content is None else content, {**written.meta, **meta}
+    if content is not None and MASK in content and MASK in entry.content and MASK not in written.content:
+        place = f"{change.workspace.display(entry.path)}:{entry.line}"
+        raise Conflict(tr("Saving would replace a hidden value by {}. Take that out, or edit {}.", MASK, place))
+    if meta.get("pinned") == "" and PIN in text[:8]:
+        text = text.replace(PIN, "", 1).strip()
     # In a log the type is inferred from the words, so new words could change it.
     keeps_type = content is not None and written.kind == LOG and written.type != "fact" and written.shape != "file"
     if keeps_type and "type" not in merged:
@@ -196,7 +214,12 @@ def update(
         if content not in (None, entry.content) and change.team.is_shared(entry.path):
             meta["edited"] = str(entry.edits + 1)
         updated = amend(change, entry, content, meta)
-    cues.tidy(session)
+        if updated.private and meta.get("visibility", "private") != "private":
+            place = f"{session.workspace.display(entry.path)}:{entry.line}"
+            raise Conflict(tr("A mark in its file keeps it private. Remove that at or above {}.", place))
+        if content not in (None, entry.content):
+            _name_what_stays(change, entry)
+    cues.tidy(session, undoable=content is not None)
     hit = Hit.of(updated, 0)
     shown = hit.content if "not_secret" in updated.meta else masked(hit.content)
     return Updated(**plain(replace(hit, content=shown, heading=masked(hit.heading))))
@@ -230,6 +253,8 @@ def forget_all(session: Session, memory_ids: Sequence[str]) -> list[Entry]:
         entries = list(map(session.view.get, memory_ids))
         copies = forget_in(change, entries)
         change.ids = [entry.id for entry in entries]
+        for entry in entries[:_MOST_NAMED]:
+            _name_what_stays(change, entry)
         change.summary = tr("Forget {}", entries[0].id if len(entries) == 1 else tr("{} entries", len(entries)))
     with session.change("forget", undoable=False) as change:  # the next hand-over rewrites it, so `undo` could not
         scrub_rolling_checkpoint(change, Mentions(copies).found_in)

@@ -132,15 +132,20 @@ def title_of(entry: Entry) -> str:
     return " / ".join(title for title in entry.heading if title not in GENERIC_TITLES)
 
 
+def with_its_ban(entry: Entry, title: str = "") -> tuple[str, str]:
+    """The text and the title under which a copy keeps the ban or the limit of the entry's headings, if they set one."""
+    if not any(map(binds, entry.heading)):
+        return entry.content, title
+    # Alone, a "Don't" stays a heading. Joined to a topic it would be missed, so it goes into the text.
+    topics = [each for each in entry.heading if each not in GENERIC_TITLES and not ban_in(each)]
+    return (as_meant(entry.content, entry.heading), " / ".join(topics)) if topics else (entry.content, title_of(entry))
+
+
 def add_lasting(buffer: Buffer, entries: Sequence[Entry], titles: Sequence[str] = ()) -> list[Entry]:
     """Copy entries, each under its title or else into the section for its type. No ban or limit is lost."""
     groups: defaultdict[Place, list[Addition]] = defaultdict(list)
     for entry, title in zip(entries, titles or [""] * len(entries), strict=True):
-        text = entry.content
-        if any(map(binds, entry.heading)):
-            # Alone, a "Don't" stays a heading. Joined to a topic it would be missed, so it goes into the text.
-            topics = [each for each in entry.heading if each not in GENERIC_TITLES and not ban_in(each)]
-            text, title = (as_meant(text, entry.heading), " / ".join(topics)) if topics else (text, title_of(entry))
+        text, title = with_its_ban(entry, title)
         section = "" if title else section_of(entry.type)
         groups[section, title].append((text, portable(entry, (title or section_title(section, "en"),))))
     return append_all(buffer, groups)

@@ -96,6 +96,9 @@ class _Traces:
                     self._learn(line for change in changes for hunk in change.get("hunks", ()) for line in hunk[2])
                 file.unlink()
                 continue
+            if record["action"] == "study":  # it has whole cue files, as bytes
+                file.unlink()
+                continue
             before = repr(record)
             for key in ("queued", "dequeued"):  # a proposal may hold the text in any wording, under no id
                 record.pop(key, None)

@@ -75,7 +75,7 @@ def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:
         change.ids = [entry_id for outcome, entry in results if entry for entry_id in (entry.id, *outcome.superseded)]
         change.summary = "; ".join(
             (tr("Remember: ") if outcome.status == "stored" else tr("Seen again: "))
-            + (tr("a private entry") if entry.private else shorten(masked(entry.content), 60))
+            + (tr("the private entry {}", entry.id) if entry.private else shorten(masked(entry.content), 60))
             for outcome, entry in results[:_NOTES_IN_SUMMARY]
             if entry
         ) or tr("Drop drafts that an instruction file says")

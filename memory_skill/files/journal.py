@@ -157,6 +157,12 @@ FileChange = dict[str, Any]
 Record = dict[str, Any]
 
 
+def bytes_of(change: FileChange) -> list[bytes | None]:
+    """A binary file before and after a change."""
+    sides = zip(("before", "after"), change["bytes"], strict=True)
+    return [None if change[side] is None else base64.b64decode(data) for side, data in sides]
+
+
 def checksum(data: bytes | None) -> str | None:
     return None if data is None else blake2b(data, digest_size=12).hexdigest()
 
@@ -196,7 +202,7 @@ def replay(change: FileChange, buffer: Buffer) -> bool:
         return True
     if "bytes" in change:
         if current == change["before"]:
-            buffer.set_data(None if change["after"] is None else base64.b64decode(change["bytes"][1]))
+            buffer.set_data(bytes_of(change)[1])
         return bool(current == change["before"])
     if not buffer.exists:
         buffer.encoding = Encoding(*change["form"])

@@ -104,7 +104,7 @@ def _field(kind: str, name: str) -> Converter:
 def _injections(target: Target, file: Path) -> None:
     listed = read_json(file).get("injections")
     target.put(
-        "injections", {f"{n:012}": each for n, each in enumerate(listed[::-1] if isinstance(listed, list) else (), 1)}
+        "injections", {f"{n:020}": each for n, each in enumerate(listed[::-1] if isinstance(listed, list) else (), 1)}
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -72,21 +73,25 @@ def injection_times(state: Path) -> list[tuple[str, str, str]]:
     ]
 
 
+def injections_of(state: Path, names: Iterable[str]) -> dict[str, Json]:
+    """By key, the texts that were given in some conversations, or that show any of those or of some commits."""
+    database, query = State.of(state), f"SELECT key, value {_OF_PROJECT} AND instr(value, ?)"
+    return {key: json.loads(value) for name in names for key, value in database.rows(query, (database.project, name))}
+
+
 def clear_injections(state: Path, names: Iterable[str]) -> None:
-    """Delete the texts that were given in some conversations, or that show any of those or of some commits."""
-    database = State.of(state)
-    rows = (database.rows(f"SELECT key {_OF_PROJECT} AND instr(value, ?)", (database.project, name)) for name in names)
-    if keys := [key for found in rows for (key,) in found]:
-        database.put(INJECTIONS, dict.fromkeys(keys))
+    if found := injections_of(state, names):
+        State.of(state).put(INJECTIONS, dict.fromkeys(found))
 
 
 def note_injection(state: Path, given: Json) -> None:
     database = State.of(state)
     with database.writing(durable=False) as connection:
         (last,) = connection.execute(f"SELECT max(key) {_OF_PROJECT}", (database.project,)).fetchone()
-        number = int(last or 0) + 1
-        database.put(INJECTIONS, {f"{number:012}": given})
-        connection.execute(f"DELETE {_OF_PROJECT} AND key <= ?", (database.project, f"{max(number - _KEPT, 0):012}"))
+        # A key that was deleted is not used again, since its text may be put back.
+        database.put(INJECTIONS, {f"{max(int(last or 0) + 1, time.time_ns() // 1000):020}": given})
+        oldest = f"SELECT key {_OF_PROJECT} ORDER BY key DESC LIMIT 1 OFFSET {_KEPT}"
+        connection.execute(f"DELETE {_OF_PROJECT} AND key <= ({oldest})", (database.project, database.project))
 
 
 STALE, DISAGREES = "stale", "disagrees"

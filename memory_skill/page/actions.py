@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
-from ..core.errors import InvalidInput, MemorySkillError
+from ..core.entry import digest
+from ..core.errors import Conflict, InvalidInput, MemorySkillError
 from ..memory import Memory
 from ..messages import counted, tr
 from ..text.prose import shorten
@@ -13,6 +15,8 @@ from ..text.prose import shorten
 Form = Mapping[str, str]
 Undo = Callable[[], object]
 _SHOWN_CHARS = 60
+_UNCHECKED = "-"
+"""In place of a checksum, for a proposal that checks its own sources."""
 
 
 @dataclass
@@ -23,6 +27,8 @@ class Done:
     failures: list[str] = field(default_factory=list)
     entry_id: str = ""
     """The entry to show afterwards."""
+    changes: list[tuple[Memory, str]] = field(default_factory=list)
+    """Its records in a project's journal, where these alone would not undo it."""
 
 
 def _last_change(memory: Memory) -> list[Undo]:
@@ -40,8 +46,10 @@ def _text(form: Form, key: str = "content") -> str:
 def _decide(verdict: str, memory: Memory, form: Form) -> Done:
     """Accept or reject one item or several. One that fails is named, and does not stop the others."""
     done, count = Done(""), 0
-    for key in form.get("id", "").split():
+    for key, seen in zip_longest(form["id"].split(), form.get("seen", "").split(), fillvalue=_UNCHECKED):
         try:
+            if seen != _UNCHECKED and digest(memory.fetch(key).content) != seen:
+                raise Conflict(tr("That draft was changed elsewhere meanwhile. Read it as it is now."))
             result = memory.review(verdict, [key], content=_text(form) if "content" in form else None)
         except MemorySkillError as error:
             done.failures.append(str(error))
@@ -96,9 +104,10 @@ def _forget(memory: Memory, form: Form) -> Done:
 def _forget_conversation(memory: Memory, form: Form) -> Done:
     keepsake = memory.keepsake(form["id"])
     forgotten = memory.forget(conversation=form["id"], apply=True)
+    changes = [(memory, change) for change in memory.last_changes()]
     what = counted(len(forgotten.entries), "entry"), counted(len(forgotten.turns), "item")
     message = tr("Forgot {} and {} of conversations. Undo works until this page stops.", *what)
-    return Done(message, [*_last_change(memory), partial(memory.put_back, keepsake)])
+    return Done(message, [*_last_change(memory), partial(memory.put_back, keepsake)], changes=changes)
 
 
 def _rate(is_useful: bool, memory: Memory, form: Form) -> Done:

@@ -92,6 +92,7 @@ class Site:
         frame = {
             "url": partial(self._url, space), "spaces": self._spaces(), "done": self._done.get(asked.get("done", "")),
             "failure": failure, "typed": typed,
+            "last": next(((key, done) for key, done in reversed(self._done.items()) if done.steps), None),
         }  # fmt: skip
         return HTMLResponse(self._memory(space).page(view, asked, frame), status)
 
@@ -101,18 +102,25 @@ class Site:
         while done.steps:
             done.steps[-1]()
             done.steps.pop()
-        return Done(tr("Undone."), entry_id=done.entry_id)
+        return Done(f"{tr('Undone:')} {done.message}", entry_id=done.entry_id)
+
+    def _act(self, memory: Memory, form: dict[str, str]) -> Done:
+        action, wanted = form.get("action"), form.get("id", "")
+        if action == "undo-change":
+            whole = (key for key, done in self._done.items() if done.steps and (memory, wanted) in done.changes)
+            if key := next(whole, None):
+                return self._undo(key)
+        return self._undo(wanted) if action == "undo" else act(memory, form)
 
     def _post(self, view: str, asked: dict[str, str], form: dict[str, str]) -> Response:
         """Carry out a form, and go back to its page. If it fails, what was typed is shown there."""
         memory = self._memory(space := asked.get("space", ""))
         try:
-            done = (
-                self._undo(form.get("id", "")) if form.get("action") == "undo" else act(memory, form | {"space": space})
-            )
+            done = self._act(memory, form | {"space": space})
         except MemorySkillError as error:
             done = Done("", failures=[str(error)], entry_id=form.get("id", ""))
-        if done.failures and not done.message and (typed := form.get("content")):
+        typed = "\n".join(filter(None, map(form.get, ("content", "commands", "paths", "texts"))))
+        if done.failures and not done.message and typed:
             view = "memory" if view == "entry" else view  # its id may have changed with its words
             return self._page(view, asked | {"done": ""}, " ".join(done.failures), typed, 409)
         done.failures += memory.notices()

@@ -93,8 +93,13 @@ class Injector:
             self.given |= self._new
         return bool(hits)
 
+    def _is_wanted(self, unit: Unit) -> bool:
+        """Whether the user has not called any line of the answer useless for such an occasion."""
+        ids = {unit.lead.id, *unit.cued, *(entry.id for entry in unit.entries)}
+        return not any(self.feedback.is_unwanted(entry_id, unit.why) for entry_id in ids)
+
     def add_units(self, preamble: str, units: Sequence[Unit], share: float = 1) -> None:
-        if not (units := [unit for unit in units if not self.feedback.is_unwanted(unit.lead.id, unit.why)]):
+        if not (units := [unit for unit in units if self._is_wanted(unit)]):
             return
         say = phrases_for(self._session, [unit.lead for unit in units])
         room = int(self.room * share) - len(say(preamble)) - 1

@@ -26,6 +26,10 @@ _EFFECTS = {
     "drop": (N_("These empty logs are deleted."), _STAYS),
     "archive": (N_("These logs move to the archive, and stay searchable."), _STAYS),
     "draft": (N_("It goes into the log, and the agent may be given it."), N_("The draft is dropped.")),
+    "draft private": (
+        N_("It goes into your private log, out of git, and the agent may be given it."),
+        N_("The draft is dropped."),
+    ),
     "share": (N_("It goes into git, for your team."), N_("It stays private, and holds for you alone.")),
     "habit": (N_("It becomes your rule, and every conversation starts with it."), N_("You are not asked again.")),
     "guard once": (N_("The first such call of each conversation is held."), N_("The rule stays a reminder.")),
@@ -38,8 +42,7 @@ _EFFECTS = {
 
 
 def effects_of(proposal: Proposal) -> tuple[str, str]:
-    variant = (
-        proposal.options.get("guard", "") if proposal.kind == "guard" else "worded" * ("worded" in proposal.options)
-    )
+    options = proposal.options
+    variant = "worded" if "worded" in options else options.get("stays") or options.get("guard")
     accepting, rejecting = _EFFECTS.get(f"{proposal.kind} {variant}") or _EFFECTS[proposal.kind]
     return tr(accepting), tr(rejecting)

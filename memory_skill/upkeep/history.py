@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..capture.opt_out import overrule
 from ..change import Change
 from ..core import validation
-from ..core.entry import PROJECT
+from ..core.entry import CUES_FOLDER, PROJECT
 from ..core.errors import Conflict, NotFound, StorageError, contained
 from ..entries import cues
 from ..files import journal
@@ -173,6 +173,9 @@ def undo(session: Session, change_id: str | None) -> PastChange:
             command = _to_undo(session, change_id)
             for made in command.changes:
                 if made["path"].endswith(".gitignore") and _guards_later_files(root, made, command):
+                    continue
+                if "bytes" in made and (root / made["path"]).parent.name == CUES_FOLDER:
+                    cues.revert(change.buffer(root / made["path"], binary=True), *journal.bytes_of(made))
                     continue
                 _revert(change.buffer(root / made["path"], "bytes" in made), made, command.id)
             records = command.records

@@ -51,7 +51,8 @@ def _captured(session: Session) -> dict[str, Proposal]:
     for entry in session.view.drafts():
         doubt = entry.meta["draft"]
         why = tr("A guess from a conversation") if doubt == GUESS else tr("A model's note, but {}", doubt)
-        found[entry.id] = propose(DRAFT, [entry], why, needs_review=True)
+        is_private = entry.meta.get("visibility") == "private"
+        found[entry.id] = propose(DRAFT, [entry], why, needs_review=True, **{"stays": "private"} if is_private else {})
     reason = tr("It holds for you, but is not in git.")
     for entry in session.view.unseen():
         found[entry.id] = propose(SHARE, [entry], reason, needs_review=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ..bans.ban import Ban
-from ..core.entry import Entry
+from ..core.entry import GLOBAL, Entry, digest
 from ..entries.counts import counts, times_said_again
 from ..entries.edit import version_of
 from ..guards.holding import strength_of
@@ -35,6 +35,7 @@ class Items:
             "later": hit.replaced_by, "warnings": [] if entry.state else hit.warnings, "when": hit.condition,
             "expires": entry.meta.get("expires"), "repeats": times_said_again(entry, own),
             "is_description": entry.shape == "summary",
+            "is_global": any(c.scope == GLOBAL and not c.state for c in self._session.view.copies(entry.id)),
             "guard": strength_of(self._session, entry), "commands": ban.commands, "paths": ban.paths,
             "texts": ban.texts, "readable": ban.is_readable, "held": own.get("held", 0),
             "repeated": own.get("repeated", 0),
@@ -68,5 +69,6 @@ class Items:
             "sources": list(zip(labels, self.entries(sources), strict=False)), "left_out": left_out,
             "quote": "" if self._session.caller.without_private else proposal.get("quote", ""),
             "accepting": proposal.accepting, "rejecting": proposal.rejecting, "diff": self._clean(proposal.diff),
+            "seen": digest(proposal.content) if proposal.sources == [proposal.id] else "-",
             "wording": proposal.content if can_reword(proposal) else None,
         }  # fmt: skip

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.entry import GLOBAL
 from ..core.errors import InvalidInput
 from ..core.vocabulary import HABIT
 from ..exit_check import ExitCheck
@@ -37,12 +38,14 @@ def write_report(session: Session, output: str | os.PathLike[str] | None) -> Rep
     rules, _ = view.rules(MOST_ENTRIES, 0)
     entries, total = view.page(Filters(), None, True, "created_desc", MOST_ENTRIES, 0)
     entries = [entry for entry in entries if not entry.draft and entry.id not in {rule.id for rule in rules}]
-    cards = review.with_diffs(shown, waiting[:MOST_CARDS])
+    # An offer for the global space names other projects.
+    cards = review.with_diffs(shown, [p for p in waiting if not (output and p.kind == "promote")][:MOST_CARDS])
     page = render(
         "report", live=False, project=session.workspace.project.root.name, today=session.today,
         cards=list(map(items.card, cards)), rules=items.entries(rules), entries=items.entries(entries),
         problems=[(f"{session.workspace.display(each.path)}:{each.line}", each.message) for each in problems],
         brief=clean(build_brief(shown, session.settings.budget, {}).text), stats=health.stats(shown, len(problems)),
+        has_global=any(entry.scope == GLOBAL for entry in rules + entries),
         left_out={"private": private, "entries": max(total - MOST_ENTRIES, 0), "cards": len(waiting) - len(cards)},
     )  # fmt: skip
     write_private(path, page.encode(), sync=False)

@@ -79,7 +79,10 @@ def _entry(session: Session, asked: Asked) -> Json:
         else []
     )
     related = [(relation, other) for relation, key, _ in entry.relations if (other := view.find(key))]
+    number = view.number_of(entry.id)
+    near = [] if number is None else [other for other in view.group_of(number).values() if other.id != entry.id]
     return {
+        "near": items.entries([other for other in near if not other.state]),
         "entry": items.entry(entry), "cues": view.cues_of([entry]).get(entry.id, []),
         "is_studied": view.was_studied(entry),
         "later": items.entries(view.many([entry.replaced_by or entry.outdated_by or ""])),

@@ -208,11 +208,12 @@ def _promote(change: Change, batch: Batch) -> None:
             raise Conflict(tr("{} is global already.", entry.id))
         if not change.exit_check.may_leave(entry):
             raise Conflict(tr("{} is private or holds a secret.", entry.id))
-        section = section_of(entry.type)
-        implied = infer_type(proposal.content, (section_title(section, "en"),))
+        text, title = placement.with_its_ban(entry) if proposal.content == entry.content else (proposal.content, "")
+        section = "" if title else section_of(entry.type)
+        implied = infer_type(text, (title or section_title(section, "en"),))
         meta = {"id": entry.id, "date": change.today, **proposal.options, "roots": ""}
         meta["type"] = "" if entry.type == implied else entry.type
-        groups[section, ""].append((proposal.content, meta))
+        groups[section, title].append((text, meta))
     append_all(change.long_term(GLOBAL), groups)
 
 
