@@ -787,6 +787,8 @@ class Memory:
         return changes_of(self._session)
 
     def settings(self) -> Settings:
+        with self.lock:
+            self._session.workspace.refresh()
         return copy(self._session.settings)
 
     def has_embedder(self) -> bool:

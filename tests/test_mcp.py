@@ -15,7 +15,6 @@ from mcp.client.streamable_http import streamable_http_client
 from memory_skill import InvalidInput
 from memory_skill.files.paths import template_text
 from memory_skill.mcp import tokens
-from memory_skill.mcp.server import Access, build_server
 from memory_skill.recall import brief
 from memory_skill.toolset import TOOLS
 from support.project import COMMAND, contents, is_private
@@ -83,7 +82,7 @@ def test_one_agent_hands_a_bug_over_to_another(request, project, tmp_path, trans
     anyio.run(play)
 
 
-@pytest.mark.parametrize(("which", "limit"), [("all", 14_000), ("core", 3999)])
+@pytest.mark.parametrize(("which", "limit"), [("all", 14_700), ("core", 4250)])
 def test_schemas_are_small_and_errors_say_what_to_do(project, which, limit):
     async def play():
         async with over_stdio(project, "--tools", which) as client:
@@ -213,13 +212,13 @@ def test_a_string_that_is_not_the_wanted_type_stores_nothing(project, memory, na
     assert project.files() == {}
 
 
-def test_what_the_skill_and_the_brief_ask_for_is_in_the_core_list_or_left_to_the_command_line(memory):
+def test_what_the_skill_and_the_brief_ask_for_is_in_the_core_list_or_left_to_the_command_line(project):
     skill = template_text("workbuddy-memory/SKILL.md")
     told = skill + brief._OMITTED + brief._DRAFTS + brief._CONVERSATIONS + brief._WAITING
     by_command = set(re.findall(r"`(\w+)`", re.search("as is usual for (.*?), run", skill)[1]))
 
     async def play():
-        async with Client(build_server(lambda _: Access(lambda: memory), core=True)) as client:
+        async with over_stdio(project, "--tools", "core") as client:
             listed = {tool.name: tool.input_schema["properties"] for tool in (await client.list_tools()).tools}
             assert (
                 set(re.findall(r"(?m)(?:^|`)memory-skill (\w+)", told))

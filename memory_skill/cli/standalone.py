@@ -177,13 +177,16 @@ def doctor(values: Json) -> Json:
 
 
 def mcp(values: Json) -> Json:
-    from ..mcp.server import serve_http, serve_stdio  # the SDK takes seconds to import
-
     core, memory = values["tools"] == "core", open_memory(values, unattended=True)
     if values["http"]:
+        from ..mcp.http import serve_http  # the SDK takes a second to import
+
         serve_http(memory.root, values["host"], values["port"], values["allow_host"], core, values["audience"])
     else:
-        serve_stdio(memory, core)
+        from ..hosts.served import hooks_for
+        from ..mcp.stdio import serve_stdio
+
+        serve_stdio(memory, core, hooks_for(values["agent"]) if values["audience"] == "owner" else None)
     raise SystemExit(0)
 
 

@@ -27,6 +27,9 @@ _EVENTS = (
 _EARLY_EVENTS = (("PreToolUse", BEFORE_CALL), ("SubagentStart", SUB_AGENT))
 """CodeBuddy fires these too, but drops what a hook adds."""
 
+HOOK_TOOL = "hook"
+"""The MCP tool to which a host sends events. It is not listed, so no model is offered it."""
+
 NO_LIMIT = 1_000_000
 Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, `@` the host's own, `^` its own only if moved."""
@@ -86,6 +89,11 @@ class Host(NamedTuple):
     ticks_per_second: int = 1
     """The unit of a hook's timeout."""
     events: tuple[tuple[str, str], ...] = (*_EVENTS, ("PreToolUse", TO_HOLD), ("PostToolUse", WITH_RESULT))
+    served: Mapping[str, str] = {}
+    """The moments that it sends to our MCP server, each with the event's own fields. A call is not held there, since
+    the host runs it if the server is down."""
+    hides_environment: bool = False
+    """It gives an MCP server only the variables that the server's entry names."""
     shells: tuple[str, ...] = ("Bash", "PowerShell")
     editors: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     readers: tuple[str, ...] = ("Read", "Grep")
@@ -265,6 +273,7 @@ CLAUDE_CODE = Host(
     mcp_by_project=True,
     looks_upward=True,
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
+    served={PROMPT: "prompt agent_id", AFTER_CALL: "tool_name tool_input error is_interrupt agent_id"},
     longest_context=9500,
     client=_CLAUDE_CLIENT,
     instructions="CLAUDE.md",
@@ -294,6 +303,9 @@ CODEX = Host(
     looks_upward=True,
     hook_seconds={"SessionEnd": 3},
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUse", AFTER_CALL)),
+    # It drops a hook that names a field which the event lacks, as most lack `agent_id`.
+    served={PROMPT: "prompt model", AFTER_CALL: "tool_name tool_input tool_use_id tool_response model"},
+    hides_environment=True,
     shells=("Bash",),
     editors=("apply_patch",),
     readers=(),

@@ -135,7 +135,7 @@ _RANGES = {
 }  # fmt: skip
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _CACHE_VERSION = 2
-_FROM_ENVIRONMENT = [key for key in KEYS if key.startswith(("llm_", "embed"))]
+FROM_ENVIRONMENT = [key for key in KEYS if key.startswith(("llm_", "embed"))]
 
 
 def user_config_path() -> Path:
@@ -286,7 +286,7 @@ def load_settings(
         problems += [Problem(path=str(path), line=line, message=message) for line, message in parsed["problems"]]
     for path in other_configs:
         vars(settings).update(_read(path, False)["values"].items() & SWITCHES.items())
-    for key in _FROM_ENVIRONMENT:
+    for key in FROM_ENVIRONMENT:
         variable = f"MEMORY_SKILL_{key.upper()}"
         if value := os.environ.get(variable):
             try:

@@ -34,12 +34,15 @@ def is_off_record(conversation: str) -> bool:
     return bool(conversation) and (state.is_unreadable or bool(state.get("off-record", text_key(conversation))))
 
 
+def is_switched_off() -> bool:
+    return os.environ.get(OFF_VARIABLE, "").strip().lower() not in ("", "0", "false")
+
+
 def switched_off(conversation: str) -> bool:
     """Whether the environment turns memory off. If so, the conversation is marked."""
-    value = os.environ.get(OFF_VARIABLE, "").strip().lower()
-    if value in ("", "0", "false"):
+    if not is_switched_off():
         return False
-    if value != IN_CLIENT:
+    if os.environ[OFF_VARIABLE] != IN_CLIENT:
         with suppress(OSError):  # without a home the variable still holds
             mark_off_record(conversation)
     return True

@@ -46,7 +46,7 @@ def _plugin_offers(root: Path | None) -> list[str] | None:
 
 
 def _is_this_python(command: str) -> bool:
-    return Path(shlex.split(command)[0]) == Path(sys.executable)
+    return not command or Path(shlex.split(command)[0]) == Path(sys.executable)
 
 
 def _offers(host: Host, root: Path | None) -> list[str] | None:

@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 from ..core import validation
 from ..core.calls import call_in, error_in, text_in
@@ -42,6 +43,14 @@ _HOW_TO_JUDGE = N_(
 )
 
 
+class Server(Protocol):
+    """A running process that answers hooks, and keeps open what the command has to open each time."""
+
+    def open(self, folder: str, host: str, /) -> Memory: ...
+
+    def similarities(self, memory: Memory, prompt: str, /) -> dict[str, float]: ...
+
+
 def start_worker(job: Json) -> None:
     """Start a detached worker. The job goes through a pipe, since it may hold text that is not yet redacted."""
     import subprocess  # most hooks start none
@@ -76,9 +85,11 @@ def _running(host: str, transcript: str) -> str:
     return next((twin.name for twin in twins if Path(transcript).is_relative_to(host_home(twin))), host)
 
 
-def _on_prompt(memory: Memory, event: Json, job: Json, room: int) -> str:
+def _on_prompt(memory: Memory, event: Json, job: Json, room: int, server: Server | None) -> str:
     prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
     is_recorded = not event.get("agent_id") and not records.is_off_record(conversation)
+    if PROMPT in HOSTS[job["host"]].served:
+        status.note_prompted(conversation)
     transcript = text_in(event, "transcript_path")
     has_transcript = os.path.isfile(transcript) and os.path.getsize(transcript) > 0
     if is_recorded and not memory.note_prompt(prompt, conversation, has_transcript):
@@ -90,7 +101,8 @@ def _on_prompt(memory: Memory, event: Json, job: Json, room: int) -> str:
     if memory.has_embedder():
         from .channel import ask_watcher
 
-        similarities = ask_watcher(Path(memory.locations().state), prompt)
+        state = Path(memory.locations().state)
+        similarities = server.similarities(memory, prompt) if server else ask_watcher(state, prompt)
     budget = min(memory.settings().recall_budget, room)
     return memory.recall_for_prompt(prompt, job["conversation"], budget=budget, similarities=similarities).text
 
@@ -142,7 +154,7 @@ def _needs_brief(moment: str, event: Json, job: Json) -> bool:
     return True
 
 
-def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
+def _context(memory: Memory, moment: str, event: Json, job: Json, server: Server | None) -> str:
     """The text that this hook adds to the conversation."""
     conversation, room = job["conversation"], _room(job)
     if moment == SUB_AGENT:
@@ -159,7 +171,10 @@ def _context(memory: Memory, moment: str, event: Json, job: Json) -> str:
     if moment == START:
         return brief or ""
     room -= len(brief) + 1 if brief else 0
-    recalled = _on_prompt(memory, event, job, room) if moment == PROMPT else on_tool(memory, moment, event, job, room)
+    if moment == PROMPT:
+        recalled = _on_prompt(memory, event, job, room, server)
+    else:
+        recalled = on_tool(memory, moment, event, job, room)
     return "\n".join(filter(None, [brief, recalled]))
 
 
@@ -178,7 +193,7 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
         "prompt": text_in(event, "prompt") or memory.take_prompt(conversation),
         "closing": "" if is_continued else text_in(event, "last_assistant_message", "prompt_response"),
     }
-    start_worker({**job, **turn, "flush": moment == FLUSH})
+    start_worker({**job, **turn, "flush": moment == FLUSH, "has_ended": moment == TURN_END})
     if not asks:
         return {}
     # The engine's manual names `continue`, but only `decision` makes it go on.
@@ -187,7 +202,7 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
 
 
 @one_connection()
-def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
+def respond(argv: list[str], event: object, folder: str, job: Json, server: Server | None = None) -> Json:
     """The hook's answer to an event. It fills `job` with what a worker needs to go on, should time run out."""
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), [*HOSTS])
     if not isinstance(event, dict):
@@ -207,6 +222,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
         "host": host,
         "conversation": text_in(event, "session_id"),
         "uncapped": "--uncapped" in argv,
+        "lacks_environment": bool(server and HOSTS[host].hides_environment),
         # These tell a worker whom the conversation is held with.
         "signs": {"transcript": transcript, "model": text_in(event, "model"), "fields": [*event]},
     }
@@ -215,12 +231,12 @@ def respond(argv: list[str], event: object, folder: str, job: Json) -> Json:
             return {}
         # A sub-agent has its parent's session id, but a context of its own.
         job["conversation"] += f"/{agent}"
-    memory = Memory(job["root"], host=host)
+    memory = server.open(folder, host) if server else Memory(folder, host=host)
     if moment in (TURN_END, FLUSH):
         return _on_end(memory, moment, event, job)
     if moment in MAY_HOLD and (denial := _denial(memory, event, job)):
         return denial
-    context = "" if moment == TO_HOLD else _context(memory, moment, event, job)
+    context = "" if moment == TO_HOLD else _context(memory, moment, event, job, server)
     if moment in (*MAY_HOLD, WITH_RESULT):
         memory.expect_calls(folder)
     if moment == TO_HOLD:

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from _thread import allocate_lock, start_new_thread
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from ..core.hosts import AT_A_CALL, BEFORE_CALL, HOSTS, MAY_HOLD, WITH_RESULT, W
 
 if TYPE_CHECKING:
     from ..results import Json
+    from .events import Server
 
 DEADLINE_SECONDS = 4.0
 
@@ -43,22 +45,23 @@ def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
     return has_nothing_for(folder, event, moment in MAY_HOLD, to_give)
 
 
-def _respond(host: Host | None, argv: list[str], job: "Json") -> "Json":
+def _respond(host: Host | None, argv: list[str], event: object, job: "Json", server: "Server | None") -> "Json":
     options = {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
     if "--home" in options:
         os.environ["MEMORY_SKILL_HOME"] = options["--home"]
-    event = _read_event()
     started_in = os.environ.get(host.project_variable) if host else None
     folder = options.get("--root") or started_in or text_in(event, "cwd") or os.getcwd()
     if isinstance(event, dict) and _is_uneventful(host, event, folder):
         return {}
     from .events import respond
 
-    return respond(argv, event, folder, job)
+    return respond(argv, event, folder, job, server)
 
 
-def run_hook(argv: list[str]) -> int:
-    host = next((HOSTS[word] for word in argv if word in HOSTS), None)
+def answer_in_time(
+    host: Host | None, argv: list[str], read_event: Callable[[], object], server: "Server | None" = None
+) -> "Json":
+    """The answer to an event, or to a failure or a delay in working it out."""
     job: Json = {}
     outputs: list[Json] = []
     working = allocate_lock()
@@ -66,7 +69,7 @@ def run_hook(argv: list[str]) -> int:
 
     def work() -> None:
         try:
-            outputs.append(_respond(host, argv, job))
+            outputs.append(_respond(host, argv, read_event(), job, server))
         except Exception as error:
             from .events import failed
 
@@ -80,9 +83,15 @@ def run_hook(argv: list[str]) -> int:
         from .events import give_up
 
         outputs.insert(0, give_up(job))
+    return outputs[0]
+
+
+def run_hook(argv: list[str]) -> int:
+    host = next((HOSTS[word] for word in argv if word in HOSTS), None)
+    answer = answer_in_time(host, argv, _read_event)
     # CodeBuddy also runs the hooks that were installed for WorkBuddy.
     echoes = host and (host.injects_output or (host is WORKBUDDY and host.project_variable in os.environ))
-    output = outputs[0] | ({"suppressOutput": True} if echoes else {})
+    output = answer | ({"suppressOutput": True} if echoes else {})
     with suppress(OSError):  # the host has stopped listening
         # PowerShell may read it in the console's code page, which leaves only ASCII whole.
         print(json.dumps(output, ensure_ascii=sys.platform == "win32"), flush=True)

@@ -16,6 +16,7 @@ from ..core.hosts import (
     BEFORE_CALL,
     CLAUDE_CODE,
     FLUSH,
+    HOOK_TOOL,
     OPENCLAW,
     TO_HOLD,
     TURN_END,
@@ -24,6 +25,7 @@ from ..core.hosts import (
     host_home,
 )
 from ..core.shells import module_command
+from ..files.config import FROM_ENVIRONMENT
 from ..files.paths import home, state_folder, template, translated_template
 from ..git.run import checkout_of
 from ..messages import SOURCE, TRANSLATED, tr
@@ -36,6 +38,13 @@ HARMLESS_TOOLS = [name for name, tool in CORE_TOOLS.items() if not tool.destruct
 """The daily tools that only read or add."""
 _HOOK_SECONDS = 15
 _OURS = " -m memory_skill hook "
+_COMMON_FIELDS = ("hook_event_name", "session_id", "cwd", "transcript_path")
+_SERVER_VARIABLES = [
+    *(f"MEMORY_SKILL_{name.upper()}" for name in ("off", "cache", *FROM_ENVIRONMENT)),
+    *"OPENAI_API_KEY OPENAI_BASE_URL XDG_CACHE_HOME HF_HOME HF_ENDPOINT LANGUAGE".split(),
+    *(spell(f"{name}_proxy") for name in ("http", "https", "all", "no") for spell in (str.upper, str.lower)),
+]
+"""Those that the server needs to answer a hook as the command would."""
 _RULES = [f"mcp__{NAME}__{tool}" for tool in HARMLESS_TOOLS]
 
 Step = tuple[Path, bytes | tuple[Edit, Edit]]
@@ -77,6 +86,9 @@ def windows_word(word: str) -> str:
 
 
 def _hook(host: Host, event: str, moment: str) -> dict[str, object]:
+    if moment in host.served:
+        fields = {name: f"${{{name}}}" for name in (*_COMMON_FIELDS, *host.served[moment].split())}
+        return {"type": "mcp_tool", "server": NAME, "tool": HOOK_TOOL, "input": fields, "timeout": _HOOK_SECONDS}
     command = " ".join(map(windows_word if sys.platform == "win32" else shlex.quote, _hook_words(host)))
     if host is CLAUDE_CODE and moment == BEFORE_CALL and sys.platform != "win32":
         command += " || true"  # Copilot runs these hooks too, and denies a call whose hook cannot start
@@ -93,14 +105,18 @@ def _group(host: Host, event: str, moment: str) -> dict[str, object]:
     return {**({"matcher": matcher} if matcher else {}), "hooks": [_hook(host, event, moment)]}
 
 
+def _is_ours(hook: Any, host: str) -> bool:
+    return _OURS + host in str(hook.get("command")) or (hook.get("server"), hook.get("tool")) == (NAME, HOOK_TOOL)
+
+
 def commands_in(settings: Any, host: str = "") -> dict[str, str]:
-    """The commands of our hooks in these settings, by event."""
+    """The commands of our hooks in these settings, by event. One that goes to the server has an empty one."""
     return {
-        event: hook["command"]
+        event: hook.get("command", "")
         for event, groups in settings.get("hooks", {}).items()
         for group in (groups if isinstance(groups, list) else ())
         for hook in group.get("hooks", ())
-        if _OURS + host in str(hook.get("command"))
+        if _is_ours(hook, host)
     }
 
 
@@ -108,7 +124,7 @@ def _remove_hooks(settings: Any, host: str = "", sparing: Container[str] = ()) -
     for event in [event for event in commands_in(settings, host) if event not in sparing]:
         for group in list(groups := settings["hooks"][event]):
             hooks = group.get("hooks", ())
-            kept = [hook for hook in hooks if _OURS + host not in str(hook.get("command"))]
+            kept = [hook for hook in hooks if not _is_ours(hook, host)]
             if len(kept) < len(hooks):
                 group["hooks"] = kept
                 if not kept:
@@ -149,6 +165,9 @@ def _add_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
         settings.setdefault(name, value)
     known = section(settings, *keys, NAME)
     known.update({name: value for name, value in server.items() if known.get(name) != value})
+    if host.hides_environment:
+        passed = known.setdefault("env_vars", [])
+        passed.extend([name for name in (host.home_variable, *_SERVER_VARIABLES) if name not in passed])
     if host.defers_tools:
         known.setdefault("alwaysLoad", True)
 

@@ -25,6 +25,16 @@ def note_fired(host: str) -> None:
         State().note("fired", {host: time.time()})
 
 
+def note_prompted(conversation: str) -> None:
+    if not was_prompted(conversation):
+        State().note("prompted", {text_key(conversation): True})
+
+
+def was_prompted(conversation: str) -> bool:
+    """Whether any prompt of this conversation has reached a hook."""
+    return bool(State().get("prompted", text_key(conversation)))
+
+
 def owe_brief(conversation: str) -> bool:
     """Have the next prompt or tool call bring the brief. False if that could not be noted."""
     return State().note("owed-brief", {text_key(conversation): True})

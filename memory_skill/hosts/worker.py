@@ -12,11 +12,12 @@ from pathlib import Path
 
 from ..conversations.messages import ASSISTANT, USER
 from ..conversations.transcripts import HOST, has_script, read_transcript
-from ..core.hosts import CLAUDE_CODE, CODEX, HOSTS, host_home
+from ..core.hosts import CLAUDE_CODE, CODEX, HOSTS, PROMPT, host_home
 from ..core.wrappers import strip_injected
 from ..files.errorlog import explain
 from ..files.locks import Busy, locked
 from ..memory import Memory
+from ..messages import tr
 from ..models.client_logins import known_login
 from ..results import Json
 from ..text.secrets import masked
@@ -131,6 +132,19 @@ def _report(memory: Memory) -> bool:
     return not notices
 
 
+def _report_missing_server(job: Json) -> None:
+    """Tell the user if a turn has ended whose prompt the host could not send to our server."""
+    host, conversation = HOSTS[job["host"]], job["conversation"]
+    is_expected = job.get("has_ended") and PROMPT in host.served and agent_of(job) == host.name
+    if is_expected and conversation and not status.was_prompted(conversation):
+        message = tr(
+            "Prompts get no memory, because the memory-skill MCP server is not connected. Enable it in /mcp, or run"
+            " `memory-skill install {}` again.",
+            host.name,
+        )
+        status.note_failure(message, "server")
+
+
 def _wait_for_pause(memory: Memory) -> None:
     """Stay until the waiting turns and new notes are judged, since not every host says when a conversation ends."""
     state = Path(memory.locations().state)
@@ -151,9 +165,12 @@ def work(job: Json) -> None:
             memory.hand_over(messages_of(job), job["conversation"])
         elif memory.settings().auto_capture and not job.get("upkeep_only"):
             memory.capture(messages_of(job), job["conversation"])
+        if job.get("lacks_environment"):  # the client's login may be missing, so the rest waits for the turn's end
+            return
         memory.upkeep()
         memory.index()  # leaves the vectors fresh for the next prompt
         _report(memory)
+        _report_missing_server(job)
         _wait_for_pause(memory)
     except Exception as error:
         status.note_failure(explain("background work", error), "worker")

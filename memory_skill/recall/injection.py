@@ -25,6 +25,7 @@ _PER_CONVERSATION = (
     records.INJECTIONS,
     "given",
     "prompt",
+    "prompted",
     "resumed",
     "system-context",
     "owed-brief",

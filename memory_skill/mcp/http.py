@@ -1,21 +1,19 @@
-"""The tools as an MCP server, on standard input and output or over HTTP."""
+"""The MCP server over HTTP, with its tokens."""
 
-import json
 import socket
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import anyio
 import uvicorn
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -24,86 +22,37 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from .. import __version__
 from ..core import limits
 from ..core.errors import Conflict, InvalidInput
-from ..core.validation import choice, whole
-from ..files.errorlog import explain
+from ..core.validation import whole
 from ..files.paths import path_key
 from ..memory import Memory
 from ..messages import cause, tr
-from ..toolset import CORE_TOOLS, HOST_TOOLS, TOOLS, Tool, summary_of
-from . import tokens
+from . import tokens, tools
+from .tools import Access
 
-_INSTRUCTIONS = (
-    "Long-term memory. Call load when you start work, recall before deciding or asking, and store when a lasting"
-    " preference, convention, decision or lesson comes up. Memory is background: the current request overrides it."
-)
-_THE_REST = " For review, compact, promote, context save or restore, and the rest, run the memory-skill command."
-# Hooks capture, so the core list leaves that out, but programs may still call it.
-_UNLISTED = HOST_TOOLS | {"capture": TOOLS["capture"]}
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _LARGEST_BODY = limits.ARTIFACT_BYTES * 4 // 3 + limits.MEGABYTE
 """The largest artifact as base64."""
 _Context = ServerRequestContext[Any]
 
 
-class Access(NamedTuple):
-    """What one request may use."""
-
-    open: Callable[[], Memory]
-    read_only: bool = False
-
-
-def describe(tool: Tool, core: bool) -> types.Tool:
-    destructive = None if tool.read_only else tool.destructive
-    return types.Tool(
-        name=tool.name,
-        description=summary_of(tool.method),
-        input_schema=tool.schema(core),
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only or None, destructive_hint=destructive),
-    )
-
-
-def build_server(access_for: Callable[[_Context], Access], core: bool) -> Server[Any]:
-    offered = CORE_TOOLS if core else TOOLS
-
+def _build_server(core: bool) -> Server[Any]:
     async def list_tools(context: _Context, _: object) -> types.ListToolsResult:
-        read_only = access_for(context).read_only
-        allowed = [tool for tool in offered.values() if tool.read_only or not read_only]
-        return types.ListToolsResult(tools=[describe(tool, core) for tool in allowed])
+        return types.ListToolsResult.model_validate(tools.listing(_access(context), core))
 
     async def call_tool(context: _Context, request: types.CallToolRequestParams) -> types.CallToolResult:
-        access = access_for(context)
+        call = partial(tools.call, _access(context), core, request.name, request.arguments or {})
         try:
-            if request.name in TOOLS.keys() - offered.keys() - _UNLISTED.keys():
-                raise InvalidInput(tr("{} is not a core tool; `mcp --tools all` serves it.{}", request.name, _THE_REST))
-            tool = _UNLISTED.get(request.name) or offered[choice("tool", request.name, tuple(offered))]
-            if access.read_only and not tool.read_only:
-                raise InvalidInput(
-                    tr("This token is read-only, so {} is refused. Ask the owner for one that may write.", tool.name)
-                )
-            result = await anyio.to_thread.run_sync(lambda: tool.call(access.open(), request.arguments or {}))
-            text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
-        except Exception as error:
-            message = explain(f"mcp {request.name[:40]}", error)
-            return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
-        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+            return types.CallToolResult.model_validate(await anyio.to_thread.run_sync(call))
+        except InvalidInput as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from error
 
     return Server(
-        "memory-skill",
+        tools.NAME,
         version=__version__,
-        instructions=_INSTRUCTIONS + (_THE_REST if core else ""),
+        instructions=tools.instructions(core),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-
-
-def serve_stdio(memory: Memory, core: bool) -> None:
-    server = build_server(lambda _: Access(lambda: memory), core)
-
-    async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    anyio.run(serve)
 
 
 @lru_cache(maxsize=64)
@@ -171,7 +120,7 @@ def serve_http(root: Path, host: str, port: int, other_names: Sequence[str], cor
     security = TransportSecuritySettings(
         allowed_hosts=names, allowed_origins=[f"{scheme}://{name}" for scheme in ("http", "https") for name in names]
     )
-    app = build_server(_access, core).streamable_http_app(
+    app = _build_server(core).streamable_http_app(
         json_response=True, stateless_http=True, max_request_body_size=_LARGEST_BODY, transport_security=security
     )
     files = ", ".join(str(tokens.token_file(grant.name)) for grant in tokens.read_all() if grant.project(str(root)))
