@@ -2,15 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tomllib
 from contextlib import contextmanager
+from datetime import date
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import version
 
+from memory_skill.files.paths import cache_folder
 from memory_skill.mcp import stdio
 from support.project import COMMAND, eventually, files_holding, said, transcript, user_config
 
@@ -65,6 +68,22 @@ def test_it_follows_the_files_and_the_settings(project, home):
         assert "7422" in str(hook(send, project, session="two", prompt=PROMPT))
         user_config("auto_recall: false\n")
         assert hook(send, project, session="three", prompt=PROMPT) == {}
+
+
+def test_it_follows_conversations_that_other_processes_record_and_forget(project, home):
+    project.today, question = date.today().isoformat(), "which font did the shipping labels get?"
+    memory = project.open()
+    user_config("recall_threshold: 0\n")
+    memory.capture(said("Tidy the shed", "Done."), "first")
+    with running(project) as send:
+        assert hook(send, project, prompt=question) == {}
+        memory.capture(said("Which font should the shipping labels get?", "Garamond reads best."), "earlier")
+        assert "Garamond" in str(hook(send, project, session="two", prompt=question))
+        shutil.rmtree(cache_folder(), ignore_errors=True)
+        assert "Garamond" in str(hook(send, project, session="three", prompt=question))
+        memory.forget(conversation="earlier", apply=True)
+        assert hook(send, project, session="four", prompt=question) == {}
+        assert files_holding(home, "Garamond") + files_holding(cache_folder(), "garamond") == []
 
 
 def test_a_sub_agent_of_codex_is_known_by_its_thread(project, memory):

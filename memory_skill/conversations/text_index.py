@@ -6,13 +6,15 @@ They are caches, made again from their sources. A source is a conversation or a 
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..files.paths import cache_folder
+from ..files.pool import opened
 from ..index.database import VERSION, create_private_file, erase, is_busy
 from ..search.overlap import Overlap
 from ..text.terms import search_terms, worth
@@ -44,13 +46,27 @@ class Texts:
 
     def __init__(self, db: sqlite3.Connection, kind: str) -> None:
         self._db, self._kind = db, kind
+        self._frequencies: dict[str, int] = {}
+        self._summed: dict[str, list[Any]] = {}
+
+    def _changed(self) -> None:
+        self._frequencies.clear()
+        self._summed.clear()
+
+    def _over_all(self, columns: str, where: str = "1") -> list[Any]:
+        """The rows of a query that reads every text. They are kept until one changes."""
+        if columns not in self._summed:
+            self._summed[columns] = self._db.execute(f"SELECT {columns} FROM {self._kind} WHERE {where}").fetchall()
+        return self._summed[columns]
 
     def remove(self, source: str) -> None:
+        self._changed()
         own = f"FROM {self._kind} WHERE source = ?"
         self._db.execute(f"DELETE FROM {self._kind}_words WHERE rowid IN (SELECT n {own})", (source,))
         self._db.execute(f"DELETE {own}", (source,))
 
     def add(self, text: Text) -> None:
+        self._changed()
         values = text.source, len(text.terms), text.may_lead, json.dumps(text.data, ensure_ascii=False)
         number = self._db.execute(f"INSERT INTO {self._kind} VALUES (NULL, ?, ?, ?, ?)", values).lastrowid
         self._db.execute(f"INSERT INTO {self._kind}_words (rowid, terms) VALUES (?, ?)", (number, " ".join(text.terms)))
@@ -61,11 +77,14 @@ class Texts:
 
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
         sql = f"SELECT term, doc FROM json_each(?) CROSS JOIN {self._kind}_vocabulary ON term = value"
-        return dict(self._db.execute(sql, (json.dumps(list(terms)),)))
+        known, terms = self._frequencies, list(terms)
+        if new := [term for term in terms if term not in known]:
+            known |= dict.fromkeys(new, 0) | dict(self._db.execute(sql, (json.dumps(new),)))
+        return {term: known[term] for term in terms if known[term]}
 
     def totals(self) -> tuple[int, float]:
         """How many texts there are, and their mean length."""
-        count, length = self._db.execute(f"SELECT count(*), avg(length) FROM {self._kind}").fetchone()
+        ((count, length),) = self._over_all("count(*), avg(length)")
         return count, length or 1.0
 
     def overlap(self, query: str) -> Overlap:
@@ -86,7 +105,7 @@ class Texts:
         return self._select(f"WHERE {where} ORDER BY rank LIMIT ?", query, *among, limit) if query else []
 
     def leading_sources(self) -> set[str]:
-        return {source for (source,) in self._db.execute(f"SELECT DISTINCT source FROM {self._kind} WHERE may_lead")}
+        return {source for (source,) in self._over_all("DISTINCT source", "may_lead")}
 
     def of(self, sources: Iterable[str]) -> list[Text]:
         return self._select(f"WHERE source {_AMONG} ORDER BY n", json.dumps(list(sources)))
@@ -105,12 +124,22 @@ class Texts:
 class TextIndex:
     """One file, with texts of some kinds and a stamp for each source. Changes are made inside `with index.db`."""
 
-    def __init__(self, db: sqlite3.Connection, kinds: Sequence[str]) -> None:
-        stamps = "CREATE TABLE IF NOT EXISTS stamps (source TEXT PRIMARY KEY, stamp TEXT);"
-        db.executescript(
-            f"PRAGMA secure_delete = ON; PRAGMA synchronous = OFF; {stamps}{''.join(map(_SCHEMA.format, kinds))}"
-        )
-        self.db, self.kinds = db, {kind: Texts(db, kind) for kind in kinds}
+    def __init__(self, location: Path | str, kinds: Sequence[str]) -> None:
+        self.db = sqlite3.connect(location, timeout=60, check_same_thread=False)
+        self.kinds = {kind: Texts(self.db, kind) for kind in kinds}
+        self._version = None
+
+    def catch_up(self) -> None:
+        """Follow the file if it is new to this connection, or another has changed or emptied it."""
+        (version,) = self.db.execute("PRAGMA data_version").fetchone()
+        if version != self._version:
+            stamps = "CREATE TABLE IF NOT EXISTS stamps (source TEXT PRIMARY KEY, stamp TEXT);"
+            tables = "".join(map(_SCHEMA.format, self.kinds))
+            self.db.executescript(f"PRAGMA secure_delete = ON; PRAGMA synchronous = OFF; {stamps}{tables}")
+            self.kinds, self._version = {kind: Texts(self.db, kind) for kind in self.kinds}, version
+
+    def close(self) -> None:
+        self.db.close()
 
     def stamps(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT source, stamp FROM stamps"))
@@ -137,12 +166,15 @@ def index_path(state: Path, name: str = "") -> Path:
 def open_index(path: Path, *kinds: str) -> Iterator[TextIndex]:
     """A damaged file is erased, so that the operation's next try makes it again."""
     try:
-        location = create_private_file(path)
+        if not os.access(path, os.W_OK):
+            create_private_file(path)
+        keeper: AbstractContextManager[TextIndex] = opened(path, lambda: TextIndex(path, kinds))
     except OSError:  # the main index tells the user of this
-        location = ":memory:"
+        keeper = nullcontext(TextIndex(":memory:", kinds))
     try:
-        with closing(sqlite3.connect(location, timeout=60)) as db:
-            yield TextIndex(db, kinds)
+        with keeper as index:
+            index.catch_up()
+            yield index
     except sqlite3.DatabaseError as error:
         if not is_busy(error):
             erase(path)

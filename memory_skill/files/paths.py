@@ -34,7 +34,12 @@ def _resolved(path: str) -> Path:
 
 
 def state_folder() -> Path:
-    return home() / "memory-skill"
+    return _state_folder(home())
+
+
+@lru_cache(maxsize=8)
+def _state_folder(home: Path) -> Path:
+    return home / "memory-skill"
 
 
 def cache_folder() -> Path:

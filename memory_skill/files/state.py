@@ -12,6 +12,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from . import migrations
 from .disk import make_private_folder, read_json, replace, write_json
 from .migrations import MACHINE as MACHINE
 from .paths import state_folder
+from .pool import opened
 
 FILE, SPARE, DAMAGED = "state.sqlite", "state.spare.json", "state.damaged"
 LASTING = (
@@ -30,32 +32,19 @@ LASTING = (
 _BUSY_SECONDS = 10
 
 _transaction: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar("transaction", default=None)
-_idle: ContextVar[dict[Path, sqlite3.Connection] | None] = ContextVar("idle", default=None)
 
 
-@contextmanager
-def one_connection() -> Iterator[None]:
-    """Keep the database open between the reads and writes inside. A hook has no time to open it for each."""
-    idle: dict[Path, sqlite3.Connection] = {}
-    token = _idle.set(idle)
-    try:
-        yield
-    finally:
-        _idle.reset(token)
-        for connection in idle.values():
-            connection.close()
+class _Connection(sqlite3.Connection):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        self.migrated: set[str] = set()
+        """The projects whose part it has found up to date."""
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    idle = _idle.get()
-    kept = idle.pop(path, None) if idle else None
-    with ExitStack() as stack:
-        connection = stack.enter_context(closing(kept or sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None)))
-        yield connection
-        if idle is not None:
-            idle[path] = connection
-            stack.pop_all()
+@lru_cache(maxsize=64)
+def _below(folder: Path, *names: str) -> Path:
+    """A hook names the same few paths dozens of times, and building one is slow."""
+    return folder.joinpath(*names)
 
 
 def _failed_with(error: Exception, *codes: int) -> bool:
@@ -75,12 +64,12 @@ class State:
     def __init__(self, project: str = MACHINE, home: Path | None = None) -> None:
         self.project = project
         self._home = home or state_folder()
-        self.path: Path = self._home / FILE
+        self.path = _below(self._home, FILE)
 
     @staticmethod
     def of(folder: Path) -> "State":
         """The part that goes with a space's folder of state. A temporary folder outside the home gets its own file."""
-        return State(folder.name) if folder.parent == state_folder() / "state" else State(MACHINE, folder)
+        return State(folder.name) if folder == _below(state_folder(), "state", folder.name) else State(MACHINE, folder)
 
     @property
     def is_unreadable(self) -> bool:
@@ -140,8 +129,10 @@ class State:
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
         inode = self.path.stat().st_ino
         try:
-            with _opened(self.path) as connection:
-                self._migrate(connection)
+            with opened(self.path, lambda: _Connection(self.path)) as connection:
+                if self.project not in connection.migrated:
+                    self._migrate(connection)
+                    connection.migrated.add(self.project)
                 yield connection
         except sqlite3.DatabaseError as error:
             code = errno.EBUSY if _failed_with(error, sqlite3.SQLITE_BUSY) else errno.EIO

@@ -30,7 +30,7 @@ from ..core.hosts import (
 )
 from ..core.wrappers import ASKS_FOR_A_VERDICT, CLOSE, OPEN, before_escaping, strip_injected
 from ..files import records
-from ..files.state import one_connection
+from ..files.pool import Pool
 from ..memory import Memory
 from ..messages import N_, tr
 from ..results import Json
@@ -45,6 +45,8 @@ _HOW_TO_JUDGE = N_(
 
 class Server(Protocol):
     """A running process that answers hooks, and keeps open what the command has to open each time."""
+
+    pool: Pool
 
     def open(self, folder: str, host: str, /) -> Memory: ...
 
@@ -201,7 +203,6 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
     return {"decision": "block", "continue": False, "reason": reason}
 
 
-@one_connection()
 def respond(argv: list[str], event: object, folder: str, job: Json, server: Server | None = None) -> Json:
     """The hook's answer to an event. It fills `job` with what a worker needs to go on, should time run out."""
     host = validation.choice("host", next((word for word in argv if word in HOSTS), argv[0] if argv else ""), [*HOSTS])

@@ -53,9 +53,11 @@ def _respond(host: Host | None, argv: list[str], event: object, job: "Json", ser
     folder = options.get("--root") or started_in or text_in(event, "cwd") or os.getcwd()
     if isinstance(event, dict) and _is_uneventful(host, event, folder):
         return {}
+    from ..files.pool import pooling
     from .events import respond
 
-    return respond(argv, event, folder, job, server)
+    with pooling(server.pool if server else None):
+        return respond(argv, event, folder, job, server)
 
 
 def answer_in_time(

@@ -11,6 +11,7 @@ from ..core.errors import MemorySkillError
 from ..core.hosts import HOSTS, Host
 from ..core.validation import from_json
 from ..files import records
+from ..files.pool import Pool, pooling
 from ..memory import Memory
 from ..results import Json
 from .channel import DEADLINE_SECONDS
@@ -48,6 +49,7 @@ class _Vectors:
 class ServedHooks:
     def __init__(self, host: Host) -> None:
         self._host = host
+        self.pool: Pool = {}
         self.open = lru_cache(_KEPT_PROJECTS)(lambda folder, name: Memory(folder, host=name))
         self._vectors = lru_cache(_KEPT_PROJECTS)(_Vectors)
 
@@ -58,7 +60,7 @@ class ServedHooks:
         """Load what the first prompt needs, while the user types it."""
 
         def load() -> None:
-            with suppress(MemorySkillError, OSError):  # the first hook reports it
+            with suppress(MemorySkillError, OSError), pooling(self.pool):  # the first hook reports it
                 memory = self.open(os.environ.get(self._host.project_variable) or os.getcwd(), self._host.name)
                 memory.recall_for_prompt("the last release", similarities={})
                 if memory.has_embedder():

@@ -1,6 +1,7 @@
 """Hits as answers: each with the task or procedure that it is part of, cut down to the lines that say most."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from ..core.entry import LOG, Cue, Entry
 from ..core.vocabulary import STANDING_TYPES
@@ -41,9 +42,10 @@ _UNDONE_WITHIN = 3
 _BLOCKS = lazy(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*|\Z)|[^\n]+")
 
 
-def _terms_in(text: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def _terms_in(text: str) -> frozenset[str]:
     found = set(search_terms(text))
-    return found | concepts_in(found).keys()
+    return frozenset(found | concepts_in(found).keys())
 
 
 class Piece:
@@ -104,6 +106,7 @@ class Unit:
         self.title_terms = _terms_in(" ".join(self.title[-2:]))
         self.pieces = [piece for entry in entries for piece in _pieces(entry)]
         self.terms = self.title_terms.union(*(piece.terms for piece in self.pieces))
+        self._later: list[Entry] | None = None
         self.why, self.pointer = "", f"{lead.id}#"
         self.hide()
 
@@ -131,9 +134,11 @@ class Unit:
 
     def later(self, view: View) -> list[Entry]:
         """What has to be given ahead of it: whatever overturned a part of it, and its later twins."""
-        instead = filter(None, (newer_than(view, entry) for entry in self.lapsed))
-        found = {entry.id: entry for entry in [*given_before(view, self.lead), *instead]}
-        return [entry for entry in found.values() if entry.id != self.lead.id]
+        if self._later is None:
+            instead = filter(None, (newer_than(view, entry) for entry in self.lapsed))
+            found = {entry.id: entry for entry in [*given_before(view, self.lead), *instead]}
+            self._later = [entry for entry in found.values() if entry.id != self.lead.id]
+        return self._later
 
     def is_known(self, given: set[str]) -> bool:
         """What matters most in it was given before."""

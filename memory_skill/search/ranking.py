@@ -54,6 +54,11 @@ class Term:
     def groups(self) -> Counter[int]:
         return Counter(map(self._group_of.__getitem__, self.entries))
 
+    @cached_property
+    def spread(self) -> int:
+        """How many entries have it, counting only a few in each task or day: a title gives it to every line."""
+        return sum(min(count, _FEW_IN_A_GROUP) * groups for count, groups in Counter(self.groups.values()).items())
+
     @property
     def group_weight(self) -> float:
         return self._weight * rarity(len(self.groups), self._groups)
@@ -135,15 +140,13 @@ class Matches:
         """An entry's score, with 1 for a word that no other has, as if there were `unseen` entries more."""
         size = self._index.totals["entries"] + unseen
         parts = self.terms_of(number).items()
-        return sum(part * rarity(self.spread(t), size) / self.terms[t].rarity for t, part in parts) / log(size)
-
-    def spread(self, term: str) -> int:
-        """How many entries have a term, counting only a few in each task or day: a title gives it to every line."""
-        return sum(min(count, _FEW_IN_A_GROUP) for count in self.terms[term].groups.values())
+        return sum(part * rarity(self.terms[t].spread, size) / self.terms[t].rarity for t, part in parts) / log(size)
 
     def frequencies(self, wanted: list[str]) -> dict[str, int]:
         """The spread of the query's terms, and the frequency of others."""
-        return self._index.frequencies(wanted) | {term: self.spread(term) for term in wanted if term in self.terms}
+        spreads = {term: self.terms[term].spread for term in wanted if term in self.terms}
+        others = [term for term in wanted if term not in spreads]
+        return (self._index.frequencies(others) if others else {}) | spreads
 
     def rarity_of(self, term: str) -> float:
         return rarity(self.frequency.get(term, 0), self._index.totals["entries"])
