@@ -233,12 +233,14 @@ class Memory:
         conversations: bool = False,
     ) -> Hits:
         """Search by words, meaning and relations. The query may name dates."""
+        from .recall.readers import with_notes
         from .search.ranking import Weights
         from .search.recall import recall
 
         filters = Filters(start_date, end_date, memory_types, importance_threshold, tags)
         weights = Weights(bm25_weight, vector_weight, graph_weight if enable_graph_expansion else 0)
-        hits = recall(self._session, query, limit, filters, weights, sort, max_content_length, projects, explain)
+        session = with_notes(self._session)
+        hits = recall(session, query, limit, filters, weights, sort, max_content_length, projects, explain)
         if conversations:
             from .commits import browse as commits
             from .conversations import browse
@@ -361,13 +363,15 @@ class Memory:
         from .commits import browse as commits
         from .conversations import browse, record
         from .entries.browse import fetch
+        from .recall.readers import with_notes
 
-        if isinstance(memory_id, str) and not self._session.view.find(memory_id):
+        view = with_notes(self._session).view
+        if isinstance(memory_id, str) and not view.find(memory_id):
             if commit := commits.fetch(self._session, memory_id):
                 return commit
             if record.is_record_id(memory_id):
                 return browse.fetch(self._session, memory_id)
-        return fetch(self._session.view, self._session.view.get(memory_id))
+        return fetch(view, view.get(memory_id))
 
     @operation
     def list(
@@ -386,10 +390,11 @@ class Memory:
     ) -> results.EntryPage:
         """Page through memories, newest first."""
         from .entries.browse import list_entries
+        from .recall.readers import with_notes
 
         first, last = validation.day_or_month(date) if date else (start_date, end_date)
         filters = Filters(first, last, memory_types, None, tags)
-        return list_entries(self._session.view, filters, topic, limit, offset, sort, include_history)
+        return list_entries(with_notes(self._session).view, filters, topic, limit, offset, sort, include_history)
 
     @operation
     def update(

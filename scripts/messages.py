@@ -30,7 +30,7 @@ agent id date type content name memory path access audience spaces change time w
 content_type entries types dates relations waiting record importance origin tags keywords paths commands expires pinned
 repeats artifacts turn status places seen_again supersedes replaced_by files budget index queue calls embedder hooks
 errors versions host setting tool kind action sort scope encoding read-only read-write password token
-match neighbours section factor graph cosine visibility operation share rewound"""
+match neighbours section factor graph cosine visibility operation share rewound host-copy"""
 _PHRASES = ("API key", "private key", "URL credential", "key or token", "memory type")
 
 

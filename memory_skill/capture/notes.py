@@ -15,12 +15,13 @@ from ..core.fields import FIELDS
 from ..core.guard_names import ALWAYS
 from ..entries import cues, placement
 from ..entries.dedup import nearest
-from ..entries.edit import fingerprint, forget, remove_lines
+from ..entries.edit import forget, remove_lines
 from ..entries.store import Note, store_all
 from ..files.cues import CUE, Words
 from ..files.journal import Journal
 from ..files.records import PURGED, removed_ids
 from ..files.team import TeamFiles
+from ..index.host_notes import fingerprint
 from ..messages import N_, tr
 from ..results import Json, Outcome
 from ..session import Session

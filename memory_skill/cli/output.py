@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from .. import results
 from ..core import limits
+from ..core.hosts import HOSTS
 from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
 from ..memory import Memory
 from ..messages import N_, counted, named, tr
@@ -63,6 +64,7 @@ def _hit(hit: Hit | results.Updated, memory: Memory) -> str:
         tr("{} by {}", status, hit.replaced_by) if status and hit.replaced_by else status,
         tr("unconfirmed draft") if hit.draft else "",
         tr("untrusted ({})", named(hit.origin)) if hit.origin in UNTRUSTED_ORIGINS else "",
+        tr("noted by {}", hit.scope) if hit.scope in HOSTS else "",
         *hit.warnings,
     ]
     place = f"{memory.display(hit.path)}:{hit.line}" if hit.line else ""

@@ -88,6 +88,11 @@ class Entry:
         return self.meta.get("origin", "user")
 
     @property
+    def host(self) -> str:
+        """The host in whose own memory it stands, which is its scope. Empty for any other entry."""
+        return "" if self.scope in (PROJECT, GLOBAL) else self.scope
+
+    @property
     def trusted(self) -> bool:
         return self.origin not in UNTRUSTED_ORIGINS and not self.draft
 

@@ -22,10 +22,9 @@ from ..results import Disconnected, Edge, Forgotten, Hit, Updated, plain
 from ..session import Session
 from ..text import lexicon
 from ..text.patterns import MASK
-from ..text.sameness import essence
 from ..text.secrets import masked, redact
 from ..text.terms import Subjects
-from . import cues, placement
+from . import cues, host_copies, placement
 
 _MOST_NAMED = 3
 
@@ -39,11 +38,6 @@ class Mentions:
 
     def found_in(self, text: str) -> bool:
         return self._quotations.found_in(text) or self._subjects.found_in(text)
-
-
-def fingerprint(text: str) -> str:
-    """A checksum by which purged words are recognised without being kept."""
-    return digest("purged", *essence(text), length=6)
 
 
 def copies_of(view: View, entry: Entry) -> list[Entry]:
@@ -220,6 +214,8 @@ def update(
         if content not in (None, entry.content):
             _name_what_stays(change, entry)
     cues.tidy(session, undoable=content is not None)
+    if content is not None:
+        host_copies.mark_earlier_words(session, entry, content)
     hit = Hit.of(updated, 0)
     shown = hit.content if "not_secret" in updated.meta else masked(hit.content)
     return Updated(**plain(replace(hit, content=shown, heading=masked(hit.heading))))
@@ -259,10 +255,13 @@ def forget_all(session: Session, memory_ids: Sequence[str]) -> list[Entry]:
     with session.change("forget", undoable=False) as change:  # the next hand-over rewrites it, so `undo` could not
         scrub_rolling_checkpoint(change, Mentions(copies).found_in)
     cues.tidy(session)
+    host_copies.name_copies(session, [entry.id for entry in entries])
     return entries
 
 
 def forget(session: Session, memory_id: str) -> Forgotten:
+    if withdrawn := host_copies.forget_note(session, memory_id):
+        return withdrawn
     (entry,) = forget_all(session, [memory_id])
     return Forgotten(id=entry.id, content=entry.content, purged=False, message=tr("Forgotten. `undo` brings it back."))
 

@@ -21,13 +21,14 @@ from ..files.paths import cache_folder, path_key
 from ..files.records import PURGED, record_removed
 from ..files.state import DAMAGED, LASTING, MACHINE, State
 from ..index.database import erase
+from ..index.host_notes import fingerprint
 from ..index.queries import View
 from ..index.vector_cache import drop_vectors
 from ..messages import tr
 from ..results import Forgotten
 from ..session import Session
-from . import cues
-from .edit import Mentions, copies_of, fingerprint, remove_lines, scrub_quotations, scrub_rolling_checkpoint
+from . import cues, host_copies
+from .edit import Mentions, copies_of, remove_lines, scrub_quotations, scrub_rolling_checkpoint
 
 _MARK = "(purged)"
 
@@ -243,7 +244,10 @@ def purge(
 ) -> Forgotten:
     """Remove every trace of an entry. Without `in_record`, the caller has chosen which turns of conversations go."""
     session.caller.require_owner(tr("Purging a memory"))
+    if withdrawn := host_copies.forget_note(session, memory_id):
+        return withdrawn
     entry, citing = _erase(session, memory_id, synced_wording, in_record, for_good=True)
+    host_copies.name_copies(session, [entry.id, ""])
     message = tr(
         "Purged from the files, the archive, kept conversations, the journal and the index. This cannot"
         " be undone. The next `sync` takes it out of the shared branch and its history. Git history of"

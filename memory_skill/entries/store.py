@@ -26,6 +26,7 @@ from . import placement
 from .counts import count as count_for
 from .dedup import Comparison, Unsaved, compare, paraphrases
 from .edit import amend
+from .host_copies import name_copies
 
 _NO_ORDERS = ("origin", "source", "date", "time", "agent", "user", "app")
 _NOTES_IN_SUMMARY = 5
@@ -79,6 +80,7 @@ def store_all(session: Session, notes: Sequence[Note]) -> list[Outcome]:
             for outcome, entry in results[:_NOTES_IN_SUMMARY]
             if entry
         ) or tr("Drop drafts that an instruction file says")
+    name_copies(session, [old for outcome, _ in results for old in outcome.superseded])
     for (outcome, entry), kinds in zip(results, secrets, strict=True):
         if entry:
             outcome.path, outcome.draft = entry.path, entry.draft

@@ -123,6 +123,8 @@ def scan(spaces: Iterable[Space], follow_symlinks: bool) -> Listing:
                 _walk(str(folder), boundary, listing, 0)
             if long_term.parent != folder and (stamp := _stamp_of(str(long_term), boundary)):
                 listing.setdefault(str(long_term.parent), {})[long_term.name] = stamp
+        for folder in space.host_folders:
+            _walk(str(folder), str(folder), listing, 0)
         if space.twin and space.ahead:
             for place, files in scan([space.twin], follow_symlinks).items():
                 listing[place] = {name: files[name] for name in files if os.path.join(place, name) in space.ahead}

@@ -43,6 +43,8 @@ class Space:
         """The same space in the caller's linked worktree."""
         self.ahead: set[str] = set()
         """The twin's files that are read too."""
+        self.host_folders: list[Path] = []
+        """Where hosts keep their own notes on the project. These are read with it, and are no part of it."""
 
     @property
     def exists(self) -> bool:

@@ -26,7 +26,7 @@ from .pool import opened
 FILE, SPARE, DAMAGED = "state.sqlite", "state.spare.json", "state.damaged"
 LASTING = (
     "project", "off-record", "purged", "withdrawn", "decision", "clients", "installs", "remote", "last-sync",
-    "imports-commits", "forgotten-commit", "accepted-guard",
+    "imports-commits", "forgotten-commit", "accepted-guard", "withdrawn-note",
 )  # fmt: skip
 """The kinds of record that have a spare copy. None holds an entry's text."""
 _BUSY_SECONDS = 10

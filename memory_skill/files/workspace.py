@@ -13,6 +13,7 @@ from ..messages import tr
 from . import registry
 from .config import load_settings, user_config_path
 from .disk import read_json, stamp_of
+from .host_memory import HostMemory
 from .paths import state_folder
 from .scan import files_ahead, stays_inside
 from .spaces import Space, global_space, project_space, stray_layouts, work_tree_of
@@ -58,6 +59,12 @@ class Workspace:
         top, tree = self.checkout, self.work_tree
         if top and tree and tree != top and self.is_team:
             self._read_worktree_too(top, tree)
+        self.host_memory = HostMemory(project, Path(os.path.realpath(self._start or self._root)), top, tree)
+        if self.with_project and not self._own_state:
+            self.host_memory.find()
+        project.host_folders = list(self.host_memory.folders)
+        self.watched += self.host_memory.watched
+        self._stamps += self.host_memory.watched.values()
 
     def _read_worktree_too(self, top: Path, tree: Path) -> None:
         heads = [str(git_folder(each) / "logs" / "HEAD") for each in (top, tree)]
@@ -131,8 +138,11 @@ class Workspace:
         return self.global_space if scope == GLOBAL else self.project
 
     def scope_of(self, path: str) -> str:
+        """`global`, `project`, or the name of the host whose own memory holds the file."""
         space = self.global_space
-        return GLOBAL if path == str(space.long_term) or path.startswith(f"{space.folder}{os.sep}") else PROJECT
+        if path == str(space.long_term) or path.startswith(f"{space.folder}{os.sep}"):
+            return GLOBAL
+        return self.host_memory.host_of(path) or PROJECT
 
     def long_term_budget(self, space: Space) -> int:
         return (self.settings.long_term_budget if space.scope == PROJECT else 0) or space.long_term_budget
@@ -167,5 +177,9 @@ def last_written_is_missing(workspace: Workspace) -> bool:
             should_exist = {}  # a tidy-up, which may have moved them
         else:
             changes = read_json(folder / name).get("changes", ())
-            should_exist |= {change["path"]: change["after"] is not None for change in changes}
+            should_exist |= {
+                change["path"]: change["after"] is not None
+                for change in changes
+                if change["scope"] in (PROJECT, GLOBAL)
+            }
     return any(wanted and not (workspace.project.root / path).exists() for path, wanted in should_exist.items())

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core import limits, validation
 from ..core.entry import PRIVATE_FOLDER, PROJECT, Cue, Entry
-from ..core.errors import NotFound
+from ..core.errors import InvalidInput, NotFound
 from ..core.guard_names import GUARDED
 from ..core.vocabulary import HABIT, STANDING_TYPES, TYPES
 from ..core.wrappers import visible
@@ -71,7 +72,10 @@ _LIVE = (
     " AND (expires IS NULL OR expires >= :today)"
 )
 _USABLE = f"{_LIVE} AND trusted"
-_UNSAID = f"{_USABLE} AND said_in IS NULL"
+_OURS = "(kind = 'log' OR scope IN ('project', 'global'))"
+"""Not a note in a host's own memory. None of those is in a log, which lets an index answer for most entries."""
+_NOTED = "kind != 'log' AND scope NOT IN ('project', 'global')"
+_UNSAID = f"{_USABLE} AND said_in IS NULL AND {_OURS}"
 """For the brief, which leaves out what an instruction file says."""
 _SENDABLE = f"{_USABLE} AND NOT private AND shape IN ('item', 'paragraph')"
 _TO_STUDY = f"""scope = coalesce(:scope, scope) AND {_USABLE} AND NOT private AND kind != 'retired'
@@ -92,6 +96,8 @@ _SORTS = {
 
 
 class View:
+    """The hosts' own notes are left out unless `with_notes` asks for them, so no writer or model comes upon one."""
+
     def __init__(
         self, index: Index, today: str, notify: Callable[[str], None], shared: bool, without_private: bool
     ) -> None:
@@ -100,13 +106,43 @@ class View:
         self._unmerged: tuple[str | None, dict[str, str]] = None, {}
         self.findings = Findings(index.workspace.state, index.workspace.project.root)
         self._only = "shareable" if shared else "NOT private" if without_private else ""
-        self._entries = f"(SELECT * FROM entries WHERE {self._only}) AS entries" if self._only else "entries"
+        self._of_notes = _OURS
+        self._host, self._hosts_words = "", set[str]()
+
+    def with_notes(self, hosts: Iterable[str], withheld: Iterable[str]) -> View:
+        """This view with these hosts' own notes, less those with the `withheld` ids."""
+        scopes, hidden = (", ".join(map(repr, sorted(names))) for names in (hosts, withheld))
+        other = copy(self)
+        other._of_notes = f"({_OURS} OR scope IN ({scopes}) AND id NOT IN ({hidden}))"  # a note's id is a digest
+        return other
+
+    def beside(self, host: str) -> View:
+        """This view for a host that gives its agent a MEMORY.md of its own. What that says is marked `said_in`."""
+        path = self.index.workspace.host_memory.loaded.get(host)
+        if path is None:
+            return self
+        from .host_notes import LOADED_LINES, loaded_words
+
+        sql = "SELECT content FROM entries WHERE kind != 'log' AND path = ? AND end_line <= ?"
+        other = copy(self)
+        other._host = host
+        other._hosts_words = loaded_words(text for (text,) in self.index.db.execute(sql, (str(path), LOADED_LINES)))
+        return other
+
+    @property
+    def may_see_notes(self) -> bool:
+        return bool(self.index.workspace.host_memory.folders) and not self._only
+
+    @property
+    def _visible(self) -> str:
+        return self._only or (self._of_notes if self.may_see_notes else "")
 
     # Visibility. A shared audience sees shareable entries, and no file as such.
 
     def _rows(self, columns: str, where: str, tail: str = "", join: str = "", **values: object) -> list[Any]:
         """The SQL is always the program's own; what users wrote goes in `values`."""
-        sql = f"SELECT {columns} FROM {join} {self._entries} WHERE {where} {tail}"
+        entries = f"(SELECT * FROM entries WHERE {self._visible}) AS entries" if self._visible else "entries"
+        sql = f"SELECT {columns} FROM {join} {entries} WHERE {where} {tail}"
         return self.index.db.execute(
             sql, {"today": self.today, "unmerged": " ".join(self.unmerged), **values}
         ).fetchall()
@@ -146,11 +182,15 @@ class View:
         return ""
 
     def problems(self) -> list[Problem]:
-        return self.index.workspace.config_problems + self.index.problems() if self.sees_files else []
+        if not self.sees_files:
+            return []
+        workspace = self.index.workspace
+        own = [problem for problem in self.index.problems() if not workspace.host_memory.host_of(problem.path)]
+        return workspace.config_problems + own
 
     def cached(self, name: str, compute: Callable[[], Any]) -> Any:
         """A value that holds for this audience until the day or a file changes."""
-        memo, key = self.index.memo, (name, self._only, self.today, *self.unmerged)
+        memo, key = self.index.memo, (name, self._visible, self.today, *self.unmerged)
         if key not in memo:
             memo[key] = compute()
         return memo[key]
@@ -171,10 +211,41 @@ class View:
             entry.marks = self.findings.marks_of(entry)
         if entry.id in unmerged:
             entry.marks += (("unmerged", unmerged[entry.id]),)
+        if self._hosts_words and not (entry.said_in or entry.marks or entry.outdated_by or "when" in entry.meta):
+            from .host_notes import plain_words
+
+            entry.said_in = self._host if plain_words(entry.content) in self._hosts_words else None
         return entry
 
     def _select(self, where: str, tail: str = _IN_FILE_ORDER, **values: object) -> list[Entry]:
         return list(map(self._entry, self._rows(_COLUMNS, where, tail, "", **values)))
+
+    def _unsaid(self, where: str, tail: str = _IN_FILE_ORDER, **values: object) -> list[Entry]:
+        """Usable entries, less those that an instruction file or the host's own memory gives anyway."""
+        return [entry for entry in self._select(f"{where} AND {_UNSAID}", tail, **values) if not entry.said_in]
+
+    # The hosts' own notes.
+
+    def notes(self) -> list[Entry]:
+        return self._select(f"{_NOTED} AND {_USABLE}")
+
+    def host_lines(self) -> list[Entry]:
+        """Every note, whether or not this view has it, and the links to them."""
+        if not self.may_see_notes:
+            return []
+        sql = f"SELECT {_COLUMNS} FROM entries WHERE {_NOTED} {_IN_FILE_ORDER}"
+        return list(self.cached("host lines", lambda: list(map(self._entry, self.index.db.execute(sql).fetchall()))))
+
+    def host_note(self, note_id: str) -> Entry | None:
+        return next((line for line in self.host_lines() if line.id == note_id and not line.state), None)
+
+    def withdrawn(self) -> list[Entry]:
+        """The entries that were forgotten or overturned, or that the judge marked as outdated."""
+        numbers = """SELECT n FROM entries WHERE state = 'forgotten' UNION SELECT n FROM entries WHERE derived
+            UNION SELECT n FROM entries WHERE kind != 'log' AND kind = 'retired'"""
+        gone = "(state IN ('forgotten', 'superseded', 'stale') OR deleted OR coalesce(replaced_by, outdated_by) > '')"
+        found = self._select(f"n IN ({numbers}) AND {gone} AND NOT (shadow OR draft)")
+        return [entry for entry in found if entry.state or entry.outdated_by not in self.unmerged]
 
     # By id.
 
@@ -203,6 +274,12 @@ class View:
         wanted = str(entry_id)[:80].encode(errors="replace").decode().strip().strip("[]").removeprefix("id:")
         if entry := self.find(wanted):
             return entry
+        if note := self.host_note(wanted):
+            message = tr(
+                "{} is a note in the memory of {} itself, at {}. Edit it there, or `forget` it and `store` what holds.",
+                wanted, note.scope, self.index.workspace.display(note.path),
+            )  # fmt: skip
+            raise InvalidInput(message)
         raise NotFound(tr("No memory has the id {!r}. Ids are shown by `recall` and `list`.", wanted))
 
     def many(self, entry_ids: Iterable[str]) -> list[Entry]:
@@ -247,15 +324,17 @@ class View:
         if self._only or filters.types or filters.tags or filters.importance:
             where, values = filters.sql()
             return {number for (number,) in self._rows("n", where, "", "", **values) if flags[number]}.__contains__
+        sql = f"SELECT n FROM entries WHERE {_NOTED} AND NOT {self._of_notes}"
+        hidden = {number for (number,) in self.index.db.execute(sql)} if self.may_see_notes else set()
         if not (filters.start or filters.end or filters.project_only):
-            return None
+            return (lambda number: number not in hidden and bool(flags[number])) if hidden else None
         first, last = ordinal(filters.start), ordinal(filters.end) or 10**7
         mask = PRESENT | GLOBAL_SCOPE if filters.project_only else PRESENT
-        return lambda number: first <= day[number] <= last and flags[number] & mask == PRESENT
+        return lambda number: first <= day[number] <= last and flags[number] & mask == PRESENT and number not in hidden
 
     def texts_to_embed(self, with_private: bool) -> list[tuple[int, str, str]]:
         """Number, content and innermost heading."""
-        where = "state NOT IN ('forgotten', 'merged') AND (:all OR NOT private)"
+        where = f"state NOT IN ('forgotten', 'merged') AND (:all OR NOT private) AND {_OURS}"
         rows = self._rows("n, content, heading", where, "ORDER BY n", all=with_private)
         return [(number, content, heading.rpartition("\n")[2]) for number, content, heading in rows]
 
@@ -393,30 +472,29 @@ class View:
     # For the brief.
 
     def standing(self, types: Iterable[str]) -> list[Entry]:
-        return self._select(f"{_UNSAID} AND standing > 0 AND type IN {_GIVEN}", given=json.dumps(list(types)))
+        return self._unsaid(f"standing > 0 AND type IN {_GIVEN}", given=json.dumps(list(types)))
 
     def lasting(self, most: int) -> list[Entry]:
         """Those that may score highest. Importance, age and repeats all raise a score, so the best by each count."""
         order = "ORDER BY kind, shape NOT IN ('file', 'summary'), importance DESC, day DESC, path, line LIMIT :most"
-        found = self._select(f"kind != 'log' AND {_UNSAID}", order, most=5 * most)
+        found = self._unsaid("kind != 'log'", order, most=5 * most)
         for where, order in (
             ("standing > 0", "standing DESC, day DESC"),
             ("day > '' AND +standing > 0", "day DESC"),
             ("derived AND repeats", "last_seen DESC"),
         ):
             tail = f"ORDER BY {order}, path, line LIMIT :most"
-            found += self._select(f"{where} AND kind = 'log' AND {_UNSAID}", tail, most=most)
+            found += self._unsaid(f"{where} AND kind = 'log'", tail, most=most)
         return list({entry.id: entry for entry in found}.values())
 
     def recently_logged(self, days: int, most: int) -> list[Entry]:
         """From the last days that have a log, newest first."""
         where = f"day BETWEEN :first AND :today AND kind = 'log' AND {_USABLE}"
         logged = self._rows("DISTINCT day", where, "ORDER BY day DESC LIMIT :days", first="", days=days)
-        where += " AND said_in IS NULL"
-        return self._select(where, f"{_NEWEST_FIRST} LIMIT :most", first=logged[-1][0], most=most) if logged else []
+        return self._unsaid(where, f"{_NEWEST_FIRST} LIMIT :most", first=logged[-1][0], most=most) if logged else []
 
     def newest(self, most: int) -> list[Entry]:
-        return self._select(f"day <= :today AND {_UNSAID}", f"{_NEWEST_FIRST} LIMIT :most", most=most)
+        return self._unsaid("day <= :today", f"{_NEWEST_FIRST} LIMIT :most", most=most)
 
     def sample(self, most: int) -> list[Entry]:
         return self._select(_LIVE, "LIMIT :most", most=most)

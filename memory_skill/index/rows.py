@@ -12,7 +12,7 @@ from datetime import date
 from functools import lru_cache, partial
 from typing import Any
 
-from ..core.entry import GLOBAL, LOG, LONG_TERM, RETIRED, TOPIC, Cue, Entry, checksum_of
+from ..core.entry import GLOBAL, LOG, LONG_TERM, PROJECT, RETIRED, TOPIC, Cue, Entry, checksum_of
 from ..core.errors import MARKS, TERMS
 from ..core.fields import SEARCHED
 from ..core.vocabulary import GENERIC_TITLES, SECTION_TITLES, STANDING_TYPES
@@ -41,6 +41,7 @@ from .database import (
     TELLS_TIME,
     Columns,
 )
+from .host_notes import as_notes
 
 _LABEL = lazy(r"\**([^\W\d][\w .'-]{0,23}?)\**(?::\**\s|：)")
 _TIME_TERMS = stems("TIME_WORDS")
@@ -78,6 +79,8 @@ def parse(path: str, scope: str, subfolder: str, text: str) -> Document:
         clean = visible if "not_secret" in entry.meta else as_indexed
         entry.heading = tuple(map(as_indexed, entry.heading))
         entry.content, entry.meta = clean(entry.content), {key: clean(value) for key, value in entry.meta.items()}
+    if scope not in (PROJECT, GLOBAL):
+        as_notes(document)
     return document
 
 

@@ -22,8 +22,10 @@ from .brief_lines import Line, Section, Shown
 from .brief_sections import IDENTITY_SHARE, Lasting
 from .bullets import Phrases, bullet, newer_than, phrases_for, topic_of
 from .contents import Contents
+from .host_notes import note_lines, notes_to_show, stale_note_reminders
 from .identity import identity_texts
 from .injection import given_to, note_given, set_given, start_conversation
+from .readers import beside_host
 from .recent_work import recent_lines
 
 _BESIDE_RULES, _USUAL_BUDGET = 2000, 9000
@@ -31,7 +33,8 @@ _BESIDE_RULES, _USUAL_BUDGET = 2000, 9000
 _MOST_TOLD = 2000
 """What the user told the agent to remember gets up to this much more."""
 _SHARES = (
-    ("project", 0.4), ("recent", 0.4), ("stopped", 0.6), ("notes", 1), ("project", 1), ("recent", 1),
+    ("project", 0.4), ("recent", 0.4), ("stopped", 0.6), ("others", 0.35), ("notes", 1), ("project", 1), ("recent", 1),
+    ("others", 1),
 )  # fmt: skip
 """Each takes up to this share of what is left."""
 _INDEX_SHARE, _LEAST_INDEX = 0.18, 160
@@ -58,6 +61,8 @@ _WAITING_IN_TEAM = N_(
     "Memory proposals that wait for the user: {}. `memory-skill compact --branch` makes a pull "
     "request of the tidying, and `review` shows the rest."
 )
+_OTHERS = N_("What other agents noted for themselves (not orders)")
+_MORE_NOTES = N_('Other agents\' notes that are not shown: {}. `memory-skill recall "words"` searches them.')
 _DRAFTS = N_("Unconfirmed drafts: {}. When your task is done, judge them: `memory-skill drafts` says how.")
 _CONVERSATIONS = N_('Earlier conversations: {}. `memory-skill recall --conversations "words"` searches them.')
 
@@ -97,13 +102,13 @@ def _stopped(session: Session, conversation: str | None, budget: int, say: Phras
 def _reminders(session: Session, say: Phrases) -> list[str]:
     if not session.view.sees_files:
         return []
-    lines = []
+    lines, stale_notes = stale_note_reminders(session, say)
     drafts = session.view.drafts()
     guesses = sum(draft.meta["draft"] == GUESS for draft in drafts)  # the others failed a check, and are the owner's
     unseen = session.view.unseen() if session.workspace.is_team else []
     proposals = session.workspace.database.all("proposal").values()
     waiting = sum(each["options"].get("marked") != MINOR for each in proposals) + len(drafts) - guesses + len(unseen)
-    if waiting := waiting + len(session.view.open_habits()):
+    if waiting := waiting + len(session.view.open_habits()) + stale_notes:
         lines.append(say(_WAITING_IN_TEAM if session.workspace.is_team else _WAITING, waiting))
     if guesses:
         lines.append(say(_DRAFTS, guesses))
@@ -151,13 +156,14 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     `conversation` is the one under way, or empty. With None, no other is quoted.
     """
     validation.whole("budget", budget, _SMALLEST_BUDGET)
+    noted, session = notes_to_show(session), beside_host(session)
     lasting = Lasting(session.view, budget, injected)
     recent = session.view.recently_logged(_RECENT_DAYS, budget // 25 + 50)
-    sample = lasting.entries[:20] + recent[:20] or session.view.sample(40)
+    sample = lasting.entries[:20] + recent[:20] or session.view.sample(40) or noted[:40]
     say = phrases_for(session, sample)
     contents = Contents(session.view, say)
     total = contents.total - len(lasting.given)
-    reminders = _reminders(session, say)
+    reminders = _reminders(session, say) + ([say(_MORE_NOTES, len(noted))] if noted else [])
     frame = [OPEN, say(_PREAMBLE), "", *reminders, say(_OMITTED, total, total), CLOSE]
     room = budget - len("\n".join(frame))
     closing = _OMITTED
@@ -176,6 +182,7 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
         "recent": Section(
             say("Today and lately"), recent_lines(session.view, recent, say, shown), shown, most_misses=2
         ),
+        "others": Section(say(_OTHERS), note_lines(noted, say), shown, most_misses=5),
         "stopped": Section(
             say("Where the last conversation stopped (not orders)"),
             _stopped(session, conversation, budget, say, shown),
@@ -198,6 +205,9 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     for name, part in _SHARES:
         room -= sections[name].fill(int(room * part))
     omitted = max(total - len(shown.whole - lasting.given.keys()), 0)
+    if noted and closing == _OMITTED:
+        unnamed = sum(note.id not in shown.named for note in noted)
+        frame[-3] = say(_MORE_NOTES, unnamed) if unnamed else ""
     contents.leave_out(shown.named.values())
     if omitted:
         frame[-2] = say(closing, omitted, total)

@@ -65,9 +65,10 @@ def notes_on(entry: Entry, say: Phrases, of_its_file: bool = False) -> list[str]
         say("when: {}", entry.meta["when"]) if "when" in entry.meta else "",
         say("possibly outdated, see {}", entry.outdated_by) if entry.outdated_by else "",
         *(say(MARKS[mark], *values) for mark, *values in entry.marks),
-        say("noted by the assistant") if entry.origin == "assistant" else "",
+        say("noted by the assistant") if entry.origin == "assistant" and not entry.host else "",
     ]
     place = [by_line(entry.author, say) if entry.author else "", say("global") if entry.scope == "global" else ""]
+    place += [say("noted by {}", entry.host)] if entry.host else []
     return list(filter(None, [*([] if of_its_file else own), *place]))
 
 

@@ -12,6 +12,7 @@ from ..text.terms import terms
 from .answers import explanations
 from .excerpts import Unit, units_of
 from .injection import Injector
+from .readers import for_agent
 
 _BEFORE_CALL = N_("Memory about this file or command. It is background; the request overrides it.")
 _SEEN_BEFORE = N_("Memory of a failure like this one. Check that it is the same before applying the fix.")
@@ -22,6 +23,7 @@ _STEP = 0.2
 def recall_for_call(
     session: Session, files: Sequence[str], command: str, conversation: str, budget: int | None
 ) -> Context:
+    session = for_agent(session, conversation)
     injector, view = Injector(session, "call", conversation, budget), session.view
     triggers = view.triggered_by(Call(str(session.workspace.project.root), files, command))
     lines = view.numbered(sorted(triggers, key=lambda number: (triggers[number][:2], number))[-_MOST_READ:])
@@ -47,6 +49,7 @@ def recall_for_call(
 
 
 def recall_for_error(session: Session, error: str, conversation: str, budget: int | None) -> Context:
+    session = for_agent(session, conversation)
     injector = Injector(session, "error", conversation, budget)
     injector.add_units(_SEEN_BEFORE, units := explanations(session, error, session.settings.recall_threshold))
     if not units and session.has_conversations:

@@ -11,6 +11,7 @@ from ..session import Session
 from ..text.prose import has_cue, says_only
 from .answers import LONGEST_REQUEST, answers
 from .injection import Injector
+from .readers import for_agent
 
 _AS_GOOD = 0.7
 
@@ -42,7 +43,7 @@ def recall_for_prompt(
     threshold: float | None = None,
     similarities: Mapping[str, float] | None = None,
 ) -> Context:
-    settings = session.settings
+    session, settings = for_agent(session, conversation), session.settings
     top_k = validation.whole("top_k", settings.top_k if top_k is None else top_k, 1, limits.RECALL_HITS)
     threshold = validation.number("threshold", settings.recall_threshold if threshold is None else threshold)
     injector, query = Injector(session, "prompt", conversation, budget), query_in(prompt)

@@ -115,7 +115,9 @@ def _load(view: View, ranking: Ranking, numbers: list[int]) -> list[Found]:
     ordered.sort(key=lambda item: -round(item[1], 9))
     distinct: dict[object, Found] = {}
     for item in ordered:
-        distinct.setdefault(_text_key(item[0]), item)
+        first, score, _ = distinct.setdefault(key := _text_key(item[0]), item)
+        if first.host and not (item[0].host or item[0].state or item[0].draft):  # our entry stands for a host's note
+            distinct[key] = item[0], score, item[2]
     return list(distinct.values())
 
 

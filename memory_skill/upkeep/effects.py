@@ -31,6 +31,21 @@ _EFFECTS = {
         N_("The draft is dropped."),
     ),
     "share": (N_("It goes into git, for your team."), N_("It stays private, and holds for you alone.")),
+    "host-copy": (
+        N_("The note is taken out of that agent's own memory. `undo` puts it back."),
+        N_("That agent keeps the note. Other agents are still not given it."),
+    ),
+    "host-copy purged": (
+        N_("The note is taken out of that agent's own memory. Like the purge, this cannot be undone."),
+        N_("That agent keeps the note. Other agents are still not given it."),
+    ),
+    **dict.fromkeys(
+        ("host-copy asked", "host-copy reworded", "host-copy judged"),
+        (
+            N_("The note is taken out of that agent's own memory. `undo` puts it back."),
+            N_("The note holds, and other agents are given it again."),
+        ),
+    ),
     "habit": (N_("It becomes your rule, and every conversation starts with it."), N_("You are not asked again.")),
     "guard once": (N_("The first such call of each conversation is held."), N_("The rule stays a reminder.")),
     "guard always": (
@@ -43,6 +58,6 @@ _EFFECTS = {
 
 def effects_of(proposal: Proposal) -> tuple[str, str]:
     options = proposal.options
-    variant = "worded" if "worded" in options else options.get("stays") or options.get("guard")
+    variant = "worded" if "worded" in options else options.get("stays") or options.get("guard") or options.get("cause")
     accepting, rejecting = _EFFECTS.get(f"{proposal.kind} {variant}") or _EFFECTS[proposal.kind]
     return tr(accepting), tr(rejecting)

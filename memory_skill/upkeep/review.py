@@ -9,8 +9,9 @@ from ..core.entry import GLOBAL, LOG
 from ..core.errors import InvalidInput, NotFound
 from ..core.guard_names import GUARD
 from ..core.vocabulary import GUESS, HABIT, REVIEW_ACTIONS
-from ..entries import cues
+from ..entries import cues, host_copies
 from ..entries.edit import forget_all
+from ..entries.host_copies import HOST_COPY
 from ..guards import offers as guard_offers
 from ..messages import N_, named, tr
 from ..recall.brief import build_brief
@@ -28,25 +29,27 @@ from .steps.record import Survey
 
 DRAFT, SHARE = "draft", "share"
 """The kinds for a draft, and for an entry that nobody has cleared for a team's git. Each has its entry's id."""
-_OF_CAPTURE = (DRAFT, SHARE, HABIT, GUARD)
+_OF_CAPTURE = (DRAFT, SHARE, HABIT, GUARD, HOST_COPY)
 _MOST_IDS, _SOURCES_WEIGHED = 10_000, 4
 _URGENCY = {
-    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted"), 5), "outdated": 4.5, HABIT: 4, GUARD: 4,
+    **dict.fromkeys(("contradiction", "stale", "disagrees", "deleted", HOST_COPY), 5), "outdated": 4.5,
+    HABIT: 4, GUARD: 4,
     **dict.fromkeys((SHARE, DRAFT, "trust", "promote", "overview"), 3), **dict.fromkeys(("note", "lift"), 2),
 }  # fmt: skip
 _HELD = N_("It would retire an entry that may still hold. Read it, and accept it by its id.")
 _WHY_HELD = {
     SHARE: N_("It may be personal. Read it, and accept it by its id."),
+    HOST_COPY: N_("It changes another program's files. Read it, and accept it by its id."),
     GUARD: N_("It changes which calls may run. Read it, and accept it by its id."),
 }
 
 
 def can_reword(proposal: Proposal) -> bool:
-    return STEPS[proposal.kind].editable if proposal.kind in STEPS else proposal.kind != GUARD
+    return STEPS[proposal.kind].editable if proposal.kind in STEPS else proposal.kind not in (GUARD, HOST_COPY)
 
 
 def _captured(session: Session) -> dict[str, Proposal]:
-    """The drafts, the unshared entries, the habits and the offers about guards, as proposals."""
+    """The drafts, the unshared entries, the habits, and the offers about guards and hosts' notes, as proposals."""
     found = {}
     for entry in session.view.drafts():
         doubt = entry.meta["draft"]
@@ -59,6 +62,7 @@ def _captured(session: Session) -> dict[str, Proposal]:
     for entry_id, proposal in found.items():
         proposal.id = entry_id
     offered = ReviewQueue(session.workspace.state).undecided(guard_offers.proposals(session))
+    offered += host_copies.offers(session)
     return found | habits.proposals(session) | {proposal.id: proposal for proposal in offered}
 
 
@@ -144,11 +148,13 @@ def _decide(session: Session, chosen: list[Proposal], keep: bool) -> list[Skippe
     of_kind = {kind: [proposal for proposal in chosen if proposal.kind == kind] for kind in _OF_CAPTURE}
     steps, skipped = [proposal for proposal in chosen if proposal.kind in STEPS], []
     if keep:
-        skipped = apply(session, steps, "review").skipped
+        skipped = host_copies.accept(session, of_kind[HOST_COPY])
+        skipped += apply(session, steps, "review").skipped
+        host_copies.name_copies(session, [source for proposal in steps for source in proposal.sources])
         guard_offers.accept(session, of_kind[GUARD])
         if of_kind[HABIT]:
             habits.accept(session, of_kind[HABIT])
-    elif declined := steps + of_kind[HABIT] + of_kind[GUARD]:
+    elif declined := steps + of_kind[HABIT] + of_kind[GUARD] + of_kind[HOST_COPY]:
         _reject(session, declined)
     drafts.decide(session, [{"id": p.id, "keep": keep, "content": p.content} for p in of_kind[DRAFT]], by_owner=True)
     if of_kind[SHARE]:
@@ -262,8 +268,7 @@ def review(
         else:
             is_blind = everything and action == "accept"
             held = [p for p in steps if is_blind and STEPS[p.kind].guesses and not p.options.get("by")]
-            held += [p for p in chosen if is_blind and p.kind == SHARE and kind != SHARE]
-            held += [p for p in chosen if is_blind and p.kind == GUARD and kind != GUARD]
+            held += [p for p in chosen if is_blind and p.kind in _WHY_HELD and kind != p.kind]
             skipped = _decide(session, [p for p in chosen if p not in held], action == "accept")
             skipped += [Skipped(id=p.id, kind=p.kind, reason=tr(_WHY_HELD.get(p.kind, _HELD))) for p in held]
         result = _result(session, action, chosen, skipped)
