@@ -21,7 +21,9 @@ settings.load_profile("quick")
 
 _FOREIGN = ("MEMORY_SKILL_", "OPENAI_", "OPENCLAW_", "WORKBUDDY_", "CLAUDE", "CODEX_", "GIT_", "XDG_")
 _FOREIGN += ("ANTHROPIC_", "CODEBUDDY_", "GEMINI_", "GOOGLE_", "OPENCODE_", "PYTHONIOENCODING", "PYTHONUTF8")
+_FOREIGN += ("QWEN_", "DASHSCOPE_", "COPILOT_", "GH_TOKEN", "GITHUB_TOKEN", "CURSOR_")
 _CLIENTS = {name for host in HOSTS.values() if host.client for name in host.client.programs}
+_CLIENTS |= {"cursor", "cursor-agent", "antigravity", "agy"}
 _MODEL_CACHE = os.environ.get("HF_HOME") or os.path.expanduser("~/.cache/huggingface")
 
 

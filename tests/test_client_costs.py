@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from memory_skill.models.client_logins import KEY_VARIABLES
 from memory_skill.models.host_client import model_setting
+from memory_skill.models.login import KEY_VARIABLES
 from support.fake_clients import client_for
 from support.project import contents, said
 from support.server import memories

@@ -14,7 +14,7 @@ from memory_skill.core.fields import FIELDS
 from memory_skill.core.hosts import HOSTS
 from memory_skill.core.vocabulary import RELATIONS, TYPES
 from memory_skill.files.config import KEYS
-from memory_skill.hosts.hook_setup import OPTIONS
+from memory_skill.hosts.plugin_setup import OPTIONS
 from memory_skill.toolset import TOOLS
 from support.judge import Judge
 from support.project import REPOSITORY, said

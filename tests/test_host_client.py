@@ -50,7 +50,7 @@ def test_a_call_is_cut_off_from_the_session_and_the_project(fakes, project, monk
     assert ask(host, project, json.dumps(data, ensure_ascii=False)) == "An answer"
     (call,) = fakes.calls
     assert (call["argv"][0], os.path.exists(call["folder"])) == (str(program), False)
-    assert call["holds"] == ([".env"] if host == "gemini" else [])
+    assert call["holds"] == ([".env"] if host in ("gemini", "qwen") else [])
     assert not {"@", "$"} & set(call["request"])
     assert call["request"][0].isalpha()
     assert json.loads(call["request"].partition("Be brief")[2]) == data

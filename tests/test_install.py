@@ -13,8 +13,8 @@ import skills_ref
 from memory_skill.core.hosts import HOSTS
 from memory_skill.files.paths import template
 from memory_skill.hosts.doctor import examine
-from memory_skill.hosts.hook_setup import plugin_folder
 from memory_skill.hosts.installer import install_host
+from memory_skill.hosts.plugin_setup import plugin_folder
 from support.project import files_in
 
 THEIRS = {"model": "large", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}

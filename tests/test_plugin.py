@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from memory_skill.files import records
-from memory_skill.hosts.hook_setup import plugin_folder
 from memory_skill.hosts.openclaw_sessions import conversation_of
+from memory_skill.hosts.plugin_setup import plugin_folder
 from memory_skill.mcp import tokens
 from memory_skill.toolset import TOOLS
 from support.project import REPOSITORY, contents, said

@@ -7,8 +7,8 @@ import pytest
 from memory_skill.core.errors import InvalidInput
 from memory_skill.files.paths import home, state_folder
 from memory_skill.hosts.bridge import Plugin
-from memory_skill.hosts.hook_setup import plugin_folder
 from memory_skill.hosts.openclaw_sessions import guest_in
+from memory_skill.hosts.plugin_setup import plugin_folder
 from support.project import contents, files_holding, said
 
 MAIN, FIRST, SECOND = "agent:main:main", "agent:main:telegram:direct:111", "agent:main:telegram:direct:222"

@@ -183,7 +183,8 @@ def test_while_the_marks_cannot_be_read_every_conversation_is_off_the_record(mon
 def test_hooks_bookkeeping_does_without_a_home(home, monkeypatch):
     (home / ".workbuddy").write_text("a file in the way")
     status.note_fired("codex")
-    assert (status.owe_brief("one"), status.take_owed_brief("one"), status.take_failure("one")) == (False, False, "")
+    assert (status.owe(status.BRIEF, "one"), status.take_owed(status.BRIEF, "one")) == (False, False)
+    assert status.take_failure("one") == ""
     assert (status.note_failure("It failed", "hook"), records.is_off_record("one")) == (False, False)
     monkeypatch.setenv(records.OFF_VARIABLE, "1")
     assert records.switched_off("one")

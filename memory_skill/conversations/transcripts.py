@@ -15,6 +15,7 @@ from ..core.hosts import HOSTS, host_home
 from ..core.wrappers import ASKS_FOR_A_VERDICT, strip_injected, text_of
 from ..results import Json
 from .messages import ASSISTANT, ROLES, USER, last_messages, seconds_of
+from .row_formats import in_claudes_shape
 from .rows import object_in, part, parts
 from .tool_calls import REFUSAL, Calls, Step
 
@@ -270,7 +271,7 @@ def _rows(text: str) -> list[Json]:
     """A transcript's rows. A sub-agent's has none."""
     whole = object_in(text)
     rows = [whole, *parts(whole, "messages")] if "messages" in whole else list(_lines(text.split("\n")))
-    return [] if rows and _is_a_sub_agents(rows[0]) else rows
+    return [] if rows and _is_a_sub_agents(rows[0]) else in_claudes_shape(rows)
 
 
 def calls_in(path: Path) -> tuple[str, list[tuple[str, Json]]]:
@@ -306,9 +307,16 @@ def _working_folder(path: Path, named_in: str) -> str:
             for row in _lines(itertools.islice(stream, _FIRST_ROWS)):
                 if _is_a_sub_agents(row):
                     break
-                if isinstance(folder := row.get("cwd") or part(row, "payload").get("cwd"), str):
-                    return folder
+                for about in (row, part(row, "payload"), part(part(row, "data"), "context")):
+                    if isinstance(folder := about.get("cwd"), str):
+                        return folder
     return ""
+
+
+def _is_filed_under(path: Path, projects: Path, root: Path) -> bool:
+    """Whether a transcript is in the folder that Cursor names after a project. Chinese names would all be alike."""
+    name = re.sub(r"[^a-z0-9]+", "-", str(root).lower()).strip("-")
+    return str(root).isascii() and path.relative_to(projects).parts[0].lower() == name
 
 
 def transcripts_of(host: str, root: Path, also: Callable[[Path], bool] = lambda _: False) -> list[Path]:
@@ -316,6 +324,9 @@ def transcripts_of(host: str, root: Path, also: Callable[[Path], bool] = lambda 
     record, found = HOSTS[host], []
     for pattern in record.transcripts:
         for path in host_home(record).glob(pattern):
+            if record.files_by_project:
+                found += [path] if _is_filed_under(path, host_home(record) / "projects", root) else []
+                continue
             folder = Path(_working_folder(path, record.folder_named_in) if path.is_file() else "")
             if folder.is_absolute() and (folder.resolve().is_relative_to(root.resolve()) or also(folder)):
                 found.append(path)

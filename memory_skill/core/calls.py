@@ -109,6 +109,7 @@ class Call:
 
 PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 _GEMINI_FAILURE = r"Output: ((?s:.*))\nExit Code: -?[1-9]\d*(?:\n.*){0,4}\Z"
+_QWEN_REPORT = r"(?s)\nDirectory: [^\n]*\nOutput: (.*)\nError: [^\n]*\nExit Code: "
 _TAIL_BYTES = 1 << 21
 
 
@@ -124,6 +125,12 @@ def call_in(event: dict[str, object]) -> tuple[list[str], str]:
         path = text_in(given, "file_path", "notebook_path", "path")
         return [path] if path else re.findall(PATCHED, text_in(given, "command", "input")), ""
     return [], text_in(given, "command") if any(tool in host.shells for host in HOSTS.values()) else ""
+
+
+def qwen_output(report: str) -> str:
+    """A command's output in Qwen Code's report of it. Any other text is left as it is."""
+    found = re.search(_QWEN_REPORT, report) if report.startswith("Command: ") else None
+    return found[1] if found else report
 
 
 def _went_well(transcript: str, call: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..messages import N_
+from . import clients
 
 # The moments at which a hook runs.
 START, PROMPT, TURN_END, FLUSH = "start", "prompt", "turn_end", "flush"
@@ -16,6 +17,7 @@ TO_HOLD = "to_hold"
 """Before a tool call, in such a host. It can still deny the call."""
 MAY_HOLD = (BEFORE_CALL, TO_HOLD)
 AT_A_CALL = (*MAY_HOLD, AFTER_CALL, WITH_RESULT)
+_ALL_MOMENTS = (START, PROMPT, TURN_END, FLUSH, SUB_AGENT, *AT_A_CALL)
 
 _EVENTS = (
     ("SessionStart", START),
@@ -33,23 +35,6 @@ HOOK_TOOL = "hook"
 NO_LIMIT = 1_000_000
 Places = tuple[str, str]
 """In the project, and for the user. `~` is the home folder, `@` the host's own, `^` its own only if moved."""
-
-
-class Client(NamedTuple):
-    """How a host's own program answers one request on standard input: no hooks, tools, MCP or saved session."""
-
-    programs: tuple[str, ...]
-    arguments: tuple[str, ...]
-    """Here and in `variables`, `{name}` is filled in by `models/host_client.py`."""
-    variables: Mapping[str, str] = {}
-    session_variables: tuple[str, ...] = ()
-    """Patterns for those that tie a child process to the running session or its project."""
-    kept_settings: tuple[str, ...] = ()
-    """The user's settings that are passed on when the rest are shut out."""
-    empty_files: tuple[str, ...] = ()
-    """Files that it looks for from its folder upwards. It is given empty ones, so that it finds nobody else's."""
-    added_chars: int = 0
-    """What it adds to each request, besides the user's global instructions."""
 
 
 class Host(NamedTuple):
@@ -76,12 +61,21 @@ class Host(NamedTuple):
     """It reads only the first of its files that exists."""
     mcp_by_project: bool = False
     """The user's file has a section for each project."""
-    defers_tools: bool = False
-    """Unless a server says otherwise, its tools are called through one general tool, which needs approval itself."""
+    server_entry: Mapping[str, object] = {}
+    """Set in our server's entry, unless the user has."""
+    server_arguments: tuple[str, ...] = ()
     mcp_settings: Mapping[str, int] = {}
     """Set beside the servers, unless the user has."""
     approves_in: str = "permissions"
-    """Where a tool is allowed: the hooks' file's `permissions`, the `server` entry, or a `policy` file."""
+    """Where a tool is allowed: the hooks' file's `permissions`, the `server` entry, a `policy` file, a file of
+    `locations`, or nowhere."""
+    hooks_key: str = "hooks"
+    new_hooks_file: Mapping[str, int] = {}
+    """What a file of hooks starts with."""
+    ungrouped: tuple[str, ...] = ()
+    """The moments whose hooks stand in the event's list themselves, and not in a group with a matcher."""
+    names_events: bool = True
+    """Its events say which they are. Otherwise the hook's command does."""
     looks_upward: bool = False
     """Started in a subfolder, it still finds the project's settings."""
     hook_seconds: Mapping[str, int] = {}
@@ -102,6 +96,8 @@ class Host(NamedTuple):
     """A pattern for the names of its MCP tools."""
     denies_by_decision: bool = False
     """A hook denies a call with `decision`, and not in the way of Claude Code."""
+    recalls_late: bool = False
+    """A hook cannot add to a prompt, so what the prompt needs comes with the result of the turn's first call."""
     injects_output: bool = False
     """Unless told not to, it gives the model all that a hook prints, even `{}`."""
     longest_context: int = NO_LIMIT
@@ -116,7 +112,7 @@ class Host(NamedTuple):
     """What its transcript gains by a compaction, if no event follows one."""
     late_brief_variable: str = ""
     """Set by a host that would put the start's text in front of the prompt, and then take both for its own."""
-    client: Client | None = None
+    client: clients.Client | None = None
     asks_agent: bool = False
     """It has no client, so its agent is asked to judge at the end of a turn."""
 
@@ -128,6 +124,10 @@ class Host(NamedTuple):
     """Patterns below its home."""
     folder_named_in: str = ""
     """The file, relative to a transcript's folder, that names the working folder if the rows do not."""
+    files_by_project: bool = False
+    """Only the name of a transcript's folder below `projects` tells its project."""
+    transcript_lags: bool = False
+    """It writes a turn to the transcript only after the turn's last hook."""
     own_notes: tuple[str, ...] = ()
     """The starts of messages that it writes in the user's or the assistant's name, with no mark."""
     expands_prompt: bool = False
@@ -146,84 +146,6 @@ class Host(NamedTuple):
     deletes_old_logs: bool = False
 
 
-_CODEBUDDY_CLIENT = Client(
-    ("codebuddy", "cbc"),
-    (
-        *"-p --setting-sources none --settings {kept_settings} --strict-mcp-config --no-session-persistence".split(),
-        *("--system-prompt", "{role}", "--tools", ""),
-    ),
-    # Its traces would keep the request, and its memory and CODEBUDDY.md would be sent with it.
-    variables={
-        f"CODEBUDDY_DISABLE_{part}": "1"
-        for part in ("TRACE_COLLECTOR", "FILE_LOGS", "AUTO_MEMORY", "SYSTEM_REMINDER_MD", "SHELL_SNAPSHOT", "IDE")
-    },
-    session_variables=(
-        *(f"CODEBUDDY_{name}" for name in "SESSION_* CONVERSATION_* ROOT_* PROJECT_DIR SERVICE_PROXY_URL".split()),
-        "BAGGAGE",
-    ),
-    kept_settings=("model", "endpoint", "env", "apiKeyHelper"),
-    added_chars=200,
-)
-_CLAUDE_CLIENT = Client(
-    ("claude",),
-    (*"-p --safe-mode --strict-mcp-config --no-session-persistence --system-prompt {role} --tools".split(), ""),
-    session_variables=(
-        *("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_SESSION_ID", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_*"),
-        *(f"CLAUDE_CODE_{name}" for name in ("ENTRYPOINT", "SSE_PORT", "SESSION_ID", "CHILD_SESSION")),
-    ),
-    added_chars=1300,
-)
-_CODEX_FEATURES = (
-    "hooks apps plugins memories goals multi_agent multi_agent_v2 shell_tool unified_exec shell_snapshot view_image"
-    " sleep_tool image_generation browser_use computer_use tool_suggest code_mode code_mode_only code_mode_host"
-    " current_time_reminder send_message_to_user_async request_permissions_tool unbounded_connection_retries"
-)
-_CODEX_SETTINGS = (
-    "mcp_servers={servers_off} model_catalog_json={catalog} model_instructions_file={role_file} notify=[]"
-    " model_reasoning_effort=low web_search=disabled agents.enabled=false skills.include_instructions=false"
-    " tools.update_plan.enabled=false tools.experimental_request_user_input.enabled=false"
-    " include_environment_context=false include_permissions_instructions=false"
-    " include_collaboration_mode_instructions=false"
-)
-_CODEX_CLIENT = Client(
-    ("codex",),
-    (
-        *"exec --ephemeral --skip-git-repo-check --sandbox read-only".split(),
-        # Unlike --disable, this form is no error for a feature that another version lacks.
-        *(f"--config=features.{name}=false" for name in _CODEX_FEATURES.split()),
-        *(f"--config={setting}" for setting in _CODEX_SETTINGS.split()),
-        "-",
-    ),
-    session_variables=("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_*", "CODEX_ROLLOUT_TRACE_ROOT"),
-    added_chars=300,
-)
-_GEMINI_CLIENT = Client(
-    ("gemini",),
-    tuple("--skip-trust --policy {deny_tools} --extensions none --allowed-mcp-server-names none".split()),
-    variables={"GEMINI_CLI_HOME": "{bare_home}", "GEMINI_SYSTEM_MD": "{role_file}", "NO_BROWSER": "1"},
-    session_variables=tuple(f"GEMINI_{name}" for name in "CLI CLI_IDE_* SESSION_ID PROJECT_DIR PLANS_DIR CWD".split()),
-    kept_settings=("model", "security", "privacy", "general", "admin"),
-    empty_files=(".env",),
-    added_chars=700,
-)
-_OPENCODE_CLIENT = Client(
-    ("opencode",),
-    tuple("run --pure --agent memory-skill --title memory-skill".split()),  # a title saves the call that makes one
-    variables={
-        "XDG_CONFIG_HOME": "{bare_config}",
-        "OPENCODE_DB": ":memory:",
-        **{
-            f"OPENCODE_DISABLE_{part}": "1"
-            for part in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "AUTOCOMPACT")
-        },
-    },
-    session_variables=(
-        "OPENCODE",
-        *(f"OPENCODE_{name}" for name in "PID CLIENT CONFIG* PERMISSION AUTO_SHARE WORKSPACE_ID".split()),
-    ),
-    added_chars=500,
-)
-
 WORKBUDDY = Host(
     "workbuddy",
     "~/.workbuddy",
@@ -234,7 +156,7 @@ WORKBUDDY = Host(
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
     skills=("@/skills", "@/skills"),
     mcp=("@/mcp.json", "@/mcp.json"),
-    defers_tools=True,
+    server_entry={"alwaysLoad": True},  # or its tools are called through a general one, which needs approval itself
     asks_agent=True,
     transcripts=("projects/*/*.jsonl",),
     folder=".workbuddy",
@@ -252,10 +174,10 @@ CODEBUDDY = Host(
     hooks=(".codebuddy/settings.local.json", "@/settings.json"),
     skills=(".codebuddy/skills", "@/skills"),
     mcp=("@/.mcp.json", "@/.mcp.json"),
-    defers_tools=True,
+    server_entry={"alwaysLoad": True},
     mcp_fallbacks=("@/mcp.json", "^/.codebuddy.json"),
     injects_output=True,
-    client=_CODEBUDDY_CLIENT,
+    client=clients.CODEBUDDY,
     instructions="CODEBUDDY.md",
     transcripts=("projects/*/*.jsonl",),
     folder=".codebuddy",
@@ -275,7 +197,7 @@ CLAUDE_CODE = Host(
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
     served={PROMPT: "prompt agent_id", AFTER_CALL: "tool_name tool_input error is_interrupt agent_id"},
     longest_context=9500,
-    client=_CLAUDE_CLIENT,
+    client=clients.CLAUDE,
     instructions="CLAUDE.md",
     transcripts=("projects/*/*.jsonl",),
     own_notes=(
@@ -311,7 +233,7 @@ CODEX = Host(
     readers=(),
     longest_context=3200,  # about 2,500 tokens of Chinese
     uncapped={"additionalContextLimit": 0},
-    client=_CODEX_CLIENT,
+    client=clients.CODEX,
     instructions="AGENTS.md",
     transcripts=("sessions/**/*.jsonl", "archived_sessions/**/*.jsonl"),
 )
@@ -343,7 +265,7 @@ GEMINI = Host(
     readers=("read_file", "read_many_files", "grep_search", "search_file_content"),
     mcp_tools="mcp_.*",
     denies_by_decision=True,
-    client=_GEMINI_CLIENT,
+    client=clients.GEMINI,
     instructions="GEMINI.md",
     transcripts=("tmp/*/chats/session-*.json*",),
     folder_named_in="../.project_root",
@@ -363,7 +285,7 @@ OPENCODE = Host(
     shells=("bash",),
     editors=("edit", "write", "apply_patch"),
     readers=("read", "grep"),
-    client=_OPENCODE_CLIENT,
+    client=clients.OPENCODE,
     instructions="AGENTS.md",
 )
 OPENCLAW = Host(
@@ -381,9 +303,111 @@ OPENCLAW = Host(
     long_term_budget=20_000,
     injects=("MEMORY.md", "SOUL.md", "IDENTITY.md", "USER.md"),
 )
+QWEN = Host(
+    "qwen",
+    "~/.qwen",
+    N_("Restart Qwen Code, and approve the memory-skill MCP server if it asks."),
+    home_variable="QWEN_HOME",
+    project_variable="QWEN_PROJECT_DIR",
+    hooks=(".qwen/settings.json", "@/settings.json"),
+    skills=(".qwen/skills", "@/skills"),
+    mcp=(".qwen/settings.json", "@/settings.json"),
+    server_entry={"alwaysLoadTools": True},
+    new_hooks_file={"$version": 4},
+    events=(*_EVENTS, ("PreToolUse", TO_HOLD), ("PostToolUse", WITH_RESULT), ("PostToolUseFailure", WITH_RESULT)),
+    shells=("run_shell_command", "monitor"),
+    editors=("edit", "write_file", "notebook_edit"),
+    readers=("read_file", "grep_search"),
+    escapes_context=True,
+    client=clients.QWEN,
+    instructions="QWEN.md",
+    transcripts=("projects/*/chats/*.jsonl",),
+    own_notes=("Base directory for this skill: ",),
+    expands_prompt=True,
+)
+COPILOT = Host(
+    "copilot",
+    "~/.copilot",
+    N_("Restart Copilot CLI, and trust this folder when it asks."),
+    home_variable="COPILOT_HOME",
+    project_variable="COPILOT_PROJECT_DIR",
+    hooks=(".github/hooks/memory-skill.json", "@/hooks/memory-skill.json"),
+    skills=(".agents/skills", "~/.agents/skills"),
+    mcp=("@/mcp-config.json", "@/mcp-config.json"),
+    server_entry={"tools": ["*"]},
+    approves_in="locations",
+    new_hooks_file={"version": 1},
+    ungrouped=_ALL_MOMENTS,
+    looks_upward=True,
+    events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUse", WITH_RESULT)),
+    # Its hooks get Claude Code's names for the tools, and its transcript has its own.
+    shells=("Bash", "bash", "powershell"),
+    editors=("Edit", "Write", "edit", "create", "apply_patch"),
+    readers=("Read", "Grep", "view"),
+    mcp_tools=".+-.+",
+    longest_context=9500,
+    compaction_mark=b'"type":"session.compaction_complete"',
+    client=clients.COPILOT,
+    instructions="AGENTS.md",
+    transcripts=("session-state/*/events.jsonl",),
+    transcript_lags=True,
+    own_notes=('The user explicitly invoked the "',),
+    expands_prompt=True,
+)
+CURSOR = Host(
+    "cursor",
+    "~/.cursor",
+    N_("Restart Cursor, and switch on the memory-skill MCP server in its settings."),
+    project_variable="CURSOR_PROJECT_DIR",
+    hooks=(".cursor/hooks.json", "@/hooks.json"),
+    skills=(".agents/skills", "~/.agents/skills"),
+    mcp=(".cursor/mcp.json", "@/mcp.json"),
+    server_entry={"type": "stdio"},
+    server_arguments=("--root", "${workspaceFolder}"),
+    approves_in="",
+    new_hooks_file={"version": 1},
+    ungrouped=_ALL_MOMENTS,
+    events=(
+        ("sessionStart", START),
+        ("beforeSubmitPrompt", PROMPT),
+        ("stop", TURN_END),
+        ("preCompact", FLUSH),
+        ("sessionEnd", FLUSH),
+        ("preToolUse", TO_HOLD),
+        ("postToolUse", WITH_RESULT),
+    ),
+    shells=("Shell",),
+    editors=("Write", "Delete"),
+    mcp_tools="MCP:.*",
+    recalls_late=True,
+    asks_agent=True,  # its client has no way to run without tools, hooks and a saved session
+    instructions="AGENTS.md",
+    transcripts=("projects/*/agent-transcripts/*.jsonl", "projects/*/agent-transcripts/*/*.jsonl"),
+    files_by_project=True,
+)
+ANTIGRAVITY = Host(
+    "antigravity",
+    "~/.gemini/antigravity-cli",
+    N_("Restart Antigravity CLI. /hooks lists the hooks."),
+    hooks=(".agents/hooks.json", "~/.gemini/config/hooks.json"),
+    skills=(".agents/skills", "~/.gemini/config/skills"),
+    mcp=(".agents/mcp_config.json", "~/.gemini/config/mcp_config.json"),
+    approves_in="",
+    hooks_key="memory-skill",
+    ungrouped=(START,),
+    names_events=False,
+    # No event has the prompt, and the form of its transcript is not documented, so turns are not captured.
+    events=(("SessionStart", START), ("PreToolUse", TO_HOLD)),
+    shells=("run_command",),
+    editors=("write_to_file", "replace_file_content", "multi_replace_file_content"),
+    readers=("view_file", "grep_search"),
+    mcp_tools="",
+    instructions="AGENTS.md",
+)
 
-HOSTS = {host.name: host for host in (WORKBUDDY, CODEBUDDY, CLAUDE_CODE, CODEX, GEMINI, OPENCODE, OPENCLAW)}
-_MOMENTS = dict(event for host in HOSTS.values() for event in host.events)
+_ALL = (WORKBUDDY, CODEBUDDY, CLAUDE_CODE, CODEX, GEMINI, OPENCODE, OPENCLAW, QWEN, COPILOT, CURSOR, ANTIGRAVITY)
+HOSTS = {host.name: host for host in _ALL}
+_MOMENTS = dict(event for host in reversed(_ALL) for event in host.events)
 INSTRUCTION_FILES = tuple(sorted({host.instructions for host in HOSTS.values() if host.instructions}))
 
 

@@ -109,6 +109,8 @@ class Settings:
     gemini_model: str = ""
     codebuddy_model: str = ""
     opencode_model: str = ""
+    qwen_model: str = ""
+    copilot_model: str = ""
     embedder: str = "none"
     embedding_model: str = ""
     embedding_base_url: str = ""

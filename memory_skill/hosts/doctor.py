@@ -15,8 +15,9 @@ from ..messages import N_, tr
 from ..results import Finding, Result
 from ..text.prose import shorten
 from . import status
-from .hook_setup import Step, commands_in, hook_steps, is_current, place, plugin_steps
+from .hook_setup import Step, commands_in, hook_steps, is_current, place
 from .installer import contents, created_files, folders_to_serve, read_ledger
+from .plugin_setup import plugin_steps
 from .settings_files import edited
 
 _BROKEN = N_("incomplete, or for another Python")
@@ -59,7 +60,7 @@ def _offers(host: Host, root: Path | None) -> list[str] | None:
         is_working = json.dumps(sys.executable).encode() in data
     else:
         commands: dict[str, str] = {}
-        edited(file, data, lambda settings: commands.update(commands_in(settings, host.name)))
+        edited(file, data, lambda settings: commands.update(commands_in(settings, host.name, host.hooks_key)))
         if not commands:
             return None
         needed = [event for event, moment in host.events if moment in (START, PROMPT, TURN_END, FLUSH)]

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -93,10 +94,27 @@ def _on_prompt(memory: Memory, event: Json, job: Json, room: int, server: Server
     if PROMPT in HOSTS[job["host"]].served:
         status.note_prompted(conversation)
     transcript = text_in(event, "transcript_path")
-    has_transcript = os.path.isfile(transcript) and os.path.getsize(transcript) > 0
+    recalls_late = HOSTS[job["host"]].recalls_late
+    has_transcript = not recalls_late and os.path.isfile(transcript) and os.path.getsize(transcript) > 0
     if is_recorded and not memory.note_prompt(prompt, conversation, has_transcript):
         # An opt-out acts now, since the turn may never end.
         start_worker(job | {"transcript": transcript, "prompt": prompt, "is_typed": True})
+    if recalls_late:
+        status.owe(status.RECALL, conversation)
+        return ""
+    return _for_prompt(memory, prompt, job, room, server)
+
+
+def _for_earlier_prompt(memory: Memory, job: Json, room: int) -> str:
+    """Recall for the prompt of the turn under way, which stays noted for the turn's end."""
+    prompt = memory.take_prompt(job["conversation"])
+    if not prompt:
+        return ""
+    memory.note_prompt(prompt, job["conversation"])
+    return _for_prompt(memory, prompt, job, room, None)
+
+
+def _for_prompt(memory: Memory, prompt: str, job: Json, room: int, server: Server | None) -> str:
     if not memory.settings().auto_recall or room < _LEAST_ROOM:
         return ""
     similarities: dict[str, float] = {}
@@ -149,10 +167,11 @@ def _needs_brief(moment: str, event: Json, job: Json) -> bool:
     if host.compaction_mark and moment in (START, PROMPT):
         status.owe_brief_if_compacted(host, conversation, text_in(event, "transcript_path"))
     if moment != START:
-        return moment in (PROMPT, WITH_RESULT) and status.take_owed_brief(conversation)
-    if host.late_brief_variable in os.environ and status.owe_brief(conversation):
+        can_add = moment == WITH_RESULT or (moment == PROMPT and not host.recalls_late)
+        return can_add and status.take_owed(status.BRIEF, conversation)
+    if host.late_brief_variable in os.environ and status.owe(status.BRIEF, conversation):
         return False
-    status.take_owed_brief(conversation)
+    status.take_owed(status.BRIEF, conversation)
     return True
 
 
@@ -177,7 +196,10 @@ def _context(memory: Memory, moment: str, event: Json, job: Json, server: Server
         recalled = _on_prompt(memory, event, job, room, server)
     else:
         recalled = on_tool(memory, moment, event, job, room)
-    return "\n".join(filter(None, [brief, recalled]))
+    is_late = (
+        moment == WITH_RESULT and HOSTS[job["host"]].recalls_late and status.take_owed(status.RECALL, conversation)
+    )
+    return "\n".join(filter(None, [brief, recalled, _for_earlier_prompt(memory, job, room) if is_late else ""]))
 
 
 def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
@@ -195,7 +217,7 @@ def _on_end(memory: Memory, moment: str, event: Json, job: Json) -> Json:
         "prompt": text_in(event, "prompt") or memory.take_prompt(conversation),
         "closing": "" if is_continued else text_in(event, "last_assistant_message", "prompt_response"),
     }
-    start_worker({**job, **turn, "flush": moment == FLUSH, "has_ended": moment == TURN_END})
+    start_worker({**job, **turn, "flush": moment == FLUSH, "has_ended": moment == TURN_END, "time": time.time()})
     if not asks:
         return {}
     # The engine's manual names `continue`, but only `decision` makes it go on.
@@ -240,7 +262,7 @@ def respond(argv: list[str], event: object, folder: str, job: Json, server: Serv
     context = "" if moment == TO_HOLD else _context(memory, moment, event, job, server)
     if moment in (*MAY_HOLD, WITH_RESULT):
         memory.expect_calls(folder)
-    if moment == TO_HOLD:
+    if moment == TO_HOLD or (moment == PROMPT and HOSTS[host].recalls_late):
         return {}
     context = before_escaping(context) if HOSTS[host].escapes_context else context
     notices = memory.notices()
@@ -264,7 +286,7 @@ def failed(error: Exception, job: Json) -> Json:
 
 def give_up(job: Json) -> Json:
     if job.get("is_start"):
-        status.owe_brief(job["conversation"])
+        status.owe(status.BRIEF, job["conversation"])
     if job:
         with suppress(OSError):
             start_worker(job)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from ..core import limits
 from ..core.calls import call_in, error_in, text_in
 from ..core.hosts import AT_A_CALL, BEFORE_CALL, HOSTS, MAY_HOLD, WITH_RESULT, WORKBUDDY, Host, moment_of
+from .dialects import Dialect, dialect_of
 
 if TYPE_CHECKING:
     from ..results import Json
@@ -35,6 +36,11 @@ def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
 
         if owe_brief_if_compacted(host, text_in(event, "session_id"), text_in(event, "transcript_path")):
             return False
+    if host and host.recalls_late and moment == WITH_RESULT:
+        from .status import RECALL, is_owed
+
+        if is_owed(RECALL, text_in(event, "session_id")):
+            return False
     if moment not in AT_A_CALL or (moment not in MAY_HOLD and error_in(event)):
         return False
     to_give = moment in (BEFORE_CALL, WITH_RESULT) and any(call_in(event))
@@ -45,8 +51,15 @@ def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
     return has_nothing_for(folder, event, moment in MAY_HOLD, to_give)
 
 
-def _respond(host: Host | None, argv: list[str], event: object, job: "Json", server: "Server | None") -> "Json":
-    options = {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
+def _options(argv: list[str]) -> dict[str, str]:
+    return {flag: value for flag, value in itertools.pairwise(argv) if flag.startswith("--")}
+
+
+def _respond(dialect: Dialect, argv: list[str], given: object, job: "Json", server: "Server | None") -> "Json":
+    host, options = dialect.host, _options(argv)
+    event = dialect.event() if isinstance(given, dict) else given
+    if isinstance(given, dict) and event is None:
+        return {}
     if "--home" in options:
         os.environ["MEMORY_SKILL_HOME"] = options["--home"]
     started_in = os.environ.get(host.project_variable) if host else None
@@ -56,8 +69,13 @@ def _respond(host: Host | None, argv: list[str], event: object, job: "Json", ser
     from ..files.pool import pooling
     from .events import respond
 
+    words = [host.name, *argv] if host else argv  # the host that fired it, whichever's settings name the hook
     with pooling(server.pool if server else None):
-        return respond(argv, event, folder, job, server)
+        if not (dialect.marks and isinstance(event, dict)):
+            return respond(words, event, folder, job, server)
+        from .once import answer_once
+
+        return answer_once(event, dialect.marks, dialect.moment in MAY_HOLD, lambda: respond(words, event, folder, job))
 
 
 def answer_in_time(
@@ -68,10 +86,15 @@ def answer_in_time(
     outputs: list[Json] = []
     working = allocate_lock()
     working.acquire()
+    event_name = _options(argv).get("--event", "")
+    dialect = dialect_of(host, None, event_name)
 
     def work() -> None:
+        nonlocal dialect
         try:
-            outputs.append(_respond(host, argv, read_event(), job, server))
+            event = read_event()
+            dialect = dialect_of(host, event, event_name)
+            outputs.append(_respond(dialect, argv, event, job, server))
         except Exception as error:
             from .events import failed
 
@@ -85,7 +108,7 @@ def answer_in_time(
         from .events import give_up
 
         outputs.insert(0, give_up(job))
-    return outputs[0]
+    return dialect.answer(outputs[0])
 
 
 def run_hook(argv: list[str]) -> int:

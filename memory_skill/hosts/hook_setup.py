@@ -4,20 +4,20 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Container
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
 from ..core.hosts import (
     AFTER_CALL,
     BEFORE_CALL,
     CLAUDE_CODE,
+    COPILOT,
     FLUSH,
     HOOK_TOOL,
-    OPENCLAW,
     TO_HOLD,
     TURN_END,
     WITH_RESULT,
@@ -26,10 +26,10 @@ from ..core.hosts import (
 )
 from ..core.shells import module_command
 from ..files.config import FROM_ENVIRONMENT
-from ..files.paths import home, state_folder, template, translated_template
+from ..files.paths import home, template, translated_template
 from ..git.run import checkout_of
 from ..messages import SOURCE, TRANSLATED, tr
-from ..toolset import CORE_TOOLS, TOOLS, summary_of
+from ..toolset import CORE_TOOLS
 from .settings_files import Edit, parsed, prune, section
 
 NAME = "memory-skill"
@@ -46,6 +46,8 @@ _SERVER_VARIABLES = [
 ]
 """Those that the server needs to answer a hook as the command would."""
 _RULES = [f"mcp__{NAME}__{tool}" for tool in HARMLESS_TOOLS]
+_APPROVALS = [{"kind": "mcp", "serverName": NAME, "toolName": tool} for tool in HARMLESS_TOOLS]
+_APPROVALS_FILE = "permissions-config.json"
 
 Step = tuple[Path, bytes | tuple[Edit, Edit]]
 """A file of ours with its content, or a settings file with the edits that add us and remove us."""
@@ -76,7 +78,7 @@ def _hook_words(host: Host) -> list[str]:
 
 
 def _server_words(host: Host) -> list[str]:
-    return [*module_command(), "memory_skill", "mcp", "--agent", host.name, "--tools", "core"]
+    return [*module_command(), "memory_skill", "mcp", "--agent", host.name, "--tools", "core", *host.server_arguments]
 
 
 def windows_word(word: str) -> str:
@@ -89,60 +91,97 @@ def _hook(host: Host, event: str, moment: str) -> dict[str, object]:
     if moment in host.served:
         fields = {name: f"${{{name}}}" for name in (*_COMMON_FIELDS, *host.served[moment].split())}
         return {"type": "mcp_tool", "server": NAME, "tool": HOOK_TOOL, "input": fields, "timeout": _HOOK_SECONDS}
-    command = " ".join(map(windows_word if sys.platform == "win32" else shlex.quote, _hook_words(host)))
-    if host is CLAUDE_CODE and moment == BEFORE_CALL and sys.platform != "win32":
-        command += " || true"  # Copilot runs these hooks too, and denies a call whose hook cannot start
+    words = _hook_words(host) + ([] if host.names_events else ["--event", event])
+    command = " ".join(map(windows_word if sys.platform == "win32" else shlex.quote, words))
+    # Copilot denies a call whose hook cannot start, and runs Claude Code's hooks too.
+    if moment == BEFORE_CALL and host.name in (CLAUDE_CODE.name, COPILOT.name) and sys.platform != "win32":
+        command += " || true"
+    elif moment == BEFORE_CALL and host is COPILOT:
+        command += "; exit 0"
     seconds = host.hook_seconds.get(event, _HOOK_SECONDS)
     hook: dict[str, object] = {"type": "command", "command": command, "timeout": seconds * host.ticks_per_second}
     return hook if moment in (TURN_END, FLUSH) else {**hook, **host.uncapped}
 
 
-def _group(host: Host, event: str, moment: str) -> dict[str, object]:
+def _entry(host: Host, event: str, moment: str) -> dict[str, object]:
+    """What stands for our hook in an event's list: a group that holds it, or the hook itself."""
     both = host.shells + host.editors
-    guarded = (*both, *host.readers, host.mcp_tools)
-    tools = {BEFORE_CALL: guarded, TO_HOLD: guarded, WITH_RESULT: both, AFTER_CALL: host.shells}.get(moment, ())
+    guarded = tuple(filter(None, (*both, *host.readers, host.mcp_tools)))
+    answered = guarded if host.recalls_late else both
+    tools = {BEFORE_CALL: guarded, TO_HOLD: guarded, WITH_RESULT: answered, AFTER_CALL: host.shells}.get(moment, ())
     matcher = "manual" if event == host.false_alarm else "|".join(tools)
-    return {**({"matcher": matcher} if matcher else {}), "hooks": [_hook(host, event, moment)]}
+    hook = _hook(host, event, moment)
+    return {**({"matcher": matcher} if matcher else {}), **(hook if moment in host.ungrouped else {"hooks": [hook]})}
+
+
+def _hooks_in(entry: Any) -> Any:
+    return entry.get("hooks", [entry])
 
 
 def _is_ours(hook: Any, host: str) -> bool:
     return _OURS + host in str(hook.get("command")) or (hook.get("server"), hook.get("tool")) == (NAME, HOOK_TOOL)
 
 
-def commands_in(settings: Any, host: str = "") -> dict[str, str]:
+def commands_in(settings: Any, host: str = "", key: str = "hooks") -> dict[str, str]:
     """The commands of our hooks in these settings, by event. One that goes to the server has an empty one."""
     return {
         event: hook.get("command", "")
-        for event, groups in settings.get("hooks", {}).items()
-        for group in (groups if isinstance(groups, list) else ())
-        for hook in group.get("hooks", ())
+        for event, entries in settings.get(key, {}).items()
+        for entry in (entries if isinstance(entries, list) else ())
+        for hook in _hooks_in(entry)
         if _is_ours(hook, host)
     }
 
 
-def _remove_hooks(settings: Any, host: str = "", sparing: Container[str] = ()) -> None:
-    for event in [event for event in commands_in(settings, host) if event not in sparing]:
-        for group in list(groups := settings["hooks"][event]):
-            hooks = group.get("hooks", ())
-            kept = [hook for hook in hooks if not _is_ours(hook, host)]
-            if len(kept) < len(hooks):
-                group["hooks"] = kept
-                if not kept:
-                    groups.remove(group)
-        prune(settings, "hooks", event)
+def _take_out(settings: Any, key: str, host: str = "", sparing: Container[str] = ()) -> None:
+    for event in [event for event in commands_in(settings, host, key) if event not in sparing]:
+        for entry in list(entries := settings[key][event]):
+            kept = [hook for hook in _hooks_in(entry) if not _is_ours(hook, host)]
+            if kept and len(kept) < len(_hooks_in(entry)):
+                entry["hooks"] = kept
+            elif not kept and _hooks_in(entry):
+                entries.remove(entry)
+        prune(settings, key, event)
 
 
-def _has(group: Any, wanted: Any) -> bool:
-    return wanted["hooks"][0] in group.get("hooks", ()) and group.get("matcher") == wanted.get("matcher")
+def _clear_if_bare(settings: Any, host: Host) -> None:
+    """Empty settings from which ours have gone, if only the version of their format is left."""
+    if settings.keys() == host.new_hooks_file.keys():
+        settings.clear()
+
+
+def _remove_hooks(settings: Any, host: Host) -> None:
+    if commands_in(settings, host.name, host.hooks_key):
+        _take_out(settings, host.hooks_key, host.name)
+        _clear_if_bare(settings, host)
+
+
+def _has(entry: Any, wanted: Any) -> bool:
+    return _hooks_in(wanted)[0] in _hooks_in(entry) and entry.get("matcher") == wanted.get("matcher")
 
 
 def _add_hooks(settings: Any, host: Host) -> None:
-    wanted, present = {event: _group(host, event, moment) for event, moment in host.events}, settings.get("hooks", {})
-    current = [event for event in wanted if any(_has(group, wanted[event]) for group in present.get(event, ()))]
+    if not settings:
+        settings.update(host.new_hooks_file)
+    wanted = {event: _entry(host, event, moment) for event, moment in host.events}
+    present = settings.get(host.hooks_key, {})
+    current = [event for event in wanted if any(_has(entry, wanted[event]) for entry in present.get(event, ()))]
     # WorkBuddy and CodeBuddy read one file, and two sets of hooks would say everything twice.
-    _remove_hooks(settings, sparing=current)
+    _take_out(settings, host.hooks_key, sparing=current)
     for event in [event for event in wanted if event not in current]:
-        section(settings, "hooks").setdefault(event, []).append(wanted[event])
+        section(settings, host.hooks_key).setdefault(event, []).append(wanted[event])
+
+
+def _add_approvals(settings: Any, location: str) -> None:
+    approvals = section(settings, "locations", location).setdefault("tool_approvals", [])
+    approvals.extend([approval for approval in _APPROVALS if approval not in approvals])
+
+
+def _remove_approvals(settings: Any, location: str) -> None:
+    approvals = settings.get("locations", {}).get(location, {}).get("tool_approvals", [])
+    if any(approval in approvals for approval in _APPROVALS):
+        approvals[:] = [approval for approval in approvals if approval not in _APPROVALS]
+        prune(settings, "locations", location, "tool_approvals")
 
 
 def _add_rules(settings: Any) -> None:
@@ -150,11 +189,12 @@ def _add_rules(settings: Any) -> None:
     allowed.extend([rule for rule in _RULES if rule not in allowed])
 
 
-def _remove_rules(settings: Any) -> None:
+def _remove_rules(settings: Any, host: Host) -> None:
     allowed = settings.get("permissions", {}).get("allow", [])
     if not commands_in(settings) and any(rule in allowed for rule in _RULES):
         allowed[:] = [rule for rule in allowed if rule not in _RULES]
         prune(settings, "permissions", "allow")
+        _clear_if_bare(settings, host)
 
 
 def _add_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
@@ -168,8 +208,7 @@ def _add_server(settings: Any, host: Host, keys: tuple[str, ...]) -> None:
     if host.hides_environment:
         passed = known.setdefault("env_vars", [])
         passed.extend([name for name in (host.home_variable, *_SERVER_VARIABLES) if name not in passed])
-    if host.defers_tools:
-        known.setdefault("alwaysLoad", True)
+    known.update({name: value for name, value in host.server_entry.items() if name not in known})
 
 
 def _approve_tools(settings: Any, keys: tuple[str, ...]) -> None:
@@ -229,21 +268,43 @@ def _server_files(host: Host, folder: Path | None, created: Container[str]) -> l
     return sorted(files, key=lambda path: not is_theirs(path)) if host.mcp_fallbacks else files
 
 
+def is_present(host: Host) -> bool:
+    """Whether a host is on this machine."""
+    program = host.client.programs[0] if host.client else host.name
+    return any((host_home(host) / sign).exists() for sign in host.signs) or bool(shutil.which(program))
+
+
+def has_own_section(host: Host, path: Path) -> bool:
+    """Whether a file of the user's has a section for each project."""
+    return (host.mcp_by_project and path == place(host, host.mcp, None)) or path == host_home(host) / _APPROVALS_FILE
+
+
+def approves_tools(host: Host, root: Path | None) -> bool:
+    return bool(host.mcp[0] and host.approves_in and (root or host.approves_in != "locations"))
+
+
 def hook_steps(host: Host, root: Path | None, folder: Path | None, created: Container[str]) -> dict[str, Step]:
     """The steps of an install, by what each offers. `folder` is where in the project the host is started."""
     steps, hooks = {tr("the skill"): skill_step(place(host, host.skills, folder))}, place(host, host.hooks, folder)
     if hooks.suffix == ".js":
         return steps | {tr("a newer plugin"): (hooks, _script(host))}
     keys: tuple[str, ...] = (host.mcp_key,)
-    if root and host.mcp_by_project:
-        git = checkout_of(root)
-        keys = ("projects", (git.folder if git else root).as_posix(), *keys)
+    git = checkout_of(root) if root else None
+    top = git.folder if git else root
+    if top and host.mcp_by_project:
+        keys = ("projects", top.as_posix(), *keys)
+    # Copilot reads a project's settings for Claude Code, and refuses them whole if a hook goes to a server.
+    written = host._replace(served={}) if host is CLAUDE_CODE and root and is_present(COPILOT) else host
     add = partial(_add_server, host=host, keys=keys)
     servers, remove = _server_files(host, folder, created)[0], partial(_remove_server, host=host, keys=keys)
-    steps[tr("hook settings")] = hooks, (partial(_add_hooks, host=host), partial(_remove_hooks, host=host.name))
+    steps[tr("hook settings")] = hooks, (partial(_add_hooks, host=written), partial(_remove_hooks, host=host))
     steps[tr("the MCP server with the daily tool list")] = servers, (add, remove)
+    if not approves_tools(host, root):
+        return steps
+    by_location = partial(_add_approvals, location=str(top)), partial(_remove_approvals, location=str(top))
     approvals: dict[str, Step] = {
-        "permissions": (hooks, (_add_rules, _remove_rules)),
+        "permissions": (hooks, (_add_rules, partial(_remove_rules, host=host))),
+        "locations": (host_home(host) / _APPROVALS_FILE, by_location),
         "server": (servers, (partial(_approve_tools, keys=keys), remove)),
         "policy": (host_home(host) / "policies" / f"{NAME}.toml", _policy()),
     }
@@ -254,105 +315,3 @@ def stray_servers(host: Host, root: Path | None, created: Container[str]) -> dic
     """The host's other MCP files, each with the edit that takes our server out, so that only one file has it."""
     remove = partial(_remove_server, host=host, keys=(host.mcp_key,))
     return {path: remove for path in _server_files(host, root, created)[1:] if path.is_file()}
-
-
-TOOL_PREFIX = "memory_skill_"
-OPTIONS: dict[str, dict[str, object]] = {
-    "memoryMode": {"type": "string", "enum": ["enhance", "standalone"]},
-    "tools": {"type": "string", "enum": ["core", "all"]},
-    "owners": {"type": "array", "items": {"type": "string"}},
-    **{name: {"type": "boolean"} for name in ("autoAwaken", "autoOrient", "autoRecall", "autoCapture")},
-    "topK": {"type": "integer", "minimum": 1, "maximum": 100},
-    "threshold": {"type": "number", "minimum": 0, "maximum": 1},
-    "captureWindowSize": {"type": "integer", "minimum": 2, "maximum": 100},
-    **{
-        name: {"type": "string"}
-        for name in ("apiBaseUrl", "apiKey", "projectId", "agentId", "userId", "sourceApp", "workspacePath")
-    },
-}
-
-
-def config_file() -> Path:
-    return Path(os.environ.get("OPENCLAW_CONFIG_PATH") or host_home(OPENCLAW) / "openclaw.json").expanduser()
-
-
-def plugin_folder() -> Path:
-    return state_folder() / "openclaw-plugin"
-
-
-def _tools(core: bool) -> list[dict[str, object]]:
-    return [
-        {
-            "name": TOOL_PREFIX + name,
-            "tool": name,
-            "description": summary_of(tool.method),
-            "parameters": tool.schema(core),
-        }
-        for name, tool in (CORE_TOOLS if core else TOOLS).items()
-    ]
-
-
-def _generated() -> dict[str, object]:
-    tools = _tools(core=False)
-    description = "Long-term memory in plain markdown"
-    return {
-        "package.json": {
-            "name": NAME,
-            "version": __version__,
-            "private": True,
-            "type": "module",
-            "openclaw": {"extensions": ["./index.js"]},
-        },
-        "openclaw.plugin.json": {
-            "id": NAME,
-            "name": NAME,
-            "description": description,
-            "activation": {"onStartup": True},
-            "skills": ["./skills"],
-            "contracts": {"tools": [tool["name"] for tool in tools], "agentToolResultMiddleware": ["openclaw"]},
-            "cliCommands": [{"name": NAME, "description": description, "hasSubcommands": True}],
-            "configSchema": {"type": "object", "additionalProperties": False, "properties": OPTIONS},
-            "uiHints": {"apiKey": {"sensitive": True}},
-        },
-        "runtime.json": {
-            "command": [*module_command(), "memory_skill.hosts.bridge"],
-            "env": home_variables(),
-            "tools": tools,
-            "core": _tools(core=True),
-            "watched": OPENCLAW.shells + OPENCLAW.editors,
-            "readers": OPENCLAW.readers,
-        },
-    }
-
-
-def _enable(settings: Any, root: Path | None) -> None:
-    plugins = section(settings, "plugins")
-    paths = section(plugins, "load").setdefault("paths", [])
-    if str(plugin_folder()) not in paths:
-        paths.append(str(plugin_folder()))
-    # Starting an allow list would switch off every other plugin.
-    if plugins.get("allow") and NAME not in plugins["allow"]:
-        plugins["allow"].append(NAME)
-    entry = section(plugins, "entries", NAME)
-    entry["enabled"] = section(entry, "hooks")["allowConversationAccess"] = True
-    if root:
-        section(entry, "config")["workspacePath"] = str(root)
-
-
-def _disable(settings: Any) -> None:
-    plugins = settings.get("plugins", {})
-    plugins.get("entries", {}).pop(NAME, None)
-    for listed, ours in (
-        (plugins.get("load", {}).get("paths", []), str(plugin_folder())),
-        (plugins.get("allow", []), NAME),
-    ):
-        listed[:] = [item for item in listed if item != ours]
-    prune(settings, "plugins", "load", "paths")
-    prune(settings, "plugins", "entries")
-
-
-def plugin_steps(root: Path | None) -> list[Step]:
-    folder = plugin_folder()
-    steps: list[Step] = [(folder / path.name, path.read_bytes()) for path in sorted(template("openclaw").glob("*.js"))]
-    steps += [(folder / name, json.dumps(value, indent=2).encode()) for name, value in _generated().items()]
-    return [*steps, skill_step(folder / "skills"), (config_file(), (partial(_enable, root=root), _disable))]

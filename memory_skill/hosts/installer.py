@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..core import validation
 from ..core.errors import InvalidInput, ModelError
-from ..core.hosts import HOSTS, Host, host_home
+from ..core.hosts import CLAUDE_CODE, COPILOT, HOSTS, Host
 from ..files import disk
 from ..files.config import Settings, load_settings
 from ..files.journal import checksum
@@ -27,7 +27,18 @@ from ..models.client_logins import chosen, is_barred, read_records, save_records
 from ..models.endpoint import Endpoint
 from ..models.host_client import GOOGLE_LOGIN, HostClient, find_program, model_setting, projects_around
 from ..results import Json, Result
-from .hook_setup import HARMLESS_TOOLS, Step, hook_steps, is_current, place, plugin_steps, stray_servers
+from .hook_setup import (
+    HARMLESS_TOOLS,
+    Step,
+    approves_tools,
+    has_own_section,
+    hook_steps,
+    is_current,
+    is_present,
+    place,
+    stray_servers,
+)
+from .plugin_setup import plugin_steps
 from .settings_files import Edit, edited
 
 _DRAFTS = N_("so the agent will be asked to judge drafts instead.")
@@ -35,6 +46,8 @@ _AGENT_JUDGES = N_(
     "Model: none. This host has no client that can be run, so its agent will be asked to judge what to remember,"
     " at most once in ten exchanges."
 )
+_NOT_CAPTURED = N_("This host does not tell its hooks what is said, so only what its agent stores is remembered.")
+_OWN_PROVIDER = N_("  Conversations with a provider of your own are not sent to it. For those, set llm_model.")
 
 
 def about_conversations() -> list[str]:
@@ -75,7 +88,7 @@ def _about_calls(host: Host, program: Path, project: Path, settings: Settings) -
         settings.model_calls_per_day,
         host.client.added_chars,
     )
-    return [*lines, cost]
+    return [*lines, cost, *([tr(_OWN_PROVIDER)] if host is COPILOT else [])]
 
 
 def offer_of(host: Host, project: Path) -> list[str]:
@@ -112,7 +125,7 @@ def set_up_client(host: Host, root: Path | None, project: Path, declined: bool, 
     if host.uses_plugin:
         return "", [tr("Model: the host lends its own to judge what to remember.")]
     if not host.client:
-        return "", [tr(_AGENT_JUDGES)]
+        return "", [tr(_AGENT_JUDGES if host.asks_agent else _NOT_CAPTURED)]
     if declined:
         return "", [tr("Model: none, as you asked, {}", tr(_DRAFTS)), tr("  `--use-model` takes that back.")]
     if is_barred(host):
@@ -151,10 +164,6 @@ def created_files(ledger: Json) -> set[str]:
 
 
 def present_hosts() -> list[str]:
-    def is_present(host: Host) -> bool:
-        program = host.client.programs[0] if host.client else host.name
-        return any((host_home(host) / sign).exists() for sign in host.signs) or bool(shutil.which(program))
-
     return [host.name for host in HOSTS.values() if is_present(host)]
 
 
@@ -243,10 +252,9 @@ def _plan(steps: list[Step], user: list[str], removing: bool, ledger: Json) -> d
     for path, content in steps:
         current = wanted.get(path, contents(path))
         others = [other for other in ledger["files"].get(str(path), {}).get("users", ()) if other != user]
-        has_own_section = host.mcp_by_project and path == place(host, host.mcp, None)
         if not removing:
             wanted[path] = content if isinstance(content, bytes) else edited(path, current, content[0])
-        elif any(other[0] == host.name for other in others) and not has_own_section:
+        elif any(other[0] == host.name for other in others) and not has_own_section(host, path):
             wanted[path] = current  # another project still uses it
         elif isinstance(content, bytes):
             is_unused = is_current(current, content) and not others
@@ -292,9 +300,21 @@ def _notes(host: Host, root: Path | None, tracked: list[Path]) -> list[str]:
     if root and not host.uses_plugin:
         where = tr("in a new worktree") if host.looks_upward else tr("in a new worktree or a subfolder")
         notes.append(tr("Before you start the host {}, run `install` there too. --global covers every folder.", where))
-    if host.mcp[0]:
+    if approves_tools(host, root):
         notes.append(tr("Allowed without asking, until `uninstall`: the MCP tools {}.", ", ".join(HARMLESS_TOOLS)))
     return notes
+
+
+def _for_claudes_hooks(host: Host, project: Path) -> list[str]:
+    """The step that turns our hooks in Claude Code's settings into commands, which Copilot can read."""
+    file = place(CLAUDE_CODE, CLAUDE_CODE.hooks, project)
+    if (
+        host is COPILOT
+        and b'"mcp_tool"' in (contents(file) or b"")
+        and CLAUDE_CODE.name in installed_hosts(project, False)
+    ):
+        return [tr("Run `memory-skill install claude-code` again, so that Copilot can read {}.", file)]
+    return []
 
 
 def _record(
@@ -375,5 +395,9 @@ def install_host(
         client, notes = set_up_client(record, root, here, no_model, dry_run)
     tracked = [path for path in in_project if path.suffix != ".md" and _is_tracked(path)]
     notes = [*_notes(record, root, tracked), *notes, *about_conversations()]
-    next_steps = [tr(record.next_step), tr("`memory-skill doctor` checks the set-up.")]
+    next_steps = [
+        *_for_claudes_hooks(record, here),
+        tr(record.next_step),
+        tr("`memory-skill doctor` checks the set-up."),
+    ]
     return Installation(host=host, changes=changes, dry_run=dry_run, client=client, notes=notes, next_steps=next_steps)

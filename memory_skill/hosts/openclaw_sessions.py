@@ -15,7 +15,7 @@ from ..files.paths import state_folder
 from ..files.spaces import layouts_in
 from ..files.state import State
 from ..results import Json
-from .hook_setup import plugin_folder
+from .plugin_setup import plugin_folder
 
 _KIND = "openclaw-sessions"
 _KEPT_SESSIONS = 50

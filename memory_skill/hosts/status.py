@@ -10,6 +10,7 @@ from ..core.hosts import Host
 from ..files.paths import text_key
 from ..files.state import State
 
+BRIEF, RECALL = "owed-brief", "owed-recall"
 _FIRED_PRECISION_SECONDS = 60
 _QUIET_SECONDS = 3600
 _LONGEST_MESSAGE = 1000
@@ -35,13 +36,13 @@ def was_prompted(conversation: str) -> bool:
     return bool(State().get("prompted", text_key(conversation)))
 
 
-def owe_brief(conversation: str) -> bool:
-    """Have the next prompt or tool call bring the brief. False if that could not be noted."""
-    return State().note("owed-brief", {text_key(conversation): True})
+def owe(what: str, conversation: str) -> bool:
+    """Have the next hook that can add text bring the BRIEF, or RECALL for the prompt. False if that was not noted."""
+    return State().note(what, {text_key(conversation): True})
 
 
-def _is_brief_owed(conversation: str) -> bool:
-    return bool(State().get("owed-brief", text_key(conversation)))
+def is_owed(what: str, conversation: str) -> bool:
+    return bool(State().get(what, text_key(conversation)))
 
 
 def owe_brief_if_compacted(host: Host, conversation: str, transcript: str) -> bool:
@@ -54,16 +55,16 @@ def owe_brief_if_compacted(host: Host, conversation: str, transcript: str) -> bo
         # The same row may be written again, so it is known by its id.
         row = before.rpartition(b'"id":"')[2].partition(b'"')[0].hex() if found else known.get("row")
         if row != known.get("row"):
-            owe_brief(conversation)
+            owe(BRIEF, conversation)
         state.note("transcript-read", {key: {"size": file.tell(), "row": row}})
-    return _is_brief_owed(conversation)
+    return is_owed(BRIEF, conversation)
 
 
-def take_owed_brief(conversation: str) -> bool:
-    """Clear the owed brief, and return whether there was one. Of hooks that run at once, only one gets True."""
-    if _is_brief_owed(conversation):
+def take_owed(what: str, conversation: str) -> bool:
+    """Clear what is owed, and return whether it was. Of hooks that run at once, only one gets True."""
+    if is_owed(what, conversation):
         with suppress(OSError), State().writing(durable=False):
-            return _is_brief_owed(conversation) and State().note("owed-brief", {text_key(conversation): None})
+            return is_owed(what, conversation) and State().note(what, {text_key(conversation): None})
     return False
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..conversations.messages import ASSISTANT, USER
 from ..conversations.transcripts import HOST, has_script, read_transcript
-from ..core.hosts import CLAUDE_CODE, CODEX, HOSTS, PROMPT, host_home
+from ..core.hosts import CLAUDE_CODE, CODEX, COPILOT, HOSTS, PROMPT, host_home
 from ..core.wrappers import strip_injected
 from ..files.errorlog import explain
 from ..files.locks import Busy, locked
@@ -25,15 +25,9 @@ from . import status
 
 _FIRST_ROWS = 50
 _OTHER = "other"
-# The programs that also run the hooks in Claude Code's settings, by the folders that hold their transcripts.
-_GUESTS = {
-    ".copilot": "copilot",
-    "session-state": "copilot",
-    "workspacestorage": "vscode",
-    "github.copilot-chat": "vscode",
-    ".cursor": "cursor",
-    "agent-transcripts": "cursor",
-}
+_GUESTS = {".copilot", "session-state", "workspacestorage", "github.copilot-chat", ".cursor", "agent-transcripts"}
+"""Folders that hold the transcripts of other programs which run the hooks in Claude Code's settings."""
+_LAG_SECONDS = 5
 _OPENAI_MODEL = r"(?:gpt-|o)\d|codex-"
 
 
@@ -49,11 +43,8 @@ def _first_rows(transcript: str) -> list[Json]:
 def _in_claudes_hooks(transcript: str, fields: list[str]) -> str:
     if transcript and Path(transcript).resolve().is_relative_to(host_home(CLAUDE_CODE).resolve()):
         return CLAUDE_CODE.name
-    for folder in re.split(r"[/\\]", transcript.lower()):
-        if folder in _GUESTS:
-            return _GUESTS[folder]
-    if "cursor_version" in fields:
-        return "cursor"
+    if "cursor_version" in fields or _GUESTS.intersection(re.split(r"[/\\]", transcript.lower())):
+        return _OTHER
     rows = _first_rows(transcript)
     if rows:
         is_own = any(row.get("type") in ("user", "assistant") or "sessionId" in row for row in rows)
@@ -78,6 +69,25 @@ def _has_codexs_usual_provider(transcript: str, model: str) -> bool:
     return model in ("", login.own_model) or (not login.provider and bool(re.match(_OPENAI_MODEL, model)))
 
 
+def _was_held_with_github(transcript: str) -> bool:
+    """Whether GitHub served all of a conversation of Copilot CLI. It hides a user's own provider from its hooks."""
+    with suppress(OSError, ValueError):
+        if Path(transcript).resolve().is_relative_to(host_home(COPILOT).resolve()):
+            data = Path(transcript).read_bytes()
+            return b'"type":"session.usage_record"' in data and b'"isByok":true' not in data
+    return False
+
+
+def _wait_for_transcript(job: Json) -> None:
+    """Wait until the host has written to the transcript since the turn ended."""
+    end = time.monotonic() + _LAG_SECONDS
+    while time.monotonic() < end:
+        with suppress(OSError, ValueError):
+            if os.path.getmtime(job["signs"]["transcript"]) >= job["time"]:
+                return
+        time.sleep(0.1)
+
+
 def agent_of(job: Json) -> str:
     """The agent that a conversation was really held with. Only that agent's client may be sent its turns."""
     host: str = job["host"]
@@ -86,6 +96,8 @@ def agent_of(job: Json) -> str:
     if host == CLAUDE_CODE.name:
         return _in_claudes_hooks(transcript, signs.get("fields", []))
     if host == CODEX.name and not _has_codexs_usual_provider(transcript, signs.get("model", "")):
+        return f"{host}-{_OTHER}"
+    if host == COPILOT.name and not _was_held_with_github(transcript):
         return f"{host}-{_OTHER}"
     return host
 
@@ -160,6 +172,8 @@ def _wait_for_pause(memory: Memory) -> None:
 
 def work(job: Json) -> None:
     try:
+        if HOSTS[job["host"]].transcript_lags and "time" in job:
+            _wait_for_transcript(job)
         memory = Memory(job["root"], host=job["host"], agent=agent_of(job), unattended=True).in_background()
         if job.get("flush"):
             memory.hand_over(messages_of(job), job["conversation"])

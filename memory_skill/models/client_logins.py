@@ -1,23 +1,32 @@
 """Which hosts' clients the user has allowed us to run, and which login, provider and model each has."""
 
-import io
+import hashlib
 import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from ..core.errors import ModelError
-from ..core.hosts import CLAUDE_CODE, CODEBUDDY, CODEX, GEMINI, HOSTS, OPENCODE, Host, host_home
+from ..core.hosts import CLAUDE_CODE, CODEBUDDY, CODEX, COPILOT, GEMINI, HOSTS, OPENCODE, QWEN, Host, host_home
 from ..files.disk import read_json
 from ..files.registry import renames
 from ..files.state import State
 from ..messages import tr
 from ..results import Json
+from .login import (
+    KEY_VARIABLES,
+    Login,
+    dotenv_variables,
+    json_settings,
+    key_in,
+    loose_json,
+    named_keys,
+    parsed_file,
+    server_of,
+    table_at,
+)
 
 
 def read_records() -> list[Json]:
@@ -62,119 +71,42 @@ def chosen(records: list[Json], host: str, root: Path | None) -> Json | None:
     return None
 
 
-KEY_VARIABLES = (
-    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY"),
-    *("GEMINI_API_KEY", "GOOGLE_API_KEY", "CODEBUDDY_API_KEY", "CODEBUDDY_AUTH_TOKEN"),
-)
-"""Keys that are billed by use. A client gets only those that its interactive form would use."""
-
 _CLAUDE_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 _LOW_EFFORT = ("--effort", "low")
 
 
-@dataclass(frozen=True)
-class Login:
-    words: str
-    """Who pays, as the user is told. It never holds a key."""
-    keys: tuple[str, ...] = ()
-    """Those of KEY_VARIABLES that are passed on."""
-    provider: str = ""
-    """The endpoint or provider, if it is not the client's vendor."""
-    own_model: str = ""
-    """The model in the user's settings, if they name one."""
-    cheap_model: str = ""
-    """A stable name for a cheaper tier, if this provider knows one."""
-    thrift: tuple[str, ...] = ()
-    """Other arguments that make a call cheaper. An older client may refuse them."""
-    arguments: tuple[str, ...] = ()
-    variables: Mapping[str, str] = field(default_factory=dict)
-    """With `arguments`, what a call needs in order to get this login."""
-    settings: Json = field(default_factory=dict)
-    """What a call is given in place of the user's settings."""
-    model_prefix: str = ""
-    """How the names of this provider's models start, in a client that serves several providers."""
-    is_allowed: bool = True
-
-
-def _parsed(path: Path, parse: Callable[[str], object]) -> Json:
-    try:
-        settings = parse(path.read_text("utf-8-sig")) if path.is_file() else {}
-    except (ValueError, OSError):
-        settings = None
-    if not isinstance(settings, dict):
-        raise ModelError(tr("{} cannot be read. Fix it", path))
-    return settings
-
-
-def _loose_json(text: str) -> object:
-    try:
-        return json.loads(text.strip() or "{}")
-    except ValueError:
-        import json5
-
-        return json5.loads(text)
-
-
-def json_settings(path: Path) -> Json:
-    """A client's JSON file, which may have comments. Empty if it is missing."""
-    return _parsed(path, _loose_json)
-
-
 def codex_configs() -> list[Json]:
     """Codex's settings: the system's, then the user's."""
-    return [_parsed(path, tomllib.loads) for path in (Path("/etc/codex/config.toml"), host_home(CODEX) / "config.toml")]
-
-
-def _part(settings: Json, *keys: str) -> Json:
-    for key in keys:
-        inner = settings.get(key)
-        settings = inner if isinstance(inner, dict) else {}
-    return settings
-
-
-def _server(url: object, vendors: str = "") -> str:
-    """A URL's host and port, without any password. Empty if it is the vendor's own."""
-    try:
-        server = urlsplit(str(url or "")).netloc.rpartition("@")[2]
-    except ValueError:
-        server = ""
-    return "" if not url or (server and server == vendors) else server or "?"
-
-
-def _named_keys(settings: object) -> tuple[str, ...]:
-    """The keys that settings refer to by name, as a custom provider's do."""
-    return tuple(name for name in KEY_VARIABLES if name in str(settings))
-
-
-def _key_in(name: str) -> str:
-    return tr("the key in {}", name)
+    return [
+        parsed_file(path, tomllib.loads) for path in (Path("/etc/codex/config.toml"), host_home(CODEX) / "config.toml")
+    ]
 
 
 def _claude() -> Login:
     settings = json_settings(host_home(CLAUDE_CODE) / "settings.json")
-    variables = {**os.environ, **_part(settings, "env")}
+    variables = {**os.environ, **table_at(settings, "env")}
     account = read_json(Path(os.environ.get(CLAUDE_CODE.home_variable) or Path.home(), ".claude.json").expanduser())
     # The interactive client asks before it uses this key, and keeps its last characters. With -p it never asks.
-    key, answers = str(variables.get("ANTHROPIC_API_KEY") or "").strip(), _part(account, "customApiKeyResponses")
+    key, answers = str(variables.get("ANTHROPIC_API_KEY") or "").strip(), table_at(account, "customApiKeyResponses")
     is_approved = bool(key) and key[-20:] in (answers.get("approved") or ())
     switched_on = [name for name in _CLAUDE_CLOUDS if variables.get(f"CLAUDE_CODE_USE_{name}") in ("1", "true", 1)]
     cloud = switched_on[0].replace("_", " ").title() if switched_on else ""
     if cloud:
         words = tr("your cloud credentials")
     elif variables.get("ANTHROPIC_AUTH_TOKEN"):
-        words = _key_in("ANTHROPIC_AUTH_TOKEN")
+        words = key_in("ANTHROPIC_AUTH_TOKEN")
     elif is_approved:
-        words = _key_in("ANTHROPIC_API_KEY")
+        words = key_in("ANTHROPIC_API_KEY")
     elif settings.get("apiKeyHelper"):
-        words = _key_in("apiKeyHelper")
+        words = key_in("apiKeyHelper")
     else:
         words = tr("the account that {} is signed in to", "claude")
-        if address := _part(account, "oauthAccount").get("emailAddress"):
+        if address := table_at(account, "oauthAccount").get("emailAddress"):
             words += f" ({address})"
     if key and not is_approved:
         words += tr(", not {}, which its interactive form does not use", "ANTHROPIC_API_KEY")
-    provider = cloud or _server(variables.get("ANTHROPIC_BASE_URL"), "api.anthropic.com")
-    must_hide_key = not is_approved and _part(settings, "env").get("ANTHROPIC_API_KEY")
+    provider = cloud or server_of(variables.get("ANTHROPIC_BASE_URL"), "api.anthropic.com")
+    must_hide_key = not is_approved and table_at(settings, "env").get("ANTHROPIC_API_KEY")
     return Login(
         words,
         ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY") if is_approved else ("ANTHROPIC_AUTH_TOKEN",),
@@ -189,18 +121,18 @@ def _claude() -> Login:
 def _codex() -> Login:
     system, own = codex_configs()
     config = system | own
-    config |= _part(config, "profiles", str(config.get("profile")))
+    config |= table_at(config, "profiles", str(config.get("profile")))
     name = str(config.get("model_provider") or "openai")
-    provider = _part(system, "model_providers", name) | _part(own, "model_providers", name)
+    provider = table_at(system, "model_providers", name) | table_at(own, "model_providers", name)
     if provider.get("env_key"):
-        words = _key_in(provider["env_key"])
+        words = key_in(provider["env_key"])
     elif name != "openai" and not provider.get("requires_openai_auth"):
         words = tr("what its settings give")
     elif read_json(host_home(CODEX) / "auth.json").get("OPENAI_API_KEY"):
         words = tr("the API key that {} has saved", "codex")
     else:
         words = tr("the account that {} is signed in to", "codex")
-    keys = _named_keys(provider)
+    keys = named_keys(provider)
     if os.environ.get("CODEX_API_KEY") and "CODEX_API_KEY" not in keys:  # only `codex exec` would use it
         words += tr(", not {}, which its interactive form does not use", "CODEX_API_KEY")
     # Its models' names change with each generation, so only the surcharge for speed is avoided.
@@ -208,20 +140,10 @@ def _codex() -> Login:
     return Login(words, keys, "" if name == "openai" else name, str(config.get("model") or ""), thrift=thrift)
 
 
-def _gemini_variables() -> dict[str, str]:
-    """The variables in the user's own `.env` file that the environment does not override."""
-    from dotenv import dotenv_values
-
-    home = host_home(GEMINI)
-    path = next((path for path in (home / ".env", home.parent / ".env") if path.is_file()), None)
-    written = _parsed(path, lambda text: dotenv_values(stream=io.StringIO(text), interpolate=False)) if path else {}
-    return {name: value for name, value in written.items() if value and name not in os.environ}
-
-
 def _gemini() -> Login:
-    settings, from_file = json_settings(host_home(GEMINI) / "settings.json"), _gemini_variables()
+    settings, from_file = json_settings(host_home(GEMINI) / "settings.json"), dotenv_variables(GEMINI)
     variables = {**from_file, **os.environ}
-    kind = _part(settings, "security", "auth").get("selectedType") or settings.get("selectedAuthType")
+    kind = table_at(settings, "security", "auth").get("selectedType") or settings.get("selectedAuthType")
     if not kind and variables.get("GOOGLE_GENAI_USE_GCA") == "true":
         kind = "oauth-personal"
     elif not kind and variables.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
@@ -236,12 +158,12 @@ def _gemini() -> Login:
     else:
         words, key = tr("the API key that {} has saved", "gemini"), "GEMINI_API_KEY"
         url = variables.get("GOOGLE_GEMINI_BASE_URL")
-    server = _server(url, "generativelanguage.googleapis.com")
+    server = server_of(url, "generativelanguage.googleapis.com")
     return Login(
-        _key_in(key) if variables.get(key) else words,
+        key_in(key) if variables.get(key) else words,
         (key,),
         server or ("Vertex AI" if kind == "vertex-ai" else ""),
-        own_model=str(variables.get("GEMINI_MODEL") or _part(settings, "model").get("name") or ""),
+        own_model=str(variables.get("GEMINI_MODEL") or table_at(settings, "model").get("name") or ""),
         cheap_model="" if server else "flash",
         variables=from_file,
     )
@@ -249,24 +171,24 @@ def _gemini() -> Login:
 
 def _codebuddy() -> Login:
     settings = json_settings(host_home(CODEBUDDY) / "settings.json")
-    variables = {**os.environ, **_part(settings, "env")}
+    variables = {**os.environ, **table_at(settings, "env")}
     own_model = str(variables.get("CODEBUDDY_MODEL") or settings.get("model") or "")
     listed = json_settings(host_home(CODEBUDDY) / "models.json").get("models")
     custom = [model for model in listed if isinstance(model, dict)] if isinstance(listed, list) else []
     chosen = next((model for model in custom if model.get("id") == own_model.removeprefix("custom-local:")), {})
     own_keys = ("CODEBUDDY_AUTH_TOKEN", "CODEBUDDY_API_KEY")
     if chosen.get("apiKey"):
-        words = _key_in("models.json")
+        words = key_in("models.json")
     elif source := next((name for name in (*own_keys, "apiKeyHelper") if variables.get(name) or name in settings), ""):
-        words = _key_in(source)
+        words = key_in(source)
     else:
         words = tr("the account that {} is signed in to", "codebuddy")
-    provider = _server(chosen.get("url") or variables.get("CODEBUDDY_BASE_URL") or settings.get("endpoint"))
+    provider = server_of(chosen.get("url") or variables.get("CODEBUDDY_BASE_URL") or settings.get("endpoint"))
     # `lite` is a slot that the user may fill, and no name that --model takes.
-    lite = variables.get("CODEBUDDY_SMALL_FAST_MODEL") or _part(settings, "variantModels").get("lite")
+    lite = variables.get("CODEBUDDY_SMALL_FAST_MODEL") or table_at(settings, "variantModels").get("lite")
     return Login(
         words,
-        (*own_keys, *_named_keys([chosen, settings.get("env"), settings.get("apiKeyHelper")])),
+        (*own_keys, *named_keys([chosen, settings.get("env"), settings.get("apiKeyHelper")])),
         provider,
         own_model,
         cheap_model="" if provider or chosen else str(lite or "fast-model"),
@@ -275,7 +197,7 @@ def _codebuddy() -> Login:
 
 
 def _merged(base: Json, over: Json) -> Json:
-    tables = {key: _merged(_part(base, key), value) for key, value in over.items() if isinstance(value, dict)}
+    tables = {key: _merged(table_at(base, key), value) for key, value in over.items() if isinstance(value, dict)}
     return base | over | tables
 
 
@@ -283,7 +205,7 @@ def _opencode_settings(text: str, folder: Path) -> object:
     """Parse OpenCode's settings, with variables filled in and the names of files made absolute."""
     text = re.sub(r"\{env:([^}]+)\}", lambda match: json.dumps(os.environ.get(match[1], ""))[1:-1], text)
     text = re.sub(r"\{file:(?!~)([^}]+)\}", lambda match: f"{{file:{(folder / match[1]).as_posix()}}}", text)
-    return _loose_json(text)
+    return loose_json(text)
 
 
 def _opencode_config() -> Json:
@@ -296,7 +218,7 @@ def _opencode_config() -> Json:
     files += [folder / name for folder in (Path.home() / ".opencode", host_home(OPENCODE)) for name in names]
     config: Json = {}
     for file in dict.fromkeys(files):
-        config = _merged(config, _parsed(file, partial(_opencode_settings, folder=file.parent)))
+        config = _merged(config, parsed_file(file, partial(_opencode_settings, folder=file.parent)))
     return config
 
 
@@ -316,25 +238,71 @@ def _opencode() -> Login:
     config = _opencode_config()
     model = os.environ.get("MEMORY_SKILL_OPENCODE_MODEL") or _opencode_default_model(config)
     name = model.partition("/")[0]
-    provider = _part(config, "provider", name)
-    own_url = str(_part(provider, "options").get("baseURL") or "")
+    provider = table_at(config, "provider", name)
+    own_url = str(table_at(provider, "options").get("baseURL") or "")
     url = os.environ.get("MEMORY_SKILL_OPENCODE_URL", own_url)
     small_model = str(config.get("small_model") or "")
     return Login(
         tr("what its settings give") if provider else tr("the account that {} is signed in to", "opencode"),
         KEY_VARIABLES,
-        f"{name} ({_server(url)})" if url else name,
+        f"{name} ({server_of(url)})" if url else name,
         own_model=model,
         cheap_model=small_model if small_model.startswith(f"{name}/") else "",
         settings={
             "model": model,
             "enabled_providers": [name],
             "provider": {name: provider} if provider else {},
-            "mcp": {server: {"enabled": False} for server in _part(config, "mcp")},  # it still reads ~/.opencode
+            "mcp": {server: {"enabled": False} for server in table_at(config, "mcp")},  # it still reads ~/.opencode
         },
         model_prefix=f"{name}/",
         # With no model it would pick any provider. An address that only a project sets is not ours to use.
         is_allowed=bool(name) and url == own_url,
+    )
+
+
+def _qwen() -> Login:
+    """Qwen Code's login. A conversation that a flag or a project sent to another endpoint is not judged with it."""
+    settings, from_file = json_settings(host_home(QWEN) / "settings.json"), dotenv_variables(QWEN)
+    variables = {**table_at(settings, "env"), **from_file, **os.environ}
+    auth, selected = table_at(settings, "security", "auth"), table_at(settings, "model")
+    kind = str(auth.get("selectedType") or "openai")
+    vendor = kind.partition("-")[0].upper().replace("VERTEX", "GOOGLE")
+    model = str(selected.get("name") or variables.get(f"{vendor}_MODEL") or "")
+    listed = table_at(settings, "modelProviders").get(kind)
+    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    same_name = [entry for entry in entries if entry.get("id") == model]
+    same_name.sort(key=lambda entry: entry.get("baseUrl") != selected.get("baseUrl"))
+    entry = same_name[0] if same_name else {}
+    url = entry.get("baseUrl") or variables.get(f"{vendor}_BASE_URL") or auth.get("baseUrl") or ""
+    key = str(entry.get("envKey") or f"{vendor}_API_KEY")
+    fast = [
+        each["id"] for each in entries if each.get("id") == settings.get("fastModel") and each.get("baseUrl") == url
+    ]
+    # It tells its hooks the conversation's model, with a digest of the protocol and the endpoint.
+    held_with = os.environ.get("QWEN_CODE_MODEL_IDENTITY", "")
+    route = hashlib.sha256(f"{kind}\0{url}".encode()).hexdigest()[:8]
+    return Login(
+        key_in(key) if variables.get(key) else tr("what its settings give"),
+        (key,),
+        server_of(url) or kind,
+        own_model=model,
+        cheap_model=str(fast[0]) if fast else "",
+        variables=from_file,
+        is_allowed=not held_with or held_with.endswith(f"@{route}"),
+    )
+
+
+def _copilot() -> Login:
+    settings = json_settings(host_home(COPILOT) / "settings.json")
+    provider = server_of(os.environ.get("COPILOT_PROVIDER_BASE_URL"))
+    token = next((name for name in ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN") if os.environ.get(name)), "")
+    if provider:
+        words = key_in("COPILOT_PROVIDER_API_KEY")
+    else:
+        words = key_in(token) if token else tr("the account that {} is signed in to", "copilot")
+    # Its models' names change with each generation, so no cheaper one is named.
+    return Login(
+        words, provider=provider, own_model=str(os.environ.get("COPILOT_MODEL") or settings.get("model") or "")
     )
 
 
@@ -344,6 +312,8 @@ _READERS = {
     GEMINI.name: _gemini,
     CODEBUDDY.name: _codebuddy,
     OPENCODE.name: _opencode,
+    QWEN.name: _qwen,
+    COPILOT.name: _copilot,
 }
 
 

@@ -30,15 +30,13 @@ from ..text.prose import shorten
 from ..text.secrets import masked
 from . import quota
 from .client_logins import (
-    KEY_VARIABLES,
-    Login,
     chosen,
     codex_configs,
-    json_settings,
     login_of,
     may_be_called,
     read_records,
 )
+from .login import KEY_VARIABLES, Login, json_settings
 
 OWN_MODEL = "own"
 """As a setting's value: the model and effort that the user has in the client."""
@@ -57,6 +55,7 @@ _REFUSED_MODEL = lexicon.pattern("REFUSED_MODEL", re.IGNORECASE)
 _SUFFIXES = (".exe", ".cmd") if sys.platform == "win32" else ("",)
 _SHIM_TARGET = r'"%~?dp0%?\\([^"%]+)"\s+%\*'
 _ROLE = r"Do as the request says, and give only the answer. In it, \u0040 and \u0024 are JSON escapes."
+_COPILOT_LOGIN = ("loggedInUsers", "lastLoggedInUser", "copilotTokens", "authTokens")
 _NO_TOOLS: Json = {
     "tool_mode": None,
     "apply_patch_tool_type": None,
@@ -185,6 +184,13 @@ def _bare_home(scratch: _Scratch) -> Path:
     return folder.parent
 
 
+def _signed_in_home(scratch: _Scratch) -> Path:
+    """Make a home with only Copilot's login and model, since it has no flag against hooks or saved sessions."""
+    state = json_settings(host_home(scratch.host) / "config.json")
+    scratch.write("home/config.json", json.dumps({key: state[key] for key in _COPILOT_LOGIN if key in state}))
+    return _kept_settings(scratch, "home/settings.json").parent
+
+
 def _bare_config(scratch: _Scratch) -> Path:
     """Make a config folder with only OpenCode's provider and an agent without tools."""
     agent = {"mode": "primary", "prompt": _ROLE, "permission": {"*": "deny"}}
@@ -204,6 +210,7 @@ _INPUTS: dict[str, Callable[[_Scratch], object]] = {
     "servers_off": _servers_off,
     "catalog": _catalog,
     "bare_home": _bare_home,
+    "signed_in_home": _signed_in_home,
     "bare_config": _bare_config,
     "deny_tools": lambda scratch: scratch.write("deny.toml", '[[rule]]\ntoolName="*"\ndecision="deny"\npriority=999\n'),
 }

@@ -29,6 +29,7 @@ _PER_CONVERSATION = (
     "resumed",
     "system-context",
     "owed-brief",
+    "owed-recall",
     "transcript-read",
 )
 

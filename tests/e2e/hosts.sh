@@ -41,6 +41,8 @@ client gemini node_modules/.bin/gemini $npm @google/gemini-cli@0.72.0
 client claude "node_modules/@anthropic-ai/claude-code-linux-$cpu/claude" $npm @anthropic-ai/claude-code@2.1.358
 client opencode "node_modules/opencode-linux-$cpu/bin/opencode" $npm opencode-ai@1.19.5
 client openclaw node_modules/.bin/openclaw $npm openclaw@2026.9.6
+client qwen node_modules/.bin/qwen $npm @qwen-code/qwen-code@0.24.4
+client copilot "node_modules/@github/copilot-linux-$cpu/copilot" $npm @github/copilot@1.0.102
 client codebuddy codebuddy_agent_sdk/bin/codebuddy-headless \
     "$python" -m pip install --quiet --upgrade --no-deps --only-binary :all: --target . codebuddy-agent-sdk==0.3.274
 
@@ -49,7 +51,7 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/bin" "$scratch/home"
 ln -s /usr/bin/* "$scratch/bin"
 ln -sf "$(dirname "$python")/memory-skill" "$folder/bin/node" "$scratch/bin"
-(cd "$scratch/bin" && rm -f cbc claude codebuddy codex gemini openclaw opencode)
+(cd "$scratch/bin" && rm -f cbc claude codebuddy codex gemini openclaw opencode qwen copilot cursor cursor-agent agy)
 
 [ "$(id -u)" = 0 ] || as_user=--map-root-user
 unshare --net ${as_user:-} sh -c 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec env -i "$@"' sh \

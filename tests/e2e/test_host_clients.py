@@ -19,7 +19,19 @@ from memory_skill.models.quota import Postponed
 from support.fake_clients import client_for
 from support.host_model import Call, Refusal, is_gate, text_in, tools_in, turns_in, verdict
 from support.project import contents, eventually, files_holding
-from support.real_clients import CLIENTS, DELEGATE, NOISE, ClaudeCode, CodeBuddy, Codex, Gemini, OpenCode, WorkBuddy
+from support.real_clients import (
+    CLIENTS,
+    DELEGATE,
+    NOISE,
+    ClaudeCode,
+    CodeBuddy,
+    Codex,
+    Copilot,
+    Gemini,
+    OpenCode,
+    Qwen,
+    WorkBuddy,
+)
 from support.server import memories
 
 pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CLIENTS, reason="MEMORY_SKILL_TEST_CLIENTS is not set")]
@@ -44,11 +56,11 @@ def only(*kinds):
     return pytest.mark.parametrize("host", kinds, ids=lambda kind: kind.name, indirect=True)
 
 
-as_the_model = only(Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode)
-with_transcripts = only(Codex, CodeBuddy, Gemini, ClaudeCode)
+as_the_model = only(Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode, Qwen, Copilot)
+with_transcripts = only(Codex, CodeBuddy, Gemini, ClaudeCode, Qwen, Copilot)
 
 
-@pytest.fixture(params=[Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode], ids=lambda kind: kind.name)
+@pytest.fixture(params=[Codex, CodeBuddy, Gemini, ClaudeCode, OpenCode, Qwen, Copilot], ids=lambda kind: kind.name)
 def host(request, real_client, scripted, project):
     host = real_client(request.param)
     scripted.script = partial(script, host)
@@ -114,7 +126,7 @@ def hello(host, project):
 @pytest.fixture
 def as_its_vendor(monkeypatch):
     """The scripted model is a custom endpoint, which is otherwise not asked for a cheaper tier."""
-    monkeypatch.setattr(client_logins, "_server", lambda *_: "")
+    monkeypatch.setattr(client_logins, "server_of", lambda *_: "")
 
 
 @pytest.mark.parametrize(
@@ -255,7 +267,7 @@ def test_a_call_gets_its_rule_and_a_failure_its_fix_and_the_rest_nothing(host, s
     assert (project.root / "cart.snap").read_text("utf-8") == "new\n"
 
 
-@only(Codex, CodeBuddy, WorkBuddy, Gemini, ClaudeCode, OpenCode)
+@only(Codex, CodeBuddy, WorkBuddy, Gemini, ClaudeCode, OpenCode, Qwen, Copilot)
 def test_a_guard_holds_a_call_before_it_runs_and_the_repeat_runs(host, scripted, project, memory):
     memory.store("Never run tee, since the watcher rebuilds", commands=["tee"], guard="once")
     memory.store("Never write snapshot files by hand", paths=["*.snap"], guard="always")
@@ -269,18 +281,19 @@ def test_a_guard_holds_a_call_before_it_runs_and_the_repeat_runs(host, scripted,
 
 def test_an_edit_gets_its_rule_and_an_error_on_standard_output_its_fix(host, scripted, project, notes):
     snapshot = project.write("/cart.snap", "old\n")
-    read = [Call("Read", {"file_path": str(snapshot)})] * isinstance(host, CodeBuddy)  # or it refuses the edit
+    reader = {"codebuddy": "Read", "claude-code": "Read", "qwen": "read_file"}.get(host.name)
+    read = [Call(reader, {"file_path": str(snapshot)})] if reader else []  # or it refuses the edit
     texts, _ = play(host, scripted, [*read, host.edit("cart.snap"), host.shell("cat error.txt; exit 1")])
     assert added(texts)[-2:] == [["files by hand"], ["the system's encoding", "utf-8-sig"]]
     assert snapshot.read_text("utf-8") == "new\n"
 
 
-@only(Codex, CodeBuddy, ClaudeCode, OpenCode)
+@only(Codex, CodeBuddy, ClaudeCode, OpenCode, Qwen, Copilot)
 def test_a_sub_agent_gets_the_rules_and_its_own_reminders(host, scripted, notes):
     calls = [host.shell("touch made"), host.delegate(SUB_TASK)]
     _, texts = play(host, scripted, calls, [host.shell("touch again"), host.shell("cat error.txt")])
     assert SUB_TASK in texts[0]
-    rules = ["the watcher rebuilds", "files by hand"] if host.name != "codebuddy" else []  # CodeBuddy drops them
+    rules = ["the watcher rebuilds", "files by hand"] if host.name not in ("codebuddy", "qwen") else []
     assert added(["", *texts]) == [rules, ["the watcher rebuilds"], []]
 
 

@@ -27,8 +27,10 @@ from support.real_clients import (
     ClaudeCode,
     CodeBuddy,
     Codex,
+    Copilot,
     Gemini,
     OpenCode,
+    Qwen,
     WorkBuddy,
 )
 from support.server import memories
@@ -49,7 +51,9 @@ def only(*kinds):
 
 
 @pytest.fixture(
-    scope="module", params=[ClaudeCode, Codex, Gemini, CodeBuddy, WorkBuddy, OpenCode], ids=lambda kind: kind.name
+    scope="module",
+    params=[ClaudeCode, Codex, Gemini, CodeBuddy, WorkBuddy, OpenCode, Qwen, Copilot],
+    ids=lambda kind: kind.name,
 )
 def kind(request):
     return request.param

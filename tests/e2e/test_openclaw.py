@@ -16,7 +16,7 @@ import pytest
 
 from memory_skill import Memory
 from memory_skill.files.paths import state_folder
-from memory_skill.hosts.hook_setup import config_file, plugin_folder
+from memory_skill.hosts.plugin_setup import config_file, plugin_folder
 from support.fake_telegram import Telegram
 from support.project import COMMAND, Project, contents, eventually, files_holding
 from support.server import ScriptedServer, completion, is_listening, memories

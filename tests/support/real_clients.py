@@ -403,3 +403,121 @@ class OpenCode(Host):
 
     def delegate(self, task):
         return Call("task", {"description": "A task", "prompt": task, "subagent_type": "general"})
+
+
+class Qwen(Gemini):
+    """It grew out of Gemini CLI."""
+
+    name = "qwen"
+    full = 170_000
+
+    def variables(self):
+        return switched_on("OTEL_SDK_DISABLED")
+
+    def set_up(self):
+        models = [
+            {"id": name, "baseUrl": f"{self.url}/v1", "envKey": "SCRIPTED_KEY"} for name in ("mock", "chosen-one")
+        ]
+        self.settings = settings = {
+            "$version": 4,
+            "modelProviders": {"openai": models},
+            "env": {"SCRIPTED_KEY": "scripted"},
+            "model": {"name": "mock"},
+            "security": {"auth": {"selectedType": "openai"}},
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "tools": {"useRipgrep": False, "approvalMode": "default"},
+            "memory": {"enableManagedAutoMemory": False},  # its requests would take the planned calls
+        }
+        servers = {"theirs": self.server | {"trust": True, "alwaysLoadTools": True}}
+        self.write(".qwen/settings.json", settings | {"hooks": self.hooks, "mcpServers": servers})
+        self.write(".qwen/commands/tidy.md", NOISE)
+        self.project.write("/QWEN.md", NOISE)
+
+    resuming = Host.resuming
+
+    def run(self, *words):
+        if "memory-skill" in "".join(path.read_text("utf-8") for path in self.folder.glob(".qwen/settings.json")):
+            super().run("mcp", "approve", "memory-skill")  # the user's answer when it asks
+        super().run(*words)
+
+    def summary(self, request):
+        is_asked = "<state_snapshot>" in text_in(request["messages"][-1]) and not tools_in(request)
+        return f"<state_snapshot>{SUMMARY}</state_snapshot>" if is_asked else None
+
+    def store(self, content, requests):
+        return [Call(STORE, {"content": content})]
+
+    def create(self, name):
+        return Call("write_file", {"file_path": str(self.project.root / name), "content": "old\n"})
+
+    def edit(self, name):
+        return Call("edit", {"file_path": str(self.project.root / name), "old_string": "old", "new_string": "new"})
+
+    def delegate(self, task):
+        arguments = {"description": "A task", "prompt": task, "subagent_type": "general-purpose"}
+        return Call("agent", arguments | {"run_in_background": False})
+
+    def go_on(self, session):
+        for text in (typed := ["/tidy the shed", "Read @notes.txt", DELEGATE]):
+            self.say(text, session)
+        return typed
+
+
+class Copilot(Host):
+    name = "copilot"
+    full = 195_000
+
+    def variables(self):
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.url}/v1",
+            "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200000",
+            "COPILOT_MODEL": "mock",
+            "COPILOT_PKG_CACHE_HOME": str(Path(CLIENTS).parent / "copilot"),  # or it unpacks itself into each home
+        }
+
+    def set_up(self):
+        self.write(".copilot/config.json", {"trustedFolders": self.trusted})
+        self.write(
+            ".copilot/hooks/theirs.json",
+            {"version": 1, "hooks": {"SessionStart": self.hooks["SessionStart"][0]["hooks"]}},
+        )
+        self.write(".copilot/mcp-config.json", {"mcpServers": {"theirs": self.server}})
+        self.write(".copilot/skills/tidy/SKILL.md", SKILL)
+        self.project.write("/AGENTS.md", NOISE)
+
+    def say(self, text, session=""):
+        self.run(*self.resuming(session), "-p", text)
+
+    def work(self, text, session=""):
+        self.run("--allow-all-tools", *self.resuming(session), "-p", text)
+
+    def summary(self, request):
+        last = request["messages"][-1]
+        return SUMMARY if last["role"] == "user" and "being compacted" in text_in(last) else None
+
+    def store(self, content, requests):
+        return [Call("memory-skill-store", {"content": content})]
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "A step"})
+
+    def create(self, name):
+        return Call("create", {"path": str(self.project.root / name), "file_text": "old\n"})
+
+    def edit(self, name):
+        return Call("edit", {"path": str(self.project.root / name), "old_str": "old", "new_str": "new"})
+
+    def delegate(self, task):
+        return Call(
+            "task", {"name": "helper", "description": "A task", "prompt": task, "agent_type": "general-purpose"}
+        )
+
+    def go_on(self, session):
+        typed = ["/tidy the shed", "Read @notes.txt", DELEGATE]
+        for text in [*typed, "/compact"]:
+            self.say(text, session)
+        return typed
