@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from memory_skill import Memory
 from memory_skill.core.errors import InvalidInput
 from memory_skill.files.paths import cache_folder, state_folder
+from support.judge import Judge
 from support.project import contents, files_holding, files_in, link
 
 PORT = "The warehouse scanner listens on port 7421"
@@ -277,3 +279,54 @@ def test_a_hosts_folder_that_is_linked_into_the_project_is_ours(project):
     link(folder_of(project.root), own)
     with project.open(host="claude-code") as memory:
         assert [hit.scope for hit in memory.recall("scanner")] == ["project"] and PORT not in memory.load().text
+
+
+NAMES_THE_FIRST_NOTE = """
+data = json.loads(request[request.index('{"withdrawn"'):]) if '{"withdrawn"' in request else None
+stale = [{"note": data["notes"][0]["id"], "entry": (data["withdrawn"] + data["current"])[0]["id"]}] if data else []
+print(json.dumps({"stale": [*stale, {"note": "unknown"}, 7], "operations": [], "memories": []}))
+"""
+
+
+@pytest.mark.parametrize("is_forgotten", [True, False])
+def test_only_its_own_client_judges_a_note_in_other_words(project, claude, fakes, is_forgotten):
+    os.utime(claude / "scanner.md", (0, 0))
+    for host in ("claude-code", "codex"):
+        fakes.add(host, NAMES_THE_FIRST_NOTE)
+        project.run("install", host)
+    with project.open(host="codex") as codex, project.open(host="claude-code") as own:
+        stored = codex.store("We reach the warehouse scanner through that usual port")
+        if is_forgotten:
+            codex.forget(stored.id)
+        codex.study_if_due()
+        with project.open(model=(lent := Judge())) as other:
+            other.study_if_due()
+        assert "7421" not in json.dumps(fakes.calls) + lent.received and offers(codex) == []
+        own.study_if_due()
+        own.study_if_due()
+        assert ["7421" in call["request"] for call in fakes.calls].count(True) == 1
+        (offer,) = offers(codex)
+        assert PORT in offer.content and PORT not in codex.load().text
+        if is_forgotten:
+            codex.undo()
+        else:
+            codex.review("reject", [offer.id])
+        assert PORT in codex.load().text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".serena/memories/ops/suggested_commands.md", f"# Suggested commands\n\n## Devices\n- {PORT}\n- {CACHE}\n"),
+        ("memory-bank/techContext.md", f"# Tech Context\n\n## Devices\n{PORT}\n\n{CACHE}\n"),
+        ("~/.hermes/memories/MEMORY.md", f"{PORT}\n§\n{CACHE}"),
+    ],
+)
+def test_another_tools_files_are_named_with_a_command_that_imports_them(new_project, name, text):
+    project = new_project("my 商城")
+    write(project.root / Path(name).expanduser(), text)
+    (command,) = re.findall("`memory-skill (import .*)`", project.run("load").stdout)
+    assert command in project.run("install", "codex").stdout and command in project.run("doctor").stdout
+    project.run(*shlex.split(command))
+    brief = project.run("load").stdout
+    assert PORT in brief and CACHE in brief and command not in brief

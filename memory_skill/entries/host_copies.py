@@ -39,7 +39,7 @@ def _offer_text(session: Session, copy: Copy) -> str:
     return f"{_reason(session, copy)} {advice}"
 
 
-def _open_copies(session: Session) -> list[Copy]:
+def open_copies(session: Session) -> list[Copy]:
     if session.caller.confined or not session.view.may_see_notes:
         return []
     database = session.workspace.database
@@ -50,7 +50,7 @@ def name_copies(session: Session, sources: Sequence[str]) -> None:
     """Tell the user of the hosts' copies of these entries, which were just withdrawn. A purged one has no id."""
     if not sources:
         return
-    for copy in [copy for copy in _open_copies(session) if copy.source in sources][:_MOST_NAMED]:
+    for copy in [copy for copy in open_copies(session) if copy.source in sources][:_MOST_NAMED]:
         session.notify(_offer_text(session, copy))
 
 
@@ -140,7 +140,7 @@ def offers(session: Session) -> list[Proposal]:
             sources=[], expected=[], needs_review=True, diff=_diff(session, copy),
             options={"cause": copy.cause, "host": copy.note.scope},
         )
-        for copy in _open_copies(session)
+        for copy in open_copies(session)
     ]  # fmt: skip
 
 

@@ -135,8 +135,9 @@ class HostMemory:
         self.loaded: dict[str, Path] = {}
         """By host, the MEMORY.md that it puts into the context when it is started here."""
         self.mixed: dict[Path, str] = {}
+        """The folders that are not read, because another project may write there too."""
         self.redirected: dict[Path, str] = {}
-        """The folders that are not read: another project writes there too, or the project's settings name them."""
+        """The usual folders of the hosts that the project's settings send elsewhere."""
         self.watched: dict[str, list[int]] = {}
         """The stamps of the paths whose change may change all this."""
 
@@ -177,7 +178,7 @@ class HostMemory:
         if named := _folder_in(_setting(scheme.folder_setting, *local)):
             found = [folder for folder in found if folder.resolve() == named]
             in_use = named if found or self._is_ours(named) else None
-            self.redirected |= {} if in_use else {named: host}
+            self.redirected |= {} if in_use else {usual: host}
         if in_use:
             self.loaded[host] = in_use.resolve() / "MEMORY.md"
         self.folders |= {folder: host for folder in map(Path.resolve, found) if not self._is_ours(folder)}

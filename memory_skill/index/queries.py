@@ -585,6 +585,9 @@ class View:
 
     # Counts.
 
+    def has_entries(self, scope: str) -> bool:
+        return bool(self._rows("1", "scope = :scope AND NOT draft", "LIMIT 1", scope=scope))
+
     def count_present(self) -> int:
         return int(self._scan("count(*)", _PRESENT)[0][0])
 

@@ -69,7 +69,8 @@ def _marked_copies(view: View) -> list[Copy]:
         copy = Copy(note, mark["cause"], mark["source"], is_whole_file=note.shape in ("file", "summary"))
         entry = view.find(copy.source)
         holds = entry and not (entry.state or entry.outdated_by) and checksum_of(entry.content) == mark["checksum"]
-        if not (holds or database.get("decision", copy.offer_id)):
+        is_baseless = copy.cause == JUDGED and not (mark["checksum"] or entry)  # what went against it is gone
+        if not (holds or is_baseless or database.get("decision", copy.offer_id)):
             found.append(copy)
     return found
 

@@ -24,6 +24,7 @@ from .bullets import Phrases, bullet, newer_than, phrases_for, topic_of
 from .contents import Contents
 from .host_notes import note_lines, notes_to_show, stale_note_reminders
 from .identity import identity_texts
+from .import_hints import import_hints
 from .injection import given_to, note_given, set_given, start_conversation
 from .readers import beside_host
 from .recent_work import recent_lines
@@ -126,6 +127,7 @@ def _reminders(session: Session, say: Phrases) -> list[str]:
             lines.append(
                 quoted(say('Latest checkpoint: "{}" ({}); `memory-skill context restore` opens it.', name, day))
             )
+    lines += [quoted(f"{found} {how}") for found, how in import_hints(session, say)]
     if outer := enclosing_project(space.root):
         text = say(
             "The repository has memory of its own, which is not shown here: `memory-skill load --root {}`.", outer

@@ -10,7 +10,7 @@ def calling_host(session: Session) -> str:
     return session.workspace.host or session.caller.author.get("agent", "")
 
 
-def _with_view(session: Session, view: View) -> Session:
+def with_view(session: Session, view: View) -> Session:
     other = copy(session)
     other.view = view
     return other
@@ -23,12 +23,12 @@ def with_notes(session: Session, but: str = "") -> Session:
         return session
     from ..index.stale_notes import withheld_ids
 
-    return _with_view(session, session.view.with_notes(hosts, withheld_ids(session.view)))
+    return with_view(session, session.view.with_notes(hosts, withheld_ids(session.view)))
 
 
 def beside_host(session: Session) -> Session:
     """The session without the entries that the calling host's own memory gives in the same words."""
-    return _with_view(session, session.view.beside(calling_host(session)))
+    return with_view(session, session.view.beside(calling_host(session)))
 
 
 def for_agent(session: Session, conversation: str = "") -> Session:

@@ -14,6 +14,7 @@ from ..core import limits
 from ..core.entry import GLOBAL, PRIVATE_FOLDER, PROJECT
 from ..core.errors import MemorySkillError
 from ..core.hosts import HOSTS
+from ..entries.host_copies import open_copies
 from ..exit_check import ExitCheck
 from ..files.registry import known_roots
 from ..files.spaces import Space, enclosing_project, project_space
@@ -23,6 +24,7 @@ from ..models.chat import ChatModel, EndpointModel
 from ..models.client_logins import chosen, is_barred, read_records
 from ..models.host_client import GOOGLE_LOGIN, HostClient, TierRefused
 from ..models.quota import Postponed, usage_on
+from ..recall.import_hints import import_hints
 from ..results import Check, Finding, KnownProject, Problem, Projects, SpaceStats, Stats
 from ..search.graph import graph_of
 from ..session import Session
@@ -154,6 +156,22 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")[:2]]
 
 
+def _host_memory(session: Session) -> Iterator[Finding]:
+    """The hosts' own memory folders that are read, and why any is not."""
+    found, display = session.workspace.host_memory, session.workspace.display
+    for folder, host in found.folders.items():
+        yield finding("files", "ok", tr("the notes of {} in {} reach the other agents", host, display(folder)))
+    for folder, host in found.mixed.items():
+        detail = tr("the notes of {} in {} are not read: they may be another project's", host, display(folder))
+        yield finding("files", "note", detail, tr("It names two folders alike. Give one of them a name in ASCII."))
+    for usual, host in found.redirected.items():
+        detail = tr("the notes of {} are not read: the project's settings name their folder", host)
+        yield finding("files", "note", detail, tr("If that folder is yours, make {} a link to it.", display(usual)))
+    if stale := len(open_copies(session)):
+        detail = tr("notes that no longer hold in the hosts' own memory: {}", stale)
+        yield finding("files", "note", detail, "`memory-skill review --kind host-copy`")
+
+
 def diagnose_storage(session: Session) -> Iterator[Finding]:
     session.caller.require_local(tr("A diagnosis"))
     project, index, counts = session.workspace.project, session.index, stats(session)
@@ -170,6 +188,8 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
     if outer := enclosing_project(project.root):
         fix = tr("To use that here, run `memory-skill import {}` there, and delete this one.", project.root)
         yield finding("files", "note", tr("{} has memory of its own, which is not read here", outer), fix)
+    yield from (finding("files", "note", *hint) for hint in import_hints(session, tr))
+    yield from _host_memory(session)
     yield _versions()
     for space in counts.spaces:
         if space.headroom < 0:

@@ -18,7 +18,7 @@ from ..models.chat import BYTES_PER_TOKEN, TooLong, room_in
 from ..models.quota import Postponed, TimedOut
 from ..results import Plan, Study
 from ..session import Session
-from . import model_plan, schedule
+from . import host_notes, model_plan, schedule
 from .portions import LARGEST, NEW_SHARE, Portion, next_portion
 from .proposals import ReviewQueue
 
@@ -135,6 +135,7 @@ def run_if_due(session: Session, is_upkeep_due: bool = False) -> None:
         return
     with suppress(OSError):  # a folder that cannot be written
         cues.tidy(session)
+    host_notes.compare_if_due(session)
     may_mop_up = is_upkeep_due and session.chat_model and not Turns(session).count_waiting()
     may_mop_up = may_mop_up and any(entry.date != session.today for entry in session.view.unstudied(None, _FEWEST_NEW))
     if schedule.seconds_until_study(session) != 0 and not may_mop_up:
