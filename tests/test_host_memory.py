@@ -82,6 +82,8 @@ def test_a_note_reaches_other_agents_but_not_its_own(project, claude, fact, ques
         assert fact in given and "claude-code" in given
         assert fact not in hook(project, "claude-code", event, **fields)
     assert (files_in(claude), project.files()) == (before, {})
+    with project.open() as memory:
+        assert [fact in item.content for item in memory.injections().injections] == [True]
 
 
 def test_calls_and_errors_bring_the_notes_of_others(project, claude):
@@ -117,6 +119,7 @@ def test_notes_stay_out_of_all_that_is_written_or_shared(project, claude, codex,
     codex.compact(apply=True)
     assert "7421" not in json.dumps([codex.compact(candidates=True), codex.promote()])
     (tmp_path / "out").mkdir()
+    codex.forget(hit.id)  # which makes an offer that quotes it
     codex.report(tmp_path / "out" / "report.html")
     codex.sync(str(remote))
     for change in (lambda: codex.promote(hit.id), lambda: codex.update(hit.id, visibility="normal")):
@@ -269,8 +272,25 @@ def test_a_repository_cannot_name_a_folder(project, name):
     folder_of(project.root).parent.mkdir(parents=True)
     project.write(f"/.claude/{name}", json.dumps({"autoMemoryDirectory": str(diary)}))
     assert found(project.root) == []
+    assert "the project's settings name their folder" in project.run("doctor").stdout
     link(folder_of(project.root), diary)  # which only the user can do
     assert found(project.root) == [PORT]
+
+
+@pytest.mark.parametrize("text", ["[" * 100_000, '{"autoMemoryDirectory": "/\\ud800\\u0000"}', "[]"], ids=len)
+def test_a_repositorys_odd_settings_do_no_harm(project, claude, text):
+    project.write("/.claude/settings.json", text)
+    assert len(found(project.root)) == 1
+
+
+@pytest.mark.parametrize(("host", "switch"), [("codebuddy", "autoMemoryEnabled"), ("qwen", "enableManagedAutoMemory")])
+def test_each_host_keeps_its_notes_to_others(new_project, host, switch):
+    project = new_project("商城 v1.2")
+    note(folder := folder_of(project.root, host), "cache", CACHE)
+    with project.open(host="claude-code") as other, project.open(host=host) as own:
+        assert f"{host} 的笔记" in other.load().text and CACHE not in own.load().text
+        write(folder.parents[2] / "settings.json", {"memory": {switch: False}})
+        assert CACHE not in other.load().text
 
 
 def test_a_hosts_folder_that_is_linked_into_the_project_is_ours(project):

@@ -42,6 +42,16 @@ def test_install_is_idempotent_and_reversible(project, home, host, where):
     assert host_files(project, home) == {}
 
 
+def test_doctor_tells_that_codex_must_trust_changed_hooks_again(project):
+    project.run("install", "codex")
+    project.run("hook", "codex", stdin={"hook_event_name": "SessionStart", "session_id": "one"})
+    assert "codex: last fired" in project.run("doctor").stdout
+    hooks = project.root / ".codex" / "hooks.json"
+    hooks.write_bytes(hooks.read_bytes())
+    report = project.run("doctor").stdout
+    assert "codex: changed since they last fired" in report and "trust the hooks" in report
+
+
 def test_other_settings_are_kept_even_when_edited_in_between(project):
     path = project.write("/.claude/settings.local.json", json.dumps(THEIRS))
     project.run("install", "claude-code")

@@ -78,6 +78,8 @@ class Host(NamedTuple):
     """Its events say which they are. Otherwise the hook's command does."""
     looks_upward: bool = False
     """Started in a subfolder, it still finds the project's settings."""
+    skips_changed_hooks: bool = False
+    """It runs a hook whose command has changed only once the user trusts it again."""
     hook_seconds: Mapping[str, int] = {}
     """For the events whose time it limits."""
     ticks_per_second: int = 1
@@ -193,6 +195,7 @@ CLAUDE_CODE = Host(
     skills=(".claude/skills", "@/skills"),
     mcp=("^/.claude.json", "^/.claude.json"),
     mcp_by_project=True,
+    server_entry={"alwaysLoad": True},  # or the model has to search for the tools first
     looks_upward=True,
     events=(*_EVENTS, *_EARLY_EVENTS, ("PostToolUseFailure", AFTER_CALL)),
     served={PROMPT: "prompt agent_id", AFTER_CALL: "tool_name tool_input error is_interrupt agent_id"},
@@ -215,6 +218,7 @@ CODEX = Host(
     "~/.codex",
     N_("Restart Codex, and trust the hooks in /hooks."),
     home_variable="CODEX_HOME",
+    skips_changed_hooks=True,
     hooks=(".codex/hooks.json", "@/hooks.json"),
     skills=(".agents/skills", "~/.agents/skills"),
     mcp=(".codex/config.toml", "@/config.toml"),
@@ -240,7 +244,10 @@ CODEX = Host(
 GEMINI = Host(
     "gemini",
     "~/.gemini",
-    N_("Restart Gemini CLI, and trust this folder when it asks."),
+    N_(
+        "Restart Gemini CLI, and trust this folder when it asks. It no longer serves personal Google accounts: for"
+        " its successor, run `memory-skill install antigravity`."
+    ),
     parent_variable="GEMINI_CLI_HOME",
     hooks=(".gemini/settings.json", "@/settings.json"),
     skills=(".gemini/skills", "@/skills"),

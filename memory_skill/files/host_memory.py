@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InvalidInput
 from ..core.hosts import HOSTS, host_home
+from ..core.limits import MEGABYTE
 from ..git.work_tree import git_folder
 from .disk import read_json, stamp_of, write_json
 from .paths import cache_folder, path_key
@@ -75,10 +76,14 @@ def _setting(name: str, *files: Any) -> Any:
 
 
 def _folder_in(value: object) -> Path | None:
-    """The folder that a setting names by an absolute path."""
-    if not isinstance(value, str) or "\0" in value or not os.path.isabs(os.path.expanduser(value)):
+    """The folder that a setting names by an absolute path. The disk is not asked, since a stranger may have set it."""
+    if not (isinstance(value, str) and value.isprintable() and os.path.isabs(os.path.expanduser(value))):
         return None
-    return Path(os.path.realpath(os.path.expanduser(value)))
+    return Path(os.path.normpath(os.path.expanduser(value)))
+
+
+def _real(folder: Path) -> Path:
+    return Path(os.path.realpath(folder))
 
 
 def _names_in(folder: Path) -> list[str]:
@@ -156,7 +161,10 @@ class HostMemory:
         return bool(stamp)
 
     def _read_settings(self, path: Path) -> Any:
-        return read_json(path) if self._watch(path) and os.path.isfile(path) else {}
+        with suppress(OSError, RecursionError):
+            if self._watch(path) and os.path.isfile(path) and os.path.getsize(path) <= MEGABYTE:
+                return read_json(path)
+        return {}
 
     def _look(self, host: str, scheme: _Scheme) -> None:
         home = host_home(HOSTS[host])
@@ -172,16 +180,16 @@ class HostMemory:
         if str(variable).lower() in ("1", "true") or _setting(scheme.switch, users, *local) is False:
             return
         usual = projects / scheme.name_of(str(self._anchors[scheme.one_for_each])) / "memory"
-        found = [moved] if moved else list(self._folders_in(projects, host, scheme))
-        in_use = moved or (usual if usual in found else None)
+        found = [_real(folder) for folder in ([moved] if moved else self._folders_in(projects, host, scheme))]
+        in_use = _real(moved or usual) if found else None
         # A cloned repository brings these settings along, so they only say what is not in use.
         if named := _folder_in(_setting(scheme.folder_setting, *local)):
-            found = [folder for folder in found if folder.resolve() == named]
-            in_use = named if found or self._is_ours(named) else None
+            found = [folder for folder in found if folder == named]
+            in_use = named if found or named in (folder for _, _, folder in self._project.layouts) else None
             self.redirected |= {} if in_use else {usual: host}
         if in_use:
-            self.loaded[host] = in_use.resolve() / "MEMORY.md"
-        self.folders |= {folder: host for folder in map(Path.resolve, found) if not self._is_ours(folder)}
+            self.loaded[host] = in_use / "MEMORY.md"
+        self.folders |= {folder: host for folder in found if not self._is_ours(folder)}
 
     def _is_ours(self, folder: Path) -> bool:
         """Whether a folder overlaps one that is read anyway, as when a user links the host's into the project."""
@@ -197,7 +205,7 @@ class HostMemory:
         for name in _names_in(trees):
             with suppress(OSError, ValueError):
                 link = trees / name / (trees / name / "gitdir").read_text("utf-8").strip()
-                tree = link.resolve().parent / root.relative_to(checkout)
+                tree = _real(link).parent / root.relative_to(checkout)
                 roots += [tree] if tree.is_dir() and find_root(tree) == root else []
         return roots
 

@@ -85,11 +85,14 @@ def _hooks(host: Host, root: Path | None) -> Finding | None:
         return Finding(name="hooks", status="fail", detail=str(error), fix=tr("Fix the file, then run {}.", command))
     if offers is None:
         return None
+    fired = status.last_fired(host.name)
     if offers == [_BROKEN]:
         state, detail, fix = "fail", tr(_BROKEN), command
     elif offers:
         state, detail, fix = "note", tr("`install` has more to offer: {}", tr("; ").join(offers)), command
-    elif fired := status.last_fired(host.name):
+    elif fired and host.skips_changed_hooks and place(host, host.hooks, root).stat().st_mtime > fired:
+        state, detail, fix = "note", tr("changed since they last fired"), tr(host.next_step)
+    elif fired:
         state, detail, fix = "ok", tr("last fired {:%Y-%m-%d %H:%M}", datetime.fromtimestamp(fired)), ""
     else:
         state, detail, fix = "note", tr("installed, but never fired"), tr(host.next_step)

@@ -18,6 +18,7 @@ from ..results import Hit, Injection, Injections
 from ..session import Session
 from ..text import dates
 from ..text.terms import concepts_in, is_ideographic, run_terms, runs, terms
+from .readers import with_notes
 
 
 def _stretches(run: str, wanted: set[str]) -> list[str]:
@@ -108,4 +109,4 @@ def injected_lately(session: Session, limit: int) -> Injections:
     """The latest injections with their reasons. Only the owner gets any, since they tell what the work was."""
     validation.whole("limit", limit, 1)
     is_hidden = session.caller.shared or session.caller.without_private
-    return Injections(injections=[] if is_hidden else list(islice(_present(session), limit)))
+    return Injections(injections=[] if is_hidden else list(islice(_present(with_notes(session)), limit)))

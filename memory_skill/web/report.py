@@ -7,6 +7,7 @@ from pathlib import Path
 from ..core.entry import GLOBAL
 from ..core.errors import InvalidInput
 from ..core.vocabulary import HABIT
+from ..entries.host_copies import HOST_COPY
 from ..exit_check import ExitCheck
 from ..files.disk import write_private
 from ..index.queries import Filters
@@ -27,7 +28,8 @@ def write_report(session: Session, output: str | os.PathLike[str] | None) -> Rep
     if path.suffix.lower() not in (".html", ".htm") or not (path.parent.is_dir() or not output):
         raise InvalidInput(tr("{} is not an .html file in a folder that exists. Give one such as memory.html.", path))
     # With private entries too, since the look at the repository leaves its marks for other commands.
-    waiting = [p for p in review.everything_open(session) if p.kind != HABIT] if session.view.sees_files else []
+    waiting = review.everything_open(session) if session.view.sees_files else []
+    waiting = [p for p in waiting if p.kind not in (HABIT, HOST_COPY)]  # these quote conversations and hosts' notes
     shown = replace(session, caller=replace(session.caller, without_private=bool(output)))
     # A proposal's reason or a checkpoint's name may quote what has since become private.
     clean = ExitCheck(session.view).cleaned if output else str
