@@ -12,6 +12,7 @@ from memory_skill import Memory
 from memory_skill.core.errors import InvalidInput
 from memory_skill.files.paths import cache_folder, state_folder
 from support.judge import Judge
+from support.page import served, text_of
 from support.project import contents, files_holding, files_in, link
 
 PORT = "The warehouse scanner listens on port 7421"
@@ -350,3 +351,15 @@ def test_another_tools_files_are_named_with_a_command_that_imports_them(new_proj
     project.run(*shlex.split(command))
     brief = project.run("load").stdout
     assert PORT in brief and CACHE in brief and command not in brief
+
+
+def test_the_page_offers_the_removal_and_undoes_it(project, claude, codex):
+    before = files_in(claude)
+    codex.forget(codex.store(PORT).id)
+    with served(project) as page:
+        shown = text_of(page.get("review"))
+        assert PORT in shown and "taken out of that agent's own memory" in shown
+        answer = page.post("accept", "review", id=offers(codex)[0].id)
+        assert files_holding(claude, "7421") == []
+        page.undo(answer)
+    assert files_in(claude) == before

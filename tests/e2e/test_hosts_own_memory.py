@@ -1,5 +1,6 @@
 """The folder in which each real client keeps its own memory is the one that is read. tests/e2e/hosts.sh runs this."""
 
+import html
 import re
 from pathlib import Path
 
@@ -21,12 +22,14 @@ def project(new_project):
 @pytest.mark.parametrize("kind", [ClaudeCode, CodeBuddy, Qwen], ids=lambda kind: kind.name)
 def test_its_notes_reach_others_and_itself_once(kind, real_client, scripted, project, home):
     host = real_client(kind)
+    if kind is Qwen:  # back to its default, which the driver turns off
+        host.write(".qwen/settings.json", host.settings | {"memory": {}})
     project.git("worktree", "add", "-q", tree := project.root.with_name("tree"))
 
     def request():
         scripted.requests.clear()
         host.say("Which port does the warehouse scanner listen on?")
-        return text_in(next(each for each in scripted.requests if tools_in(each)))
+        return text_in(max(scripted.requests, key=lambda each: len(tools_in(each))))  # and not a side request
 
     def its_folder():
         return Path(re.search(rf"{re.escape(str(home))}/\.\w+/projects/[^/\n]+/memory", request())[0])
@@ -43,7 +46,7 @@ def test_its_notes_reach_others_and_itself_once(kind, real_client, scripted, pro
 
     host.folder = project.root
     project.run("install", host.name)
-    text = request()
+    text = html.unescape(request())
     assert "<memory-skill>" in text and f"noted by {host.name}" not in text
     assert text.count(RULE) == 1 and NOTED in text
 
