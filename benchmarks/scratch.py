@@ -10,7 +10,7 @@ from pathlib import Path
 
 @contextmanager
 def scratch_home() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ["MEMORY_SKILL_HOME"] = os.path.join(folder, "home")
         os.environ["MEMORY_SKILL_CACHE"] = os.path.join(folder, "cache")
         yield Path(folder)

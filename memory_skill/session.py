@@ -241,7 +241,7 @@ class Session:
         """Index what was just written, so that the next hook finds nothing to do. If this fails, that hook does it."""
         with suppress(sqlite3.DatabaseError, OSError):
             for buffer in written:
-                if buffer.path.suffix == ".md" and not buffer.binary:
+                if buffer.path.suffix == ".md" and not buffer.binary and buffer.encoding.codec != "utf-8":
                     self.index.note_encoding(buffer.path, buffer.data or b"", buffer.encoding)
             self.refresh()
             if self.workspace.project.twin:

@@ -1,7 +1,7 @@
 """Bytes to text and back, such that untouched text gives the bytes it came from."""
 
 import re
-from codecs import BOM_UTF16_BE
+from codecs import BOM_UTF8, BOM_UTF16_BE
 from collections.abc import Iterator
 
 from ..core import limits
@@ -43,11 +43,26 @@ class Encoding:
         return _NAMES.get(self.codec, self.codec.upper())
 
 
-def detect(data: bytes) -> Encoding:
-    """The encoding of a file's bytes.
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
-    This loads chardet, which is too slow for hooks, so the index keeps the answer.
-    """
+
+def as_utf8(data: bytes) -> Encoding | None:
+    """UTF-8 if the bytes are valid in it, which leaves nothing to guess. UTF-16 can be too, but has zero bytes."""
+    return Encoding(bom=data.startswith(BOM_UTF8)) if b"\0" not in data and _is_utf8(data) else None
+
+
+def detect(data: bytes) -> Encoding:
+    """The encoding of a file's bytes."""
+    return as_utf8(data) or _guess(data)
+
+
+def _guess(data: bytes) -> Encoding:
+    """The encoding that chardet finds likeliest. Loading it is too slow for hooks, so the index keeps the answer."""
     import chardet
 
     name = chardet.detect(
@@ -77,10 +92,6 @@ def readable(text: str) -> str:
 _MOST_TRIED, _TELLING_BYTES = 200, 40
 _ONE_BYTE_LINE = re.compile(rb"(?:\A|(?<=\n)\0?)(?:[-*]|#{1,6}) [^\0\n]{4}")
 _THREE_BYTE_CHARACTER = re.compile(rb"[\xe0-\xef]")
-
-
-def _is_utf8(line: bytes) -> bool:
-    return "\ufffd" not in line.decode(errors="replace")
 
 
 def _sample(lines: list[tuple[int, bytes]]) -> tuple[int, bytes] | None:

@@ -305,9 +305,11 @@ class Index:
         self.db.execute("INSERT OR REPLACE INTO encodings VALUES (?, ?, ?, ?)", row)
 
     def encoding_of(self, path: str | Path, data: bytes) -> Encoding:
-        """It is detected once for each version of a file's bytes."""
-        from ..files.encoding import Encoding, detect
+        """A file's encoding. One that must be guessed is guessed once for each version of the file's bytes."""
+        from ..files.encoding import Encoding, as_utf8, detect
 
+        if encoding := as_utf8(data):
+            return encoding
         sql = "SELECT codec, bom FROM encodings WHERE path = ? AND checksum = ?"
         if row := self.db.execute(sql, (os.fsencode(path), short_key(data))).fetchone():
             return Encoding(*row)

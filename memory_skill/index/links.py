@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import combinations, starmap
 from typing import TYPE_CHECKING, TypeVar
 
 from ..core.entry import LOG, PROJECT, TOPIC
@@ -94,14 +94,14 @@ def _keep_former_ids(db: sqlite3.Connection) -> set[str]:
 
 _LARGEST_GROUP = 12
 """More texts with one key are a series, such as a line for each deployment."""
-_MEMBERS = """WITH shared AS (
-        SELECT key FROM twin_keys WHERE key IN (SELECT value FROM json_each(?)) GROUP BY key HAVING count(*) > 1)
-    SELECT key, n FROM shared JOIN twin_keys USING (key) ORDER BY key"""
+_GROUPS = "SELECT key, json_group_array(n) FROM twin_keys {} GROUP BY key HAVING count(*) > 1"
+_AMONG_KEYS = "WHERE key IN (SELECT value FROM json_each(?))"
 _ENTRIES = """SELECT n, id, content, wording, kind, scope, path, section, standing FROM entries
     WHERE n IN (SELECT value FROM json_each(?)) AND NOT shadow"""
-_LAST_SAID = """SELECT said, path, line FROM entries WHERE id = ?1 AND state = '' UNION ALL
-    SELECT said, path, line FROM links WHERE target = ?1 AND relation IN ('repeat', 'into')
-    ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT 1"""
+_SAYINGS = """SELECT id, said, path, line FROM entries WHERE id IN (SELECT value FROM json_each(?1)) AND state = ''
+    UNION ALL SELECT target, said, path, line FROM links
+        WHERE target IN (SELECT value FROM json_each(?1)) AND relation IN ('repeat', 'into')
+    ORDER BY 2, 3, 4"""
 _KEYS = "SELECT key FROM entries JOIN twin_keys USING (n) WHERE id IN (SELECT value FROM json_each(?))"
 
 
@@ -119,11 +119,10 @@ class _Member:
 
 
 def _load(db: sqlite3.Connection, numbers: set[int]) -> dict[int, _Member]:
-    members = {}
-    for number, entry_id, content, wording, kind, scope, path, section, standing in db.execute(
-        _ENTRIES, (json.dumps(list(numbers)),)
-    ).fetchall():
-        time, place, line = db.execute(_LAST_SAID, (entry_id,)).fetchone() or ("", path, 0)
+    members, rows = {}, db.execute(_ENTRIES, (json.dumps(list(numbers)),)).fetchall()
+    last_said = {row[0]: row[1:] for row in db.execute(_SAYINGS, (json.dumps([row[1] for row in rows]),))}
+    for number, entry_id, content, wording, kind, scope, path, section, standing in rows:
+        time, place, line = last_said.get(entry_id, ("", path, 0))
         said = f"{scope == PROJECT:d} {time} {place} {line:08}"
         lasts = kind != LOG or standing > 0
         members[number] = _Member(entry_id, content, set(wording.split()), kind, path, section, lasts, said)
@@ -142,6 +141,8 @@ def _are_twins(first: _Member, second: _Member) -> bool:
 
 def _pairs(group: list[_Member]) -> Iterator[tuple[_Member, _Member]]:
     """Each member with its later twins. In a series only what lasts gets one, the latest."""
+    if len(group) <= _LARGEST_GROUP and not any(starmap(_are_twins, combinations(group, 2))):
+        return  # as for most groups, whose texts then need no closer reading
     group.sort(key=lambda member: member.said, reverse=True)
     latest: dict[tuple[str, ...], _Member] = {}
     for member in group:
@@ -157,12 +158,25 @@ def _pairs(group: list[_Member]) -> Iterator[tuple[_Member, _Member]]:
         yield from ((member, other) for other in (later[:1] if is_series else later))
 
 
+def _pair(db: sqlite3.Connection, rows: Iterable[tuple[int, str]]) -> None:
+    """Save the twins in some groups, each of which is a key and its entries' numbers in JSON."""
+    groups = {key: json.loads(numbers) for key, numbers in rows}
+    members = _load(db, set().union(*groups.values()))
+    twins = [
+        (key, old.id, new.id, new.said)
+        for key, numbers in groups.items()
+        for old, new in _pairs([members[number] for number in numbers if number in members])
+    ]
+    db.executemany("INSERT INTO twins VALUES (?, ?, ?, ?)", twins)
+
+
+def pair_all(db: sqlite3.Connection) -> None:
+    """Find the twins of a new index."""
+    _pair(db, db.execute(_GROUPS.format("")))
+
+
 def update(db: sqlite3.Connection, ids: set[str], dropped_keys: set[int]) -> None:
     """Pair again the groups of the entries with these ids, and those that lost an entry."""
     keys = json.dumps(list(dropped_keys.union(key for (key,) in db.execute(_KEYS, (json.dumps(list(ids)),)))))
-    db.execute("DELETE FROM twins WHERE key IN (SELECT value FROM json_each(?))", (keys,))
-    rows = db.execute(_MEMBERS, (keys,)).fetchall()
-    members = _load(db, {number for _, number in rows})
-    for key, run in groupby(rows, key=lambda row: row[0]):
-        pairs = _pairs([members[number] for _, number in run if number in members])
-        db.executemany("INSERT INTO twins VALUES (?, ?, ?, ?)", [(key, old.id, new.id, new.said) for old, new in pairs])
+    db.execute(f"DELETE FROM twins {_AMONG_KEYS}", (keys,))
+    _pair(db, db.execute(_GROUPS.format(_AMONG_KEYS), (keys,)))

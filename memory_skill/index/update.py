@@ -58,17 +58,24 @@ CREATE INDEX IF NOT EXISTS cues_path ON cues (path);
 CREATE TABLE IF NOT EXISTS marks (
     path TEXT, scope TEXT, kind TEXT, older TEXT, older_checksum TEXT, newer TEXT, newer_checksum TEXT);
 CREATE TABLE IF NOT EXISTS authors (words TEXT PRIMARY KEY, name TEXT, email TEXT) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS entries_branch ON entries (branch, id) WHERE branch IS NOT NULL;
 CREATE TABLE IF NOT EXISTS triggers (n INT, strength INT, key TEXT, needs TEXT, unless TEXT);
-CREATE INDEX IF NOT EXISTS triggers_key ON triggers (key);
-CREATE INDEX IF NOT EXISTS triggers_n ON triggers (n);
 CREATE TABLE IF NOT EXISTS lifted (path TEXT, id TEXT);
 CREATE TABLE IF NOT EXISTS instructions (file TEXT, line INT, topic TEXT, text TEXT);
 CREATE TABLE IF NOT EXISTS twin_keys (n INT, key INT, PRIMARY KEY (n, key)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS twin_keys_key ON twin_keys (key);
 CREATE TABLE IF NOT EXISTS twins (key INT, earlier TEXT, later TEXT, said TEXT);
 CREATE INDEX IF NOT EXISTS twins_key ON twins (key);
 CREATE INDEX IF NOT EXISTS twins_earlier ON twins (earlier);
+CREATE INDEX IF NOT EXISTS links_source ON links (source);
+CREATE INDEX IF NOT EXISTS links_target ON links (target);
+CREATE INDEX IF NOT EXISTS links_path ON links (path);
+PRAGMA user_version = 1
+"""
+# A new index gets these after its rows, which is faster than keeping them up row by row.
+_LATE_SCHEMA = """
+CREATE INDEX IF NOT EXISTS entries_branch ON entries (branch, id) WHERE branch IS NOT NULL;
+CREATE INDEX IF NOT EXISTS triggers_key ON triggers (key);
+CREATE INDEX IF NOT EXISTS triggers_n ON triggers (n);
+CREATE INDEX IF NOT EXISTS twin_keys_key ON twin_keys (key);
 CREATE INDEX IF NOT EXISTS entries_id ON entries (id);
 CREATE INDEX IF NOT EXISTS entries_day ON entries (day, kind, state, shadow, replaced_by, deleted, expires, standing);
 CREATE INDEX IF NOT EXISTS entries_standing ON entries (standing, day) WHERE standing > 0;
@@ -79,10 +86,6 @@ CREATE INDEX IF NOT EXISTS entries_former ON entries (former_id) WHERE former_id
 CREATE INDEX IF NOT EXISTS entries_private ON entries (private) WHERE private;
 CREATE INDEX IF NOT EXISTS entries_turn ON entries (turn) WHERE turn IS NOT NULL;
 CREATE INDEX IF NOT EXISTS entries_forgotten ON entries (state) WHERE state = 'forgotten';
-CREATE INDEX IF NOT EXISTS links_source ON links (source);
-CREATE INDEX IF NOT EXISTS links_target ON links (target);
-CREATE INDEX IF NOT EXISTS links_path ON links (path);
-PRAGMA user_version = 1
 """
 _TABLES = """state files problems postings links entries triggers instructions twin_keys twins lifted authors cues
     marks""".split()
@@ -358,6 +361,8 @@ def _update(index: Index, listing: Listing) -> None:
                 listing[folder][name] = (stamp[0], 0, 0, 0)
         if index.progress and len(stale) > 500:
             index.progress(tr("Indexing"), done, len(stale))
+    for statement in () if index.generation else _LATE_SCHEMA.split(";"):
+        db.execute(statement)
     state: dict[str, object] = {"listing": packed(listing), "generation": os.urandom(8).hex()}
     state |= {} if index.generation else {"thesaurus": marshal.dumps(terms.table())}
     state |= _follow_instructions(change, first_new, now)
@@ -366,7 +371,8 @@ def _update(index: Index, listing: Listing) -> None:
     change.save_postings(was_empty=not index.generation)
     if change.changed or not index.generation:
         ids = resolve(db, change.ids)
-        change.compare(workspace.project.folder, partial(links.update, db, ids, change.dropped_keys))
+        pair = partial(links.update, db, ids, change.dropped_keys) if index.generation else partial(links.pair_all, db)
+        change.compare(workspace.project.folder, pair)
         state |= {**index.columns.dump(), "totals": json.dumps(change.totals())}
     db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", state.items())
     db.commit()

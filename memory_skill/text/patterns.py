@@ -27,10 +27,15 @@ def _characters() -> dict[int, int]:
     return str.maketrans(traditional, simple)
 
 
-@lru_cache(maxsize=64)
+@cache
+def _traditional() -> frozenset[str]:
+    return frozenset(opencc_table("characters")[0])
+
+
+@lru_cache(maxsize=256)
 def simplified(text: str) -> str:
     """The text in Simplified characters, each in its old position. It is for comparing, never for storing."""
-    return text if text.isascii() else text.translate(_characters())
+    return text if text.isascii() or _traditional().isdisjoint(text) else text.translate(_characters())
 
 
 def is_traditional(text: str) -> bool:

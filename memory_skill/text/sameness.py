@@ -10,15 +10,15 @@ from .prose import sentences
 from .terms import STOP_WORDS, fold, is_ideographic, stem, synonyms_merged, terms
 
 # Code, then words with the signs that belong to them, then any other single character.
-_TOKEN = lazy(
-    r"[-+$#@~./\\]{0,3}[^\W\u3040-\U0010ffff]+(?:(?:[-./\\:'@]{1,3}|,(?=\d{3}))[^\W\u3040-\U0010ffff]+){0,40}[+#%]{0,2}|!=|!(?=\w)|\S"
-)
+_TOKEN = lazy(r"[-+$#@~./\\]{0,3}\w+(?:(?:[-./\\:'@]{1,3}|,(?=\d{3}))\w+){0,40}[+#%]{0,2}|!=|\S")
+_STANDS_ALONE = lazy(r"([^\x00-\u303f])")
 _PUNCTUATION = frozenset(".,;:!\"'`()。、“”‘’「」—–")
 _QUOTED = lazy(r'[`"“「]([^`"”」\n]{1,200})[`"”」]')
 _EMPHASIS = lazy(r"\*\*(?=\S)([^*\n]{1,200})\*\*(?!\w)")
 # The longest first, so that "can't" is replaced before "n't".
 _SAME_WORDS = sorted(lexicon.table("SAME_WORDS").items(), key=lambda pair: -len(pair[0]))
 _FILLERS = frozenset(lexicon.words("FILLERS"))
+_ONE_LETTER_FILLERS = frozenset(lexicon.words("ONE_LETTER_FILLERS"))
 _OPENERS = lazy(rf"(?i)^(?:{lexicon.source('OPENERS')}){{1,4}}")
 _GRAMMAR = lexicon.pattern("GRAMMAR")
 _PROGRESSIVE = lexicon.pattern("PROGRESSIVE")
@@ -28,16 +28,26 @@ def tokens(text: str) -> list[str]:
     text = _EMPHASIS.sub(r"\1", fold(text))
     for short, full in _SAME_WORDS:
         text = text.replace(short, full)
-    return [token for token in _TOKEN.findall(text) if token not in _PUNCTUATION]
+    spaced = text if text.isascii() else " ".join(_STANDS_ALONE.split(text))
+    return [token for token in _TOKEN.findall(spaced) if token not in _PUNCTUATION]
 
 
 def _is_word(token: str) -> bool:
     return token.isalpha() and (token[1:].islower() or len(token) == 1)
 
 
-def _canonical(token: str, position: int) -> str:
-    """The token as it is compared. A plain word loses its case, but not its ending: `ldap` is not `ldaps`."""
-    return token.lower() if _is_word(token) and (len(token) > 1 or not position) else token
+def _without_filler(found: list[str]) -> list[str]:
+    """The tokens as they are compared. A plain word loses its case, but not its ending: `ldap` is not `ldaps`."""
+    kept, last = [], len(found) - 1
+    for position, token in enumerate(found):
+        lowered = token.lower()
+        if position < last and (token if position else lowered) in _ONE_LETTER_FILLERS:
+            continue
+        if lowered in _FILLERS and _is_word(token) and (position < last or not token.isascii()):
+            continue
+        loses_case = lowered != token and _is_word(token) and (len(token) > 1 or not position)
+        kept.append(lowered if loses_case else token)
+    return kept
 
 
 def _traditional_quotes(text: str) -> list[str]:
@@ -53,13 +63,7 @@ def essence(text: str) -> tuple[str, ...]:
     found = tokens(_OPENERS.sub("", fold(text), 1) or text)
     if len(found) > 3 and all(token.istitle() for token in found):
         found = [token.lower() if len(token) > 1 else token for token in found]  # a headline's capitals are not names
-    last = len(found) - 1
-    kept = [
-        _canonical(token, position)
-        for position, token in enumerate(found)
-        if not (position < last and (token if position else token.lower()) in lexicon.words("ONE_LETTER_FILLERS"))
-        and not (token.lower() in _FILLERS and (_is_word(token) and (position < last or not token.isascii())))
-    ]
+    kept = _without_filler(found)
     # Inside backticks, punctuation matters: `git add .`
     code = [piece for piece in text.split("`")[1::2] if any(word in _PUNCTUATION for word in piece.split())]
     return tuple(kept + code + _traditional_quotes(text)) or (text,)

@@ -1,6 +1,8 @@
 """How alike two texts are, word by word and letter by letter. Likeness only nominates a pair; it decides nothing."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import TypeVar
 from zlib import crc32
 
@@ -15,29 +17,36 @@ _CHARACTER = 0.5
 """What a Chinese character counts for, beside the 1 of a word."""
 
 
+@lru_cache(maxsize=65536)
+def _words_in_run(run: str) -> tuple[str, ...]:
+    if is_ideographic(run):
+        words = list(run)
+    else:
+        words = [] if run in STOP_WORDS else [stem(run) if run.isalpha() else run]
+    return tuple([word for word in words if word not in generic_terms()])
+
+
 def words_of(text: str) -> list[str]:
     """The stems, identifiers and Chinese characters by which a text is compared. A long text has none."""
     if len(text) > _LONGEST:
         return []
-    words: list[str] = []
-    for run in runs(text.casefold() if text.isascii() else lexicon.pattern("FUNCTION_WORDS").sub("", text.casefold())):
-        if is_ideographic(run):
-            words += run
-        elif run not in STOP_WORDS:
-            words.append(stem(run) if run.isalpha() else run)
-    return [word for word in words if word not in generic_terms()]
+    plain = text.casefold() if text.isascii() else lexicon.pattern("FUNCTION_WORDS").sub("", text.casefold())
+    return list(chain.from_iterable(map(_words_in_run, runs(plain))))
 
 
-def keys_of(words: Sequence[str]) -> set[int]:
+def keys_of(words: list[str]) -> set[int]:
     """Hashes of a few words from the two ends. Two texts that differ in one short stretch have one in common."""
     count = len(words)
     sizes = range(min((count + 1) // 2, _KEY_WORDS), min(count, _KEY_WORDS) + 1) if count > 1 else ()
-    ends = ([*words[:first], *words[count - size + first :]] for size in sizes for first in range(size + 1))
-    return {crc32(" ".join(kept).encode(errors="replace")) for kept in ends}
+    return {
+        crc32(" ".join(words[:first] + words[count - size + first :]).encode("utf-8", "replace"))
+        for size in sizes
+        for first in range(size + 1)
+    }
 
 
 def _size(words: set[str]) -> float:
-    return sum(_CHARACTER if is_ideographic(word) else 1 for word in words)
+    return len(words) - (1 - _CHARACTER) * sum(map(is_ideographic, words))
 
 
 def are_alike(first: set[str], second: set[str]) -> bool:

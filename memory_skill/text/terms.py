@@ -2,8 +2,9 @@
 
 import marshal
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -31,8 +32,8 @@ def fold(text: str) -> str:
     return text if text.isascii() else simplified(unicodedata.normalize("NFKC", text).replace("’", "'"))
 
 
-def is_ideographic(term: str) -> bool:
-    return term[0] >= "\u3040"
+is_ideographic: Callable[[str], bool] = "\u3040".__le__
+"""Whether a term starts with a Chinese, Japanese or Korean character. It is asked of every word, so it runs in C."""
 
 
 def stem_all(words: list[str]) -> list[str]:
@@ -73,7 +74,6 @@ def runs(text: str) -> list[str]:
     return _RUN.findall(text if text.isascii() else " ".join(_IDEOGRAPHS.split(fold(text))))
 
 
-@lru_cache(maxsize=65536)
 def _word_terms(run: str) -> tuple[str, ...]:
     if "'" in run:
         head, _, tail = run.partition("'")
@@ -97,16 +97,17 @@ def _word_terms(run: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term[:_LONGEST_TERM] for term in found if term not in STOP_WORDS))
 
 
-def run_terms(run: str) -> tuple[str, ...] | list[str]:
+@lru_cache(maxsize=65536)
+def run_terms(run: str) -> tuple[str, ...]:
     if not is_ideographic(run):
         return _word_terms(run)
     found = [character for character in run if character not in STOP_CHARACTERS]
     found += [pair for pair in map(str.__add__, run, run[1:]) if pair not in STOP_WORDS]
-    return found
+    return tuple(found)
 
 
 def terms(text: str) -> list[str]:
-    return [term for run in runs(text) for term in run_terms(run)]
+    return list(chain.from_iterable(map(run_terms, runs(text))))
 
 
 @cache
