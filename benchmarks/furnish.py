@@ -1,7 +1,6 @@
-"""What a memory has after months of use, besides its entries: conversations with summaries, cues, guards and commits."""
+"""What a memory has after months of use, besides entries: conversations, summaries, cues, guards and commits."""
 
 import itertools
-import json
 import subprocess
 import time
 from pathlib import Path
@@ -9,21 +8,32 @@ from pathlib import Path
 from synthetic import QUERIES, THINGS, bullets
 
 from memory_skill import Memory
+from memory_skill.conversations.catalogue import update_index
+from memory_skill.conversations.notation import Summary
+from memory_skill.conversations.record import Record
+from memory_skill.files.cues import written_words
 
 EXCHANGES, GUARDS, COMMITS = 1000, 200, 1000
 _PAGE = 100
 
 
 def add_conversations(root: Path) -> None:
-    """Conversations of ten exchanges, each with the summary that a scripted judge gives it."""
+    """Conversations of ten exchanges. The last reply of every other one stands in for a judge's summary."""
     texts = (text for _, text in bullets(EXCHANGES, 6, seed=1))
-    for number in range(EXCHANGES // 10):
-        turns = [("user", 1), ("assistant", 5)] * 10
-        messages = [{"role": role, "content": ". ".join(itertools.islice(texts, size))} for role, size in turns]
-        summary = {"text": messages[-1]["content"], "asks": [QUERIES[number % len(QUERIES)]]}
-        answer = json.dumps({"memories": [], "summary": [summary]})
-        with Memory(root, model=lambda _, answer=answer: answer) as memory:
-            memory.capture(messages, f"earlier-{number}", flush=True)
+    with Memory(root) as memory:
+        for number in range(EXCHANGES // 10):
+            turns = [("user", 1), ("assistant", 5)] * 10
+            messages = [{"role": role, "content": ". ".join(itertools.islice(texts, size))} for role, size in turns]
+            memory.capture(messages, f"earlier-{number}")
+        record = Record(memory._session)
+        for name, asked in zip(sorted(record.files())[::2], itertools.cycle(QUERIES)):
+            conversation = record.open(name)
+            last, cue = conversation.turns[-1], written_words({"asks": [asked]})
+            conversation.summaries = [Summary(f"{name}-000000", last.time, last.text, last.id, last.id, [], cue)]
+            for turn in conversation.turns:
+                turn.is_summarised = True
+            record.write(name, conversation)
+        update_index(record)
 
 
 def add_cues(root: Path) -> None:

@@ -1,8 +1,7 @@
 """The one check on all that enters git or leaves the machine: no secret and no private entry, whole or quoted."""
 
-import hashlib
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from _blake2 import blake2b  # hashlib would load OpenSSL
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -11,17 +10,18 @@ from pathlib import Path, PurePath
 from .core import limits
 from .core.entry import Entry
 from .core.errors import InvalidInput
-from .files.encoding import Encoding, decode, detect, split_lines
+from .files.encoding import Encoding, decode, detect, is_utf8, split_lines
 from .files.parser import Document
 from .index.database import VERSION
 from .index.queries import View
 from .messages import N_, named, tr
 from .results import Problem
+from .text.patterns import lazy
 from .text.secrets import find_secrets, masked
 
-_ID = re.compile(r"`([\w-]+)`")
-_MEMBER = re.compile(r"- `\w{8}` ")
-_BARE_MEMBER = re.compile(r"- `[\w-]+`(?: \((?:private|forgotten|removed)\))?\s*$")
+_ID = lazy(r"`([\w-]+)`")
+_MEMBER = lazy(r"- `\w{8}` ")
+_BARE_MEMBER = lazy(r"- `[\w-]+`(?: \((?:private|forgotten|removed)\))?\s*$")
 _SHORTEST_QUOTATION = 8
 _QUOTED_CHARS = 50
 """Summaries cut an entry short, but never to less than this."""
@@ -32,7 +32,7 @@ _IN_AN_ARTIFACT = N_(
     "A secret ({}) is written in this artifact. Remove it from the file and replace it. If it is none, put"
     " `not_secret:yes` in a comment on its line, or make an empty file named {} beside it."
 )
-_UNPRINTABLE = re.compile("[\0-\6\x0e-\x1a\x1c-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd]")
+_UNPRINTABLE = lazy("[\0-\6\x0e-\x1a\x1c-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd]")
 _SAMPLE_BYTES = 16_384
 _PROBLEMS_IN_A_FILE = 20
 _SLOW_BYTES = 100_000
@@ -44,10 +44,8 @@ def text_encoding(data: bytes) -> Encoding | None:
     sample = data[:_SAMPLE_BYTES]
     if data.startswith(b"%PDF"):
         return None
-    if b"\0" not in sample and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        with suppress(UnicodeDecodeError):
-            data.decode()
-            return Encoding()
+    if b"\0" not in sample and is_utf8(data):
+        return Encoding()
     encoding = detect(data)
     start = encoding.decode(sample)
     return None if "\0" in start or len(_UNPRINTABLE.findall(start)) > 4 + len(start) / 25 else encoding
@@ -166,7 +164,7 @@ class ExitCheck:
     def _secrets_in_large(self, data: bytes) -> list[tuple[int, str]]:
         """The same as `_secrets_in`, remembered by checksum, since it takes seconds."""
         state = self._view.index.workspace.database
-        verdicts, key = state.get("inspected") or {}, f"{VERSION} {hashlib.sha256(data).hexdigest()}"
+        verdicts, key = state.get("inspected") or {}, f"{VERSION} {blake2b(data, digest_size=32).hexdigest()}"
         if key in verdicts:
             return [(line, kind) for line, kind in verdicts[key]]
         secrets = _secrets_in(data)

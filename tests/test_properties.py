@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from memory_skill import Conflict, NotFound
 from memory_skill.core.wrappers import visible
-from memory_skill.files.blocks import parsed_blocks, plain_blocks
+from memory_skill.files.blocks import find_blocks, parsed_blocks, plain_blocks
 from support.project import TODAY, contents, entries
 from support.strategies import markdown, notes
 
@@ -53,6 +53,29 @@ def test_any_file_can_be_read_and_added_to(new_project, text):
 def test_the_shortcut_for_plain_logs_agrees_with_markdown_it(candidates):
     lines = [line for line in candidates if not set(line) & set("\r\n") and plain_blocks([line]) is not None]
     assert plain_blocks(lines) == parsed_blocks(lines)
+
+
+_BLOCK_LINES = [
+    "",
+    "# A",
+    "## B | C",
+    "--|--",
+    "- x",
+    "  ```",
+    "```",
+    "~~~",
+    "> q",
+    "> ```",
+    "text",
+    "===",
+    "    code",
+    "1. y",
+]
+
+
+@given(st.lists(st.sampled_from(_BLOCK_LINES), max_size=14))
+def test_parsing_section_by_section_agrees_with_parsing_the_whole(lines):
+    assert find_blocks(lines) == parsed_blocks(lines)
 
 
 class Workspace(RuleBasedStateMachine):

@@ -1,7 +1,7 @@
 """One record for each field of an entry's metadata: how it is given, checked, searched and carried along."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..messages import tr
 from ..text.dates import parse_day
@@ -15,8 +15,7 @@ from .guard_names import ALWAYS, NO_GUARD, ONCE, OR
 from .vocabulary import DEFAULT_CONFIDENCE, ORIGINS, RELATIONS, TYPES, VISIBILITIES
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
+class Field(NamedTuple):
     key: str
     """As it is written in the file."""
     kind: str = "text"

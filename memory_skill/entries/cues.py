@@ -155,9 +155,10 @@ def merge(session: Session, scope: str, theirs: Mapping[str, bytes]) -> dict[str
         for name in sorted(names):
             buffer = change.buffer(folder / name, binary=True)
             own = findings_in(buffer.data)
-            both = [*findings_in(theirs.get(name)), *own]
+            both = own if theirs.get(name) == buffer.data else [*findings_in(theirs.get(name)), *own]
             kept = [each for finding in both for each in _without(finding, lambda named: named not in current, True)]
-            if added := [finding for finding in kept if finding not in own]:
+            lines = set(map(str, own))
+            if added := [finding for finding in kept if str(finding) not in lines]:
                 _append(buffer, added)
             if data := cues.written(kept):
                 shared[name] = data

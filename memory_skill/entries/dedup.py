@@ -18,7 +18,7 @@ _MOST_SIMILAR = 5
 _SAMPLE = 2000
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Comparison:
     duplicate: Entry | None = None
     drafts: list[Entry] = field(default_factory=list)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..messages import tr
 from ..text import lexicon
@@ -21,6 +22,7 @@ _KINDS = {
     "heading_open": "heading", "paragraph_open": "paragraph", "blockquote_open": "paragraph", "table_open": "table",
     "fence": "code", "code_block": "code", "hr": "rule", "list_item_open": "item",
 }  # fmt: skip
+_HEADING_MARKS = ("# ", "## ", "### ", "#### ")
 _PLAIN_LINE = lazy(r"(#{1,6} |- )[^\s*_-]|(- )\*\*\w")
 
 
@@ -32,7 +34,7 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join", "reference"])
 
 
-def plain_blocks(lines: list[str]) -> list[Block] | None:
+def plain_blocks(lines: Sequence[str]) -> list[Block] | None:
     """The blocks of a file of headings and one-line bullets, as most logs are; None for any other file."""
     blocks = []
     for number, line in enumerate(lines):
@@ -43,7 +45,7 @@ def plain_blocks(lines: list[str]) -> list[Block] | None:
     return blocks
 
 
-def parsed_blocks(lines: list[str]) -> list[Block]:
+def parsed_blocks(lines: Sequence[str]) -> list[Block]:
     blocks = []
     for token in _parser().parse("\n".join(lines) + "\n"):
         kind = _KINDS.get(token.type)
@@ -56,10 +58,25 @@ def parsed_blocks(lines: list[str]) -> list[Block]:
     return blocks
 
 
-def find_blocks(lines: list[str]) -> list[Block]:
+@lru_cache(maxsize=1024)
+def _section_blocks(lines: tuple[str, ...]) -> Sequence[Block]:
     # Importing markdown-it costs as much as a whole search, so the common case goes without it.
     plain = plain_blocks(lines)
     return parsed_blocks(lines) if plain is None else plain
+
+
+def find_blocks(lines: list[str]) -> list[Block]:
+    """A file's blocks. A heading ends every block but a fence, so after an edit only its section is parsed again."""
+    blocks: list[Block] = []
+    first = 0
+    for number, line in enumerate(lines):
+        if number and line.startswith(_HEADING_MARKS):
+            *found, last = _section_blocks(tuple(lines[first : number + 1]))
+            if last[:2] != ("heading", number - first):
+                break
+            blocks += [(kind, first + start, first + end) for kind, start, end in found]
+            first = number
+    return blocks + [(kind, first + start, first + end) for kind, start, end in _section_blocks(tuple(lines[first:]))]
 
 
 _FENCE = lazy(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
@@ -180,7 +197,7 @@ _TIGHT_HEADING = lazy(r"(#{2,6})(?=[^\s#]).{1,80}$")
 _SHORT_LIST = 700
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Span:
     shape: str
     start: int
@@ -190,8 +207,7 @@ class Span:
     """A table row's header line."""
 
 
-@dataclass(slots=True)
-class Heading:
+class Heading(NamedTuple):
     line: int
     level: int
     title: str

@@ -43,7 +43,7 @@ class Encoding:
         return _NAMES.get(self.codec, self.codec.upper())
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes) -> bool:
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -53,7 +53,7 @@ def _is_utf8(data: bytes) -> bool:
 
 def as_utf8(data: bytes) -> Encoding | None:
     """UTF-8 if the bytes are valid in it, which leaves nothing to guess. UTF-16 can be too, but has zero bytes."""
-    return Encoding(bom=data.startswith(BOM_UTF8)) if b"\0" not in data and _is_utf8(data) else None
+    return Encoding(bom=data.startswith(BOM_UTF8)) if b"\0" not in data and is_utf8(data) else None
 
 
 def detect(data: bytes) -> Encoding:
@@ -115,7 +115,7 @@ def _odd_lines(data: bytes, encoding: Encoding) -> Iterator[tuple[int, Encoding]
         yield from ((number, own) for number, line in lines[:_MOST_TRIED] if (own := detect(line)).codec != "cp1252")
     else:
         # A few Chinese characters in GBK can be valid UTF-8 by chance, but hardly ever as three-byte characters.
-        yield from ((n, Encoding()) for n, line in lines if _THREE_BYTE_CHARACTER.search(line) and _is_utf8(line))
+        yield from ((n, Encoding()) for n, line in lines if _THREE_BYTE_CHARACTER.search(line) and is_utf8(line))
         # Programs append, so with two legacy encodings the start and the end differ.
         for number, sample in filter(None, (_sample(lines), _sample(lines[::-1]))):
             if (own := detect(sample)).codec not in (encoding.codec, "cp1252", "utf-8"):

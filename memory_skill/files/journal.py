@@ -2,8 +2,8 @@
 
 import base64
 import os
+from _blake2 import blake2b  # hashlib would load OpenSSL
 from collections.abc import Iterator, Sequence
-from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
 from typing import Any

@@ -155,6 +155,17 @@ class Git:
             for key, value in (("NAME", "memory-skill"), ("EMAIL", "memory-skill@localhost"))
         }
 
+    def _write_blobs(self, files: Mapping[str, bytes | None], filtered: bool, scratch: Path) -> list[str]:
+        """Save each file's bytes as an object. Git takes many at once only if no filter needs their paths."""
+        command = ("hash-object", "-w")
+        if filtered:
+            return [self.text(*command, "--stdin", f"--path={path}", data=data or b"") for path, data in files.items()]
+        copies = [scratch / str(number) for number in range(len(files))]
+        for copy, data in zip(copies, files.values(), strict=True):
+            copy.write_bytes(data or b"")
+        listed = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
+        return self.text(*command, "--no-filters", "--stdin-paths", data=listed).split()
+
     def commit_files(
         self,
         parent: str | None,
@@ -167,11 +178,8 @@ class Git:
         with tempfile.TemporaryDirectory() as scratch:
             env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
             self.run("read-tree", parent or "--empty", env=env)
-            rows = []
-            for path, data in files.items():
-                filters = f"--path={path}" if filtered else "--no-filters"
-                blob = self.text("hash-object", "-w", "--stdin", filters, data=data or b"")
-                rows.append(f"{'0' if data is None else '100644'} {blob}\t{path}\0")
+            blobs = zip(files.items(), self._write_blobs(files, filtered, Path(scratch)), strict=True)
+            rows = [f"{'0' if data is None else '100644'} {blob}\t{path}\0" for (path, data), blob in blobs]
             self.run("update-index", "-z", "--index-info", data="".join(rows).encode(), env=env)
             tree = self.text("write-tree", env=env)
         if not files or (parent and tree == self.revision(f"{parent}^{{tree}}")):

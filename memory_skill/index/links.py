@@ -6,9 +6,8 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import combinations, starmap
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..core.entry import LOG, PROJECT, TOPIC
 from ..core.errors import MARKS, contained, loss_message
@@ -105,8 +104,7 @@ _SAYINGS = """SELECT id, said, path, line FROM entries WHERE id IN (SELECT value
 _KEYS = "SELECT key FROM entries JOIN twin_keys USING (n) WHERE id IN (SELECT value FROM json_each(?))"
 
 
-@dataclass(frozen=True, slots=True)
-class _Member:
+class _Member(NamedTuple):
     id: str
     content: str
     words: set[str]

@@ -93,6 +93,7 @@ _SHAPES = [(hints.split(), kind, lazy(regex, re.ASCII)) for hints, kind, regex i
     ("redis-cli", "password", rf"\bredis-cli (?:[^\n|;&]{{0,120}}? )?-a {_ARGUMENT}"),
     ("curl", "password", rf"""\bcurl (?:[^\n]{{0,200}}?\s)?(?:-u|--user) ?["']?[\w.@-]{{1,64}}:{_ARGUMENT}"""),
 )]  # fmt: skip
+_SHAPE_HINTS = [hint for hints, _, _ in _SHAPES for hint in hints]
 
 # Words end where the case changes too, as in dbPassword.
 _START = r"(?-i:(?<![A-Za-z0-9])|(?<=[a-z])(?=[A-Z])|(?![A-Za-z]))"
@@ -362,7 +363,7 @@ def _cells(text: str) -> Iterator[Span | None]:
 
 
 def _spans(text: str) -> Iterator[Span | None]:
-    for hints, kind, pattern in _SHAPES:
+    for hints, kind, pattern in _SHAPES if any(map(text.__contains__, _SHAPE_HINTS)) else ():
         for match in pattern.finditer(text) if any(map(text.__contains__, hints)) else ():
             value = match[match.lastgroup or 0]
             if kind == "private key" or not (STAND_IN.search(value) or (value.isalpha() and _LABEL.fullmatch(value))):
@@ -400,7 +401,7 @@ def _between(text: str, spans: list[Span]) -> Iterator[tuple[int, int]]:
 
 
 def _replace(text: str, spans: list[Span]) -> str:
-    return MASK.join(text[start:end] for start, end in _between(text, spans))
+    return MASK.join(text[start:end] for start, end in _between(text, spans)) if spans else text
 
 
 def _before_masking(text: str, masks: list[Span], found: list[Span]) -> list[Span]:

@@ -19,10 +19,9 @@ _CHARACTER = 0.5
 
 @lru_cache(maxsize=65536)
 def _words_in_run(run: str) -> tuple[str, ...]:
-    if is_ideographic(run):
-        words = list(run)
-    else:
-        words = [] if run in STOP_WORDS else [stem(run) if run.isalpha() else run]
+    if run in STOP_WORDS and not is_ideographic(run):
+        return ()
+    words = list(run) if is_ideographic(run) else [stem(run) if run.isalpha() else run]
     return tuple([word for word in words if word not in generic_terms()])
 
 

@@ -175,6 +175,8 @@ _RETIRED = lazy(r"^\W{0,4}~~[^~]+~~\W{0,3}$|" + lexicon.source("RETIRED"))
 _RETIRED_HINTS = ("~~", *lexicon.hints("RETIRED_HINTS", "RETIRED"))
 _FINISHED = lazy(r"(?i)^(?:\[x\] |✅)|" + lexicon.source("FINISHED"))
 _OPENING = 240
+_KEPT_READINGS = 4096
+"""A file is parsed again after each edit, with nearly all of its entries as they were."""
 _ASIDE_OR_TIME = lazy(r"[(（\[【][^()（）]{0,80}[)）\]】]|\d{4}-\d\d-\d\d|\d\d?:\d\d")
 _TITLE_JOINT = lazy(r"[:：&/—–|·]| - |" + lexicon.source("TITLE_JOINT"))
 _ORNAMENT = lazy(r"^[\W\d_]+|[\W\d_]+$")
@@ -196,6 +198,7 @@ def heading_type(heading: str) -> str | None:
     return found if titles == parts or found in ("lesson", "decision", "task") else None
 
 
+@lru_cache(maxsize=_KEPT_READINGS)
 def reports_work(content: str) -> bool:
     return bool(_WORK_REPORT.match(content[:_OPENING].casefold()))
 
@@ -210,7 +213,8 @@ def tells_of_work(content: str, memory_type: str) -> bool:
     return bool(verbs) and not warns(rest)
 
 
-def _suggested_type(content: str, heading: Sequence[str]) -> str:
+@lru_cache(maxsize=_KEPT_READINGS)
+def _suggested_type(content: str, heading: tuple[str, ...]) -> str:
     for title in reversed(heading):
         if found := heading_type(title):
             return found
@@ -221,16 +225,22 @@ def _suggested_type(content: str, heading: Sequence[str]) -> str:
 
 
 def infer_type(content: str, heading: Sequence[str] = ()) -> str:
-    found = _suggested_type(content, heading)
+    found = _suggested_type(content, tuple(heading))
     is_rule = found in ("convention", "preference")
     return "fact" if is_rule and (reports_work(content) or has_lapsed(heading)) else found
 
 
+@lru_cache(maxsize=_KEPT_READINGS)
+def _is_stressed(text: str) -> bool:
+    return bool(_IMPORTANT.search(text.casefold()))
+
+
 def infer_importance(memory_type: str, content: str, heading: Sequence[str] = ()) -> float:
-    stressed = _IMPORTANT.search(" ".join([*heading[-2:], content[:16]]).casefold())
+    stressed = _is_stressed(" ".join([*heading[-2:], content[:16]]))
     return round(IMPORTANCE.get(memory_type, 0.5) + (0.1 if stressed else 0), 2)
 
 
+@lru_cache(maxsize=_KEPT_READINGS)
 def retired_in_prose(text: str) -> bool:
     return any(map(text.__contains__, _RETIRED_HINTS)) and bool(_RETIRED.search(text.partition("\n")[0][:2000]))
 

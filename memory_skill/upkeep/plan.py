@@ -111,12 +111,9 @@ def _render(lines: Iterable[_Line]) -> str:
     return as_indexed(readable("\n".join(text)))
 
 
-def attach_diffs(change: Change, proposals: Sequence[Proposal], stages: Sequence[Stage] = ()) -> str:
-    """Give each proposal the lines of its own sources, and return the whole diff.
-
-    Its lines are numbered as the stages before it leave the file. Without stages, the change counts as one.
-    """
-    for done, before, after in stages or [Stage(proposals, {}, change.buffers)]:
+def _attach_own_diffs(change: Change, stages: Sequence[Stage]) -> None:
+    """Give each proposal the lines of its own sources, numbered as the stages before it leave the file."""
+    for done, before, after in stages:
         lines: list[_Line] = []
         positions: defaultdict[str, list[int]] = defaultdict(list)
         for buffer, line in _changes(change, before, after):
@@ -129,6 +126,11 @@ def attach_diffs(change: Change, proposals: Sequence[Proposal], stages: Sequence
             if scope := proposal.options.get("scope"):  # its sources are files
                 sources = [str(change.workspace.space(scope).root / source) for source in proposal.sources]
             proposal.diff = _render(lines[n] for n in sorted({n for source in sources for n in positions[source]}))
+
+
+def attach_diffs(change: Change, proposals: Sequence[Proposal], stages: Sequence[Stage] = ()) -> str:
+    """Give each proposal its own diff, and return the whole one. Without stages, the change counts as one."""
+    _attach_own_diffs(change, stages or [Stage(proposals, {}, change.buffers)])
     return _render(line for _, line in _changes(change, {}, change.buffers))
 
 
@@ -228,7 +230,7 @@ def preview(session: Session, proposals: Sequence[Proposal]) -> tuple[list[Propo
     skipped = []
     for _, together in rounds:
         rehearsal = rehearse(session, together)
-        attach_diffs(rehearsal.change, rehearsal.done, rehearsal.stages)
+        _attach_own_diffs(rehearsal.change, rehearsal.stages)
         failed = {item.id for item in rehearsal.skipped}
         if len(together) == 1:
             skipped += rehearsal.skipped

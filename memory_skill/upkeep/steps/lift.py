@@ -86,8 +86,8 @@ def _may_last(survey: Survey, entry: Entry) -> bool:
         return False
     if entry.outdated_by or entry.marks or entry.said_in:
         return False
-    is_in_team = entry.scope == PROJECT and survey.session.workspace.is_team
-    if is_in_team and entry.type == "preference" and "visibility" not in entry.meta:  # it may be one person's
+    may_be_personal = entry.scope == PROJECT and entry.type == "preference" and "visibility" not in entry.meta
+    if may_be_personal and survey.session.workspace.is_team:
         return False
     return entry.type not in ("task", "conversation") and not deadline_in(entry.content, entry.date)
 

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import islice
 from pathlib import Path
 
 from ...change import Change
 from ...core import limits
-from ...core.entry import digest
+from ...core.entry import Entry, digest
 from ...core.errors import Conflict
 from ...core.hosts import HOSTS
 from ...core.vocabulary import GENERIC_TITLES
@@ -119,11 +120,15 @@ def _find_old(survey: Survey) -> list[Proposal]:
 
 def _digest_lines(check: ExitCheck, buffer: Buffer, link: str) -> list[str]:
     """A log's lines in the month's digest: its tasks or, if it has none, its most important entries."""
-    entries = [e for e in buffer.document.entries if check.may_leave(e) and e.trusted and not e.state]
-    topics = {e.heading[0]: e for e in reversed(entries) if e.heading and e.heading[0] not in GENERIC_TITLES}
-    chosen = sorted(topics.items(), key=lambda item: item[1].line)
+    entries = [e for e in buffer.document.entries if e.trusted and not e.state]
+    topics: dict[str, Entry] = {}
+    for entry in (e for e in entries if e.heading and e.heading[0] not in GENERIC_TITLES):
+        if entry.heading[0] not in topics and check.may_leave(entry):
+            topics[entry.heading[0]] = entry
+    chosen = list(topics.items())
     if not chosen:
-        chosen = [(e.content, e) for e in sorted(entries, key=lambda e: -e.importance)[:_DIGEST_ENTRIES]]
+        by_importance = filter(check.may_leave, sorted(entries, key=lambda e: -e.importance))
+        chosen = [(e.content, e) for e in islice(by_importance, _DIGEST_ENTRIES)]
     items = [f"  - {shorten(check.cleaned(text), 70)} `{entry.id}`" for text, entry in chosen[:_DIGEST_TOPICS]]
     return [f"- [{buffer.path.stem}](<{link}>) ({len(buffer.document.entries)})", *items]
 
