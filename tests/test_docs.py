@@ -62,12 +62,12 @@ def test_the_loop_in_the_readme_is_what_happens(readme, project):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("commands.md", COMMANDS),
-        ("commands.md", {flag for command in COMMANDS.values() for flag in flags_of(command) if "-no-" not in flag}),
-        ("configuration.md", KEYS),
-        ("format.md", {*FIELDS, *TYPES, *RELATIONS}),
+        ("reference.md", COMMANDS),
+        ("reference.md", {flag for command in COMMANDS.values() for flag in flags_of(command) if "-no-" not in flag}),
+        ("reference.md", KEYS),
+        ("reference.md", {*FIELDS, *TYPES, *RELATIONS}),
         ("hosts.md", HOSTS),
-        ("hosts/openclaw.md", OPTIONS),
+        ("openclaw.md", OPTIONS),
     ],
 )
 def test_everything_is_documented(name, words):
@@ -75,12 +75,20 @@ def test_everything_is_documented(name, words):
 
 
 def test_the_table_of_tools_is_the_toolset():
-    rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*?)\|", page("docs/mcp.md")))
+    rows = dict(re.findall(r"(?m)^- `(\w+)`(.*)", page("docs/reference.md").split("## MCP tools")[1].split("## ")[0]))
     documented = {name: re.findall(r"\w+", parameters) for name, parameters in rows.items()}
     assert documented == {name: list(tool.schema()["properties"]) for name, tool in TOOLS.items()}
 
 
 def test_links_lead_somewhere():
-    for path in [*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/**/*.md")]:
-        for target in re.findall(r"\]\(([^):#]+)[#)]", path.read_text("utf-8")):
-            assert (path.parent / target).exists(), f"{path.name}: {target}"
+    for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", path.read_text("utf-8")):
+            assert (file := path.parent / (target or path.name)).exists(), f"{path.name}: {target}"
+            titles = re.findall("(?m)^#+ (.*)", file.read_text("utf-8")) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert not anchor or anchor in anchors, f"{path.name}: {target}#{anchor}"
+
+
+def test_the_manual_stays_short():
+    pages = [*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")]
+    assert sum(len(path.read_text("utf-8").split()) for path in pages) <= 13_000

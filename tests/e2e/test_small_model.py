@@ -1,4 +1,7 @@
-"""A real, poor model as the gate: no crash, no lost turn, no invented entry."""
+"""A real, poor model as the gate: no crash, no lost turn, no invented entry.
+
+It needs `transformers` on the PATH: `pip install torch "transformers[serving]" requests pillow`, elsewhere.
+"""
 
 import subprocess
 
