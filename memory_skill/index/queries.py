@@ -88,6 +88,7 @@ _NEWEST_FIRST = "ORDER BY day DESC, path DESC, line DESC"
 _NEWEST_DAY_FIRST = "ORDER BY day DESC, path, line"
 _NEAR = 40
 _MOST_TWINS = 5
+_MOST_KEPT = 10_000
 _SORTS = {
     "created_desc": _NEWEST_FIRST,
     "created_asc": "ORDER BY day, path, line",
@@ -195,6 +196,13 @@ class View:
             memo[key] = compute()
         return memo[key]
 
+    def _kept(self, name: str) -> dict[Any, Any]:
+        """A dict for rows that a running process asks for again and again. It is emptied when it grows large."""
+        kept: dict[Any, Any] = self.cached(name, dict)
+        if len(kept) > _MOST_KEPT:
+            kept.clear()
+        return kept
+
     def _entry(self, row: Sequence[Any]) -> Entry:
         entry = Entry(*row)
         entry.heading = tuple(row[8].split("\n")) if row[8] else ()
@@ -295,8 +303,11 @@ class View:
     # By number, for ranking.
 
     def numbered(self, numbers: Iterable[int]) -> dict[int, Entry]:
-        rows = self._rows(f"n, {_COLUMNS}", f"n IN {_GIVEN}", given=str(list(numbers)))
-        return {row[0]: self._entry(row[1:]) for row in rows}
+        rows, wanted = self._kept("rows by number"), sorted(set(numbers))
+        if new := [number for number in wanted if number not in rows]:
+            found = self._rows(f"n, {_COLUMNS}", f"n IN {_GIVEN}", given=str(new))
+            rows |= dict.fromkeys(new) | {row[0]: row[1:] for row in found}
+        return {number: self._entry(rows[number]) for number in wanted if rows[number]}
 
     def group_of(self, number: int) -> dict[int, Entry]:
         """The entries of its task or topic, as far as they are near it."""
@@ -358,13 +369,15 @@ class View:
     def later_twins(self, entry: Entry) -> list[Entry]:
         """The few entries with nearly its text, or that of one of them, that were said later. The latest is first."""
         found: dict[str, tuple[str, Entry]] = {}
-        waiting = [entry.id]
+        waiting, rows = [entry.id], self._kept("twins by id")
         while waiting and len(found) < _MOST_TWINS:
-            where = f"earlier = :id AND id = later AND outdated_by IS NOT :id AND {_UNSAID}"
-            tail = "GROUP BY later ORDER BY twins.said DESC LIMIT :most"
-            for said, *row in self._rows(
-                f"twins.said, {_COLUMNS}", where, tail, "twins,", id=waiting.pop(0), most=_MOST_TWINS
-            ):
+            earlier = waiting.pop(0)
+            if earlier not in rows:
+                where = f"earlier = :id AND id = later AND outdated_by IS NOT :id AND {_UNSAID}"
+                tail = "GROUP BY later ORDER BY twins.said DESC LIMIT :most"
+                columns = f"twins.said, {_COLUMNS}"
+                rows[earlier] = self._rows(columns, where, tail, "twins,", id=earlier, most=_MOST_TWINS)
+            for said, *row in rows[earlier]:
                 if row[0] not in found and len(found) < _MOST_TWINS:
                     found[row[0]] = said, self._entry(row)
                     waiting.append(row[0])
