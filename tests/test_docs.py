@@ -83,7 +83,8 @@ def test_the_table_of_tools_is_the_toolset():
 def test_links_lead_somewhere():
     for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", path.read_text("utf-8")):
-            assert (file := path.parent / (target or path.name)).exists(), f"{path.name}: {target}"
+            file = path.parent / (target or path.name)
+            assert file.exists(), f"{path.name}: {target}"
             titles = re.findall("(?m)^#+ (.*)", file.read_text("utf-8")) if anchor else []
             anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
             assert not anchor or anchor in anchors, f"{path.name}: {target}#{anchor}"

@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..core import validation
 from ..core.calls import call_in, error_in, text_in
@@ -37,6 +37,9 @@ from ..messages import N_, tr
 from ..results import Json
 from . import status
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 _LEAST_ROOM = 200
 _HOW_TO_JUDGE = N_(
     "Call the `drafts` tool of the memory-skill MCP server, or run `memory-skill drafts`, and do as it says. Then stop,"
@@ -48,6 +51,7 @@ class Server(Protocol):
     """A running process that answers hooks, and keeps open what the command has to open each time."""
 
     pool: Pool
+    threads: "Executor"
 
     def open(self, folder: str, host: str, /) -> Memory: ...
 

@@ -102,7 +102,10 @@ def answer_in_time(
         finally:
             working.release()
 
-    start_new_thread(work, ())
+    if server:
+        server.threads.submit(work)
+    else:
+        start_new_thread(work, ())
     working.acquire(timeout=DEADLINE_SECONDS)
     if not outputs:
         from .events import give_up

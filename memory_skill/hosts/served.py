@@ -1,8 +1,7 @@
 """Hooks that a host sends to our running MCP server, which answers them as the command would, from an open memory."""
 
 import os
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -50,6 +49,7 @@ class ServedHooks:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.pool: Pool = {}
+        self.threads: Executor = ThreadPoolExecutor()
         self.open = lru_cache(_KEPT_PROJECTS)(lambda folder, name: Memory(folder, host=name))
         self._vectors = lru_cache(_KEPT_PROJECTS)(_Vectors)
 
@@ -67,7 +67,7 @@ class ServedHooks:
                     self._vectors(memory.root)
 
         if not records.is_switched_off():
-            threading.Thread(target=load, daemon=True).start()
+            self.threads.submit(load)
 
     def __call__(self, arguments: Json, thread_id: object = None) -> Json:
         """The answer to an event. A host that fills in only text gives objects as JSON, and "" for what is missing."""

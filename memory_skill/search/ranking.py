@@ -31,6 +31,7 @@ from .query import Query
 
 _MEMO_SIZE = 600
 _FEW_IN_A_GROUP = 3
+_FEW_TO_SORT = 2000
 
 
 class Term:
@@ -167,7 +168,7 @@ def best(scores: dict[int, float], count: int) -> list[int]:
     """The top `count`, with whatever ties the last, so that the cut does not depend on the order of indexing."""
     if len(scores) <= count:
         return list(scores)
-    bar = nlargest(count, scores.values())[-1]
+    bar = sorted(scores.values())[-count] if len(scores) < _FEW_TO_SORT else nlargest(count, scores.values())[-1]
     return list(compress(scores, map(bar.__le__, scores.values())))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -50,10 +51,11 @@ Found = tuple[Entry, float, int]
 _PUNCTUATION = str.maketrans("", "", " \n\t*`,;，。；、!！")
 
 
-def _text_key(entry: Entry) -> tuple[str, tuple[str, ...]]:
+@lru_cache(maxsize=4096)
+def _text_key(content: str, heading: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     # "Tests pass" under two tasks is two facts.
-    text = simplified(entry.content).translate(_PUNCTUATION).rstrip(".")
-    return text[:1].lower() + text[1:], entry.heading if len(text) < 16 else ()
+    text = simplified(content).translate(_PUNCTUATION).rstrip(".")
+    return text[:1].lower() + text[1:], heading if len(text) < 16 else ()
 
 
 def rank(
@@ -115,7 +117,7 @@ def _load(view: View, ranking: Ranking, numbers: list[int]) -> list[Found]:
     ordered.sort(key=lambda item: -round(item[1], 9))
     distinct: dict[object, Found] = {}
     for item in ordered:
-        first, score, _ = distinct.setdefault(key := _text_key(item[0]), item)
+        first, score, _ = distinct.setdefault(key := _text_key(item[0].content, item[0].heading), item)
         if first.host and not (item[0].host or item[0].state or item[0].draft):  # our entry stands for a host's note
             distinct[key] = item[0], score, item[2]
     return list(distinct.values())

@@ -37,6 +37,7 @@ def label_role(line: str) -> str:
     return title_role(match[1]) if match else ""
 
 
+@lru_cache(maxsize=4096)
 def shows(text: str, sign: str) -> bool:
     return has_cue(text, "SIGNS", sign)
 
@@ -56,6 +57,7 @@ def task_title(heading: tuple[str, ...]) -> tuple[str, ...]:
     return heading[:depth]
 
 
+@lru_cache(maxsize=4096)
 def role_of(text: str, heading: tuple[str, ...]) -> str:
     return label_role(text) or next(filter(None, map(title_role, reversed(heading))), "")
 
