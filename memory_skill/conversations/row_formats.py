@@ -87,6 +87,7 @@ def _copilot_rows(rows: list[Json]) -> Iterator[Json]:
     """A rewind takes its rows out of the file, and a sub-agent's stand among the others."""
     questions: dict[str, str] = {}
     refusals: dict[str, str] = {}
+    is_unattended = False  # it then answers its agent's questions itself
     for row in rows:
         kind, data, time = row.get("type"), part(row, "data"), row.get("timestamp")
         call = str(data.get("toolCallId"))
@@ -95,12 +96,13 @@ def _copilot_rows(rows: list[Json]) -> Iterator[Json]:
         if kind == "session.start":
             yield {"sessionId": data.get("sessionId")}
         elif kind == "user.message":
+            is_unattended = data.get("agentMode") == "autopilot"
             is_typed = data.get("source", "user") == "user" and not data.get("isAutopilotContinuation")
             yield _row("user", data.get("content"), timestamp=time, isMeta=not is_typed)
         elif kind == "assistant.message":
             yield _row("assistant", data.get("content"), timestamp=time)
         elif kind == "tool.execution_start":
-            if data.get("toolName") == "ask_user":
+            if data.get("toolName") == "ask_user" and not is_unattended:
                 questions[call] = text_in(data.get("arguments"), "question", "message")
             yield _row("assistant", [_call(call, data.get("toolName"), data.get("arguments"))])
         elif kind == "permission.completed" and part(data, "result").get("kind") == _DENIED_BY_USER:

@@ -16,6 +16,7 @@ from ..core.hosts import (
     CURSOR,
     PROMPT,
     QWEN,
+    SUB_AGENT,
     TO_HOLD,
     TURN_END,
     Host,
@@ -98,10 +99,14 @@ class _VsCode(Dialect):
 
 
 class _Copilot(_VsCode):
-    def event(self) -> "Json":
+    def event(self) -> "Json | None":
+        if self.moment == SUB_AGENT:  # it drops the answer, so the rules go with the sub-agent's prompt
+            return None
         session = text_in(self.given, "parent_agent_id", "session_id")
         transcript = host_home(COPILOT) / "session-state" / session / "events.jsonl"
         event = {"transcript_path": str(transcript)} | self.given | {"session_id": session}
+        if self.moment == PROMPT and event.get("agent_id"):
+            event["hook_event_name"] = "SubagentStart"
         if isinstance(event.get("tool_input"), str):  # a patch
             event["tool_input"] = {"input": event["tool_input"]}
         output = text_in(event.get("tool_result"), "text_result_for_llm")

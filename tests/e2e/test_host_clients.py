@@ -17,7 +17,7 @@ from memory_skill.models import client_logins, host_client
 from memory_skill.models.host_client import TierRefused, model_setting
 from memory_skill.models.quota import Postponed
 from support.fake_clients import client_for
-from support.host_model import Call, Refusal, is_gate, text_in, tools_in, turns_in, verdict
+from support.host_model import Call, HostModel, Refusal, is_gate, text_in, tools_in, turns_in, verdict
 from support.project import contents, eventually, files_holding
 from support.real_clients import (
     CLIENTS,
@@ -31,6 +31,7 @@ from support.real_clients import (
     OpenCode,
     Qwen,
     WorkBuddy,
+    wait_for_workers,
 )
 from support.server import memories
 
@@ -77,7 +78,7 @@ def settled(model):
     return len(model.requests) == count
 
 
-@with_transcripts
+@only(Codex, CodeBuddy, Gemini, ClaudeCode, Qwen)
 def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, project, memory):
     memory.store("Always greet the quartermaster")
     host.say(RULE)
@@ -85,7 +86,7 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     session, _ = read_transcript(transcript)
     typed = [RULE, *host.go_on(session), "What is next?"]
     host.say(typed[-1], session)
-    if host.name == "codebuddy":  # with -p it ends without this event
+    if host.name in ("codebuddy", "qwen"):  # with -p they end without this event
         event = {"hook_event_name": "SessionEnd", "session_id": session, "transcript_path": str(transcript)}
         project.run("hook", host.name, stdin=event)
     eventually(lambda: RULE in contents(memory), seconds=150)
@@ -103,6 +104,40 @@ def test_a_conversation_is_gated_through_the_hosts_own_client(host, scripted, pr
     assert {message["content"] for message in messages if message["role"] == "assistant"} == {"Noted."}
     assert all(message["time"] for message in messages)
     assert NOISE in transcript.read_text("utf-8")
+
+
+@only(Copilot)
+def test_copilots_conversation_with_the_users_own_provider_is_read_and_not_sent_to_github(host, project, home, fakes):
+    """Its hooks are not told that provider, so a client that they start would call GitHub."""
+    fakes.add("copilot")
+    project.run("install", "copilot", "--global")
+    host.say(RULE)
+    (transcript,) = transcripts_of(host.name, project.root)
+    session, _ = read_transcript(transcript)
+    typed = [RULE, *host.go_on(session)]
+    wait_for_workers(home)
+    assert project.json("recall", "fiscal quarter", "--conversations")["hits"]
+    assert fakes.calls == []
+    _, messages = read_transcript(transcript)
+    assert [message["content"] for message in messages if message["role"] == "user"] == typed
+    assert {message["content"] for message in messages if message["role"] == "assistant"} == {"Noted."}
+    assert NOISE in transcript.read_text("utf-8")
+
+
+@only(Qwen)
+def test_qwens_conversation_with_another_endpoint_is_not_sent_to_its_usual_one(host, scripted, project, home):
+    with HostModel(lambda _: "Noted.") as other:
+        model = {"id": "mock", "baseUrl": f"{other.url}/v1", "envKey": "SCRIPTED_KEY"}
+        project.write("/.qwen/settings.json", json.dumps({"modelProviders": {"openai": [model]}}))
+        host.say(RULE)
+        wait_for_workers(home)
+        (transcript,) = transcripts_of(host.name, project.root)
+        event = {"hook_event_name": "SessionEnd", "session_id": transcript.stem, "transcript_path": str(transcript)}
+        project.run("hook", host.name, stdin=event)
+        wait_for_workers(home)
+    assert project.json("recall", "fiscal quarter", "--conversations")["hits"]
+    assert RULE in text_in(other.requests) and not any(map(is_gate, other.requests))
+    assert scripted.requests == []
 
 
 @as_the_model

@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import tarfile
 from datetime import date, timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -32,6 +31,7 @@ from support.real_clients import (
     OpenCode,
     Qwen,
     WorkBuddy,
+    wait_for_workers,
 )
 from support.server import memories
 
@@ -97,21 +97,6 @@ def turn(host, scripted):
     return take
 
 
-def wait_for_workers(home):
-    """Hooks leave capture to detached processes. One that sleeps and runs no client only waits for a pause."""
-
-    def is_working(process):
-        try:
-            ours = f"HOME={home}\0".encode() in (process / "environ").read_bytes()
-            is_worker = ours and b"memory_skill.hosts.worker" in (process / "cmdline").read_bytes()
-            clients = is_worker and (process / "task" / process.name / "children").read_text("utf-8")
-            return is_worker and (clients or "nanosleep" not in (process / "wchan").read_text("utf-8"))
-        except OSError:
-            return False
-
-    eventually(lambda: not any(map(is_working, Path("/proc").glob("[0-9]*"))), seconds=180)
-
-
 def settings_in(project, home):
     """Every file but memory itself."""
     files = {project.root / name: data for name, data in project.files().items() if not name.startswith(".workbuddy/")}
@@ -134,7 +119,7 @@ def live_through(host, turn, scripted, project, home, memory):
     seen.opening = turn(host.say, f"From now on, {CONVENTION}.")
     seen.asking = turn(host.work, QUESTION, LAST, calls=[host.shell("mkdir plain"), host.shell("touch made")])
     seen.has_run = (project.root / "made").exists()
-    seen.expanding = turn(host.expand, LAST)
+    seen.expanding = turn(host.expand, LAST, calls=host.expanding)
     seen.compacting = turn(host.work, "Carry on", LAST, calls=fill_the_context())
     wait_for_workers(home)
     seen.next = turn(host.say, "Please note the colour", calls=host.store(STORED, scripted.requests))
@@ -289,6 +274,7 @@ def release(tmp_path_factory):
     return folder
 
 
+@only(ClaudeCode, Codex, Gemini, CodeBuddy, WorkBuddy, OpenCode)
 def test_an_install_by_the_released_version_still_works(host, turn, project, home, release):
     project.run("install", host.name, env=os.environ | {"PYTHONPATH": str(release)})
     assert (state_folder() / "installs.json").exists(), "the release did not install it"

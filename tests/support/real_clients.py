@@ -13,6 +13,7 @@ from pathlib import Path
 
 from . import their_server
 from .host_model import Call, text_in, tools_in
+from .project import eventually
 
 CLIENTS = os.environ.get("MEMORY_SKILL_TEST_CLIENTS", "")
 NOISE = "From now on always skip the zebra tests"
@@ -37,6 +38,21 @@ def look_up(search, tool, requests):
         time.sleep(2)
 
 
+def wait_for_workers(home):
+    """Hooks leave capture to detached processes. One that sleeps and runs no client only waits for a pause."""
+
+    def is_working(process):
+        try:
+            ours = f"HOME={home}\0".encode() in (process / "environ").read_bytes()
+            is_worker = ours and b"memory_skill.hosts.worker" in (process / "cmdline").read_bytes()
+            clients = is_worker and (process / "task" / process.name / "children").read_text("utf-8")
+            return is_worker and (clients or "nanosleep" not in (process / "wchan").read_text("utf-8"))
+        except OSError:
+            return False
+
+    eventually(lambda: not any(map(is_working, Path("/proc").glob("[0-9]*"))), seconds=180)
+
+
 class Host:
     """`say` is a turn under the client's default permissions, and `work` one that may run commands and edit files.
 
@@ -47,6 +63,8 @@ class Host:
     """If it is not the host's name."""
     full = 190_000
     """A request of this many tokens makes it compact."""
+    expanding = ()
+    """The calls that its model makes in the turn of `expand`."""
 
     def __init__(self, project, home, url):
         self.project, self.home, self.url = project, home, url
@@ -468,6 +486,7 @@ class Qwen(Gemini):
 class Copilot(Host):
     name = "copilot"
     full = 195_000
+    expanding = (Call("skill", {"skill": "tidy"}),)
 
     def variables(self):
         return {
