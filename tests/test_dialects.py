@@ -15,6 +15,7 @@ from datetime import date, timedelta
 import pytest
 
 from memory_skill.core.hosts import HOSTS
+from memory_skill.files.errorlog import log_path
 from memory_skill.hosts import events, hook, status, worker
 from memory_skill.hosts.installer import install_host, present_hosts
 from support.fake_clients import client_for
@@ -71,9 +72,10 @@ def cursor(project):
 
 @pytest.fixture
 def copilot(project, monkeypatch):
-    monkeypatch.setenv("COPILOT_PROJECT_DIR", str(project.root))
+    monkeypatch.setenv("COPILOT_PROJECT_DIR", str(project.root.parent))  # a repository that holds the project
+    common = {"session_id": "one", "cwd": str(project.root)}
     numbers = itertools.count()
-    return lambda name, **fields: {"hook_event_name": name, "session_id": "one", "timestamp": next(numbers), **fields}
+    return lambda name, **fields: {"hook_event_name": name, "timestamp": next(numbers)} | common | fields
 
 
 def shell(command, tool="Shell"):
@@ -133,6 +135,16 @@ def test_a_failure_of_ours_blocks_no_call(fire, cursor, monkeypatch, notes):
     monkeypatch.setattr(events, "respond", lambda *_: 1 / 0)
     assert fire("cursor", cursor("preToolUse", **shell("tee list"))) == {"permission": "allow"}
     assert fire("antigravity", None, "--event", "PreToolUse") == {"decision": "allow"}
+
+
+@pytest.mark.parametrize("host", ["qwen", "copilot", "cursor", "antigravity"])
+@pytest.mark.parametrize("odd", [None, 7, "text", [7], {"args": 7}])
+def test_fields_of_any_type_cause_no_error(fire, copilot, project, host, odd):
+    names = "submitted_prompt tool_name tool_input tool_output tool_result toolCall workspace_roots workspacePaths"
+    for name in ["", *dict(HOSTS[host].events)]:
+        event = dict.fromkeys(names.split(), odd) | ({"hook_event_name": name} if name else {})
+        assert "deny" not in str(fire(host, event, "--event", name, "--root", str(project.root)))
+    assert not log_path().exists()
 
 
 def test_a_notice_goes_to_the_agent_of_a_host_that_shows_none(fire, cursor, notes):
@@ -200,6 +212,7 @@ def test_qwens_client_is_called_only_for_its_usual_endpoint(fakes, project, home
     digest = hashlib.sha256(f"openai\0{url}".encode()).hexdigest()[:8]
     monkeypatch.setenv("QWEN_CODE_MODEL_IDENTITY", f"large@{digest}")
     assert bool(client_for("qwen", project.root)) == ("usual" in url)
+    assert worker.agent_of({"host": "qwen"}) == ("qwen" if "usual" in url else "qwen-other")
 
 
 def test_qwen_recalls_for_what_was_typed_and_marks_an_expanded_command(fire, project, notes):
@@ -265,6 +278,14 @@ def test_copilots_approvals_are_each_projects_own(project, new_project, home):
     install_host("copilot", project.root, False, False, True)
     assert list(json.loads((home / ".copilot/permissions-config.json").read_bytes())["locations"]) == [str(other.root)]
     assert "memory-skill" in (home / ".copilot/mcp-config.json").read_text("utf-8")
+
+
+def test_a_project_below_the_repositorys_top_is_told_that_copilot_will_not_look_there(project, new_project):
+    inner = new_project("shop/cart")
+    inner.write("MEMORY.md", "- The cart has its own memory\n")
+    project.commit()
+    assert "--global" in install_host("copilot", inner.root, False, False, False).next_steps[0]
+    assert "--global" not in install_host("copilot", project.root, False, False, False).next_steps[0]
 
 
 def test_claudes_project_hooks_stay_commands_where_copilot_reads_them(project, home):

@@ -337,7 +337,6 @@ COPILOT = Host(
     "~/.copilot",
     N_("Restart Copilot CLI, and trust this folder when it asks."),
     home_variable="COPILOT_HOME",
-    project_variable="COPILOT_PROJECT_DIR",
     hooks=(".github/hooks/memory-skill.json", "@/hooks/memory-skill.json"),
     skills=(".agents/skills", "~/.agents/skills"),
     mcp=("@/mcp-config.json", "@/mcp-config.json"),

@@ -27,6 +27,8 @@ from ..core.hosts import (
 if TYPE_CHECKING:
     from ..results import Json
 
+_IN_COPILOT_CLI = "COPILOT_PROJECT_DIR"
+"""Set for its hooks. It names the repository's top, which may be above the project."""
 _COPILOT_FAILURE = r"(?s)(.*)\n<[^<>\n]*exit code -?[1-9]\d*>\s*"
 _ANTIGRAVITY_ARGUMENTS = {
     "CommandLine": "command",
@@ -83,7 +85,7 @@ class _Qwen(Dialect):
 
     def answer(self, answer: "Json") -> "Json":
         """Its transcript keeps a typed command beside the text that it stands for only if a hook adds something."""
-        typed = text_in(self.given, "submitted_prompt").strip()
+        typed = text_in(self.given, "submitted_prompt").strip() if self.moment == PROMPT else ""
         if not typed or typed == text_in(self.given, "prompt").strip() or "hookSpecificOutput" in answer:
             return answer
         from ..core.wrappers import CLOSE, OPEN
@@ -197,7 +199,7 @@ def dialect_of(host: Host | None, event: object, event_name: str = "") -> Dialec
     if host is CURSOR or (host is CLAUDE_CODE and "cursor_version" in given):
         return _Cursor(CURSOR, given)
     if host is COPILOT or (host is CLAUDE_CODE and _is_copilots(given)):
-        return (_Copilot if COPILOT.project_variable in os.environ else _VsCode)(COPILOT, given)
+        return (_Copilot if _IN_COPILOT_CLI in os.environ else _VsCode)(COPILOT, given)
     return Dialect(host, given)
 
 

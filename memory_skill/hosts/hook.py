@@ -75,7 +75,7 @@ def _respond(dialect: Dialect, argv: list[str], given: object, job: "Json", serv
             return respond(words, event, folder, job, server)
         from .once import answer_once
 
-        return answer_once(event, dialect.marks, dialect.moment in MAY_HOLD, lambda: respond(words, event, folder, job))
+        return answer_once(event, dialect.moment, dialect.marks, lambda: respond(words, event, folder, job))
 
 
 def answer_in_time(

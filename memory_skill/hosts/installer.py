@@ -305,16 +305,14 @@ def _notes(host: Host, root: Path | None, tracked: list[Path]) -> list[str]:
     return notes
 
 
-def _for_claudes_hooks(host: Host, project: Path) -> list[str]:
-    """The step that turns our hooks in Claude Code's settings into commands, which Copilot can read."""
-    file = place(CLAUDE_CODE, CLAUDE_CODE.hooks, project)
-    if (
-        host is COPILOT
-        and b'"mcp_tool"' in (contents(file) or b"")
-        and CLAUDE_CODE.name in installed_hosts(project, False)
-    ):
-        return [tr("Run `memory-skill install claude-code` again, so that Copilot can read {}.", file)]
-    return []
+def _for_copilot(root: Path | None, project: Path) -> list[str]:
+    """The steps without which Copilot would not find our hooks, or would refuse Claude Code's settings."""
+    steps, file = [], place(CLAUDE_CODE, CLAUDE_CODE.hooks, project)
+    if root and (git := checkout_of(root)) and git.folder != root:
+        steps.append(tr("Copilot reads only the hooks in {}. Run `memory-skill install copilot --global`.", git.folder))
+    if b'"mcp_tool"' in (contents(file) or b"") and CLAUDE_CODE.name in installed_hosts(project, False):
+        steps.append(tr("Run `memory-skill install claude-code` again, so that Copilot can read {}.", file))
+    return steps
 
 
 def _record(
@@ -395,9 +393,6 @@ def install_host(
         client, notes = set_up_client(record, root, here, no_model, dry_run)
     tracked = [path for path in in_project if path.suffix != ".md" and _is_tracked(path)]
     notes = [*_notes(record, root, tracked), *notes, *about_conversations()]
-    next_steps = [
-        *_for_claudes_hooks(record, here),
-        tr(record.next_step),
-        tr("`memory-skill doctor` checks the set-up."),
-    ]
+    next_steps = _for_copilot(root, here) if record is COPILOT else []
+    next_steps += [tr(record.next_step), tr("`memory-skill doctor` checks the set-up.")]
     return Installation(host=host, changes=changes, dry_run=dry_run, client=client, notes=notes, next_steps=next_steps)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ..core.calls import text_in
+from ..core.hosts import MAY_HOLD
 from ..files.paths import text_key
 from ..files.state import State
 from ..results import Json
@@ -43,9 +44,10 @@ def _was_held(state: State, key: str) -> bool:
     return bool(status == _HELD)
 
 
-def answer_once(event: Json, marks: Sequence[str], may_hold: bool, respond: Callable[[], Json]) -> Json:
+def answer_once(event: Json, moment: str | None, marks: Sequence[str], respond: Callable[[], Json]) -> Json:
     """Answer an event if no other hook of ours has. One that comes second only agrees to a denial."""
-    fields = [event.get(name) for name in ("hook_event_name", "session_id", "agent_id", *marks)]
+    fields = [moment, *(event.get(name) for name in ("session_id", "agent_id", *marks))]
+    may_hold = moment in MAY_HOLD
     state, key, answer = State(), text_key(json.dumps(fields)), Json()
     if not _claim(state, key):
         is_held = may_hold and _was_held(state, key)

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from ..conversations.messages import ASSISTANT, USER
 from ..conversations.transcripts import HOST, has_script, read_transcript
-from ..core.hosts import CLAUDE_CODE, CODEX, COPILOT, HOSTS, PROMPT, host_home
+from ..core.hosts import CLAUDE_CODE, CODEX, COPILOT, HOSTS, PROMPT, QWEN, host_home
 from ..core.wrappers import strip_injected
 from ..files.errorlog import explain
 from ..files.locks import Busy, locked
 from ..memory import Memory
 from ..messages import tr
-from ..models.client_logins import known_login
+from ..models.client_logins import known_login, may_be_called
 from ..results import Json
 from ..text.secrets import masked
 from . import status
@@ -95,11 +95,12 @@ def agent_of(job: Json) -> str:
     transcript = os.path.expanduser(signs.get("transcript", ""))
     if host == CLAUDE_CODE.name:
         return _in_claudes_hooks(transcript, signs.get("fields", []))
-    if host == CODEX.name and not _has_codexs_usual_provider(transcript, signs.get("model", "")):
-        return f"{host}-{_OTHER}"
-    if host == COPILOT.name and not _was_held_with_github(transcript):
-        return f"{host}-{_OTHER}"
-    return host
+    has_other_provider = (
+        (host == CODEX.name and not _has_codexs_usual_provider(transcript, signs.get("model", "")))
+        or (host == COPILOT.name and not _was_held_with_github(transcript))
+        or (host == QWEN.name and not may_be_called(QWEN))
+    )
+    return f"{host}-{_OTHER}" if has_other_provider else host
 
 
 _POLL_SECONDS = 5

@@ -114,7 +114,8 @@ def live_through(host, turn, scripted, project, home, memory):
         # Resuming brings a brief too. Only one made after this moment can have this note.
         project.edit(f"{date.today()}.md", f"- {RECENT}\n", f"- {RECENT}\n- {LATE}\n")
         yield host.shell("echo full")._replace(tokens=host.full)
-        yield from (host.shell("echo on"), host.shell("echo and on"))
+        # Copilot compacts in the background, and its transcript tells of that a moment later.
+        yield from (host.shell("echo on"), host.shell("sleep 1"))
 
     seen.opening = turn(host.say, f"From now on, {CONVENTION}.")
     seen.asking = turn(host.work, QUESTION, LAST, calls=[host.shell("mkdir plain"), host.shell("touch made")])
