@@ -11,10 +11,12 @@ from memory_skill import Memory
 from memory_skill.conversations.catalogue import update_index
 from memory_skill.conversations.notation import Summary
 from memory_skill.conversations.record import Record
-from memory_skill.files.cues import written_words
+from memory_skill.core.entry import CUES_FOLDER, PROJECT
+from memory_skill.entries.cues import studied
+from memory_skill.files.cues import CUE, Finding, written, written_words
 
 EXCHANGES, GUARDS, COMMITS = 1000, 200, 1000
-_PAGE = 100
+_CUES_IN_A_FILE = 300
 
 
 def add_conversations(root: Path) -> None:
@@ -39,14 +41,14 @@ def add_conversations(root: Path) -> None:
 def add_cues(root: Path) -> None:
     """A made-up cue for every third entry, which is about the share that a model gives one."""
     with Memory(root) as memory:
-        pages = (memory.list(_PAGE, offset).entries for offset in itertools.count(0, _PAGE))
-        entries = [entry for page in itertools.takewhile(bool, pages) for entry in page]
-        operations = [
-            {"op": "cue", "ids": [entry.id], "asks": [f"why is the {thing} slow", f"who owns the {thing} code"]}
-            for entry, thing in zip(entries[::3], itertools.cycle(THINGS))
-        ]
-        for start in range(0, len(operations), 10 * _PAGE):
-            memory.compact(plan={"operations": operations[start : start + 10 * _PAGE]})
+        folder = Path(memory.locations().folders[0], CUES_FOLDER)
+        entries = memory._session.view.present(PROJECT)
+    asks = itertools.cycle([f"why is the {thing} slow", f"who owns the {thing} code"] for thing in THINGS)
+    findings = [Finding.about(CUE, [entry], {"asks": next(asks)}) for entry in entries[::3]]
+    findings += [Finding.about(*verdict) for verdict in studied(entries)]
+    folder.mkdir(exist_ok=True)
+    for start in range(0, len(findings), _CUES_IN_A_FILE):
+        (folder / f"made-up-{start}.md").write_bytes(written(findings[start : start + _CUES_IN_A_FILE]))
 
 
 def _guard(number: int) -> str:

@@ -36,7 +36,9 @@ from synthetic import QUERIES, bullets
 import memory_skill
 from memory_skill import Memory
 from memory_skill.cli.commands import COMMANDS
+from memory_skill.core.hosts import HOOK_TOOL
 from memory_skill.toolset import TOOLS
+from memory_skill.upkeep.schedule import mark_done
 
 Json = dict[str, Any]
 
@@ -46,6 +48,8 @@ HOOK = [*COMMAND, "hook", "claude-code"]
 SIZES = {"1y": (365, 10), "10y": (3650, 10), "100k": (3650, 28)}
 SECONDS_FOR_A_ROW = 0.5
 """A row that has taken this long is not run again."""
+SLOW_ROWS, LARGE = "upkeep|index --rebuild|sync|restore|mcp: compact", 10_000
+"""These rows read every file. With more entries than this, they are measured only if `--only` names them."""
 # A child inherits its parent's peak, so the peak is taken from a parent that is small.
 PEAK = "import os,sys;print(os.wait4(os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2].ru_maxrss,file=sys.stderr)"
 USERS_PATH = os.environ["PATH"]
@@ -74,7 +78,7 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
 
 
 def report(name: str, measure: Callable[[], float], least_runs: int = 1, most_runs: int = 0) -> None:
-    if not re.search(options.only, name):
+    if not re.search(options.only, name) or re.match(options.skipped, name):
         return
     floors, times, end = [], [], time.monotonic() + SECONDS_FOR_A_ROW
     while len(times) < least_runs or (len(times) < (most_runs or options.runs) and time.monotonic() < end):
@@ -186,8 +190,13 @@ def measure_tools(memory: Memory) -> None:
     def call(name: str) -> float:
         return timed(ask, "tools/call", {"name": name, "arguments": arguments_for(memory, TOOLS[name].method)})
 
+    def send_hook(name: str) -> float:
+        return timed(ask, "tools/call", {"name": HOOK_TOOL, "arguments": EVENTS[name]()})
+
     report("mcp: start", partial(timed, start))
     with mcp_server() as ask:
+        for name in ("prompt", "tool failure"):
+            report(f"mcp: hook, {name}", partial(send_hook, name), 15)
         for name in TOOLS:
             report(f"mcp: {name}", partial(call, name))
 
@@ -271,11 +280,14 @@ def measure(scratch: Path, name: str) -> None:
     else:
         shutil.copytree(name, root, copy_function=shutil.copyfile, ignore=shutil.ignore_patterns(".git"))
     with chdir(root), Memory(root) as memory:
-        print(f"{name}: {memory.list().total:,} entries")
+        print(f"{name}:")
         folder = memory.locations().folders[0]
         if name == "1y":
             measure_peers(folder)
         report("first index", first_index, 3 if name == "1y" else 1)
+        entries = memory.list().total
+        print(f"  ({entries:,} entries)")
+        options.skipped = SLOW_ROWS if entries > LARGE and not options.only else "^$"
         furnish.add_conversations(root)
         report("store, with conversations only", partial(run_command, memory, "store"), 15)
         if not (options.answers and study(root, Path(name).name, options.answers)):
@@ -283,6 +295,7 @@ def measure(scratch: Path, name: str) -> None:
         furnish.add_guards(Path(folder))
         furnish.add_commits(root)
         report("upkeep, in the background", partial(timed, memory.upkeep), most_runs=1)
+        mark_done(memory._session)  # or the first hook would start it
         measure_hooks(EVENTS)
         report_peak("prompt hook", HOOK, json.dumps(EVENTS["prompt"]()))
         measure_commands(memory)
@@ -316,6 +329,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", metavar="PATTERN", help="the rows to measure")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--cpu", action="store_true", help="for whole processes, CPU time and not the clock's")
+    parser.set_defaults(skipped="^$")
     options = parser.parse_args()
     compileall.compile_dir(Path(memory_skill.__file__).parent, quiet=1)  # as pip does on installing
     for project in options.projects:

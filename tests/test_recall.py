@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from memory_skill import InvalidInput
+from memory_skill.index import update
 from support.project import id_of
 
 CACHE, PINNED = "缓存层改用Redis，部署在测试环境", "pinned @acme/ui-kit 3.11.2 in src/app.ts"
@@ -148,3 +149,13 @@ def test_per_turn_recall_keeps_to_top_k_and_its_budget(project, memory):
     result = memory.recall_for_prompt("x " * 9000 + "webhook signature", top_k=3, budget=700)
     assert 0 < len(result.hits) <= 3
     assert len(result.text) <= 700
+
+
+def test_a_large_edit_renumbers_the_index_so_that_the_next_store_need_not(project, memory, monkeypatch):
+    monkeypatch.setattr(update, "_SPARE_NUMBERS", 0)
+    project.log("2026-03-02", *(f"Crate {n} left the yard" for n in range(20)))
+    memory.index()
+    project.log("2026-03-02", *(f"Crate {n} came back to the yard" for n in range(20)))
+    memory.index()
+    assert 0 not in memory._session.index.columns.flags
+    assert memory.recall("crate 7 came back")[0].content == "Crate 7 came back to the yard"

@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations, starmap
+from itertools import combinations, islice, starmap
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..core.entry import LOG, PROJECT, TOPIC
@@ -152,8 +152,8 @@ def _pairs(group: list[_Member]) -> Iterator[tuple[_Member, _Member]]:
         if is_series and not member.lasts:
             continue
         said = latest.get(essence(member.content), member).said
-        later = [other for other in latest.values() if other.said > said and _are_twins(member, other)]
-        yield from ((member, other) for other in (later[:1] if is_series else later))
+        later = (other for other in latest.values() if other.said > said and _are_twins(member, other))
+        yield from ((member, other) for other in islice(later, 1 if is_series else None))
 
 
 def _pair(db: sqlite3.Connection, rows: Iterable[tuple[int, str]]) -> None:

@@ -10,7 +10,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,7 @@ CREATE INDEX IF NOT EXISTS entries_forgotten ON entries (state) WHERE state = 'f
 """
 _TABLES = """state files problems postings links entries triggers instructions twin_keys twins lifted authors cues
     marks""".split()
+_SPARE_NUMBERS = 5000
 _NUMBERED_TABLES = ("entries", "triggers", "twin_keys")
 _NAME_PROBLEM = N_("This name is not UTF-8, so the file is skipped. Rename it.")
 _FILE_FAILED = N_("memory-skill failed on this file ({}), and skips it. Undo the last edit, and report the fault.")
@@ -148,6 +149,11 @@ class Update:
     def _values(self, sql: str, *values: object) -> set[Any]:
         return {value for (value,) in self.db.execute(sql, values)}
 
+    @cached_property
+    def _has_cues(self) -> bool:
+        """It is first asked once the cue files are in."""
+        return bool(self.db.execute("SELECT 1 FROM cues WHERE kind = 'cue'").fetchone())
+
     def _touch(self, path: str, first: int, end: int) -> None:
         """Note a file's entries, and those that it says again."""
         self.ids |= self._values("SELECT id FROM entries WHERE n >= ? AND n < ?", first, end)
@@ -186,7 +192,7 @@ class Update:
             self.db.executemany(
                 "INSERT INTO lifted VALUES (?, ?)", [(path, each) for each in notation.lifted_ids(text)]
             )
-        cued = cues.of_entries(self.db, document.entries)
+        cued = cues.of_entries(self.db, document.entries) if self._has_cues else {}
         terms = rows.add_to_columns(document, self.columns, self.added, cued)
         rows.insert(self.db, document, first, self.columns, cued)
         self._touch(path, first, len(self.columns.flags))
@@ -264,7 +270,7 @@ class Update:
             "first_day": min(days, default=0),
             "last_day": max(days, default=0),
             "links": self.db.execute("SELECT count(*) FROM links WHERE strength > 0").fetchone()[0],
-            "cues": self.db.execute("SELECT EXISTS (SELECT 1 FROM cues WHERE kind = 'cue')").fetchone()[0],
+            "cues": int(self._has_cues),
             "cued_days": cues.days_without_record(self.db),
             "standing": self.db.execute("SELECT count(*) FROM entries WHERE standing > 0").fetchone()[0],
             "shadows": self.db.execute("SELECT count(*) FROM entries WHERE shadow").fetchone()[0],
@@ -335,24 +341,45 @@ def update(index: Index, listing: Listing) -> None:
         raise
 
 
+def _is_wasteful(index: Index, stale: list[Stale]) -> bool:
+    """Whether to start over, since each edit leaves its file's old entry numbers unused.
+
+    Those of the files at hand count twice. So a large update, which is slow anyway, does it, and not the next store.
+    """
+    sql = "SELECT count FROM files WHERE path = ? AND checksum NOT LIKE ?"  # which starts with the size
+    edited = ((_storable(os.path.join(folder, name)), f"{stamp and stamp[0]}-%") for folder, name, stamp in stale)
+    leaving = sum(count for values in edited for (count,) in index.db.execute(sql, values))
+    return bool(index.columns.flags.count(0) + 2 * leaving > _SPARE_NUMBERS + index.totals["entries"])
+
+
+def _storable(path: str) -> str:
+    return path.encode(errors="backslashreplace").decode()
+
+
+def _begin(index: Index, listing: Listing, now: int, afresh: bool) -> tuple[Update, list[Stale]]:
+    """Take in the cues, and give the other files to read. With `afresh`, the index is emptied first."""
+    if afresh:
+        for statement in _SCHEMA.split(";"):
+            index.db.execute(statement)
+        for table in _TABLES:
+            index.db.execute(f"DELETE FROM {table}")
+        index.load()
+    change = Update(index)
+    return change, _follow_cues(change, _stale_files(listing, index.listing()), listing, now)
+
+
 def _update(index: Index, listing: Listing) -> None:
     db = index.db
     db.execute("BEGIN IMMEDIATE")
     index.load()
-    # Each edit leaves its old entry numbers unused; start over once they are most of all.
-    wasteful = index.columns.flags.count(0) > 5000 + index.totals.get("entries", 0)
-    if wasteful or not index.generation:
-        for statement in _SCHEMA.split(";"):
-            db.execute(statement)
-        for table in _TABLES:
-            db.execute(f"DELETE FROM {table}")
-        index.load()
-    change, now = Update(index), time.time_ns()
+    now = time.time_ns()
+    change, stale = _begin(index, listing, now, afresh=not index.generation)
+    if index.generation and _is_wasteful(index, stale):
+        change, stale = _begin(index, listing, now, afresh=True)
     first_new = len(index.columns.flags)
-    stale = _follow_cues(change, _stale_files(listing, index.listing()), listing, now)
     for done, (folder, name, stamp) in enumerate(stale, 1):
         path = os.path.join(folder, name)
-        storable = path.encode(errors="backslashreplace").decode()
+        storable = _storable(path)
         if stamp is None:
             change.drop(storable)
         else:

@@ -42,14 +42,19 @@ def _spaced(text: str) -> str:
 
 
 @cache
-def _cues(name: str, key: str) -> list[str]:
-    words = [word.replace("_", " ") for word in lexicon.words_of(name, key)]
-    return [f" {word} " if word.isascii() else word for word in words]
+def _cues(name: str, key: str, is_ascii: bool) -> tuple[frozenset[str], list[str]]:
+    """A list's plain words, and its other cues that a text of this kind can hold, to look for as substrings."""
+    cues = [word.replace("_", " ") for word in lexicon.words_of(name, key)]
+    words = frozenset(cue for cue in cues if cue.isascii() and " " not in cue)
+    others = [f" {cue} " if cue.isascii() else cue for cue in cues if cue not in words]
+    return words, [cue for cue in others if cue.isascii() or not is_ascii]
 
 
 def has_cue(text: str, name: str, key: str) -> bool:
     """Whether the text has a word of one list in a table of the lexicon. A pattern would be slow to compile."""
-    return any(map(_spaced(text).__contains__, _cues(name, key)))
+    spaced = _spaced(text)
+    words, others = _cues(name, key, spaced.isascii())
+    return not words.isdisjoint(spaced.split(" ")) or any(map(spaced.__contains__, others))
 
 
 def spelt_like(title: str, text: str) -> str:

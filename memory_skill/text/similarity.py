@@ -1,13 +1,11 @@
 """How alike two texts are, word by word and letter by letter. Likeness only nominates a pair; it decides nothing."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
 from typing import TypeVar
 from zlib import crc32
 
 from . import lexicon
-from .terms import STOP_WORDS, fold, generic_terms, is_ideographic, runs, stem
+from .terms import STOP_WORDS, fold, for_each_run, generic_terms, is_ideographic, stem
 
 T = TypeVar("T")
 
@@ -17,12 +15,12 @@ _CHARACTER = 0.5
 """What a Chinese character counts for, beside the 1 of a word."""
 
 
-@lru_cache(maxsize=65536)
-def _words_in_run(run: str) -> tuple[str, ...]:
+@for_each_run
+def _words_in(run: str) -> list[str]:
     if run in STOP_WORDS and not is_ideographic(run):
-        return ()
+        return []
     words = list(run) if is_ideographic(run) else [stem(run) if run.isalpha() else run]
-    return tuple([word for word in words if word not in generic_terms()])
+    return [word for word in words if word not in generic_terms()]
 
 
 def words_of(text: str) -> list[str]:
@@ -30,7 +28,7 @@ def words_of(text: str) -> list[str]:
     if len(text) > _LONGEST:
         return []
     plain = text.casefold() if text.isascii() else lexicon.pattern("FUNCTION_WORDS").sub("", text.casefold())
-    return list(chain.from_iterable(map(_words_in_run, runs(plain))))
+    return _words_in(plain)
 
 
 def keys_of(words: list[str]) -> set[int]:
@@ -45,6 +43,8 @@ def keys_of(words: list[str]) -> set[int]:
 
 
 def _size(words: set[str]) -> float:
+    if "".join(words).isascii():
+        return len(words)
     return len(words) - (1 - _CHARACTER) * sum(map(is_ideographic, words))
 
 

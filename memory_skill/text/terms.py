@@ -27,6 +27,7 @@ _IRREGULAR = {
 }
 
 
+@lru_cache(maxsize=256)
 def fold(text: str) -> str:
     """The text with plain forms for full-width ones and curly apostrophes, and in Simplified characters."""
     return text if text.isascii() else simplified(unicodedata.normalize("NFKC", text).replace("’", "'"))
@@ -69,9 +70,23 @@ def stem(word: str) -> str:
     return stem_all([word])[0]
 
 
+def _spaced(text: str) -> str:
+    return text if text.isascii() else " ".join(_IDEOGRAPHS.split(fold(text)))
+
+
 def runs(text: str) -> list[str]:
     """Words, identifiers and unbroken stretches of Chinese."""
-    return _RUN.findall(text if text.isascii() else " ".join(_IDEOGRAPHS.split(fold(text))))
+    return _RUN.findall(_spaced(text))
+
+
+def for_each_run(read: Callable[[str], Iterable[str]]) -> Callable[[str], list[str]]:
+    """A function that joins what `read` makes of a text's runs. Words recur, so it keeps the answer for each."""
+
+    @lru_cache(maxsize=65536)
+    def of_word(word: str) -> tuple[str, ...]:
+        return tuple(chain.from_iterable(map(read, _RUN.findall(word))))
+
+    return lambda text: list(chain.from_iterable(map(of_word, _spaced(text).split())))
 
 
 def _word_terms(run: str) -> tuple[str, ...]:
@@ -106,8 +121,7 @@ def run_terms(run: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def terms(text: str) -> list[str]:
-    return list(chain.from_iterable(map(run_terms, runs(text))))
+terms = for_each_run(run_terms)
 
 
 @cache
@@ -154,7 +168,7 @@ def mainland_words(text: str) -> dict[str, str]:
 
 def search_terms(text: str) -> list[str]:
     """The text's terms and those of its words' mainland forms, so that either region's wording finds the other's."""
-    return terms(" ".join([text, *mainland_words(text).values()]))
+    return terms(text if text.isascii() else " ".join([text, *mainland_words(text).values()]))
 
 
 MARK = "@"
