@@ -118,8 +118,10 @@ class Matches:
     def feedback(self, examples: list[str]) -> dict[int, float]:
         """Scores for the rarest terms that the examples share."""
         counts = Counter(term for text in examples for term in set(terms(text[:1000])))
-        shared = [lookup(self._index, term) for term in sorted(counts) if counts[term] > 1 and len(term) > 1]
-        return total_of(sorted(shared, key=lambda found: -found.rarity)[: tuning.FEEDBACK_TERMS])
+        shared = [term for term in sorted(counts) if counts[term] > 1 and len(term) > 1]
+        frequency = self._index.frequencies(shared)
+        rarest = sorted(shared, key=lambda term: frequency.get(term, 0))[: tuning.FEEDBACK_TERMS]
+        return total_of(lookup(self._index, term) for term in rarest)
 
     def group_scores(self, groups: set[int]) -> dict[int, float]:
         totals, length = self._index.totals, self._index.columns.group_length
