@@ -20,21 +20,26 @@ _CUES_IN_A_FILE = 300
 
 
 def add_conversations(root: Path) -> None:
-    """Conversations of ten exchanges. The last reply of every other one stands in for a judge's summary."""
+    """Conversations of ten exchanges."""
     texts = (text for _, text in bullets(EXCHANGES, 6, seed=1))
     with Memory(root) as memory:
         for number in range(EXCHANGES // 10):
             turns = [("user", 1), ("assistant", 5)] * 10
             messages = [{"role": role, "content": ". ".join(itertools.islice(texts, size))} for role, size in turns]
             memory.capture(messages, f"earlier-{number}")
+
+
+def add_summaries(root: Path) -> None:
+    """Summarise the later half, as if the earlier were imported. Each summary is a reply, and answers a query."""
+    with Memory(root) as memory:
         record = Record(memory._session)
-        for name, asked in zip(sorted(record.files())[::2], itertools.cycle(QUERIES)):
+        for name, asked in zip(list(record.files())[: EXCHANGES // 20], itertools.cycle(QUERIES)):
             conversation = record.open(name)
             last, cue = conversation.turns[-1], written_words({"asks": [asked]})
             conversation.summaries = [Summary(f"{name}-000000", last.time, last.text, last.id, last.id, [], cue)]
             for turn in conversation.turns:
                 turn.is_summarised = True
-            record.write(name, conversation)
+            record.write(name, conversation, record.path(name).stat().st_mtime)
         update_index(record)
 
 

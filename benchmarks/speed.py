@@ -4,7 +4,7 @@
 
 A figure is in floors: the median of a run's time over that of starting Python with the usual standard modules.
 A FOLDER is a project, which is copied. Its cues come from `--answers`, as in moments.py; other cues are made up.
-All rows but the first two run with what furnish.py adds. Peers that are installed (qmd, memsearch) are run on `1y`.
+All rows but the first three run with what furnish.py adds. Peers that are installed (qmd, memsearch) are run on `1y`.
 Needs a POSIX system.
 """
 
@@ -46,6 +46,8 @@ FLOOR = [sys.executable, "-c", "import json,argparse,sqlite3,re,pathlib,dataclas
 COMMAND = [sys.executable, "-P", "-m", "memory_skill"]
 HOOK = [*COMMAND, "hook", "claude-code"]
 SIZES = {"1y": (365, 10), "10y": (3650, 10), "100k": (3650, 28)}
+PROMPTS = 48
+"""As many as in a long conversation."""
 SECONDS_FOR_A_ROW = 0.5
 """A row that has taken this long is not run again."""
 SLOW_ROWS, LARGE = "upkeep|index --rebuild|sync|restore|mcp: compact", 10_000
@@ -182,6 +184,10 @@ def mcp_server() -> Iterator[Callable[[str, Json], Json]]:
         server.kill()
 
 
+def send_hook(ask: Callable[[str, Json], Json], name: str) -> float:
+    return timed(ask, "tools/call", {"name": HOOK_TOOL, "arguments": EVENTS[name]()})
+
+
 def measure_tools(memory: Memory) -> None:
     def start() -> None:
         with mcp_server() as ask:
@@ -190,13 +196,10 @@ def measure_tools(memory: Memory) -> None:
     def call(name: str) -> float:
         return timed(ask, "tools/call", {"name": name, "arguments": arguments_for(memory, TOOLS[name].method)})
 
-    def send_hook(name: str) -> float:
-        return timed(ask, "tools/call", {"name": HOOK_TOOL, "arguments": EVENTS[name]()})
-
     report("mcp: start", partial(timed, start))
     with mcp_server() as ask:
         for name in ("prompt", "tool failure"):
-            report(f"mcp: hook, {name}", partial(send_hook, name), 15)
+            report(f"mcp: hook, {name}", partial(send_hook, ask, name), PROMPTS)
         for name in TOOLS:
             report(f"mcp: {name}", partial(call, name))
 
@@ -290,6 +293,9 @@ def measure(scratch: Path, name: str) -> None:
         options.skipped = SLOW_ROWS if entries > LARGE and not options.only else "^$"
         furnish.add_conversations(root)
         report("store, with conversations only", partial(run_command, memory, "store"), 15)
+        with mcp_server() as ask:
+            report("mcp: hook, conversations only", partial(send_hook, ask, "prompt"), PROMPTS)
+        furnish.add_summaries(root)
         if not (options.answers and study(root, Path(name).name, options.answers)):
             furnish.add_cues(root)
         furnish.add_guards(Path(folder))

@@ -111,8 +111,8 @@ class Workspace:
     @property
     def work_tree(self) -> Path | None:
         """The checkout in which the caller works, which may be a linked worktree."""
-        start = Path(os.path.realpath(self._start or self._root))
-        return self.checkout and (work_tree_of(start, self._root) or self.checkout)
+        start, checkout = Path(os.path.realpath(self._start or self._root)), self.checkout
+        return checkout if not checkout or start == self._root else work_tree_of(start, self._root) or checkout
 
     @property
     def is_team(self) -> bool:

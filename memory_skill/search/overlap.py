@@ -48,7 +48,8 @@ class Overlap:
         """The same as BM25, which allows for repeats and for the text's length."""
         counts = Counter(filter(self.asked.__contains__, words))
         damping = _SATURATION * (1 - _LENGTH + _LENGTH * len(words) / self._mean_length)
-        return sum(w * (_SATURATION + 1) * counts[t] / (counts[t] + damping) for t, w in self.asked.items())
+        shared = ((w, counts[term]) for term, w in self.asked.items() if term in counts)
+        return sum(weight * (_SATURATION + 1) * count / (count + damping) for weight, count in shared)
 
     def chance(self, scores: Sequence[float]) -> float:
         """What an unrelated text scores: as the fifth best does, or with fewer a share of the query."""
