@@ -23,7 +23,7 @@ from .files.config import Settings
 from .files.spaces import GLOBAL_BUDGET, find_root
 from .files.workspace import Workspace, last_written_is_missing
 from .index.database import Index, Progress
-from .index.queries import Filters
+from .index.filters import Filters
 from .messages import tr, use_language
 from .results import Hit, JsonLike, Outcome
 from .session import Caller, Session

@@ -1,7 +1,7 @@
 """Commit messages as `recall` and `fetch` give them."""
 
 from ..conversations.browse import ASKED_FOR, fetched
-from ..index.queries import Filters
+from ..index.filters import Filters
 from ..results import Fetched, Hit
 from ..session import Session
 from .search import answering, with_id

@@ -9,7 +9,7 @@ from math import sqrt
 
 from ..core.entry import PROJECT
 from ..core.errors import NotFound
-from ..index.queries import Filters
+from ..index.filters import Filters
 from ..messages import SPEAKERS, tr, user_language
 from ..results import Fetched, Hit, plain
 from ..session import Session

@@ -7,7 +7,8 @@ from ..bans.ban import Ban
 from ..core import validation
 from ..core.entry import LOG, RETIRED, Entry, score
 from ..core.vocabulary import GENERIC_TITLES, SORTS
-from ..index.queries import Filters, View
+from ..index.filters import Filters
+from ..index.queries import View
 from ..messages import named, tr
 from ..results import EntryPage, Fetched, Hit, plain
 from ..search.graph import graph_of

@@ -22,7 +22,8 @@ from ..index.database import (
     TELLS_TIME,
     Index,
 )
-from ..index.queries import Filters, View
+from ..index.filters import Filters
+from ..index.queries import View
 from ..messages import tr
 from ..text.dates import ordinal
 from ..text.terms import is_ideographic, terms

@@ -12,7 +12,8 @@ from ..core.entry import Entry
 from ..core.errors import MemorySkillError, contained
 from ..core.vocabulary import SORTS
 from ..files.registry import resolve_projects
-from ..index.queries import Filters, View
+from ..index.filters import Filters
+from ..index.queries import View
 from ..messages import tr
 from ..results import Hit
 from ..session import Session

@@ -10,7 +10,7 @@ from ..core.vocabulary import HABIT
 from ..entries.host_copies import HOST_COPY
 from ..exit_check import ExitCheck
 from ..files.disk import write_private
-from ..index.queries import Filters
+from ..index.filters import Filters
 from ..messages import tr
 from ..recall.brief import build_brief
 from ..results import Report

@@ -10,7 +10,7 @@ from ..entries.feedback import occasions_of
 from ..files.cues import read_words
 from ..guards.holding import broken_by, reason_for
 from ..guards.overview import use_of
-from ..index.queries import Filters
+from ..index.filters import Filters
 from ..messages import tr
 from ..recall.calls import recall_for_call, recall_for_error
 from ..recall.prompt import recall_for_prompt
