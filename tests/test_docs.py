@@ -41,6 +41,7 @@ def test_the_commands_of_a_first_page_run(name, project, home):
     done = subprocess.run(["sh", "-ec", script], capture_output=True, **options)
     assert (done.returncode, done.stderr) == (0, "")
     assert "<memory-skill>" in done.stdout and "report.html" in done.stdout
+    assert "README" not in name or done.stdout.count("git push --force")
     assert bool(re.search(r"[A-Za-z]+( [a-z]+){4}", re.sub("`.*?`", "", done.stdout))) == (name == "README.md")
 
 
