@@ -363,3 +363,8 @@ def test_the_page_offers_the_removal_and_undoes_it(project, claude, codex):
         assert files_holding(claude, "7421") == []
         page.undo(answer)
     assert files_in(claude) == before
+
+
+def test_a_note_that_the_brief_gave_whole_is_not_given_again(codex):
+    assert CACHE in codex.load(conversation="one").text
+    assert [bool(codex.recall_for_prompt(CACHE_QUESTION, name).text) for name in ("one", "two")] == [False, True]

@@ -237,3 +237,26 @@ def test_a_moved_home_is_followed(project, tmp_path, monkeypatch, host, variable
     paths = [change.path for change in install(project, host, for_user=True).changes]
     assert str(tmp_path / "moved" / name) in paths
     assert all(path.startswith(str(tmp_path / "moved")) for path in paths)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="under Wine, a renamed folder seems newly born")
+@pytest.mark.parametrize("is_installed_again", [False, True])
+def test_uninstall_is_clean_after_the_project_has_moved(project, new_project, home, is_installed_again):
+    project.commit()
+    for host in ("claude-code", "codex"):
+        project.run("install", host, "--no-model")
+    project.root.rename(project.root.with_name("moved"))
+    moved = new_project("moved")
+    assert "server is not connected" in moved.run("doctor", code=1).stdout
+    for host in ("claude-code", "codex") if is_installed_again else ():
+        moved.run("install", host, "--no-model")
+        assert list(json.loads((home / ".claude.json").read_bytes())["projects"]) == [moved.root.as_posix()]
+    moved.run("uninstall")
+    assert host_files(moved, home) == {}
+
+
+def test_doctor_says_that_git_ignores_a_memory_that_an_agent_began(project):
+    project.open(unattended=True).store("The logo is teal")
+    assert "git ignores this memory" in project.run("doctor").stdout
+    project.run("init")
+    assert "git ignores" not in project.run("doctor").stdout

@@ -204,3 +204,11 @@ def test_a_plea_that_points_ahead_covers_the_next_exchange_alone(memory, home, p
     for end in (2, 4, 6, 8):
         memory.capture(talk[:end], "one")
     assert [bool(files_holding(home, word)) for word in ("the header", "Zanzibar", "the footer")] == [True, False, True]
+
+
+@pytest.mark.parametrize("plea", ["Don't remember this: I earn 91234", "别记这个：工资 91234"])
+def test_a_short_plea_that_says_what_it_means_spares_the_exchange_before(memory, home, plea):
+    order = said("Remember that the okapi job runs nightly", "OK.")
+    memory.capture(order, "one")
+    memory.capture([*order, *said(plea, "OK.")], "one")
+    assert memory.recall("okapi") and files_holding(home, "91234") == []

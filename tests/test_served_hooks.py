@@ -138,11 +138,16 @@ def test_install_sends_prompts_to_the_server_and_keeps_the_command_for_guards(pr
 
 
 def test_a_turn_whose_prompt_never_came_is_reported(project, home):
+    project.run("install", "claude-code", "--no-model")
     path = transcript(home / ".claude/projects/shop/one.jsonl", project.root, said("Tidy the shed", "Done."))
     event = {"session_id": "one", "transcript_path": str(path)}
     project.run("hook", "claude-code", stdin=event | {"hook_event_name": "Stop"})
     start = event | {"hook_event_name": "SessionStart"}
     assert eventually(lambda: "is not connected" in project.run("hook", "claude-code", stdin=start).stdout)
+    assert "is not connected" in project.run("doctor", code=1).stdout
+    with running(project) as send:
+        hook(send, project, prompt=PROMPT)
+    project.run("doctor")
 
 
 def test_a_bad_line_gets_an_error_and_the_server_goes_on(project):

@@ -27,7 +27,7 @@ from ..core.entry import digest, key_of_turn
 from ..models.client_logins import provider_of
 from ..results import Outcome
 from ..session import Session
-from ..text.prose import size
+from ..text.prose import INTRODUCES, size
 from . import opt_out, orders
 from .gate import CONTEXT_TURNS
 from .notes import entries_from, withdraw
@@ -174,7 +174,8 @@ class Intake:
             previous = self._exchanges[number - 1] if number else None
             if self._is_plea(exchange):
                 plea = exchange.prompt.text
-                is_bare = size(plea) < _BARE_PLEA and not plea_points(plea, "POINTS_AHEAD")
+                says_what = INTRODUCES.search(plea.rstrip(" :：")) or plea_points(plea, "POINTS_AHEAD")
+                is_bare = size(plea) < _BARE_PLEA and not says_what
                 earlier = self._before(number) if is_bare or plea_points(plea, "POINTS_BACK") else []
             elif previous and self._is_plea(previous) and plea_points(previous.messages[0].text, "POINTS_AHEAD"):
                 plea, earlier = previous.messages[0].text, []

@@ -11,7 +11,11 @@ def _guard(guard: Guard) -> str:
     forbidden = [tr("{}: {}", named(key), tr(", ").join(texts)) for key, texts in triggers.items() if texts]
     forbidden += [tr("may be read")] * guard.readable
     counts = tr("held {}, repeated anyway {}, said again {}", guard.held, guard.repeated, guard.said_again)
-    details = [tr("meets {}", guard.met)] if guard.met else [tr("; ").join(forbidden), counts]
+    details = (
+        [tr("holds this call before it runs, as it meets {}", guard.met)]
+        if guard.met
+        else [tr("; ").join(forbidden), counts]
+    )
     head = f"{style(guard.id, 'cyan')}  {style(named(guard.guard), 'bold')}  {shorten(guard.content, 160)}"
     return "\n".join([head, *(f"  {style(line, 'dim')}" for line in details)])
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Container
 from contextlib import suppress
 
 from ..core.errors import InvalidInput, MemorySkillError, ModelError
@@ -10,7 +11,8 @@ from ..core.validation import choice
 from ..files.config import KEYS, SECRET_KEYS, set_user_setting
 from ..files.spaces import find_root
 from ..hosts.doctor import examine
-from ..hosts.installer import Installation, install_host, installed_hosts, offer_of, present_hosts, was_declined
+from ..hosts.installer import Installation, install_host, offer_of, present_hosts, was_declined
+from ..hosts.ledger import installed_hosts
 from ..mcp import tokens
 from ..memory import Memory
 from ..messages import N_, counted, named, tr
@@ -53,14 +55,14 @@ def _changes(results: list[Installation]) -> list[str]:
     return [*dict.fromkeys(lines)] or [tr("Nothing to change.")]
 
 
-def _notes(results: list[Installation]) -> list[str]:
+def _notes(results: list[Installation], told: Container[str]) -> list[str]:
     """The notes of each install: those that all hosts share come once, and the others under their host."""
     shared = [note for note in results[0].notes if all(note in result.notes for result in results)] if results else []
     lines = []
     for result in results:
-        if own := [f"  {note}" for note in result.notes if note not in shared]:
+        if own := [f"  {note}" for note in result.notes if note not in shared and note not in told]:
             lines += [f"{result.host}:", *own]
-    return lines + shared
+    return lines + [note for note in shared if note not in told]
 
 
 def _offer_conversations(memory: Memory, host: str, values: Json) -> str:
@@ -114,6 +116,7 @@ def _declines_client(host: str, values: Json) -> bool:
     if not offer:
         return declined
     terminal.show("\n".join(offer))
+    values["told"] = [*values.get("told", ()), *offer]
     return not terminal.confirm(tr("Use it?"), "no" if declined else "yes")
 
 
@@ -133,7 +136,7 @@ def _install_all(hosts: list[str], values: Json, removing: bool) -> tuple[list[I
 def install(values: Json) -> Json:
     hosts = [values["host"]] if values["host"] else _hosts_to_install(values)
     results, answer = _install_all(hosts, values, removing=False)
-    parts = ["\n".join(_changes(results)), "\n".join(_notes(results))]
+    parts = ["\n".join(_changes(results)), "\n".join(_notes(results, values.get("told", ())))]
     if _may_ask(values):  # a question comes after what it is about
         terminal.show("\n\n".join(filter(None, parts)) + "\n")
         parts = []

@@ -125,6 +125,13 @@ def _recognised(space: Space) -> Project | None:
     return next((project for project in candidates if project in here or not project.is_in_place()), None)
 
 
+def former_roots(space: Space) -> list[Path]:
+    """The paths that a project has had, and at which nothing stands now."""
+    project = _recognised(space) if space.root.is_dir() else None
+    roots = [*project.former_roots, project.root] if project else []
+    return [Path(root) for root in dict.fromkeys(roots) if not os.path.exists(root)]
+
+
 def _new_id(root: Path, inode: int) -> str:
     usual = path_key(root) if root.parent == state_folder() else f"{path_key(root)}-{inode}"
     taken = {project.id for project in known_projects()}

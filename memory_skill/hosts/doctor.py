@@ -15,11 +15,13 @@ from ..messages import N_, tr
 from ..results import Finding, Result
 from ..text.prose import shorten
 from . import status
-from .hook_setup import Step, commands_in, hook_steps, is_current, place
-from .installer import contents, created_files, folders_to_serve, read_ledger
+from .hook_setup import SERVER_STEP, Step, commands_in, hook_steps, is_current, place
+from .installer import contents, folders_to_serve
+from .ledger import created_files, read_ledger
 from .plugin_setup import plugin_steps
 from .settings_files import edited
 
+_NO_SERVER = N_("prompts get no memory, since the memory-skill MCP server is not connected")
 _BROKEN = N_("incomplete, or for another Python")
 
 
@@ -56,10 +58,10 @@ def _offers(host: Host, root: Path | None) -> list[str] | None:
     data = contents(file) or b""
     if b"memory" not in data:
         return None
+    commands: dict[str, str] = {}
     if file.suffix == ".js":
         is_working = json.dumps(sys.executable).encode() in data
     else:
-        commands: dict[str, str] = {}
         edited(file, data, lambda settings: commands.update(commands_in(settings, host.name, host.hooks_key)))
         if not commands:
             return None
@@ -67,8 +69,10 @@ def _offers(host: Host, root: Path | None) -> list[str] | None:
         is_working = all(event in commands and _is_this_python(commands[event]) for event in needed)
     if not is_working:
         return [_BROKEN]
-    ledger = read_ledger()
+    ledger = read_ledger(root)
     steps = hook_steps(host, root, root, created_files(ledger))
+    if "" in commands.values() and not _would_change(steps[tr(SERVER_STEP)], removing=True):
+        return [_NO_SERVER]
     offers = [name for name, step in steps.items() if _would_change(step)]
     if root:
         start = Path.cwd() if find_root(None) == root else root
@@ -86,8 +90,10 @@ def _hooks(host: Host, root: Path | None) -> Finding | None:
     if offers is None:
         return None
     fired = status.last_fired(host.name)
-    if offers == [_BROKEN]:
-        state, detail, fix = "fail", tr(_BROKEN), command
+    if offers in ([_BROKEN], [_NO_SERVER]):
+        state, detail, fix = "fail", tr(offers[0]), command
+    elif status.is_unserved(host.name):
+        state, detail, fix = "fail", tr(_NO_SERVER), tr("Enable the server in the host, then send a prompt.")
     elif offers:
         state, detail, fix = "note", tr("`install` has more to offer: {}", tr("; ").join(offers)), command
     elif fired and host.skips_changed_hooks and place(host, host.hooks, root).stat().st_mtime > fired:

@@ -96,7 +96,7 @@ def _on_prompt(memory: Memory, event: Json, job: Json, room: int, server: Server
     prompt, conversation = strip_injected(text_in(event, "prompt")), job["conversation"]
     is_recorded = not event.get("agent_id") and not records.is_off_record(conversation)
     if PROMPT in HOSTS[job["host"]].served:
-        status.note_prompted(conversation)
+        status.note_prompted(job["host"], conversation)
     transcript = text_in(event, "transcript_path")
     recalls_late = HOSTS[job["host"]].recalls_late
     has_transcript = not recalls_late and os.path.isfile(transcript) and os.path.getsize(transcript) > 0

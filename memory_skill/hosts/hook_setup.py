@@ -28,7 +28,7 @@ from ..core.shells import module_command
 from ..files.config import FROM_ENVIRONMENT
 from ..files.paths import home, template, translated_template
 from ..git.run import checkout_of
-from ..messages import SOURCE, TRANSLATED, tr
+from ..messages import N_, SOURCE, TRANSLATED, tr
 from ..toolset import CORE_TOOLS
 from .settings_files import Edit, parsed, prune, section
 
@@ -36,6 +36,7 @@ NAME = "memory-skill"
 SKILL = "workbuddy-memory"
 HARMLESS_TOOLS = [name for name, tool in CORE_TOOLS.items() if not tool.destructive]
 """The daily tools that only read or add."""
+SERVER_STEP = N_("the MCP server with the daily tool list")
 _HOOK_SECONDS = 15
 _OURS = " -m memory_skill hook "
 _COMMON_FIELDS = ("hook_event_name", "session_id", "cwd", "transcript_path")
@@ -298,7 +299,7 @@ def hook_steps(host: Host, root: Path | None, folder: Path | None, created: Cont
     add = partial(_add_server, host=host, keys=keys)
     servers, remove = _server_files(host, folder, created)[0], partial(_remove_server, host=host, keys=keys)
     steps[tr("hook settings")] = hooks, (partial(_add_hooks, host=written), partial(_remove_hooks, host=host))
-    steps[tr("the MCP server with the daily tool list")] = servers, (add, remove)
+    steps[tr(SERVER_STEP)] = servers, (add, remove)
     if not approves_tools(host, root):
         return steps
     by_location = partial(_add_approvals, location=str(top)), partial(_remove_approvals, location=str(top))

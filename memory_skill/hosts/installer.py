@@ -38,6 +38,7 @@ from .hook_setup import (
     place,
     stray_servers,
 )
+from .ledger import created_files, former_roots, installed_hosts, read_ledger, record_write
 from .plugin_setup import plugin_steps
 from .settings_files import Edit, edited
 
@@ -154,23 +155,8 @@ class Installation(Result):
     next_steps: list[str]
 
 
-def read_ledger() -> Json:
-    """Each file that an install wrote to, the folders that it made, and where it has served each project."""
-    return {"files": {}, "folders": [], "served": {}, **(State().get("installs") or {})}
-
-
-def created_files(ledger: Json) -> set[str]:
-    return {path for path, record in ledger["files"].items() if record["original"] is None}
-
-
 def present_hosts() -> list[str]:
     return [host.name for host in HOSTS.values() if is_present(host)]
-
-
-def installed_hosts(project: str | os.PathLike[str] | None, for_user: bool) -> list[str]:
-    root = str(None if for_user else find_root(project))
-    users = [user for record in read_ledger()["files"].values() for user in record["users"]]
-    return [host for host in HOSTS if [host, root] in users]
 
 
 def _git(folder: Path) -> Git | None:
@@ -223,6 +209,17 @@ def _steps(host: Host, root: Path | None, folders: list[Path], ledger: Json) -> 
         return plugin_steps(root)
     places: list[Path | None] = [*folders] or [None]
     return [step for folder in places for step in hook_steps(host, root, folder, created_files(ledger)).values()]
+
+
+def _left_behind(host: Host, root: Path | None) -> list[Step]:
+    """The steps that take us out of the sections which the host's own files have for a moved project's old paths."""
+    olds = [] if host.uses_plugin else former_roots(root)
+    steps = (step for old in olds for step in hook_steps(host, old, old, ()).values())
+    return [
+        (path, (edits[1], edits[1]))
+        for path, edits in steps
+        if not isinstance(edits, bytes) and has_own_section(host, path) and path.is_file()
+    ]
 
 
 def contents(path: Path) -> bytes | None:
@@ -315,19 +312,6 @@ def _for_copilot(root: Path | None, project: Path) -> list[str]:
     return steps
 
 
-def _record(
-    ledger: Json, path: Path, before: bytes | None, after: bytes | None, user: list[str], removing: bool
-) -> None:
-    """Note a write in the ledger, so that `uninstall` gives back a file's very bytes if nobody else has touched it."""
-    original = None if before is None else base64.b64encode(before).decode()
-    first: Json = {"original": original, "written": checksum(before) if before != after else "", "users": []}
-    record = ledger["files"].setdefault(str(path), first)
-    record["written"] = checksum(after) if record["written"] == checksum(before) else ""
-    record["users"] = [other for other in record["users"] if other != user] + ([] if removing else [user])
-    if not record["users"]:
-        del ledger["files"][str(path)]
-
-
 def _changes(files: dict[Path, bytes | None]) -> list[FileAction]:
     changes = []
     for path, data in files.items():
@@ -344,7 +328,7 @@ def _apply(files: dict[Path, bytes | None], in_use: Container[Path], user: list[
         before = contents(path)
         if data != before:
             _write(path, data, ledger["folders"])
-        _record(ledger, path, before, data, user, removing=path not in in_use)
+        record_write(ledger, path, before, data, user, removing=path not in in_use)
         State().put("installs", {"": ledger})
 
 
@@ -364,7 +348,7 @@ def install_host(
             raise InvalidInput(tr("This folder is no project. Run it in one, or give --global."))
         root = None
     with locked(state_folder() / "installs.lock") if not dry_run else nullcontext():
-        ledger, user = read_ledger(), [host, str(root)]
+        ledger, user = read_ledger(root), [host, str(root)]
         folders = folders_to_serve(record, root, Path(project or ".").expanduser().resolve(), ledger) if root else []
         steps = _steps(record, root, folders, ledger)
         strays = stray_servers(record, root, created_files(ledger)) if record.mcp_fallbacks else {}
@@ -372,6 +356,7 @@ def install_host(
             steps += [(path, (remove, remove)) for path, remove in strays.items()]
             strays = {}
         _refuse_links(steps, folders)
+        steps += _left_behind(record, root)
         wanted = _plan(steps, user, removing, ledger)
         left = {
             path: _without_us(path, _restored(path, contents(path), user, ledger), remove, ledger)

@@ -26,9 +26,20 @@ def note_fired(host: str) -> None:
         State().note("fired", {host: time.time()})
 
 
-def note_prompted(conversation: str) -> None:
+def note_prompted(host: str, conversation: str) -> None:
     if not was_prompted(conversation):
         State().note("prompted", {text_key(conversation): True})
+        if is_unserved(host):
+            note_unserved(host, False)
+
+
+def note_unserved(host: str, is_so: bool = True) -> None:
+    State().note("unserved", {host: is_so or None})
+
+
+def is_unserved(host: str) -> bool:
+    """Whether the host could not send its latest conversation's prompts to our server."""
+    return bool(State().get("unserved", host))
 
 
 def was_prompted(conversation: str) -> bool:

@@ -150,9 +150,10 @@ def _report_missing_server(job: Json) -> None:
     host, conversation = HOSTS[job["host"]], job["conversation"]
     is_expected = job.get("has_ended") and PROMPT in host.served and agent_of(job) == host.name
     if is_expected and conversation and not status.was_prompted(conversation):
+        status.note_unserved(host.name)
         message = tr(
-            "Prompts get no memory, because the memory-skill MCP server is not connected. Enable it in /mcp, or run"
-            " `memory-skill install {}` again.",
+            "In {}, prompts get no memory, because the memory-skill MCP server is not connected. Enable it there, or"
+            " run `memory-skill doctor`.",
             host.name,
         )
         status.note_failure(message, "server")

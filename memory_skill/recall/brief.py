@@ -206,7 +206,7 @@ def build_brief(session: Session, budget: int, injected: Mapping[Path, int], con
     room -= (index_room := sum(len(line) + 1 for line in index))
     for name, part in _SHARES:
         room -= sections[name].fill(int(room * part))
-    omitted = max(total - len(shown.whole - lasting.given.keys()), 0)
+    omitted = max(total - len(shown.whole - lasting.given.keys() - {note.id for note in noted}), 0)
     if noted and closing == _OMITTED:
         unnamed = sum(note.id not in shown.named for note in noted)
         frame[-3] = say(_MORE_NOTES, unnamed) if unnamed else ""

@@ -9,7 +9,7 @@ from ..core.wrappers import quoted
 from ..messages import N_
 from ..session import Session
 from .brief_lines import Line
-from .bullets import Phrases, bullet, may_be_given, topic_of
+from .bullets import Phrases, bullet, dated_text, may_be_given, topic_of
 from .readers import calling_host, for_agent
 
 _LONGEST = 170
@@ -38,7 +38,7 @@ def note_lines(notes: list[Entry], say: Phrases) -> Iterator[Line]:
     for place, note in enumerate(notes):
         topic = "" if note.shape in ("file", "summary") else topic_of(note.heading)
         text = bullet(note, say, _LONGEST, prefix=f"{topic}: " if topic else "")
-        yield Line(text, order=(place,), entries=[note])
+        yield Line(text, order=(place,), entries=[note], whole=len(dated_text(note)) <= _LONGEST)
 
 
 def stale_note_reminders(session: Session, say: Phrases) -> tuple[list[str], int]:

@@ -185,6 +185,8 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
     else:
         detail = tr("{}; {} layout in {}", counted(counts.entries, "entry"), project.layout, project.folder)
         yield finding("files", "ok", detail)
+    if session.view.read_text(project.folder / ".gitignore") == "*\n":
+        yield finding("files", "note", tr("git ignores this memory"), tr("`memory-skill init` lets git see it."))
     if outer := enclosing_project(project.root):
         fix = tr("To use that here, run `memory-skill import {}` there, and delete this one.", project.root)
         yield finding("files", "note", tr("{} has memory of its own, which is not read here", outer), fix)
@@ -204,7 +206,7 @@ def diagnose_storage(session: Session) -> Iterator[Finding]:
         yield finding("index", "fail", tr("it is damaged"), "`memory-skill index --rebuild`")
     if counts.queued:
         retry = tr("`echo [] | memory-skill capture --flush` has them judged now, within the daily cap.")
-        yield finding("queue", "note", tr("{} turns wait for the model", counts.queued), retry)
+        yield finding("queue", "note", tr("turns that wait for a judge: {}", counts.queued), retry)
     else:
         yield finding("queue", "ok", named("empty"))
 

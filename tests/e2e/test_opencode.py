@@ -125,7 +125,7 @@ def test_the_plugin_hands_over_refusals_answers_and_reverts(host, scripted, hand
     times = [datetime.fromisoformat(message.pop("time")) for message in messages]
     assert times == sorted(times)
     assert messages == [
-        {"role": "user", "content": "Set up the shop"},
+        {"role": "user", "content": "Set up the shop", "work": [{"refused": "pip install x"}]},
         {"role": "user", "content": "No, we use poetry"},
         {"role": "assistant", "content": "Which database?"},
         {"role": "user", "content": "Postgres, always"},
