@@ -157,6 +157,9 @@ def _reopens(later: Match, subject: str) -> bool:
 
 def reopening(session: Session, catalogue: Catalogue, subject: str, names: list[str], unasked: bool) -> Match | None:
     """The thread in one of some conversations in which the user takes a subject up again."""
+    if unasked:
+        leading = catalogue.passages.leading_sources()
+        names = [name for name in names if name in leading]
     found = (match for match in _matches(session, catalogue, subject, names, 2, unasked) if _reopens(match, subject))
     return next((replace(match, score=0, lead=0, revisits=True) for match in found), None) if names else None
 
