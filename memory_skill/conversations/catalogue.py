@@ -49,9 +49,10 @@ def _summaries(name: str, conversation: Conversation) -> Iterator[Text]:
 def _refresh(index: TextIndex, record: Record, files: Mapping[str, os.stat_result], seconds: float) -> None:
     """The latest first, so that a hook which runs out of time has those."""
     known, deadline = index.stamps(), time.monotonic() + seconds
-    stamps = {
-        name: "{} {} {}".format(*stamp_from(status, f"{record.folder}/{name}.md")) for name, status in files.items()
-    }
+    folder = str(record.folder)
+    stamps = {name: "{} {} {}".format(*stamp_from(status, f"{folder}/{name}.md")) for name, status in files.items()}
+    if stamps == known:
+        return
     with index.db:
         for name in known.keys() - stamps.keys():
             index.reset(name)

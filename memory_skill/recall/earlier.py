@@ -114,6 +114,11 @@ def _from_conversations(
     return [*summaries.following(best.text, matches[0].time)[: _MOST_SUMMARIES - 1], *matches]
 
 
+def _others(catalogue: Catalogue, conversation: str) -> list[str]:
+    own = record_id(conversation)
+    return [name for name in catalogue.names if name != own]
+
+
 def for_prompt(
     session: Session, query: str, conversation: str, threshold: float, entries: Sequence[Entry]
 ) -> Earlier | None:
@@ -122,7 +127,7 @@ def for_prompt(
     committed, said = commits.answering(session, query, 2 * threshold), list[Found]()
     if session.has_conversations:
         with catalogue_of(Record(session), _CATCH_UP_SECONDS) as catalogue:
-            if catalogue and (names := [name for name in catalogue.names if name != record_id(conversation)]):
+            if catalogue and (names := _others(catalogue, conversation)):
                 said = _from_conversations(session, catalogue, query, names, threshold, favoured)
                 if committed and not said:
                     said += _later_turns(session, catalogue, committed[0], names)
@@ -133,6 +138,6 @@ def for_prompt(
 
 def for_error(session: Session, output: str, conversation: str) -> Earlier | None:
     with catalogue_of(Record(session), _CATCH_UP_SECONDS) as catalogue:
-        names = [name for name in catalogue.names if name != record_id(conversation)] if catalogue else []
+        names = _others(catalogue, conversation) if catalogue else []
         found = Summaries(session, catalogue).explaining(output, names) if catalogue and names else []
         return Earlier(found[:_MOST_SUMMARIES], found[0].text) if found else None

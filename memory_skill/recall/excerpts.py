@@ -263,7 +263,7 @@ def _with_newer(view: View, units: Sequence[Unit]) -> dict[Unit, list[Unit]]:
     for unit in units:
         ahead[unit] = []
         for newer in unit.later(view):
-            own = next((each for each in [*units, *ahead] if each.entries == [newer]), None)
+            own = next((u for u in [*units, *ahead] if u.entries[0].id == newer.id and u.entries == [newer]), None)
             if not own:
                 own = Unit(newer, unit.number, unit.score, [newer])
                 own.weigh(dict.fromkeys(unit.terms, 1.0))  # in case it is too long to give whole
