@@ -43,7 +43,8 @@ def birth_time(path: Path) -> int:
         is_known = statx and statx(-100, os.fsencode(path), 0, wanted, status) == 0 and status[0] & wanted
         return status[10] * 10**9 + (status[11] & 0xFFFFFFFF) if is_known else 0
     if sys.platform == "win32":
-        return path.stat().st_ctime_ns
+        found = path.stat()  # a file system that keeps none, as under Wine, gives the last change in its place
+        return 0 if found.st_ctime_ns == found.st_mtime_ns else found.st_ctime_ns
     return int(getattr(path.stat(), "st_birthtime", 0) * 10**9)
 
 
