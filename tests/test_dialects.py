@@ -134,7 +134,7 @@ def test_cursors_agent_is_asked_to_judge_but_not_twice_nor_after_an_abort(fire, 
 def test_a_failure_of_ours_blocks_no_call(fire, cursor, monkeypatch, notes):
     monkeypatch.setattr(events, "respond", lambda *_: 1 / 0)
     assert fire("cursor", cursor("preToolUse", **shell("tee list"))) == {"permission": "allow"}
-    assert fire("antigravity", None, "--event", "PreToolUse") == {"decision": "allow"}
+    assert fire("antigravity", None, "--event", "PreToolUse") == {"decision": "ask"}
 
 
 @pytest.mark.parametrize("host", ["qwen", "copilot", "cursor", "antigravity"])
@@ -226,7 +226,7 @@ def test_qwen_recalls_for_what_was_typed_and_marks_an_expanded_command(fire, pro
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the commands are split as a POSIX shell does")
-def test_antigravitys_installed_hooks_bring_the_brief_and_hold_calls(project, memory, notes):
+def test_antigravitys_installed_hooks_bring_the_brief_and_hold_calls_but_approve_none(project, memory, notes):
     memory.store("Never write snapshot files by hand", paths=["*.snap"], guard="always")
     install_host("antigravity", project.root, False, False, False)
     hooks = json.loads((project.root / ".agents/hooks.json").read_bytes())["memory-skill"]
@@ -243,7 +243,8 @@ def test_antigravitys_installed_hooks_bring_the_brief_and_hold_calls(project, me
         {"name": "run_command", "args": {"CommandLine": "ls"}},
     ]
     decisions = [run(hooks["PreToolUse"][0]["hooks"][0], toolCall=call)["decision"] for call in calls]
-    assert decisions == ["deny", "deny", "allow"]
+    assert decisions == ["deny", "deny", "ask"]
+    assert "view_file" not in hooks["PreToolUse"][0]["matcher"]
 
 
 def test_cursors_own_hooks_are_kept_and_new_files_stay_out_of_git(project):

@@ -406,7 +406,7 @@ ANTIGRAVITY = Host(
     events=(("SessionStart", START), ("PreToolUse", TO_HOLD)),
     shells=("run_command",),
     editors=("write_to_file", "replace_file_content", "multi_replace_file_content"),
-    readers=("view_file", "grep_search"),
+    readers=(),  # its hook cannot abstain, so the user would be asked before each read
     mcp_tools="",
     instructions="AGENTS.md",
 )

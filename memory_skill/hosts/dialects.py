@@ -165,9 +165,9 @@ class _Antigravity(Dialect):
         }
 
     def answer(self, answer: "Json") -> "Json":
-        if self.moment == TO_HOLD:  # a decision is required, and "allow" leaves the call to its own policy
+        if self.moment == TO_HOLD:  # a decision is required, and "allow" would skip the user's approval
             reason = _inner(answer, "permissionDecisionReason")
-            return {"decision": "deny", "reason": reason} if reason else {"decision": "allow"}
+            return {"decision": "deny", "reason": reason} if reason else {"decision": "ask"}
         context = _for_the_agent(answer)
         return {"injectSteps": [{"systemMessage": {"systemMessage": context}}]} if context else {}
 

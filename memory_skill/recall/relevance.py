@@ -65,7 +65,8 @@ class Evidence:
         self._found_by = {term: query.weights[term] * found.rarity for term, found in ranking.matches.terms.items()}
         self._scores = {unit: self._overlap.score(self._words(unit)) for unit in units}
         self._top = max(unit.score for unit in units) or 1
-        self.signs = {unit: self._signs_of_prompt() | self._signs_of(unit) for unit in units}
+        of_prompt = self._signs_of_prompt()
+        self.signs = {unit: of_prompt | self._signs_of(unit) for unit in units}
         odds = {unit: exp(_sum(WEIGHTS["order"], self.signs[unit])) for unit in units}
         for unit in units:
             unit.score = odds[unit] / sum(odds.values())
