@@ -12,7 +12,7 @@ from ..core.entry import digest
 from ..files.cues import read_words, words_in, written_words
 from ..results import Json, JsonLike
 from ..session import Session
-from ..text import lexicon
+from ..text.numbers import small_numbers
 from ..text.prose import sentences, shorten
 from ..text.sameness import added_specifics, restates
 from ..text.secrets import masked
@@ -71,7 +71,7 @@ def _amended(item: JsonLike, shown: Sequence[Json]) -> list[Json]:
 def _adds_a_value(text: str, sources: Sequence[str]) -> bool:
     """Whether a text has a number, a path or an identifier that its sources lack. A summary may bring its own words."""
     added = added_specifics(text, "\n".join(sources))
-    return any(each in lexicon.table("NUMBERS") or not each.replace("-", "").isalpha() for each in added)
+    return any(each in small_numbers() or not each.replace("-", "").isalpha() for each in added)
 
 
 def _verified(text: str, sources: Sequence[str], talk: Sequence[Turn]) -> str:

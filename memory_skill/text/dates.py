@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from . import lexicon
+from .numbers import small_numbers, value_of
 from .patterns import YEAR, lazy, simplified
 from .prose import sentences
 from .terms import fold
@@ -70,18 +71,12 @@ def ordinal(day: str | None) -> int:
 Days = tuple[int, int]
 """The first and last day, as ordinals."""
 
-_NUMBERS: dict[str, int] = lexicon.table("NUMBERS")
 _NUMERIC = lazy(rf"(?<![\w.])(?P<year>{YEAR})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d.]\d|\d)", re.ASCII)
 _RANGE_WORD = lazy(rf"[ ,]*(?:[-~]|{lexicon.source('RANGE_WORD')})?[ ,]*")
 
 
 def _number(text: str) -> int:
-    if text.isdecimal():
-        return int(text)
-    if ten := next((character for character in text if _NUMBERS.get(character) == 10), None):
-        tens, _, ones = text.partition(ten)
-        return _NUMBERS.get(tens, 1) * 10 + _NUMBERS.get(ones, 0)
-    return _NUMBERS.get(text, 1)
+    return int(text) if text.isdecimal() else small_numbers().get(text) or value_of(text) or 1
 
 
 def _months(year: int, first: int, last: int) -> Days:

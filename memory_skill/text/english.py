@@ -97,10 +97,7 @@ PERIOD = rf"""\b(?:(?P<part>early|late|mid|(?:middle|beginning|start|end|first w
 PERIOD_HINT = r"""\d|day\b|week|month|year|night|morning|morrow|spring|summer|autumn|fall|winter
     |\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)(?:\b|uary|ruary|ch|il|[ety]\b|ust|[teo]{1,2}m?ber)"""
 RANGE_WORD = r"to|until|through"
-NUMBERS = {
-    "zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
-    "ten": 10, "a": 1, "few": 3, "a few": 3, "couple of": 2,
-}  # fmt: skip
+VAGUE_NUMBERS = {"a": 1, "few": 3, "a few": 3, "couple of": 2}
 DAYS_IN_UNIT = {"day": 1, "week": 7, "month": 30, "year": 365}
 DAYS_AGO = {
     "today": 0, "this morning": 0, "tonight": 0, "yesterday": 1, "last night": 1, "day before yesterday": 2,
@@ -266,7 +263,15 @@ GRAMMAR = r""  # the same, inside unspaced text
 PROGRESSIVE = r"\b(?:is|are|am) ([a-z]+ing)\b"
 NEGATION = r"""\b(?:not|no|never|none|nor|neither|without|cannot|avoid\w*|stop\w*|disabl\w+|dislikes?|hates?|forbid\w*
     |nobody|nothing|dont|doesnt|cant|wont|instead of|rather than)\b|n['’]t\b"""
-LONGER_NUMBER = r"\b(?:eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozen|hundred|thousand|half)\b"
+NUMERALS = {
+    "zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
+    "ten": 10, "eleven": 11, "twelve": 12, "thirteen": 13, "fourteen": 14, "fifteen": 15, "sixteen": 16,
+    "seventeen": 17, "eighteen": 18, "nineteen": 19, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60,
+    "seventy": 70, "eighty": 80, "ninety": 90,
+}  # fmt: skip
+MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
+NUMBER_JOINT = r"(?:(?<=hundred)|(?<=thousand)) and "
+SHARES = {"half": "0.5 50 30"}  # of one, of a hundred, and of an hour
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten twice half"
 
 # --- Plain orders, opt-outs and drafts ---

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from . import lexicon
+from .numbers import in_digits, small_numbers, values_in
 from .patterns import lazy, simplified
 from .prose import sentences
 from .terms import STOP_WORDS, fold, is_ideographic, stem, synonyms_merged, terms
@@ -147,7 +148,7 @@ def _numbers_in(text: str) -> set[str]:
 
 def _counts(text: str) -> set[tuple[str, str]]:
     """Each number with what it counts: the next word, or the next two characters."""
-    words, spelt = [*tokens(text.lower()), "", ""], lexicon.table("NUMBERS")
+    words, spelt = [*tokens(text.lower()), "", ""], small_numbers()
     return {
         (str(spelt.get(word, word)), stem(after) if after.isascii() else after + further)
         for word, after, further in zip(words, words[1:], words[2:], strict=False)
@@ -163,11 +164,11 @@ def _is_swapped(name: str, word: str) -> bool:
 
 def added_specifics(text: str, source: str, may_count: bool = True) -> list[str]:
     """The numbers and names that the source has in no form. `300/min` has 300, and a dotted path has its class."""
-    text = _LIST_MARKER.sub(" ", _DATE.sub(" ", text))
-    lowered, words, spelt = fold(source).lower(), set(terms(source)), lexicon.table("NUMBERS")
+    text = _LIST_MARKER.sub(" ", _DATE.sub(" ", in_digits(text)))
+    lowered, words, spelt = fold(source).lower(), set(terms(source)), small_numbers()
     meanings = synonyms_merged(words)
     written = set(tokens(lowered))
-    numbers = _numbers_in(source) | {str(value) for word, value in spelt.items() if word in written}
+    numbers = _numbers_in(source) | values_in(lowered) | {str(spelt[word]) for word in written & spelt.keys()}
     numbers |= {number.rsplit(".", cut)[0] for number in numbers if number.count(".") > 1 for cut in (1, 2)}
 
     def is_there(name: str) -> bool:
@@ -187,6 +188,4 @@ def added_specifics(text: str, source: str, may_count: bool = True) -> list[str]
         )
 
     names = [name for name in _specifics(text) if not name[0].isdigit() and not is_there(name)]
-    # "Four hundred" and 八成 are beyond this check.
-    unknown = () if lexicon.pattern("LONGER_NUMBER").search(lowered) else _numbers_in(text) - numbers
-    return sorted([*unknown, *names])
+    return sorted([*_numbers_in(text) - numbers, *names])
