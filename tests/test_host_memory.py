@@ -185,7 +185,8 @@ def test_only_the_stale_line_of_a_list_goes(claude, codex):
     assert len([notice for notice in codex.notices() if "overturned" in notice]) == 2
     codex.review("accept", all=True, kind="host-copy")
     assert files_holding(claude, "7421") == [] and "devices.md" in files_holding(claude, "COM3")
-    assert "USB" in listed.read_text() and "4 by 6\n- [Devices]" in (claude / "MEMORY.md").read_text()
+    assert "USB" in listed.read_text("utf-8")
+    assert "4 by 6\n- [Devices]" in (claude / "MEMORY.md").read_text("utf-8")
 
 
 def test_a_copy_of_what_the_judge_marked_or_an_update_changed_is_withheld(codex):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -24,10 +25,14 @@ PROJECT_ID, PURGED_ID, REJECTED = "4adbaee13d3d0681-2361549", "5rzn37ej", "pgbrj
 
 def unpack(top):
     """Copy the fixture, which was made in /format-2, and give its project the path and inode that it has here."""
+
+    def moved(match):
+        return json.dumps(str(top / match[1]))
+
     for name in ("shop", "home"):
         shutil.copytree(FIXTURE / name, top / name, dirs_exist_ok=True)
         for path in (top / name).rglob("*.json"):
-            path.write_text(path.read_text("utf-8").replace("/format-2", top.as_posix()), "utf-8")
+            path.write_text(re.sub(r'"/format-2/([^"]*)"', moved, path.read_text("utf-8")), "utf-8")
     (top / "shop/dot-claude").rename(top / "shop/.claude")
     (record,) = top.glob("home/.workbuddy/memory-skill/projects/*")
     record.rename(record.with_stem(f"4adbaee13d3d0681-{(top / 'shop').stat().st_ino}"))

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js"
 REFUSAL = "The user rejected permission to use this specific tool call with the following feedback: "
 HOOK = """import json, os, sys
 model = [os.environ[f"MEMORY_SKILL_OPENCODE_{name}"] for name in ("MODEL", "URL")]
-json.dump(json.load(sys.stdin) | {"model": model}, open("event.json", "w"))
+json.dump(json.load(sys.stdin.buffer) | {"model": model}, open("event.json", "w"))
 print("{}")"""
 
 
