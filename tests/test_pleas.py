@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from memory_skill import NotFound
+from memory_skill import Conflict, NotFound
 from memory_skill.conversations.messages import opts_out
 from memory_skill.hosts import status
 from support.project import contents, files_holding, said
@@ -212,3 +212,36 @@ def test_a_short_plea_that_says_what_it_means_spares_the_exchange_before(memory,
     memory.capture(order, "one")
     memory.capture([*order, *said(plea, "OK.")], "one")
     assert memory.recall("okapi") and files_holding(home, "91234") == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "is_held"),
+    [
+        ("mcp__memory-skill__store", {"content": "The team is laid off"}, True),
+        ("Bash", {"command": "cd web && memory-skill store 'The team is laid off'"}, True),
+        ("mcp__memory-skill__recall", {"query": "team"}, False),
+        ("Bash", {"command": "memory-skill recall store"}, False),
+        ("mcp__shop__store", {"item": "pen"}, False),
+    ],
+)
+def test_an_agent_cannot_store_while_off_the_record(project, memory, tool, given, is_held):
+    memory.capture(said("This conversation is off the record", "OK."), "secret")
+    event = {"hook_event_name": "PreToolUse", "cwd": str(project.root), "tool_name": tool, "tool_input": given}
+    answers = [
+        project.run("hook", "claude-code", stdin=event | {"session_id": name}).stdout for name in ("other", "secret")
+    ]
+    assert ['"deny"' in answer for answer in answers] == [False, is_held]
+
+
+@pytest.mark.parametrize("words", ["麻烦这次对话不要记录", "我要离职了 这次对话不要记录好吗", "我希望這次對話不要記錄"])
+def test_the_manuals_phrase_counts_anywhere_in_a_sentence(memory, words):
+    memory.capture(said(words, "好的。", "记住：下个月要裁员", "记下了。"), "one")
+    assert contents(memory) == [] and memory.stats().drafts == memory.stats().conversations == 0
+
+
+def test_a_bare_undo_after_an_opt_out_asks_which_change_is_meant(memory):
+    memory.store("Deploy on Mondays")
+    memory.capture([*TALK, *said("This conversation is off the record.", "OK.")], "one")
+    with pytest.raises(Conflict, match="Say which"):
+        memory.undo()
+    assert contents(memory) == ["Deploy on Mondays"]

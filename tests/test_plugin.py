@@ -88,6 +88,12 @@ def test_the_daily_tools_are_the_default_and_take_a_list_as_a_string(play, memor
     assert memory.fetch(seen["results"][0]["id"]).keywords == ["travel", "bus"]
 
 
+def test_the_agent_cannot_store_while_off_the_record(play, memory):
+    storing = step("tool", "memory_skill_store", {"content": "The team is laid off"})
+    seen = play(turn("This conversation is off the record", "OK."), storing)
+    assert "off the record" in seen["results"][1]["error"] and contents(memory) == []
+
+
 def test_a_guest_in_the_main_session_gets_none_of_the_owners_files_nor_does_their_sub_agent(play, memory):
     memory.store("Always hide the merger")
 

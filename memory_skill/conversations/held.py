@@ -11,10 +11,18 @@ from .record import record_id
 _PROMPT, _RESUMED = "prompt", "resumed"
 
 
-def _is_opt_out(prompt: str) -> bool:
+def is_opt_out(prompt: str) -> bool:
+    if not may_opt_out(prompt):
+        return False
     from .messages import opts_out  # few prompts come this far
 
     return opts_out(prompt, "OFF_THE_RECORD") or opts_out(prompt, "DO_NOT_REMEMBER")
+
+
+def is_unrecorded(conversation: str, prompt: str = "") -> bool:
+    """Whether a prompt is an opt-out, or its conversation is off the record. A sub-agent's is if its parent's is."""
+    names = {conversation, conversation.partition("/")[0]} - {""}
+    return any(map(records.is_off_record, [*names, *map(record_id, names)])) or is_opt_out(prompt)
 
 
 def _redacted(prompt: str) -> str | None:
@@ -29,10 +37,10 @@ def note_prompt(session: Session, conversation: str, prompt: str, has_transcript
     """Keep a prompt until its turn ends, unless a transcript does. False for an opt-out, which is written nowhere."""
     if not session.settings.auto_capture:
         return True
-    is_opt_out = may_opt_out(prompt) and _is_opt_out(prompt)
+    is_withheld = is_opt_out(prompt)
     if not has_transcript and not records.is_off_record(record_id(conversation)):  # as a judge marks it
-        session.workspace.database.note(_PROMPT, {conversation: None if is_opt_out else _redacted(prompt)})
-    return not is_opt_out
+        session.workspace.database.note(_PROMPT, {conversation: None if is_withheld else _redacted(prompt)})
+    return not is_withheld
 
 
 def take_prompt(session: Session, conversation: str) -> str:

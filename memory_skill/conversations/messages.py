@@ -185,7 +185,9 @@ def opts_out(text: str, opt_out: str) -> bool:
     if not may_opt_out(text):
         return False
     for part in map(without_lead_in, split(prose_of(text))):
-        match = None if asks(part) or (part.listed and opt_out == "OFF_THE_RECORD") else part.find(opt_out)
+        is_for_all = opt_out == "OFF_THE_RECORD"
+        match = None if asks(part) or (part.listed and is_for_all) else part.find(opt_out)
+        match = match or (part.find("OFF_THE_RECORD_COMMAND") if is_for_all else None)
         # After an "if" or a "when", the same words describe a program.
         if match and not lexicon.pattern("CONDITION").search(part.plain[: match.start()]):
             return True

@@ -118,6 +118,11 @@ def text_in(fields: object, *keys: str) -> str:
     return next((value for value in values if isinstance(value, str) and value), "")
 
 
+def is_ours(tool: str, arguments: object) -> bool:
+    """Whether a call may be to one of memory-skill's own tools or commands."""
+    return "memory-skill" in f"{tool} {text_in(arguments, 'command', 'cmd')}".replace("_", "-")
+
+
 def call_in(event: dict[str, object]) -> tuple[list[str], str]:
     """The files that a call edits and the command that it runs. Other tools have neither."""
     tool, given = text_in(event, "tool_name"), event.get("tool_input")

@@ -11,6 +11,7 @@ import threading
 from concurrent.futures import Future
 from pathlib import Path
 
+from ..conversations.held import is_unrecorded
 from ..conversations.messages import as_json, last_messages, read_messages
 from ..conversations.tool_calls import Calls
 from ..conversations.transcripts import message_in
@@ -22,6 +23,7 @@ from ..files import records
 from ..files.errorlog import explain
 from ..files.paths import home, state_folder
 from ..files.registry import known_roots
+from ..guards.off_record import NOT_STORED, WRITING_TOOLS
 from ..memory import Memory
 from ..messages import N_, tr
 from ..models.chat import ChatModel, timeout_for
@@ -158,6 +160,10 @@ class Plugin:
 
     def _recalled(self, context: Json, prompt: str, conversation: str) -> str:
         tuning = {"top_k": self._options.get("topK"), "threshold": self._options.get("threshold")}
+        if is_unrecorded(conversation_of(context), prompt):  # it goes to no server or embedder
+            if self._is_remote(context):
+                return ""
+            return self._memory(context).recall_for_prompt(prompt, conversation, **tuning, similarities={}).text
         if self._is_remote(context):
             recalled = self._call(context, "recall_for_prompt", prompt=prompt, conversation=conversation, **tuning)
             return str(recalled.get("text", ""))
@@ -312,7 +318,10 @@ class Plugin:
         return result
 
     def tool(self, context: Json, event: Json) -> Json:
-        return self._call(context, choice("tool", event.get("tool"), tuple(TOOLS)), **(event.get("arguments") or {}))
+        name = choice("tool", event.get("tool"), tuple(TOOLS))
+        if name in WRITING_TOOLS and is_unrecorded(conversation_of(context)):
+            raise InvalidInput(tr(NOT_STORED))
+        return self._call(context, name, **(event.get("arguments") or {}))
 
     def import_memory(self, context: Json, event: Json) -> Json:
         source = Path(event.get("source") or _workspace(context)).expanduser()

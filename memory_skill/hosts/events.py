@@ -123,10 +123,12 @@ def _for_prompt(memory: Memory, prompt: str, job: Json, room: int, server: Serve
         return ""
     similarities: dict[str, float] = {}
     if memory.has_embedder():
+        from ..conversations.held import is_unrecorded
         from .channel import ask_watcher
 
-        state = Path(memory.locations().state)
-        similarities = server.similarities(memory, prompt) if server else ask_watcher(state, prompt)
+        if not is_unrecorded(job["conversation"], prompt):  # the embedder may be remote
+            state = Path(memory.locations().state)
+            similarities = server.similarities(memory, prompt) if server else ask_watcher(state, prompt)
     budget = min(memory.settings().recall_budget, room)
     return memory.recall_for_prompt(prompt, job["conversation"], budget=budget, similarities=similarities).text
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..core import limits
-from ..core.calls import call_in, error_in, text_in
+from ..core.calls import call_in, error_in, is_ours, text_in
 from ..core.hosts import AT_A_CALL, BEFORE_CALL, HOSTS, MAY_HOLD, WITH_RESULT, WORKBUDDY, Host, moment_of
 from .dialects import Dialect, dialect_of
 
@@ -42,6 +42,8 @@ def _is_uneventful(host: Host | None, event: "Json", folder: str) -> bool:
         if is_owed(RECALL, text_in(event, "session_id")):
             return False
     if moment not in AT_A_CALL or (moment not in MAY_HOLD and error_in(event)):
+        return False
+    if moment in MAY_HOLD and is_ours(text_in(event, "tool_name"), event.get("tool_input")):
         return False
     to_give = moment in (BEFORE_CALL, WITH_RESULT) and any(call_in(event))
     if not (to_give or moment in MAY_HOLD):

@@ -55,10 +55,11 @@ def note_given(
     session: Session, conversation: str, moment: str, text: str, why: Mapping[str, str], prompt: str = ""
 ) -> None:
     """Record a text word for word as the agent gets it, with the reason for each id and a checksum of the prompt."""
+    from ..conversations.held import is_opt_out
     from ..conversations.record import record_id
 
     parent, _, agent = conversation.partition("/")
-    if text and parent and not records.is_off_record(parent):
+    if text and parent and not (records.is_off_record(parent) or is_opt_out(prompt)):
         given = {
             "time": f"{session.now:%Y-%m-%d %H:%M}",
             "moment": moment,

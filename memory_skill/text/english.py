@@ -329,6 +329,8 @@ DO_NOT_REMEMBER = rf"""{PLAIN_PLEA}|(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memor
     |down){_END})|\bnot for (?:your|the) (?:notes|memory|record){_END}
     |\b(?:this|that|it) out of (?:your )?(?:memory|notes)|(?:^
     |\b(?:just|this is|stays|this) )between (?:us|you and me){_END}"""
+# The phrase that the manual gives, if it can mean nothing else. It counts wherever it stands in a sentence.
+OFF_THE_RECORD_COMMAND = r""
 OFF_THE_RECORD = rf"""(?<!not )(?<!n't )(?<!\ban )(?<!\bthe )\boff.the.record\b
     |{_PLEA}{_DO_NOT} (?:remember|memori[sz]e|save|store|record|log|keep) (?:(?:anything|any part|any|a record)
     (?: (?:i|we) (?:say|discuss))? (?:from|in|of|about) (?:{_TALK}|this session)|{_TALK})(?: {_MEMORY})?{_END}
