@@ -13,6 +13,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import version
 
+from memory_skill import InvalidInput
+from memory_skill.files import records
 from memory_skill.files.paths import cache_folder
 from memory_skill.mcp import stdio
 from support.project import COMMAND, eventually, files_holding, said, transcript, user_config
@@ -171,3 +173,44 @@ def test_the_sdks_client_is_served_in_each_era_of_the_protocol(project, mode):
 
     anyio.run(play)
     assert stdio.HANDSHAKE_VERSIONS + stdio.STATELESS_VERSIONS == version.KNOWN_PROTOCOL_VERSIONS
+
+
+def test_nothing_off_the_record_reaches_the_embedder_or_the_state(project, server, home):
+    project.log("2026-06-01", FACT)
+    server.replies = [lambda asked: {"data": [{"index": n, "embedding": [1, 0]} for n in range(len(asked["input"]))]}]
+    user_config(f"embedder: openai\nembedding_base_url: {server.url}\nrecall_threshold: 0\n")
+    with running(project) as send:
+        eventually(lambda: "Ordinary" in (str(hook(send, project, session="other", prompt="Ordinary")) + sent(server)))
+        assert FACT in str(hook(send, project, prompt=f"Off the record: I may join Quillfeather. {PROMPT}"))
+        eventually(lambda: records.is_off_record("one"))
+        hook(send, project, prompt="Quillfeather pays better")
+    assert "Quillfeather" not in sent(server) and files_holding(home, "uillfeather") == []
+
+
+def sent(server):
+    return json.dumps(server.requests)
+
+
+def store(send, content):
+    return send(request("tools/call", name="store", arguments={"content": content}))["result"]
+
+
+def test_it_follows_memory_that_is_created_above_its_folder(project, new_project):
+    package = new_project("shop/web")
+    with running(package) as send:
+        assert hook(send, package, prompt=PROMPT) == {}
+        project.log("2026-06-01", FACT)
+        assert "7421" in str(hook(send, package, session="two", prompt=PROMPT))
+        store(send, "Crates ship by rail")
+    assert package.files() == {} and files_holding(project.root, "by rail")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not rename a folder in which a process works")
+def test_it_follows_a_project_that_is_renamed(project, memory):
+    memory.store(FACT)
+    with running(project) as send:
+        moved = project.root.rename(project.root.with_name("renamed"))
+        store(send, "Crates ship by rail")
+    with pytest.raises(InvalidInput, match="is not a folder"):
+        memory.store("Labels are 4 by 6")
+    assert files_holding(moved, "by rail") and not project.root.exists()

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Container
 from contextlib import suppress
+from functools import lru_cache
 
 from ..core.errors import InvalidInput, MemorySkillError, ModelError
 from ..core.hosts import HOSTS
@@ -180,7 +181,12 @@ def doctor(values: Json) -> Json:
 
 
 def mcp(values: Json) -> Json:
-    core, memory = values["tools"] == "core", open_memory(values, unattended=True)
+    opened = lru_cache(1)(lambda _: open_memory(values, unattended=True))
+
+    def current() -> Memory:
+        return opened(find_root(values["root"]))  # another project, once the folder is renamed or gets memory
+
+    core, memory = values["tools"] == "core", current()
     if values["http"]:
         from ..mcp.http import serve_http  # the SDK takes a second to import
 
@@ -189,7 +195,7 @@ def mcp(values: Json) -> Json:
         from ..hosts.served import hooks_for
         from ..mcp.stdio import serve_stdio
 
-        serve_stdio(memory, core, hooks_for(values["agent"]) if values["audience"] == "owner" else None)
+        serve_stdio(current, core, hooks_for(values["agent"]) if values["audience"] == "owner" else None)
     raise SystemExit(0)
 
 

@@ -118,17 +118,6 @@ def _working_folders(transcripts: Path) -> set[str]:
     return set(filter(None, found.values()))
 
 
-def _has_namesake(folder: Path, name_of: Callable[[str], str]) -> bool:
-    """Whether a host gives another folder the same name, as `work/商城` and `work/博客` get."""
-    for part in (folder, *folder.parents):
-        siblings = [] if part.name.isascii() else _names_in(part.parent)
-        for name in siblings:
-            is_alike = name != part.name and name_of(name) == name_of(part.name)
-            if is_alike and (part.with_name(name) / folder.relative_to(part)).is_dir():
-                return True
-    return False
-
-
 class HostMemory:
     """The hosts' own memory for one project, seen from the folder `start`."""
 
@@ -202,7 +191,7 @@ class HostMemory:
         if checkout is None:
             return [root]
         roots, trees = [root], git_folder(checkout) / "worktrees"
-        for name in _names_in(trees):
+        for name in _names_in(trees) if self._watch(trees) else ():
             with suppress(OSError, ValueError):
                 link = trees / name / (trees / name / "gitdir").read_text("utf-8").strip()
                 tree = _real(link).parent / root.relative_to(checkout)
@@ -226,10 +215,20 @@ class HostMemory:
                 continue
             begun = map(Path, _working_folders(folder.parent / scheme.transcripts))
             owners = {self._is_inside(each) for each in begun if self._may_be_named(each, key, scheme)}
-            if owners == {True} or (place and not owners and not _has_namesake(place, scheme.name_of)):
+            if owners == {True} or (place and not owners and not self._has_namesake(place, scheme.name_of)):
                 yield folder
             elif place or True in owners:
                 self.mixed[folder] = host
+
+    def _has_namesake(self, folder: Path, name_of: Callable[[str], str]) -> bool:
+        """Whether a host gives another folder the same name, as `work/商城` and `work/博客` get."""
+        for part in (folder, *folder.parents):
+            siblings = _names_in(part.parent) if not part.name.isascii() and self._watch(part.parent) else []
+            for name in siblings:
+                is_alike = name != part.name and name_of(name) == name_of(part.name)
+                if is_alike and (part.with_name(name) / folder.relative_to(part)).is_dir():
+                    return True
+        return False
 
     @staticmethod
     def _may_be_named(folder: Path, name: str, scheme: _Scheme) -> bool:

@@ -186,11 +186,15 @@ def _is_inside_layout(folder: Path) -> bool:
     return folder.name == "memory" and folder.parent.name in (host.folder for host in _HOSTS_WITH_MEMORY)
 
 
+def require_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise InvalidInput(tr("{} is not a folder. Check the path, or create it with `memory-skill init DIR`.", path))
+
+
 def find_root(start: str | os.PathLike[str] | None) -> Path:
     """The nearest folder with memory, else the git checkout, else the starting folder. Stray logs do not count."""
     origin = Path(os.path.realpath(os.path.expanduser(start) if start is not None else os.getcwd()))
-    if not origin.is_dir():
-        raise InvalidInput(tr("{} is not a folder. Check the path, or create it with `memory-skill init DIR`.", origin))
+    require_folder(origin)
     root = _nearest_root(origin)
     while (outer := enclosing_project(root)) and _is_stray(root):
         root = outer

@@ -16,7 +16,7 @@ from .disk import read_json, stamp_of
 from .host_memory import HostMemory
 from .paths import state_folder
 from .scan import files_ahead, stays_inside
-from .spaces import Space, global_space, project_space, stray_layouts, work_tree_of
+from .spaces import Space, default_root, global_space, project_space, require_folder, stray_layouts, work_tree_of
 from .state import State
 
 
@@ -81,6 +81,8 @@ class Workspace:
     def refresh(self) -> None:
         """Reload if the settings or the layouts have changed."""
         if list(map(stamp_of, self.watched)) != self._stamps:
+            if self._root != default_root():
+                require_folder(self._root)  # or a write would make it again where it no longer is
             self.reload()
 
     @property

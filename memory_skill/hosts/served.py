@@ -11,6 +11,7 @@ from ..core.hosts import HOSTS, Host
 from ..core.validation import from_json
 from ..files import records
 from ..files.pool import Pool, pooling
+from ..files.spaces import find_root
 from ..memory import Memory
 from ..results import Json
 from .channel import DEADLINE_SECONDS
@@ -50,8 +51,12 @@ class ServedHooks:
         self._host = host
         self.pool: Pool = {}
         self.threads: Executor = ThreadPoolExecutor()
-        self.open = lru_cache(_KEPT_PROJECTS)(lambda folder, name: Memory(folder, host=name))
+        self._opened = lru_cache(_KEPT_PROJECTS)(lambda _, folder, name: Memory(folder, host=name))
         self._vectors = lru_cache(_KEPT_PROJECTS)(_Vectors)
+
+    def open(self, folder: str, host: str) -> Memory:
+        """The folder's project as it is now. Memory may have been created above or below the one that is open."""
+        return self._opened(find_root(folder), folder, host)
 
     def similarities(self, memory: Memory, prompt: str) -> dict[str, float]:
         return self._vectors(memory.root).closest(prompt)

@@ -31,6 +31,8 @@ def note_prompted(host: str, conversation: str) -> None:
         State().note("prompted", {text_key(conversation): True})
         if is_unserved(host):
             note_unserved(host, False)
+            if (State().get("failure") or {}).get("source") == "server":  # it was not shown yet, and is no longer so
+                State().note("failure", {"": None})
 
 
 def note_unserved(host: str, is_so: bool = True) -> None:

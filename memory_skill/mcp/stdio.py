@@ -44,8 +44,8 @@ def _take_streams() -> tuple[BinaryIO, BinaryIO]:
 
 
 class _Server:
-    def __init__(self, memory: Memory, core: bool, hook: Hook | None, outgoing: BinaryIO) -> None:
-        self._access, self._core, self._hook = tools.Access(lambda: memory), core, hook
+    def __init__(self, access: tools.Access, core: bool, hook: Hook | None, outgoing: BinaryIO) -> None:
+        self._access, self._core, self._hook = access, core, hook
         self._outgoing, self._sending = outgoing, threading.Lock()
 
     def _call(self, given: Json) -> Json:
@@ -118,10 +118,10 @@ class _Server:
         return None
 
 
-def serve_stdio(memory: Memory, core: bool, hook: Hook | None = None) -> None:
+def serve_stdio(open_memory: Callable[[], Memory], core: bool, hook: Hook | None = None) -> None:
     """Serve until the client closes the pipe and every call has ended. `hook` answers a host's events."""
     incoming, outgoing = _take_streams()
-    server, running = _Server(memory, core, hook, outgoing), list[threading.Thread]()
+    server, running = _Server(tools.Access(open_memory), core, hook, outgoing), list[threading.Thread]()
     for line in filter(bytes.strip, incoming):
         if thread := server.take(line):
             running = [thread, *filter(threading.Thread.is_alive, running)]
