@@ -32,6 +32,7 @@ COMMANDS = {
     "git commit --no-verify": (
         ['git commit -nm "x"', 'git commit -m "x" --no-verify'], ['git commit -m "--no-verify is bad"'],
     ),
+    "kubectl delete": (["kubectl delete pod x --dry-run=none"], ["kubectl delete pod x --dry-run=client"]),
     "git push origin main": (["git push -u origin HEAD:main"], ["git push origin main-fix"]),
     "rm -rf": (
         ["rm -fr x", "rm -r -f x", "rm --force -R x", "find . -exec rm -rf {} \\;", "trap 'rm -rf $t' EXIT",
@@ -78,6 +79,10 @@ PATHS = {
          'git commit -m "ignore .env"', "rsync --exclude .env a b", "git check-ignore .env", "cat *"],
     ),
     "secrets/": (["cd secrets && cat key.pem", "cp -r secrets /tmp"], ["npm run secrets", "cat docs/secrets.md"]),
+    "db/migrations": (
+        ["rm -rf db", "mv db old", "git rm -r ./db/"],
+        ["mv seed.sql db", "rm -rf web/db", "rm db/seed.sql", "mkdir db"],
+    ),
     "app/**/*.pem": (["cat app/a.pem", "cat app/x/y/a.pem"], ["cat a.pem"]),
     "~/.ssh": (["cat $HOME/.ssh/id_rsa", "cat ~/.ssh/config"], ["ssh box ls"]),
 }  # fmt: skip

@@ -109,7 +109,9 @@ class Ban:
         for path in self.paths if touched else ():
             pattern = plain_path(path)
             piece = max(pattern.replace("?", "*").replace("/", "*").split("*"), key=len)
-            if any((piece in each or _is_glob(each)) and _is_path(pattern, each) for each in touched):
+            if any((piece in each or _is_glob(each)) and _is_path(pattern, each) for each in touched) or any(
+                pattern.startswith(f"{folder}/") for folder in use.taken_away
+            ):
                 yield path
         for text in self.texts:
             if text in use.operators if text in OPERATORS else use.adds(text) or text in use.typed:

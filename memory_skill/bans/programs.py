@@ -140,7 +140,13 @@ class Arguments:
     @property
     def only_tells(self) -> bool:
         """Whether the program is only asked what it would do."""
-        return not self.flags.isdisjoint(("--help", "--dry-run", "-whatif"))
+        is_switched_off = any(word in ("--dry-run=none", "--dry-run=false") for word in self.texts)
+        return not (is_switched_off or self.flags.isdisjoint(("--help", "--dry-run", "-whatif")))
+
+    @property
+    def taken_away(self) -> list[str]:
+        """The arguments that it removes or moves, with all that is in them."""
+        return {"rm": self.words, "mv": self.words[:-1]}.get(self.name.removeprefix("git "), [])
 
     @property
     def written(self) -> list[str]:

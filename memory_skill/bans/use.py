@@ -45,6 +45,7 @@ class Use:
         self.operators: set[str] = set()
         self.read: list[str] = []
         self.changed: list[str] = []
+        self.taken_away: list[str] = []
         """Paths in lower case, from the root if they are below it. Those in a command may be globs."""
         self.added = self.removed = ""
         self._replaced = text_in(given, "file_path", "filePath", "path") if text_in(given, "content") else ""
@@ -86,6 +87,7 @@ class Use:
             ]
             self.read += self._paths(paths + command.reads)
             self.changed += self._paths(own.written + command.writes)
+            self.taken_away += self._paths(own.taken_away)
             if own.program == "tee" or (own.program == "cat" and command.writes):
                 self.added += command.document
             if own.program in ("cd", "pushd") and own.words:
