@@ -369,3 +369,76 @@ def test_the_page_offers_the_removal_and_undoes_it(project, claude, codex):
 def test_a_note_that_the_brief_gave_whole_is_not_given_again(codex):
     assert CACHE in codex.load(conversation="one").text
     assert [bool(codex.recall_for_prompt(CACHE_QUESTION, name).text) for name in ("one", "two")] == [False, True]
+
+
+def note_id(memory, query="warehouse scanner"):
+    return memory.recall(query)[0].id
+
+
+def test_undo_brings_back_a_forgotten_note_and_leaves_earlier_changes(codex):
+    codex.store("Releases are cut on Tuesdays")
+    codex.forget(note_id(codex))
+    assert codex.recall("warehouse scanner") == []
+    codex.undo()
+    assert PORT in codex.recall("warehouse scanner")[0].content and offers(codex) == []
+    assert "Releases are cut on Tuesdays" in contents(codex)
+
+
+def test_a_forgotten_note_stays_so_when_it_is_moved_added_to_or_copied(project, claude, codex):
+    codex.forget(note_id(codex))
+    moved = (claude / "scanner.md").rename(claude / "project_scanner.md")
+    write(moved, moved.read_text("utf-8") + "\n**How to apply:** open the firewall.\n")
+    note(folder_of(project.root, "codebuddy"), "devices", f"{PORT}.")
+    assert codex.recall("warehouse scanner") == [] and len(offers(codex)) == 2
+    codex.review("reject", all=True)
+    assert PORT in codex.recall("warehouse scanner")[0].content
+
+
+def test_a_purged_note_leaves_no_trace_once_it_is_removed(claude, codex, home):
+    assert PORT in codex.recall_for_prompt(QUESTION, "one").text
+    assert codex.forget(note_id(codex), purge=True).purged
+    assert codex.recall("warehouse scanner") == [] and files_holding(state_folder(), "7421") == []
+    codex.review("accept", [offer.id for offer in offers(codex)])
+    assert files_holding(home, "7421") == files_holding(cache_folder(), "port 7421") == []
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_forgetting_by_query_reaches_notes(codex, purge):
+    assert [PORT in each.content for each in codex.forget(query="scanner", purge=purge).entries] == [True]
+    assert offers(codex) == []
+    codex.forget(query="scanner", apply=True, purge=purge)
+    assert codex.recall("warehouse scanner") == [] and any("scanner.md" in each for each in codex.notices())
+
+
+@pytest.mark.parametrize(
+    ("fact", "noted"), [(PORT, f"{PORT}, because the printer has 7420."), (CACHE, f"上周迁移过，{CACHE}。")]
+)
+def test_a_copy_is_found_inside_a_longer_sentence(project, fact, noted):
+    note(folder_of(project.root), "found", noted)
+    with project.open(host="codex") as codex:
+        codex.forget(codex.store(fact).id)
+        assert codex.recall(fact) == [] and len(offers(codex)) == 1
+
+
+def test_the_copy_of_a_line_that_was_struck_out_is_withheld(project, codex):
+    project.write("MEMORY.md", f"- ~~{PORT}~~\n")
+    assert "7421" not in codex.recall_for_prompt(QUESTION).text
+    codex.compact(apply=True)
+    assert "7421" not in codex.recall_for_prompt(QUESTION).text and len(offers(codex)) == 1
+
+
+def test_a_note_goes_whole_though_its_frontmatter_is_no_strict_yaml(claude, codex):
+    path = claude / "scanner.md"
+    write(path, path.read_text("utf-8").replace("About scanner", "Warehouse scanner: port 7421"))
+    codex.forget(codex.store(PORT).id)
+    codex.review("accept", all=True, kind="host-copy")
+    assert files_holding(claude, "scanner") == []
+
+
+def test_a_running_process_drops_a_folder_that_gains_a_namesake(new_project):
+    shop = new_project("work/商城")
+    note(folder_of(shop.root), "scanner", PORT)
+    with shop.open() as memory:
+        assert len(memory.recall("scanner")) == 1
+        new_project("work/博客")
+        assert memory.recall("scanner") == []

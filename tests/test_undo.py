@@ -161,3 +161,21 @@ def test_a_hooks_worker_is_background_work(project, memory):
     work(job)
     memory.undo()
     assert len(contents(memory)) == 2
+
+
+def test_undo_reaches_the_copy_that_upkeep_has_lifted_since(memory):
+    old = memory.store("Always use Redis for the cache", "convention").id
+    memory.store("Always use Valkey for the cache", "convention", supersedes=old)
+    memory.upkeep()
+    memory.undo()
+    assert contents(memory) == ["Always use Redis for the cache"]
+
+
+def test_undo_names_the_users_own_tidy_up_that_stands_in_its_way(memory):
+    memory.store("Always use yarn", "convention")
+    (stored,) = memory.history().changes
+    memory.compact(apply=True)
+    with pytest.raises(Conflict, match="Undo that one first"):
+        memory.undo(stored.id)
+    memory.undo(), memory.undo(stored.id)
+    assert contents(memory) == []

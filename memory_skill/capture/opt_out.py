@@ -19,6 +19,7 @@ from ..core.errors import InvalidInput
 from ..core.guard_names import ALWAYS
 from ..entries import feedback
 from ..entries.edit import forget_all, forget_in, scrub_rolling_checkpoint
+from ..entries.host_copies import forget_note
 from ..entries.purge import SyncedWording, erase_draft, purge
 from ..files import records
 from ..files.journal import Journal
@@ -109,6 +110,8 @@ def forget_many(
         session.refresh()
         candidates = session.view.every_line(PROJECT) if purging else session.view.present(PROJECT)
         entries = {e.id: e for e in candidates if selection.holds(e.content, e.date, e.meta.get("turn", ""))}
+        noted = [] if session.caller.confined or not query else session.view.host_lines()
+        notes = {e.id: e for e in noted if not e.state and selection.holds(e.content, e.date, "")}
         waiting = [Said(turn.id, turn.role, turn.day, f"{turn.text}\n{turn.work}") for turn in Turns(session).waiting()]
         talks = [by_exchange(waiting)]
         for kept in map(record.open, record.files()):
@@ -132,6 +135,10 @@ def forget_many(
                     purge(session, entry_id, purging, in_record=False)
             elif entries:
                 forget_all(session, list(entries))
+            for note in notes.values():
+                gone = purge(session, note.id, in_record=False) if purging else forget_note(session, note)
+                session.notify(gone.message)
+    entries |= notes
     turns |= {said.id: said for said in along}
     summaries = sum(said.role == "summary" for said in turns.values())
     what = tr("{} and {} of conversations", counted(len(entries), "entry"), counted(len(turns) - summaries, "turn"))

@@ -260,8 +260,8 @@ def forget_all(session: Session, memory_ids: Sequence[str]) -> list[Entry]:
 
 
 def forget(session: Session, memory_id: str) -> Forgotten:
-    if withdrawn := host_copies.forget_note(session, memory_id):
-        return withdrawn
+    if note := host_copies.note_named(session, memory_id):
+        return host_copies.forget_note(session, note)
     (entry,) = forget_all(session, [memory_id])
     return Forgotten(id=entry.id, content=entry.content, purged=False, message=tr("Forgotten. `undo` brings it back."))
 

@@ -7,13 +7,14 @@ from ..change import Change
 from ..core.entry import Entry, checksum_of
 from ..core.errors import Conflict
 from ..files.buffer import Buffer
+from ..files.parser import Document
 from ..files.records import PURGED
 from ..index import stale_notes
-from ..index.host_notes import fingerprint, fingerprints_in, without_marker
+from ..index.host_notes import fingerprint, fingerprints_in, own_fingerprints, without_marker
 from ..index.rows import as_indexed
 from ..index.stale_notes import Copy, stale_copies
 from ..messages import N_, tr
-from ..results import Forgotten, Proposal, Skipped
+from ..results import Forgotten, Json, Proposal, Skipped
 from ..session import Session
 from ..text.prose import shorten
 
@@ -72,19 +73,41 @@ def mark_earlier_words(session: Session, before: Entry, content: str) -> None:
         name_copies(session, [before.id])
 
 
-def forget_note(session: Session, note_id: str) -> Forgotten | None:
-    """Withdraw a host's note by its id, if it is one. Its file changes only through `review`."""
-    note = session.view.host_note(str(note_id))
-    if note is None or session.caller.confined:
-        return None
-    copy = mark(session, note, stale_notes.ASKED)
-    session.workspace.database.put("decision", {copy.offer_id: None})
-    message = f"{_offer_text(session, copy)} {tr('`review reject {}` keeps it.', copy.offer_id)}"
+def note_named(session: Session, note_id: str) -> Entry | None:
+    return None if session.caller.confined else session.view.host_note(str(note_id))
+
+
+def offers_for(session: Session, note: Entry) -> str:
+    """What to tell the user of a note that was just withdrawn, and of its copies."""
+    words = set(own_fingerprints(note.content))
+    copies = [copy for copy in open_copies(session) if copy.note.path == note.path or words & copy.words]
+    return " ".join(_offer_text(session, copy) for copy in copies[:_MOST_NAMED])
+
+
+def forget_note(session: Session, note: Entry) -> Forgotten:
+    """Withdraw a host's note, and whatever note has its words. Their files change only through `review`."""
+    database = session.workspace.database
+    with session.change("forget") as change:
+        change.summary, change.always_journaled = tr("Forget {}", note.id), True
+        change.extra["notes"] = {note.id: database.get(stale_notes.MARKED, note.id)}
+        record = {"cause": stale_notes.ASKED, "source": "", "checksum": "", "words": own_fingerprints(note.content)}
+        database.put(stale_notes.MARKED, {note.id: record})
+        database.put("decision", {Copy(note, stale_notes.ASKED).offer_id: None})
+    message = f"{tr('Forgotten. `undo` brings it back.')} {offers_for(session, note)}".strip()
     return Forgotten(id=note.id, content=note.content, purged=False, message=message)
 
 
+def restore_marks(session: Session, marks: Json) -> Json:
+    """Put back some notes' marks as the journal has them. Returns those that they replace."""
+    database = session.workspace.database
+    replaced = {note_id: database.get(stale_notes.MARKED, note_id) for note_id in marks}
+    database.put(stale_notes.MARKED, marks)
+    return replaced
+
+
 def _as_written(buffer: Buffer, note: Entry) -> Entry:
-    same = [entry for entry in buffer.document.entries if as_indexed(entry.content) == note.content]
+    document = Document(note.path, note.scope, buffer.lines)  # read as its host's, like the note
+    same = [entry for entry in document.entries if as_indexed(entry.content) == note.content]
     if not same:
         raise Conflict(tr("{} was just changed in {}. Look at it again, then retry.", note.id, note.path))
     return min(same, key=lambda entry: abs(entry.line - note.line))
@@ -95,7 +118,7 @@ def _stale_items(buffer: Buffer, written: Entry, copy: Copy) -> list[int]:
     lines = [*buffer.lines, ""]
     body = [n for n in range(written.line - 1, written.end_line) if lines[n].strip() and lines[n][0] != "#"]
     items = [n for n in body if lines[n].strip() != without_marker(lines[n]) and lines[n + 1][:1] not in (" ", "\t")]
-    stale = [n for n in items if fingerprint(without_marker(lines[n])) in copy.words]
+    stale = [n for n in items if not copy.words.isdisjoint(fingerprints_in(lines[n].strip()))]
     rest = "".join(lines[n] for n in body if n not in stale)
     return stale if rest and copy.words.isdisjoint(fingerprints_in(rest)) else []
 

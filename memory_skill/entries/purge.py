@@ -21,7 +21,7 @@ from ..files.paths import cache_folder, path_key
 from ..files.records import PURGED, record_removed
 from ..files.state import DAMAGED, LASTING, MACHINE, State
 from ..index.database import erase
-from ..index.host_notes import fingerprint
+from ..index.host_notes import fingerprint, own_fingerprints
 from ..index.queries import View
 from ..index.vector_cache import drop_vectors
 from ..messages import tr
@@ -239,13 +239,23 @@ def erase_draft(session: Session, draft_id: str) -> None:
     _erase(session, draft_id, None, in_record=False, for_good=False)
 
 
+def _purge_note(session: Session, note: Entry, in_record: bool) -> Forgotten:
+    """Remove our own traces of a host's note, and withhold its words for good."""
+    with session.write_lock():
+        record_removed(session.workspace.state, PURGED, own_fingerprints(note.content))
+        _scrub_state(session, _Traces(session.view, [note]), False, in_record)
+    session.leave_fresh()
+    message = f"{tr('Purged from all that memory-skill keeps.')} {host_copies.offers_for(session, note)}".strip()
+    return Forgotten(id=note.id, content=note.content, purged=True, message=message)
+
+
 def purge(
     session: Session, memory_id: str, synced_wording: SyncedWording | None = None, in_record: bool = True
 ) -> Forgotten:
     """Remove every trace of an entry. Without `in_record`, the caller has chosen which turns of conversations go."""
     session.caller.require_owner(tr("Purging a memory"))
-    if withdrawn := host_copies.forget_note(session, memory_id):
-        return withdrawn
+    if note := host_copies.note_named(session, memory_id):
+        return _purge_note(session, note, in_record)
     entry, citing = _erase(session, memory_id, synced_wording, in_record, for_good=True)
     host_copies.name_copies(session, [entry.id, ""])
     message = tr(

@@ -94,8 +94,9 @@ def _closes(fence: str, line: str) -> bool:
 class Body:
     """A file's lines with the same numbering, and what was taken out of them."""
 
-    def __init__(self, lines: list[str]) -> None:
-        self.lines = list(lines)
+    def __init__(self, lines: list[str], is_a_hosts: bool = False) -> None:
+        """With `is_a_hosts`, frontmatter need not be strict YAML. A model wrote it, and nobody will mend it."""
+        self.lines, self._is_a_hosts = list(lines), is_a_hosts
         self.front: dict[str, object] = {}
         self.body_start = 0
         self.problems: list[tuple[int, str]] = []
@@ -123,6 +124,8 @@ class Body:
         try:
             self.front = load_mapping("\n".join(inside))
         except BadYaml as error:
+            pairs = (line.partition(":") for line in inside if self._is_a_hosts)
+            self.front = {key.strip(): value.strip() for key, _, value in pairs}
             self.problems.append((first + error.line, tr("The frontmatter is ignored: {}. Quote or fix it.", error)))
         self._blank(0, end + 1)
         self.body_start = end + 1

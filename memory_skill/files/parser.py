@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from ..core.entry import LOG, LONG_TERM, PRIVATE_FOLDER, RETIRED, TOPIC, Entry, digest, fraction
+from ..core.entry import GLOBAL, LOG, LONG_TERM, PRIVATE_FOLDER, PROJECT, RETIRED, TOPIC, Entry, digest, fraction
 from ..core.errors import DATE, MARKS, TYPE, contained, loss_message
 from ..core.fields import FIELDS
 from ..core.vocabulary import DRAFTS_FILE, GUESS, STANDING_TYPES, TYPES
@@ -79,7 +79,7 @@ class Document:
         self._seen: Counter[str] = Counter()
         self._written_ids: dict[str, str] = {}
         self._lines = self._readable(lines)
-        self._body = body = Body(self._lines)
+        self._body = body = Body(self._lines, scope not in (PROJECT, GLOBAL))
         self.conflicted, self.body_start = bool(body.conflicts), body.body_start
         for number, message in body.problems:
             self._complain(number, message)

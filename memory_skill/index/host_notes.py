@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..core.entry import LONG_TERM, TOPIC, digest
@@ -18,7 +19,10 @@ LOADED_LINES = 200
 """What each of the hosts gives its agent of its MEMORY.md."""
 LINK = lazy(r"\**\[([^\]\n]{1,200})\]\(([^):\n]{1,200}\.md)\)\**[\s—–:：-]*(.*)")
 _LEAD = lazy(r"^\s*(?:[-+*]|\d{1,9}[.)])\s+")
-_MOST_STATEMENTS = 200
+_PAUSE = lazy(r"[,;:] |[，；：（—]| [-–] | \(")
+_MOST_STATEMENTS, _MOST_PAUSES = 200, 6
+_SHORTEST_LINE = 16
+"""In bytes. A shorter one may stand in many notes."""
 _MOST_IMPORTANCE = 0.7
 
 
@@ -41,14 +45,22 @@ def _fingerprints(*texts: str) -> str:
 
 
 def _statements(content: str) -> list[str]:
-    """The whole, and each paragraph, line and sentence."""
+    """The whole, each paragraph, line and sentence, and what a sentence has before and after each pause."""
     lines = [without_marker(line) for line in content.replace("**", "").split("\n")]
-    parts = [content, *content.split("\n\n"), *lines, *(part for line in lines for part in sentences(line))]
-    return list(dict.fromkeys(parts))
+    said = [part for line in lines for part in sentences(line)]
+    pauses = ((each, pause) for each in said for pause in islice(_PAUSE.finditer(each), _MOST_PAUSES))
+    sides = (side for each, pause in pauses for side in (each[: pause.start()], each[pause.end() :]))
+    return list(dict.fromkeys([content, *content.split("\n\n"), *lines, *said, *sides]))
 
 
 def fingerprints_in(content: str) -> list[str]:
     return _fingerprints(*_statements(content)).split(",")
+
+
+def own_fingerprints(content: str) -> list[str]:
+    """Those by which a note is known when it is moved, added to or copied: of the whole, and of each line."""
+    lines = (without_marker(line) for line in content.replace("**", "").split("\n") if not line.startswith("#"))
+    return _fingerprints(content, *(line for line in lines if len(line.encode()) >= _SHORTEST_LINE)).split(",")
 
 
 def loaded_words(contents: Iterable[str]) -> set[str]:

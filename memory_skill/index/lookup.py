@@ -189,10 +189,12 @@ class Lookup:
         return next((line for line in self.host_lines() if line.id == note_id and not line.state), None)
 
     def withdrawn(self) -> list[Entry]:
-        """The entries that were forgotten or overturned, or that the judge marked as outdated."""
-        numbers = """SELECT n FROM entries WHERE state = 'forgotten' UNION SELECT n FROM entries WHERE derived
+        """The entries that were forgotten, overturned or struck out, or that the judge marked as outdated."""
+        numbers = """SELECT n FROM entries WHERE state = 'forgotten' UNION SELECT n FROM entries WHERE state = 'struck'
+            UNION SELECT n FROM entries WHERE derived
             UNION SELECT n FROM entries WHERE kind != 'log' AND kind = 'retired'"""
-        gone = "(state IN ('forgotten', 'superseded', 'stale') OR deleted OR coalesce(replaced_by, outdated_by) > '')"
+        gone = """(state IN ('forgotten', 'superseded', 'stale', 'struck') OR deleted
+            OR coalesce(replaced_by, outdated_by) > '')"""
         found = self._select(f"n IN ({numbers}) AND {gone} AND NOT (shadow OR draft)")
         return [entry for entry in found if entry.state or entry.outdated_by not in self.unmerged]
 

@@ -25,22 +25,30 @@ class Copy(NamedTuple):
 
     @property
     def offer_id(self) -> str:
-        return f"h{digest(self.note.id, self.cause, length=6)}"
+        return _offer_id(self.note.id, self.cause)
+
+
+def _offer_id(note_id: str, cause: str) -> str:
+    return f"h{digest(note_id, cause, length=6)}"
 
 
 def _withdrawn_words(view: View) -> dict[str, tuple[str, Entry | None]]:
-    """By fingerprint, why those words no longer hold, and their entry unless it was purged."""
+    """By fingerprint, why those words no longer hold, and their entry if there is one."""
     found: dict[str, tuple[str, Entry | None]] = {}
-    for entry in view.withdrawn():
-        found[fingerprint(entry.content)] = FORGOTTEN if entry.state in ("forgotten", "deleted") else OVERTURNED, entry
     workspace = view.index.workspace
+    for note_id, mark in workspace.database.all(MARKED).items():
+        if mark.get("words") and not workspace.database.get("decision", _offer_id(note_id, ASKED)):
+            found |= dict.fromkeys(mark["words"], (ASKED, None))
+    for entry in view.withdrawn():
+        cause = FORGOTTEN if entry.state in ("forgotten", "deleted") else OVERTURNED
+        found[fingerprint(entry.content.replace("~~", ""))] = cause, entry
     for space in workspace.spaces:
         found |= dict.fromkeys(removed_ids(workspace.state_of(space.scope), PURGED), (PURGED, None))
     return found
 
 
 def _holds_again(view: View, entry: Entry | None) -> bool:
-    same = view.with_text(entry.content) if entry else []
+    same = view.with_text(entry.content.replace("~~", "")) if entry else []
     return any(not (each.state or each.outdated_by or each.draft) for each in same)
 
 
@@ -57,7 +65,8 @@ def _copies_by_words(view: View) -> list[Copy]:
             note = first_of.get(line.meta.get("file", ""), line)
             is_whole_file = words[0] in about and note.kind != LONG_TERM
             found.append(Copy(note, cause, entry.id if entry else "", frozenset(words), is_whole_file))
-    return found
+    database = view.index.workspace.database
+    return [copy for copy in found if not (copy.cause == ASKED and database.get("decision", copy.offer_id))]
 
 
 def _marked_copies(view: View) -> list[Copy]:

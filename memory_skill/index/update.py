@@ -86,6 +86,7 @@ CREATE INDEX IF NOT EXISTS entries_former ON entries (former_id) WHERE former_id
 CREATE INDEX IF NOT EXISTS entries_private ON entries (private) WHERE private;
 CREATE INDEX IF NOT EXISTS entries_turn ON entries (turn) WHERE turn IS NOT NULL;
 CREATE INDEX IF NOT EXISTS entries_forgotten ON entries (state) WHERE state = 'forgotten';
+CREATE INDEX IF NOT EXISTS entries_struck ON entries (state) WHERE state = 'struck';
 """
 _TABLES = """state files problems postings links entries triggers instructions twin_keys twins lifted authors cues
     marks""".split()

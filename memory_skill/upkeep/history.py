@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ..change import Change
 from ..core import validation
 from ..core.entry import CUES_FOLDER, PROJECT
 from ..core.errors import Conflict, NotFound, StorageError, contained
-from ..entries import cues
+from ..entries import cues, host_copies
 from ..files import journal
 from ..files.buffer import Buffer
 from ..files.errorlog import log_error
@@ -42,6 +42,10 @@ class _Command(NamedTuple):
     @property
     def is_background(self) -> bool:
         return self.records[0]["action"] == "upkeep" or bool(self.records[0].get("background"))
+
+    @property
+    def is_tidying(self) -> bool:
+        return self.records[0]["action"] in ("compact", "upkeep")
 
     @property
     def time(self) -> datetime:
@@ -86,15 +90,19 @@ def changes_of(session: Session) -> list[str]:
 def _last_change(session: Session) -> _Command | None:
     """The latest change that the user made or was told of; if there is none, the latest made in the background."""
     announced = session.workspace.database.all("announced")
-    passed_over = None
+    passed_over = opt_out = None
     for command in _commands(session):
-        # An opt-out that changed no file is only overruled by its id.
-        if (
-            command.undone
-            or command.records[0]["action"] == "undo"
-            or not (command.changes or "proposals" in command.records[0])
-        ):
+        if command.undone or command.records[0]["action"] == "undo":
             continue
+        if not (command.changes or command.records[0].keys() & {"proposals", "notes"}):
+            opt_out = opt_out or (command if "plea" in command.records[0] else None)
+            continue
+        if opt_out:  # it is only overruled by its id, but the user may well mean it
+            message = tr(
+                "The last change is an opt-out, {} ({}). Before it came {} ({}). Say which with `undo ID`.",
+                opt_out.id, opt_out.summary, command.id, command.summary,
+            )  # fmt: skip
+            raise Conflict(message)
         if command.is_background and command.records[0]["command"] not in announced:
             passed_over = passed_over or command
             continue
@@ -120,6 +128,18 @@ def _to_undo(session: Session, change_id: str | None) -> _Command:
         return command
     which = tr(" under the id {}", change_id) if change_id else ""
     raise NotFound(tr("There is nothing to undo{}. `history` lists the changes.", which))
+
+
+def _undo_tidying_since(session: Session, command: _Command) -> None:
+    """Reverse the later tidy-ups that moved or copied a change's entries, which would otherwise outlive its undoing."""
+    ids = {entry_id for record in command.records for entry_id in record["ids"]}
+    later = takewhile(lambda each: each.id != command.id, _commands(session)) if not command.is_tidying else ()
+    tidying = [each for each in later if each.is_tidying and not each.undone]
+    for each in [each for each in tidying if any(ids.intersection(record["ids"]) for record in each.records)]:
+        if not each.is_background:
+            message = tr("Change {} ({}) has since moved its entries. Undo that one first.", each.id, each.summary)
+            raise Conflict(message)
+        undo(session.next(session.now), each.id)
 
 
 def _owners(buffer: Buffer, changed: set[str]) -> Counter[tuple[object, ...]]:
@@ -169,8 +189,8 @@ def undo(session: Session, change_id: str | None) -> PastChange:
     with session.write_lock():
         if not session.workspace.can_keep_state:  # the last change may be missing from the journal
             raise StorageError(tr("`undo` must write to {}. Run it outside the sandbox.", session.workspace.state))
+        _undo_tidying_since(session, command := _to_undo(session, change_id))
         with session.change("undo") as change:
-            command = _to_undo(session, change_id)
             for made in command.changes:
                 if made["path"].endswith(".gitignore") and _guards_later_files(root, made, command):
                     continue
@@ -188,6 +208,8 @@ def undo(session: Session, change_id: str | None) -> PastChange:
             )
             removed = contained(lambda: _removed_ids(change), change.ids, partial(log_error, "undo"))
             change.extra |= {"removed": removed, "queued": queued, "dequeued": dequeued}
+            if marks := {key: mark for record in records for key, mark in record.get("notes", {}).items()}:
+                change.extra["notes"] = host_copies.restore_marks(session, marks)
         for folder in (folder for record in records for folder in record["folders"]):
             with suppress(OSError):  # it holds something newer
                 (root / folder).rmdir()
