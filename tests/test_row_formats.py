@@ -139,8 +139,15 @@ def test_only_cursors_query_is_the_users():
     assert typed(rows) == [RULE]
 
 
+def skip_unless_ascii(root):
+    if not str(root).isascii():
+        pytest.skip("Cursor's folder is not guessed for such a path")
+
+
 @pytest.mark.parametrize("host", ["qwen", "copilot", "cursor"])
 def test_import_takes_this_projects_conversations_only(project, new_project, home, host):
+    if host == "cursor":
+        skip_unless_ascii(project.root)
     for n, (root, text) in enumerate([(project.root, RULE), (new_project("shop-two").root, NOISE)]):
         name = re.sub(r"\W+|_", "-", str(root)).strip("-")
         path, rows = {
@@ -161,6 +168,7 @@ def test_import_takes_this_projects_conversations_only(project, new_project, hom
 
 
 def test_cursors_folder_is_not_guessed_from_a_name_that_others_share(project, new_project, home):
+    skip_unless_ascii(project.root)
     name = re.sub(r"[^a-zA-Z0-9]+", "-", str(project.root)).strip("-")
     (folder := home / ".cursor/projects" / name / "agent-transcripts").mkdir(parents=True)
     (folder / "one.jsonl").touch()

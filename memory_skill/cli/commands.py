@@ -168,7 +168,7 @@ _EXTRA: dict[str, dict[str, Json]] = {
     "token": {
         "action": {"choices": ("create", "list", "revoke")},
         "name": {"nargs": "?"},
-        "--space": {**_REPEATABLE, "help": N_("a project folder, or `global`; both by default")},
+        "--space": {**_REPEATABLE, "help": N_("a project folder, and `global` to add that; both by default")},
         "--read-only": _SWITCH,
     },
     "config": {"key": {"nargs": "?"}, "value": {"nargs": "?"}},

@@ -183,7 +183,9 @@ def _plan(plan: results.Plan) -> str:
         return f'{plan.instructions}\n"latest": {json.dumps(plan.latest)}\n{rows}\n{answer}{more}'
     ready = len(plan.proposals) - plan.waiting
     shown = plan.proposals[: ready + limits.REVIEW_PAGE]
-    lines = [proposal_text(proposal, False) for proposal in shown] + _skipped(plan)
+    lines = [proposal_text(proposal, False) for proposal in shown]
+    lines[ready:ready] = ["", style(tr("These need your decision:"), "bold")] if 0 < ready < len(shown) else []
+    lines += _skipped(plan)
     if plan.get("cues") or plan.get("marks"):
         lines.append(tr("In effect now: {} cues and {} marks.", plan.cues, plan.marks))
     if not lines:
@@ -316,6 +318,8 @@ def _reflection(result: results.Reflection) -> str:
 
 
 def _synced(result: results.Synced) -> str:
+    from ..sharing.pieces import is_opaque
+
     counts = tr("Pulled {} and pushed {}", counted(len(result.pulled), "file"), len(result.pushed))
     clash = tr("Both sides changed {}; both versions are kept. `memory-skill check` shows where.")
     lines = [tr("{} ({} at {}).", counts, result.branch, result.remote)]
@@ -330,7 +334,9 @@ def _synced(result: results.Synced) -> str:
             lines += [tr("{}:", title), *(f"  {entry.id} {entry.content}" for entry in entries[:_MOST_SYNCED])]
         if len(entries) > _MOST_SYNCED:
             lines.append(tr("  and {:,} more; `--json` lists all", len(entries) - _MOST_SYNCED))
-    return "\n".join([*lines, *map(clash.format, result.conflicts)])
+    copied = tr("Both sides changed {}. Theirs is kept beside it, with `.theirs-` in its name.")
+    clashes = [(copied if is_opaque(name) else clash).format(name) for name in result.conflicts]
+    return "\n".join([*lines, *clashes])
 
 
 def imported_text(result: results.Imported) -> str:

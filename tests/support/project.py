@@ -82,7 +82,11 @@ class Project:
 
 def files_in(folder):
     paths = [path for path in folder.rglob("*") if path.is_file() and ".git" not in path.relative_to(folder).parts]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    found = {}
+    for path in paths:
+        with suppress(FileNotFoundError):  # a worker's temporary file
+            found[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return found
 
 
 def files_holding(folder, text):
