@@ -118,6 +118,7 @@ WHOLE_CONVERSATION = [
     "Can we go off the record?",
     "Don't remember anything from this conversation.",
     "This is sensitive, please do not record this chat",
+    "Off the record, is my salary too low?",
     "这次对话不要记录",
     "不要记住这次对话的任何内容。",
     "這段對話請不要記錄",
@@ -125,6 +126,8 @@ WHOLE_CONVERSATION = [
 ONE_MESSAGE = [
     "Don't remember this: I skip reviews",
     "I am job hunting, but don't save that.",
+    "Don't remember this, but how much should I ask for?",
+    "别记这个，我该怎么提离职？",
     "Forget I said that",
     "Forget that",
     "Don't keep this. The porter is leaving.",

@@ -24,6 +24,7 @@ ROLES = {"user": USER, "human": USER, "assistant": ASSISTANT, "model": ASSISTANT
 _LONGEST = 20_000
 _MOST_STEPS = 100
 _SHAPE = N_('Give a JSON list such as [{"role": "user", "content": "..."}].')
+_PAUSE = lazy(r" ?[,:;—，：；]| - ")
 _FENCED = lazy(r"(?s)\n?(```|~~~|\"\"\").*?(?:\1\n?|$)")
 _OPENING_TAG = lazy(r"\s*<([\w-]{1,40})[ >]")
 _CLOSING_TAG = lazy(r"</([\w-]{1,40})>")
@@ -186,7 +187,9 @@ def opts_out(text: str, opt_out: str) -> bool:
         return False
     for part in map(without_lead_in, split(prose_of(text))):
         is_for_all = opt_out == "OFF_THE_RECORD"
-        match = None if asks(part) or (part.listed and is_for_all) else part.find(opt_out)
+        match = None if part.listed and is_for_all else part.find(opt_out)
+        if match and asks(part) and (match.start() or not _PAUSE.match(part.plain, match.end())):
+            match = None  # it is what the question is about, and no clause before it
         match = match or (part.find("OFF_THE_RECORD_COMMAND") if is_for_all else None)
         # After an "if" or a "when", the same words describe a program.
         if match and not lexicon.pattern("CONDITION").search(part.plain[: match.start()]):
