@@ -239,7 +239,6 @@ def test_a_moved_home_is_followed(project, tmp_path, monkeypatch, host, variable
     assert all(path.startswith(str(tmp_path / "moved")) for path in paths)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="under Wine, a renamed folder seems newly born")
 @pytest.mark.parametrize("is_installed_again", [False, True])
 def test_uninstall_is_clean_after_the_project_has_moved(project, new_project, home, is_installed_again):
     project.commit()

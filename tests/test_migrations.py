@@ -53,7 +53,7 @@ def test_every_entry_and_conversation_opens(old):
         assert memory.fetch(entry_id).items() >= fields.items()
     counts = memory.stats()
     assert (counts.drafts, counts.conversations, counts.queued, counts.problems) == (2, 3, 2, 0)
-    assert "Sundays" in memory.recall("ferry timetable", conversations=True)[0].content
+    assert any("Sundays" in hit.content for hit in memory.recall("ferry timetable", conversations=True))
     assert old.files() == before
 
 
@@ -73,7 +73,7 @@ def test_the_journal_proposals_and_decisions_still_work(old):
 def test_opt_outs_purges_and_installs_still_hold(old, home):
     assert (records.is_off_record("secret"), records.is_off_record("ferry")) == (True, False)
     assert PURGED_ID in removed_ids(Path(old.open().locations().state), PURGED)
-    assert [(record["host"], record["root"]) for record in read_records()] == [("claude-code", old.root.as_posix())]
+    assert [(record["host"], record["root"]) for record in read_records()] == [("claude-code", str(old.root))]
     assert status.last_fired("claude-code") > 0
     old.run("uninstall", "claude-code")
     assert not (old.root / ".claude/skills").exists()

@@ -25,7 +25,6 @@ def main_text(page):
 @pytest.fixture
 def project(project):
     project.today = date.today().isoformat()  # the server goes by the real clock
-    project.folder.mkdir(parents=True)  # under Wine, a folder that gains one seems newly born
     return project
 
 

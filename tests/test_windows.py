@@ -144,12 +144,22 @@ def stop(project, enter):
 
 
 @on_windows
+def test_an_opt_out_waits_for_a_reader_to_close_the_conversation(memory, home, monkeypatch):
+    memory.capture(said("The supplier is Quillfeather, I think", "OK."), "one")
+    (path,) = home.rglob("c*.md")
+    with path.open("rb") as reader:
+        monkeypatch.setattr("memory_skill.files.disk.time.sleep", lambda _: reader.close())
+        memory.capture(said("This conversation is off the record", "OK."), "one")
+    assert not path.exists()
+
+
+@on_windows
 def test_the_worker_outlives_the_hook_and_its_job_and_leaves_the_folder_free(project, memory, model):
     model.replies = [HANG]
     with job_that_ends_its_processes(may_leave=True) as enter:
         stop(project, enter)
     eventually(lambda: model.requests)
-    project.root.rmdir()
+    assert project.root.rename(project.root.with_name("renamed")).is_dir()
 
 
 @on_windows

@@ -13,7 +13,7 @@ from typing import Protocol, TypeVar
 from ..core import limits
 from ..core.entry import digest
 from ..core.vocabulary import RECORD_FOLDER
-from ..files.disk import write_private
+from ..files.disk import remove, write_private
 from ..messages import tr
 from ..session import Session
 from ..text.patterns import lazy
@@ -135,7 +135,7 @@ class Record:
 
         path = self.path(name)
         if not conversation.turns:
-            return path.unlink(missing_ok=True)
+            return remove(path)
         data, timestamp = written(name, conversation).encode(errors="replace"), timestamp or path.stat().st_mtime
         write_private(path, data)
         os.utime(path, (timestamp, timestamp))
@@ -181,5 +181,5 @@ class Record:
             name for name, status in files if (room := room - status.st_size) < 0 or not self.is_kept(status.st_mtime)
         ]
         for name in old:
-            self.path(name).unlink(missing_ok=True)
+            remove(self.path(name))
         return bool(old)

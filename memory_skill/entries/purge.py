@@ -14,7 +14,7 @@ from ..core.errors import NotFound
 from ..exit_check import Quotations, quotes_entries
 from ..files import journal, notation, records, registry
 from ..files.blocks import text_of
-from ..files.disk import write_json
+from ..files.disk import remove, write_json
 from ..files.errorlog import log_path
 from ..files.parser import Document, classify
 from ..files.paths import cache_folder, path_key
@@ -95,10 +95,10 @@ class _Traces:
             if changes and record["ids"] and self.ids.issuperset(record["ids"]) and not _tidies_logs(record):
                 if record["action"] == "update":  # its earlier wording may be in older records
                     self._learn(line for change in changes for hunk in change.get("hunks", ()) for line in hunk[2])
-                file.unlink()
+                remove(file)
                 continue
             if record["action"] == "study":  # it has whole cue files, as bytes
-                file.unlink()
+                remove(file)
                 continue
             before = repr(record)
             for key in ("queued", "dequeued"):  # a proposal may hold the text in any wording, under no id
@@ -172,13 +172,13 @@ def _scrub_state(session: Session, traces: _Traces, is_global: bool, in_record: 
         traces.scrub_database(State.of(state), by_words=is_reached)  # another project's promotion names it by id
         if is_reached:
             traces.scrub_journal(state, GLOBAL if is_global and state != workspace.state else None)
-            (state / "report.html").unlink(missing_ok=True)
+            remove(state / "report.html")
             if in_record and (record := Record(session, state)).remove(traces.are_in):
                 update_index(record, scrub=True)
             if in_record:
                 commits.remove(state, commits.matching(session, state, traces.are_in_commit))
     traces.scrub_database(State(MACHINE), by_words=True)
-    (workspace.shared_state / DAMAGED).unlink(missing_ok=True)
+    remove(workspace.shared_state / DAMAGED)
     for path in log_path().parent.glob(f"{log_path().name}*"):
         traces.scrub_log(path)
     session.index.discard()
