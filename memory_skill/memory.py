@@ -828,6 +828,20 @@ class Memory:
 
         return note_prompt(self._session, conversation, prompt, has_transcript)
 
+    @staticmethod
+    def is_unrecorded(conversation: str, prompt: str = "") -> bool:
+        """Whether a conversation is off the record, or a prompt of it is an opt-out."""
+        from .conversations.held import is_unrecorded
+
+        return is_unrecorded(conversation, prompt)
+
+    @staticmethod
+    def refusal_to_record(tool: str, conversation: str) -> str:
+        """Why one of our tools must not run in a conversation, which is off the record. Empty if it may."""
+        from .guards.off_record import refusal
+
+        return refusal(tool, None, conversation)
+
     def take_prompt(self, conversation: str) -> str:
         from .conversations.held import take_prompt
 

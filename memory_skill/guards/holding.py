@@ -11,7 +11,7 @@ from ..core.guard_names import ALWAYS, ONCE
 from ..core.wrappers import CLOSE, OPEN
 from ..entries.counts import count
 from ..files.paths import text_key
-from ..messages import N_, tr
+from ..messages import N_
 from ..recall.bullets import bullet, phrases_for
 from ..recall.injection import HELD, given_to, note_given, set_given
 from ..results import Context, Hit, Json
@@ -77,10 +77,10 @@ def reason_for(session: Session, holding: list[Entry]) -> Context:
 def hold(session: Session, tool: str, arguments: object, conversation: str, folder: str, is_batched: bool) -> Context:
     """The reason for which a call must not run. Empty if it may."""
     if is_ours(tool, arguments):
-        from .off_record import NOT_STORED, would_record
+        from .off_record import refusal
 
-        if would_record(Use(tool, arguments, str(session.workspace.project.root), folder), conversation):
-            return Context(text=f"{OPEN}\n{tr(NOT_STORED)}\n{CLOSE}", hits=[])
+        if refused := refusal(tool, arguments, conversation):
+            return Context(text=f"{OPEN}\n{refused}\n{CLOSE}", hits=[])
     if not (session.settings.guards and session.view.guards()):
         return Context(text="", hits=[])
     broken = broken_by(session, Use(tool, arguments, str(session.workspace.project.root), folder))

@@ -11,7 +11,6 @@ import threading
 from concurrent.futures import Future
 from pathlib import Path
 
-from ..conversations.held import is_unrecorded
 from ..conversations.messages import as_json, last_messages, read_messages
 from ..conversations.tool_calls import Calls
 from ..conversations.transcripts import message_in
@@ -23,7 +22,6 @@ from ..files import records
 from ..files.errorlog import explain
 from ..files.paths import home, state_folder
 from ..files.registry import known_roots
-from ..guards.off_record import NOT_STORED, WRITING_TOOLS
 from ..memory import Memory
 from ..messages import N_, tr
 from ..models.chat import ChatModel, timeout_for
@@ -160,7 +158,7 @@ class Plugin:
 
     def _recalled(self, context: Json, prompt: str, conversation: str) -> str:
         tuning = {"top_k": self._options.get("topK"), "threshold": self._options.get("threshold")}
-        if is_unrecorded(conversation_of(context), prompt):  # it goes to no server or embedder
+        if Memory.is_unrecorded(conversation_of(context), prompt):  # it goes to no server or embedder
             if self._is_remote(context):
                 return ""
             return self._memory(context).recall_for_prompt(prompt, conversation, **tuning, similarities={}).text
@@ -319,8 +317,8 @@ class Plugin:
 
     def tool(self, context: Json, event: Json) -> Json:
         name = choice("tool", event.get("tool"), tuple(TOOLS))
-        if name in WRITING_TOOLS and is_unrecorded(conversation_of(context)):
-            raise InvalidInput(tr(NOT_STORED))
+        if refusal := Memory.refusal_to_record(name, conversation_of(context)):
+            raise InvalidInput(refusal)
         return self._call(context, name, **(event.get("arguments") or {}))
 
     def import_memory(self, context: Json, event: Json) -> Json:

@@ -122,13 +122,11 @@ def _for_prompt(memory: Memory, prompt: str, job: Json, room: int, server: Serve
     if not memory.settings().auto_recall or room < _LEAST_ROOM:
         return ""
     similarities: dict[str, float] = {}
-    if memory.has_embedder():
-        from ..conversations.held import is_unrecorded
+    if memory.has_embedder() and not memory.is_unrecorded(job["conversation"], prompt):  # it may be remote
         from .channel import ask_watcher
 
-        if not is_unrecorded(job["conversation"], prompt):  # the embedder may be remote
-            state = Path(memory.locations().state)
-            similarities = server.similarities(memory, prompt) if server else ask_watcher(state, prompt)
+        state = Path(memory.locations().state)
+        similarities = server.similarities(memory, prompt) if server else ask_watcher(state, prompt)
     budget = min(memory.settings().recall_budget, room)
     return memory.recall_for_prompt(prompt, job["conversation"], budget=budget, similarities=similarities).text
 
