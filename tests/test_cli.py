@@ -176,3 +176,10 @@ def test_review_asks_at_a_terminal(project, memory):
     memory.compact()
     assert "0 waiting" in on_a_terminal(project, "review", typed="a\nr\n")
     assert (project.read("MEMORY.md"), contents(memory)) == ("- ~~Second~~\n- Third\n", ["Third"])
+
+
+def test_a_plan_sets_apart_the_steps_that_wait(project):
+    project.log("2026-06-01", "[convention] Use pnpm")
+    project.write("2026-06-02.md", "## Lessons\n\n- Stream the rows of a large export\n")
+    applied, waiting = project.run("compact", "--apply").stdout.split("These need your decision:")
+    assert ("Use pnpm" in applied, "Stream the rows" in waiting) == (True, True)

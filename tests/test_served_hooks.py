@@ -16,6 +16,7 @@ from mcp_types import version
 from memory_skill import InvalidInput
 from memory_skill.files import records
 from memory_skill.files.paths import cache_folder
+from memory_skill.hosts import status
 from memory_skill.mcp import stdio
 from support.project import COMMAND, eventually, files_holding, said, transcript, user_config
 
@@ -214,3 +215,10 @@ def test_it_follows_a_project_that_is_renamed(project, memory):
     with pytest.raises(InvalidInput, match="is not a folder"):
         memory.store("Labels are 4 by 6")
     assert files_holding(moved, "by rail") and not project.root.exists()
+
+
+def test_a_prompt_that_comes_after_all_takes_back_the_report(project):
+    status.note_unserved("claude-code")
+    status.note_failure("It is not connected", "server")
+    with running(project) as send:
+        assert hook(send, project, prompt=PROMPT) == {}

@@ -617,3 +617,11 @@ def test_deleting_a_lifted_rule_by_hand_reaches_the_peer(clones):
     lines = clones[1].read("MEMORY.md").splitlines(keepends=True)
     clones[1].write("MEMORY.md", "".join(line for line in lines if "squash" not in line))
     assert everywhere(clones) == ["The logo is teal", "The port is 8000"]
+
+
+def test_a_clash_of_artifacts_names_the_second_copy(clones):
+    for clone in clones:
+        clone.open().save_artifact("/notes.txt", clone.root.name)
+    clones[0].open().sync()
+    assert "`.theirs-` in its name" in clones[1].run("sync").stdout
+    assert len(list(clones[1].folder.rglob("notes.theirs-*.txt"))) == 1

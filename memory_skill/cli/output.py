@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from .. import results
 from ..core import limits
 from ..core.hosts import HOSTS
-from ..core.vocabulary import GENERIC_TITLES, UNTRUSTED_ORIGINS
+from ..core.vocabulary import GENERIC_TITLES, SYNCED_WHOLE, UNTRUSTED_ORIGINS
 from ..memory import Memory
 from ..messages import N_, counted, named, tr
 from ..results import Hit, Json, Outcome, Proposal
@@ -318,8 +318,6 @@ def _reflection(result: results.Reflection) -> str:
 
 
 def _synced(result: results.Synced) -> str:
-    from ..sharing.pieces import is_opaque
-
     counts = tr("Pulled {} and pushed {}", counted(len(result.pulled), "file"), len(result.pushed))
     clash = tr("Both sides changed {}; both versions are kept. `memory-skill check` shows where.")
     lines = [tr("{} ({} at {}).", counts, result.branch, result.remote)]
@@ -335,7 +333,7 @@ def _synced(result: results.Synced) -> str:
         if len(entries) > _MOST_SYNCED:
             lines.append(tr("  and {:,} more; `--json` lists all", len(entries) - _MOST_SYNCED))
     copied = tr("Both sides changed {}. Theirs is kept beside it, with `.theirs-` in its name.")
-    clashes = [(copied if is_opaque(name) else clash).format(name) for name in result.conflicts]
+    clashes = [(copied if name.startswith(SYNCED_WHOLE) else clash).format(name) for name in result.conflicts]
     return "\n".join([*lines, *clashes])
 
 

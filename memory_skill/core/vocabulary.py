@@ -52,3 +52,5 @@ COMMITS, IMPORTS_COMMITS = "commits", "imports-commits"
 """The name of the index of commit messages, and the kind of record which says that the user wants it."""
 RECORD_FOLDER = "transcripts"
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
+SYNCED_WHOLE = ("artifacts/", "checkpoints/")
+"""The folders whose files `sync` does not merge."""

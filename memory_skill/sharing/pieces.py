@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.entry import Entry
+from ..core.vocabulary import SYNCED_WHOLE
 from ..files import notation
 from ..files.encoding import Encoding, decode, detect, split_lines
 from ..files.parser import Document
@@ -61,7 +62,7 @@ class Piece:
 
 def is_opaque(name: str) -> bool:
     """Whether the file is taken whole or not at all."""
-    return name.startswith(("artifacts/", "checkpoints/"))
+    return name.startswith(SYNCED_WHOLE)
 
 
 def _extents(document: Document, lines: list[str]) -> dict[int, tuple[int, str, Entry | None]]:
