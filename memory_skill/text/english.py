@@ -267,9 +267,9 @@ NUMERALS = {
     "zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
     "ten": 10, "eleven": 11, "twelve": 12, "thirteen": 13, "fourteen": 14, "fifteen": 15, "sixteen": 16,
     "seventeen": 17, "eighteen": 18, "nineteen": 19, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60,
-    "seventy": 70, "eighty": 80, "ninety": 90,
+    "seventy": 70, "eighty": 80, "ninety": 90, "twice": 2,
 }  # fmt: skip
-MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
+MULTIPLIERS = {"dozen": 12, "hundred": 100, "k": 1000, "thousand": 1000, "million": 10**6, "billion": 10**9}
 NUMBER_JOINT = r"(?:(?<=hundred)|(?<=thousand)) and "
 SHARES = {"half": "0.5 50 30"}  # of one, of a hundred, and of an hour
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten twice half"

@@ -66,7 +66,7 @@ def in_digits(text: str) -> str:
     def written(match: re.Match[str]) -> str:
         words, value = _words_in(match[0]), value_of(match[0])
         values = list(map(value_of, words))
-        is_plain = not words[0][0].isdigit() and values[0] < 100 and max(values) >= _TEN
+        is_plain = (words[0][0].isdigit() or values[0] < 100) and max(values) >= _TEN
         return str(value) if is_plain and value > _TEN else match[0]
 
     return _run().sub(written, text)

@@ -167,13 +167,13 @@ def added_specifics(text: str, source: str, may_count: bool = True) -> list[str]
     text = _LIST_MARKER.sub(" ", _DATE.sub(" ", in_digits(text)))
     lowered, words, spelt = fold(source).lower(), set(terms(source)), small_numbers()
     meanings = synonyms_merged(words)
-    written = set(tokens(lowered))
-    numbers = _numbers_in(source) | values_in(lowered) | {str(spelt[word]) for word in written & spelt.keys()}
+    written, whole = set(tokens(lowered)), in_digits(lowered)  # 三十 has no 三
+    numbers = _numbers_in(source) | values_in(lowered) | {str(spelt[word]) for word in spelt.keys() & tokens(whole)}
     numbers |= {number.rsplit(".", cut)[0] for number in numbers if number.count(".") > 1 for cut in (1, 2)}
 
     def is_there(name: str) -> bool:
         if name in spelt:
-            value, given = str(spelt[name]), _counts(source)
+            value, given = str(spelt[name]), _counts(whole)
             things = {thing for number, thing in _counts(text) - given if number == value}
             if any(thing in things for _, thing in given):  # the source has another number of them
                 return False
