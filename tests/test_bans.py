@@ -33,6 +33,7 @@ COMMANDS = {
         ['git commit -nm "x"', 'git commit -m "x" --no-verify'], ['git commit -m "--no-verify is bad"'],
     ),
     "kubectl delete": (["kubectl delete pod x --dry-run=none"], ["kubectl delete pod x --dry-run=client"]),
+    "pytest": (["python -E -u -m pytest -x", "py -3 -m pytest"], ["python run.py -m pytest"]),
     "git push origin main": (["git push -u origin HEAD:main"], ["git push origin main-fix"]),
     "rm -rf": (
         ["rm -fr x", "rm -r -f x", "rm --force -R x", "find . -exec rm -rf {} \\;", "trap 'rm -rf $t' EXIT",

@@ -5,7 +5,7 @@ Nothing is expanded. Comments and here-documents are text, and so is what stands
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 _LONGEST, _DEEPEST, _MOST_DOCUMENTS = 200_000, 8, 20
 _TOKEN = (
@@ -26,7 +26,7 @@ _WRAPPERS = {
         "xargs": "-n -I -P -L -d -a", "npx,bunx,pnpx": "-p --package", "uvx": "--from --with --python",
         "uv run": "--with --python --project --directory --extra --group --package --env-file",
         "poetry run,pipenv run,pdm run,bundle exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx,npm exec,mise exec,mise x": "",
-        "python -m,py -m": "", "conda run": "-n -p", "ssh": "1 -i -p -o -l -F -J", "docker exec": "1 -u -w -e",
+        "conda run": "-n -p", "ssh": "1 -i -p -o -l -F -J", "docker exec": "1 -u -w -e",
     }.items()
     for name in names.split(",")
 }  # fmt: skip
@@ -84,6 +84,9 @@ def _wrapped(command: Command) -> list[str]:
         return []
     if program == "find":
         return next((words[n + 1 :] for n, word in enumerate(words) if word in ("-exec", "-execdir")), [])
+    if program in ("python", "py"):
+        flags = takewhile(lambda word: word.startswith("-") and word != "-c", words[1:])
+        return words[words.index("-m") + 1 :] if "-m" in flags else []
     words = words[1:] if words[1:2] == ["compose"] else words
     pair = f"{'docker' if 'compose' in words[0] else program} {words[1]}" if words[1:] else ""
     if (known := _WRAPPERS.get(pair, _WRAPPERS.get(program))) is None or pair in ("command -v", "command -V"):
