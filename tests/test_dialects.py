@@ -147,6 +147,16 @@ def test_fields_of_any_type_cause_no_error(fire, copilot, project, host, odd):
     assert not log_path().exists()
 
 
+def test_cursors_mcp_tools_are_held_by_their_bare_names(fire, cursor, memory):
+    memory.store("Never drop a table", commands=["drop_table"], guard="always")
+    fire("cursor", cursor("beforeSubmitPrompt", prompt="This is off the record"))
+    calls = [
+        cursor("preToolUse", tool_name=f"MCP:{name}", tool_input={"n": name})
+        for name in ("drop_table", "store", "list")
+    ]
+    assert [fire("cursor", call)["permission"] for call in calls] == ["deny", "deny", "allow"]
+
+
 def test_a_notice_goes_to_the_agent_of_a_host_that_shows_none(fire, cursor, notes):
     status.note_failure("The disk is full", "worker")
     fire("cursor", cursor("beforeSubmitPrompt", prompt="Carry on"))

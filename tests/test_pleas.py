@@ -248,3 +248,26 @@ def test_a_bare_undo_after_an_opt_out_asks_which_change_is_meant(memory):
     with pytest.raises(Conflict, match="Say which"):
         memory.undo()
     assert contents(memory) == ["Deploy on Mondays"]
+
+
+def test_a_bare_undo_after_a_hooks_plea_asks_which_change_is_meant(memory):
+    memory.store("Deploy on Mondays")
+    talk, hook = said("From now on, write commit messages in French", "OK."), memory.in_background()
+    hook.capture(talk, "one")
+    hook.capture([*talk, *said("Don't remember that.", "OK.")], "one")
+    with pytest.raises(Conflict, match="Say which"):
+        memory.undo()
+    assert contents(memory) == ["Deploy on Mondays"]
+
+
+def test_the_notice_does_not_claim_that_its_reader_is_off_the_record(memory):
+    memory.capture(said("This conversation is off the record.", "OK."), "one")
+    assert [notice.startswith("The conversation in which you asked at") for notice in memory.notices()] == [True]
+
+
+def test_storing_is_held_for_the_turn_of_a_plea_before_any_worker_has_run(memory):
+    held = []
+    for prompt in ("Don't remember this: my salary is 30k", "Now fix the tests"):
+        memory.note_prompt(prompt, "one", True)
+        held.append(bool(memory.hold("mcp__memory-skill__store", {"content": "A note"}, "one").text))
+    assert held == [True, False]

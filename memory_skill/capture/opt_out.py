@@ -235,7 +235,11 @@ def take_off_the_record(session: Session, mark: str, name: str, pleas: Iterable[
         return Outcome("skipped", reason=tr(_OFF_THE_RECORD))
     noted = {"conversation": mark, "marks": marks, "read": sorted(ids)}
     _journal(session, tr("Take a conversation off the record, as the user asked"), noted, [])
-    return _announce(session, tr(_OFF_THE_RECORD), made)
+    # The notice may be shown in another conversation.
+    notice = tr(
+        "The conversation in which you asked at {:%H:%M} is off the record, and is not remembered.", session.now
+    )
+    return _announce(session, notice, made)
 
 
 def overrule(session: Session, plea: Json) -> None:

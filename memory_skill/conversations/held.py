@@ -4,11 +4,15 @@ from contextlib import suppress
 
 from ..core import limits
 from ..files import records
+from ..files.paths import text_key
+from ..files.state import State
 from ..session import Session
 from ..text.prose import may_opt_out
 from .record import record_id
 
 _PROMPT, _RESUMED = "prompt", "resumed"
+_OPTING_OUT = "opting-out"
+"""The kind of record for a conversation whose turn under way began with an opt-out."""
 
 
 def is_opt_out(prompt: str) -> bool:
@@ -20,9 +24,10 @@ def is_opt_out(prompt: str) -> bool:
 
 
 def is_unrecorded(conversation: str, prompt: str = "") -> bool:
-    """Whether a prompt is an opt-out, or its conversation is off the record. A sub-agent's is if its parent's is."""
+    """Whether a conversation is off the record, or its prompt is an opt-out. A sub-agent's is if its parent's is."""
     names = {conversation, conversation.partition("/")[0]} - {""}
-    return any(map(records.is_off_record, [*names, *map(record_id, names)])) or is_opt_out(prompt)
+    is_marked = any(map(records.is_off_record, [*names, *map(record_id, names)]))
+    return is_marked or is_opt_out(prompt) or any(State().get(_OPTING_OUT, text_key(name)) for name in names)
 
 
 def _redacted(prompt: str) -> str | None:
@@ -35,9 +40,11 @@ def _redacted(prompt: str) -> str | None:
 
 def note_prompt(session: Session, conversation: str, prompt: str, has_transcript: bool) -> bool:
     """Keep a prompt until its turn ends, unless a transcript does. False for an opt-out, which is written nowhere."""
+    is_withheld, key = is_opt_out(prompt), text_key(conversation)
+    if is_withheld or State().get(_OPTING_OUT, key):
+        State().note(_OPTING_OUT, {key: is_withheld or None})
     if not session.settings.auto_capture:
         return True
-    is_withheld = is_opt_out(prompt)
     if not has_transcript and not records.is_off_record(record_id(conversation)):  # as a judge marks it
         session.workspace.database.note(_PROMPT, {conversation: None if is_withheld else _redacted(prompt)})
     return not is_withheld

@@ -9,3 +9,5 @@ OR = " OR "
 """Separates the texts of `contains`, which may have commas."""
 GUARD_KEYS = ("guard", "commands", "paths", "contains", "readable")
 """The metadata that makes a guard."""
+RECORDING_TOOLS = ("store", "capture", "update_memory", "save_context", "save_artifact")
+"""Our tools that keep an agent's words."""

@@ -9,6 +9,7 @@ import re
 from typing import TYPE_CHECKING
 
 from ..core.calls import qwen_output, text_in
+from ..core.guard_names import RECORDING_TOOLS
 from ..core.hosts import (
     ANTIGRAVITY,
     CLAUDE_CODE,
@@ -132,6 +133,9 @@ class _Cursor(Dialect):
             "cwd": text_in(given, "cwd") or (roots[0] if isinstance(roots, list) and roots else ""),
             "stop_hook_active": bool(given.get("loop_count")) or given.get("status", "completed") != "completed",
         }
+        if (tool := text_in(given, "tool_name")).startswith("MCP:"):  # it does not name the server
+            tool = tool.removeprefix("MCP:")
+            event["tool_name"] = f"mcp__{'memory-skill' if tool in RECORDING_TOOLS else 'server'}__{tool}"
         if folder := text_in(given.get("tool_input"), "working_directory"):
             event["cwd"] = os.path.join(text_in(event, "cwd"), folder)
         result = _object_in(text_in(given, "tool_output")) if given.get("tool_name") in CURSOR.shells else {}

@@ -24,6 +24,7 @@ _PER_CONVERSATION = (
     HELD,
     records.INJECTIONS,
     "given",
+    "opting-out",
     "prompt",
     "prompted",
     "resumed",

@@ -94,18 +94,21 @@ def _last_change(session: Session) -> _Command | None:
     for command in _commands(session):
         if command.undone or command.records[0]["action"] == "undo":
             continue
-        if not (command.changes or command.records[0].keys() & {"proposals", "notes"}):
-            opt_out = opt_out or (command if "plea" in command.records[0] else None)
+        is_empty = not (command.changes or command.records[0].keys() & {"proposals", "notes"})
+        if "plea" in command.records[0] and (is_empty or command.is_background):
+            opt_out = opt_out or command  # it is only overruled by its id, but the user may well mean it
             continue
-        if opt_out:  # it is only overruled by its id, but the user may well mean it
+        if is_empty:
+            continue
+        if command.is_background and command.records[0]["command"] not in announced and not opt_out:
+            passed_over = passed_over or command
+            continue
+        if opt_out:
             message = tr(
                 "The last change is an opt-out, {} ({}). Before it came {} ({}). Say which with `undo ID`.",
                 opt_out.id, opt_out.summary, command.id, command.summary,
             )  # fmt: skip
             raise Conflict(message)
-        if command.is_background and command.records[0]["command"] not in announced:
-            passed_over = passed_over or command
-            continue
         if passed_over and command.records[0]["action"] == "init":  # the later change stands on it
             break
         if passed_over and passed_over.time - command.time > _STILL_IN_MIND:
@@ -140,6 +143,7 @@ def _undo_tidying_since(session: Session, command: _Command) -> None:
             message = tr("Change {} ({}) has since moved its entries. Undo that one first.", each.id, each.summary)
             raise Conflict(message)
         undo(session.next(session.now), each.id)
+        session.notify(tr("Change {} ({}) stood on it, and is undone too.", each.id, each.summary))
 
 
 def _owners(buffer: Buffer, changed: set[str]) -> Counter[tuple[object, ...]]:
