@@ -111,6 +111,24 @@ def test_a_second_project_from_one_template_starts_afresh(new_project):
     assert not has_state(shutil.copytree(template.root, template.root.with_name("second")))
 
 
+def test_without_birth_times_a_reused_inode_starts_afresh_and_a_rename_does_not(new_project, monkeypatch):
+    monkeypatch.setattr(registry, "birth_time", lambda _: 0)
+    template = new_project("template")
+    template.write("MEMORY.md", "- Always tag releases\n")
+    first = Project(shutil.copytree(template.root, template.root.with_name("first")))
+    with first.open() as memory:
+        memory.store("Crates ship by rail")
+        memory.capture(said("Rework the ferry timetable parser", "Sundays are next."), "ferry")
+    renamed = first.root.rename(first.root.with_name("renamed"))
+    assert has_state(renamed)
+    shutil.rmtree(renamed)
+    second = shutil.copytree(template.root, template.root.with_name("second"))
+    (known,) = registry.known_projects()
+    known.inode = second.stat().st_ino
+    known.save()
+    assert not has_state(second)
+
+
 def upkeep_after(project, days):
     project.write("MEMORY.md", "- Standup is at 10\n")
     project.today = str(date.today() + timedelta(days))

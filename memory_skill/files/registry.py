@@ -76,8 +76,7 @@ class Project:
         born = birth_time(space.root)
         if born and self.born:
             return born == self.born
-        first, later = self.file_times()
-        return str(space.root) == self.root or _share_a_time(first + later, _file_times(space))
+        return str(space.root) == self.root or self.is_copied_to(space)
 
     def is_copied_to(self, space: Space) -> bool:
         """Whether the folder holds a copy of this project. At a new path, times that a template shares do not count."""
