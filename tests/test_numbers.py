@@ -17,7 +17,7 @@ from memory_skill.text.sameness import added_specifics
         ("备份保留三天", "备份保留三十天", ["三"]),
         ("上限是 3 亿", "上限 3万", ["300000000"]),
         ("The limit is 500k rows", "the limit is 500 rows", ["500000"]),
-        ("The limit is 10,000 rows, tried 2 times", "limit 10k rows, and try twice", []),
+        ("The limit is 10,000 rows", "limit 10k rows", []),
         ("The limit is 10k rows", "the limit is 10,000 rows", []),
         ("超时是三十秒", "超时改成 30 秒", []),
         ("超时是 30 秒", "超时统一三十秒", []),

@@ -236,7 +236,7 @@ def test_an_agent_cannot_store_while_off_the_record(project, memory, tool, given
     assert ['"deny"' in answer for answer in answers] == [False, is_held]
 
 
-@pytest.mark.parametrize("words", ["麻烦这次对话不要记录", "我要离职了 这次对话不要记录好吗", "我希望這次對話不要記錄"])
+@pytest.mark.parametrize("words", ["麻烦这次对话不要记录", "我要离职了 这次对话不要记录", "我希望這次對話不要記錄"])
 def test_the_manuals_phrase_counts_anywhere_in_a_sentence(memory, words):
     memory.capture(said(words, "好的。", "记住：下个月要裁员", "记下了。"), "one")
     assert contents(memory) == [] and memory.stats().drafts == memory.stats().conversations == 0

@@ -186,11 +186,9 @@ def opts_out(text: str, opt_out: str) -> bool:
     if not may_opt_out(text):
         return False
     for part in map(without_lead_in, split(prose_of(text))):
-        is_for_all = opt_out == "OFF_THE_RECORD"
-        match = None if part.listed and is_for_all else part.find(opt_out)
+        match = None if part.listed and opt_out == "OFF_THE_RECORD" else part.find(opt_out)
         if match and asks(part) and (match.start() or not _PAUSE.match(part.plain, match.end())):
             match = None  # it is what the question is about, and no clause before it
-        match = match or (part.find("OFF_THE_RECORD_COMMAND") if is_for_all else None)
         # After an "if" or a "when", the same words describe a program.
         if match and not lexicon.pattern("CONDITION").search(part.plain[: match.start()]):
             return True

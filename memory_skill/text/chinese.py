@@ -205,9 +205,8 @@ DO_NOT_REMEMBER = rf"""{PLAIN_PLEA}|(?:{_START}|[（(])(?:{_THIS})?{_DO_NOT}(?:�
     |往.{{0,10}}memory)|{_THIS}{_DO_NOT}(?:记录|保存|储存|存)(?:下来)?{_END}|{_DO_NOT}(?:记录|保存|储存){_THIS}{_END}"""
 _KEEP = r"(?:记录|记住|记下|保存|储存|记|存|留记录)(?:下来|[进到入]记忆里?)?"
 _ALL_OF_IT = r"(?:[里中]?的?(?:任何|所有|全部)?(?:内容|东西|信息|资讯)?)"
-OFF_THE_RECORD_COMMAND = r"这次对话不要记录"
-OFF_THE_RECORD = rf"""(?:^|[，,；;])(?:{_TALK}{_ALL_OF_IT}[，,]?(?:{_DO_NOT}|不){_KEEP}
-    |{_DO_NOT}{_KEEP}{_TALK}{_ALL_OF_IT}|{_DO_NOT}把{_TALK}{_ALL_OF_IT}{_KEEP}|请?忘掉{_TALK}|(?:接下来|以下
+OFF_THE_RECORD = rf"""{_TALK}{_ALL_OF_IT}[，,]?(?:{_DO_NOT}|不){_KEEP}{_END}|(?:^|[，,；;])(?:
+    {_DO_NOT}{_KEEP}{_TALK}{_ALL_OF_IT}|{_DO_NOT}把{_TALK}{_ALL_OF_IT}{_KEEP}|请?忘掉{_TALK}|(?:接下来|以下
     |下面)(?:说的|聊的|的?内容|的话)?都{_DO_NOT}{_KEEP}){_END}"""
 FIRST_PERSON = r"(?<![帮给诉问醒])我(?![们司])"
 CONDITION = r"如果|假如|要是|时[，,]|的时候|[后话][，,]|写着|显示|提示"

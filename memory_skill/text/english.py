@@ -267,7 +267,7 @@ NUMERALS = {
     "zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
     "ten": 10, "eleven": 11, "twelve": 12, "thirteen": 13, "fourteen": 14, "fifteen": 15, "sixteen": 16,
     "seventeen": 17, "eighteen": 18, "nineteen": 19, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60,
-    "seventy": 70, "eighty": 80, "ninety": 90, "twice": 2,
+    "seventy": 70, "eighty": 80, "ninety": 90,
 }  # fmt: skip
 MULTIPLIERS = {"dozen": 12, "hundred": 100, "k": 1000, "thousand": 1000, "million": 10**6, "billion": 10**9}
 NUMBER_JOINT = r"(?:(?<=hundred)|(?<=thousand)) and "
@@ -329,8 +329,6 @@ DO_NOT_REMEMBER = rf"""{PLAIN_PLEA}|(?:{_PLEA}|\(){_DO_NOT} (?:(?:remember|memor
     |down){_END})|\bnot for (?:your|the) (?:notes|memory|record){_END}
     |\b(?:this|that|it) out of (?:your )?(?:memory|notes)|(?:^
     |\b(?:just|this is|stays|this) )between (?:us|you and me){_END}"""
-# The phrase that the manual gives, if it can mean nothing else. It counts wherever it stands in a sentence.
-OFF_THE_RECORD_COMMAND = r""
 OFF_THE_RECORD = rf"""(?<!not )(?<!n't )(?<!\ban )(?<!\bthe )\boff.the.record\b
     |{_PLEA}{_DO_NOT} (?:remember|memori[sz]e|save|store|record|log|keep) (?:(?:anything|any part|any|a record)
     (?: (?:i|we) (?:say|discuss))? (?:from|in|of|about) (?:{_TALK}|this session)|{_TALK})(?: {_MEMORY})?{_END}
