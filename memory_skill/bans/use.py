@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from ..core.calls import PATCHED, text_in
+from ..core.calls import PATCHED, is_ours, text_in
 from ..core.command_line import CommandLine
 from ..core.hosts import HOSTS
 from .programs import FILE_PROGRAMS, NAME_ONLY, Arguments
@@ -15,7 +15,6 @@ from .programs import FILE_PROGRAMS, NAME_ONLY, Arguments
 _SHELLS, _EDITORS, _READERS = (
     {tool for host in HOSTS.values() for tool in getattr(host, kind)} for kind in ("shells", "editors", "readers")
 )
-_OURS = ("memory-skill", "memory_skill")
 # The names of the arguments of editors and MCP tools, in lower case and without underscores.
 _PATH_KEYS = ("path", "paths", "file", "files", "filename", "uri", "source", "destination", "glob", "include")
 _OLD_KEYS, _COMMAND_KEYS = ("oldstring", "oldtext", "oldstr"), ("command", "cmd")
@@ -55,7 +54,7 @@ class Use:
         if tool in _SHELLS:
             self._folder = self._whole(text_in(given, "workdir", "dir_path", "cwd") or ".")
             self._add_line(text_in(given, "command", "cmd"), tool == "PowerShell")
-        elif not any(name in tool for name in _OURS):
+        elif not is_ours(tool, None):
             self._add_arguments(list(_texts_in(given)))
 
     def _whole(self, path: str) -> str:

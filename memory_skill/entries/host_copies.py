@@ -57,7 +57,8 @@ def name_copies(session: Session, sources: Sequence[str]) -> None:
 
 def mark(session: Session, note: Entry, cause: str, source: Entry | None = None, stood: bool = False) -> Copy:
     """Withdraw a note. With `stood`, that lasts only until `source` holds again as it is given here."""
-    record = {"cause": cause, "source": source.id if source else ""}
+    record: Json = {"cause": cause, "source": source.id if source else ""}
+    record |= {"words": own_fingerprints(note.content)} if cause == stale_notes.ASKED else {}
     record["checksum"] = checksum_of(source.content) if source and stood else ""
     session.workspace.database.put(stale_notes.MARKED, {note.id: record})
     return Copy(note, cause, record["source"])
@@ -90,9 +91,7 @@ def forget_note(session: Session, note: Entry) -> Forgotten:
     with session.change("forget") as change:
         change.summary, change.always_journaled = tr("Forget {}", note.id), True
         change.extra["notes"] = {note.id: database.get(stale_notes.MARKED, note.id)}
-        record = {"cause": stale_notes.ASKED, "source": "", "checksum": "", "words": own_fingerprints(note.content)}
-        database.put(stale_notes.MARKED, {note.id: record})
-        database.put("decision", {Copy(note, stale_notes.ASKED).offer_id: None})
+        database.put("decision", {mark(session, note, stale_notes.ASKED).offer_id: None})
     message = f"{tr('Forgotten. `undo` brings it back.')} {offers_for(session, note)}".strip()
     return Forgotten(id=note.id, content=note.content, purged=False, message=message)
 

@@ -95,7 +95,7 @@ class Body:
     """A file's lines with the same numbering, and what was taken out of them."""
 
     def __init__(self, lines: list[str], is_a_hosts: bool = False) -> None:
-        """With `is_a_hosts`, frontmatter need not be strict YAML. A model wrote it, and nobody will mend it."""
+        """Take out the frontmatter and find the blocks. A host's own file (`is_a_hosts`) may have loose YAML."""
         self.lines, self._is_a_hosts = list(lines), is_a_hosts
         self.front: dict[str, object] = {}
         self.body_start = 0

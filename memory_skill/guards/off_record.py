@@ -7,13 +7,12 @@ from ..core.guard_names import RECORDING_TOOLS
 from ..messages import tr
 
 _COMMANDS = ("store", "capture", "update", "context save", "artifact save")
+_STORING = Ban({"commands": ",".join(f"memory?skill {name}" for name in _COMMANDS)})
 
 
 def refusal(tool: str, arguments: object, conversation: str) -> str:
-    """What the agent is told if a call to our own tools or commands would record such a conversation, or nothing."""
-    ban = Ban({"commands": ",".join(f"memory?skill {name}" for name in _COMMANDS)})
-    if not (
-        (tool.endswith(RECORDING_TOOLS) or ban.broken_by(Use(tool, arguments, ""))) and is_unrecorded(conversation)
-    ):
+    """The reason to refuse a call that would store words said off the record. Empty if the call may run."""
+    would_store = tool.endswith(RECORDING_TOOLS) or _STORING.broken_by(Use(tool, arguments, ""))
+    if not (would_store and is_unrecorded(conversation)):
         return ""
     return tr("The user asked for this to be off the record, so nothing of it is stored. Go on without storing it.")

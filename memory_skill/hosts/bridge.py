@@ -158,14 +158,13 @@ class Plugin:
 
     def _recalled(self, context: Json, prompt: str, conversation: str) -> str:
         tuning = {"top_k": self._options.get("topK"), "threshold": self._options.get("threshold")}
-        if Memory.is_unrecorded(conversation_of(context), prompt):  # it goes to no server or embedder
-            if self._is_remote(context):
-                return ""
-            return self._memory(context).recall_for_prompt(prompt, conversation, **tuning, similarities={}).text
+        may_leave = not Memory.is_unrecorded(conversation_of(context), prompt)  # for a server or an embedder
         if self._is_remote(context):
+            if not may_leave:
+                return ""
             recalled = self._call(context, "recall_for_prompt", prompt=prompt, conversation=conversation, **tuning)
             return str(recalled.get("text", ""))
-        close = self._similarities(context, prompt)
+        close = self._similarities(context, prompt) if may_leave else {}
         return self._memory(context).recall_for_prompt(prompt, conversation, **tuning, similarities=close).text
 
     def prompt(self, context: Json, event: Json) -> Json:

@@ -58,7 +58,7 @@ def fingerprints_in(content: str) -> list[str]:
 
 
 def own_fingerprints(content: str) -> list[str]:
-    """Those by which a note is known when it is moved, added to or copied: of the whole, and of each line."""
+    """The fingerprints of a note and of its lines. They find the note again once it is moved, extended or copied."""
     lines = (without_marker(line) for line in content.replace("**", "").split("\n") if not line.startswith("#"))
     return _fingerprints(content, *(line for line in lines if len(line.encode()) >= _SHORTEST_LINE)).split(",")
 
